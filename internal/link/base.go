@@ -1,0 +1,93 @@
+package link
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+var prefixShape = regexp.MustCompile(`^(/[\w~!@-][\w.~!@-]*)*/[\w.~!@-]*$`)
+
+// Base is what short URLs start with. The zero Base has the prefix "/".
+type Base struct {
+	scheme, host, port, prefix string
+}
+
+// ParseBase reads --base-url. A path that ends in a letter or digit is a
+// folder, and gains a slash; one that ends otherwise, as in "/.", is kept.
+func ParseBase(raw string) (Base, error) {
+	// The WHATWG parser would drop the dot of "/.", so it sees only the origin.
+	written, err := url.Parse(raw)
+	if err != nil || written.Scheme != "http" && written.Scheme != "https" || written.User != nil || strings.ContainsAny(raw, "?#") {
+		return Base{}, Misconfigured("--base-url must look like https://example.com or https://example.com/s/, not %q", raw)
+	}
+	origin, err := parseURL(written.Scheme + "://" + written.Host)
+	if err != nil {
+		return Base{}, Misconfigured("--base-url %q has no valid host and port", raw)
+	}
+	prefix := written.EscapedPath()
+	if prefix == "" || strings.Trim(prefix[len(prefix)-1:], "/._~!@-") != "" {
+		prefix += "/"
+	}
+	if !prefixShape.MatchString(prefix) || strings.HasPrefix(prefix, "/-/") {
+		return Base{}, Misconfigured("the path of --base-url may hold letters, digits and / . _ ~ ! @ -, and may not start with /-/")
+	}
+	host, _ := SplitHost(origin.Hostname())
+	return Base{scheme: written.Scheme, host: host, port: origin.Port(), prefix: prefix}, nil
+}
+
+// UnmarshalText lets a Base be a flag.
+func (b *Base) UnmarshalText(text []byte) (err error) {
+	if len(text) > 0 {
+		*b, err = ParseBase(string(text))
+	}
+	return err
+}
+
+// IsZero reports whether no base URL was given.
+func (b Base) IsZero() bool { return b == Base{} }
+
+// Host is the default domain's host name.
+func (b Base) Host() string { return b.host }
+
+// Prefix is the path before the key on a domain. Only the default domain can
+// share its host with a site, so the others have none.
+func (b Base) Prefix(domain string) string {
+	if domain != "" || b.prefix == "" {
+		return "/"
+	}
+	return b.prefix
+}
+
+func (b Base) String() string { return b.ShortURL(Ref{}) }
+
+// ShortURL is a link's address. Its key stays as typed, to be read by people.
+func (b Base) ShortURL(ref Ref) string {
+	host := ref.Domain
+	if host == "" {
+		host = b.host
+	}
+	if b.port != "" {
+		host += ":" + b.port
+	}
+	return b.scheme + "://" + host + b.Prefix(ref.Domain) + ref.Key
+}
+
+// Resolve reports which of our links a target is the address of, whether or
+// not that link exists yet.
+func (b Base) Resolve(target string, rules *Rules) (Ref, bool) {
+	p := Split(target)
+	var ref Ref
+	if _, added := rules.Domain(p.Host); added && p.Host != b.host {
+		ref.Domain = p.Host
+	} else if p.Host != b.host {
+		return Ref{}, false
+	}
+	path, _, _ := strings.Cut(p.Path, "?")
+	path, ok := strings.CutPrefix(path, b.Prefix(ref.Domain))
+	if !ok || p.Port != b.port {
+		return Ref{}, false
+	}
+	ref.Key, _, ok = KeyInPath(path)
+	return ref, ok
+}

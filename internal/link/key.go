@@ -1,0 +1,87 @@
+package link
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// CheckKey returns a custom key as it is stored, which is in NFC.
+func CheckKey(key string) (string, error) {
+	// NFC joins at most a few characters into one, so longer text is refused unread.
+	if len(key) <= 4*utf8.UTFMax*MaxKeyLength {
+		key = norm.NFC.String(key)
+	}
+	if err := CheckLength("key", key, MaxKeyLength); err != nil {
+		return "", err
+	}
+	switch key {
+	case "":
+		return "", Refuse(Invalid, "key", "must not be empty")
+	case "-", "robots.txt", "favicon.ico":
+		return "", Refuse(Invalid, "key", "%q is reserved", key)
+	}
+	if key[0] == '.' || key[len(key)-1] == '.' {
+		return "", Refuse(Invalid, "key", "may hold a dot only inside it")
+	}
+	for i, r := range key {
+		if standsAlone(r) || i > 0 && (r == '.' || modifies(r)) {
+			continue
+		}
+		return "", Refuse(Invalid, "key", "may hold letters, digits, emoji, -, _ and inner dots, but not %q", r)
+	}
+	return key, nil
+}
+
+func standsAlone(r rune) bool {
+	if r < utf8.RuneSelf {
+		return plain(byte(r))
+	}
+	// Hangul fillers count as letters, yet are invisible.
+	return (unicode.IsLetter(r) || unicode.IsDigit(r) || isEmoji(r)) &&
+		!unicode.Is(unicode.Other_Default_Ignorable_Code_Point, r)
+}
+
+func plain(c byte) bool {
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '-' || c == '_'
+}
+
+// modifies reports whether r belongs to the character before it: vowel signs,
+// the joiners of Persian and of emoji families, and the tags in flags.
+func modifies(r rune) bool {
+	return unicode.IsMark(r) || unicode.Is(unicode.Join_Control, r) || 0xE0020 <= r && r <= 0xE007F
+}
+
+// isEmoji goes by whole blocks, so that it admits emoji newer than Go's tables.
+func isEmoji(r rune) bool {
+	return 0x1F000 <= r && r <= 0x1FAFF || 0x2600 <= r && r <= 0x27BF || 0x23E9 <= r && r <= 0x23FA ||
+		strings.ContainsRune("©®‼⁉™↔↕↖↗↘↙↩↪⌚⌛⌨⏏Ⓜ▪▫▶◀◻◼◽◾⤴⤵⬅⬆⬇⬛⬜⭐⭕〰〽㊗㊙", r)
+}
+
+// KeyInPath finds the key in what follows the prefix in a short URL's path,
+// still percent-encoded. Preview is whether a plus sign follows it. What a
+// sentence leaves on the end of a URL is dropped: no key ends that way.
+func KeyInPath(path string) (key string, preview, ok bool) {
+	if isPlainKey(path) {
+		return path, false, true
+	}
+	key = strings.TrimRightFunc(unescape(path), trails)
+	key, preview = strings.CutSuffix(key, "+")
+	key, err := CheckKey(key)
+	return key, preview, err == nil
+}
+
+func isPlainKey(s string) bool {
+	for i := range len(s) {
+		if !plain(s[i]) {
+			return false
+		}
+	}
+	return s != "" && s != "-" && len(s) <= MaxKeyLength
+}
+
+func trails(r rune) bool {
+	return !standsAlone(r) && (unicode.IsPunct(r) || unicode.IsSpace(r) || r == '>' || r == '`')
+}

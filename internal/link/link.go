@@ -1,0 +1,186 @@
+// Package link owns the types that Billet stores, the rules for keys and
+// targets, and the kinds of error that users are told about.
+package link
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Ref names a link. The default domain is the empty string, so that the base
+// URL can change without rewriting anything.
+type Ref struct {
+	Domain string
+	Key    string
+}
+
+// String is unique to the Ref, because no key holds a slash.
+func (r Ref) String() string {
+	if r.Domain == "" {
+		return r.Key
+	}
+	return r.Domain + "/" + r.Key
+}
+
+// ID identifies a link, a write or a notice.
+type ID [16]byte
+
+// NewID returns an ID that sorts after every earlier one of this process.
+func NewID() ID { return ID(uuid.Must(uuid.NewV7())) }
+
+// Digest is a fingerprint of a list of strings.
+type Digest [16]byte
+
+// DigestOf fingerprints parts. Digests are stored, so the encoding is fixed.
+func DigestOf(parts ...string) Digest {
+	var buf []byte
+	for _, p := range parts {
+		buf = append(binary.AppendUvarint(buf, uint64(len(p))), p...)
+	}
+	sum := sha256.Sum256(buf)
+	return Digest(sum[:16])
+}
+
+// Lock says who, if anyone, disabled a link. The values are stored.
+type Lock string
+
+// The locks.
+const (
+	Enabled         Lock = ""
+	DisabledByOwner Lock = "owner"
+	DisabledByAdmin Lock = "admin"
+)
+
+// Settings is the part of a link that its owner chooses and may edit.
+type Settings struct {
+	URL          string
+	Title        string
+	Tags         []string
+	Status       int
+	ForwardQuery bool
+	StartsAt     time.Time // zero for none
+	ExpiresAt    time.Time // zero for none
+}
+
+// Link is a key and where it leads. Its row is never removed: a deleted link
+// stays as a marker, so that its key cannot change hands.
+type Link struct {
+	Ref
+	Settings
+
+	// ID never changes. A key that is used again gets a new link, with a new ID.
+	ID ID
+	// Version counts the writes to this key from 1, across the links that held it.
+	Version int64
+	// Stamp identifies the write that made this version.
+	Stamp ID
+	// Request is the digest of the request that created the link.
+	Request Digest
+
+	Custom   bool // a person chose the key
+	Disabled Lock
+	Deleted  bool
+
+	Owner     string
+	CreatedBy string // a token's id
+	CreatedAt time.Time
+	UpdatedAt time.Time
+}
+
+// State is what a link does for a visitor at some moment.
+type State string
+
+// The states. Only Active redirects.
+const (
+	Active    State = "active"
+	Scheduled State = "scheduled"
+	Expired   State = "expired"
+	Disabled  State = "disabled"
+	Blocked   State = "blocked"
+	Deleted   State = "deleted"
+)
+
+// State is the link's own state at now. Rules.State adds blocks and domains.
+func (l Link) State(now time.Time) State {
+	switch {
+	case l.Deleted:
+		return Deleted
+	case l.Disabled != Enabled:
+		return Disabled
+	}
+	return l.Window().State(now)
+}
+
+// Window is a link's start and expiry in Unix milliseconds, 0 for none: the
+// form in which a redirector keeps them.
+type Window struct {
+	Starts, Expires int64
+}
+
+// Window returns the time in which the link redirects.
+func (s Settings) Window() Window { return Window{Millis(s.StartsAt), Millis(s.ExpiresAt)} }
+
+// State is Active from the start up to, but not at, the expiry.
+func (w Window) State(now time.Time) State {
+	switch ms := now.UnixMilli(); {
+	case w.Expires != 0 && ms >= w.Expires:
+		return Expired
+	case ms < w.Starts:
+		return Scheduled
+	}
+	return Active
+}
+
+// Millis is t in Unix milliseconds, or 0 for the zero time.
+func Millis(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMilli()
+}
+
+// FromMillis undoes Millis.
+func FromMillis(ms int64) time.Time {
+	if ms == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(ms).UTC()
+}
+
+// Now is the present at the precision that the stores keep.
+func Now() time.Time { return FromMillis(time.Now().UnixMilli()) }
+
+// Claim reserves a key for a request, so that everyone who sends that request
+// works towards the same link.
+type Claim struct {
+	Name    Digest
+	Version int64  // counts writes from 1
+	Request Digest // tells a replay from another body under one Idempotency-Key
+	Key     string
+	LinkID  ID
+	// Settled means that the link exists and the claim will not move again.
+	Settled   bool
+	ExpiresAt time.Time // zero for never
+}
+
+// Subject is the kind of thing that a Notice is about. The values are stored.
+type Subject string
+
+// The subjects.
+const (
+	AboutLink   Subject = "link"
+	AboutDomain Subject = "domain"
+	AboutBlock  Subject = "block"
+)
+
+// Notice tells followers that what they hold of something may be out of date.
+type Notice struct {
+	ID      ID
+	At      time.Time
+	Subject Subject
+	Name    string // a Ref's String, a domain's host or a block's id
+	Version int64  // of a link
+}

@@ -1,0 +1,166 @@
+package link
+
+import (
+	"encoding/hex"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The limits on the sets that are read whole.
+const (
+	MaxDomains = 10_000
+	MaxBlocks  = 100_000
+	MaxTokens  = 10_000
+)
+
+// Domain is a host with keys of its own. A removed one is remembered, so that
+// its short URLs answer 410 rather than fall to the default domain's links.
+type Domain struct {
+	Host      string    `json:"host"`
+	Removed   bool      `json:"removed,omitempty"`
+	CreatedBy string    `json:"created_by"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// Name is the domain's id in the store.
+func (d Domain) Name() string { return d.Host }
+
+// Block forbids the targets on a host and its subdomains, or those of them
+// whose path starts with PathPrefix.
+type Block struct {
+	Host       string    `json:"host"`
+	PathPrefix string    `json:"path_prefix,omitempty"`
+	Reason     string    `json:"reason,omitempty"`
+	CreatedBy  string    `json:"created_by"`
+	CreatedAt  time.Time `json:"created_at"`
+}
+
+// Name is the block's id. It follows from what is blocked, so that adding a
+// block twice makes one.
+func (b Block) Name() string {
+	digest := DigestOf(b.Host, canonicalPath(b.PathPrefix))
+	return hex.EncodeToString(digest[:8])
+}
+
+// canonicalPath undoes the spellings that most servers read as the same path.
+func canonicalPath(path string) string {
+	path = unescape(path)
+	for strings.Contains(path, "//") {
+		path = strings.ReplaceAll(path, "//", "/")
+	}
+	return path
+}
+
+// matches takes a canonical path. The prefix /a/ also covers /a itself.
+func (b Block) matches(path string) bool {
+	prefix := canonicalPath(b.PathPrefix)
+	folder, _, _ := strings.Cut(path, "?")
+	return strings.HasPrefix(path, prefix) || folder+"/" == prefix
+}
+
+// Rules is a snapshot of the domains and blocks. It never changes, so it is
+// read without a lock. The zero Rules holds none.
+type Rules struct {
+	generation uint32
+	domains    map[string]Domain
+	blocks     map[string]Block    // by id
+	byHost     map[string][]string // the ids of each host's blocks
+}
+
+// Generation differs between a snapshot and those made from it.
+func (r *Rules) Generation() uint32 { return r.generation }
+
+// Counts gives the number of domains, removed ones included, and of blocks.
+func (r *Rules) Counts() (domains, blocks int) { return len(r.domains), len(r.blocks) }
+
+// Domain looks up a host that was ever added.
+func (r *Rules) Domain(host string) (Domain, bool) {
+	d, ok := r.domains[host]
+	return d, ok
+}
+
+// Block finds a block that forbids target.
+func (r *Rules) Block(target string) (Block, bool) {
+	if len(r.blocks) == 0 {
+		return Block{}, false
+	}
+	p := Split(target)
+	for host := p.Host; host != ""; _, host, _ = strings.Cut(host, ".") {
+		ids := r.byHost[host]
+		if len(ids) == 0 {
+			continue
+		}
+		path := canonicalPath(p.Path)
+		for _, id := range ids {
+			if b := r.blocks[id]; b.matches(path) {
+				return b, true
+			}
+		}
+	}
+	return Block{}, false
+}
+
+// State is what l does for a visitor at now.
+func (r *Rules) State(l Link, now time.Time) State {
+	if l.Deleted {
+		return Deleted
+	}
+	if _, blocked := r.Block(l.URL); blocked {
+		return Blocked
+	}
+	if r.domains[l.Domain].Removed {
+		return Disabled
+	}
+	return l.State(now)
+}
+
+// Replaced returns a snapshot that holds just the given domains and blocks.
+func (r *Rules) Replaced(domains []Domain, blocks []Block) *Rules {
+	return (&Rules{generation: r.generation}).With(domains, blocks, nil)
+}
+
+// With returns a snapshot with domains and blocks put in, and the blocks with
+// the lifted ids taken out.
+func (r *Rules) With(domains []Domain, blocks []Block, lifted []string) *Rules {
+	next := &Rules{
+		generation: r.generation + 1,
+		domains:    cloneOrMake(r.domains),
+		blocks:     cloneOrMake(r.blocks),
+		byHost:     cloneOrMake(r.byHost),
+	}
+	for _, d := range domains {
+		next.domains[d.Host] = d
+	}
+	// The lists in byHost are shared with r, so each is copied before its first change.
+	copied := map[string]bool{}
+	own := func(host string) []string {
+		if copied[host] {
+			return next.byHost[host]
+		}
+		copied[host] = true
+		return slices.Clone(next.byHost[host])
+	}
+	for _, b := range blocks {
+		id := b.Name()
+		if _, known := next.blocks[id]; !known {
+			next.byHost[b.Host] = append(own(b.Host), id)
+		}
+		next.blocks[id] = b
+	}
+	for _, id := range lifted {
+		if b, known := next.blocks[id]; known {
+			delete(next.blocks, id)
+			next.byHost[b.Host] = slices.DeleteFunc(own(b.Host), func(other string) bool { return other == id })
+		}
+	}
+	return next
+}
+
+func cloneOrMake[V Domain | Block | []string](m map[string]V) map[string]V {
+	if m == nil {
+		return map[string]V{}
+	}
+	return maps.Clone(m)
+}

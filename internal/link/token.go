@@ -1,0 +1,27 @@
+package link
+
+import "time"
+
+// Role is what a token may do.
+type Role string
+
+// The roles.
+const (
+	Admin  Role = "admin"  // anything
+	Member Role = "member" // manages its owner's links
+	Reader Role = "reader" // reads its owner's links
+)
+
+// Token is a caller of the API. Only a hash of its secret is kept.
+type Token struct {
+	ID        string    `json:"id"`
+	Hash      []byte    `json:"hash"`
+	Owner     string    `json:"owner"`
+	Role      Role      `json:"role"`
+	RateLimit *Rate     `json:"rate_limit,omitempty"` // nil for the creator's --rate-limit
+	CreatedBy string    `json:"created_by"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// Name is the token's id in the store.
+func (t Token) Name() string { return t.ID }
