@@ -32,7 +32,7 @@ func TestShortURLsStartWithTheBase(t *testing.T) {
 
 func TestOurOwnShortURLsAreToldFromTheSiteThatSharesTheirHost(t *testing.T) {
 	base, _ := ParseBase("https://example.com/s/")
-	rules := new(Rules).Replaced([]Domain{{Host: "go.test"}}, nil)
+	rules := NewRules([]Domain{{Host: "go.test"}}, nil)
 	for target, want := range map[string]Ref{
 		"https://example.com/s/abc":         {Key: "abc"},
 		"http://u@example.com./s/abc/?x#y":  {Key: "abc"},

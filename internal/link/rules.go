@@ -3,6 +3,7 @@ package link
 import (
 	"encoding/hex"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
@@ -63,14 +64,18 @@ func (b Block) matches(path string) bool {
 // Rules is a snapshot of the domains and blocks. It never changes, so it is
 // read without a lock. The zero Rules holds none.
 type Rules struct {
-	generation uint32
+	generation uint64
 	domains    map[string]Domain
 	blocks     map[string]Block    // by id
 	byHost     map[string][]string // the ids of each host's blocks
 }
 
-// Generation differs between a snapshot and those made from it.
-func (r *Rules) Generation() uint32 { return r.generation }
+// NewRules returns a snapshot of the given domains and blocks.
+func NewRules(domains []Domain, blocks []Block) *Rules { return new(Rules).With(domains, blocks, nil) }
+
+// Generation tells snapshots apart, so that a verdict can be kept beside a link
+// without keeping the snapshot alive.
+func (r *Rules) Generation() uint64 { return r.generation }
 
 // Counts gives the number of domains, removed ones included, and of blocks.
 func (r *Rules) Counts() (domains, blocks int) { return len(r.domains), len(r.blocks) }
@@ -116,16 +121,11 @@ func (r *Rules) State(l Link, now time.Time) State {
 	return l.State(now)
 }
 
-// Replaced returns a snapshot that holds just the given domains and blocks.
-func (r *Rules) Replaced(domains []Domain, blocks []Block) *Rules {
-	return (&Rules{generation: r.generation}).With(domains, blocks, nil)
-}
-
 // With returns a snapshot with domains and blocks put in, and the blocks with
 // the lifted ids taken out.
 func (r *Rules) With(domains []Domain, blocks []Block, lifted []string) *Rules {
 	next := &Rules{
-		generation: r.generation + 1,
+		generation: rand.Uint64(),
 		domains:    cloneOrMake(r.domains),
 		blocks:     cloneOrMake(r.blocks),
 		byHost:     cloneOrMake(r.byHost),

@@ -6,7 +6,7 @@ import (
 )
 
 func TestBlocksCoverSubdomainsAndOtherSpellingsOfAPath(t *testing.T) {
-	rules := new(Rules).Replaced(nil, []Block{
+	rules := NewRules(nil, []Block{
 		{Host: "evil.test"}, {Host: "pages.test", PathPrefix: "/phish/"}, {Host: "video.test", PathPrefix: "/watch?v=bad"},
 	})
 	for target, want := range map[string]bool{
@@ -34,7 +34,7 @@ func TestBlocksCoverSubdomainsAndOtherSpellingsOfAPath(t *testing.T) {
 
 func TestASnapshotOfTheRulesNeverChanges(t *testing.T) {
 	a, b := Block{Host: "x.test", PathPrefix: "/a"}, Block{Host: "x.test", PathPrefix: "/b"}
-	before := new(Rules).Replaced(nil, []Block{a})
+	before := NewRules(nil, []Block{a})
 	after := before.With(nil, []Block{b}, []string{a.Name()})
 	for rules, want := range map[*Rules][2]bool{before: {true, false}, after: {false, true}} {
 		_, gotA := rules.Block("https://x.test/a")

@@ -1,0 +1,28 @@
+LINT_VERSION := v2.15.0
+LINT_DIR := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/billet/golangci-lint-$(LINT_VERSION)
+LINT := $(LINT_DIR)/golangci-lint
+
+.PHONY: build test lint cluster bench
+
+build:
+	go build -o billet ./cmd/billet
+
+# One package at a time, because several start their own Cassandra.
+test: lint
+	tools/install-packages.sh test
+	BILLET_TEST_SERVERS=1 go test -race -count=1 -p 1 -timeout 20m ./...
+
+lint: $(LINT)
+	$(LINT) run
+	go vet ./...
+
+$(LINT):
+	GOBIN=$(LINT_DIR) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+cluster:
+	@tools/install-packages.sh cluster
+	@go run ./tools/cluster
+
+bench:
+	@tools/install-packages.sh bench
+	@go run ./tools/bench $(BENCH)

@@ -1,0 +1,108 @@
+package testbed
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Billet is one of our own processes. The URLs that its role lacks are empty.
+type Billet struct {
+	*Process
+	Public, API, Ticket, Ops string
+}
+
+// Binary builds billet, once. It has the race detector if this program does.
+func (b *Bed) Binary() (string, error) { return b.billet() }
+
+func (b *Bed) build() (string, error) {
+	path := filepath.Join(b.Dir, "billet")
+	args := []string{"build", "-o", path}
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args = append(args, "-race")
+	}
+	_, err := b.output("go", append(args, "billet/cmd/billet")...)
+	return path, err
+}
+
+// Billet prepares a role on free ports. Later flags win, so args can name others.
+func (b *Bed) Billet(role string, args ...string) (*Billet, error) {
+	binary, err := b.Binary()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := b.Folder(role)
+	if err != nil {
+		return nil, err
+	}
+	p := &Billet{}
+	command := []string{binary, role}
+	listen := func(flag string, url *string, roles ...string) {
+		if !slices.Contains(roles, role) {
+			return
+		}
+		if i := slices.Index(args, flag); i >= 0 {
+			*url = "http://" + args[i+1]
+			return
+		}
+		address := b.Address()
+		*url, command = "http://"+address, append(command, flag, address)
+	}
+	listen("--ops-listen", &p.Ops, role)
+	listen("--redirect-listen", &p.Public, "serve", "redirector")
+	listen("--api-listen", &p.API, "serve", "creator")
+	listen("--ticket-listen", &p.Ticket, "ticket")
+	p.Process = b.Process(dir, append(command, args...)...)
+	p.Env = []string{"GORACE=halt_on_error=1 atexit_sleep_ms=0"}
+	return p, nil
+}
+
+// Start starts the process, unless it runs, and waits until it is ready.
+func (p *Billet) Start() error {
+	if err := p.Launch(); err != nil {
+		return err
+	}
+	return p.Await(time.Minute, func() error {
+		_, err := p.Get("/readyz")
+		return err
+	})
+}
+
+// Get reads a page of the ops listener.
+func (p *Billet) Get(path string) (string, error) {
+	resp, err := (&http.Client{Timeout: time.Minute, Transport: &http.Transport{DisableKeepAlives: true}}).Get(p.Ops + path)
+	if err != nil {
+		return "", err
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	if resp.StatusCode != http.StatusOK {
+		return "", fmt.Errorf("%s: %s: %s", path, resp.Status, body)
+	}
+	return string(body), err
+}
+
+// Metric sums the series that start with prefix, which may include labels.
+func (p *Billet) Metric(prefix string) (float64, error) {
+	page, err := p.Get("/metrics")
+	if err != nil {
+		return 0, err
+	}
+	sum, err := 0.0, fmt.Errorf("%s has no metric %s", p.Name, prefix)
+	for line := range strings.SplitSeq(page, "\n") {
+		if strings.HasPrefix(line, prefix) {
+			var value float64
+			if value, err = strconv.ParseFloat(line[strings.LastIndexByte(line, ' ')+1:], 64); err != nil {
+				return 0, err
+			}
+			sum += value
+		}
+	}
+	return sum, err
+}

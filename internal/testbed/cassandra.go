@@ -1,0 +1,204 @@
+package testbed
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"billet/internal/store/cassandra"
+)
+
+const cassandraVersion = "5.0.9"
+
+// CassandraOptions says what ring to start.
+type CassandraOptions struct {
+	Nodes int
+	// DefaultPaxos leaves Paxos at v1, under which rival transactions collapse.
+	DefaultPaxos bool
+	// Passwords makes clients sign in. The superuser is cassandra, password cassandra.
+	Passwords bool
+}
+
+// Cassandra is a ring in datacenter dc1. Node N listens on 127.0.0.N.
+type Cassandra struct {
+	Nodes   []*Process
+	options CassandraOptions
+	port    int
+	gossip  int
+}
+
+// Cassandra prepares a ring, fetching the server if need be. Start starts it.
+func (b *Bed) Cassandra(options CassandraOptions) (*Cassandra, error) {
+	java, err := b.java17()
+	if err != nil {
+		return nil, err
+	}
+	jars, err := b.cached("cassandra-"+cassandraVersion, b.fetchCassandra)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cassandra{options: options, port: b.Port(), gossip: b.Port()}
+	for i := range options.Nodes {
+		dir, err := b.Folder("cassandra")
+		if err == nil {
+			err = c.configure(dir, i)
+		}
+		if err != nil {
+			return nil, err
+		}
+		c.Nodes = append(c.Nodes, b.Process(dir, append([]string{java}, jvmArguments(dir, jars)...)...))
+	}
+	return c, nil
+}
+
+// Start starts the nodes that are not running, and waits for the ring to form.
+func (c *Cassandra) Start() error {
+	var started []int
+	for i, node := range c.Nodes {
+		if !node.Running() {
+			started = append(started, i)
+		}
+		if err := node.Launch(); err != nil {
+			return err
+		}
+	}
+	for _, i := range started {
+		// An open port is not a formed ring: the first writes would fail.
+		signs := []string{"Starting listening for CQL clients"}
+		for peer := range c.Nodes {
+			if peer != i {
+				signs = append(signs, fmt.Sprintf("/%s:%d is now UP", nodeAddress(peer), c.gossip))
+			}
+		}
+		if c.options.Passwords && i == 0 && c.Nodes[0].logged == 0 {
+			signs = append(signs, "Created default superuser")
+		}
+		for _, sign := range signs {
+			if err := c.Nodes[i].Await(3*time.Minute, func() error { return c.Nodes[i].Said(sign) }); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Config reaches the ring.
+func (c *Cassandra) Config(keyspace string) cassandra.Config {
+	cfg := cassandra.Config{Hosts: c.addresses(c.port), Keyspace: keyspace}
+	if c.options.Passwords {
+		cfg.User, cfg.Password = "cassandra", "cassandra"
+	}
+	return cfg
+}
+
+// Hosts is the value of --cassandra.
+func (c *Cassandra) Hosts() string { return c.addresses(c.port) }
+
+// Addresses lists where each node answers clients.
+func (c *Cassandra) Addresses() []string { return strings.Split(c.Hosts(), ",") }
+
+func nodeAddress(node int) string { return fmt.Sprintf("127.0.0.%d", node+1) }
+
+func (c *Cassandra) addresses(port int) string {
+	var all []string
+	for node := range c.options.Nodes {
+		all = append(all, fmt.Sprintf("%s:%d", nodeAddress(node), port))
+	}
+	return strings.Join(all, ",")
+}
+
+func (c *Cassandra) configure(dir string, node int) error {
+	const tokensPerNode = 16
+	// Fixed, interleaved tokens let the nodes start together.
+	var tokens []string
+	for i := range tokensPerNode {
+		place := uint64(i*c.options.Nodes+node) * (math.MaxUint64 / uint64(tokensPerNode*c.options.Nodes))
+		tokens = append(tokens, strconv.FormatInt(int64(place)+math.MinInt64+1, 10))
+	}
+	yaml := fmt.Sprintf(`cluster_name: billet
+partitioner: org.apache.cassandra.dht.Murmur3Partitioner
+endpoint_snitch: GossipingPropertyFileSnitch
+commitlog_sync: periodic
+commitlog_sync_period: 10s
+seed_provider:
+  - class_name: org.apache.cassandra.locator.SimpleSeedProvider
+    parameters: [{seeds: "%s"}]
+listen_address: %s
+rpc_address: %[2]s
+native_transport_port: %d
+storage_port: %d
+num_tokens: %d
+initial_token: "%s"
+auto_bootstrap: false
+auto_snapshot: false
+`, c.addresses(c.gossip), nodeAddress(node), c.port, c.gossip, tokensPerNode, strings.Join(tokens, ","))
+	if !c.options.DefaultPaxos {
+		yaml += "paxos_variant: v2\n"
+	}
+	if c.options.Passwords {
+		yaml += "authenticator: PasswordAuthenticator\nauthorizer: CassandraAuthorizer\n"
+	}
+	return errors.Join(
+		os.WriteFile(filepath.Join(dir, "cassandra.yaml"), []byte(yaml), 0o600),
+		os.WriteFile(filepath.Join(dir, "cassandra-rackdc.properties"), []byte("dc=dc1\nrack=rack1\n"), 0o600),
+		os.WriteFile(filepath.Join(dir, "logback.xml"), []byte(`<configuration>
+  <appender name="out" class="ch.qos.logback.core.ConsoleAppender"><encoder><pattern>%date %level %msg%n</pattern></encoder></appender>
+  <root level="INFO"><appender-ref ref="out"/></root>
+</configuration>`), 0o600),
+	)
+}
+
+func jvmArguments(dir, jars string) []string {
+	args := []string{
+		"-Xms1g", "-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-javaagent:" + filepath.Join(jars, "jamm-0.4.0.jar"),
+		"-Dcassandra.storagedir=" + dir, "-Djava.io.tmpdir=" + dir, "-Dcassandra-foreground=yes", "-Dio.netty.tryReflectionSetAccessible=true",
+		"-Dcassandra.skip_wait_for_gossip_to_settle=0", "-Dcassandra.ring_delay_ms=1000",
+		"-Dcassandra.superuser_setup_delay_ms=0", "-Dcassandra.shutdown_announce_in_ms=0",
+	}
+	for pkg := range strings.FieldsSeq(`java.base/jdk.internal.misc java.base/java.lang.ref java.management/com.sun.jmx.remote.security
+		java.management.rmi/com.sun.jmx.remote.internal.rmi java.rmi/sun.rmi.registry java.rmi/sun.rmi.server java.sql/java.sql`) {
+		args = append(args, "--add-exports="+pkg+"=ALL-UNNAMED")
+	}
+	for pkg := range strings.FieldsSeq(`java.io java.nio java.lang java.lang.reflect java.util java.util.concurrent
+		java.util.concurrent.atomic sun.nio.ch jdk.internal.ref jdk.internal.misc`) {
+		args = append(args, "--add-opens=java.base/"+pkg+"=ALL-UNNAMED")
+	}
+	return append(args, "-cp", dir+":"+filepath.Join(jars, "*"), "org.apache.cassandra.service.CassandraDaemon")
+}
+
+// fetchCassandra takes the server from Maven, where Apache publishes it.
+func (b *Bed) fetchCassandra(dir string) error {
+	mvn, err := Find("mvn")
+	if err != nil {
+		return err
+	}
+	pom := filepath.Join(b.Dir, "pom.xml")
+	if err := os.WriteFile(pom, []byte(`<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>billet</groupId><artifactId>testbed</artifactId><version>1</version>
+  <dependencies><dependency>
+    <groupId>org.apache.cassandra</groupId><artifactId>cassandra-all</artifactId><version>`+cassandraVersion+`</version>
+  </dependency></dependencies>
+</project>`), 0o600); err != nil {
+		return err
+	}
+	_, err = b.output(mvn, "--batch-mode", "--quiet", "--file", pom,
+		"org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory="+dir)
+	return err
+}
+
+// java17 finds the one Java on which this Cassandra runs.
+func (b *Bed) java17() (string, error) {
+	installed, _ := filepath.Glob("/usr/lib/jvm/*17*/bin/java") // the pattern is well formed
+	for _, java := range append([]string{filepath.Join(os.Getenv("JAVA_HOME"), "bin", "java"), "java"}, installed...) {
+		if version, _ := b.output(java, "-version"); strings.Contains(version, `version "17`) {
+			return java, nil
+		}
+	}
+	return "", errors.New("no Java 17 is installed, and Cassandra runs on no newer one; tools/install-packages.sh names its package")
+}

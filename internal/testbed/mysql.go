@@ -1,0 +1,93 @@
+package testbed
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	_ "github.com/go-sql-driver/mysql" // the database/sql driver
+)
+
+// MySQL is one server, with a user billet whose password is billet.
+type MySQL struct {
+	*Process
+	Address string
+	Version string
+}
+
+// MySQL prepares a server, fetching it if need be. Start starts it.
+func (b *Bed) MySQL() (*MySQL, error) {
+	mysqld, err := b.mysqld()
+	if err != nil {
+		return nil, err
+	}
+	version, err := b.output(mysqld, "--version")
+	if err != nil {
+		return nil, err
+	}
+	dir, err := b.Folder("mysql")
+	if err != nil {
+		return nil, err
+	}
+	data, setup, port := filepath.Join(dir, "data"), filepath.Join(dir, "setup.sql"), b.Port()
+	command := []string{mysqld, "--no-defaults", "--datadir=" + data, "--tmpdir=" + dir}
+	if os.Geteuid() == 0 {
+		command = append(command, "--user=root")
+	}
+	if strings.Contains(version, "MariaDB") {
+		// Debian's core package has the installer, but not the tools that it would check the host name with.
+		_, err = b.output("mariadb-install-db", append(command[1:], "--force", "--skip-test-db")...)
+	} else {
+		_, err = b.output(mysqld, append(command[1:], "--initialize-insecure")...)
+		command = append(command, "--mysqlx=0", "--skip-log-bin")
+	}
+	if err != nil {
+		return nil, err
+	}
+	err = os.WriteFile(setup, []byte("CREATE USER IF NOT EXISTS billet@'127.0.0.1' IDENTIFIED BY 'billet';\nGRANT ALL ON *.* TO billet@'127.0.0.1';\n"), 0o600)
+	command = append(command, "--bind-address=127.0.0.1", fmt.Sprintf("--port=%d", port), "--socket="+filepath.Join(dir, "socket"),
+		"--skip-name-resolve", "--performance-schema=0", "--init-file="+setup)
+	_, version, _ = strings.Cut(version, " Ver ")
+	version, _, _ = strings.Cut(version, " ")
+	return &MySQL{Process: b.Process(dir, command...), Address: fmt.Sprintf("127.0.0.1:%d", port), Version: version}, err
+}
+
+// mysqld prefers MySQL itself, from conda-forge, to what is installed, which on Debian is MariaDB.
+func (b *Bed) mysqld() (string, error) {
+	micromamba, err := Find("micromamba")
+	if err != nil {
+		return Find("mysqld", "mariadbd")
+	}
+	dir, err := b.cached("mysql-8.4", func(dir string) error {
+		_, err := b.output(micromamba, "create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge", "mysql-server=8.4")
+		return err
+	})
+	return filepath.Join(dir, "bin", "mysqld"), err
+}
+
+// Start starts the server, unless it runs, and waits until it answers.
+func (m *MySQL) Start() error {
+	if err := m.Launch(); err != nil {
+		return err
+	}
+	return m.Await(time.Minute, func() error { return errors.Join(m.Said("ready for connections"), m.Exec("", "DO 1")) })
+}
+
+// DSN is the value of --mysql.
+func (m *MySQL) DSN(database string) string {
+	return fmt.Sprintf("billet:billet@tcp(%s)/%s", m.Address, database)
+}
+
+// Exec runs a statement in a database.
+func (m *MySQL) Exec(database, statement string) error {
+	db, err := sql.Open("mysql", m.DSN(database))
+	if err != nil {
+		return err
+	}
+	_, err = db.Exec(statement)
+	return errors.Join(err, db.Close())
+}

@@ -1,0 +1,154 @@
+package testbed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Process is a program that can be stopped and started again with the same
+// arguments. One goroutine at a time may control it.
+type Process struct {
+	Name string
+	Log  string // the file with its output, across restarts
+	Env  []string
+
+	bed     *Bed
+	command []string
+	logged  int // the length of the log when it last started
+	cmd     *exec.Cmd
+	exited  chan struct{}
+	exit    error
+}
+
+// Process prepares a command, which runs in dir.
+func (b *Bed) Process(dir string, command ...string) *Process {
+	p := &Process{Name: filepath.Base(dir), Log: filepath.Join(dir, "output.log"), bed: b, command: command}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.processes = append(b.processes, p)
+	return p
+}
+
+// Launch starts the process, unless it runs, and waits for nothing.
+func (p *Process) Launch() error {
+	if p.Running() {
+		return nil
+	}
+	log, err := os.OpenFile(p.Log, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	p.logged = len(p.Output())
+	cmd := exec.Command(p.command[0], p.command[1:]...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = filepath.Dir(p.Log), log, log, childAttributes()
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "BILLET_") }), p.Env...)
+
+	started, exited := make(chan error), make(chan struct{})
+	go func() {
+		// The kernel kills the child when the thread that started it ends, so
+		// that thread must last exactly as long as this process does.
+		runtime.LockOSThread()
+		defer close(exited)
+		err := cmd.Start()
+		if started <- err; err == nil {
+			p.exit = cmd.Wait()
+		}
+	}()
+	if err := <-started; err != nil {
+		return fmt.Errorf("start %s: %w", p.Name, err)
+	}
+	p.cmd, p.exited = cmd, exited
+	return nil
+}
+
+// Await polls until ready succeeds. It fails at once if the process ends.
+func (p *Process) Await(limit time.Duration, ready func() error) error {
+	ctx, cancel := context.WithCancel(p.bed.ctx)
+	defer cancel()
+	err := Eventually(ctx, limit, func() error {
+		if !p.Running() {
+			cancel()
+			return errors.New("it has exited")
+		}
+		return ready()
+	})
+	if err != nil && p.bed.ctx.Err() == nil {
+		return fmt.Errorf("%s is not ready: %w\n%s", p.Name, err, tail(p.Output()))
+	}
+	return errors.Join(p.bed.ctx.Err(), err)
+}
+
+// Running reports whether the process has started and not ended.
+func (p *Process) Running() bool {
+	select {
+	case <-p.exited:
+		return false
+	default:
+		return p.exited != nil
+	}
+}
+
+// PID is the id of the running process.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Output is all that the process has written.
+func (p *Process) Output() string {
+	text, _ := os.ReadFile(p.Log) // there is none before the first start
+	return string(text)
+}
+
+// Said succeeds once the process has written text since it last started.
+func (p *Process) Said(text string) error {
+	if !strings.Contains(p.Output()[p.logged:], text) {
+		return fmt.Errorf("%s has not said %q", p.Name, text)
+	}
+	return nil
+}
+
+// Signal sends a signal, unless the process has ended.
+func (p *Process) Signal(signal syscall.Signal) {
+	if p.Running() {
+		_ = p.cmd.Process.Signal(signal) // fails only if it has just ended
+	}
+}
+
+// Kill is kill -9, and waits for the end.
+func (p *Process) Kill() {
+	if p.Running() {
+		p.Signal(syscall.SIGKILL)
+		<-p.exited
+	}
+}
+
+// Stop asks for a clean stop, and returns how the process ended.
+func (p *Process) Stop() error {
+	p.Signal(syscall.SIGTERM)
+	return p.Wait(40 * time.Second)
+}
+
+// Wait returns how the process ended. It kills one that outlasts limit.
+func (p *Process) Wait(limit time.Duration) error {
+	select {
+	case <-p.exited:
+		return p.exit
+	case <-time.After(limit):
+		p.Kill()
+		return fmt.Errorf("%s was still running after %s", p.Name, limit)
+	}
+}
+
+// Freeze stops the process with its connections open, as a long pause would.
+func (p *Process) Freeze() { p.Signal(syscall.SIGSTOP) }
+
+// Thaw undoes Freeze.
+func (p *Process) Thaw() { p.Signal(syscall.SIGCONT) }

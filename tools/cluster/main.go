@@ -1,0 +1,65 @@
+// Cluster runs a whole Billet cluster on this machine, until Ctrl-C.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"text/tabwriter"
+
+	"billet/internal/testbed"
+)
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "cluster:", err)
+		os.Exit(1)
+	}
+}
+
+func run() (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	bed, err := testbed.New(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, bed.Close()) }()
+	s, err := bed.Cluster(testbed.CassandraOptions{Nodes: 3})
+	if ctx.Err() != nil {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\nPROCESS\tPID\tADDRESS\tMETRICS")
+	for i, host := range s.Cassandra.Addresses() {
+		fmt.Fprintf(table, "%s\t%d\t%s\t\n", s.Cassandra.Nodes[i].Name, s.Cassandra.Nodes[i].PID(), host)
+	}
+	for _, m := range s.MySQL {
+		fmt.Fprintf(table, "%s\t%d\t%s\t\n", m.Name, m.PID(), m.Address)
+	}
+	for _, role := range [][]*testbed.Billet{s.Tickets, s.Creators, s.Redirectors} {
+		for _, p := range role {
+			fmt.Fprintf(table, "%s\t%d\t%s\t%s/metrics\n", p.Name, p.PID(), p.Ticket+p.API+p.Public, p.Ops)
+		}
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	fmt.Printf(`
+Make a link, in another terminal:
+
+  export BILLET_SERVER=%s BILLET_TOKEN=%s
+  go run ./cmd/billet shorten https://example.com/hello
+
+Logs are in %s/PROCESS/output.log. Ctrl-C stops everything and erases its data.
+`, s.Creators[0].API, s.Token, bed.Dir)
+	<-ctx.Done()
+	return nil
+}
