@@ -1,0 +1,160 @@
+package cassandra_test
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/gocql/gocql"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"billet/internal/link"
+	"billet/internal/store/cassandra"
+	"billet/internal/store/storetest"
+	"billet/internal/testbed"
+)
+
+var (
+	bed   *testbed.Bed
+	quiet = slog.New(slog.DiscardHandler)
+
+	startNode = sync.OnceValues(func() (*testbed.Cassandra, error) {
+		node, err := bed.Cassandra(testbed.CassandraOptions{Nodes: 1, Passwords: true})
+		if err == nil {
+			err = node.Start()
+		}
+		if err == nil {
+			_, err = cassandra.Migrate(context.Background(), node.Config("billet"), nil, quiet)
+		}
+		return node, err
+	})
+)
+
+func TestMain(m *testing.M) { testbed.Main(m, &bed) }
+
+func node(t *testing.T) *testbed.Cassandra {
+	t.Helper()
+	testbed.NeedServers(t)
+	n, err := startNode()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return n
+}
+
+func open(t *testing.T) *cassandra.Store {
+	t.Helper()
+	s, err := cassandra.Open(t.Context(), node(t).Config("billet"), quiet, prometheus.NewRegistry())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = s.Close() })
+	return s
+}
+
+func TestCassandraKeepsTheContract(t *testing.T) {
+	storetest.Run(t, open(t))
+	if output := node(t).Nodes[0].Output(); strings.Contains(output, "Unlogged batch covering") || strings.Contains(output, "exceeding specified threshold") {
+		t.Error("the server warned about the size of a batch")
+	}
+}
+
+func TestMigratingAgainKeepsTheLinks(t *testing.T) {
+	s, l := open(t), storetest.NewLink()
+	if _, err := s.PutLink(t.Context(), l); err != nil {
+		t.Fatal(err)
+	}
+	replication, err := cassandra.Migrate(t.Context(), node(t).Config("billet"), cassandra.Replication{"dc1": 1}, quiet)
+	if err != nil || replication.String() != "dc1=1" {
+		t.Fatalf("got %v, %v", replication, err)
+	}
+	if held, err := s.Link(t.Context(), l.Ref); held.ID != l.ID {
+		t.Errorf("got %+v, %v", held, err)
+	}
+}
+
+func TestAWrongSettingGetsOnePlainSentence(t *testing.T) {
+	good := node(t).Config("billet")
+	cluster := gocql.NewCluster(good.Hosts)
+	cluster.Authenticator = gocql.PasswordAuthenticator{Username: good.User, Password: good.Password}
+	session, err := cluster.CreateSession()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer session.Close()
+	if err := session.Query(`CREATE KEYSPACE bare WITH replication = {'class': 'NetworkTopologyStrategy', 'dc1': 1}`).Exec(); err != nil {
+		t.Fatal(err)
+	}
+
+	for want, spoil := range map[string]func(*cassandra.Config){
+		`Cassandra has no datacenter "dc2", only dc1`:                                           func(c *cassandra.Config) { c.Datacenter = "dc2" },
+		`Cassandra refused the password of user "cassandra"`:                                    func(c *cassandra.Config) { c.Password = "wrong" },
+		`Cassandra wants a password, so set --cassandra-user and --cassandra-password`:          func(c *cassandra.Config) { c.User = "" },
+		`Cassandra has no keyspace "absent", so run billet migrate first`:                       func(c *cassandra.Config) { c.Keyspace = "absent" },
+		`keyspace "bare" is at schema version 0 and this billet needs 1, so run billet migrate`: func(c *cassandra.Config) { c.Keyspace = "bare" },
+		`--cassandra takes host[:port],... and "db:cql" is not one`:                             func(c *cassandra.Config) { c.Hosts = "db:cql" },
+	} {
+		cfg := good
+		spoil(&cfg)
+		_, err := cassandra.Open(t.Context(), cfg, quiet, prometheus.NewRegistry())
+		if got, _ := errors.AsType[link.SetupError](err); string(got) != want {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+
+	for _, c := range []struct {
+		keyspace    string
+		replication cassandra.Replication
+		want        string
+	}{
+		{"fresh", cassandra.Replication{"dc1": 3}, "which has nodes for only 1"},
+		{"fresh", cassandra.Replication{"east": 1}, `no datacenter "east"`},
+		{"billet", cassandra.Replication{"dc1": 2}, "has the replication dc1=1"},
+		{"a; DROP", nil, "--keyspace must be"},
+	} {
+		_, err := cassandra.Migrate(t.Context(), node(t).Config(c.keyspace), c.replication, quiet)
+		if err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want a sentence with %q", err, c.want)
+		}
+	}
+}
+
+// The node applies the write once it thaws, long after that attempt has timed
+// out, so the repeat loses to it.
+func TestATransactionThatTimedOutRecognisesItsOwnWrite(t *testing.T) {
+	s, l := open(t), storetest.NewLink()
+	if _, err := s.PutLink(t.Context(), storetest.NewLink()); err != nil { // prepares the statement
+		t.Fatal(err)
+	}
+	server := node(t).Nodes[0]
+	server.Freeze()
+	thawed := time.AfterFunc(3*time.Second, server.Thaw)
+	defer thawed.Stop()
+	if held, err := s.PutLink(t.Context(), l); err != nil || held.Stamp != l.Stamp {
+		t.Errorf("got %+v, %v; want the link that was put", held, err)
+	}
+}
+
+func TestTheStoreFindsARestartedNode(t *testing.T) {
+	s, l := open(t), storetest.NewLink()
+	if _, err := s.PutLink(t.Context(), l); err != nil {
+		t.Fatal(err)
+	}
+	_ = node(t).Nodes[0].Stop() // the JVM reports the signal as its status
+	if _, err := s.Link(t.Context(), l.Ref); err == nil || strings.Contains(err.Error(), "not found") {
+		t.Errorf("with the node down, got %v", err)
+	}
+	if err := node(t).Start(); err != nil {
+		t.Fatal(err)
+	}
+	if err := testbed.Eventually(t.Context(), 30*time.Second, func() error {
+		_, err := s.Link(t.Context(), l.Ref)
+		return err
+	}); err != nil {
+		t.Error(err)
+	}
+}

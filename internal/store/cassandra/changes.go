@@ -1,0 +1,39 @@
+package cassandra
+
+import (
+	"context"
+	"time"
+
+	"github.com/gocql/gocql"
+
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// Announce implements store.Store.
+func (s *Store) Announce(ctx context.Context, n link.Notice) error {
+	return s.retry(ctx, kindWrite, func(ctx context.Context, session *session) error {
+		// Each try takes the time anew: followers look back only so far.
+		now := time.Now()
+		return session.Query(`INSERT INTO changes (minute, at, id, subject, name, version) VALUES (?,?,?,?,?,?) USING TTL ?`,
+			minuteOf(now), now, n.ID[:], string(n.Subject), n.Name, n.Version, int(store.NoticeLifetime.Seconds())+1).WithContext(ctx).Exec()
+	})
+}
+
+// Notices implements store.Reader.
+func (s *Store) Notices(ctx context.Context, from, to time.Time, limit int) ([]link.Notice, error) {
+	var notices []link.Notice
+	for minute := minuteOf(from); minute <= minuteOf(to) && len(notices) < limit; minute++ {
+		found, err := readAll(ctx, s,
+			cql(`SELECT at, id, subject, name, version FROM changes WHERE minute = ? AND at >= ? AND at <= ? LIMIT ?`,
+				minute, from, to, limit-len(notices)),
+			func(iter *gocql.Iter, n *link.Notice) bool {
+				return iter.Scan(&n.At, (*blob16)(&n.ID), (*string)(&n.Subject), &n.Name, &n.Version)
+			})
+		if err != nil {
+			return nil, err
+		}
+		notices = append(notices, found...)
+	}
+	return notices, nil
+}

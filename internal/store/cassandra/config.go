@@ -1,0 +1,75 @@
+package cassandra
+
+import (
+	"context"
+	"net"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"billet/internal/link"
+)
+
+// Config says how to reach Cassandra.
+type Config struct {
+	Hosts      string `name:"cassandra" env:"BILLET_CASSANDRA" placeholder:"HOSTS" help:"Cassandra contact points, as host[:port],..."`
+	Keyspace   string `env:"BILLET_KEYSPACE" default:"billet" help:"The Cassandra keyspace."`
+	Datacenter string `env:"BILLET_DATACENTER" placeholder:"NAME" help:"The local datacenter (default: the contact points')."`
+	User       string `name:"cassandra-user" env:"BILLET_CASSANDRA_USER" placeholder:"NAME" help:"The Cassandra role to sign in as."`
+	Password   string `name:"cassandra-password" env:"BILLET_CASSANDRA_PASSWORD" secret:"" placeholder:"SECRET" help:"That role's password."`
+}
+
+var keyspaceShape = regexp.MustCompile(`^[a-z][a-z0-9_]{0,47}$`)
+
+func (c Config) contacts() []string {
+	return strings.FieldsFunc(c.Hosts, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}
+
+func (c Config) check() error {
+	if len(c.contacts()) == 0 {
+		return link.Misconfigured("--cassandra is required")
+	}
+	for _, contact := range c.contacts() {
+		if _, port, err := net.SplitHostPort(contact); err == nil {
+			if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+				return link.Misconfigured("--cassandra takes host[:port],... and %q is not one", contact)
+			}
+		}
+	}
+	if !keyspaceShape.MatchString(c.Keyspace) {
+		return link.Misconfigured("--keyspace must be up to 48 small letters, digits and underscores that start with a letter, not %q", c.Keyspace)
+	}
+	return nil
+}
+
+// localDatacenter settles which datacenter to work in. The driver would take a
+// misspelt name in silence.
+func (c Config) localDatacenter(ctx context.Context, r ring) (string, error) {
+	names := r.datacenters()
+	if c.Datacenter != "" {
+		if !slices.Contains(names, c.Datacenter) {
+			return "", link.Misconfigured("Cassandra has no datacenter %q, only %s", c.Datacenter, strings.Join(names, " and "))
+		}
+		return c.Datacenter, nil
+	}
+	if len(names) == 1 {
+		return names[0], nil
+	}
+	var contacted ring
+	for _, contact := range c.contacts() {
+		host, _ := link.SplitHost(contact)
+		// A name that does not resolve points at no datacenter.
+		addresses, _ := net.DefaultResolver.LookupIP(ctx, "ip", strings.Trim(host, "[]"))
+		for _, node := range r {
+			if slices.ContainsFunc(addresses, node.ConnectAddress().Equal) {
+				contacted = append(contacted, node)
+			}
+		}
+	}
+	if found := contacted.datacenters(); len(found) == 1 {
+		return found[0], nil
+	}
+	return "", link.Misconfigured("the contact points do not tell which of %s is local, so name it with --datacenter", strings.Join(names, " and "))
+}

@@ -1,0 +1,140 @@
+package cassandra
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gocql/gocql"
+)
+
+// suspicion is how long a node that failed to answer is asked last.
+const suspicion = 5 * time.Second
+
+type ring []*gocql.HostInfo
+
+func (r ring) datacenters() []string {
+	var names []string
+	for _, node := range r {
+		names = append(names, node.DataCenter())
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (r ring) in(datacenter string) ring {
+	return slices.DeleteFunc(slices.Clone(r), func(node *gocql.HostInfo) bool { return node.DataCenter() != datacenter })
+}
+
+// policy picks the coordinator of a query: the local datacenter's nodes in
+// turn, each once, with those that lately failed to answer last.
+//
+// gocql's token-aware policy would save a hop on rings of more than three nodes.
+// But with vnodes it offers a node twice, which defeats speculation; it keeps
+// nodes by address, and so loses them or panics when addresses change; and it
+// prepares on one fixed node, so that all queries stall when that one freezes.
+type policy struct {
+	datacenter string // empty for any
+
+	mu       sync.Mutex
+	nodes    ring
+	suspects map[string]time.Time // by host id, until when
+	turn     int
+}
+
+func newPolicy(datacenter string) *policy {
+	return &policy{datacenter: datacenter, suspects: map[string]time.Time{}}
+}
+
+func (p *policy) Init(*gocql.Session)                       {}
+func (p *policy) SetPartitioner(string)                     {}
+func (p *policy) KeyspaceChanged(gocql.KeyspaceUpdateEvent) {}
+func (p *policy) HostDown(*gocql.HostInfo)                  {} // the driver skips nodes that are down
+func (p *policy) HostUp(node *gocql.HostInfo)               { p.AddHost(node) }
+
+func (p *policy) IsLocal(node *gocql.HostInfo) bool {
+	return p.datacenter == "" || node.DataCenter() == p.datacenter
+}
+
+func (p *policy) AddHost(node *gocql.HostInfo) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.remove(node)
+	if p.IsLocal(node) {
+		p.nodes = append(p.nodes, node)
+	}
+}
+
+func (p *policy) RemoveHost(node *gocql.HostInfo) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.remove(node)
+}
+
+func (p *policy) remove(node *gocql.HostInfo) {
+	p.nodes = slices.DeleteFunc(p.nodes, func(other *gocql.HostInfo) bool { return other.HostID() == node.HostID() })
+	delete(p.suspects, node.HostID())
+}
+
+func (p *policy) ring() ring {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.nodes)
+}
+
+func (p *policy) Pick(gocql.ExecutableQuery) gocql.NextHost {
+	order := p.order()
+	return func() gocql.SelectedHost {
+		if len(order) == 0 {
+			return nil
+		}
+		node := order[0]
+		order = order[1:]
+		return picked{node}
+	}
+}
+
+func (p *policy) order() ring {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.turn++
+	now := time.Now()
+	order := make(ring, 0, len(p.nodes))
+	var last ring
+	for i := range p.nodes {
+		if node := p.nodes[(p.turn+i)%len(p.nodes)]; now.Before(p.suspects[node.HostID()]) {
+			last = append(last, node)
+		} else {
+			order = append(order, node)
+		}
+	}
+	return append(order, last...)
+}
+
+// observe notes how an attempt ended. An error that the node itself sent shows
+// that it is alive. A cancelled attempt counts only if it had run long enough to
+// be overtaken by a speculative one.
+func (p *policy) observe(node *gocql.HostInfo, took time.Duration, err error) {
+	if _, answered := errors.AsType[gocql.RequestError](err); err == nil || answered ||
+		errors.Is(err, context.Canceled) && took < speculationDelay {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.suspects[node.HostID()] = time.Now().Add(suspicion)
+}
+
+func (p *policy) ObserveQuery(_ context.Context, q gocql.ObservedQuery) {
+	p.observe(q.Host, q.End.Sub(q.Start), q.Err)
+}
+
+func (p *policy) ObserveBatch(_ context.Context, b gocql.ObservedBatch) {
+	p.observe(b.Host, b.End.Sub(b.Start), b.Err)
+}
+
+type picked struct{ node *gocql.HostInfo }
+
+func (p picked) Info() *gocql.HostInfo { return p.node }
+func (p picked) Mark(error)            {}

@@ -1,0 +1,36 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// Announce implements store.Store.
+func (s *Store) Announce(ctx context.Context, n link.Notice) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		now := time.Now()
+		_, err := tx.Exec(`REPLACE INTO changes (at, id, subject, name, version) VALUES (?,?,?,?,?)`,
+			now.UnixMilli(), n.ID[:], n.Subject, n.Name, n.Version)
+		if err == nil {
+			_, err = tx.Exec(`DELETE FROM changes WHERE (at, id) IN (SELECT at, id FROM changes WHERE at < ? LIMIT 8)`,
+				now.Add(-store.NoticeLifetime).UnixMilli())
+		}
+		return err
+	})
+}
+
+// Notices implements store.Reader.
+func (s *Store) Notices(ctx context.Context, from, to time.Time, limit int) ([]link.Notice, error) {
+	rows, err := s.readers.QueryContext(ctx, `SELECT at, id, subject, name, version FROM changes
+		WHERE at BETWEEN ? AND ? ORDER BY at, id LIMIT ?`, from.UnixMilli(), to.UnixMilli(), limit)
+	if err != nil {
+		return nil, err
+	}
+	return collect(rows, func(n *link.Notice) error {
+		return rows.Scan((*millis)(&n.At), (*blob16)(&n.ID), &n.Subject, &n.Name, &n.Version)
+	})
+}

@@ -1,0 +1,116 @@
+// Package sqlite owns the embedded store and its ticket sequence.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"runtime"
+	"sync"
+
+	_ "modernc.org/sqlite" // the database/sql driver
+
+	"billet/internal/link"
+	"billet/internal/store"
+	"billet/schema"
+)
+
+// Store is a store.Store in one file.
+type Store struct {
+	readers *sql.DB
+	writer  *sql.DB
+	writes  chan write
+	closing chan struct{}
+	stopped sync.WaitGroup
+}
+
+// Open opens or creates the database at path, and migrates it.
+func Open(ctx context.Context, path string) (*Store, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	dsn := (&url.URL{Scheme: "file", Path: path}).String() + "?_pragma=busy_timeout(10000)"
+	s := &Store{writes: make(chan write), closing: make(chan struct{})}
+	if s.writer, err = sql.Open("sqlite", dsn+"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=cache_size(-32768)&_txlock=immediate"); err != nil {
+		return nil, err
+	}
+	if s.readers, err = sql.Open("sqlite", dsn+"&_pragma=query_only(1)"); err != nil {
+		return nil, errors.Join(err, s.writer.Close())
+	}
+	s.writer.SetMaxOpenConns(1)
+	readers := max(4, runtime.GOMAXPROCS(0))
+	s.readers.SetMaxOpenConns(readers)
+	s.readers.SetMaxIdleConns(readers)
+	s.stopped.Go(s.commitWrites)
+	if err := s.write(ctx, migrate); err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), s.Close())
+	}
+	return s, nil
+}
+
+// Close finishes the writes under way and closes the file.
+func (s *Store) Close() error {
+	close(s.closing)
+	s.stopped.Wait()
+	return errors.Join(s.readers.Close(), s.writer.Close())
+}
+
+func migrate(tx *sql.Tx) error {
+	var version int
+	if err := tx.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
+		return err
+	}
+	if known := schema.SQLite.Version(); version > known {
+		return link.Misconfigured("the data is at schema version %d and this billet knows only %d, so run a newer billet", version, known)
+	}
+	for _, m := range schema.SQLite.After(version) {
+		for _, statement := range append(m.Statements, fmt.Sprintf("PRAGMA user_version = %d", m.Version)) {
+			if _, err := tx.Exec(statement); err != nil {
+				return fmt.Errorf("migration %d: %w", m.Version, err)
+			}
+		}
+	}
+	return nil
+}
+
+// Next returns a ticket that it never returned before.
+func (s *Store) Next(ctx context.Context) (uint64, error) {
+	var ticket uint64
+	err := s.write(ctx, func(tx *sql.Tx) error {
+		return tx.QueryRow("UPDATE tickets SET last = last + 1 RETURNING last").Scan(&ticket)
+	})
+	return ticket, err
+}
+
+// Raise makes every later ticket greater than floor.
+func (s *Store) Raise(ctx context.Context, floor uint64) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.Exec("UPDATE tickets SET last = max(last, ?)", floor)
+		return err
+	})
+}
+
+// collect reads the rows of a query, one value each.
+func collect[T store.Entry | link.Notice | string](rows *sql.Rows, scan func(*T) error) ([]T, error) {
+	defer rows.Close()
+	var values []T
+	for rows.Next() {
+		var v T
+		if err := scan(&v); err != nil {
+			return nil, err
+		}
+		values = append(values, v)
+	}
+	return values, rows.Err()
+}
+
+func notFound(err error) error {
+	if errors.Is(err, sql.ErrNoRows) {
+		return store.ErrNotFound
+	}
+	return err
+}

@@ -1,0 +1,52 @@
+package sqlite_test
+
+import (
+	"database/sql"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"billet/internal/store/sqlite"
+	"billet/internal/store/storetest"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func TestSQLiteKeepsTheContract(t *testing.T) { storetest.Run(t, storetest.SQLite(t)) }
+
+func TestTicketsOnlyEverRiseAcrossRestarts(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a name? with #marks & 100%.db")
+	for _, step := range []struct{ raise, want uint64 }{{0, 1}, {0, 2}, {100, 101}, {50, 102}} {
+		s, err := sqlite.Open(t.Context(), path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		raiseErr := s.Raise(t.Context(), step.raise)
+		got, err := s.Next(t.Context())
+		if err := errors.Join(raiseErr, err, s.Close()); err != nil || got != step.want {
+			t.Fatalf("after raising to %d: ticket %d, %v; want %d", step.raise, got, err, step.want)
+		}
+	}
+	if _, err := os.Stat(path); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestDataFromANewerBilletIsRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "billet.db")
+	db, err := sql.Open("sqlite", path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = db.Exec("PRAGMA user_version = 99")
+	if err := errors.Join(err, db.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := sqlite.Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), "schema version 99") {
+		t.Errorf("got %v, want a refusal that names the version", err)
+	}
+}
