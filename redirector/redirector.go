@@ -1,0 +1,74 @@
+// Package redirector owns the read path: the public listener, the cache, and
+// the look-up behind them. It needs the store and nothing else.
+package redirector
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/time/rate"
+
+	"billet/internal/feed"
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// Config is a redirector's settings.
+type Config struct {
+	CacheSize ByteSize `env:"BILLET_CACHE_SIZE" default:"256MiB" help:"Memory for cached links."`
+}
+
+// ByteSize is an amount of memory, written 256MiB or 1GB.
+type ByteSize uint64
+
+// UnmarshalText lets a ByteSize be a flag.
+func (b *ByteSize) UnmarshalText(text []byte) error {
+	n, err := humanize.ParseBytes(string(text))
+	if err != nil || n < 64<<10 {
+		return fmt.Errorf("%q is not a size of 64KiB or more, such as 256MiB", text)
+	}
+	*b = ByteSize(n)
+	return nil
+}
+
+// Redirector answers short URLs.
+type Redirector struct {
+	base     link.Base
+	store    store.Reader
+	cache    *cache
+	feed     *feed.Follower
+	pages    pages
+	metrics  metrics
+	log      *slog.Logger
+	faultLog rate.Sometimes // an outage would otherwise log a line for each visitor
+	draining atomic.Bool
+}
+
+// New starts following changes. Of the base URL, only the prefix matters.
+func New(ctx context.Context, cfg Config, base link.Base, s store.Reader, log *slog.Logger, reg prometheus.Registerer) (*Redirector, error) {
+	r := &Redirector{
+		base: base, store: s, cache: newCache(cfg.CacheSize), pages: newPages(), log: log,
+		faultLog: rate.Sometimes{Interval: 5 * time.Second},
+	}
+	var err error
+	if r.feed, err = feed.Start(ctx, s, r.cache, log, prometheus.WrapRegistererWith(prometheus.Labels{"follower": "redirector"}, reg)); err != nil {
+		r.cache.close()
+		return nil, err
+	}
+	r.metrics = newMetrics(reg, r.cache)
+	return r, nil
+}
+
+// Drain makes /-/healthz fail, so that a load balancer stops sending visitors.
+func (r *Redirector) Drain() { r.draining.Store(true) }
+
+// Close stops the background work. The listener must have stopped.
+func (r *Redirector) Close() error {
+	defer r.cache.close()
+	return r.feed.Close()
+}
