@@ -1,0 +1,147 @@
+package client
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"iter"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+)
+
+// CallOption adjusts one write.
+type CallOption func(*call)
+
+// IdempotencyKey makes a create safe to repeat for 24 hours, even from another
+// process. Without it, the client makes a key of its own where a retry needs one.
+func IdempotencyKey(key string) CallOption { return func(c *call) { c.idempotencyKey = key } }
+
+// IfVersion makes an edit or delete fail with status 412 unless the link is still at version.
+func IfVersion(version int64) CallOption { return func(c *call) { c.ifVersion = version } }
+
+func (c call) with(needsKey bool, options []CallOption) call {
+	if needsKey {
+		c.idempotencyKey = rand.Text()
+	}
+	for _, option := range options {
+		option(&c)
+	}
+	return c
+}
+
+// Reuse already makes a create safe to repeat, and costs the server less than a key.
+func (r CreateRequest) needsKey() bool { return r.Reuse != nil && !*r.Reuse }
+
+func (r Ref) path() string {
+	path := "/links/" + url.PathEscape(r.Key)
+	if r.Domain != "" {
+		path += "?domain=" + url.QueryEscape(r.Domain)
+	}
+	return path
+}
+
+// Shorten returns a short URL for a long one.
+func (c *Client) Shorten(ctx context.Context, longURL string) (string, error) {
+	l, err := c.Create(ctx, CreateRequest{URL: longURL})
+	return l.ShortURL, err
+}
+
+// Create returns the link that req asks for, whether it is new or not.
+func (c *Client) Create(ctx context.Context, req CreateRequest, options ...CallOption) (l Link, err error) {
+	err = c.do(ctx, call{method: http.MethodPost, path: "/links", body: req, answer: &l}.with(req.needsKey(), options))
+	return l, err
+}
+
+// CreateBatch creates up to MaxBatch links, and returns a result for each, in
+// order. It sends the batch again while rows fail for a passing reason, for as
+// long as that gets it further.
+func (c *Client) CreateBatch(ctx context.Context, reqs []CreateRequest, options ...CallOption) ([]Result, error) {
+	batch := call{method: http.MethodPost, path: "/links:batch", body: Batch{Links: append([]CreateRequest{}, reqs...)}}.
+		with(slices.ContainsFunc(reqs, CreateRequest.needsKey), options)
+	var results []Result
+	for pace := (pacer{budget: c.retryFor}); ; {
+		var answer BatchResults
+		batch.answer = &answer
+		err := c.do(ctx, batch)
+		if err == nil && len(answer.Results) != len(reqs) {
+			err = fmt.Errorf("the server answered %d rows with %d results", len(reqs), len(answer.Results))
+		}
+		switch {
+		case err != nil && results == nil:
+			return nil, err
+		case err != nil:
+			return results, nil // each row that is left says why
+		case results == nil:
+			results = answer.Results
+		}
+		var slowest *Problem
+		for i, r := range answer.Results {
+			if results[i].Link != nil {
+				continue
+			}
+			if results[i] = r; r.Link != nil {
+				pace = pacer{budget: c.retryFor}
+			} else if r.Error != nil && passing(r.Error) && (slowest == nil || r.Error.RetryAfter > slowest.RetryAfter) {
+				slowest = r.Error
+			}
+		}
+		if slowest == nil || !pace.wait(ctx, slowest) {
+			return results, nil
+		}
+	}
+}
+
+// Get returns a link.
+func (c *Client) Get(ctx context.Context, ref Ref) (l Link, err error) {
+	err = c.do(ctx, call{method: http.MethodGet, path: ref.path(), answer: &l})
+	return l, err
+}
+
+// Edit changes a link. Redirectors follow within 2 seconds.
+func (c *Client) Edit(ctx context.Context, ref Ref, p Patch, options ...CallOption) (l Link, err error) {
+	err = c.do(ctx, call{method: http.MethodPatch, path: ref.path(), body: p, answer: &l}.with(true, options))
+	return l, err
+}
+
+// Delete ends a link. Its key answers 410, and only its owner can use it again.
+func (c *Client) Delete(ctx context.Context, ref Ref, options ...CallOption) error {
+	return c.do(ctx, call{method: http.MethodDelete, path: ref.path()}.with(true, options))
+}
+
+// List returns one page of links, newest first.
+func (c *Client) List(ctx context.Context, q Query) (page Page, err error) {
+	params := url.Values{}
+	for name, value := range map[string]string{"q": q.Search, "tag": q.Tag, "url": q.URL, "owner": q.Owner, "cursor": q.Cursor} {
+		if value != "" {
+			params.Set(name, value)
+		}
+	}
+	if q.Limit != 0 {
+		params.Set("limit", strconv.Itoa(q.Limit))
+	}
+	err = c.do(ctx, call{method: http.MethodGet, path: "/links?" + params.Encode(), answer: &page})
+	return page, err
+}
+
+// Links goes through every page of List. An error ends the sequence.
+func (c *Client) Links(ctx context.Context, q Query) iter.Seq2[Link, error] {
+	return func(yield func(Link, error) bool) {
+		for q := q; ; {
+			page, err := c.List(ctx, q)
+			if err != nil {
+				yield(Link{}, err)
+				return
+			}
+			for _, l := range page.Links {
+				if !yield(l, nil) {
+					return
+				}
+			}
+			if q.Cursor = page.NextCursor; q.Cursor == "" {
+				return
+			}
+		}
+	}
+}

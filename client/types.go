@@ -1,0 +1,171 @@
+package client
+
+import "time"
+
+// CreateRequest asks for a link. Only URL is required.
+type CreateRequest struct {
+	URL            string    `json:"url" doc:"The target, up to 8,192 bytes. https:// is assumed if it has no scheme." example:"https://example.com/a/long/path"`
+	Key            string    `json:"key,omitempty" doc:"A custom key: 1 to 100 letters, digits, emoji, - and _, with . allowed inside."`
+	KeyLength      int       `json:"key_length,omitempty" doc:"Asks for a random key of this length, from 10 to 32."`
+	Domain         string    `json:"domain,omitempty" doc:"An added domain. The default is the base URL's."`
+	Title          string    `json:"title,omitempty" doc:"Up to 500 characters."`
+	Tags           []string  `json:"tags,omitempty" doc:"Up to 20, of up to 50 characters."`
+	RedirectStatus int       `json:"redirect_status,omitempty" doc:"301, 302 (the default), 307 or 308."`
+	ForwardQuery   bool      `json:"forward_query,omitempty" doc:"Append the visitor's query to the target's."`
+	StartsAt       time.Time `json:"starts_at,omitzero" doc:"Until then the link answers 404."`
+	ExpiresAt      time.Time `json:"expires_at,omitzero" doc:"From then the link answers 410."`
+	Reuse          *bool     `json:"reuse,omitempty" doc:"Return the link that this owner got for the same request, if there is one. The default is true."`
+}
+
+// Ref names a link. An empty Domain is the default one.
+type Ref struct {
+	Domain string
+	Key    string
+}
+
+// Link is a short link.
+type Link struct {
+	Key            string     `json:"key"`
+	Domain         string     `json:"domain" doc:"Empty for the default domain."`
+	ShortURL       string     `json:"short_url"`
+	URL            string     `json:"url" doc:"The target, exactly as visitors are sent it."`
+	Title          string     `json:"title"`
+	Tags           []string   `json:"tags" nullable:"false"`
+	RedirectStatus int        `json:"redirect_status"`
+	ForwardQuery   bool       `json:"forward_query"`
+	StartsAt       *time.Time `json:"starts_at"`
+	ExpiresAt      *time.Time `json:"expires_at"`
+	Disabled       bool       `json:"disabled"`
+	State          string     `json:"state" enum:"active,scheduled,expired,disabled,blocked" doc:"A link on a removed domain is disabled."`
+	Owner          string     `json:"owner"`
+	CreatedBy      string     `json:"created_by" doc:"The id of the token that made it."`
+	CreatedAt      time.Time  `json:"created_at"`
+	UpdatedAt      time.Time  `json:"updated_at"`
+	Version        int64      `json:"version" doc:"Grows with each change. The ETag is this number in quotes."`
+}
+
+// Ref names the link.
+func (l Link) Ref() Ref { return Ref{Domain: l.Domain, Key: l.Key} }
+
+// Patch is an edit. A nil field stays as it is. A pointer to the zero value
+// clears it, as null does in JSON.
+type Patch struct {
+	URL            *string    `json:"url,omitempty"`
+	Title          *string    `json:"title,omitempty" nullable:"true"`
+	Tags           *[]string  `json:"tags,omitempty" nullable:"true" doc:"Replaces all the tags."`
+	RedirectStatus *int       `json:"redirect_status,omitempty" nullable:"true"`
+	ForwardQuery   *bool      `json:"forward_query,omitempty" nullable:"true"`
+	StartsAt       *time.Time `json:"starts_at,omitempty" nullable:"true"`
+	ExpiresAt      *time.Time `json:"expires_at,omitempty" nullable:"true"`
+	Disabled       *bool      `json:"disabled,omitempty" nullable:"true"`
+}
+
+// Query says which links to list. A link must match every field that is set.
+type Query struct {
+	Search string // a key, a short or long URL, a target's host, or words of the title
+	Tag    string
+	URL    string // the target
+	Owner  string // for admins, who otherwise see everyone's
+	Cursor string // the NextCursor of the page before
+	Limit  int    // up to 1,000; 0 for 50
+}
+
+// Page is part of a list. It may be short, or empty, and still have a next.
+type Page struct {
+	Links      []Link `json:"links" nullable:"false"`
+	NextCursor string `json:"next_cursor,omitempty" doc:"Absent on the last page. A page may be short or empty and still have one."`
+}
+
+// MaxBatch is the most requests in a batch.
+const MaxBatch = 1000
+
+// Batch is the body of a batch create.
+type Batch struct {
+	Links []CreateRequest `json:"links" maxItems:"1000" nullable:"false"`
+}
+
+// BatchResults answers a Batch, in its order.
+type BatchResults struct {
+	Results []Result `json:"results" nullable:"false"`
+}
+
+// Result is the outcome of one row of a batch. It has a Link or an Error.
+type Result struct {
+	Status int      `json:"status" doc:"What a single create would have answered."`
+	Link   *Link    `json:"link,omitempty"`
+	Error  *Problem `json:"error,omitempty"`
+}
+
+// TokenRequest asks for a token.
+type TokenRequest struct {
+	Owner     string `json:"owner" doc:"A team or service, up to 100 characters. Tokens of one owner share its links."`
+	Role      string `json:"role" enum:"admin,member,reader"`
+	RateLimit string `json:"rate_limit,omitempty" doc:"Such as 100/m, or 0 for none. The default is the creator's --rate-limit."`
+}
+
+// Token is a caller of the API.
+type Token struct {
+	ID        string    `json:"id"`
+	Token     string    `json:"token,omitempty" doc:"The secret. It is shown once, when the token is made."`
+	Owner     string    `json:"owner"`
+	Role      string    `json:"role" enum:"admin,member,reader"`
+	RateLimit string    `json:"rate_limit,omitempty"`
+	CreatedBy string    `json:"created_by"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// TokenList is every token.
+type TokenList struct {
+	Tokens []Token `json:"tokens" nullable:"false"`
+}
+
+// DomainRequest adds a domain.
+type DomainRequest struct {
+	Host string `json:"host" example:"go.example.com"`
+}
+
+// Domain is a host with keys of its own.
+type Domain struct {
+	Host      string    `json:"host"`
+	CreatedBy string    `json:"created_by"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// DomainList is every added domain.
+type DomainList struct {
+	Domains []Domain `json:"domains" nullable:"false"`
+}
+
+// BlockRequest forbids targets.
+type BlockRequest struct {
+	Host       string `json:"host" doc:"Covers its subdomains." example:"phish.example"`
+	PathPrefix string `json:"path_prefix,omitempty" doc:"Blocks only the targets whose path and query start with this."`
+	Reason     string `json:"reason,omitempty" doc:"Up to 500 characters, seen by admins only."`
+}
+
+// Block is a BlockRequest in force.
+type Block struct {
+	ID         string    `json:"id"`
+	Host       string    `json:"host"`
+	PathPrefix string    `json:"path_prefix"`
+	Reason     string    `json:"reason"`
+	CreatedBy  string    `json:"created_by"`
+	CreatedAt  time.Time `json:"created_at"`
+}
+
+// BlockList is every block.
+type BlockList struct {
+	Blocks []Block `json:"blocks" nullable:"false"`
+}
+
+// Problem is a refusal by the server, after RFC 9457. Find it with errors.As.
+type Problem struct {
+	Status     int    `json:"status"`
+	Title      string `json:"title"`
+	Code       string `json:"code" doc:"A stable name for the cause, such as key_taken."`
+	Field      string `json:"field,omitempty" doc:"The input at fault, if one is."`
+	Detail     string `json:"detail"`
+	RetryAfter int    `json:"retry_after,omitempty" doc:"Seconds to wait before trying again."`
+}
+
+func (p *Problem) Error() string { return p.Detail }

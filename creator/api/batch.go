@@ -1,0 +1,105 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"reflect"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"billet/client"
+	"billet/creator"
+	"billet/internal/link"
+)
+
+type batchInput struct {
+	IdempotencyKey string `header:"Idempotency-Key" doc:"For 24 hours, a repeat with this key returns the same links."`
+	Body           batchBody
+}
+
+// batchBody is a client.Batch whose rows are read later, so that a bad one fails alone.
+type batchBody struct{ raw []byte }
+
+func (b *batchBody) UnmarshalJSON(data []byte) error {
+	b.raw = bytes.Clone(data)
+	return nil
+}
+
+func (batchBody) Schema(r huma.Registry) *huma.Schema {
+	return r.Schema(reflect.TypeFor[client.Batch](), true, "")
+}
+
+type batchOutput struct{ Body client.BatchResults }
+
+func (a *api) batchRoute() {
+	rowSchema := a.schemaOf(reflect.TypeFor[client.CreateRequest]())
+	route(a, huma.Operation{
+		OperationID: "create-links", Method: http.MethodPost, Path: "/links:batch", Tags: []string{"Links"},
+		Summary: "Make up to 1,000 links", MaxBodyBytes: maxBatchBody, SkipValidateBody: true,
+	}, func(ctx context.Context, caller link.Token, in *batchInput) (*batchOutput, error) {
+		rows, err := a.rowsOf(in.Body.raw, rowSchema)
+		if err == nil {
+			err = a.service.CreateBatch(ctx, caller, rows, in.IdempotencyKey)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return &batchOutput{client.BatchResults{Results: wireAll(rows, a.result)}}, nil
+	})
+}
+
+func (a *api) result(row creator.Row) client.Result {
+	if row.Err != nil {
+		p := a.problemOf(row.Err)
+		return client.Result{Status: p.Status, Error: &p.Problem}
+	}
+	return client.Result{Status: createdOrOK(row.Result.Created), Link: new(a.wire(row.Result.Link))}
+}
+
+func (a *api) rowsOf(body []byte, schema *huma.Schema) ([]creator.Row, error) {
+	// An array drops what does not fit, so a million rows cost no more than one too many.
+	var batch struct {
+		Links *[creator.MaxBatch + 1]json.RawMessage `json:"links"`
+	}
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.DisallowUnknownFields()
+	if decoder.Decode(&batch) != nil || batch.Links == nil {
+		return nil, link.Refuse(link.Invalid, "links", `the body must be {"links": [...]}, with no other field`)
+	}
+	var rows []creator.Row
+	for _, raw := range batch.Links {
+		if raw != nil {
+			req, err := a.readRow(raw, schema)
+			rows = append(rows, creator.Row{Request: requestOf(req), Err: err})
+		}
+	}
+	return rows, nil
+}
+
+// readRow checks a row as huma checks the body of a single create.
+func (a *api) readRow(raw json.RawMessage, schema *huma.Schema) (req client.CreateRequest, err error) {
+	if len(raw) > maxBody {
+		return req, link.Refuse(link.TooLarge, "", "the row is over the limit of %d MiB", maxBody>>20)
+	}
+	var untyped any
+	var findings huma.ValidateResult
+	if json.Unmarshal(raw, &untyped) == nil {
+		huma.Validate(a.huma.OpenAPI().Components.Schemas, schema, huma.NewPathBuffer([]byte("body"), len("body")), huma.ModeWriteToServer, untyped, &findings)
+	}
+	var details []*huma.ErrorDetail
+	for _, finding := range findings.Errors {
+		if detail, ok := errors.AsType[*huma.ErrorDetail](finding); ok {
+			details = append(details, detail)
+		}
+	}
+	if len(details) > 0 {
+		return req, invalid(details...)
+	}
+	if err := json.Unmarshal(raw, &req); err != nil {
+		return req, link.Refuse(link.Invalid, "", "%v", err)
+	}
+	return req, nil
+}

@@ -1,0 +1,123 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"billet/client"
+	"billet/internal/link"
+)
+
+const problemType = "application/problem+json"
+
+// problem is a client.Problem that huma knows how to send.
+type problem struct{ client.Problem }
+
+func newProblem(status int, e *link.Error) *problem {
+	return &problem{client.Problem{
+		Status: status, Title: http.StatusText(status), Code: string(e.Code), Field: e.Field,
+		Detail: e.Error(), RetryAfter: int(e.RetryAfter / time.Second),
+	}}
+}
+
+// problemOf is where a fault stops: it is logged, and the caller sees no driver's text.
+func (a *api) problemOf(err error) *problem {
+	refusal, ok := errors.AsType[*link.Error](err)
+	if !ok {
+		if !errors.Is(err, context.Canceled) {
+			a.faultLog.Do(func() { a.log.Error("request failed", "error", err) })
+		}
+		refusal = &link.Error{
+			Code: link.Unavailable, RetryAfter: time.Second,
+			Message: "the store or the ticket service did not answer; a write may or may not have been made",
+		}
+	}
+	return newProblem(statusOf(refusal.Code), refusal)
+}
+
+func statusOf(code link.Code) int {
+	switch code {
+	case link.Unauthorized:
+		return http.StatusUnauthorized
+	case link.Forbidden:
+		return http.StatusForbidden
+	case link.NotFound:
+		return http.StatusNotFound
+	case requestTimeout:
+		return http.StatusRequestTimeout
+	case link.KeyTaken:
+		return http.StatusConflict
+	case link.VersionMismatch:
+		return http.StatusPreconditionFailed
+	case link.TooLarge:
+		return http.StatusRequestEntityTooLarge
+	case link.Invalid, link.OverLimit, link.TargetBlocked, link.KeyReused:
+		return http.StatusUnprocessableEntity
+	case link.RateLimited:
+		return http.StatusTooManyRequests
+	}
+	return http.StatusServiceUnavailable
+}
+
+func (p *problem) GetStatus() int            { return p.Status }
+func (p *problem) ContentType(string) string { return problemType }
+
+func (p *problem) GetHeaders() http.Header {
+	h := http.Header{}
+	if p.RetryAfter > 0 {
+		h.Set("Retry-After", strconv.Itoa(p.RetryAfter))
+	}
+	if p.Status == http.StatusUnauthorized {
+		h.Set("WWW-Authenticate", "Bearer")
+	}
+	return h
+}
+
+func (p *problem) write(w http.ResponseWriter) {
+	for name, values := range p.GetHeaders() {
+		w.Header()[name] = values
+	}
+	w.Header().Set("Content-Type", problemType)
+	w.WriteHeader(p.Status)
+	_ = json.NewEncoder(w).Encode(p) // fails only if the caller has left
+}
+
+// fromHuma gives huma's own refusals the shape of ours.
+func fromHuma(_ huma.Context, _ string, body any) (any, error) {
+	model, ok := body.(*huma.ErrorModel)
+	if !ok {
+		return body, nil
+	}
+	if len(model.Errors) == 0 {
+		return newProblem(model.Status, link.Refuse(link.Invalid, "", "%s", model.Detail)), nil
+	}
+	return newProblem(model.Status, invalid(model.Errors...)), nil
+}
+
+var (
+	missingProperty = regexp.MustCompile(`^expected required property (\w+)`)
+	locationKind    = regexp.MustCompile(`^(body|query|path|header)\.?`)
+)
+
+// invalid words one of huma's findings. An unknown name is put first, because a
+// misspelt field also shows as a missing one.
+func invalid(details ...*huma.ErrorDetail) *link.Error {
+	fieldOf := func(d *huma.ErrorDetail) string { return locationKind.ReplaceAllString(d.Location, "") }
+	for _, d := range details {
+		if d.Message == "unexpected property" || strings.HasPrefix(d.Message, "unknown query parameter") {
+			return link.Refuse(link.Invalid, fieldOf(d), "is not something that this route takes")
+		}
+	}
+	if m := missingProperty.FindStringSubmatch(details[0].Message); m != nil {
+		return link.Refuse(link.Invalid, m[1], "is required")
+	}
+	return link.Refuse(link.Invalid, fieldOf(details[0]), "%s", details[0].Message)
+}

@@ -1,0 +1,142 @@
+package creator
+
+import (
+	"context"
+
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// Create returns the link that req asks for, making it if need be. A non-empty
+// idempotencyKey makes a repeat return the same link for 24 hours.
+func (s *Service) Create(ctx context.Context, caller link.Token, req Request, idempotencyKey string) (res Result, err error) {
+	if err := mayWrite(caller); err != nil {
+		return res, err
+	}
+	once, err := onceName(caller, idempotencyKey)
+	if err != nil {
+		return res, err
+	}
+	d, err := s.draft(caller, req)
+	if err != nil {
+		return res, err
+	}
+	err = s.queue.do(ctx, func(ctx context.Context) (err error) {
+		res, err = s.create(ctx, d, once)
+		return err
+	})
+	return res, err
+}
+
+func (s *Service) create(ctx context.Context, d *draft, once link.Digest) (Result, error) {
+	if once != (link.Digest{}) {
+		return s.createOnce(ctx, d, once)
+	}
+	if err := s.admit(d); err != nil {
+		return Result{}, err
+	}
+	return s.place(ctx, d, &link.Claim{LinkID: link.NewID()})
+}
+
+// place makes or finds d's link. The claim is that of an Idempotency-Key, or
+// has no name.
+func (s *Service) place(ctx context.Context, d *draft, claim *link.Claim) (Result, error) {
+	switch {
+	case d.Key != "":
+		return s.placeCustom(ctx, d, claim.LinkID)
+	case d.NoReuse:
+		return s.follow(ctx, d, claim, func(link.Link) (bool, error) { return true, nil })
+	}
+	return s.reuse(ctx, d)
+}
+
+// reuse gives an owner one link for one request, however many ask at once. They
+// agree on a key through a claim, and then any of them may write the link, so
+// that one who crashes in between leaves work for the next and no orphan.
+func (s *Service) reuse(ctx context.Context, d *draft) (res Result, err error) {
+	name := link.DigestOf("reuse", d.caller.Owner, string(d.digest[:]))
+	usable := func(l link.Link) (bool, error) {
+		if l.URL == d.URL && !mayAlter(d.caller, l) {
+			return false, errLockedByAdmin()
+		}
+		return d.answeredBy(l), nil
+	}
+	var claim link.Claim
+	look := func() (done bool, err error) {
+		if claim, err = absent(s.store.Claim(ctx, name)); err != nil || claim.Key == "" {
+			claim.Name = name
+			return false, err
+		}
+		res.Link, err = absent(s.store.Link(ctx, link.Ref{Domain: d.Domain, Key: claim.Key}))
+		if err != nil || res.ID != claim.LinkID {
+			return false, err
+		}
+		return usable(res.Link)
+	}
+	err = s.turns.unless(ctx, name, look, func() (err error) {
+		res, err = s.follow(ctx, d, &claim, usable)
+		return err
+	})
+	return res, err
+}
+
+// follow writes d's link under the key that the claim holds, and moves the claim
+// on for as long as that key has some other link, or one that is not usable. A
+// claim is moved only off a row that exists, and rows stay, so a slow rival
+// cannot write a second link under the old key.
+func (s *Service) follow(ctx context.Context, d *draft, claim *link.Claim, usable func(link.Link) (bool, error)) (Result, error) {
+	var c candidate
+	for fresh := claim.Key == ""; ; fresh = false {
+		if claim.Key != "" {
+			res, err := s.insert(ctx, d, *claim, claim.Key == c.key)
+			if err != nil || res.Created {
+				return res, err
+			}
+			if res.ID == claim.LinkID {
+				if ok, err := usable(res.Link); ok || err != nil {
+					return res, err
+				}
+			} else if claim.Key == c.key {
+				s.keys.taken(ctx, c, res.Link)
+			}
+		}
+		err := s.charge(d)
+		if err != nil {
+			return Result{}, err
+		}
+		if c, err = s.keys.next(ctx, d.URL, d.KeyLength, fresh); err != nil {
+			return Result{}, err
+		}
+		claim.Version, claim.Key, claim.LinkID = claim.Version+1, c.key, link.NewID()
+		if claim.Name != (link.Digest{}) {
+			if *claim, err = s.store.PutClaim(ctx, *claim); err != nil {
+				return Result{}, err
+			}
+		}
+	}
+}
+
+// insert writes the claimed link if its key is free, and returns the row there.
+// A key that somebody else proposed has probably been written, and is read first.
+func (s *Service) insert(ctx context.Context, d *draft, claim link.Claim, proposed bool) (Result, error) {
+	l := s.newLink(d, claim.Key, claim.LinkID)
+	if !proposed {
+		if held, err := absent(s.store.Link(ctx, l.Ref)); err != nil || held.Version > 0 {
+			return Result{Link: held}, err
+		}
+	}
+	return s.put(ctx, d, l)
+}
+
+// put writes a new link after its index entries, so that every link is listed.
+func (s *Service) put(ctx context.Context, d *draft, l link.Link) (Result, error) {
+	if err := s.store.Index(ctx, store.EntryOf(l), termsOf(l)); err != nil {
+		return Result{}, err
+	}
+	held, err := s.store.PutLink(ctx, l)
+	if err != nil || held.Stamp != l.Stamp {
+		return Result{Link: held}, err
+	}
+	s.auditLink(ctx, d.caller, linkCreated, l)
+	return Result{Link: held, Created: true}, nil
+}

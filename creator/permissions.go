@@ -1,0 +1,31 @@
+package creator
+
+import "billet/internal/link"
+
+// mayRead is false for another owner's link, which then does not exist for the caller.
+func mayRead(caller link.Token, l link.Link) bool {
+	return caller.Role == link.Admin || caller.Owner == l.Owner
+}
+
+func mayWrite(caller link.Token) error {
+	if caller.Role != link.Admin && caller.Role != link.Member {
+		return link.Refuse(link.Forbidden, "", "this token may only read")
+	}
+	return nil
+}
+
+// mayAlter is false for an owner whose link an admin disabled.
+func mayAlter(caller link.Token, l link.Link) bool {
+	return caller.Role == link.Admin || l.Disabled != link.DisabledByAdmin
+}
+
+func errLockedByAdmin() error {
+	return link.Refuse(link.Forbidden, "", "an admin disabled this link, so only an admin may enable, edit or make it again")
+}
+
+func mayAdminister(caller link.Token) error {
+	if caller.Role != link.Admin {
+		return link.Refuse(link.Forbidden, "", "only an admin may do this")
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+package creator
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+const maxOwnerLength = 100
+
+// CreateToken returns a new token and its secret, which cannot be had again.
+// An empty rateLimit stands for the creator's own.
+func (s *Service) CreateToken(ctx context.Context, caller link.Token, owner string, role link.Role, rateLimit string) (token link.Token, secret string, err error) {
+	if err := mayAdminister(caller); err != nil {
+		return token, "", err
+	}
+	if owner, err = link.CheckName("owner", owner, maxOwnerLength); err != nil {
+		return token, "", err
+	}
+	if role != link.Admin && role != link.Member && role != link.Reader {
+		return token, "", link.Refuse(link.Invalid, "role", "must be admin, member or reader")
+	}
+	token = link.Token{ID: randomKey(10), Owner: owner, Role: role, CreatedBy: caller.ID, CreatedAt: link.Now()}
+	if rateLimit != "" {
+		token.RateLimit = new(link.Rate)
+		if err := token.RateLimit.UnmarshalText([]byte(rateLimit)); err != nil {
+			return token, "", link.Refuse(link.Invalid, "rate_limit", "%v", err)
+		}
+		if role == link.Admin && token.RateLimit.Count > 0 {
+			return token, "", link.Refuse(link.Invalid, "rate_limit", "admins have no rate limit")
+		}
+	}
+	secret = "billet_" + token.ID + "_" + randomKey(32)
+	token.Hash = hashToken(secret)
+	err = s.queue.do(ctx, func(ctx context.Context) error {
+		all, err := store.Tokens.All(ctx, s.store)
+		if err != nil {
+			return err
+		}
+		if len(all) >= link.MaxTokens {
+			return link.Refuse(link.OverLimit, "", "the limit of %d tokens is reached", link.MaxTokens)
+		}
+		if _, err := store.Tokens.Add(ctx, s.store, token); err != nil {
+			return err
+		}
+		s.audit(ctx, caller, tokenCreated, slog.String("token", token.ID), slog.String("owner", owner), slog.String("token_role", string(role)))
+		return nil
+	})
+	return token, secret, err
+}
+
+// Tokens lists the tokens, oldest first. --admin-token is not among them.
+func (s *Service) Tokens(ctx context.Context, caller link.Token) ([]link.Token, error) {
+	if err := mayAdminister(caller); err != nil {
+		return nil, err
+	}
+	tokens, err := store.Tokens.All(ctx, s.store)
+	slices.SortFunc(tokens, func(a, b link.Token) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID)) })
+	return tokens, err
+}
+
+// RevokeToken ends a token. Its links stay with its owner.
+func (s *Service) RevokeToken(ctx context.Context, caller link.Token, id string) error {
+	if err := mayAdminister(caller); err != nil {
+		return err
+	}
+	if id == firstAdmin {
+		return link.Refuse(link.Invalid, "id", "the first admin's token is not stored; change --admin-token to end it")
+	}
+	return s.queue.do(ctx, func(ctx context.Context) error {
+		token, err := absent(store.Tokens.Get(ctx, s.store, id))
+		if err != nil {
+			return err
+		}
+		if token.ID == "" {
+			return link.Refuse(link.NotFound, "", "there is no such token")
+		}
+		if err := store.Tokens.Delete(ctx, s.store, id); err != nil {
+			return err
+		}
+		s.callers.tokens.Invalidate(id)
+		s.audit(ctx, caller, tokenRevoked, slog.String("token", id), slog.String("owner", token.Owner))
+		return nil
+	})
+}
