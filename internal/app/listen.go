@@ -1,0 +1,93 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"syscall"
+	"time"
+
+	"billet/internal/link"
+)
+
+// server is net/http's or the redirector's.
+type server interface {
+	Serve(net.Listener) error
+	Shutdown(context.Context) error
+}
+
+// newHTTPServer has the limits that keep slow and oversized requests from tying it up.
+func (p *process) newHTTPServer(h http.Handler) *http.Server {
+	return &http.Server{
+		Handler:           h,
+		ErrorLog:          slog.NewLogLogger(p.log.Handler(), slog.LevelWarn),
+		MaxHeaderBytes:    32 << 10, // a percent-encoded target in a query
+		ReadHeaderTimeout: 5 * time.Second,
+		ReadTimeout:       20 * time.Second,
+		WriteTimeout:      90 * time.Second,
+		IdleTimeout:       75 * time.Second,
+	}
+}
+
+// bind opens a port. Until serve, connections to it wait.
+func (p *process) bind(flag, address string) (net.Listener, error) {
+	// Every server here closes idle connections, and probes would cost each new one four system calls.
+	ln, err := (&net.ListenConfig{KeepAlive: -1}).Listen(context.Background(), "tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, link.Misconfigured("%s is in use; choose another address with %s", address, flag)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	p.closers = append(p.closers, func(context.Context) error {
+		_ = ln.Close() // its server has closed it, unless starting failed first
+		return nil
+	})
+	return ln, nil
+}
+
+func (p *process) serve(flag string, ln net.Listener, s server) {
+	p.log.Info("listening", "listener", strings.TrimSuffix(strings.TrimPrefix(flag, "--"), "-listen"), "address", ln.Addr().String())
+	go func() {
+		if err := s.Serve(ln); err != nil && !errors.Is(err, http.ErrServerClosed) {
+			select {
+			case p.failed <- fmt.Errorf("%s: %w", flag, err):
+			default:
+			}
+		}
+	}()
+	p.closers = append(p.closers, func(ctx context.Context) error {
+		if err := s.Shutdown(ctx); err != nil {
+			p.log.Warn("gave up waiting for requests", "listener", flag, "error", err)
+		}
+		return nil
+	})
+}
+
+func (p *process) listen(flag, address string, s server) (net.Addr, error) {
+	ln, err := p.bind(flag, address)
+	if err != nil {
+		return nil, err
+	}
+	p.serve(flag, ln, s)
+	return ln.Addr(), nil
+}
+
+// urlOf is how this machine reaches a listener.
+func urlOf(addr net.Addr) string {
+	host, port, _ := net.SplitHostPort(addr.String())
+	if net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, port)
+}
+
+// IsLoopback reports whether a host:port can be reached from this machine only.
+func IsLoopback(address string) bool {
+	host, _ := link.SplitHost(address)
+	return host == "localhost" || net.ParseIP(strings.Trim(host, "[]")).IsLoopback()
+}

@@ -1,0 +1,95 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"billet/creator"
+	"billet/creator/api"
+	"billet/internal/link"
+	"billet/internal/store"
+	"billet/internal/store/cassandra"
+	"billet/redirector"
+	"billet/ticket"
+)
+
+// The flags that a role shares with serve.
+type (
+	// PublicPort is the public listener's address.
+	PublicPort struct {
+		RedirectListen string `env:"BILLET_REDIRECT_LISTEN" default:"127.0.0.1:8080" help:"Where redirects and /-/healthz listen."`
+	}
+	// APIPort is the API's address.
+	APIPort struct {
+		APIListen string `name:"api-listen" env:"BILLET_API_LISTEN" default:"127.0.0.1:8081" help:"Where the API listens."`
+	}
+	// BaseURL is what short URLs start with.
+	BaseURL struct {
+		Base link.Base `name:"base-url" env:"BILLET_BASE_URL" placeholder:"URL" help:"What short URLs start with, such as https://sho.rt or https://example.com/s/. A creator needs it, and a redirector if it has a prefix; serve defaults to its public listener."`
+	}
+)
+
+func (p *process) openCassandra(ctx context.Context, cfg cassandra.Config) (s *cassandra.Store, err error) {
+	err = await(ctx, p.log, "Cassandra", func() (err error) {
+		s, err = cassandra.Open(ctx, cfg, p.log, p.metrics)
+		return err
+	})
+	if err == nil {
+		p.own(s)
+	}
+	return s, err
+}
+
+func (p *process) openMySQL(ctx context.Context, cfg ticket.MySQLConfig) (m *ticket.MySQL, err error) {
+	err = await(ctx, p.log, "MySQL", func() (err error) {
+		m, err = ticket.OpenMySQL(ctx, cfg, p.log, p.metrics)
+		return err
+	})
+	if err == nil {
+		p.own(m)
+	}
+	return m, err
+}
+
+// lease takes the first tickets. A creator starts without them, because edits,
+// blocks and custom keys need none.
+func (p *process) lease(ctx context.Context, source ticket.Source) (*ticket.Leaser, error) {
+	leaser := ticket.NewLeaser(source, p.metrics)
+	p.own(leaser)
+	err := leaser.Fill(ctx)
+	if setup, ok := errors.AsType[link.SetupError](err); ok {
+		return nil, setup
+	}
+	if err != nil {
+		p.log.Warn("waiting for tickets; until then, creates that need a generated key get 503")
+	}
+	return leaser, nil
+}
+
+func (p *process) startCreator(ctx context.Context, cfg creator.Config, base link.Base, s store.Store, tickets creator.Tickets) (*creator.Service, http.Handler, error) {
+	var service *creator.Service
+	err := await(ctx, p.log, "the store", func() (err error) {
+		service, err = creator.New(ctx, cfg, base, s, tickets, p.log, p.metrics)
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	p.own(service)
+	return service, api.Handler(service, p.log, p.metrics), nil
+}
+
+// startRedirector adds no readiness check. In an outage of the store, one would
+// take every warm cache out of the load balancer.
+func (p *process) startRedirector(ctx context.Context, cfg redirector.Config, base link.Base, s store.Reader) (r *redirector.Redirector, err error) {
+	err = await(ctx, p.log, "the store", func() (err error) {
+		r, err = redirector.New(ctx, cfg, base, s, p.log, p.metrics)
+		return err
+	})
+	if err == nil {
+		p.own(r)
+		p.drains = append(p.drains, r.Drain)
+	}
+	return r, err
+}

@@ -1,0 +1,129 @@
+// Package app owns building Billet's roles from their settings: the stores, the
+// listeners, health, and the order in which all of it starts and stops.
+package app
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"billet/internal/backoff"
+	"billet/internal/link"
+)
+
+// shutdownTimeout bounds the wait for requests under way. It stays under the
+// 30 seconds that Kubernetes allows by default.
+const shutdownTimeout = 25 * time.Second
+
+// LogConfig says how to log.
+type LogConfig struct {
+	LogFormat string     `env:"BILLET_LOG_FORMAT" enum:"text,json" default:"text" help:"Log as text or json."`
+	LogLevel  slog.Level `env:"BILLET_LOG_LEVEL" default:"info" help:"Log from debug, info, warn or error up."`
+}
+
+func (c LogConfig) logger(w io.Writer) *slog.Logger {
+	options := &slog.HandlerOptions{Level: c.LogLevel}
+	if c.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(w, options))
+	}
+	return slog.New(slog.NewTextHandler(w, options))
+}
+
+// ProcessConfig is what every role has.
+type ProcessConfig struct {
+	OpsListen string        `env:"BILLET_OPS_LISTEN" default:"127.0.0.1:8082" help:"Where /metrics, /healthz, /readyz and pprof listen."`
+	Drain     time.Duration `env:"BILLET_DRAIN" default:"0s" help:"How long to go on serving after a stop signal, with health checks failing, so that load balancers can leave."`
+	LogConfig
+}
+
+// process is what is running, and how to unwind it.
+type process struct {
+	log     *slog.Logger
+	metrics *prometheus.Registry
+	opsURL  string
+
+	// These are filled while starting, and only read once phase is serving.
+	greet   func() // nil for none
+	checks  []func() error
+	drains  []func()
+	closers []func(context.Context) error
+
+	phase  atomic.Int32
+	failed chan error
+}
+
+const (
+	starting = iota
+	serving
+	stopping
+)
+
+// run calls start, serves until ctx ends or a listener fails, and then stops
+// everything in the reverse of the order in which it started.
+func run(ctx context.Context, cfg ProcessConfig, role string, stderr io.Writer, start func(*process) error) error {
+	p := &process{log: cfg.logger(stderr).With("role", role), metrics: newRegistry(), failed: make(chan error, 1)}
+	// The ops listener comes first and goes last, so that waiting and stopping can be watched.
+	ops, err := p.listen("--ops-listen", cfg.OpsListen, p.newHTTPServer(p.opsHandler()))
+	if err == nil {
+		p.opsURL = urlOf(ops)
+		err = start(p)
+	}
+	if err == nil {
+		p.phase.Store(serving)
+		p.log.Info("ready", "version", Build().Version)
+		if p.greet != nil {
+			p.greet()
+		}
+		select {
+		case <-ctx.Done():
+		case err = <-p.failed:
+		}
+		p.phase.Store(stopping)
+		p.log.Info("stopping")
+		for _, drain := range p.drains {
+			drain()
+		}
+		time.Sleep(cfg.Drain)
+	} else if ctx.Err() != nil {
+		err = nil // told to stop while waiting
+	}
+
+	deadline, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
+	defer cancel()
+	for _, closer := range slices.Backward(p.closers) {
+		err = errors.Join(err, closer(deadline))
+	}
+	return err
+}
+
+// own has c closed after everything that starts later.
+func (p *process) own(c io.Closer) {
+	p.closers = append(p.closers, func(context.Context) error { return c.Close() })
+}
+
+// await repeats open until it succeeds, unless it fails in a way that waiting cannot cure.
+func await(ctx context.Context, log *slog.Logger, what string, open func() error) error {
+	var said time.Time
+	for {
+		err := open()
+		if setup, ok := errors.AsType[link.SetupError](err); ok {
+			return setup
+		}
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		if time.Since(said) > 10*time.Second {
+			said = time.Now()
+			log.Warn("waiting for "+what, "error", err)
+		}
+		if err := backoff.Sleep(ctx, time.Second); err != nil {
+			return err
+		}
+	}
+}

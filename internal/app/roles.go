@@ -1,0 +1,108 @@
+package app
+
+import (
+	"context"
+	"io"
+
+	"billet/creator"
+	"billet/internal/link"
+	"billet/internal/store/cassandra"
+	"billet/redirector"
+	"billet/ticket"
+)
+
+// Ticket is the ticket service's process.
+type Ticket struct {
+	MySQL        ticket.MySQLConfig  `embed:""`
+	TicketListen string              `env:"BILLET_TICKET_LISTEN" default:"127.0.0.1:8083" help:"Where the ticket service listens."`
+	Secret       ticket.SecretConfig `embed:""`
+	Process      ProcessConfig       `embed:""`
+}
+
+// Start runs the role until ctx ends.
+func (c Ticket) Start(ctx context.Context, stderr io.Writer) error {
+	if len(c.Secret.Secrets) == 0 && !IsLoopback(c.TicketListen) {
+		return link.Misconfigured("--ticket-secret is required, because %s is not a loopback address", c.TicketListen)
+	}
+	return run(ctx, c.Process, "ticket", stderr, func(p *process) error {
+		source, err := p.openMySQL(ctx, c.MySQL)
+		if err != nil {
+			return err
+		}
+		p.checks = append(p.checks, source.Ready)
+		_, err = p.listen("--ticket-listen", c.TicketListen, p.newHTTPServer(ticket.Handler(source, c.Secret)))
+		return err
+	})
+}
+
+// Creator is a creator's process.
+type Creator struct {
+	Cassandra cassandra.Config    `embed:""`
+	Tickets   ticket.ClientConfig `embed:""`
+	BaseURL
+	APIPort
+	Creator creator.Config `embed:""`
+	Process ProcessConfig  `embed:""`
+}
+
+// Start runs the role until ctx ends.
+func (c Creator) Start(ctx context.Context, stderr io.Writer) error {
+	if c.Base.IsZero() {
+		return link.Misconfigured("--base-url is required: it is what short URLs start with")
+	}
+	if err := c.Creator.Check(); err != nil {
+		return err
+	}
+	return run(ctx, c.Process, "creator", stderr, func(p *process) error {
+		var tickets creator.Tickets
+		if c.Creator.Keys != creator.Hash {
+			source, err := ticket.NewClient(c.Tickets, p.log)
+			if err != nil {
+				return err
+			}
+			p.own(source)
+			if tickets, err = p.lease(ctx, source); err != nil {
+				return err
+			}
+		}
+		s, err := p.openCassandra(ctx, c.Cassandra)
+		if err != nil {
+			return err
+		}
+		service, handler, err := p.startCreator(ctx, c.Creator, c.Base, s, tickets)
+		if err != nil {
+			return err
+		}
+		if c.Creator.AdminToken == "" {
+			p.log.Warn("there is no --admin-token, so only stored tokens work")
+		}
+		p.checks = append(p.checks, service.Ready)
+		_, err = p.listen("--api-listen", c.APIListen, p.newHTTPServer(handler))
+		return err
+	})
+}
+
+// Redirector is a redirector's process.
+type Redirector struct {
+	Cassandra cassandra.Config `embed:""`
+	BaseURL
+	PublicPort
+	Redirector redirector.Config `embed:""`
+	Process    ProcessConfig     `embed:""`
+}
+
+// Start runs the role until ctx ends.
+func (c Redirector) Start(ctx context.Context, stderr io.Writer) error {
+	return run(ctx, c.Process, "redirector", stderr, func(p *process) error {
+		s, err := p.openCassandra(ctx, c.Cassandra)
+		if err != nil {
+			return err
+		}
+		r, err := p.startRedirector(ctx, c.Redirector, c.Base, s)
+		if err != nil {
+			return err
+		}
+		_, err = p.listen("--redirect-listen", c.RedirectListen, r.Server())
+		return err
+	})
+}

@@ -1,0 +1,103 @@
+// Package cli owns the command line: one file a verb.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
+type commands struct {
+	Serve      serveCmd      `cmd:"" group:"Run" help:"Run everything in one process, on SQLite or on a cluster."`
+	Migrate    migrateCmd    `cmd:"" group:"Run" help:"Create or upgrade the schemas of Cassandra and MySQL."`
+	Ticket     ticketCmd     `cmd:"" group:"Run" help:"Run the ticket service."`
+	Creator    creatorCmd    `cmd:"" group:"Run" help:"Run the API."`
+	Redirector redirectorCmd `cmd:"" group:"Run" help:"Run redirects."`
+
+	Shorten shortenCmd `cmd:"" group:"Use" help:"Print a short URL for each long one."`
+	Links   linksCmd   `cmd:"" group:"Use" help:"Find, edit and delete links."`
+	Tokens  tokensCmd  `cmd:"" group:"Use" help:"Manage who may call the API."`
+	Domains domainsCmd `cmd:"" group:"Use" help:"Manage the hosts that have keys of their own."`
+	Blocks  blocksCmd  `cmd:"" group:"Use" help:"Manage the targets that are forbidden."`
+	Version versionCmd `cmd:"" group:"Use" help:"Print the version, commit and schema versions."`
+}
+
+// terminal is where a command reads and writes. Results go to out, all else to err.
+type terminal struct {
+	program  string
+	in       io.Reader
+	out, err io.Writer
+}
+
+// Run carries out a command line, program name first, and returns the exit status.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	helped := false
+	parser := kong.Must(&commands{},
+		kong.Name("billet"), kong.Description("Billet is a URL shortener. Start with: billet serve"),
+		kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.NamedMapper("lines", kong.MapperFunc(decodeLines)), kong.Resolvers(kong.ResolverFunc(secretFromFile)),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)
+	words := args[1:]
+	if len(words) == 0 {
+		words = []string{"--help"}
+	}
+	command, err := parser.Parse(words)
+	if helped {
+		return 0
+	}
+	if err != nil {
+		fmt.Fprintf(stderr, "billet: %s\nSee billet --help.\n", printable(err.Error()))
+		return 2
+	}
+	if err := command.Run(terminal{args[0], stdin, stdout, stderr}); err != nil {
+		fmt.Fprintf(stderr, "billet: %s\n", printable(explain(err)))
+		return 1
+	}
+	return 0
+}
+
+// decodeLines reads a repeatable flag, whose variable or file has a value a line.
+func decodeLines(ctx *kong.DecodeContext, list reflect.Value) error {
+	var text string
+	if err := ctx.Scan.PopValueInto("value", &text); err != nil {
+		return err
+	}
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" {
+			list.Set(reflect.Append(list, reflect.ValueOf(line)))
+		}
+	}
+	return nil
+}
+
+// secretFromFile gives each flag that is tagged secret a variable ending in _FILE.
+func secretFromFile(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
+	if !flag.Tag.Has("secret") {
+		return nil, nil
+	}
+	variable := flag.Envs[0]
+	path := os.Getenv(variable + "_FILE")
+	if path == "" {
+		return nil, nil
+	}
+	if os.Getenv(variable) != "" {
+		return nil, fmt.Errorf("set %s or %[1]s_FILE, not both", variable)
+	}
+	text, err := os.ReadFile(path)
+	secret := strings.TrimSpace(string(text))
+	if err == nil && secret == "" {
+		err = errors.New("the file is empty")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s_FILE: %w", variable, err)
+	}
+	return secret, nil
+}

@@ -1,0 +1,199 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"billet/client"
+	"billet/internal/link"
+)
+
+type linksCmd struct {
+	List    linksListCmd    `cmd:"" help:"List links, newest first."`
+	Show    linksShowCmd    `cmd:"" help:"Show one link."`
+	Edit    linksEditCmd    `cmd:"" help:"Change a link."`
+	Disable linksDisableCmd `cmd:"" help:"Make a link answer 410 until it is enabled."`
+	Enable  linksEnableCmd  `cmd:"" help:"Make a disabled link redirect again."`
+	Delete  linksDeleteCmd  `cmd:"" help:"Delete a link. Its key answers 410, and stays its owner's."`
+}
+
+type linksListCmd struct {
+	Search []string `arg:"" optional:"" sep:"none" help:"A key, a short or long URL, a target's host, or words of the title."`
+	Tag    string   `help:"Only links with this tag."`
+	URL    string   `name:"url" help:"Only links to this long URL."`
+	Owner  string   `help:"Only this owner's links (admins)."`
+	Limit  uint     `default:"50" help:"The most links to print; 0 for all."`
+	Remote remote   `embed:""`
+}
+
+func (c linksListCmd) Run(ctx context.Context, t terminal) error {
+	api, err := c.Remote.client()
+	if err != nil {
+		return err
+	}
+	q := client.Query{Search: strings.Join(c.Search, " "), Tag: c.Tag, URL: c.URL, Owner: c.Owner, Limit: 500}
+	if c.Limit > 0 {
+		q.Limit = int(min(c.Limit, 499) + 1)
+	}
+	var table []client.Link
+	var count uint
+	for l, err := range api.Links(ctx, q) {
+		if err != nil {
+			return err
+		}
+		if count++; c.Limit > 0 && count > c.Limit {
+			defer fmt.Fprintln(t.err, "There are more; --limit 0 prints them all.")
+			break
+		}
+		if !c.Remote.JSON {
+			table = append(table, l)
+		} else if err := printJSON(t.out, l); err != nil {
+			return err
+		}
+	}
+	return printList(t, c.Remote, table, []string{"SHORT URL", "TARGET", "TITLE", "TAGS", "STATE", "OWNER", "CREATED"}, func(l client.Link) []string {
+		return []string{l.ShortURL, clip(l.URL, 50), clip(l.Title, 30), clip(strings.Join(l.Tags, ", "), 24), l.State, l.Owner, when(&l.CreatedAt)}
+	})
+}
+
+// oneLink is the arguments of a command on a single link.
+type oneLink struct {
+	Key    string `arg:"" help:"A key, or a whole short URL."`
+	Domain string `placeholder:"HOST" help:"The key's domain, unless it is the default one."`
+	Remote remote `embed:""`
+}
+
+// find asks the server about a short URL, since only it knows its base URL and domains.
+func (o oneLink) find(ctx context.Context) (*client.Client, client.Ref, error) {
+	api, err := o.Remote.client()
+	if err != nil || !strings.Contains(o.Key, "/") {
+		return api, client.Ref{Domain: o.Domain, Key: o.Key}, err
+	}
+	address, err := link.Schemes{}.Target(o.Key)
+	if err != nil {
+		return nil, client.Ref{}, fmt.Errorf("%s is neither a key nor a URL", o.Key)
+	}
+	page, err := api.List(ctx, client.Query{Search: address, Limit: 1})
+	if err != nil {
+		return nil, client.Ref{}, err
+	}
+	// A search also finds links by their target and title.
+	for _, l := range page.Links {
+		base, err := link.ParseBase(strings.TrimSuffix(l.ShortURL, l.Key))
+		if ref, ours := base.Resolve(address, new(link.Rules)); err == nil && ours && ref.Key == l.Key {
+			return api, l.Ref(), nil
+		}
+	}
+	return nil, client.Ref{}, fmt.Errorf("there is no link with the short URL %s", o.Key)
+}
+
+func (o oneLink) print(t terminal, l client.Link) error {
+	if o.Remote.JSON {
+		return printJSON(t.out, l)
+	}
+	forwarded := "no"
+	if l.ForwardQuery {
+		forwarded = "yes"
+	}
+	return printTable(t.out, [][]string{
+		{"Short URL", l.ShortURL}, {"Target", l.URL}, {"Title", l.Title}, {"Tags", strings.Join(l.Tags, ", ")},
+		{"State", l.State}, {"Redirect status", strconv.Itoa(l.RedirectStatus)}, {"Forwards query", forwarded},
+		{"Starts", when(l.StartsAt)}, {"Expires", when(l.ExpiresAt)}, {"Owner", l.Owner},
+		{"Created", when(&l.CreatedAt) + " by token " + l.CreatedBy}, {"Updated", when(&l.UpdatedAt)},
+		{"Version", strconv.FormatInt(l.Version, 10)},
+	})
+}
+
+type linksShowCmd struct {
+	Link oneLink `embed:""`
+}
+
+func (c linksShowCmd) Run(ctx context.Context, t terminal) error {
+	api, ref, err := c.Link.find(ctx)
+	if err != nil {
+		return err
+	}
+	l, err := api.Get(ctx, ref)
+	if err != nil {
+		return err
+	}
+	return c.Link.print(t, l)
+}
+
+// change is the arguments of a command that changes a link.
+type change struct {
+	Link      oneLink `embed:""`
+	IfVersion int64   `placeholder:"N" help:"Fail unless the link is still at this version."`
+}
+
+func (c change) apply(ctx context.Context, t terminal, p client.Patch) error {
+	api, ref, err := c.Link.find(ctx)
+	if err != nil {
+		return err
+	}
+	l, err := api.Edit(ctx, ref, p, client.IfVersion(c.IfVersion))
+	if err != nil {
+		return err
+	}
+	return c.Link.print(t, l)
+}
+
+type linksEditCmd struct {
+	URL          *string  `name:"url" help:"The new target."`
+	Title        *string  `help:"The new title; empty for none."`
+	Tags         []string `name:"tag" sep:"none" help:"A tag of those that replace the old ones. Repeatable; empty for none."`
+	Status       *int     `name:"redirect-status" placeholder:"CODE" help:"301, 302, 307 or 308."`
+	ForwardQuery *bool    `negatable:"" help:"Whether to append each visitor's query to the target's."`
+	Starts       *moment  `name:"starts-at" placeholder:"TIME" help:"A date, a time, a span from now, or none."`
+	Expires      *moment  `name:"expires-at" placeholder:"TIME" help:"A date, a time, a span from now, or never."`
+	Change       change   `embed:""`
+}
+
+func (c linksEditCmd) Run(ctx context.Context, t terminal) error {
+	p := client.Patch{URL: c.URL, Title: c.Title, RedirectStatus: c.Status, ForwardQuery: c.ForwardQuery}
+	if len(c.Tags) > 0 {
+		p.Tags = new(slices.DeleteFunc(c.Tags, func(tag string) bool { return tag == "" }))
+	}
+	if c.Starts != nil {
+		p.StartsAt = &c.Starts.Time
+	}
+	if c.Expires != nil {
+		p.ExpiresAt = &c.Expires.Time
+	}
+	if p == (client.Patch{}) {
+		return errors.New("nothing to change; see billet links edit --help")
+	}
+	return c.Change.apply(ctx, t, p)
+}
+
+type linksDisableCmd struct {
+	Change change `embed:""`
+}
+
+func (c linksDisableCmd) Run(ctx context.Context, t terminal) error {
+	return c.Change.apply(ctx, t, client.Patch{Disabled: new(true)})
+}
+
+type linksEnableCmd struct {
+	Change change `embed:""`
+}
+
+func (c linksEnableCmd) Run(ctx context.Context, t terminal) error {
+	return c.Change.apply(ctx, t, client.Patch{Disabled: new(false)})
+}
+
+type linksDeleteCmd struct {
+	Change change `embed:""`
+}
+
+func (c linksDeleteCmd) Run(ctx context.Context, t terminal) error {
+	api, ref, err := c.Change.Link.find(ctx)
+	if err == nil {
+		err = api.Delete(ctx, ref, client.IfVersion(c.Change.IfVersion))
+	}
+	return t.done(err, "Deleted %s.", c.Change.Link.Key)
+}

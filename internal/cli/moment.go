@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"billet/internal/link"
+)
+
+// moment is a time as people type it: RFC 3339, a local date with or without a
+// time, a span from now, or "never" for the zero time.
+type moment struct{ time.Time }
+
+func (m *moment) UnmarshalText(text []byte) error {
+	written := strings.TrimSpace(string(text))
+	if written == "" || strings.EqualFold(written, "never") || strings.EqualFold(written, "none") {
+		m.Time = time.Time{}
+		return nil
+	}
+	var span link.Span
+	if span.UnmarshalText(text) == nil {
+		m.Time = span.After(time.Now())
+		return nil
+	}
+	stamp := strings.Replace(strings.ToUpper(written), " ", "T", 1)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+		if t, err := time.ParseInLocation(layout, stamp, time.Local); err == nil {
+			m.Time = t
+			return nil
+		}
+	}
+	return fmt.Errorf("%q is not a time such as 2030-12-31, \"2030-12-31 18:00\" or 2030-12-31T18:00:00Z, or a span from now such as 30d", written)
+}

@@ -1,0 +1,176 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"billet/client"
+)
+
+type shortenCmd struct {
+	URLs         []string `arg:"" optional:"" name:"url" sep:"none" help:"Long URLs. With none, they are read from standard input, one a line."`
+	Key          string   `help:"A custom key, for a single URL."`
+	KeyLength    int      `placeholder:"N" help:"Make a random key of this length, from 10 to 32."`
+	Domain       string   `placeholder:"HOST" help:"An added domain."`
+	Title        string   `help:"A title."`
+	Tags         []string `name:"tag" sep:"none" help:"A tag. Repeatable."`
+	Status       int      `name:"redirect-status" placeholder:"CODE" help:"301, 302 (the default), 307 or 308."`
+	ForwardQuery bool     `help:"Append each visitor's query to the target's."`
+	Starts       moment   `name:"starts-at" placeholder:"TIME" help:"When the link starts: a date, a time, or a span from now such as 2h."`
+	Expires      moment   `name:"expires-at" placeholder:"TIME" help:"When the link expires: a date, a time, or a span from now such as 30d."`
+	NoReuse      bool     `help:"Make a new link even if you have one for the same request."`
+	Remote       remote   `embed:""`
+}
+
+// input is one long URL, and where it was given.
+type input struct {
+	place string // empty if it is the only one
+	url   string
+	err   error
+}
+
+func (c shortenCmd) Run(ctx context.Context, t terminal) error {
+	if c.Key != "" && len(c.URLs) > 1 {
+		return errors.New("--key names one link, so it takes one URL")
+	}
+	api, err := c.Remote.client()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	// With the longest targets, this many still fit in a batch's body.
+	inputs := make(chan input, client.MaxBatch/2)
+	go c.read(ctx, t.in, inputs)
+
+	total, failed := 0, 0
+	for {
+		batch, err := gather(ctx, inputs)
+		if err != nil {
+			return err
+		}
+		if len(batch) == 0 {
+			break
+		}
+		results, err := c.create(ctx, api, batch)
+		if err != nil {
+			return err
+		}
+		for i, result := range results {
+			if total++; result.Error != nil && batch[i].place == "" {
+				return result.Error
+			}
+			if result.Error != nil {
+				failed++
+				fmt.Fprintf(t.err, "billet: %s: %s\n", batch[i].place, printable(explain(result.Error)))
+			} else if err := c.print(t.out, *result.Link); err != nil {
+				return err
+			}
+		}
+	}
+	if failed > 0 {
+		return fmt.Errorf("%d of %d URLs were not shortened", failed, total)
+	}
+	return nil
+}
+
+func (c shortenCmd) print(w io.Writer, l client.Link) error {
+	if c.Remote.JSON {
+		return printJSON(w, l)
+	}
+	_, err := fmt.Fprintln(w, l.ShortURL)
+	return err
+}
+
+// create returns a result for each input, whether or not it could be sent.
+func (c shortenCmd) create(ctx context.Context, api *client.Client, batch []input) ([]client.Result, error) {
+	results := make([]client.Result, len(batch))
+	var reqs []client.CreateRequest
+	var sent []int
+	for i, in := range batch {
+		if in.err != nil {
+			results[i].Error = &client.Problem{Status: http.StatusUnprocessableEntity, Detail: in.err.Error()}
+			continue
+		}
+		sent = append(sent, i)
+		reqs = append(reqs, client.CreateRequest{
+			URL: in.url, Key: c.Key, KeyLength: c.KeyLength, Domain: c.Domain, Title: c.Title, Tags: c.Tags, RedirectStatus: c.Status,
+			ForwardQuery: c.ForwardQuery, StartsAt: c.Starts.Time, ExpiresAt: c.Expires.Time, Reuse: new(!c.NoReuse),
+		})
+	}
+	answers, err := api.CreateBatch(ctx, reqs)
+	for i, answer := range answers {
+		results[sent[i]] = answer
+	}
+	return results, err
+}
+
+// read sends the arguments, or else the lines that are not blank.
+func (c shortenCmd) read(ctx context.Context, stdin io.Reader, inputs chan<- input) {
+	const maxLine = 16 << 10
+	defer close(inputs)
+	send := func(in input) {
+		// JSON would replace the bytes, and the link would lead somewhere else.
+		if !utf8.ValidString(in.url) {
+			in.err = errors.New("url: is not valid UTF-8")
+		}
+		select {
+		case inputs <- in:
+		case <-ctx.Done():
+		}
+	}
+	for i, url := range c.URLs {
+		in := input{url: url}
+		if len(c.URLs) > 1 {
+			in.place = fmt.Sprintf("URL %d", i+1)
+		}
+		send(in)
+	}
+	if len(c.URLs) > 0 {
+		return
+	}
+	lines := bufio.NewReaderSize(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)), maxLine)
+	for n := 1; ctx.Err() == nil; n++ {
+		line, more, err := lines.ReadLine()
+		in := input{place: fmt.Sprintf("line %d", n), url: strings.TrimSpace(string(line))}
+		for ; more && err == nil; _, more, err = lines.ReadLine() {
+			in.url, in.err = "", errors.New("url: is longer than the limit of 8192 bytes")
+		}
+		if err != nil && !errors.Is(err, io.EOF) {
+			in.err = fmt.Errorf("cannot read on from here: %w", err)
+		}
+		if in.url != "" || in.err != nil {
+			send(in)
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+// gather waits for one input and takes those that are ready with it, so that a
+// file goes in batches and a person at the keyboard gets each answer at once.
+func gather(ctx context.Context, inputs <-chan input) ([]input, error) {
+	select {
+	case <-ctx.Done():
+		return nil, errors.New("interrupted")
+	case first, ok := <-inputs:
+		if !ok {
+			return nil, nil
+		}
+		batch := []input{first}
+		for range len(inputs) {
+			batch = append(batch, <-inputs)
+		}
+		return batch, nil
+	}
+}

@@ -1,0 +1,158 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"billet/client"
+	"billet/internal/testbed"
+)
+
+func (w world) allLead(links []client.Link) {
+	w.Helper()
+	w.inParallel(len(links), 16, func(i int) error { return w.leads(links[i]) })
+}
+
+// cold is the same world, visited through a new redirector that has nothing cached.
+func (w world) cold() world {
+	w.Helper()
+	r := w.role("redirector", "--cassandra", w.Cassandra.Hosts())
+	w.check(r.Start())
+	return w.through(r)
+}
+
+// restartCreators makes them drop the tickets that they hold.
+func (w world) restartCreators() {
+	w.Helper()
+	for _, c := range w.Creators {
+		c.Kill()
+	}
+	w.check(w.Start())
+}
+
+func TestCreatesRecoverFromCountersResetToZeroAndNoLinkChanges(t *testing.T) {
+	w := cluster(t)
+	old := w.twoThousand()
+	for _, m := range w.MySQL {
+		w.check(m.Exec(testbed.Database, "TRUNCATE TABLE tickets"))
+	}
+	w.restartCreators()
+
+	// No create fails or is retried; each has the creator's own 15 seconds.
+	start := time.Now()
+	fresh := w.member().many(200)
+	raises, collisions := 0.0, 0.0
+	for _, c := range w.Creators {
+		raises += w.metric(c, "billet_ticket_raises_total")
+		collisions += w.metric(c, "billet_key_collisions_total")
+	}
+	t.Logf("200 creates took %v, with %v collisions and %v raises", time.Since(start), collisions, raises)
+	if raises == 0 || collisions >= float64(len(old))/2 {
+		t.Errorf("%v raises and %v collisions: the counters were walked, not raised", raises, collisions)
+	}
+	w.distinct(slices.Concat(old, fresh))
+	w.cold().allLead(old)
+}
+
+func TestCreatesGoOnWithOneMySQLServerOrTicketServiceKilled(t *testing.T) {
+	w := cluster(t)
+	u := w.member()
+	for i := range 2 {
+		w.restartCreators()
+		w.MySQL[i].Kill()
+		w.Tickets[i].Kill()
+		survivor := fmt.Sprintf(`billet_tickets_issued_total{server="%s"}`, []string{"even", "odd"}[i])
+		before := w.metric(w.Tickets[1-i], survivor)
+		u.many(100)
+		if issued := w.metric(w.Tickets[1-i], survivor) - before; issued < 50 {
+			t.Errorf("the surviving server issued only %v tickets", issued)
+		}
+	}
+}
+
+func TestRedirectsNeedCassandraAlone(t *testing.T) {
+	w := cluster(t)
+	links, u := w.twoThousand(), w.member()
+	w.restartCreators()
+	for i := range 2 {
+		w.MySQL[i].Kill()
+	}
+	// Once the tickets in hand are used, only creates that need one fail.
+	w.eventually(time.Minute, func() error {
+		a := u.call("POST", "/links", `{"url":"example.com","reuse":false}`)
+		if a.status != http.StatusServiceUnavailable || a.header.Get("Retry-After") == "" || strings.Contains(a.body, "127.0.0.1") {
+			return fmt.Errorf("got %+v", a)
+		}
+		return nil
+	})
+	u.create(client.CreateRequest{URL: "example.com", Key: unique()})
+
+	for _, p := range slices.Concat(w.Tickets, w.Creators) {
+		p.Kill()
+	}
+	w.cold().allLead(links)
+}
+
+func TestCreatesAndUncachedRedirectsGoOnWithOneCassandraNodeAway(t *testing.T) {
+	w := cluster(t)
+	old, u, cold := w.twoThousand(), w.member(), w.cold()
+
+	w.Cassandra.Nodes[0].Freeze()
+	defer w.Cassandra.Nodes[0].Thaw()
+	cold.allLead(old[:300])
+	made := u.many(100)
+	w.Cassandra.Nodes[0].Kill()
+	cold.allLead(old[300:600])
+	w.check(w.Start())
+
+	// This one is killed in good health, with requests in flight.
+	killed := time.AfterFunc(500*time.Millisecond, func() { w.Cassandra.Nodes[1].Signal(9) })
+	defer killed.Stop()
+	made = append(made, u.many(300)...)
+	w.Cassandra.Nodes[1].Kill()
+	cold.allLead(old[600:900])
+	made = append(made, u.many(100)...)
+	w.cold().allLead(made)
+}
+
+func TestWithoutCassandraCachedLinksRedirectAndNothingIs404(t *testing.T) {
+	w := cluster(t)
+	admin := w.admin()
+	warm, cold, colder := admin.shorten(), admin.shorten(), admin.shorten()
+	w.check(w.leads(warm))
+
+	w.Cassandra.Nodes[0].Kill()
+	w.Cassandra.Nodes[1].Kill()
+	w.check(w.visit("", "/"+unique(), 503, ""))
+	if err := w.leads(cold); err != nil { // the last replica may not have it
+		w.check(w.visit("", "/"+cold.Key, 503, ""))
+	}
+	w.Cassandra.Nodes[2].Freeze()
+	w.check(w.leads(warm))
+	w.Cassandra.Nodes[2].Kill()
+	w.check(w.leads(warm))
+	w.check(w.visit("", "/"+colder.Key, 503, ""))
+	w.refusal(admin.call("POST", "/links", `{"url":"example.com/away"}`), 503, "unavailable", "did not answer")
+	for _, r := range w.Redirectors {
+		_, err := r.Get("/readyz")
+		w.check(errors.Join(err, w.visit("", "/-/healthz", 200, "")))
+	}
+
+	// A role that starts now waits, says so, and carries on when Cassandra is back.
+	late := w.role("redirector", "--cassandra", w.Cassandra.Hosts())
+	w.check(late.Launch())
+	w.check(late.Await(time.Minute, func() error { return late.Said("waiting for Cassandra") }))
+	if _, err := late.Get("/readyz"); err == nil {
+		t.Error("a redirector is ready without its store")
+	}
+	w.check(w.Start())
+	w.check(late.Start())
+	w.eventually(time.Minute, func() error { return w.visit("", "/"+unique(), 404, "") })
+	w.check(w.through(late).visit("", "/"+unique(), 404, ""))
+	admin.many(20)
+}

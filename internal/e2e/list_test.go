@@ -1,0 +1,91 @@
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"billet/client"
+)
+
+func TestLinksAreFoundByTagKeyHostAndTitle(t *testing.T) {
+	everywhere(t, func(w world) {
+		u, stem := w.member(), unique()
+		host := stem + ".example"
+		links := map[string]client.Link{}
+		for _, req := range []client.CreateRequest{
+			{Key: "a", URL: "https://" + host + "/x", Title: "Spring Sale: Straße & café", Tags: []string{"Ads", "q1"}},
+			{Key: "b", URL: "https://www." + host + "/", Title: "sale", Tags: []string{"ads"}},
+			{Key: "c", URL: "https://deep.docs." + host + ":8443/", Title: "1 2 3 4 5 6 7 eighth ninth"},
+			{Key: "d", URL: "https://not" + host + "/", Title: "About " + stem + "a"},
+			{Key: "e", URL: "https://shop.co.uk/", Title: "moves", Tags: []string{"before"}},
+			{Key: "f", URL: "https://other.co.uk/", Title: "deleted sale", Tags: []string{"ads"}},
+		} {
+			name := req.Key
+			req.Key = stem + name
+			links[name] = u.create(req)
+		}
+		w.member().create(client.CreateRequest{URL: "https://" + host + "/x", Key: stem + "z", Title: "sale", Tags: []string{"ads"}})
+		u.edit(links["e"], client.Patch{Title: new("moved sale"), Tags: &[]string{"after"}})
+		w.check(u.Delete(w.Context(), links["f"].Ref()))
+
+		expect := func(who user, q client.Query, want string) {
+			w.Helper()
+			for _, q.Limit = range []int{1, 50} {
+				if got := strings.ReplaceAll(strings.Join(who.keys(q), ""), stem, ""); got != want {
+					w.Errorf("%+v: got %q, want %q", q, got, want)
+				}
+			}
+		}
+		for q, want := range map[client.Query]string{
+			{}: "edcba", {Tag: "ADS"}: "ba", {Tag: "before"}: "", {Tag: "after"}: "e",
+			{Search: "SALE"}: "eba", {Search: "café, spring"}: "a", {Search: "strasse"}: "a", {Search: "spring winter"}: "", {Search: "moves"}: "",
+			{Search: "eighth"}: "c", {Search: "ninth"}: "", {Search: "?!"}: "",
+			{Search: host}: "cba", {Search: "WWW." + host}: "b", {Search: "docs." + host}: "c", {Search: "shop.co.uk"}: "e",
+			{Search: stem + "a"}: "da", {Search: stem + "z"}: "", {Search: stem + "f"}: "",
+			{Search: links["b"].ShortURL}: "b", {Search: host + "/x"}: "a",
+			{Search: "sale", Tag: "q1"}: "a", {URL: host + "/x", Tag: "after"}: "",
+		} {
+			expect(u, q, want)
+		}
+		expect(w.admin(), client.Query{Search: host}, "zcba")
+		expect(w.admin(), client.Query{URL: host + "/x"}, "za")
+		expect(w.admin(), client.Query{Owner: u.owner}, "edcba")
+	})
+}
+
+func TestPagingNeitherRepeatsNorSkipsWhileLinksAreMadeAndEdited(t *testing.T) {
+	everywhere(t, func(w world) {
+		u := w.member()
+		reqs := make([]client.CreateRequest, 120)
+		for i := range reqs {
+			reqs[i].URL = fmt.Sprint("example.com/", i)
+		}
+		_, err := u.CreateBatch(w.Context(), reqs) // so that many share a millisecond
+		w.check(err)
+		whole, err := u.List(w.Context(), client.Query{Limit: 120})
+		if err != nil || len(whole.Links) != 120 || whole.NextCursor != "" ||
+			!slices.IsSortedFunc(whole.Links, func(a, b client.Link) int { return b.CreatedAt.Compare(a.CreatedAt) }) {
+			w.Fatalf("got %d links, the cursor %q, %v", len(whole.Links), whole.NextCursor, err)
+		}
+
+		seen := 0
+		for q := (client.Query{Limit: 7}); seen == 0 || q.Cursor != ""; {
+			page, err := u.via(seen).List(w.Context(), q)
+			w.check(err)
+			for _, l := range page.Links {
+				if seen == 120 || l.Key != whole.Links[seen].Key {
+					w.Fatalf("link number %d is %s", seen, l.Key)
+				}
+				seen++
+			}
+			q.Cursor = page.NextCursor
+			u.shorten()
+			u.edit(whole.Links[(seen*37)%120], client.Patch{Title: new(unique())})
+		}
+		if seen != 120 {
+			w.Errorf("paging ended after %d links", seen)
+		}
+	})
+}
