@@ -59,7 +59,7 @@ func Open(ctx context.Context, cfg Config, log *slog.Logger, reg prometheus.Regi
 	}
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "billet_cassandra_nodes_up", Help: "Nodes of the local datacenter that this process believes to be up.",
-	}, func() float64 { return float64(s.session.Load().nodesUp()) })
+	}, func() float64 { return float64(s.session.Load().policy.nodesUp()) })
 
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.stopped.Go(func() { s.keepConnected(ctx) })
@@ -84,15 +84,6 @@ func (s *Store) connect(ctx context.Context) (*session, error) {
 		return nil, err
 	}
 	return opened, nil
-}
-
-func (s *session) nodesUp() (n int) {
-	for _, node := range s.policy.ring() {
-		if node.IsUp() {
-			n++
-		}
-	}
-	return n
 }
 
 // keepConnected replaces a session that has lost every node. gocql redials the

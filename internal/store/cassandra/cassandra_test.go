@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"billet/internal/link"
+	"billet/internal/store"
 	"billet/internal/store/cassandra"
 	"billet/internal/store/storetest"
 	"billet/internal/testbed"
@@ -136,6 +137,17 @@ func TestATransactionThatTimedOutRecognisesItsOwnWrite(t *testing.T) {
 	defer thawed.Stop()
 	if held, err := s.PutLink(t.Context(), l); err != nil || held.Stamp != l.Stamp {
 		t.Errorf("got %+v, %v; want the link that was put", held, err)
+	}
+}
+
+func TestASlowReadDoesNotFailForWantOfANodeToSpeculateOn(t *testing.T) {
+	s, server := open(t), node(t).Nodes[0]
+	server.Freeze()
+	thawed := time.AfterFunc(1500*time.Millisecond, server.Thaw)
+	defer thawed.Stop()
+	defer server.Thaw()
+	if _, err := s.Link(t.Context(), storetest.NewLink().Ref); !errors.Is(err, store.ErrNotFound) {
+		t.Errorf("got %v, want the node's answer", err)
 	}
 }
 

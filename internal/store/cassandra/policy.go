@@ -10,8 +10,13 @@ import (
 	"github.com/gocql/gocql"
 )
 
-// suspicion is how long a node that failed to answer is asked last.
-const suspicion = 5 * time.Second
+const (
+	// suspicion is how long a node that failed to answer is asked last.
+	suspicion = 5 * time.Second
+	// speculationDelay is how long a read waits before it also asks another node.
+	speculationDelay = 100 * time.Millisecond
+	maxSpeculations  = 2
+)
 
 type ring []*gocql.HostInfo
 
@@ -29,10 +34,10 @@ func (r ring) in(datacenter string) ring {
 }
 
 // policy picks the coordinator of a query: the local datacenter's nodes in
-// turn, each once, with those that lately failed to answer last.
+// turn, with those that lately failed to answer last.
 //
 // gocql's token-aware policy would save a hop on rings of more than three nodes.
-// But with vnodes it offers a node twice, which defeats speculation; it keeps
+// But with vnodes it offers a node twice running, which defeats speculation; it keeps
 // nodes by address, and so loses them or panics when addresses change; and it
 // prepares on one fixed node, so that all queries stall when that one freezes.
 type policy struct {
@@ -84,16 +89,33 @@ func (p *policy) ring() ring {
 	return slices.Clone(p.nodes)
 }
 
+// Pick goes round the nodes once for each execution that a query may have. If it
+// ran out under a speculative one, gocql would fail the whole query at once with
+// "no hosts available", although the first execution was merely slow.
 func (p *policy) Pick(gocql.ExecutableQuery) gocql.NextHost {
-	order := p.order()
+	order, next := p.order(), 0
 	return func() gocql.SelectedHost {
-		if len(order) == 0 {
+		if next++; next > len(order)*(1+maxSpeculations) {
 			return nil
 		}
-		node := order[0]
-		order = order[1:]
-		return picked{node}
+		return picked{order[(next-1)%len(order)]}
 	}
+}
+
+// speculation asks no more nodes than are up.
+func (p *policy) speculation() gocql.SpeculativeExecutionPolicy {
+	return &gocql.SimpleSpeculativeExecution{NumAttempts: min(maxSpeculations, max(0, p.nodesUp()-1)), TimeoutDelay: speculationDelay}
+}
+
+func (p *policy) nodesUp() (n int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, node := range p.nodes {
+		if node.IsUp() {
+			n++
+		}
+	}
+	return n
 }
 
 func (p *policy) order() ring {

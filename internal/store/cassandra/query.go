@@ -17,8 +17,6 @@ const (
 	attemptTimeout = 2500 * time.Millisecond
 	// patience bounds all the tries of a caller that set no deadline.
 	patience = 15 * time.Second
-	// speculationDelay is how long a read waits before it also asks another node.
-	speculationDelay = 100 * time.Millisecond
 )
 
 type kind string
@@ -76,7 +74,7 @@ func (s *Store) read(ctx context.Context, level gocql.Consistency, st statement,
 	return s.retry(ctx, kindRead, func(ctx context.Context, session *session) error {
 		// Speculative serial reads would be rival rounds of Paxos.
 		iter := session.Query(st.cql, st.values...).WithContext(ctx).Consistency(level).Idempotent(level != serial).
-			SetSpeculativeExecutionPolicy(&gocql.SimpleSpeculativeExecution{NumAttempts: 2, TimeoutDelay: speculationDelay}).Iter()
+			SetSpeculativeExecutionPolicy(session.policy.speculation()).Iter()
 		scanErr := scan(iter)
 		if err := iter.Close(); err != nil {
 			return err
