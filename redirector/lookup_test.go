@@ -7,6 +7,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/valyala/fasthttp"
+
 	"billet/internal/feed"
 	"billet/internal/link"
 )
@@ -220,4 +222,18 @@ func TestAScannerCannotEvictLinksAndTheCacheKeepsToItsSize(t *testing.T) {
 			t.Errorf("a cache of 64 KiB holds %d bytes", size)
 		}
 	})
+}
+
+func TestACachedRedirectAllocatesNothing(t *testing.T) {
+	h := newHarness(t, 256<<20)
+	h.put("hot", one)
+	var c fasthttp.RequestCtx
+	c.Request.SetRequestURI("http://sho.rt/hot?fbclid=x")
+	allocations := testing.AllocsPerRun(1000, func() {
+		c.Response.Reset()
+		h.handle(&c)
+	})
+	if got := string(c.Response.Header.Peek("Location")); allocations != 0 || got != one {
+		t.Errorf("%v allocations, to redirect to %q", allocations, got)
+	}
 }

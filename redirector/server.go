@@ -45,7 +45,13 @@ func (r *Redirector) Server() Server {
 }
 
 // Serve answers requests until Shutdown.
-func (s Server) Serve(ln net.Listener) error { return s.http.Serve(ln) }
+func (s Server) Serve(ln net.Listener) error {
+	ln, err := lean(ln)
+	if err != nil {
+		return err
+	}
+	return s.http.Serve(ln)
+}
 
 // Shutdown stops listening, and waits for the requests under way.
 func (s Server) Shutdown(ctx context.Context) error { return s.http.ShutdownWithContext(ctx) }

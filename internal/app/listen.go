@@ -36,7 +36,9 @@ func (p *process) newHTTPServer(h http.Handler) *http.Server {
 // bind opens a port. Until serve, connections to it wait.
 func (p *process) bind(flag, address string) (net.Listener, error) {
 	// Every server here closes idle connections, and probes would cost each new one four system calls.
-	ln, err := (&net.ListenConfig{KeepAlive: -1}).Listen(context.Background(), "tcp", address)
+	config := net.ListenConfig{KeepAlive: -1}
+	config.SetMultipathTCP(false)
+	ln, err := config.Listen(context.Background(), "tcp", address)
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return nil, link.Misconfigured("%s is in use; choose another address with %s", address, flag)
 	}
