@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -51,7 +52,20 @@ func enter(t *testing.T, start func() (*testbed.System, error)) world {
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(func() {
+		if t.Failed() {
+			showComplaints(t, s)
+		}
+	})
 	return world{t, s}
+}
+
+// showComplaints prints the last warnings and errors of each process.
+func showComplaints(t *testing.T, s *testbed.System) {
+	for _, p := range slices.Compact(slices.Concat(s.Tickets, s.Creators, s.Redirectors)) {
+		lines := slices.DeleteFunc(strings.Split(p.Output(), "\n"), func(line string) bool { return strings.Contains(line, "level=INFO") })
+		t.Logf("%s:\n%s", p.Name, strings.Join(lines[max(0, len(lines)-12):], "\n"))
+	}
 }
 
 func single(t *testing.T) world { return enter(t, startSingle) }

@@ -27,7 +27,7 @@ func (b *Bed) build() (string, error) {
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")
 	}
-	_, err := b.output("go", append(args, "billet/cmd/billet")...)
+	_, err := b.Output("go", append(args, "billet/cmd/billet")...)
 	return path, err
 }
 

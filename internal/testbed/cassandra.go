@@ -187,7 +187,7 @@ func (b *Bed) fetchCassandra(dir string) error {
 </project>`), 0o600); err != nil {
 		return err
 	}
-	_, err = b.output(mvn, "--batch-mode", "--quiet", "--file", pom,
+	_, err = b.Output(mvn, "--batch-mode", "--quiet", "--file", pom,
 		"org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory="+dir)
 	return err
 }
@@ -196,7 +196,7 @@ func (b *Bed) fetchCassandra(dir string) error {
 func (b *Bed) java17() (string, error) {
 	installed, _ := filepath.Glob("/usr/lib/jvm/*17*/bin/java") // the pattern is well formed
 	for _, java := range append([]string{filepath.Join(os.Getenv("JAVA_HOME"), "bin", "java"), "java"}, installed...) {
-		if version, _ := b.output(java, "-version"); strings.Contains(version, `version "17`) {
+		if version, _ := b.Output(java, "-version"); strings.Contains(version, `version "17`) {
 			return java, nil
 		}
 	}

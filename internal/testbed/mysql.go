@@ -25,7 +25,7 @@ func (b *Bed) MySQL() (*MySQL, error) {
 	if err != nil {
 		return nil, err
 	}
-	version, err := b.output(mysqld, "--version")
+	version, err := b.Output(mysqld, "--version")
 	if err != nil {
 		return nil, err
 	}
@@ -40,9 +40,9 @@ func (b *Bed) MySQL() (*MySQL, error) {
 	}
 	if strings.Contains(version, "MariaDB") {
 		// Debian's core package has the installer, but not the tools that it would check the host name with.
-		_, err = b.output("mariadb-install-db", append(command[1:], "--force", "--skip-test-db")...)
+		_, err = b.Output("mariadb-install-db", append(command[1:], "--force", "--skip-test-db")...)
 	} else {
-		_, err = b.output(mysqld, append(command[1:], "--initialize-insecure")...)
+		_, err = b.Output(mysqld, append(command[1:], "--initialize-insecure")...)
 		command = append(command, "--mysqlx=0", "--skip-log-bin")
 	}
 	if err != nil {
@@ -63,7 +63,7 @@ func (b *Bed) mysqld() (string, error) {
 		return Find("mysqld", "mariadbd")
 	}
 	dir, err := b.cached("mysql-8.4", func(dir string) error {
-		_, err := b.output(micromamba, "create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge", "mysql-server=8.4")
+		_, err := b.Output(micromamba, "create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge", "mysql-server=8.4")
 		return err
 	})
 	return filepath.Join(dir, "bin", "mysqld"), err

@@ -152,3 +152,22 @@ func (p *Process) Freeze() { p.Signal(syscall.SIGSTOP) }
 
 // Thaw undoes Freeze.
 func (p *Process) Thaw() { p.Signal(syscall.SIGCONT) }
+
+// Pin makes the process run on the listed cores, from its next start.
+func (p *Process) Pin(cores string) {
+	p.command = append([]string{"taskset", "--cpu-list", cores}, p.command...)
+}
+
+// CPU is the user and system time that the process has used, as Linux reports it.
+func (p *Process) CPU() (time.Duration, error) {
+	const tick = 10 * time.Millisecond
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.PID()))
+	if err != nil {
+		return 0, err
+	}
+	// The fields are counted from the end of the name, which may hold spaces.
+	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+	var user, system time.Duration
+	_, err = fmt.Sscan(fields[11]+" "+fields[12], &user, &system)
+	return (user + system) * tick, err
+}

@@ -57,7 +57,7 @@ func (b *Bed) Cluster(ring CassandraOptions) (*System, error) {
 	}
 	store := []string{"--cassandra", s.Cassandra.Hosts()}
 	mysql := []string{"--mysql", s.MySQL[0].DSN(Database), "--mysql", s.MySQL[1].DSN(Database)}
-	if _, err := b.output(binary, slices.Concat([]string{"migrate", "--replication", fmt.Sprintf("dc1=%d", min(3, ring.Nodes))}, store, mysql)...); err != nil {
+	if _, err := b.Output(binary, slices.Concat([]string{"migrate", "--replication", fmt.Sprintf("dc1=%d", min(3, ring.Nodes))}, store, mysql)...); err != nil {
 		return nil, err
 	}
 

@@ -120,8 +120,8 @@ func (b *Bed) cached(name string, fill func(dir string) error) (string, error) {
 	return dir, os.WriteFile(done, nil, 0o644)
 }
 
-// output runs a program to its end.
-func (b *Bed) output(program string, args ...string) (string, error) {
+// Output runs a program to its end.
+func (b *Bed) Output(program string, args ...string) (string, error) {
 	out, err := exec.CommandContext(b.ctx, program, args...).CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("%s: %w\n%s", program, err, tail(string(out)))

@@ -1,0 +1,92 @@
+package cli_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"billet/internal/cli"
+	"billet/internal/testbed"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"billet": func() {
+		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+		status := cli.Run(ctx, os.Args, os.Stdin, os.Stdout, os.Stderr)
+		stop()
+		os.Exit(status)
+	}})
+}
+
+// TestScripts runs the sessions in testdata, each with ports of its own.
+func TestScripts(t *testing.T) {
+	bed, err := testbed.New(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = bed.Close() })
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata", RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			for _, name := range []string{"REDIRECT", "API", "OPS"} {
+				env.Setenv("BILLET_"+name+"_LISTEN", bed.Address())
+			}
+			env.Setenv("TZ", "UTC")
+			env.Setenv("TRICKY", "a\tb\u202ec\x1b[2J")
+			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// ready waits for the serve in the background.
+			"ready": func(ts *testscript.TestScript, _ bool, _ []string) {
+				ts.Check(answers("http://"+ts.Getenv("BILLET_OPS_LISTEN")+"/readyz", "200"))
+			},
+			// answers URL STATUS [LOCATION] waits for that answer.
+			"answers": func(ts *testscript.TestScript, _ bool, args []string) {
+				ts.Check(answers(args[0], strings.Join(args[1:], " ")))
+			},
+			// keep NAME REGEXP sets a variable to the first group that matches standard output.
+			"keep": func(ts *testscript.TestScript, _ bool, args []string) {
+				m := regexp.MustCompile("(?m)" + args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+				if m == nil {
+					ts.Fatalf("standard output does not match %s", args[1])
+				}
+				ts.Setenv(args[0], m[1])
+			},
+			// saved NAME TEXT writes a file from a Go string, for bytes that a script cannot hold.
+			"saved": func(ts *testscript.TestScript, _ bool, args []string) {
+				var text string
+				_, err := fmt.Sscanf(`"`+args[1]+`"`, "%q", &text)
+				ts.Check(err)
+				ts.Check(os.WriteFile(filepath.Clean(ts.MkAbs(args[0])), []byte(text), 0o600))
+			},
+		},
+	})
+}
+
+func answers(url, want string) error {
+	return testbed.Eventually(context.Background(), 30*time.Second, func() error {
+		req, err := http.NewRequest(http.MethodGet, url, nil)
+		if err != nil {
+			return err
+		}
+		resp, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(req)
+		if err != nil {
+			return err
+		}
+		defer resp.Body.Close()
+		if got := strings.TrimSpace(fmt.Sprint(resp.StatusCode, " ", resp.Header.Get("Location"))); got != want {
+			return fmt.Errorf("%s: got %s, want %s", url, got, want)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,153 @@
+// Bench measures Billet against its targets. Every figure is a ratio between two
+// things that took turns in the same run. docs/performance.md has the method.
+//
+//	go run ./tools/bench [flags] [redirects] [growth] [overload]
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"slices"
+	"sync"
+	"syscall"
+	"text/tabwriter"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"billet/internal/store/cassandra"
+	"billet/internal/testbed"
+)
+
+// bench is one run.
+type bench struct {
+	*testbed.Bed
+	ctx      context.Context
+	node     func() (*testbed.Cassandra, error)
+	rounds   int
+	duration time.Duration
+	profiles string
+	rows     []row
+}
+
+// row is one comparison. Each side has a value from each round.
+type row struct {
+	name, unit     string
+	ours, baseline []float64
+	against        string
+	target         float64
+}
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run() (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	b := &bench{ctx: ctx}
+	flag.IntVar(&b.rounds, "rounds", 9, "turns that each side takes")
+	flag.DurationVar(&b.duration, "duration", 4*time.Second, "length of a turn under wrk, in whole seconds")
+	flag.StringVar(&b.profiles, "profiles", "", "a folder for CPU profiles of the redirector, taken in turns of their own")
+	flag.Parse()
+	suites := map[string]func() error{"redirects": b.redirects, "growth": b.growth, "overload": b.overload}
+	names := flag.Args()
+	if len(names) == 0 {
+		names = []string{"redirects", "growth", "overload"}
+	}
+	for _, name := range names {
+		if suites[name] == nil {
+			return fmt.Errorf("there is no suite %q, only redirects, growth and overload", name)
+		}
+	}
+	if b.rounds < 1 || b.duration < time.Second {
+		return errors.New("-rounds must be 1 or more, and -duration 1s or more")
+	}
+
+	if b.Bed, err = testbed.New(ctx); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, b.Close()) }()
+	b.node = sync.OnceValues(func() (*testbed.Cassandra, error) {
+		node, err := b.Cassandra(testbed.CassandraOptions{Nodes: 1})
+		if err != nil {
+			return nil, err
+		}
+		return node, node.Start()
+	})
+	for _, name := range names {
+		if err := suites[name](); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return b.report()
+}
+
+func (b *bench) say(format string, args ...any) { fmt.Fprintf(b.Progress, format+"\n", args...) }
+
+// keyspace makes an empty keyspace on the one Cassandra node.
+func (b *bench) keyspace(name string) (cassandra.Config, error) {
+	node, err := b.node()
+	if err != nil {
+		return cassandra.Config{}, err
+	}
+	_, err = cassandra.Migrate(b.ctx, node.Config(name), nil, slog.New(slog.DiscardHandler))
+	return node.Config(name), err
+}
+
+func (b *bench) open(cfg cassandra.Config) (*cassandra.Store, error) {
+	return cassandra.Open(b.ctx, cfg, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+}
+
+// compare has two sides take turns, with the order swapped each round so that
+// neither always follows the other.
+func (b *bench) compare(r row, rounds int, ours, baseline func() (float64, error)) error {
+	for round := range rounds {
+		for turn := range 2 {
+			measure, values := ours, &r.ours
+			if (round+turn)%2 == 0 {
+				measure, values = baseline, &r.baseline
+			}
+			value, err := measure()
+			if err != nil {
+				return fmt.Errorf("%s: %w", r.name, err)
+			}
+			*values = append(*values, value)
+		}
+		b.say("%s, round %d: %.2f %s against %.2f", r.name, round+1, r.ours[round], r.unit, r.baseline[round])
+	}
+	b.rows = append(b.rows, r)
+	return nil
+}
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+// report prints the table. A missed target is a figure, not a failure of the run.
+func (b *bench) report() error {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\nMEASURE\tBILLET\tAGAINST\tRATIO (RANGE)\tTARGET")
+	for _, r := range b.rows {
+		var ratios []float64
+		for i := range r.ours {
+			ratios = append(ratios, r.ours[i]/r.baseline[i])
+		}
+		verdict := "met"
+		if median(ratios) > r.target {
+			verdict = "MISSED"
+		}
+		fmt.Fprintf(table, "%s\t%.2f %s\t%.2f %s, %s\t%.2f (%.2f to %.2f)\t%.2f, %s\n", r.name, median(r.ours), r.unit,
+			median(r.baseline), r.unit, r.against, median(ratios), slices.Min(ratios), slices.Max(ratios), r.target, verdict)
+	}
+	return table.Flush()
+}

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"billet/internal/link"
+	"billet/internal/testbed"
+)
+
+// nginxConfig is tuned as an operator would: one worker, a static map, a
+// buffered log, and connections that are kept.
+const nginxConfig = `daemon off;
+master_process off;
+pid nginx.pid;
+events { worker_connections 4096; }
+http {
+  access_log access.log combined buffer=64k;
+  client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+  keepalive_requests 1000000000;
+  server_tokens off;
+  map_hash_max_size 524288;
+  map_hash_bucket_size 128;
+  map $uri $target {
+%s  }
+  server {
+    listen %s deferred backlog=4096;
+    if ($target = "") { return 404; }
+    add_header Cache-Control no-store;
+    return 302 $target;
+  }
+}
+`
+
+func (b *bench) nginx(links []link.Link) (contender, error) {
+	program, err := testbed.Find("nginx")
+	if err != nil {
+		return contender{}, err
+	}
+	dir, err := b.Folder("nginx")
+	if err != nil {
+		return contender{}, err
+	}
+	var entries strings.Builder
+	for _, l := range links {
+		fmt.Fprintf(&entries, "    /%s %q;\n", l.Key, l.URL)
+	}
+	address, config := b.Address(), filepath.Join(dir, "nginx.conf")
+	if err := os.WriteFile(config, fmt.Appendf(nil, nginxConfig, entries.String(), address), 0o600); err != nil {
+		return contender{}, err
+	}
+	p := b.Process(dir, program, "-p", dir, "-c", config, "-e", "stderr")
+	p.Pin(serverCore)
+	if err := p.Launch(); err != nil {
+		return contender{}, err
+	}
+	return contender{p, "http://" + address}, p.Await(time.Minute, func() error {
+		conn, err := net.Dial("tcp", address)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	})
+}
