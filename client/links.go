@@ -34,12 +34,29 @@ func (c call) with(needsKey bool, options []CallOption) call {
 // Reuse already makes a create safe to repeat, and costs the server less than a key.
 func (r CreateRequest) needsKey() bool { return r.Reuse != nil && !*r.Reuse }
 
-func (r Ref) path() string {
-	path := "/links/" + url.PathEscape(r.Key)
-	if r.Domain != "" {
-		path += "?domain=" + url.QueryEscape(r.Domain)
+func (r Ref) route() string { return "/links/" + url.PathEscape(r.Key) }
+
+func (r Ref) path() string { return r.route() + query(map[string]string{"domain": r.Domain}) }
+
+// query encodes the parameters that are not empty, with the question mark.
+func query(params map[string]string) string {
+	values := url.Values{}
+	for name, value := range params {
+		if value != "" {
+			values.Set(name, value)
+		}
 	}
-	return path
+	if len(values) == 0 {
+		return ""
+	}
+	return "?" + values.Encode()
+}
+
+func unlessZero(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
 }
 
 // Shorten returns a short URL for a long one.
@@ -112,16 +129,8 @@ func (c *Client) Delete(ctx context.Context, ref Ref, options ...CallOption) err
 
 // List returns one page of links, newest first.
 func (c *Client) List(ctx context.Context, q Query) (page Page, err error) {
-	params := url.Values{}
-	for name, value := range map[string]string{"q": q.Search, "tag": q.Tag, "url": q.URL, "owner": q.Owner, "cursor": q.Cursor} {
-		if value != "" {
-			params.Set(name, value)
-		}
-	}
-	if q.Limit != 0 {
-		params.Set("limit", strconv.Itoa(q.Limit))
-	}
-	err = c.do(ctx, call{method: http.MethodGet, path: "/links?" + params.Encode(), answer: &page})
+	params := query(map[string]string{"q": q.Search, "tag": q.Tag, "url": q.URL, "owner": q.Owner, "cursor": q.Cursor, "limit": unlessZero(q.Limit)})
+	err = c.do(ctx, call{method: http.MethodGet, path: "/links" + params, answer: &page})
 	return page, err
 }
 

@@ -39,6 +39,7 @@ type Link struct {
 	State          string     `json:"state" enum:"active,scheduled,expired,disabled,blocked" doc:"A link on a removed domain is disabled."`
 	Owner          string     `json:"owner"`
 	CreatedBy      string     `json:"created_by" doc:"The id of the token that made it."`
+	Clicks         int64      `json:"clicks" doc:"In all, without bots."`
 	CreatedAt      time.Time  `json:"created_at"`
 	UpdatedAt      time.Time  `json:"updated_at"`
 	Version        int64      `json:"version" doc:"Grows with each change. The ETag is this number in quotes."`

@@ -28,14 +28,17 @@ func (s *Service) Create(ctx context.Context, caller link.Token, req Request, id
 	return res, err
 }
 
-func (s *Service) create(ctx context.Context, d *draft, once link.Digest) (Result, error) {
+func (s *Service) create(ctx context.Context, d *draft, once link.Digest) (res Result, err error) {
 	if once != (link.Digest{}) {
-		return s.createOnce(ctx, d, once)
+		res, err = s.createOnce(ctx, d, once)
+	} else if err = s.admit(d); err == nil {
+		res, err = s.place(ctx, d, &link.Claim{LinkID: link.NewID()})
 	}
-	if err := s.admit(d); err != nil {
-		return Result{}, err
+	if err != nil || res.Created {
+		return res, err
 	}
-	return s.place(ctx, d, &link.Claim{LinkID: link.NewID()})
+	found, err := s.counted(ctx, res.Link)
+	return Result{Link: res.Link, Clicks: found.Clicks}, err
 }
 
 // place makes or finds d's link. The claim is that of an Idempotency-Key, or

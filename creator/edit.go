@@ -33,7 +33,17 @@ type Guard struct {
 }
 
 // Get returns a link that the caller may see.
-func (s *Service) Get(ctx context.Context, caller link.Token, ref link.Ref) (link.Link, error) {
+func (s *Service) Get(ctx context.Context, caller link.Token, ref link.Ref) (Counted, error) {
+	ctx, cancel := context.WithTimeout(ctx, workTimeout)
+	defer cancel()
+	l, err := s.living(ctx, caller, ref)
+	if err != nil {
+		return Counted{}, err
+	}
+	return s.counted(ctx, l)
+}
+
+func (s *Service) living(ctx context.Context, caller link.Token, ref link.Ref) (link.Link, error) {
 	l, err := s.row(ctx, caller, ref)
 	if err == nil && l.Deleted {
 		return link.Link{}, errNoLink()
@@ -41,7 +51,7 @@ func (s *Service) Get(ctx context.Context, caller link.Token, ref link.Ref) (lin
 	return l, err
 }
 
-// row is Get, but also returns a deleted link.
+// row returns a link that the caller may see, even a deleted one.
 func (s *Service) row(ctx context.Context, caller link.Token, ref link.Ref) (l link.Link, err error) {
 	if ref.Domain, err = s.domain(ref.Domain); err != nil {
 		return l, err
@@ -49,8 +59,6 @@ func (s *Service) row(ctx context.Context, caller link.Token, ref link.Ref) (l l
 	if ref.Key, err = link.CheckKey(ref.Key); err != nil {
 		return l, errNoLink()
 	}
-	ctx, cancel := context.WithTimeout(ctx, workTimeout)
-	defer cancel()
 	if l, err = absent(s.store.Link(ctx, ref)); err == nil && (l.Version == 0 || !mayRead(caller, l)) {
 		return link.Link{}, errNoLink()
 	}
@@ -60,17 +68,21 @@ func (s *Service) row(ctx context.Context, caller link.Token, ref link.Ref) (l l
 func errNoLink() error { return link.Refuse(link.NotFound, "", "there is no such link") }
 
 // Edit changes a link, and returns it once redirectors have been told.
-func (s *Service) Edit(ctx context.Context, caller link.Token, ref link.Ref, p Patch, g Guard) (link.Link, error) {
+func (s *Service) Edit(ctx context.Context, caller link.Token, ref link.Ref, p Patch, g Guard) (Counted, error) {
 	described, err := json.Marshal(p)
 	if err != nil {
-		return link.Link{}, err
+		return Counted{}, err
 	}
-	return s.change(ctx, caller, ref, g, string(described), func(l link.Link) (link.Link, error) {
+	l, err := s.change(ctx, caller, ref, g, string(described), func(l link.Link) (link.Link, error) {
 		if !mayAlter(caller, l) {
 			return l, errLockedByAdmin()
 		}
 		return s.patched(caller, l, p)
 	})
+	if err != nil {
+		return Counted{}, err
+	}
+	return s.counted(ctx, l)
 }
 
 // Delete ends a link. Its key answers 410, and stays its owner's.

@@ -119,7 +119,7 @@ func (h harness) make(req Request) Result {
 	return res
 }
 
-func (h harness) all(f Filter) (links []link.Link) {
+func (h harness) all(f Filter) (links []Counted) {
 	h.Helper()
 	for cursor := ""; ; {
 		page, err := h.List(h.Context(), admin, f, cursor, 0)

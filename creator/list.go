@@ -22,7 +22,7 @@ const (
 
 // Page is part of a list. It may be short, or empty, and still have a next.
 type Page struct {
-	Links []link.Link
+	Links []Counted
 	Next  string // empty at the end
 }
 
@@ -46,34 +46,40 @@ func (s *Service) List(ctx context.Context, caller link.Token, f Filter, cursor 
 	ctx, cancel := context.WithTimeout(ctx, workTimeout)
 	defer cancel()
 
-	var page Page
+	links, next, err := s.page(ctx, p, at, limit)
+	if err != nil {
+		return Page{}, err
+	}
+	counted, err := s.allCounted(ctx, links)
+	return Page{counted, next}, err
+}
+
+func (s *Service) page(ctx context.Context, p plan, at store.Position, limit int) (page []link.Link, next string, err error) {
 	// One link more than the page shows whether there is a next.
 	for left, want := maxExamined, limit+1; left > 0; left, want = left-want, 2*want {
 		want = min(want, left)
 		entries, err := s.entries(ctx, p, at, want)
 		if err != nil {
-			return Page{}, err
+			return nil, "", err
 		}
 		links, err := s.linksOf(ctx, entries)
 		if err != nil {
-			return Page{}, err
+			return nil, "", err
 		}
 		for i, l := range links {
 			if store.EntryOf(l).Compare(entries[i].Position) == 0 && p.matches(l) {
-				if len(page.Links) == limit {
-					page.Next = formatCursor(at)
-					return page, nil
+				if len(page) == limit {
+					return page, formatCursor(at), nil
 				}
-				page.Links = append(page.Links, l)
+				page = append(page, l)
 			}
 			at = entries[i].Position
 		}
 		if len(entries) < want {
-			return page, nil
+			return page, "", nil
 		}
 	}
-	page.Next = formatCursor(at)
-	return page, nil
+	return page, formatCursor(at), nil
 }
 
 // entries merges the newest entries before a position from all of a plan's lists.

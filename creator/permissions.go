@@ -1,10 +1,26 @@
 package creator
 
-import "billet/internal/link"
+import (
+	"strings"
+
+	"billet/internal/link"
+)
 
 // mayRead is false for another owner's link, which then does not exist for the caller.
 func mayRead(caller link.Token, l link.Link) bool {
 	return caller.Role == link.Admin || caller.Owner == l.Owner
+}
+
+// scopeOf says whose links a caller gets who asks for an owner's, or for nobody's
+// in particular. The empty scope is the whole site.
+func scopeOf(caller link.Token, owner string) (string, error) {
+	switch owner = strings.TrimSpace(owner); {
+	case caller.Role == link.Admin:
+		return owner, link.CheckLength("owner", owner, maxOwnerLength)
+	case owner != "" && owner != caller.Owner:
+		return "", link.Refuse(link.Forbidden, "owner", "only an admin may see another owner's links")
+	}
+	return caller.Owner, nil
 }
 
 func mayWrite(caller link.Token) error {

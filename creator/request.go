@@ -27,6 +27,7 @@ type Request struct {
 type Result struct {
 	link.Link
 	Created bool // by this very call
+	Clicks  int64
 }
 
 // draft is a Request that has been checked.

@@ -32,14 +32,9 @@ func (p plan) matches(l link.Link) bool {
 
 // plan reads the narrowest list that the filter names, and tests the rest.
 func (s *Service) plan(caller link.Token, f Filter) (plan, error) {
-	p := plan{scope: strings.TrimSpace(f.Owner), terms: []string{termAll}}
-	if caller.Role != link.Admin {
-		if p.scope != "" && p.scope != caller.Owner {
-			return p, link.Refuse(link.Forbidden, "owner", "only an admin may list another owner's links")
-		}
-		p.scope = caller.Owner
-	}
-	if err := cmp.Or(link.CheckLength("owner", p.scope, maxOwnerLength), link.CheckLength("tag", f.Tag, link.MaxTagLength),
+	scope, err := scopeOf(caller, f.Owner)
+	p := plan{scope: scope, terms: []string{termAll}}
+	if err := cmp.Or(err, link.CheckLength("tag", f.Tag, link.MaxTagLength),
 		link.CheckLength("q", f.Search, link.MaxTargetBytes)); err != nil {
 		return p, err
 	}

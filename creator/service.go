@@ -6,11 +6,13 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"billet/internal/clicks"
 	"billet/internal/feed"
 	"billet/internal/link"
 	"billet/internal/store"
@@ -55,12 +57,16 @@ type Service struct {
 	schemes link.Schemes
 	store   store.Store
 	feed    *feed.Follower
+	clicks  *clicks.Reader
 	keys    *keyMaker
 	queue   *queue
 	turns   turns
 	callers *callers
 	log     *slog.Logger
 	changes *prometheus.CounterVec
+
+	stop    context.CancelFunc
+	stopped sync.WaitGroup
 }
 
 // New starts a Service. Tickets may be nil if keys are hashes.
@@ -84,16 +90,22 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	for _, action := range []action{linkCreated, linkEdited, linkDeleted} {
 		changes.WithLabelValues(string(action))
 	}
-	return &Service{
+	service := &Service{
 		cfg: cfg, base: base, schemes: schemes, store: s, feed: follower, log: log, changes: changes,
 		keys:    newKeyMaker(cfg.Keys, scrambler, tickets, log, metrics),
 		queue:   newQueue(cfg.Workers, cfg.Queue, metrics),
 		callers: newCallers(),
-	}, nil
+		clicks:  clicks.NewReader(s),
+	}
+	ctx, service.stop = context.WithCancel(context.WithoutCancel(ctx))
+	service.stopped.Go(func() { clicks.KeepSumming(ctx, s, log) })
+	return service, nil
 }
 
 // Close stops the background work. The listener must have stopped.
 func (s *Service) Close() error {
+	s.stop()
+	s.stopped.Wait()
 	s.callers.close()
 	return s.feed.Close()
 }

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unique"
 
 	"github.com/maypok86/otter/v2"
 
@@ -16,12 +17,14 @@ const (
 	refusalLife = time.Second
 	maxMisses   = 50_000
 	// entryOverhead is the heap that a link takes beside its key and target.
-	entryOverhead = 220
+	entryOverhead = 240
 )
 
 // entry is what a redirect needs of a link.
 type entry struct {
 	url     string
+	id      link.ID
+	owner   unique.Handle[string]
 	window  link.Window
 	version int64
 	// loaded is when the read began, on the cache's clock.
@@ -38,7 +41,7 @@ type entry struct {
 
 func newEntry(l link.Link, loaded time.Duration) *entry {
 	return &entry{
-		url: l.URL, window: l.Window(), version: l.Version, loaded: loaded, status: int16(l.Status),
+		url: l.URL, id: l.ID, owner: unique.Make(l.Owner), window: l.Window(), version: l.Version, loaded: loaded, status: int16(l.Status),
 		forwardQuery: l.ForwardQuery, custom: l.Custom, withdrawn: l.Deleted || l.Disabled != link.Enabled,
 	}
 }

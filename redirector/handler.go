@@ -45,7 +45,7 @@ func (r *Redirector) handle(c *fasthttp.RequestCtx) {
 		return
 	}
 
-	e, err := r.find(link.Ref{Domain: domain.Host, Key: key}, now)
+	e, ref, err := r.find(link.Ref{Domain: domain.Host, Key: key}, now)
 	if err != nil {
 		c.Response.Header.Set("Retry-After", "2")
 		r.refuse(c, fasthttp.StatusServiceUnavailable)
@@ -70,6 +70,7 @@ func (r *Redirector) handle(c *fasthttp.RequestCtx) {
 		r.show(c, fasthttp.StatusOK, page.Page{Title: "Where this link leads", Message: "This short link takes you to:", Target: target}.HTML())
 	default:
 		r.redirect(c, e, target, now)
+		r.clicks.count(c, e, ref, now)
 	}
 }
 

@@ -17,23 +17,23 @@ const (
 
 var errTooManyLoads = errors.New("too many reads of the store are under way")
 
-// find returns the link that answers to a key, or nil if the store is sure that
-// there is none. The key may point into a request's buffer, and is not kept.
-func (r *Redirector) find(ref link.Ref, now time.Time) (*entry, error) {
-	e, err := r.get(ref, ref.Key, now)
+// find returns the link that answers to a key and where it is stored, or nil if
+// the store is sure that there is none. The key may point into a request's
+// buffer, and is not kept.
+func (r *Redirector) find(ref link.Ref, now time.Time) (*entry, link.Ref, error) {
+	asked := ref.Key
+	e, err := r.get(ref, asked, now)
 	if e != nil || err != nil {
-		return e, err
+		return e, ref, err
 	}
 	// Phones capitalise. Generated keys differ by case, so only a chosen one answers.
-	lower := strings.ToLower(ref.Key)
-	if lower == ref.Key {
-		return nil, nil
+	if ref.Key = strings.ToLower(asked); ref.Key == asked {
+		return nil, ref, nil
 	}
-	e, err = r.get(link.Ref{Domain: ref.Domain, Key: lower}, ref.Key, now)
-	if e != nil && !e.custom {
-		return nil, nil
+	if e, err = r.get(ref, asked, now); e != nil && !e.custom {
+		e = nil
 	}
-	return e, err
+	return e, ref, err
 }
 
 // get returns the link stored under ref, for a visitor who typed asked.

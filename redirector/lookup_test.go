@@ -6,6 +6,7 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+	"unique"
 
 	"github.com/valyala/fasthttp"
 
@@ -175,7 +176,7 @@ func TestWithoutAQuorumOneReplicaCanSayYesButNotNo(t *testing.T) {
 func TestAnOldReplicaNeverReplacesANewerVersion(t *testing.T) {
 	inBubble(t, func(h harness) {
 		h.put("a", one)
-		h.cache.links.Set("a", &entry{url: two, status: 302, version: 2, unconfirmed: true})
+		h.cache.links.Set("a", &entry{url: two, owner: unique.Make("owner"), status: 302, version: 2, unconfirmed: true})
 		h.db.set(faults{noQuorum: true})
 		h.expect("/a", 302, two)
 		h.expectReads(1)

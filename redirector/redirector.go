@@ -4,6 +4,7 @@ package redirector
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync/atomic"
@@ -21,6 +22,7 @@ import (
 // Config is a redirector's settings.
 type Config struct {
 	CacheSize ByteSize `env:"BILLET_CACHE_SIZE" default:"256MiB" help:"Memory for cached links."`
+	ClickConfig
 }
 
 // ByteSize is an amount of memory, written 256MiB or 1GB.
@@ -42,6 +44,7 @@ type Redirector struct {
 	store    store.Reader
 	cache    *cache
 	feed     *feed.Follower
+	clicks   *counting // nil under --no-clicks
 	pages    pages
 	metrics  metrics
 	log      *slog.Logger
@@ -50,7 +53,7 @@ type Redirector struct {
 }
 
 // New starts following changes. Of the base URL, only the prefix matters.
-func New(ctx context.Context, cfg Config, base link.Base, s store.Reader, log *slog.Logger, reg prometheus.Registerer) (*Redirector, error) {
+func New(ctx context.Context, cfg Config, base link.Base, s store.Reader, counts store.ClickWriter, log *slog.Logger, reg prometheus.Registerer) (*Redirector, error) {
 	r := &Redirector{
 		base: base, store: s, cache: newCache(cfg.CacheSize), pages: newPages(), log: log,
 		faultLog: rate.Sometimes{Interval: 5 * time.Second},
@@ -60,6 +63,11 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Reader, log *s
 		r.cache.close()
 		return nil, err
 	}
+	if !cfg.NoClicks {
+		if r.clicks, err = newCounting(cfg.ClickConfig, counts, log, reg); err != nil {
+			return nil, errors.Join(err, r.Close(ctx))
+		}
+	}
 	r.metrics = newMetrics(reg, r.cache)
 	return r, nil
 }
@@ -67,8 +75,8 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Reader, log *s
 // Drain makes /-/healthz fail, so that a load balancer stops sending visitors.
 func (r *Redirector) Drain() { r.draining.Store(true) }
 
-// Close stops the background work. The listener must have stopped.
-func (r *Redirector) Close() error {
+// Close stores the last clicks, trying until ctx ends. The listener must have stopped.
+func (r *Redirector) Close(ctx context.Context) error {
 	defer r.cache.close()
-	return r.feed.Close()
+	return errors.Join(r.feed.Close(), r.clicks.close(ctx))
 }

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/netip"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -59,6 +60,14 @@ func (s Server) Shutdown(ctx context.Context) error { return s.http.ShutdownWith
 // ServeHTTP answers on a port shared with the API, which needs net/http.
 func (r *Redirector) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	var c fasthttp.RequestCtx
+	if from, err := netip.ParseAddrPort(req.RemoteAddr); err == nil {
+		c.SetRemoteAddr(net.TCPAddrFromAddrPort(from))
+	}
+	for name, values := range req.Header {
+		for _, value := range values {
+			c.Request.Header.Add(name, value)
+		}
+	}
 	c.Request.Header.SetMethod(req.Method)
 	c.Request.Header.SetHost(req.Host)
 	c.Request.Header.SetRequestURI(req.RequestURI)

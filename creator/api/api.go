@@ -67,6 +67,7 @@ func Handler(service *creator.Service, log *slog.Logger, reg prometheus.Register
 	a.huma.UseMiddleware(a.admit)
 	a.linkRoutes()
 	a.batchRoute()
+	a.statsRoutes()
 	a.adminRoutes()
 	delete(cfg.Components.Schemas.Map(), "ErrorModel")
 	delete(cfg.Components.Schemas.Map(), "ErrorDetail")

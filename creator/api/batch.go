@@ -56,7 +56,7 @@ func (a *api) result(row creator.Row) client.Result {
 		p := a.problemOf(row.Err)
 		return client.Result{Status: p.Status, Error: &p.Problem}
 	}
-	return client.Result{Status: createdOrOK(row.Result.Created), Link: new(a.wire(row.Result.Link))}
+	return client.Result{Status: createdOrOK(row.Result.Created), Link: new(a.wire(creator.Counted{Link: row.Result.Link, Clicks: row.Result.Clicks}))}
 }
 
 func (a *api) rowsOf(body []byte, schema *huma.Schema) ([]creator.Row, error) {

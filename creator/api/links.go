@@ -107,7 +107,7 @@ func (a *api) create(ctx context.Context, caller link.Token, in *createInput) (*
 	if res.Domain != "" {
 		location += "?domain=" + url.QueryEscape(res.Domain)
 	}
-	return &createOutput{Status: createdOrOK(res.Created), ETag: etag(res.Link), Location: location, Body: a.wire(res.Link)}, nil
+	return &createOutput{Status: createdOrOK(res.Created), ETag: etag(res.Link), Location: location, Body: a.wire(creator.Counted{Link: res.Link, Clicks: res.Clicks})}, nil
 }
 
 func (a *api) list(ctx context.Context, caller link.Token, in *listInput) (*listOutput, error) {
@@ -131,11 +131,11 @@ func (a *api) delete(ctx context.Context, caller link.Token, in *deleteInput) (*
 	return nil, a.service.Delete(ctx, caller, in.ref(), in.guard())
 }
 
-func (a *api) linkOutput(l link.Link, err error) (*linkOutput, error) {
+func (a *api) linkOutput(l creator.Counted, err error) (*linkOutput, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &linkOutput{ETag: etag(l), Body: a.wire(l)}, nil
+	return &linkOutput{ETag: etag(l.Link), Body: a.wire(l)}, nil
 }
 
 func etag(l link.Link) string { return fmt.Sprintf(`"%d"`, l.Version) }
@@ -150,18 +150,19 @@ func requestOf(r client.CreateRequest) creator.Request {
 	}
 }
 
-func (a *api) wire(l link.Link) client.Link {
-	orNull := func(t time.Time) *time.Time {
-		if t.IsZero() {
-			return nil
-		}
-		return &t
+func orNull(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
 	}
+	return &t
+}
+
+func (a *api) wire(l creator.Counted) client.Link {
 	return client.Link{
 		Key: l.Key, Domain: l.Domain, ShortURL: a.service.ShortURL(l.Ref), URL: l.URL, Title: l.Title,
 		Tags: append([]string{}, l.Tags...), RedirectStatus: l.Status, ForwardQuery: l.ForwardQuery,
 		StartsAt: orNull(l.StartsAt), ExpiresAt: orNull(l.ExpiresAt), Disabled: l.Disabled != link.Enabled,
-		State: string(a.service.State(l)), Owner: l.Owner, CreatedBy: l.CreatedBy,
+		State: string(a.service.State(l.Link)), Clicks: l.Clicks, Owner: l.Owner, CreatedBy: l.CreatedBy,
 		CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, Version: l.Version,
 	}
 }

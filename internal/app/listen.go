@@ -63,7 +63,9 @@ func (p *process) serve(flag string, ln net.Listener, s server) {
 		}
 	}()
 	p.closers = append(p.closers, func(ctx context.Context) error {
-		if err := s.Shutdown(ctx); err != nil {
+		ctx, cancel := context.WithDeadline(ctx, p.stoppedAt.Add(requestsTimeout))
+		defer cancel()
+		if err := s.Shutdown(ctx); err != nil && !p.stoppedAt.IsZero() {
 			p.log.Warn("gave up waiting for requests", "listener", flag, "error", err)
 		}
 		return nil

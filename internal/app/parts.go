@@ -82,13 +82,13 @@ func (p *process) startCreator(ctx context.Context, cfg creator.Config, base lin
 
 // startRedirector adds no readiness check. In an outage of the store, one would
 // take every warm cache out of the load balancer.
-func (p *process) startRedirector(ctx context.Context, cfg redirector.Config, base link.Base, s store.Reader) (r *redirector.Redirector, err error) {
+func (p *process) startRedirector(ctx context.Context, cfg redirector.Config, base link.Base, s store.Store) (r *redirector.Redirector, err error) {
 	err = await(ctx, p.log, "the store", func() (err error) {
-		r, err = redirector.New(ctx, cfg, base, s, p.log, p.metrics)
+		r, err = redirector.New(ctx, cfg, base, s, s, p.log, p.metrics)
 		return err
 	})
 	if err == nil {
-		p.own(r)
+		p.closers = append(p.closers, r.Close)
 		p.drains = append(p.drains, r.Drain)
 	}
 	return r, err

@@ -17,9 +17,13 @@ import (
 	"billet/internal/link"
 )
 
-// shutdownTimeout bounds the wait for requests under way. It stays under the
-// 30 seconds that Kubernetes allows by default.
-const shutdownTimeout = 25 * time.Second
+const (
+	// shutdownTimeout stays under the 30 seconds that Kubernetes allows by default.
+	shutdownTimeout = 28 * time.Second
+	// requestsTimeout is the part of it that requests under way may take. The
+	// rest is for storing the last clicks.
+	requestsTimeout = 18 * time.Second
+)
 
 // LogConfig says how to log.
 type LogConfig struct {
@@ -53,6 +57,8 @@ type process struct {
 	checks  []func() error
 	drains  []func()
 	closers []func(context.Context) error
+
+	stoppedAt time.Time
 
 	phase  atomic.Int32
 	failed chan error
@@ -90,6 +96,7 @@ func run(ctx context.Context, cfg ProcessConfig, role string, stderr io.Writer, 
 			drain()
 		}
 		time.Sleep(cfg.Drain)
+		p.stoppedAt = time.Now()
 	} else if ctx.Err() != nil {
 		err = nil // told to stop while waiting
 	}

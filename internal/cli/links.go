@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"billet/client"
 	"billet/internal/link"
 )
@@ -55,8 +57,8 @@ func (c linksListCmd) Run(ctx context.Context, t terminal) error {
 			return err
 		}
 	}
-	return printList(t, c.Remote, table, []string{"SHORT URL", "TARGET", "TITLE", "TAGS", "STATE", "OWNER", "CREATED"}, func(l client.Link) []string {
-		return []string{l.ShortURL, clip(l.URL, 50), clip(l.Title, 30), clip(strings.Join(l.Tags, ", "), 24), l.State, l.Owner, when(&l.CreatedAt)}
+	return printList(t, c.Remote, table, []string{"SHORT URL", "TARGET", "TITLE", "TAGS", "CLICKS", "STATE", "OWNER", "CREATED"}, func(l client.Link) []string {
+		return []string{l.ShortURL, clip(l.URL, 50), clip(l.Title, 30), clip(strings.Join(l.Tags, ", "), 24), humanize.Comma(l.Clicks), l.State, l.Owner, when(&l.CreatedAt)}
 	})
 }
 
@@ -101,7 +103,7 @@ func (o oneLink) print(t terminal, l client.Link) error {
 	}
 	return printTable(t.out, [][]string{
 		{"Short URL", l.ShortURL}, {"Target", l.URL}, {"Title", l.Title}, {"Tags", strings.Join(l.Tags, ", ")},
-		{"State", l.State}, {"Redirect status", strconv.Itoa(l.RedirectStatus)}, {"Forwards query", forwarded},
+		{"Clicks", humanize.Comma(l.Clicks)}, {"State", l.State}, {"Redirect status", strconv.Itoa(l.RedirectStatus)}, {"Forwards query", forwarded},
 		{"Starts", when(l.StartsAt)}, {"Expires", when(l.ExpiresAt)}, {"Owner", l.Owner},
 		{"Created", when(&l.CreatedAt) + " by token " + l.CreatedBy}, {"Updated", when(&l.UpdatedAt)},
 		{"Version", strconv.FormatInt(l.Version, 10)},

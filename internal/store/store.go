@@ -43,6 +43,7 @@ type Reader interface {
 
 // Store is what a creator needs.
 type Store interface {
+	Clicks
 	Reader
 
 	// PutLink writes l if the row is at the version before l's, which for

@@ -84,3 +84,47 @@ CREATE TABLE IF NOT EXISTS records (
     body text,
     PRIMARY KEY ((kind, shard), name)
 ) WITH speculative_retry = '50ms';
+
+-- Each writer's running totals for a link and a day, until the day is summed. A
+-- write's timestamp is its number of visits, so a late retry cannot undo a newer one.
+CREATE TABLE IF NOT EXISTS click_rows (
+    day int,
+    shard int,
+    link_id blob,
+    writer bigint,
+    clicks bigint,
+    bots bigint,
+    detail blob,
+    PRIMARY KEY ((day, shard), link_id, writer)
+) WITH speculative_retry = '50ms';
+
+-- The directory of click_rows. The partition of day 0 lists the open days, and
+-- that of each of those its shards in use.
+CREATE TABLE IF NOT EXISTS click_directory (
+    day int,
+    entry int,
+    PRIMARY KEY (day, entry)
+) WITH speculative_retry = '50ms';
+
+-- A link's clicks by day, by month and in all. A write's timestamp is its "through".
+CREATE TABLE IF NOT EXISTS click_sums (
+    link_id blob,
+    period text,
+    start int,
+    through int,
+    clicks bigint,
+    bots bigint,
+    detail blob,
+    PRIMARY KEY (link_id, period, start)
+) WITH speculative_retry = '50ms';
+
+-- Each writer's totals and top links for an owner, or the site, and a day. Rows expire.
+CREATE TABLE IF NOT EXISTS click_boards (
+    scope text,
+    day int,
+    writer bigint,
+    clicks bigint,
+    bots bigint,
+    top blob,
+    PRIMARY KEY ((scope, day), writer)
+) WITH speculative_retry = '50ms';

@@ -66,3 +66,35 @@ CREATE TABLE records (
 CREATE TABLE tickets (last INTEGER NOT NULL) STRICT;
 
 INSERT INTO tickets VALUES (0);
+
+-- Each writer's running totals for a link and a day, until the day is summed.
+CREATE TABLE click_rows (
+    day INTEGER NOT NULL,
+    link_id BLOB NOT NULL,
+    writer INTEGER NOT NULL,
+    clicks INTEGER NOT NULL,
+    bots INTEGER NOT NULL,
+    detail BLOB,
+    PRIMARY KEY (day, link_id, writer)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE click_sums (
+    link_id BLOB NOT NULL,
+    period TEXT NOT NULL,
+    start INTEGER NOT NULL,
+    through INTEGER NOT NULL,
+    clicks INTEGER NOT NULL,
+    bots INTEGER NOT NULL,
+    detail BLOB,
+    PRIMARY KEY (link_id, period, start)
+) STRICT;
+
+CREATE TABLE click_boards (
+    day INTEGER NOT NULL,
+    scope TEXT NOT NULL,
+    writer INTEGER NOT NULL,
+    clicks INTEGER NOT NULL,
+    bots INTEGER NOT NULL,
+    top BLOB,
+    PRIMARY KEY (day, scope, writer)
+) STRICT;

@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"billet/internal/backoff"
+	"billet/internal/store"
 )
 
 // Store is a store.Store on Cassandra.
@@ -20,7 +21,8 @@ type Store struct {
 	cfg     Config
 	log     *slog.Logger
 	session atomic.Pointer[session]
-	minutes knownMinutes
+	minutes entered[store.Term] // by minute
+	shards  entered[int]        // of click_rows, by day
 
 	latency  *prometheus.HistogramVec
 	failures *prometheus.CounterVec

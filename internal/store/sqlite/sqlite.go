@@ -95,7 +95,7 @@ func (s *Store) Raise(ctx context.Context, floor uint64) error {
 }
 
 // collect reads the rows of a query, one value each.
-func collect[T store.Entry | link.Notice | string](rows *sql.Rows, scan func(*T) error) ([]T, error) {
+func collect[T any](rows *sql.Rows, scan func(*T) error) ([]T, error) {
 	defer rows.Close()
 	var values []T
 	for rows.Next() {

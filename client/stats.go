@@ -1,0 +1,89 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"time"
+)
+
+// StatsQuery says which of a link's clicks to show. Every field may be empty.
+type StatsQuery struct {
+	From, To string // dates, both included, or RFC 3339 times
+	By       string // hour or day
+	Zone     string // such as Europe/Oslo or +05:30; the default is UTC
+}
+
+// Stats is a link's clicks in a range.
+type Stats struct {
+	Clicks         int64      `json:"clicks" doc:"In the range, without bots."`
+	BotClicks      int64      `json:"bot_clicks"`
+	FirstClickedAt *time.Time `json:"first_clicked_at" doc:"Ever, whatever the range."`
+	LastClickedAt  *time.Time `json:"last_clicked_at"`
+	From           time.Time  `json:"from"`
+	To             time.Time  `json:"to" doc:"The range ends just before this."`
+	By             string     `json:"by" enum:"hour,day"`
+	Zone           string     `json:"tz"`
+	Series         []Point    `json:"series" nullable:"false"`
+	Referrers      []Share    `json:"referrers" nullable:"false" doc:"Hosts. This and the lists below cover the whole UTC days that the range touches."`
+	Countries      []Share    `json:"countries" nullable:"false" doc:"ISO 3166 codes."`
+	Devices        []Share    `json:"devices" nullable:"false"`
+	Browsers       []Share    `json:"browsers" nullable:"false"`
+	Systems        []Share    `json:"systems" nullable:"false"`
+}
+
+// Point is the clicks in the hour or day that begins at Start.
+type Point struct {
+	Start     time.Time `json:"start"`
+	Clicks    int64     `json:"clicks"`
+	BotClicks int64     `json:"bot_clicks"`
+}
+
+// Share is the clicks that had one referrer, country, device, browser or system.
+type Share struct {
+	Name   string `json:"name" doc:"Or direct (no referrer), unknown, or other (all that there was no room to name)."`
+	Clicks int64  `json:"clicks"`
+}
+
+// OverviewQuery says whose clicks to sum up. Every field may be empty.
+type OverviewQuery struct {
+	Period string // day, week (the default) or month
+	Owner  string // for admins, who otherwise see the whole site
+	Limit  int    // of top links, up to 100; 0 for 10
+}
+
+// Overview is an owner's clicks, or the site's.
+type Overview struct {
+	Owner       string    `json:"owner" doc:"Empty for the whole site."`
+	Period      string    `json:"period" enum:"day,week,month"`
+	Clicks      int64     `json:"clicks"`
+	BotClicks   int64     `json:"bot_clicks"`
+	Series      []Point   `json:"series" nullable:"false" doc:"By UTC day."`
+	TopLinks    []TopLink `json:"top_links" nullable:"false"`
+	Approximate bool      `json:"approximate" doc:"Whether top_links may be; note says how."`
+	Note        string    `json:"note"`
+}
+
+// TopLink is a link with its clicks in an Overview's period.
+type TopLink struct {
+	Key      string `json:"key"`
+	Domain   string `json:"domain"`
+	ShortURL string `json:"short_url"`
+	URL      string `json:"url"`
+	Title    string `json:"title"`
+	Owner    string `json:"owner"`
+	Clicks   int64  `json:"clicks"`
+}
+
+// Stats returns a link's clicks. A click shows within 15 seconds.
+func (c *Client) Stats(ctx context.Context, ref Ref, q StatsQuery) (s Stats, err error) {
+	path := ref.route() + "/stats" + query(map[string]string{"domain": ref.Domain, "from": q.From, "to": q.To, "by": q.By, "tz": q.Zone})
+	err = c.do(ctx, call{method: http.MethodGet, path: path, answer: &s})
+	return s, err
+}
+
+// Overview returns totals and the most-clicked links.
+func (c *Client) Overview(ctx context.Context, q OverviewQuery) (o Overview, err error) {
+	path := "/stats" + query(map[string]string{"period": q.Period, "owner": q.Owner, "limit": unlessZero(q.Limit)})
+	err = c.do(ctx, call{method: http.MethodGet, path: path, answer: &o})
+	return o, err
+}

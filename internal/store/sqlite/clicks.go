@@ -1,0 +1,142 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"slices"
+
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// clickChunk bounds the rows in a write, so that creates get their turn during a flush.
+const clickChunk = 500
+
+// execEach runs one statement for each row, preparing it once.
+func execEach[T any](tx *sql.Tx, statement string, rows []T, values func(T) []any) error {
+	prepared, err := tx.Prepare(statement)
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		if _, err := prepared.Exec(values(row)...); err != nil {
+			return err // the transaction's end closes the statement
+		}
+	}
+	return prepared.Close()
+}
+
+// PutClicks implements store.ClickWriter.
+func (s *Store) PutClicks(ctx context.Context, rows []link.ClickRow) error {
+	for chunk := range slices.Chunk(rows, clickChunk) {
+		err := s.write(ctx, func(tx *sql.Tx) error {
+			return execEach(tx, `INSERT INTO click_rows (day, link_id, writer, clicks, bots, detail) VALUES (?,?,?,?,?,?)
+				ON CONFLICT DO UPDATE SET clicks = excluded.clicks, bots = excluded.bots, detail = excluded.detail
+				WHERE excluded.clicks + excluded.bots > clicks + bots`,
+				chunk, func(r link.ClickRow) []any { return []any{r.Day, r.Link[:], r.Writer, r.Clicks, r.Bots, r.Detail} })
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// PutBoards implements store.ClickWriter.
+func (s *Store) PutBoards(ctx context.Context, rows []link.BoardRow) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		return execEach(tx, `INSERT INTO click_boards (day, scope, writer, clicks, bots, top) VALUES (?,?,?,?,?,?)
+			ON CONFLICT DO UPDATE SET clicks = excluded.clicks, bots = excluded.bots, top = excluded.top
+			WHERE excluded.clicks + excluded.bots > clicks + bots`,
+			rows, func(r link.BoardRow) []any { return []any{r.Day, r.Scope, r.Writer, r.Clicks, r.Bots, r.Top} })
+	})
+}
+
+// OpenDays implements store.Clicks.
+func (s *Store) OpenDays(ctx context.Context) ([]link.Day, error) {
+	// This seeks from day to day, where DISTINCT could read every row.
+	rows, err := s.readers.QueryContext(ctx, `WITH RECURSIVE days (day) AS (
+			SELECT min(day) FROM click_rows
+			UNION ALL SELECT (SELECT min(day) FROM click_rows WHERE day > days.day) FROM days WHERE day IS NOT NULL)
+		SELECT day FROM days WHERE day IS NOT NULL ORDER BY day`)
+	if err != nil {
+		return nil, err
+	}
+	return collect(rows, func(day *link.Day) error { return rows.Scan(day) })
+}
+
+// ClickRows implements store.Clicks.
+func (s *Store) ClickRows(ctx context.Context, id link.ID, days []link.Day, withDetail bool) ([]link.ClickRow, error) {
+	list, err := json.Marshal(days)
+	if err != nil {
+		return nil, err
+	}
+	return s.clickRows(ctx, `SELECT day, link_id, writer, clicks, bots, iif(?, detail, NULL) FROM click_rows
+		WHERE day IN (SELECT value FROM json_each(?)) AND link_id = ?`, withDetail, string(list), id[:])
+}
+
+func (s *Store) clickRows(ctx context.Context, query string, values ...any) ([]link.ClickRow, error) {
+	rows, err := s.readers.QueryContext(ctx, query, values...)
+	if err != nil {
+		return nil, err
+	}
+	return collect(rows, func(r *link.ClickRow) error {
+		return rows.Scan(&r.Day, (*blob16)(&r.Link), &r.Writer, &r.Clicks, &r.Bots, &r.Detail)
+	})
+}
+
+// EachClickedLink implements store.Clicks.
+func (s *Store) EachClickedLink(ctx context.Context, day link.Day, visit func([]link.ClickRow) error) error {
+	return store.VisitByLink(ctx, visit, func(after link.ClickRow, limit int) ([]link.ClickRow, error) {
+		return s.clickRows(ctx, `SELECT day, link_id, writer, clicks, bots, detail FROM click_rows
+			WHERE day = ? AND (link_id, writer) > (?, ?) ORDER BY link_id, writer LIMIT ?`, day, after.Link[:], after.Writer, limit)
+	})
+}
+
+// CloseDay implements store.Clicks. It also drops the boards that are past keeping.
+func (s *Store) CloseDay(ctx context.Context, day link.Day) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.Exec(`DELETE FROM click_rows WHERE day = ?`, day)
+		if err == nil {
+			_, err = tx.Exec(`DELETE FROM click_boards WHERE day < ?`, day-store.BoardDays)
+		}
+		return err
+	})
+}
+
+// Sums implements store.Clicks.
+func (s *Store) Sums(ctx context.Context, id link.ID, period link.Period, from, to link.Day) ([]link.ClickSum, error) {
+	rows, err := s.readers.QueryContext(ctx, `SELECT period, start, through, clicks, bots, detail FROM click_sums
+		WHERE link_id = ? AND period = ? AND start BETWEEN ? AND ? ORDER BY start`, id[:], period, from, to)
+	if err != nil {
+		return nil, err
+	}
+	return collect(rows, func(c *link.ClickSum) error {
+		return rows.Scan(&c.Period, &c.Start, &c.Through, &c.Clicks, &c.Bots, &c.Detail)
+	})
+}
+
+// PutSums implements store.Clicks.
+func (s *Store) PutSums(ctx context.Context, id link.ID, sums []link.ClickSum) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		return execEach(tx, `INSERT INTO click_sums (link_id, period, start, through, clicks, bots, detail) VALUES (?,?,?,?,?,?,?)
+			ON CONFLICT DO UPDATE SET through = excluded.through, clicks = excluded.clicks, bots = excluded.bots, detail = excluded.detail
+			WHERE excluded.through > through`,
+			sums, func(c link.ClickSum) []any {
+				return []any{id[:], c.Period, c.Start, c.Through, c.Clicks, c.Bots, c.Detail}
+			})
+	})
+}
+
+// Boards implements store.Clicks.
+func (s *Store) Boards(ctx context.Context, scope string, day link.Day) ([]link.BoardRow, error) {
+	rows, err := s.readers.QueryContext(ctx, `SELECT writer, clicks, bots, top FROM click_boards WHERE day = ? AND scope = ?`, day, scope)
+	if err != nil {
+		return nil, err
+	}
+	return collect(rows, func(r *link.BoardRow) error {
+		r.Scope, r.Day = scope, day
+		return rows.Scan(&r.Writer, &r.Clicks, &r.Bots, &r.Top)
+	})
+}
