@@ -19,6 +19,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // Client calls one Billet. It is safe for concurrent use.
@@ -63,6 +64,8 @@ type call struct {
 	body, answer   any // for encoding/json
 	idempotencyKey string
 	ifVersion      int64
+	// targets are the URLs in body, whose bytes encoding/json would replace in silence.
+	targets []string
 	// unrepeatable calls are tried again only if they are known to have done nothing.
 	unrepeatable bool
 	// removes makes "not found" a success after a try that may have worked.
@@ -70,6 +73,11 @@ type call struct {
 }
 
 func (c *Client) do(ctx context.Context, call call) error {
+	for _, target := range call.targets {
+		if !utf8.ValidString(target) {
+			return fmt.Errorf("the URL %q is not valid UTF-8", target)
+		}
+	}
 	pacer := pacer{budget: c.retryFor}
 	for mayHaveWorked := false; ; {
 		err := c.try(ctx, call)

@@ -79,6 +79,14 @@ func TestARefusalIsReturnedAtOnceAsAProblem(t *testing.T) {
 	})
 }
 
+func TestAURLThatJSONWouldAlterIsNotSent(t *testing.T) {
+	play(t, []string{"201 {}"}, func(t *testing.T, c *client.Client, s *script) {
+		if _, err := c.Shorten(t.Context(), "example.com/caf\xe9"); err == nil || len(s.requests) > 0 {
+			t.Errorf("got %v after %d requests", err, len(s.requests))
+		}
+	})
+}
+
 func TestRetriesEndWithTheirBudgetOrTheContext(t *testing.T) {
 	play(t, []string{"503 down"}, func(t *testing.T, c *client.Client, _ *script) {
 		start := time.Now()

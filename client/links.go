@@ -67,7 +67,7 @@ func (c *Client) Shorten(ctx context.Context, longURL string) (string, error) {
 
 // Create returns the link that req asks for, whether it is new or not.
 func (c *Client) Create(ctx context.Context, req CreateRequest, options ...CallOption) (l Link, err error) {
-	err = c.do(ctx, call{method: http.MethodPost, path: "/links", body: req, answer: &l}.with(req.needsKey(), options))
+	err = c.do(ctx, call{method: http.MethodPost, path: "/links", body: req, targets: []string{req.URL}, answer: &l}.with(req.needsKey(), options))
 	return l, err
 }
 
@@ -77,6 +77,9 @@ func (c *Client) Create(ctx context.Context, req CreateRequest, options ...CallO
 func (c *Client) CreateBatch(ctx context.Context, reqs []CreateRequest, options ...CallOption) ([]Result, error) {
 	batch := call{method: http.MethodPost, path: "/links:batch", body: Batch{Links: append([]CreateRequest{}, reqs...)}}.
 		with(slices.ContainsFunc(reqs, CreateRequest.needsKey), options)
+	for _, req := range reqs {
+		batch.targets = append(batch.targets, req.URL)
+	}
 	var results []Result
 	for pace := (pacer{budget: c.retryFor}); ; {
 		var answer BatchResults
@@ -118,7 +121,11 @@ func (c *Client) Get(ctx context.Context, ref Ref) (l Link, err error) {
 
 // Edit changes a link. Redirectors follow within 2 seconds.
 func (c *Client) Edit(ctx context.Context, ref Ref, p Patch, options ...CallOption) (l Link, err error) {
-	err = c.do(ctx, call{method: http.MethodPatch, path: ref.path(), body: p, answer: &l}.with(true, options))
+	edit := call{method: http.MethodPatch, path: ref.path(), body: p, answer: &l}
+	if p.URL != nil {
+		edit.targets = []string{*p.URL}
+	}
+	err = c.do(ctx, edit.with(true, options))
 	return l, err
 }
 

@@ -68,7 +68,11 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (link.Token, 
 			return token, err
 		}
 	}
-	return link.Token{}, link.Refuse(link.Unauthorized, "", "the token is wrong, or has been revoked")
+	return link.Token{}, errWrongToken()
+}
+
+func errWrongToken() error {
+	return link.Refuse(link.Unauthorized, "", "the token is wrong, or has been revoked")
 }
 
 // token returns the zero Token for an id that is unknown.

@@ -41,7 +41,7 @@ func (s *Service) CreateBatch(ctx context.Context, caller link.Token, rows []Row
 	}
 	return s.queue.enter(func() error {
 		if idempotencyKey != "" {
-			if err := s.queue.work(ctx, func(ctx context.Context) error { return s.claimBatch(ctx, once, rows) }); err != nil {
+			if err := s.work(ctx, caller, func(ctx context.Context) error { return s.claimBatch(ctx, once, rows) }); err != nil {
 				return err
 			}
 		}
@@ -64,7 +64,7 @@ func (s *Service) CreateBatch(ctx context.Context, caller link.Token, rows []Row
 				rowOnce = link.DigestOf("row", string(once[:]), strconv.Itoa(i))
 			}
 			group.Go(func() error {
-				row.Err = s.queue.work(ctx, func(ctx context.Context) (err error) {
+				row.Err = s.work(ctx, caller, func(ctx context.Context) (err error) {
 					row.Result, err = s.create(ctx, d, rowOnce)
 					return err
 				})

@@ -32,7 +32,7 @@ func (s *Service) AddBlock(ctx context.Context, caller link.Token, host, pathPre
 	if err := link.CheckLength("reason", reason, maxReasonLength); err != nil {
 		return block, false, err
 	}
-	err = s.queue.do(ctx, func(ctx context.Context) (err error) {
+	err = s.write(ctx, caller, func(ctx context.Context) (err error) {
 		if block, err = absent(store.Blocks.Get(ctx, s.store, fresh.Name())); err != nil {
 			return err
 		}
@@ -60,6 +60,9 @@ func checkPathPrefix(prefix string) (string, error) {
 	if err != nil || len(path) > maxPathPrefixBytes {
 		return "", link.Refuse(link.OverLimit, "path_prefix", "the limit is %d bytes once percent-encoded", maxPathPrefixBytes)
 	}
+	if path == "/" && strings.Trim(prefix, "/ ") != "" {
+		return "", link.Refuse(link.Invalid, "path_prefix", "reads as /; to block the whole host, leave it out")
+	}
 	if path == "/" {
 		return "", nil
 	}
@@ -83,7 +86,7 @@ func (s *Service) RemoveBlock(ctx context.Context, caller link.Token, id string)
 	if err := mayAdminister(caller); err != nil {
 		return err
 	}
-	return s.queue.do(ctx, func(ctx context.Context) error {
+	return s.write(ctx, caller, func(ctx context.Context) error {
 		block, err := absent(store.Blocks.Get(ctx, s.store, id))
 		if err != nil {
 			return err

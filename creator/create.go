@@ -1,6 +1,7 @@
 package creator
 
 import (
+	"cmp"
 	"context"
 
 	"billet/internal/link"
@@ -21,7 +22,7 @@ func (s *Service) Create(ctx context.Context, caller link.Token, req Request, id
 	if err != nil {
 		return res, err
 	}
-	err = s.queue.do(ctx, func(ctx context.Context) (err error) {
+	err = s.write(ctx, caller, func(ctx context.Context) (err error) {
 		res, err = s.create(ctx, d, once)
 		return err
 	})
@@ -48,6 +49,9 @@ func (s *Service) place(ctx context.Context, d *draft, claim *link.Claim) (Resul
 	case d.Key != "":
 		return s.placeCustom(ctx, d, claim.LinkID)
 	case d.NoReuse:
+		if _, held, err := s.claimed(ctx, d); err != nil || d.lockedOutBy(held) {
+			return Result{}, cmp.Or(err, errLockedByAdmin())
+		}
 		return s.follow(ctx, d, claim, func(link.Link) (bool, error) { return true, nil })
 	}
 	return s.reuse(ctx, d)
@@ -57,30 +61,43 @@ func (s *Service) place(ctx context.Context, d *draft, claim *link.Claim) (Resul
 // agree on a key through a claim, and then any of them may write the link, so
 // that one who crashes in between leaves work for the next and no orphan.
 func (s *Service) reuse(ctx context.Context, d *draft) (res Result, err error) {
-	name := link.DigestOf("reuse", d.caller.Owner, string(d.digest[:]))
 	usable := func(l link.Link) (bool, error) {
-		if l.URL == d.URL && !mayAlter(d.caller, l) {
+		if d.lockedOutBy(l) {
 			return false, errLockedByAdmin()
 		}
 		return d.answeredBy(l), nil
 	}
 	var claim link.Claim
 	look := func() (done bool, err error) {
-		if claim, err = absent(s.store.Claim(ctx, name)); err != nil || claim.Key == "" {
-			claim.Name = name
-			return false, err
-		}
-		res.Link, err = absent(s.store.Link(ctx, link.Ref{Domain: d.Domain, Key: claim.Key}))
-		if err != nil || res.ID != claim.LinkID {
+		if claim, res.Link, err = s.claimed(ctx, d); err != nil || res.Version == 0 {
 			return false, err
 		}
 		return usable(res.Link)
 	}
-	err = s.turns.unless(ctx, name, look, func() (err error) {
+	err = s.turns.unless(ctx, reuseName(d.caller.Owner, d.digest), look, func() (err error) {
 		res, err = s.follow(ctx, d, &claim, usable)
 		return err
 	})
 	return res, err
+}
+
+func reuseName(owner string, request link.Digest) link.Digest {
+	return link.DigestOf("reuse", owner, string(request[:]))
+}
+
+// claimed returns the reuse claim of d's request, at version 0 if there is none,
+// and its link, if that has been written.
+func (s *Service) claimed(ctx context.Context, d *draft) (link.Claim, link.Link, error) {
+	name := reuseName(d.caller.Owner, d.digest)
+	claim, err := absent(s.store.Claim(ctx, name))
+	if claim.Name = name; err != nil || claim.Key == "" {
+		return claim, link.Link{}, err
+	}
+	held, err := absent(s.store.Link(ctx, link.Ref{Domain: d.Domain, Key: claim.Key}))
+	if held.ID != claim.LinkID {
+		held = link.Link{}
+	}
+	return claim, held, err
 }
 
 // follow writes d's link under the key that the claim holds, and moves the claim

@@ -178,7 +178,7 @@ func TestHashKeysComeFromTheTargetAndAreSaltedOnCollision(t *testing.T) {
 	for range 20 {
 		h.db.calls = nil
 		key := h.make(Request{NoReuse: true, Settings: link.Settings{URL: "https://example.com/"}}).Key
-		if seen[key] || len(key) != 7 || len(h.db.calls) > 6 {
+		if seen[key] || len(key) != 7 || len(h.db.calls) > 8 {
 			t.Errorf("got key %q after %q", key, h.db.calls)
 		}
 		seen[key] = true

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"billet/internal/backoff"
+	"billet/internal/feed"
 	"billet/internal/link"
 )
 
@@ -28,6 +30,7 @@ func (s *Service) placeCustom(ctx context.Context, d *draft, id link.ID) (res Re
 		}
 		return answers()
 	}
+	var endedAt time.Time // of the link that had this key before
 	err = s.turns.unless(ctx, linkTurn(ref), look, func() error {
 		if err := s.checkLowerCase(ctx, d.caller, ref); err != nil {
 			return err
@@ -37,7 +40,7 @@ func (s *Service) placeCustom(ctx context.Context, d *draft, id link.ID) (res Re
 		}
 		for {
 			l := s.newLink(d, d.Key, id)
-			l.Version = res.Version + 1
+			l.Version, endedAt = res.Version+1, res.UpdatedAt
 			var err error
 			if res, err = s.put(ctx, d, l); err != nil {
 				return err
@@ -47,9 +50,12 @@ func (s *Service) placeCustom(ctx context.Context, d *draft, id link.ID) (res Re
 			}
 		}
 	})
-	if err == nil && res.Version > 1 {
-		// Redirectors may hold the link that had this key before.
-		err = s.announce(ctx, link.AboutLink, ref.String(), res.Version)
+	if err != nil || res.Version == 1 {
+		return res, err
+	}
+	// A redirector that has yet to hear of the old link's end would still send visitors there.
+	if err = s.announce(ctx, link.AboutLink, ref.String(), res.Version); err == nil && time.Since(endedAt) < workTimeout+feed.MaxLag {
+		err = backoff.Sleep(ctx, feed.MaxLag)
 	}
 	return res, err
 }

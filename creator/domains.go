@@ -25,7 +25,7 @@ func (s *Service) AddDomain(ctx context.Context, caller link.Token, host string)
 	if host == s.base.Host() {
 		return domain, false, link.Refuse(link.Invalid, "host", "%s is the base URL's host, which is the default domain", host)
 	}
-	err = s.queue.do(ctx, func(ctx context.Context) (err error) {
+	err = s.write(ctx, caller, func(ctx context.Context) (err error) {
 		if domain, err = absent(store.Domains.Get(ctx, s.store, host)); err != nil {
 			return err
 		}
@@ -72,7 +72,7 @@ func (s *Service) RemoveDomain(ctx context.Context, caller link.Token, host stri
 	if host, err = link.CheckHost("host", host); err != nil {
 		return err
 	}
-	return s.queue.do(ctx, func(ctx context.Context) error {
+	return s.write(ctx, caller, func(ctx context.Context) error {
 		domain, err := absent(store.Domains.Get(ctx, s.store, host))
 		if err != nil {
 			return err

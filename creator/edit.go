@@ -71,7 +71,7 @@ func errNoLink() error { return link.Refuse(link.NotFound, "", "there is no such
 func (s *Service) Edit(ctx context.Context, caller link.Token, ref link.Ref, p Patch, g Guard) (Counted, error) {
 	described, err := json.Marshal(p)
 	if err != nil {
-		return Counted{}, err
+		return Counted{}, link.Refuse(link.Invalid, "", "starts_at or expires_at has a year or an offset that RFC 3339 does not allow")
 	}
 	l, err := s.change(ctx, caller, ref, g, string(described), func(l link.Link) (link.Link, error) {
 		if !mayAlter(caller, l) {
@@ -138,7 +138,7 @@ func (s *Service) change(ctx context.Context, caller link.Token, ref link.Ref, g
 	if g.IdempotencyKey != "" {
 		stamp = link.ID(link.DigestOf(caller.ID, g.IdempotencyKey, described))
 	}
-	err = s.queue.do(ctx, func(ctx context.Context) (err error) {
+	err = s.write(ctx, caller, func(ctx context.Context) (err error) {
 		if l, err = s.row(ctx, caller, ref); err != nil {
 			return err
 		}
@@ -182,6 +182,12 @@ func (s *Service) tryChange(ctx context.Context, caller link.Token, l link.Link,
 	listed := termsOf(l)
 	if added := slices.DeleteFunc(termsOf(next), func(t store.Term) bool { return slices.Contains(listed, t) }); len(added) > 0 {
 		if err := s.store.Index(ctx, store.EntryOf(next), added); err != nil {
+			return l, false, err
+		}
+	}
+	if next.Disabled == link.DisabledByAdmin && l.Disabled != link.DisabledByAdmin && !l.Custom {
+		// A link that was made without reuse has no claim by which a repeat would find it.
+		if _, err := s.store.PutClaim(ctx, link.Claim{Name: reuseName(l.Owner, l.Request), Version: 1, Key: l.Key, LinkID: l.ID}); err != nil {
 			return l, false, err
 		}
 	}

@@ -3,6 +3,7 @@ package creator
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"testing"
@@ -28,6 +29,16 @@ type traced struct {
 	mu    sync.Mutex
 	calls []string
 	hook  func(call string) error
+	// padding is how many more records each set seems to have.
+	padding map[string]int
+}
+
+func (s *traced) Records(ctx context.Context, kind string) ([]string, error) {
+	bodies, err := s.Store.Records(ctx, kind)
+	for i := range s.padding[kind] {
+		bodies = append(bodies, fmt.Sprintf(`{"id":"%d","host":"%[1]d.test"}`, i))
+	}
+	return bodies, err
 }
 
 func (s *traced) before(call string) error {

@@ -2,6 +2,7 @@ package creator
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -9,6 +10,7 @@ import (
 
 	"billet/internal/link"
 	"billet/internal/store"
+	"billet/internal/store/storetest"
 )
 
 func TestAFullQueueRefusesAtOnceAndLosesNoneThatItTook(t *testing.T) {
@@ -104,7 +106,36 @@ func TestARevokedTokenEndsOnAnotherCreatorWithinFiveSeconds(t *testing.T) {
 		time.Sleep(4 * time.Second)
 		_, err = other.Authenticate(t.Context(), secret)
 		h.refused(link.Unauthorized, err)
+		_, err = other.Create(t.Context(), token, to("example.com"), "") // a request that was already let in
+		h.refused(link.Unauthorized, err)
 	})
+}
+
+func TestAnAddedDomainCannotBecomeTheBaseURLsHost(t *testing.T) {
+	h := newHarness(t)
+	_, err := store.Domains.Add(t.Context(), h.db, link.Domain{Host: "sho.rt"})
+	h.check(err)
+	if _, err := New(t.Context(), h.cfg, h.base, h.db, h.db, h.log, nil); err == nil || !strings.Contains(err.Error(), "sho.rt was added as a domain") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheLimitsOnDomainsBlocksAndTokensAreRefusedByName(t *testing.T) {
+	h := harness{T: t, db: &traced{Store: storetest.SQLite(t), padding: map[string]int{
+		string(store.Domains): link.MaxDomains, string(store.Blocks): link.MaxBlocks - 1, string(store.Tokens): link.MaxTokens - 1,
+	}}}.another()
+	for i, last := range []bool{true, false} {
+		_, _, blockErr := h.AddBlock(t.Context(), admin, fmt.Sprint("evil", i, ".test"), "", "")
+		_, _, tokenErr := h.CreateToken(t.Context(), admin, "shop", link.Member, "")
+		for says, err := range map[string]error{"100000 blocks": blockErr, "10000 tokens": tokenErr} {
+			if last && err != nil || !last && !strings.Contains(h.refused(link.OverLimit, err).Message, says) {
+				t.Errorf("%s: got %v", says, err)
+			}
+		}
+	}
+	if _, _, err := h.AddDomain(t.Context(), admin, "one-more.test"); !strings.Contains(h.refused(link.OverLimit, err).Message, "10000 domains") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestAListRequestExaminesAtMostAThousandEntries(t *testing.T) {

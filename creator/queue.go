@@ -1,6 +1,7 @@
 package creator
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -34,9 +35,22 @@ func newQueue(workers, waiting int, metrics promauto.Factory) *queue {
 	return q
 }
 
-// do runs one write.
-func (q *queue) do(ctx context.Context, write func(context.Context) error) error {
-	return q.enter(func() error { return q.work(ctx, write) })
+// write runs one request's write.
+func (s *Service) write(ctx context.Context, caller link.Token, write func(context.Context) error) error {
+	return s.queue.enter(func() error { return s.work(ctx, caller, write) })
+}
+
+// work runs write on a worker, unless its caller's token was revoked while it
+// waited: a slow upload and a long batch can outlast the 5 seconds allowed.
+func (s *Service) work(ctx context.Context, caller link.Token, write func(context.Context) error) error {
+	return s.queue.work(ctx, func(ctx context.Context) error {
+		if caller.Hash != nil {
+			if token, err := s.token(ctx, caller.ID); err != nil || token.ID == "" {
+				return cmp.Or(err, errWrongToken())
+			}
+		}
+		return write(ctx)
+	})
 }
 
 // enter holds a place while a request runs, or refuses it at once.

@@ -116,8 +116,12 @@ func (s *Service) admitTarget(target string) error {
 // answeredBy reports whether l was made for the same request, and still does what it asked.
 func (d *draft) answeredBy(l link.Link) bool {
 	state := l.State(time.Now())
-	return l.Request == d.digest && l.Owner == d.caller.Owner && l.URL == d.URL && (state == link.Active || state == link.Scheduled)
+	return l.Request == d.digest && l.Owner == d.caller.Owner && l.URL == d.URL &&
+		(state == link.Active || state == link.Scheduled && l.StartsAt.Equal(d.StartsAt))
 }
+
+// lockedOutBy reports whether d asks again for l, which an admin disabled.
+func (d *draft) lockedOutBy(l link.Link) bool { return l.URL == d.URL && !mayAlter(d.caller, l) }
 
 // newLink is the first version of the link that d asks for.
 func (s *Service) newLink(d *draft, key string, id link.ID) link.Link {

@@ -83,6 +83,10 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	if err != nil {
 		return nil, err
 	}
+	if _, added := follower.Rules(time.Now()).Domain(base.Host()); added {
+		// Redirectors would look for the default domain's links among that domain's.
+		return nil, errors.Join(link.Misconfigured("%s was added as a domain, so it cannot be the host of --base-url", base.Host()), follower.Close())
+	}
 	metrics := promauto.With(reg)
 	changes := metrics.NewCounterVec(prometheus.CounterOpts{
 		Name: "billet_changes_total", Help: "Changes made through this creator.",

@@ -36,7 +36,7 @@ func (s *Service) CreateToken(ctx context.Context, caller link.Token, owner stri
 	}
 	secret = "billet_" + token.ID + "_" + randomKey(32)
 	token.Hash = hashToken(secret)
-	err = s.queue.do(ctx, func(ctx context.Context) error {
+	err = s.write(ctx, caller, func(ctx context.Context) error {
 		all, err := store.Tokens.All(ctx, s.store)
 		if err != nil {
 			return err
@@ -71,7 +71,7 @@ func (s *Service) RevokeToken(ctx context.Context, caller link.Token, id string)
 	if id == firstAdmin {
 		return link.Refuse(link.Invalid, "id", "the first admin's token is not stored; change --admin-token to end it")
 	}
-	return s.queue.do(ctx, func(ctx context.Context) error {
+	return s.write(ctx, caller, func(ctx context.Context) error {
 		token, err := absent(store.Tokens.Get(ctx, s.store, id))
 		if err != nil {
 			return err

@@ -22,7 +22,7 @@ var errAway = errors.New("the store is away")
 
 // faults is what may go wrong between a redirector and its store.
 type faults struct {
-	noQuorum, noReplica bool
+	noQuorum, noReplica, noNotices bool
 	// replicaLags makes a single replica know no links.
 	replicaLags bool
 	// slowLinks holds back each link's answer after it has been read.
@@ -52,10 +52,10 @@ func (w *watched) get(reads int) faults {
 
 func (w *watched) Link(ctx context.Context, ref link.Ref) (link.Link, error) {
 	f := w.get(1)
+	defer time.Sleep(f.slowLinks)
 	if f.noQuorum {
 		return link.Link{}, errAway
 	}
-	defer time.Sleep(f.slowLinks)
 	return w.Store.Link(ctx, ref)
 }
 
@@ -70,7 +70,7 @@ func (w *watched) LinkFromAnyReplica(ctx context.Context, ref link.Ref) (link.Li
 }
 
 func (w *watched) Notices(ctx context.Context, from, to time.Time, limit int) ([]link.Notice, error) {
-	if w.get(0).noQuorum {
+	if f := w.get(0); f.noQuorum || f.noNotices {
 		return nil, errAway
 	}
 	return w.Store.Notices(ctx, from, to, limit)

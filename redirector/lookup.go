@@ -43,15 +43,26 @@ func (r *Redirector) get(ref link.Ref, asked string, now time.Time) (*entry, err
 		r.metrics.hits.Inc()
 		return held, nil
 	}
-	// While the store is away, a cached link must not wait to be told so.
-	if !ok || !r.feed.Failing() {
-		ref.Key = strings.Clone(ref.Key)
-		if e, err := r.load(ref, strings.Clone(asked), now); err == nil || !ok {
-			return e, err
-		}
+	ref.Key, asked = strings.Clone(ref.Key), strings.Clone(asked)
+	if ok && r.feed.Failing() && r.noQuorum.Load() {
+		// The store is away, and a cached link must not wait to be told so.
+		r.probe(ref)
+	} else if e, err := r.load(ref, asked, now); err == nil || !ok {
+		return e, err
 	}
 	r.metrics.stale.Inc()
 	return held, nil
+}
+
+// probe loads a link in the background, one at a time, to notice a quorum that
+// returns before the follower has.
+func (r *Redirector) probe(ref link.Ref) {
+	if r.probing.CompareAndSwap(false, true) {
+		r.probes.Go(func() {
+			defer r.probing.Store(false)
+			_, _ = r.load(ref, ref.Key, time.Now()) // read has logged a failure
+		})
+	}
 }
 
 // load reads the store once for any number of concurrent misses.
@@ -88,6 +99,7 @@ func (r *Redirector) read(ref link.Ref, began time.Duration) (*entry, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), quorumTimeout)
 	defer cancel()
 	l, err := r.store.Link(ctx, ref)
+	r.noQuorum.Store(err != nil && !errors.Is(err, store.ErrNotFound))
 	if err == nil {
 		return newEntry(l, began), nil
 	}

@@ -144,10 +144,15 @@ func TestWithoutAStoreCachedLinksGoOnAndTheRestAre503(t *testing.T) {
 		h.put("warm", one)
 		h.put("cold", one)
 		h.expect("/warm", 302, one)
-		h.db.set(faults{noQuorum: true, noReplica: true})
+		h.db.set(faults{noQuorum: true, noReplica: true, slowLinks: time.Second})
 		time.Sleep(3 * feed.Backstop)
-		h.expect("/warm", 302, one)
-		h.expectReads(1)
+		start := time.Now()
+		for range 10 {
+			h.expect("/warm", 302, one)
+		}
+		if waited := time.Since(start); waited != time.Second {
+			t.Errorf("visitors waited %v for the store, where only the first should", waited)
+		}
 		for _, path := range []string{"/cold", "/absent"} {
 			if h.expect(path, 503, "").Get("Retry-After") == "" {
 				t.Errorf("%s has no Retry-After", path)
@@ -156,6 +161,17 @@ func TestWithoutAStoreCachedLinksGoOnAndTheRestAre503(t *testing.T) {
 		h.expect(HealthPath, 200, "")
 		h.db.set(faults{})
 		h.expect("/cold", 302, one)
+	})
+}
+
+func TestLinksAreRevalidatedWhileOnlyTheFollowerFails(t *testing.T) {
+	inBubble(t, func(h harness) {
+		h.put("a", one)
+		h.expect("/a", 302, one)
+		h.db.set(faults{noNotices: true})
+		h.put("a", two)
+		time.Sleep(feed.Backstop)
+		h.expect("/a", 302, two)
 	})
 }
 
@@ -169,6 +185,7 @@ func TestWithoutAQuorumOneReplicaCanSayYesButNotNo(t *testing.T) {
 		h.expect("/absent", 503, "")
 		h.put("a", two) // which that replica had not seen
 		h.db.set(faults{})
+		time.Sleep(time.Second)
 		h.expect("/a", 302, two)
 	})
 }

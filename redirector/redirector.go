@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -50,6 +51,10 @@ type Redirector struct {
 	log      *slog.Logger
 	faultLog rate.Sometimes // an outage would otherwise log a line for each visitor
 	draining atomic.Bool
+
+	noQuorum atomic.Bool // the last read of a link found none
+	probing  atomic.Bool
+	probes   sync.WaitGroup
 }
 
 // New starts following changes. Of the base URL, only the prefix matters.
@@ -78,5 +83,6 @@ func (r *Redirector) Drain() { r.draining.Store(true) }
 // Close stores the last clicks, trying until ctx ends. The listener must have stopped.
 func (r *Redirector) Close(ctx context.Context) error {
 	defer r.cache.close()
+	defer r.probes.Wait()
 	return errors.Join(r.feed.Close(), r.clicks.close(ctx))
 }

@@ -84,6 +84,9 @@ func (a *api) readRow(raw json.RawMessage, schema *huma.Schema) (req client.Crea
 	if len(raw) > maxBody {
 		return req, link.Refuse(link.TooLarge, "", "the row is over the limit of %d MiB", maxBody>>20)
 	}
+	if err := checkValues(raw); err != nil {
+		return req, err
+	}
 	var untyped any
 	var findings huma.ValidateResult
 	if json.Unmarshal(raw, &untyped) == nil {

@@ -16,8 +16,13 @@ import (
 const (
 	maxBody      = 1 << 20
 	maxBatchBody = 16 << 20
-	// bodyBudget bounds the bytes of all the request bodies in a creator.
+	// bodyBudget bounds the bytes of all the request bodies in a creator. The
+	// first freeBytes of each are not counted, so that large uploads cannot shut
+	// out ordinary writes.
 	bodyBudget = 64 << 20
+	freeBytes  = 32 << 10
+	// maxValues is far more than any link needs. Validation takes memory for each.
+	maxValues = 200
 )
 
 // requestTimeout is the code of a body that did not arrive, which only HTTP knows of.
@@ -35,9 +40,9 @@ func (a *api) bufferBody(r *http.Request, limit int64) (release func(), err erro
 		return release, tooLarge
 	}
 	for err == nil {
-		var n int64
-		n, err = io.CopyN(&body, r.Body, 32<<10)
-		if held+n > limit {
+		_, err = io.CopyN(&body, r.Body, freeBytes)
+		n := max(0, int64(body.Len())-freeBytes) - held
+		if int64(body.Len()) > limit {
 			return release, tooLarge
 		}
 		if !a.bodies.TryAcquire(n) {
@@ -54,10 +59,25 @@ func (a *api) bufferBody(r *http.Request, limit int64) (release func(), err erro
 	case !json.Valid(body.Bytes()):
 		return release, link.Refuse(link.Invalid, "", "the request body is not JSON: %v", json.Unmarshal(body.Bytes(), new(json.RawMessage)))
 	}
+	if limit == maxBody { // a batch is checked row by row
+		if err := checkValues(body.Bytes()); err != nil {
+			return release, err
+		}
+	}
 	// curl -d calls its JSON a form.
 	r.Header.Set("Content-Type", "application/json")
 	r.Body = io.NopCloser(&body)
 	return release, nil
+}
+
+func checkValues(object []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(object))
+	for range maxValues {
+		if _, err := decoder.Token(); err != nil {
+			return nil
+		}
+	}
+	return link.Refuse(link.OverLimit, "", "the JSON has far more parts than a link's fields and its limit of %d tags", link.MaxTags)
 }
 
 // checkText refuses a URL that would lose a parameter, or carry bytes that are
@@ -70,6 +90,10 @@ func checkText(u *url.URL) error {
 	for name, values := range query {
 		if len(values) > 1 {
 			return link.Refuse(link.Invalid, name, "may be given only once")
+		}
+		// A script with an unset variable would otherwise be handed every link.
+		if name == "url" && values[0] == "" {
+			return link.Refuse(link.Invalid, name, "must not be empty")
 		}
 		if !utf8.ValidString(values[0]) {
 			return link.Refuse(link.Invalid, name, "is not valid UTF-8")

@@ -34,6 +34,9 @@ func (c blocksAddCmd) Run(ctx context.Context, t terminal) error {
 		if c.PathPrefix != "" {
 			return errors.New("give the path in the URL or in --path-prefix, not both")
 		}
+		if strings.Contains(target, "#") {
+			return errors.New("a block cannot hold a fragment, which no server sees; without it, this URL may cover far more")
+		}
 		parts := link.Split(target)
 		req.Host, req.PathPrefix = parts.Host, parts.Path
 	}

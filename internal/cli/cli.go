@@ -8,7 +8,9 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/alecthomas/kong"
 )
@@ -49,6 +51,11 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	words := args[1:]
 	if len(words) == 0 {
 		words = []string{"--help"}
+	}
+	// The parser would replace the bytes, and a link would lead somewhere else.
+	if i := slices.IndexFunc(words, func(word string) bool { return !utf8.ValidString(word) }); i >= 0 {
+		fmt.Fprintf(stderr, "billet: argument %d is not valid UTF-8\n", i+1)
+		return 2
 	}
 	command, err := parser.Parse(words)
 	if helped {

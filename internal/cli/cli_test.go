@@ -41,6 +41,7 @@ func TestScripts(t *testing.T) {
 				env.Setenv("BILLET_"+name+"_LISTEN", bed.Address())
 			}
 			env.Setenv("TZ", "UTC")
+			env.Setenv("LATIN1", "caf\xe9")
 			env.Setenv("TRICKY", "a\tb\u202ec\x1b[2J")
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil

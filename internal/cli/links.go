@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -90,7 +91,20 @@ func (o oneLink) find(ctx context.Context) (*client.Client, client.Ref, error) {
 			return api, l.Ref(), nil
 		}
 	}
+	// If the link was deleted by a creator that died before it could tell the
+	// redirectors, deleting it again does that. Lists hide it, so its key is a guess.
+	parts := link.Split(address)
+	key, _, _ := link.KeyInPath(strings.TrimLeft(path.Base(parts.Path), ".~!@"))
+	guess := client.Ref{Domain: parts.Host, Key: key}
+	if _, err := api.Get(ctx, guess); key != "" && isNotFound(err) {
+		return api, guess, nil
+	}
 	return nil, client.Ref{}, fmt.Errorf("there is no link with the short URL %s", o.Key)
+}
+
+func isNotFound(err error) bool {
+	p, ok := errors.AsType[*client.Problem](err)
+	return ok && p.Code == string(link.NotFound)
 }
 
 func (o oneLink) print(t terminal, l client.Link) error {

@@ -76,7 +76,7 @@ func TestABlockRefusesNewLinksAndStopsOldOnesUntilItIsLifted(t *testing.T) {
 func TestOnlyAnAdminUndoesWhatAnAdminDisabled(t *testing.T) {
 	everywhere(t, func(w world) {
 		admin, u := w.admin(), w.member()
-		l := u.shorten()
+		l := u.create(client.CreateRequest{URL: "example.com/" + unique(), Reuse: new(false)})
 		path, sameKey := "/links/"+l.Key, `{"url":"example.com/again","key":"`+l.Key+`"}`
 		u.edit(l, client.Patch{Disabled: new(true)})
 		u.edit(l, client.Patch{Disabled: new(false)})
@@ -95,10 +95,10 @@ func TestOnlyAnAdminUndoesWhatAnAdminDisabled(t *testing.T) {
 				u.expect(204, "DELETE", path, "")
 			}
 			refused("POST", "/links", `{"url":"`+l.URL+`"}`)
+			refused("POST", "/links", `{"url":"`+l.URL+`","reuse":false}`)
 			refused("POST", "/links", sameKey)
 			w.check(w.gone(l))
 		}
-		again := admin.expect(201, "POST", "/links", sameKey)
-		w.promised(func() error { return w.leads(again) })
+		w.check(w.leads(admin.expect(201, "POST", "/links", sameKey)))
 	})
 }

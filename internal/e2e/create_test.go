@@ -186,10 +186,11 @@ func TestBadInputNamesItsFieldAndCause(t *testing.T) {
 		}
 		for query, says := range map[string]string{
 			"tags=a": "tags: is not something", "tag=a&tag=b": "only once", "tag=%ff": "UTF-8", "url=50%off": "percent-encoded",
-			"limit=0": "limit:", "limit=1001": "limit:", "cursor=abc": "cursor:", "url=hello": "url: is not a URL",
+			"url=": "url: must not be empty", "limit=0": "limit:", "limit=1001": "limit:", "cursor=abc": "cursor:", "url=hello": "url: is not a URL",
 		} {
 			w.refusal(u.call("GET", "/links?"+query, ""), 422, "invalid", says)
 		}
+		w.refusal(u.call("POST", "/links", `{"url":"example.com","tags":[`+strings.Repeat("0,", 5000)+`0]}`), 422, "limit_exceeded", "20 tags")
 		w.refusal(u.call("GET", "/links/%ff", ""), 404, "not_found", "")
 		w.refusal(u.call("GET", "/nothing", ""), 404, "no_route", "openapi.json")
 		w.refusal(u.call(http.MethodPut, "/links/a", "{}"), 405, "no_route", "GET or PATCH or DELETE")

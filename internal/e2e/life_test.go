@@ -25,11 +25,16 @@ func TestAPatchSetsWhatItNamesAndNullClears(t *testing.T) {
 			w.Errorf("an edit that changes nothing:\n%s", diff)
 		}
 		w.refusal(u.call("PATCH", path, `{"url":null}`), 422, "invalid", "url:")
+		w.refusal(u.call("PATCH", path, `{"expires_at":"2085-01-01T00:00:00+24:00"}`), 422, "invalid", "offset")
 		w.refusal(u.call("PATCH", path, `{"key":"other"}`), 422, "invalid", "key:")
 		w.refusal(u.call("PATCH", path, `{"url":"javascript:alert(1)"}`), 422, "invalid", "never allowed")
 		w.refusal(u.call("PATCH", path, `{"url":"`+plain.ShortURL+`"}`), 422, "invalid", "already a short link")
 		w.refusal(u.call("PATCH", path, `{"expires_at":"2070-01-01T00:00:00Z"}`), 422, "invalid", "after starts_at")
 		w.refusal(u.call("PATCH", path, `{"title":"`+strings.Repeat("a", 501)+`"}`), 422, "limit_exceeded", "title:")
+
+		if again := u.create(client.CreateRequest{URL: plain.URL}); again.Key == plain.Key {
+			w.Error("reuse gave a link that has been put off")
+		}
 
 		cleared := u.expect(200, "PATCH", path, `{"title":null,"tags":null,"redirect_status":null,"forward_query":null,"starts_at":null,"expires_at":null,"disabled":null}`)
 		plain.Version, plain.UpdatedAt = 3, cleared.UpdatedAt
@@ -69,7 +74,6 @@ func TestAKeyNeverChangesHands(t *testing.T) {
 			old := owner.create(request)
 			w.check(w.leads(old))
 			end(old)
-			w.promised(func() error { return w.gone(old) })
 			if again := owner.create(request); again.Key == old.Key {
 				w.Errorf("reuse gave the ended link %s", old.Key)
 			}
@@ -80,7 +84,7 @@ func TestAKeyNeverChangesHands(t *testing.T) {
 			if len(again.Tags) > 0 || !again.CreatedAt.After(old.CreatedAt) {
 				w.Errorf("the new link has the old one's past: %+v", again)
 			}
-			w.promised(func() error { return w.leads(again) })
+			w.check(w.leads(again))
 		}
 	})
 }

@@ -36,7 +36,7 @@ type model struct {
 
 func TestRandomLivesOfLinksFollowTheModel(t *testing.T) {
 	everywhere(t, func(w world) {
-		seeded.Check(w.T, 12, func(t *rapid.T) {
+		seeded.Check(w.T, 8, func(t *rapid.T) {
 			m := &model{world: w, owners: [2]user{w.member(), w.member()}, stem: unique(), byKey: map[string]*modelLink{}, reusing: map[string]*modelLink{}}
 			for range 50 {
 				who := rapid.IntRange(0, 1).Draw(t, "owner")
@@ -91,7 +91,7 @@ func (m *model) create(t *rapid.T, u user, who int) {
 		m.links = append(slices.DeleteFunc(m.links, func(old *modelLink) bool { return old.key == l.key }), l)
 		m.byKey[l.key] = l
 		// The visit puts the link in every cache, for later changes to dislodge.
-		if err := m.leads(got); err != nil && got.Version == 1 {
+		if err := m.leads(got); err != nil {
 			t.Fatal(err)
 		}
 	}

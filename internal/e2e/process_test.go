@@ -89,6 +89,7 @@ func (w world) postHead(length int) string {
 }
 
 func TestAStopFailsHealthChecksFirstAndFinishesTheRequestsUnderWay(t *testing.T) {
+	t.Parallel()
 	w := fresh(t, "--drain", "3s", "--log-format", "json")
 	process, l := w.Creators[0], w.admin().shorten()
 	const body = `{"url":"example.com/last"}`
@@ -119,12 +120,18 @@ func TestAStopFailsHealthChecksFirstAndFinishesTheRequestsUnderWay(t *testing.T)
 }
 
 func TestSlowAndOversizedRequestsTieUpNeitherListener(t *testing.T) {
+	t.Parallel()
 	w := fresh(t, "--write-workers", "1", "--write-queue", "0")
 	public, api := w.Redirectors[0].Public, w.Creators[0].API
 	var slow []net.Conn
 	for range 30 {
 		slow = append(slow, w.raw(public, "GET /a HTTP/1.1\r\nHost:"), w.raw(api, "GET /api/v1/links HTTP/1.1\r\nHost:"),
 			w.raw(api, w.postHead(1000)+"\r\n{"), w.raw(public, "GET /a HTTP/1.1\r\nHost: x\r\nContent-Length: 100\r\n\r\n"))
+	}
+	// These use up the budget for bodies, and then stall.
+	for range 67 {
+		conn := w.raw(api, w.postHead(1<<20)+"\r\n")
+		_, _ = conn.Write(make([]byte, 1<<20-1)) // the last may be refused
 	}
 	w.check(w.leads(w.admin().shorten()))
 

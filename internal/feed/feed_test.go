@@ -156,6 +156,25 @@ func TestAFloodOfBlocksIsLoadedWhole(t *testing.T) {
 	})
 }
 
+func TestAFloodOfNoticesCannotKeepABlockOut(t *testing.T) {
+	inBubble(t, func(w *world) {
+		w.with(func() {
+			w.slowSets = time.Second
+			for range 20_000 {
+				w.extra = append(w.extra, link.Notice{At: time.Now().Add(4 * time.Second), Subject: link.AboutLink})
+			}
+		})
+		time.Sleep(time.Second)
+		w.block("heard.test", true)
+		w.block("drowned.test", false)
+		time.Sleep(feed.MaxLag)
+		w.with(func() { w.slowSets = 0 })
+		time.Sleep(3 * time.Second)
+		w.expectBlocked("heard.test", true)
+		w.expectBlocked("drowned.test", true)
+	})
+}
+
 func TestASlowReloadDelaysAndUndoesNoNotice(t *testing.T) {
 	inBubble(t, func(w *world) {
 		w.block("unannounced.test", false)

@@ -30,13 +30,15 @@ type ruleKeeper struct {
 	running *sync.WaitGroup
 
 	dirty      map[subject]bool
-	distrusted bool // notices were missed, and no poll succeeds until a reload has
+	distrusted bool // notices were missed, and no poll succeeds until a reload has begun since and ended
 	loadedAt   time.Time
 	reload     *reload // nil when none is under way
 }
 
 type reload struct {
 	done chan struct{}
+	// outdated means that notices were missed after it began.
+	outdated bool
 	// touched is what changed after the reload began, which it may have missed.
 	touched map[subject]bool
 	rules   *link.Rules
@@ -66,14 +68,21 @@ func (k *ruleKeeper) note(n link.Notice) {
 	}
 }
 
-// distrust also abandons a reload under way, which may predate what was missed.
-func (k *ruleKeeper) distrust() { k.distrusted, k.reload = true, nil }
+// distrust lets a reload under way finish, or a flood of notices could keep any from finishing.
+func (k *ruleKeeper) distrust() {
+	if k.distrusted = true; k.reload != nil {
+		k.reload.outdated = true
+	}
+}
 
 // update brings the rules up to date within ctx. A reload may last for life.
 func (k *ruleKeeper) update(life, ctx context.Context) error {
 	if len(k.dirty) > maxReads {
 		k.distrust()
 		clear(k.dirty)
+		if k.reload != nil {
+			clear(k.reload.touched)
+		}
 	}
 	if k.reload == nil && (k.distrusted || time.Since(k.loadedAt) > Backstop) {
 		r := &reload{done: make(chan struct{}), touched: map[subject]bool{}}
@@ -83,6 +92,9 @@ func (k *ruleKeeper) update(life, ctx context.Context) error {
 			r.rules, r.err = load(life, k.store)
 		})
 	}
+	if err := k.publish(ctx, k.rules.Load()); err != nil || k.reload == nil {
+		return err
+	}
 	if k.distrusted {
 		select {
 		case <-k.reload.done:
@@ -90,14 +102,12 @@ func (k *ruleKeeper) update(life, ctx context.Context) error {
 			return ctx.Err()
 		}
 	}
-	if k.reload != nil {
-		select {
-		case <-k.reload.done:
-			return k.adopt(ctx)
-		default:
-		}
+	select {
+	case <-k.reload.done:
+		return k.adopt(ctx)
+	default:
+		return nil
 	}
-	return k.publish(ctx, k.rules.Load())
 }
 
 func (k *ruleKeeper) adopt(ctx context.Context) error {
@@ -110,7 +120,7 @@ func (k *ruleKeeper) adopt(ctx context.Context) error {
 	if err := k.publish(ctx, r.rules); err != nil {
 		return err
 	}
-	k.distrusted, k.loadedAt = false, time.Now()
+	k.distrusted, k.loadedAt = r.outdated, time.Now()
 	return nil
 }
 

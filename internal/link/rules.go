@@ -4,7 +4,6 @@ import (
 	"encoding/hex"
 	"maps"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"time"
 )
@@ -54,20 +53,19 @@ func canonicalPath(path string) string {
 	return path
 }
 
-// matches takes a canonical path. The prefix /a/ also covers /a itself.
-func (b Block) matches(path string) bool {
-	prefix := canonicalPath(b.PathPrefix)
-	folder, _, _ := strings.Cut(path, "?")
-	return strings.HasPrefix(path, prefix) || folder+"/" == prefix
-}
+// place is what a block forbids, with a canonical path.
+type place struct{ host, prefix string }
+
+func (b Block) place() place { return place{b.Host, canonicalPath(b.PathPrefix)} }
 
 // Rules is a snapshot of the domains and blocks. It never changes, so it is
 // read without a lock. The zero Rules holds none.
 type Rules struct {
 	generation uint64
 	domains    map[string]Domain
-	blocks     map[string]Block    // by id
-	byHost     map[string][]string // the ids of each host's blocks
+	blocks     map[place]Block
+	places     map[string]place // by id
+	longest    map[string]int   // by host: no prefix on it is longer
 }
 
 // NewRules returns a snapshot of the given domains and blocks.
@@ -93,15 +91,21 @@ func (r *Rules) Block(target string) (Block, bool) {
 	}
 	p := Split(target)
 	for host := p.Host; host != ""; _, host, _ = strings.Cut(host, ".") {
-		ids := r.byHost[host]
-		if len(ids) == 0 {
+		longest, listed := r.longest[host]
+		if !listed {
 			continue
 		}
+		// Trying each prefix of the path costs the same however many blocks share the host.
 		path := canonicalPath(p.Path)
-		for _, id := range ids {
-			if b := r.blocks[id]; b.matches(path) {
+		for n := range min(longest, len(path)) + 1 {
+			if b, ok := r.blocks[place{host, path[:n]}]; ok {
 				return b, true
 			}
+		}
+		// The prefix /a/ also covers /a itself.
+		folder, _, _ := strings.Cut(path, "?")
+		if b, ok := r.blocks[place{host, folder + "/"}]; ok {
+			return b, true
 		}
 	}
 	return Block{}, false
@@ -128,39 +132,27 @@ func (r *Rules) With(domains []Domain, blocks []Block, lifted []string) *Rules {
 		generation: rand.Uint64(),
 		domains:    cloneOrMake(r.domains),
 		blocks:     cloneOrMake(r.blocks),
-		byHost:     cloneOrMake(r.byHost),
+		places:     cloneOrMake(r.places),
+		longest:    cloneOrMake(r.longest),
 	}
 	for _, d := range domains {
 		next.domains[d.Host] = d
 	}
-	// The lists in byHost are shared with r, so each is copied before its first change.
-	copied := map[string]bool{}
-	own := func(host string) []string {
-		if copied[host] {
-			return next.byHost[host]
-		}
-		copied[host] = true
-		return slices.Clone(next.byHost[host])
-	}
 	for _, b := range blocks {
-		id := b.Name()
-		if _, known := next.blocks[id]; !known {
-			next.byHost[b.Host] = append(own(b.Host), id)
-		}
-		next.blocks[id] = b
+		at := b.place()
+		next.blocks[at], next.places[b.Name()] = b, at
+		next.longest[b.Host] = max(next.longest[b.Host], len(at.prefix))
 	}
 	for _, id := range lifted {
-		if b, known := next.blocks[id]; known {
-			delete(next.blocks, id)
-			next.byHost[b.Host] = slices.DeleteFunc(own(b.Host), func(other string) bool { return other == id })
-		}
+		delete(next.blocks, next.places[id])
+		delete(next.places, id)
 	}
 	return next
 }
 
-func cloneOrMake[V Domain | Block | []string](m map[string]V) map[string]V {
+func cloneOrMake[M ~map[K]V, K comparable, V any](m M) M {
 	if m == nil {
-		return map[string]V{}
+		return M{}
 	}
 	return maps.Clone(m)
 }
