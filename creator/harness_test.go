@@ -141,11 +141,11 @@ func (h harness) all(f Filter) (links []Counted) {
 	}
 }
 
-func (h harness) refused(code link.Code, err error) *link.Error {
+func (h harness) refused(code link.Code, err error) link.Error {
 	h.Helper()
 	refusal, ok := errors.AsType[*link.Error](err)
 	if !ok || refusal.Code != code {
 		h.Fatalf("got %v, want %s", err, code)
 	}
-	return refusal
+	return *refusal
 }

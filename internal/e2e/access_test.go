@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -43,6 +44,9 @@ func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
 			{"GET /links", nil, "", [5]int{200, 200, 200, 200, 200}},
 			{"GET /links?owner=" + member.owner, nil, "", [5]int{200, 200, 200, 403, 403}},
 			{"GET /links/{key}", aLink, "", [5]int{200, 200, 200, 404, 404}},
+			{"GET /links/{key}/stats", aLink, "", [5]int{200, 200, 200, 404, 404}},
+			{"GET /stats", nil, "", [5]int{200, 200, 200, 200, 200}},
+			{"GET /stats?owner=" + member.owner, nil, "", [5]int{200, 200, 200, 403, 403}},
 			{"PATCH /links/{key}", aLink, `{"title":"x"}`, [5]int{200, 200, 403, 404, 404}},
 			{"DELETE /links/{key}", aLink, "", [5]int{204, 204, 403, 404, 404}},
 			{"POST /tokens", nil, `{"owner":"x","role":"admin"}`, [5]int{201, 403, 403, 403, 403}},
@@ -61,7 +65,7 @@ func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
 			for i, caller := range callers {
 				method, path, _ := strings.Cut(r.route, " ")
 				if r.name != nil {
-					path = path[:strings.Index(path, "{")] + r.name()
+					path = regexp.MustCompile(`\{\w+\}`).ReplaceAllLiteralString(path, r.name())
 				}
 				want := append(r.want[:], 401, 401)[i]
 				if a := caller.call(method, path, r.body); a.status != want {

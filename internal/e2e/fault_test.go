@@ -120,8 +120,16 @@ func TestCreatesAndUncachedRedirectsGoOnWithOneCassandraNodeAway(t *testing.T) {
 	w.cold().allLead(made)
 }
 
-func TestWithoutCassandraCachedLinksRedirectAndNothingIs404(t *testing.T) {
-	w := cluster(t)
+func (w world) eachNode(act func(*testbed.Process)) {
+	for _, node := range w.Cassandra.Nodes {
+		act(node)
+	}
+}
+
+// withoutCassandra takes the nodes away one by one, runs during, and brings them
+// back. On the way it checks that cached links redirect and that nothing is a
+// 404. Starting a ring is slow, so those checks share this one outage.
+func (w world) withoutCassandra(during func()) {
 	admin := w.admin()
 	warm, cold, colder := admin.shorten(), admin.shorten(), admin.shorten()
 	w.check(w.leads(warm))
@@ -142,13 +150,14 @@ func TestWithoutCassandraCachedLinksRedirectAndNothingIs404(t *testing.T) {
 		_, err := r.Get("/readyz")
 		w.check(errors.Join(err, w.visit("", "/-/healthz", 200, "")))
 	}
+	during()
 
 	// A role that starts now waits, says so, and carries on when Cassandra is back.
 	late := w.role("redirector", "--cassandra", w.Cassandra.Hosts())
 	w.check(late.Launch())
 	w.check(late.Await(time.Minute, func() error { return late.Said("waiting for Cassandra") }))
 	if _, err := late.Get("/readyz"); err == nil {
-		t.Error("a redirector is ready without its store")
+		w.Error("a redirector is ready without its store")
 	}
 	w.check(w.Start())
 	w.check(late.Start())

@@ -162,15 +162,8 @@ func TestAFullQueueAnswers503WhileCassandraHangs(t *testing.T) {
 	small := w.role("creator", "--cassandra", w.Cassandra.Hosts(), "--keys", "hash", "--base-url", "https://sho.rt", "--admin-token", w.Token,
 		"--write-workers", "2", "--write-queue", "3")
 	w.check(small.Start())
-	thaw := func() {
-		for _, node := range w.Cassandra.Nodes {
-			node.Thaw()
-		}
-	}
-	defer thaw()
-	for _, node := range w.Cassandra.Nodes {
-		node.Freeze()
-	}
+	w.eachNode((*testbed.Process).Freeze)
+	defer w.eachNode((*testbed.Process).Thaw)
 	answers := make(chan answer)
 	for range 50 {
 		go func() {
@@ -185,7 +178,7 @@ func TestAFullQueueAnswers503WhileCassandraHangs(t *testing.T) {
 			t.Error("there is no Retry-After")
 		}
 	}
-	thaw()
+	w.eachNode((*testbed.Process).Thaw)
 	for range 5 {
 		if a := <-answers; a.status != 201 {
 			t.Errorf("a write that was queued got %+v", a)

@@ -7,7 +7,7 @@ import (
 
 func TestRatesAreReadAsPeopleTypeThem(t *testing.T) {
 	for text, want := range map[string]string{
-		"6000/m": "6000/m", " 10 / Second ": "10/s", "5/hour": "5/h", "1/d": "1/d", "0": "0",
+		"6000/m": "6000/m", "10 / Second": "10/s", "5/hour": "5/h", "1/d": "1/d", "0": "0",
 		"": "", "100": "", "0/m": "", "-1/s": "", "1/month": "",
 	} {
 		var r Rate

@@ -47,7 +47,7 @@ func (p *Process) Launch() error {
 	if err != nil {
 		return err
 	}
-	defer log.Close()
+	defer func() { _ = log.Close() }() // the child has its own copy
 	p.logged = len(p.Output())
 	cmd := exec.Command(p.command[0], p.command[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = filepath.Dir(p.Log), log, log, childAttributes()
@@ -160,6 +160,9 @@ func (p *Process) Pin(cores string) {
 
 // CPU is the user and system time that the process has used, as Linux reports it.
 func (p *Process) CPU() (time.Duration, error) {
+	if !p.Running() {
+		return p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime(), nil
+	}
 	const tick = 10 * time.Millisecond
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.PID()))
 	if err != nil {

@@ -50,7 +50,7 @@ func (b *bench) redirects() error {
 		return err
 	}
 	defer nginx.Kill()
-	redirector, err := b.warmRedirector(cfg, links)
+	redirector, err := b.warmRedirector(cfg, links, "--no-clicks")
 	if err != nil {
 		return err
 	}
@@ -73,14 +73,18 @@ func (b *bench) redirects() error {
 		if err != nil {
 			return err
 		}
-		err = b.compare(row{name: "CPU a redirect, " + c.name, unit: "µs", against: "nginx", target: c.target}, b.rounds,
+		err = b.compare(row{name: "CPU a redirect, --no-clicks, " + c.name, unit: "µs", against: "nginx", target: c.target}, b.rounds,
 			func() (float64, error) { return load.cpuPerRequest(ours, b.duration) },
 			func() (float64, error) { return load.cpuPerRequest(nginx, b.duration) })
 		if err := errors.Join(err, b.profile(c.name, redirector, load)); err != nil {
 			return err
 		}
 	}
-	return unpin()
+	redirector.Kill()
+	if err := unpin(); err != nil {
+		return err
+	}
+	return b.withClicks(cfg, links, nginx)
 }
 
 // sampleLinks have the keys of a real Billet, and targets of about 100 bytes.

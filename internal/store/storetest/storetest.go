@@ -31,6 +31,10 @@ func Run(t *testing.T, s store.Store) {
 		"an entry is filed under all of its terms": entriesUnderManyTerms,
 		"notices are found by their time":          noticesByTime,
 		"records are added, replaced and deleted":  records,
+		"a row of clicks keeps its largest write":  clickRowsKeepTheLargest,
+		"a day is walked link by link, and closed": daysAreWalkedAndClosed,
+		"a sum keeps its latest write":             sumsKeepTheLatest,
+		"a board keeps its largest write":          boardsKeepTheLargest,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, s) })
 	}

@@ -1,0 +1,65 @@
+package clicks
+
+import (
+	"strings"
+	"testing"
+)
+
+const (
+	chrome  = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
+	iphone  = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.5 Mobile/15E148 Safari/604.1"
+	crawler = "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)"
+)
+
+func TestAgentsAreToldApart(t *testing.T) {
+	for agent, want := range map[string]string{
+		chrome:                    "Desktop Chrome Windows",
+		chrome + " Edg/140.0.0.0": "Desktop Edge Windows",
+		iphone:                    "Mobile Safari iOS",
+		"Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0":                                                          "Desktop Firefox Linux",
+		"Mozilla/5.0 (Linux; Android 13; CUBOT X70) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Mobile Safari/537.36":         "Mobile Chrome Android",
+		"Mozilla/5.0 (iPhone; CPU iPhone OS 18_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Mobile/15E148 Instagram 390.0.0": "Mobile Safari iOS",
+
+		crawler: "bot", "": "bot", "curl/8.5.0": "bot", "Go-http-client/1.1": "bot", "WhatsApp/2.23.20.0": "bot",
+		"facebookexternalhit/1.1": "bot", "Slackbot-LinkExpanding 1.0": "bot", chrome + " SomeNewBot/1.0": "bot",
+		chrome + " SkypeUriPreview": "bot", strings.Replace(chrome, "Chrome", "HeadlessChrome", 1): "bot",
+	} {
+		got := "bot"
+		if c := classify(agent); c != bot {
+			got = c.device() + " " + c.browser() + " " + c.system()
+		}
+		if got != want {
+			t.Errorf("%q: got %s, want %s", agent, got, want)
+		}
+	}
+}
+
+func TestAReferrerIsCountedByItsHostAndNeverByAnAddress(t *testing.T) {
+	for referrer, want := range map[string]string{
+		"":                                     Direct,
+		"https://WWW.Example.com:8443/a?b#c":   "example.com",
+		"https://user:pw@t.co":                 "t.co",
+		"android-app://com.google.android.gm/": "com.google.android.gm",
+		"http://203.0.113.9/":                  "",
+		"http://[2001:db8::1]/":                "",
+		"http://[::ffff:1.2.3.x]/":             "",
+		"https://<script>.example/":            "",
+		"https://\xff.example/":                "",
+		"https://other/":                       "",
+		"https://a../":                         "",
+		"nonsense":                             "",
+		"https://" + strings.Repeat("a", 200) + ".example/": "",
+	} {
+		if got := referrerHost(referrer); got != want {
+			t.Errorf("%q: got %q, want %q", referrer, got, want)
+		}
+	}
+}
+
+func TestCountriesAreTwoLetters(t *testing.T) {
+	for code, want := range map[string]string{"NO": "NO", "no": "NO", "": Unknown, "XX": Unknown, "T1": Unknown, "NOR": Unknown, "é": Unknown} {
+		if got := ParseCountry(code).String(); got != want {
+			t.Errorf("%q: got %s, want %s", code, got, want)
+		}
+	}
+}

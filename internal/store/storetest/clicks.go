@@ -1,0 +1,113 @@
+package storetest
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"sync"
+	"testing"
+
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+func clickRowsKeepTheLargest(t *testing.T, s store.Store) {
+	const day link.Day = 100
+	id := link.NewID()
+	row := func(day link.Day, writer, clicks, bots int64) link.ClickRow {
+		return link.ClickRow{Link: id, Day: day, Writer: writer, Count: link.Count{Clicks: clicks, Bots: bots}, Detail: []byte{byte(clicks), 0}}
+	}
+	for _, rows := range [][]link.ClickRow{
+		{row(day, 1, 5, 0), row(day, 2, 1, 0), row(day+1, 1, 0, 1), row(day+2, 1, 1, 0)},
+		{row(day, 1, 7, 2)}, {row(day, 1, 7, 2)},
+		{row(day, 1, 6, 1)}, // a write that was held up
+	} {
+		check(t, s.PutClicks(t.Context(), rows))
+	}
+	read := func(withDetail bool) ([]link.ClickRow, error) {
+		rows, err := s.ClickRows(t.Context(), id, []link.Day{day - 1, day, day + 1}, withDetail)
+		slices.SortFunc(rows, func(a, b link.ClickRow) int {
+			return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Writer, b.Writer))
+		})
+		return rows, err
+	}
+	want := []link.ClickRow{row(day, 1, 7, 2), row(day, 2, 1, 0), row(day+1, 1, 0, 1)}
+	same(t, want)(read(true))
+	for i := range want {
+		want[i].Detail = nil
+	}
+	same(t, want)(read(false))
+}
+
+func daysAreWalkedAndClosed(t *testing.T, s store.Store) {
+	const day link.Day = 200
+	writers := map[link.ID]int{}
+	var rows []link.ClickRow
+	for i := range 600 {
+		id := link.NewID()
+		if writers[id] = 1 + i%3; i == 300 {
+			writers[id] = 2500 // more than a page
+		}
+		for writer := range writers[id] {
+			rows = append(rows, link.ClickRow{Link: id, Day: day, Writer: int64(writer), Count: link.Count{Clicks: 1}, Detail: make([]byte, 150)})
+		}
+	}
+	later := rows[0]
+	later.Day++
+	check(t, s.PutClicks(t.Context(), append(rows, later)))
+	open := func() ([]link.Day, error) {
+		days, err := s.OpenDays(t.Context())
+		return slices.DeleteFunc(days, func(d link.Day) bool { return d != day && d != day+1 }), err
+	}
+	walk := func() (map[link.ID]int, error) {
+		var mu sync.Mutex
+		seen := map[link.ID]int{}
+		return seen, s.EachClickedLink(t.Context(), day, func(rows []link.ClickRow) error {
+			mu.Lock()
+			defer mu.Unlock()
+			if seen[rows[0].Link] > 0 {
+				return errors.New("a link's rows came in two parts")
+			}
+			seen[rows[0].Link] = len(rows)
+			return nil
+		})
+	}
+	same(t, []link.Day{day, day + 1})(open())
+	same(t, writers)(walk())
+	stop := errors.New("stop")
+	if err := s.EachClickedLink(t.Context(), day, func([]link.ClickRow) error { return stop }); !errors.Is(err, stop) {
+		t.Errorf("a visitor's error became %v", err)
+	}
+	for range 2 {
+		check(t, s.CloseDay(t.Context(), day))
+	}
+	same(t, []link.Day{day + 1})(open())
+	same(t, map[link.ID]int{})(walk())
+	same(t, []link.ClickRow{later})(s.ClickRows(t.Context(), later.Link, []link.Day{day, day + 1}, true))
+}
+
+func sumsKeepTheLatest(t *testing.T, s store.Store) {
+	id := link.NewID()
+	sum := func(period link.Period, start, through link.Day) link.ClickSum {
+		return link.ClickSum{Period: period, Start: start, Through: through, Count: link.Count{Clicks: int64(through), Bots: 1}, Detail: []byte{byte(through)}}
+	}
+	for _, day := range []link.Day{32, 34, 33} {
+		check(t, s.PutSums(t.Context(), id, []link.ClickSum{sum(link.OneDay, day, day), sum(link.OneMonth, 31, day), sum(link.AllTime, 0, day)}))
+	}
+	same(t, []link.ClickSum{sum(link.OneDay, 32, 32), sum(link.OneDay, 33, 33)})(s.Sums(t.Context(), id, link.OneDay, 32, 33))
+	same(t, []link.ClickSum{sum(link.OneMonth, 31, 34)})(s.Sums(t.Context(), id, link.OneMonth, 0, 99))
+	same(t, []link.ClickSum{sum(link.AllTime, 0, 34)})(s.Sums(t.Context(), id, link.AllTime, 0, 0))
+}
+
+func boardsKeepTheLargest(t *testing.T, s store.Store) {
+	scope, day := rand.Text(), link.DayOf(link.Now())
+	row := func(scope string, clicks int64) link.BoardRow {
+		return link.BoardRow{Scope: scope, Day: day, Writer: 7, Count: link.Count{Clicks: clicks, Bots: 1}, Top: make([]byte, 3000+clicks)}
+	}
+	for _, clicks := range []int64{1, 9, 5} {
+		check(t, s.PutBoards(t.Context(), []link.BoardRow{row(scope, clicks), row("", clicks), row(scope+"x", clicks)}))
+	}
+	same(t, []link.BoardRow{row(scope, 9)})(s.Boards(t.Context(), scope, day))
+	same[[]link.BoardRow](t, nil)(s.Boards(t.Context(), scope, day-1))
+}
