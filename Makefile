@@ -7,10 +7,12 @@ LINT := $(LINT_DIR)/golangci-lint
 build:
 	go build -o billet ./cmd/billet
 
-# One package at a time, because several start their own Cassandra.
+# One package at a time, because several start their own Cassandra. SQLite's
+# translated C is left out of the race detector: its memory lies outside Go's
+# heap, where the detector sees nothing, and it would run ten times slower.
 test: lint
 	tools/install-packages.sh test
-	BILLET_TEST_SERVERS=1 go test -race -count=1 -p 1 -timeout 20m ./...
+	BILLET_TEST_SERVERS=1 go test -race -gcflags='modernc.org/...=-race=false -d=checkptr=0' -count=1 -p 1 -timeout 20m ./...
 
 lint: $(LINT)
 	$(LINT) run

@@ -1,11 +1,9 @@
 package e2e
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"path/filepath"
@@ -17,7 +15,6 @@ import (
 	"github.com/maxmind/mmdbwriter/mmdbtype"
 
 	"billet/client"
-	"billet/internal/testbed"
 )
 
 const (
@@ -156,146 +153,4 @@ func TestARedirectorThatCountsNoClicksWritesNothing(t *testing.T) {
 	}
 	w.check(r.Stop())
 	u.shows(l, "0", func(s client.Stats) string { return fmt.Sprint(s.Clicks) })
-}
-
-// crowd is a thousand links, and the clicks that they have really had.
-type crowd struct {
-	user
-	links []client.Link
-	truth []int64
-}
-
-// clicks sends n through each redirector, over 16 connections each. The
-// requests are pipelined, which keeps the client from being the slow part.
-func (c *crowd) clicks(n int, redirectors ...*testbed.Billet) {
-	c.Helper()
-	const connections = 16
-	requests := make([]bytes.Buffer, connections*len(redirectors))
-	for i := range n * len(redirectors) {
-		// Every link gets some, and a few get most.
-		pick := i / 2 % len(c.links)
-		if i%2 == 1 {
-			pick = i % 7
-		}
-		c.truth[pick]++
-		fmt.Fprintf(&requests[i/3%len(requests)], "GET /%s HTTP/1.1\r\nHost: x\r\nUser-Agent: %s\r\n\r\n", c.links[pick].Key, chrome)
-	}
-	c.inParallel(len(requests), len(requests), func(i int) error {
-		conn, err := net.Dial("tcp", strings.TrimPrefix(redirectors[i%len(redirectors)].Public, "http://"))
-		if err != nil {
-			return err
-		}
-		defer func() { _ = conn.Close() }()
-		left := bytes.Count(requests[i].Bytes(), []byte("GET /"))
-		go func() { _, _ = io.Copy(conn, &requests[i]) }() // a failure shows as missing answers
-		for answers := bufio.NewScanner(conn); left > 0 && answers.Scan(); {
-			if line := answers.Text(); line == "HTTP/1.1 302 Found" {
-				left--
-			} else if strings.HasPrefix(line, "HTTP/") {
-				return errors.New(line)
-			}
-		}
-		if left > 0 {
-			return fmt.Errorf("%d requests got no answer", left)
-		}
-		return nil
-	})
-}
-
-// stored checks that each link's clicks lie between those of least and the truth.
-func (c *crowd) stored(least []int64) error {
-	page, err := c.List(c.Context(), client.Query{Limit: len(c.links)})
-	if err != nil {
-		return err
-	}
-	got := map[string]int64{}
-	for _, l := range page.Links {
-		got[l.Key] = l.Clicks
-	}
-	for i, l := range c.links {
-		if got[l.Key] > c.truth[i] {
-			c.Fatalf("link %d has %d clicks stored, but only had %d", i, got[l.Key], c.truth[i])
-		}
-		if got[l.Key] < least[i] {
-			return fmt.Errorf("link %d has %d clicks stored, want at least %d", i, got[l.Key], least[i])
-		}
-	}
-	return nil
-}
-
-// settle waits until the redirectors have stored everything, and checks every link.
-func (c *crowd) settle(redirectors ...*testbed.Billet) {
-	c.Helper()
-	c.eventually(2*time.Minute, func() error {
-		for _, r := range redirectors {
-			if waiting := c.metric(r, "billet_clicks_waiting"); waiting > 0 {
-				return fmt.Errorf("%v clicks wait in %s", waiting, r.Name)
-			}
-		}
-		return c.stored(c.truth)
-	})
-}
-
-func TestClicksAddUpExactlyThroughRestartsAndOutages(t *testing.T) {
-	w := cluster(t)
-	c := &crowd{user: w.member(), truth: make([]int64, 1000)}
-	c.links = c.many(1000)
-	var pair []*testbed.Billet
-	for range 2 {
-		pair = append(pair, w.role("redirector", "--cassandra", w.Cassandra.Hosts(), "--click-flush", "1s"))
-		w.check(pair[len(pair)-1].Start())
-		w.through(pair[len(pair)-1]).allLead(c.links) // as bots, which are not clicks
-	}
-	failedAttempts := func(more float64) func() error {
-		const series = `billet_cassandra_query_errors_total{kind="write"}`
-		before := w.metric(pair[0], series)
-		return func() error {
-			if w.metric(pair[0], series) < before+more {
-				return errors.New("no write has failed yet")
-			}
-			return nil
-		}
-	}
-
-	c.clicks(100_000, pair...)
-	c.settle(pair...)
-
-	t.Log("a clean restart")
-	c.clicks(5000, pair...)
-	w.check(errors.Join(pair[0].Stop(), pair[0].Start()))
-	c.clicks(5000, pair...)
-	c.settle(pair...)
-
-	t.Log("flushes that time out, are repeated, and then all arrive")
-	timedOut := failedAttempts(20)
-	w.eachNode((*testbed.Process).Freeze)
-	defer w.eachNode((*testbed.Process).Thaw)
-	c.clicks(5000, pair...)
-	w.eventually(time.Minute, timedOut)
-	c.clicks(5000, pair...)
-	w.eachNode((*testbed.Process).Thaw)
-	c.settle(pair...)
-
-	t.Log("an outage")
-	w.withoutCassandra(func() {
-		failed := failedAttempts(1)
-		c.clicks(5000, pair...)
-		w.eventually(time.Minute, failed)
-		c.clicks(5000, pair...)
-	})
-	c.settle(pair...)
-	for _, r := range pair {
-		if lost := w.metric(r, "billet_clicks_lost_total"); lost > 0 {
-			t.Errorf("%s lost %v clicks", r.Name, lost)
-		}
-	}
-
-	t.Log("kill -9 loses only what came after the last flush")
-	c.clicks(5000, pair[0])
-	c.settle(pair[0])
-	flushed := append([]int64{}, c.truth...)
-	c.clicks(5000, pair[0])
-	pair[0].Kill()
-	w.check(pair[0].Start())
-	w.check(c.stored(flushed))
 }

@@ -228,7 +228,7 @@ func TestABatchHasAResultForEachRowAndIsSafeToRepeat(t *testing.T) {
 		w.refusal(u.call("POST", "/links:batch", `{"links":[{"url":"example.com/1"}]}`, "Idempotency-Key", key), 422, "idempotency_key_reused", "")
 		w.refusal(u.call("POST", "/links:batch", `[{"url":"example.com/1"}]`), 422, "invalid", `{"links": [...]}`)
 
-		full := make([]client.CreateRequest, client.MaxBatch)
+		full := make([]client.CreateRequest, 200) // the limit itself has a test of its own
 		for i := range full {
 			full[i].URL = fmt.Sprintf("https://example.com/full/%d", i%100)
 		}

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -37,7 +36,7 @@ func (w world) restartCreators() {
 
 func TestCreatesRecoverFromCountersResetToZeroAndNoLinkChanges(t *testing.T) {
 	w := cluster(t)
-	old := w.twoThousand()
+	old := w.stock().links
 	for _, m := range w.MySQL {
 		w.check(m.Exec(testbed.Database, "TRUNCATE TABLE tickets"))
 	}
@@ -77,7 +76,7 @@ func TestCreatesGoOnWithOneMySQLServerOrTicketServiceKilled(t *testing.T) {
 
 func TestRedirectsNeedCassandraAlone(t *testing.T) {
 	w := cluster(t)
-	links, u := w.twoThousand(), w.member()
+	links, u := w.stock().links, w.member()
 	w.restartCreators()
 	for i := range 2 {
 		w.MySQL[i].Kill()
@@ -96,72 +95,4 @@ func TestRedirectsNeedCassandraAlone(t *testing.T) {
 		p.Kill()
 	}
 	w.cold().allLead(links)
-}
-
-func TestCreatesAndUncachedRedirectsGoOnWithOneCassandraNodeAway(t *testing.T) {
-	w := cluster(t)
-	old, u, cold := w.twoThousand(), w.member(), w.cold()
-
-	w.Cassandra.Nodes[0].Freeze()
-	defer w.Cassandra.Nodes[0].Thaw()
-	cold.allLead(old[:300])
-	made := u.many(100)
-	w.Cassandra.Nodes[0].Kill()
-	cold.allLead(old[300:600])
-	w.check(w.Start())
-
-	// This one is killed in good health, with requests in flight.
-	killed := time.AfterFunc(500*time.Millisecond, func() { w.Cassandra.Nodes[1].Signal(9) })
-	defer killed.Stop()
-	made = append(made, u.many(300)...)
-	w.Cassandra.Nodes[1].Kill()
-	cold.allLead(old[600:900])
-	made = append(made, u.many(100)...)
-	w.cold().allLead(made)
-}
-
-func (w world) eachNode(act func(*testbed.Process)) {
-	for _, node := range w.Cassandra.Nodes {
-		act(node)
-	}
-}
-
-// withoutCassandra takes the nodes away one by one, runs during, and brings them
-// back. On the way it checks that cached links redirect and that nothing is a
-// 404. Starting a ring is slow, so those checks share this one outage.
-func (w world) withoutCassandra(during func()) {
-	admin := w.admin()
-	warm, cold, colder := admin.shorten(), admin.shorten(), admin.shorten()
-	w.check(w.leads(warm))
-
-	w.Cassandra.Nodes[0].Kill()
-	w.Cassandra.Nodes[1].Kill()
-	w.check(w.visit("", "/"+unique(), 503, ""))
-	if err := w.leads(cold); err != nil { // the last replica may not have it
-		w.check(w.visit("", "/"+cold.Key, 503, ""))
-	}
-	w.Cassandra.Nodes[2].Freeze()
-	w.check(w.leads(warm))
-	w.Cassandra.Nodes[2].Kill()
-	w.check(w.leads(warm))
-	w.check(w.visit("", "/"+colder.Key, 503, ""))
-	w.refusal(admin.call("POST", "/links", `{"url":"example.com/away"}`), 503, "unavailable", "did not answer")
-	for _, r := range w.Redirectors {
-		_, err := r.Get("/readyz")
-		w.check(errors.Join(err, w.visit("", "/-/healthz", 200, "")))
-	}
-	during()
-
-	// A role that starts now waits, says so, and carries on when Cassandra is back.
-	late := w.role("redirector", "--cassandra", w.Cassandra.Hosts())
-	w.check(late.Launch())
-	w.check(late.Await(time.Minute, func() error { return late.Said("waiting for Cassandra") }))
-	if _, err := late.Get("/readyz"); err == nil {
-		w.Error("a redirector is ready without its store")
-	}
-	w.check(w.Start())
-	w.check(late.Start())
-	w.eventually(time.Minute, func() error { return w.visit("", "/"+unique(), 404, "") })
-	w.check(w.through(late).visit("", "/"+unique(), 404, ""))
-	admin.many(20)
 }

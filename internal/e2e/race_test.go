@@ -40,39 +40,33 @@ func (w world) distinct(links []client.Link) {
 	}
 }
 
+// stock is 2,000 links, made once for each system. The first 1,000 are all of one owner's.
+type stock struct {
+	owner, token string
+	links        []client.Link
+}
+
 var (
-	thousandsMu sync.Mutex
-	thousands   = map[*testbed.System][]client.Link{}
+	stocksMu sync.Mutex
+	stocks   = map[*testbed.System]stock{}
 )
 
-// twoThousand returns links that are made once for each system.
-func (w world) twoThousand() []client.Link {
-	thousandsMu.Lock()
-	defer thousandsMu.Unlock()
-	if thousands[w.System] == nil {
-		thousands[w.System] = w.member().many(2000)
+func (w world) stock() stock {
+	stocksMu.Lock()
+	defer stocksMu.Unlock()
+	if stocks[w.System].links == nil {
+		u := w.member()
+		stocks[w.System] = stock{u.owner, u.token, append(u.many(1000), w.member().many(1000)...)}
 	}
-	return thousands[w.System]
+	return stocks[w.System]
 }
 
 func TestTwoThousandConcurrentCreatesGiveTwoThousandKeysThatRedirectAtOnce(t *testing.T) {
-	everywhere(t, func(w world) { w.distinct(w.twoThousand()) })
+	everywhere(t, func(w world) { w.distinct(w.stock().links) })
 }
 
 func TestAHundredRivalsAllGetAnAnswer(t *testing.T) {
 	everywhere(t, races)
-	t.Run("default Paxos", func(t *testing.T) {
-		testbed.NeedServers(t)
-		own, err := testbed.New(t.Context())
-		w := enter(t, func() (*testbed.System, error) {
-			if err != nil {
-				return nil, err
-			}
-			t.Cleanup(func() { world{T: t}.check(own.Close()) })
-			return own.Cluster(testbed.CassandraOptions{Nodes: 3, DefaultPaxos: true})
-		})
-		races(w)
-	})
 }
 
 func races(w world) {

@@ -24,8 +24,12 @@ func (b *Bed) Binary() (string, error) { return b.billet() }
 func (b *Bed) build() (string, error) {
 	path := filepath.Join(b.Dir, "billet")
 	args := []string{"build", "-o", path}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args = append(args, "-race")
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			if setting.Key == "-race" || setting.Key == "-gcflags" {
+				args = append(args, setting.Key+"="+setting.Value)
+			}
+		}
 	}
 	_, err := b.Output("go", append(args, "billet/cmd/billet")...)
 	return path, err

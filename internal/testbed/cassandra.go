@@ -18,18 +18,17 @@ const cassandraVersion = "5.0.9"
 // CassandraOptions says what ring to start.
 type CassandraOptions struct {
 	Nodes int
-	// DefaultPaxos leaves Paxos at v1, under which rival transactions collapse.
-	DefaultPaxos bool
 	// Passwords makes clients sign in. The superuser is cassandra, password cassandra.
 	Passwords bool
 }
 
 // Cassandra is a ring in datacenter dc1. Node N listens on 127.0.0.N.
 type Cassandra struct {
-	Nodes   []*Process
-	options CassandraOptions
-	port    int
-	gossip  int
+	Nodes        []*Process
+	options      CassandraOptions
+	port         int
+	gossip       int
+	defaultPaxos bool
 }
 
 // Cassandra prepares a ring, fetching the server if need be. Start starts it.
@@ -87,6 +86,16 @@ func (c *Cassandra) Start() error {
 	return nil
 }
 
+// UseDefaultPaxos leaves Paxos at v1, under which rival transactions collapse,
+// from the nodes' next start.
+func (c *Cassandra) UseDefaultPaxos() (err error) {
+	c.defaultPaxos = true
+	for i, node := range c.Nodes {
+		err = errors.Join(err, c.configure(filepath.Dir(node.Log), i))
+	}
+	return err
+}
+
 // Config reaches the ring.
 func (c *Cassandra) Config(keyspace string) cassandra.Config {
 	cfg := cassandra.Config{Hosts: c.addresses(c.port), Keyspace: keyspace}
@@ -137,7 +146,7 @@ initial_token: "%s"
 auto_bootstrap: false
 auto_snapshot: false
 `, c.addresses(c.gossip), nodeAddress(node), c.port, c.gossip, tokensPerNode, strings.Join(tokens, ","))
-	if !c.options.DefaultPaxos {
+	if !c.defaultPaxos {
 		yaml += "paxos_variant: v2\n"
 	}
 	if c.options.Passwords {
