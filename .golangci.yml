@@ -24,7 +24,7 @@ linters:
         # Closing what was only read loses nothing.
         - (io.ReadCloser).Close
         - (*database/sql.Rows).Close
-    # Imports run one way: cmd > cli > app > roles > clicks, feed, page, peer > store > link.
+    # Imports run one way: cmd > cli > app > roles > clicks, feed, page, peer, qr > store > link.
     # Each rule lists what a layer may not import. Tests, testbed and tools are exempt.
     depguard:
       rules:
@@ -41,7 +41,7 @@ linters:
           allow: [billet/internal/link, billet/internal/backoff, billet/internal/store$, billet/schema]
           deny: [{pkg: billet/, desc: a store holds no rules}]
         shared:
-          files: ["**/internal/clicks/*.go", "**/internal/feed/*.go", "**/internal/peer/*.go", "**/internal/page/*.go", "!$test"]
+          files: ["**/internal/clicks/*.go", "**/internal/feed/*.go", "**/internal/peer/*.go", "**/internal/qr/*.go", "**/internal/page/*.go", "!$test"]
           list-mode: lax
           allow: [billet/internal/link, billet/internal/backoff, billet/internal/store$]
           deny: [{pkg: billet/, desc: this lies below the roles}]
@@ -58,7 +58,7 @@ linters:
         creator:
           files: ["**/creator/*.go", "**/creator/**/*.go", "!$test"]
           list-mode: lax
-          allow: [billet/internal/link, billet/internal/backoff, billet/internal/store$, billet/internal/clicks, billet/internal/feed, billet/internal/page, billet/creator, billet/client]
+          allow: [billet/internal/link, billet/internal/backoff, billet/internal/store$, billet/internal/clicks, billet/internal/feed, billet/internal/page, billet/internal/peer, billet/internal/qr, billet/creator, billet/client]
           deny: [{pkg: billet/, desc: no role imports another or names a concrete store}]
         app:
           files: ["**/internal/app/*.go", "!$test"]

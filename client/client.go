@@ -61,7 +61,8 @@ func New(server, token string, options ...Option) (*Client, error) {
 // call is one request to the API.
 type call struct {
 	method, path   string
-	body, answer   any // for encoding/json
+	body, answer   any     // for encoding/json
+	bytes          *[]byte // takes an answer that is not JSON
 	idempotencyKey string
 	ifVersion      int64
 	// targets are the URLs in body, whose bytes encoding/json would replace in silence.
@@ -124,6 +125,8 @@ func (c *Client) try(ctx context.Context, call call) error {
 		return networkError{err}
 	case resp.StatusCode >= 300:
 		return c.problemOf(resp, answer)
+	case call.bytes != nil:
+		*call.bytes = answer
 	case call.answer != nil && json.Unmarshal(answer, call.answer) != nil:
 		return fmt.Errorf("%s did not answer as Billet's API does", c.api)
 	}

@@ -134,6 +134,13 @@ func (c *Client) Delete(ctx context.Context, ref Ref, options ...CallOption) err
 	return c.do(ctx, call{method: http.MethodDelete, path: ref.path()}.with(true, options))
 }
 
+// QR returns a link's QR code as a "png" or "svg" image. A size of 0 is 512 pixels.
+func (c *Client) QR(ctx context.Context, ref Ref, format string, size int) (image []byte, err error) {
+	path := ref.route() + "/qr" + query(map[string]string{"domain": ref.Domain, "format": format, "size": unlessZero(size)})
+	err = c.do(ctx, call{method: http.MethodGet, path: path, bytes: &image})
+	return image, err
+}
+
 // List returns one page of links, newest first.
 func (c *Client) List(ctx context.Context, q Query) (page Page, err error) {
 	params := query(map[string]string{"q": q.Search, "tag": q.Tag, "url": q.URL, "owner": q.Owner, "cursor": q.Cursor, "limit": unlessZero(q.Limit)})

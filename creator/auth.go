@@ -28,6 +28,8 @@ var tokenShape = regexp.MustCompile(`^billet_([0-9a-zA-Z]{10})_[0-9a-zA-Z]{32}$`
 type callers struct {
 	tokens   *otter.Cache[string, checkedToken]
 	limiters *otter.Cache[string, *rate.Limiter]
+	// visitors is by network, and apart, so that the public cannot evict a token's limiter.
+	visitors *otter.Cache[string, *rate.Limiter]
 }
 
 type checkedToken struct {
@@ -39,12 +41,14 @@ func newCallers() *callers {
 	return &callers{
 		tokens:   otter.Must(&otter.Options[string, checkedToken]{MaximumSize: link.MaxTokens}),
 		limiters: otter.Must(&otter.Options[string, *rate.Limiter]{MaximumSize: link.MaxTokens}),
+		visitors: otter.Must(&otter.Options[string, *rate.Limiter]{MaximumSize: 100_000}),
 	}
 }
 
 func (c *callers) close() {
 	c.tokens.StopAllGoroutines()
 	c.limiters.StopAllGoroutines()
+	c.visitors.StopAllGoroutines()
 }
 
 // hashToken needs no salt or stretching, because tokens are long and random.
@@ -56,11 +60,11 @@ func hashToken(secret string) []byte {
 // Authenticate says who holds a token.
 func (s *Service) Authenticate(ctx context.Context, secret string) (link.Token, error) {
 	if secret == "" {
-		return link.Token{}, link.Refuse(link.Unauthorized, "", "a token is required, as Authorization: Bearer TOKEN")
+		return link.Token{}, errNoToken()
 	}
 	hash := hashToken(secret)
 	if subtle.ConstantTimeCompare(hash, hashToken(s.cfg.AdminToken)) == 1 {
-		return link.Token{ID: firstAdmin, Owner: firstAdmin, Role: link.Admin}, nil
+		return firstAdminToken(), nil
 	}
 	if m := tokenShape.FindStringSubmatch(secret); m != nil {
 		token, err := s.token(ctx, m[1])
@@ -69,6 +73,14 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (link.Token, 
 		}
 	}
 	return link.Token{}, errWrongToken()
+}
+
+func firstAdminToken() link.Token {
+	return link.Token{ID: firstAdmin, Owner: firstAdmin, Role: link.Admin}
+}
+
+func errNoToken() error {
+	return link.Refuse(link.Unauthorized, "", "a token is required, as Authorization: Bearer TOKEN")
 }
 
 func errWrongToken() error {
@@ -97,16 +109,26 @@ func (s *Service) charge(d *draft) error {
 	if d.caller.RateLimit != nil {
 		limit = *d.caller.RateLimit
 	}
-	if d.charged || d.caller.Role == link.Admin || limit.Count == 0 {
+	if d.charged || d.caller.Role == link.Admin {
 		return nil
 	}
-	limiter, _ := s.callers.limiters.ComputeIfAbsent(d.caller.ID, func() (*rate.Limiter, bool) {
+	err := spend(s.callers.limiters, d.caller.ID, limit, "this token")
+	d.charged = err == nil
+	return err
+}
+
+// spend takes one from the allowance with a name, and says whose it is if there is none left.
+func spend(limiters *otter.Cache[string, *rate.Limiter], name string, limit link.Rate, who string) error {
+	if limit.Count == 0 {
+		return nil
+	}
+	limiter, _ := limiters.ComputeIfAbsent(name, func() (*rate.Limiter, bool) {
 		return rate.NewLimiter(rate.Limit(float64(limit.Count)/limit.Period().Seconds()), limit.Count), false
 	})
-	if d.charged = limiter.Allow(); d.charged {
+	if limiter.Allow() {
 		return nil
 	}
-	refusal := link.Refuse(link.RateLimited, "", "this token may create %s links, and has used that up", limit)
+	refusal := link.Refuse(link.RateLimited, "", "%s may create %s links, and has used that up", who, limit)
 	refusal.RetryAfter = time.Duration(max(1, math.Ceil((1-limiter.Tokens())/float64(limiter.Limit())))) * time.Second
 	return refusal
 }

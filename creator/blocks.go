@@ -19,7 +19,7 @@ const (
 // AddBlock refuses new links to a host, or to a path on it, and stops those that
 // exist. It reports whether the block is new.
 func (s *Service) AddBlock(ctx context.Context, caller link.Token, host, pathPrefix, reason string) (block link.Block, added bool, err error) {
-	if err := mayAdminister(caller); err != nil {
+	if err := MayAdminister(caller); err != nil {
 		return block, false, err
 	}
 	fresh := link.Block{Reason: reason, CreatedBy: caller.ID, CreatedAt: link.Now()}
@@ -71,7 +71,7 @@ func checkPathPrefix(prefix string) (string, error) {
 
 // Blocks lists the blocks by host and path.
 func (s *Service) Blocks(ctx context.Context, caller link.Token) ([]link.Block, error) {
-	if err := mayAdminister(caller); err != nil {
+	if err := MayAdminister(caller); err != nil {
 		return nil, err
 	}
 	blocks, err := store.Blocks.All(ctx, s.store)
@@ -83,7 +83,7 @@ func (s *Service) Blocks(ctx context.Context, caller link.Token) ([]link.Block, 
 
 // RemoveBlock lets the links that a block stopped redirect again.
 func (s *Service) RemoveBlock(ctx context.Context, caller link.Token, id string) error {
-	if err := mayAdminister(caller); err != nil {
+	if err := MayAdminister(caller); err != nil {
 		return err
 	}
 	return s.write(ctx, caller, func(ctx context.Context) error {

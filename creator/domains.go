@@ -16,7 +16,7 @@ import (
 // AddDomain gives a host keys of its own, or brings a removed one back with its
 // links. It reports whether anything changed.
 func (s *Service) AddDomain(ctx context.Context, caller link.Token, host string) (domain link.Domain, added bool, err error) {
-	if err := mayAdminister(caller); err != nil {
+	if err := MayAdminister(caller); err != nil {
 		return domain, false, err
 	}
 	if host, err = link.CheckHost("host", host); err != nil {
@@ -64,9 +64,12 @@ func (s *Service) Domains(ctx context.Context) ([]link.Domain, error) {
 	return domains, err
 }
 
+// DomainNames is the hosts of Domains, as this creator last heard of them.
+func (s *Service) DomainNames() []string { return s.rules().Hosts() }
+
 // RemoveDomain makes every short URL on a host answer 410. No link is lost.
 func (s *Service) RemoveDomain(ctx context.Context, caller link.Token, host string) (err error) {
-	if err := mayAdminister(caller); err != nil {
+	if err := MayAdminister(caller); err != nil {
 		return err
 	}
 	if host, err = link.CheckHost("host", host); err != nil {

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"crypto/sha1"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"log/slog"
 	"math/big"
@@ -17,7 +16,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"billet/internal/link"
-	"billet/internal/store"
 )
 
 // KeyStyle is how keys are made.
@@ -67,18 +65,6 @@ func newKeyMaker(style KeyStyle, scrambler link.Scrambler, tickets Tickets, log 
 		collisions: metrics.NewCounter(prometheus.CounterOpts{Name: "billet_key_collisions_total", Help: "Generated keys that were already taken."}),
 		raises:     metrics.NewCounter(prometheus.CounterOpts{Name: "billet_ticket_raises_total", Help: "Times this creator had the ticket counters raised."}),
 	}
-}
-
-// loadScrambler returns the secret that the first creator made.
-func loadScrambler(ctx context.Context, s store.Store) (link.Scrambler, error) {
-	var scrambler link.Scrambler
-	secret, err := store.Secrets.Get(ctx, s, "keys")
-	if errors.Is(err, store.ErrNotFound) {
-		_, _ = rand.Read(scrambler[:]) // never fails
-		secret, err = store.Secrets.Add(ctx, s, store.Secret{Purpose: "keys", Value: scrambler[:]})
-	}
-	copy(scrambler[:], secret.Value)
-	return scrambler, err
 }
 
 // next proposes a key for a target. Fresh is whether none was tried for it yet.

@@ -39,7 +39,13 @@ func errLockedByAdmin() error {
 	return link.Refuse(link.Forbidden, "", "an admin disabled this link, so only an admin may enable, edit or make it again")
 }
 
-func mayAdminister(caller link.Token) error {
+// MayEdit tells a transport whether to offer the caller an edit of l.
+func MayEdit(caller link.Token, l link.Link) bool {
+	return mayRead(caller, l) && mayWrite(caller) == nil && mayAlter(caller, l)
+}
+
+// MayAdminister refuses everyone but admins.
+func MayAdminister(caller link.Token) error {
 	if caller.Role != link.Admin {
 		return link.Refuse(link.Forbidden, "", "only an admin may do this")
 	}

@@ -4,6 +4,7 @@ package creator
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"log/slog"
 	"sync"
@@ -20,13 +21,15 @@ import (
 
 // Config is a creator's settings.
 type Config struct {
-	AdminToken   string    `env:"BILLET_ADMIN_TOKEN" secret:"" placeholder:"SECRET" help:"The first admin's token, 16 characters or more. serve makes one under --data."`
-	Keys         KeyStyle  `env:"BILLET_KEYS" enum:"scrambled,sequential,hash" default:"scrambled" help:"How keys are made: scrambled, sequential or hash."`
-	AllowSchemes []string  `name:"allow-scheme" env:"BILLET_ALLOW_SCHEME" type:"lines" placeholder:"SCHEME" help:"A scheme that targets may have beside http and https. Repeatable."`
-	Retention    link.Span `env:"BILLET_RETENTION" placeholder:"SPAN" help:"The life of new links that name no expiry, such as 90d or 5y."`
-	RateLimit    link.Rate `env:"BILLET_RATE_LIMIT" default:"6000/m" help:"Links that a token may create on this creator, unless it has its own limit; 0 for none."`
-	Workers      int       `name:"write-workers" env:"BILLET_WRITE_WORKERS" default:"64" help:"Writes worked on at once."`
-	Queue        int       `name:"write-queue" env:"BILLET_WRITE_QUEUE" default:"1024" help:"Writes that may wait for a worker. Any more get 503."`
+	AdminToken      string    `env:"BILLET_ADMIN_TOKEN" secret:"" placeholder:"SECRET" help:"The first admin's token, 16 characters or more. serve makes one under --data."`
+	Keys            KeyStyle  `env:"BILLET_KEYS" enum:"scrambled,sequential,hash" default:"scrambled" help:"How keys are made: scrambled, sequential or hash."`
+	AllowSchemes    []string  `name:"allow-scheme" env:"BILLET_ALLOW_SCHEME" type:"lines" placeholder:"SCHEME" help:"A scheme that targets may have beside http and https. Repeatable."`
+	Retention       link.Span `env:"BILLET_RETENTION" placeholder:"SPAN" help:"The life of new links that name no expiry, such as 90d or 5y."`
+	RateLimit       link.Rate `env:"BILLET_RATE_LIMIT" default:"6000/m" help:"Links that a token may create on this creator, unless it has its own limit; 0 for none."`
+	Public          bool      `env:"BILLET_PUBLIC" help:"Let anyone shorten without a token."`
+	PublicRateLimit link.Rate `env:"BILLET_PUBLIC_RATE_LIMIT" default:"10/m" help:"Requests that one address, or IPv6 /64, may then make on this creator; 0 for no limit."`
+	Workers         int       `name:"write-workers" env:"BILLET_WRITE_WORKERS" default:"64" help:"Writes worked on at once."`
+	Queue           int       `name:"write-queue" env:"BILLET_WRITE_QUEUE" default:"1024" help:"Writes that may wait for a worker. Any more get 503."`
 }
 
 // Check finds what is wrong with the settings before anything is waited for.
@@ -62,6 +65,7 @@ type Service struct {
 	queue   *queue
 	turns   turns
 	callers *callers
+	passKey [32]byte
 	log     *slog.Logger
 	changes *prometheus.CounterVec
 
@@ -75,7 +79,11 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	if err != nil {
 		return nil, err
 	}
-	scrambler, err := loadScrambler(ctx, s)
+	scrambler, err := loadSecret(ctx, s, "keys")
+	if err != nil {
+		return nil, err
+	}
+	passKey, err := loadSecret(ctx, s, "passes")
 	if err != nil {
 		return nil, err
 	}
@@ -98,12 +106,23 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 		cfg: cfg, base: base, schemes: schemes, store: s, feed: follower, log: log, changes: changes,
 		keys:    newKeyMaker(cfg.Keys, scrambler, tickets, log, metrics),
 		queue:   newQueue(cfg.Workers, cfg.Queue, metrics),
-		callers: newCallers(),
-		clicks:  clicks.NewReader(s),
+		callers: newCallers(), passKey: passKey,
+		clicks: clicks.NewReader(s),
 	}
 	ctx, service.stop = context.WithCancel(context.WithoutCancel(ctx))
 	service.stopped.Go(func() { clicks.KeepSumming(ctx, s, log) })
 	return service, nil
+}
+
+// loadSecret returns the secret that the first creator made for a purpose.
+func loadSecret(ctx context.Context, s store.Store, purpose string) (value [32]byte, err error) {
+	secret, err := store.Secrets.Get(ctx, s, purpose)
+	if errors.Is(err, store.ErrNotFound) {
+		_, _ = rand.Read(value[:]) // never fails
+		secret, err = store.Secrets.Add(ctx, s, store.Secret{Purpose: purpose, Value: value[:]})
+	}
+	copy(value[:], secret.Value)
+	return value, err
 }
 
 // Close stops the background work. The listener must have stopped.

@@ -15,7 +15,7 @@ const maxOwnerLength = 100
 // CreateToken returns a new token and its secret, which cannot be had again.
 // An empty rateLimit stands for the creator's own.
 func (s *Service) CreateToken(ctx context.Context, caller link.Token, owner string, role link.Role, rateLimit string) (token link.Token, secret string, err error) {
-	if err := mayAdminister(caller); err != nil {
+	if err := MayAdminister(caller); err != nil {
 		return token, "", err
 	}
 	if owner, err = link.CheckName("owner", owner, maxOwnerLength); err != nil {
@@ -55,7 +55,7 @@ func (s *Service) CreateToken(ctx context.Context, caller link.Token, owner stri
 
 // Tokens lists the tokens, oldest first. --admin-token is not among them.
 func (s *Service) Tokens(ctx context.Context, caller link.Token) ([]link.Token, error) {
-	if err := mayAdminister(caller); err != nil {
+	if err := MayAdminister(caller); err != nil {
 		return nil, err
 	}
 	tokens, err := store.Tokens.All(ctx, s.store)
@@ -65,7 +65,7 @@ func (s *Service) Tokens(ctx context.Context, caller link.Token) ([]link.Token, 
 
 // RevokeToken ends a token. Its links stay with its owner.
 func (s *Service) RevokeToken(ctx context.Context, caller link.Token, id string) error {
-	if err := mayAdminister(caller); err != nil {
+	if err := MayAdminister(caller); err != nil {
 		return err
 	}
 	if id == firstAdmin {

@@ -24,7 +24,6 @@ type ClickConfig struct {
 	ClickMemory   ByteSize      `env:"BILLET_CLICK_MEMORY" default:"128MiB" help:"Memory for clicks."`
 	GeoIP         string        `name:"geoip" env:"BILLET_GEOIP" placeholder:"FILE" help:"An .mmdb file in which to look up visitors' countries."`
 	CountryHeader string        `env:"BILLET_COUNTRY_HEADER" placeholder:"NAME" help:"A header in which trusted proxies name the country, such as CF-IPCountry."`
-	peer.Config
 }
 
 // counting turns requests into visits.
@@ -35,11 +34,8 @@ type counting struct {
 	countryHeader string
 }
 
-func newCounting(cfg ClickConfig, s store.ClickWriter, log *slog.Logger, reg prometheus.Registerer) (c *counting, err error) {
-	c = &counting{countryHeader: cfg.CountryHeader}
-	if c.proxies, err = cfg.Proxies(); err != nil {
-		return nil, err
-	}
+func newCounting(cfg ClickConfig, proxies peer.Proxies, s store.ClickWriter, log *slog.Logger, reg prometheus.Registerer) (c *counting, err error) {
+	c = &counting{countryHeader: cfg.CountryHeader, proxies: proxies}
 	if cfg.CountryHeader != "" && len(c.proxies) == 0 {
 		return nil, link.Misconfigured("--country-header needs --trusted-proxy, since anyone else could send it")
 	}

@@ -41,7 +41,7 @@ func (r *Redirector) handle(c *fasthttp.RequestCtx) {
 	path, prefixed := strings.CutPrefix(path, r.base.Prefix(domain.Host))
 	key, preview, isKey := link.KeyInPath(path)
 	if !prefixed || !isKey {
-		r.refuse(c, fasthttp.StatusNotFound)
+		r.notFound(c, path)
 		return
 	}
 
@@ -52,7 +52,7 @@ func (r *Redirector) handle(c *fasthttp.RequestCtx) {
 		return
 	}
 	if e == nil {
-		r.refuse(c, fasthttp.StatusNotFound)
+		r.notFound(c, path)
 		return
 	}
 	target := e.url
@@ -63,11 +63,11 @@ func (r *Redirector) handle(c *fasthttp.RequestCtx) {
 	case e.blocked(rules):
 		r.refuse(c, fasthttp.StatusGone)
 	case state == link.Scheduled:
-		r.refuse(c, fasthttp.StatusNotFound)
+		r.notFound(c, path)
 	case state != link.Active:
 		r.refuse(c, fasthttp.StatusGone)
 	case preview:
-		r.show(c, fasthttp.StatusOK, page.Page{Title: "Where this link leads", Message: "This short link takes you to:", Target: target}.HTML())
+		r.show(c, fasthttp.StatusOK, page.Page{Label: "Preview", Title: "Where this link leads", Message: "This short link takes you to:", Target: target}.HTML())
 	default:
 		r.redirect(c, e, target, now)
 		r.clicks.count(c, e, ref, now)

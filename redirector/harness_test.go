@@ -84,7 +84,7 @@ type harness struct {
 
 func newHarness(t *testing.T, size ByteSize) harness {
 	db := &watched{Store: storetest.SQLite(t)}
-	r, err := New(t.Context(), Config{CacheSize: size, ClickConfig: ClickConfig{ClickFlush: 10 * time.Second, ClickMemory: 1 << 20}}, link.Base{}, db, db, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+	r, err := New(t.Context(), Config{CacheSize: size, ClickConfig: ClickConfig{ClickFlush: 10 * time.Second, ClickMemory: 1 << 20}}, link.Base{}, nil, db, db, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,16 +15,16 @@ type pages struct {
 func newPages() pages {
 	return pages{policy: page.Policy(), byStatus: map[int][]byte{
 		fasthttp.StatusNotFound: page.Page{
-			Title: "No such link", Message: "Check the address for a typing mistake. Capital letters can matter.",
+			Label: "404", Title: "No such link", Message: "Check the address for a typing mistake. Capital letters can matter.",
 		}.HTML(),
 		fasthttp.StatusGone: page.Page{
-			Title: "This link is gone", Message: "It has expired, or it was taken down.",
+			Label: "410", Title: "This link is gone", Message: "It has expired, or it was taken down.",
 		}.HTML(),
 		fasthttp.StatusMethodNotAllowed: page.Page{
-			Title: "Method not allowed", Message: "Short links answer GET and HEAD.",
+			Label: "405", Title: "Method not allowed", Message: "Short links answer GET and HEAD.",
 		}.HTML(),
 		fasthttp.StatusServiceUnavailable: page.Page{
-			Title: "Back in a moment", Message: "This link cannot be looked up right now. Please try again shortly.",
+			Label: "503", Title: "Back in a moment", Message: "This link cannot be looked up right now. Please try again shortly.",
 		}.HTML(),
 	}}
 }

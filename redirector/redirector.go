@@ -17,6 +17,7 @@ import (
 
 	"billet/internal/feed"
 	"billet/internal/link"
+	"billet/internal/peer"
 	"billet/internal/store"
 )
 
@@ -24,6 +25,7 @@ import (
 type Config struct {
 	CacheSize ByteSize `env:"BILLET_CACHE_SIZE" default:"256MiB" help:"Memory for cached links."`
 	ClickConfig
+	ElsewhereConfig
 }
 
 // ByteSize is an amount of memory, written 256MiB or 1GB.
@@ -41,16 +43,17 @@ func (b *ByteSize) UnmarshalText(text []byte) error {
 
 // Redirector answers short URLs.
 type Redirector struct {
-	base     link.Base
-	store    store.Reader
-	cache    *cache
-	feed     *feed.Follower
-	clicks   *counting // nil under --no-clicks
-	pages    pages
-	metrics  metrics
-	log      *slog.Logger
-	faultLog rate.Sometimes // an outage would otherwise log a line for each visitor
-	draining atomic.Bool
+	base      link.Base
+	elsewhere ElsewhereConfig
+	store     store.Reader
+	cache     *cache
+	feed      *feed.Follower
+	clicks    *counting // nil under --no-clicks
+	pages     pages
+	metrics   metrics
+	log       *slog.Logger
+	faultLog  rate.Sometimes // an outage would otherwise log a line for each visitor
+	draining  atomic.Bool
 
 	noQuorum atomic.Bool // the last read of a link found none
 	probing  atomic.Bool
@@ -58,18 +61,21 @@ type Redirector struct {
 }
 
 // New starts following changes. Of the base URL, only the prefix matters.
-func New(ctx context.Context, cfg Config, base link.Base, s store.Reader, counts store.ClickWriter, log *slog.Logger, reg prometheus.Registerer) (*Redirector, error) {
+func New(ctx context.Context, cfg Config, base link.Base, proxies peer.Proxies, s store.Reader, counts store.ClickWriter, log *slog.Logger, reg prometheus.Registerer) (*Redirector, error) {
+	elsewhere, err := cfg.checked(base)
+	if err != nil {
+		return nil, err
+	}
 	r := &Redirector{
-		base: base, store: s, cache: newCache(cfg.CacheSize), pages: newPages(), log: log,
+		base: base, elsewhere: elsewhere, store: s, cache: newCache(cfg.CacheSize), pages: newPages(), log: log,
 		faultLog: rate.Sometimes{Interval: 5 * time.Second},
 	}
-	var err error
 	if r.feed, err = feed.Start(ctx, s, r.cache, log, prometheus.WrapRegistererWith(prometheus.Labels{"follower": "redirector"}, reg)); err != nil {
 		r.cache.close()
 		return nil, err
 	}
 	if !cfg.NoClicks {
-		if r.clicks, err = newCounting(cfg.ClickConfig, counts, log, reg); err != nil {
+		if r.clicks, err = newCounting(cfg.ClickConfig, proxies, counts, log, reg); err != nil {
 			return nil, errors.Join(err, r.Close(ctx))
 		}
 	}

@@ -24,7 +24,9 @@ for target; do
 	test | cluster)
 		# With micromamba, the testbed fetches MySQL 8.4 instead.
 		has micromamba || has mariadbd || need mysqld default-mysql-server-core
-		[ "$target" = cluster ] || need gcc "gcc libc6-dev" # for the race detector
+		[ "$target" = test ] || continue
+		need gcc "gcc libc6-dev" # for the race detector
+		has chromium-browser || has google-chrome || need chromium chromium
 		;;
 	bench)
 		need wrk wrk

@@ -20,28 +20,35 @@ import (
 	"billet/client"
 	"billet/creator"
 	"billet/internal/link"
+	"billet/internal/peer"
 )
 
 // Prefix starts every path of the API.
 const Prefix = "/api/"
 
 type api struct {
-	service  *creator.Service
-	huma     huma.API
-	log      *slog.Logger
-	faultLog rate.Sometimes // an outage would otherwise log a line for each row of each batch
-	bodies   *semaphore.Weighted
-	requests *prometheus.CounterVec
-	latency  *prometheus.HistogramVec
+	service   *creator.Service
+	huma      huma.API
+	proxies   peer.Proxies
+	reference Reference
+	log       *slog.Logger
+	faultLog  rate.Sometimes // an outage would otherwise log a line for each row of each batch
+	bodies    *semaphore.Weighted
+	requests  *prometheus.CounterVec
+	latency   *prometheus.HistogramVec
 }
 
-type callerKey struct{}
+type (
+	callerKey struct{}
+	// visitorKey holds the address of a caller who has no token.
+	visitorKey struct{}
+)
 
-// Handler serves the API.
-func Handler(service *creator.Service, log *slog.Logger, reg prometheus.Registerer) http.Handler {
+// Handler serves the API, and describes it.
+func Handler(service *creator.Service, proxies peer.Proxies, log *slog.Logger, reg prometheus.Registerer) (http.Handler, Reference) {
 	metrics := promauto.With(reg)
 	a := &api{
-		service: service, log: log, bodies: semaphore.NewWeighted(bodyBudget),
+		service: service, proxies: proxies, log: log, bodies: semaphore.NewWeighted(bodyBudget),
 		faultLog: rate.Sometimes{First: 10, Interval: time.Second},
 		requests: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "billet_api_requests_total", Help: "API requests, by operation and status.",
@@ -67,12 +74,13 @@ func Handler(service *creator.Service, log *slog.Logger, reg prometheus.Register
 	a.huma.UseMiddleware(a.admit)
 	a.linkRoutes()
 	a.batchRoute()
+	a.qrRoute()
 	a.statsRoutes()
 	a.adminRoutes()
 	delete(cfg.Components.Schemas.Map(), "ErrorModel")
 	delete(cfg.Components.Schemas.Map(), "ErrorDetail")
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { noRoute(mux, w, r) })
-	return mux
+	return mux, a.finishReference()
 }
 
 // route registers an operation under /api/v1. Input and Output are huma's structs.
@@ -97,6 +105,7 @@ func route[Input, Output any](a *api, op huma.Operation, handle func(context.Con
 		Description: "A refusal: 401, 403, 404, 409, 412, 413, 422, or with Retry-After 429 or 503.",
 		Content:     map[string]*huma.MediaType{problemType: {Schema: a.schemaOf(reflect.TypeFor[client.Problem]())}},
 	}
+	a.document(registered)
 }
 
 func (a *api) schemaOf(t reflect.Type) *huma.Schema {
@@ -130,6 +139,11 @@ func (a *api) admit(ctx huma.Context, next func(huma.Context)) {
 		secret = strings.TrimSpace(rest)
 	}
 	caller, err := a.service.Authenticate(r.Context(), secret)
+	// Another site must not spend its visitors' allowance.
+	anonymous := secret == "" && op.OperationID == createLink && a.service.Public() && new(http.CrossOriginProtection).Check(r) == nil
+	if anonymous {
+		err = nil
+	}
 	if err == nil {
 		err = checkText(r.URL)
 	}
@@ -141,7 +155,9 @@ func (a *api) admit(ctx huma.Context, next func(huma.Context)) {
 
 	var status int
 	if err == nil {
-		ctx = huma.WithValue(ctx, callerKey{}, caller)
+		if ctx = huma.WithValue(ctx, callerKey{}, caller); anonymous {
+			ctx = huma.WithValue(ctx, visitorKey{}, a.proxies.VisitorOf(r))
+		}
 		next(ctx)
 		status = ctx.Status()
 	} else {

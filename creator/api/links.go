@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"reflect"
 	"strconv"
@@ -86,10 +87,13 @@ type deleteInput struct {
 	GuardHeaders
 }
 
+// createLink is the one operation that --public opens to all.
+const createLink = "create-link"
+
 func (a *api) linkRoutes() {
 	tags := []string{"Links"}
 	route(a, huma.Operation{
-		OperationID: "create-link", Method: http.MethodPost, Path: "/links", Summary: "Make a link", Tags: tags,
+		OperationID: createLink, Method: http.MethodPost, Path: "/links", Summary: "Make a link", Tags: tags,
 		DefaultStatus: http.StatusCreated, Responses: a.existing(reflect.TypeFor[client.Link]()),
 	}, a.create)
 	route(a, huma.Operation{OperationID: "list-links", Method: http.MethodGet, Path: "/links", Summary: "List and search links, newest first", Tags: tags}, a.list)
@@ -98,8 +102,13 @@ func (a *api) linkRoutes() {
 	route(a, huma.Operation{OperationID: "delete-link", Method: http.MethodDelete, Path: "/links/{key}", Summary: "Delete a link", Tags: tags}, a.delete)
 }
 
-func (a *api) create(ctx context.Context, caller link.Token, in *createInput) (*createOutput, error) {
-	res, err := a.service.Create(ctx, caller, requestOf(in.Body), in.IdempotencyKey)
+func (a *api) create(ctx context.Context, caller link.Token, in *createInput) (out *createOutput, err error) {
+	var res creator.Result
+	if visitor, anonymous := ctx.Value(visitorKey{}).(netip.Addr); anonymous {
+		res, err = a.service.CreatePublic(ctx, visitor, requestOf(in.Body))
+	} else {
+		res, err = a.service.Create(ctx, caller, requestOf(in.Body), in.IdempotencyKey)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,9 +1,7 @@
 package api
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"regexp"
 	"strconv"
@@ -30,20 +28,15 @@ func newProblem(status int, e *link.Error) *problem {
 
 // problemOf is where a fault stops: it is logged, and the caller sees no driver's text.
 func (a *api) problemOf(err error) *problem {
-	refusal, ok := errors.AsType[*link.Error](err)
-	if !ok {
-		if !errors.Is(err, context.Canceled) {
-			a.faultLog.Do(func() { a.log.Error("request failed", "error", err) })
-		}
-		refusal = &link.Error{
-			Code: link.Unavailable, RetryAfter: time.Second,
-			Message: "the store or the ticket service did not answer; a write may or may not have been made",
-		}
+	refusal, fault := link.Refusal(err)
+	if fault {
+		a.faultLog.Do(func() { a.log.Error("request failed", "error", err) })
 	}
-	return newProblem(statusOf(refusal.Code), refusal)
+	return newProblem(StatusOf(refusal.Code), refusal)
 }
 
-func statusOf(code link.Code) int {
+// StatusOf is the HTTP status of a refusal.
+func StatusOf(code link.Code) int {
 	switch code {
 	case link.Unauthorized:
 		return http.StatusUnauthorized

@@ -56,18 +56,18 @@ func (d DataDir) write(name, line string) error {
 	return os.WriteFile(path, []byte(line+"\n"), 0o600)
 }
 
-func (d DataDir) ensureAdminToken() (string, error) {
-	token, err := d.AdminToken()
+func (d DataDir) ensureAdminToken() (token string, made bool, err error) {
+	token, err = d.AdminToken()
 	switch {
 	case err != nil:
-		return "", err
+		return "", false, err
 	case token == "":
 		token = "billet_admin_" + rand.Text()
-		return token, d.write(tokenFile, token)
+		return token, true, d.write(tokenFile, token)
 	case len(token) < 16:
-		return "", fmt.Errorf("the token in %s must be 16 characters or more; delete the file to get a new one", d.TokenPath())
+		return "", false, fmt.Errorf("the token in %s must be 16 characters or more; delete the file to get a new one", d.TokenPath())
 	}
-	return token, nil
+	return token, false, nil
 }
 
 func (d DataDir) recordAPI(url string) error { return d.write(apiFile, url) }

@@ -7,7 +7,9 @@ import (
 
 	"billet/creator"
 	"billet/creator/api"
+	"billet/creator/web"
 	"billet/internal/link"
+	"billet/internal/peer"
 	"billet/internal/store"
 	"billet/internal/store/cassandra"
 	"billet/redirector"
@@ -22,7 +24,7 @@ type (
 	}
 	// APIPort is the API's address.
 	APIPort struct {
-		APIListen string `name:"api-listen" env:"BILLET_API_LISTEN" default:"127.0.0.1:8081" help:"Where the API listens."`
+		APIListen string `name:"api-listen" env:"BILLET_API_LISTEN" default:"127.0.0.1:8081" help:"Where the API and the web UI listen."`
 	}
 	// BaseURL is what short URLs start with.
 	BaseURL struct {
@@ -67,9 +69,13 @@ func (p *process) lease(ctx context.Context, source ticket.Source) (*ticket.Leas
 	return leaser, nil
 }
 
-func (p *process) startCreator(ctx context.Context, cfg creator.Config, base link.Base, s store.Store, tickets creator.Tickets) (*creator.Service, http.Handler, error) {
+func (p *process) startCreator(ctx context.Context, cfg creator.Config, base link.Base, trusted peer.Config, s store.Store, tickets creator.Tickets) (*creator.Service, http.Handler, error) {
+	proxies, err := trusted.Proxies()
+	if err != nil {
+		return nil, nil, err
+	}
 	var service *creator.Service
-	err := await(ctx, p.log, "the store", func() (err error) {
+	err = await(ctx, p.log, "the store", func() (err error) {
 		service, err = creator.New(ctx, cfg, base, s, tickets, p.log, p.metrics)
 		return err
 	})
@@ -77,14 +83,19 @@ func (p *process) startCreator(ctx context.Context, cfg creator.Config, base lin
 		return nil, nil, err
 	}
 	p.own(service)
-	return service, api.Handler(service, p.log, p.metrics), nil
+	apiHandler, reference := api.Handler(service, proxies, p.log, p.metrics)
+	return service, creatorRoutes(apiHandler, web.Handler(service, reference, proxies, p.log)), nil
 }
 
 // startRedirector adds no readiness check. In an outage of the store, one would
 // take every warm cache out of the load balancer.
-func (p *process) startRedirector(ctx context.Context, cfg redirector.Config, base link.Base, s store.Store) (r *redirector.Redirector, err error) {
+func (p *process) startRedirector(ctx context.Context, cfg redirector.Config, base link.Base, trusted peer.Config, s store.Store) (r *redirector.Redirector, err error) {
+	proxies, err := trusted.Proxies()
+	if err != nil {
+		return nil, err
+	}
 	err = await(ctx, p.log, "the store", func() (err error) {
-		r, err = redirector.New(ctx, cfg, base, s, s, p.log, p.metrics)
+		r, err = redirector.New(ctx, cfg, base, proxies, s, s, p.log, p.metrics)
 		return err
 	})
 	if err == nil {

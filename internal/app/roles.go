@@ -6,6 +6,7 @@ import (
 
 	"billet/creator"
 	"billet/internal/link"
+	"billet/internal/peer"
 	"billet/internal/store/cassandra"
 	"billet/redirector"
 	"billet/ticket"
@@ -42,6 +43,7 @@ type Creator struct {
 	BaseURL
 	APIPort
 	Creator creator.Config `embed:""`
+	Proxies peer.Config    `embed:""`
 	Process ProcessConfig  `embed:""`
 }
 
@@ -69,7 +71,7 @@ func (c Creator) Start(ctx context.Context, stderr io.Writer) error {
 		if err != nil {
 			return err
 		}
-		service, handler, err := p.startCreator(ctx, c.Creator, c.Base, s, tickets)
+		service, handler, err := p.startCreator(ctx, c.Creator, c.Base, c.Proxies, s, tickets)
 		if err != nil {
 			return err
 		}
@@ -88,6 +90,7 @@ type Redirector struct {
 	BaseURL
 	PublicPort
 	Redirector redirector.Config `embed:""`
+	Proxies    peer.Config       `embed:""`
 	Process    ProcessConfig     `embed:""`
 }
 
@@ -98,7 +101,7 @@ func (c Redirector) Start(ctx context.Context, stderr io.Writer) error {
 		if err != nil {
 			return err
 		}
-		r, err := p.startRedirector(ctx, c.Redirector, c.Base, s)
+		r, err := p.startRedirector(ctx, c.Redirector, c.Base, c.Proxies, s)
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,9 @@ import (
 
 	"billet/creator"
 	"billet/creator/api"
+	"billet/creator/web"
 	"billet/internal/link"
+	"billet/internal/peer"
 	"billet/internal/store"
 	"billet/internal/store/cassandra"
 	"billet/internal/store/sqlite"
@@ -25,6 +27,7 @@ type Serve struct {
 	APIPort
 	Creator    creator.Config     `embed:""`
 	Redirector redirector.Config  `embed:""`
+	Proxies    peer.Config        `embed:""`
 	Cassandra  cassandra.Config   `embed:""`
 	MySQL      ticket.MySQLConfig `embed:""`
 	Process    ProcessConfig      `embed:""`
@@ -33,6 +36,9 @@ type Serve struct {
 // Addresses says where a Serve can be reached.
 type Addresses struct {
 	Base, Public, API, Ops string
+	// UI signs its visitor in, for a short while, if this run made the admin token.
+	UI      string
+	Invited bool
 }
 
 // Start runs every role until ctx ends. It calls ready once they all listen.
@@ -41,8 +47,9 @@ func (c Serve) Start(ctx context.Context, stderr io.Writer, ready func(Addresses
 		return err
 	}
 	return run(ctx, c.Process, "serve", stderr, func(p *process) (err error) {
+		var first bool
 		if c.Creator.AdminToken == "" {
-			if c.Creator.AdminToken, err = c.Data.ensureAdminToken(); err != nil {
+			if c.Creator.AdminToken, first, err = c.Data.ensureAdminToken(); err != nil {
 				return err
 			}
 		}
@@ -59,11 +66,11 @@ func (c Serve) Start(ctx context.Context, stderr io.Writer, ready func(Addresses
 				return err
 			}
 		}
-		r, err := p.startRedirector(ctx, c.Redirector, c.Base, s)
+		r, err := p.startRedirector(ctx, c.Redirector, c.Base, c.Proxies, s)
 		if err != nil {
 			return err
 		}
-		_, handler, err := p.startCreator(ctx, c.Creator, c.Base, s, tickets)
+		service, handler, err := p.startCreator(ctx, c.Creator, c.Base, c.Proxies, s, tickets)
 		if err != nil {
 			return err
 		}
@@ -72,6 +79,13 @@ func (c Serve) Start(ctx context.Context, stderr io.Writer, ready func(Addresses
 			return err
 		}
 		at := Addresses{Base: c.Base.String(), Public: urlOf(public.Addr()), API: urlOf(apiAddress), Ops: p.opsURL}
+		if at.UI, at.Invited = at.API+web.Prefix, first; first {
+			admin, err := service.Authenticate(ctx, c.Creator.AdminToken)
+			if err != nil {
+				return err
+			}
+			at.UI = at.API + web.InvitationPath(service.Issue(creator.Invitation, admin))
+		}
 		p.greet = func() { ready(at) }
 		return c.Data.recordAPI(at.API)
 	})
@@ -122,14 +136,6 @@ func (c Serve) listen(p *process, public net.Listener, r *redirector.Redirector,
 		p.serve("--redirect-listen", public, r.Server())
 		return p.listen("--api-listen", c.APIListen, p.newHTTPServer(apiHandler))
 	}
-	// A ServeMux would rewrite the paths of short URLs.
-	p.serve("--redirect-listen", public, p.newHTTPServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		// "api" can be a key, and a trailing slash does not hide a key.
-		if rest, ok := strings.CutPrefix(req.URL.Path, api.Prefix); ok && rest != "" {
-			apiHandler.ServeHTTP(w, req)
-		} else {
-			r.ServeHTTP(w, req)
-		}
-	})))
+	p.serve("--redirect-listen", public, p.newHTTPServer(sharedRoutes(apiHandler, r, c.Redirector.HomeURL != "")))
 	return public.Addr(), nil
 }

@@ -19,7 +19,7 @@ type commands struct {
 	Serve      serveCmd      `cmd:"" group:"Run" help:"Run everything in one process, on SQLite or on a cluster."`
 	Migrate    migrateCmd    `cmd:"" group:"Run" help:"Create or upgrade the schemas of Cassandra and MySQL."`
 	Ticket     ticketCmd     `cmd:"" group:"Run" help:"Run the ticket service."`
-	Creator    creatorCmd    `cmd:"" group:"Run" help:"Run the API."`
+	Creator    creatorCmd    `cmd:"" group:"Run" help:"Run the API and the web UI."`
 	Redirector redirectorCmd `cmd:"" group:"Run" help:"Run redirects."`
 
 	Shorten shortenCmd `cmd:"" group:"Use" help:"Print a short URL for each long one."`

@@ -28,12 +28,17 @@ func (c serveCmd) Run(ctx context.Context, t terminal) error {
 		if c.Creator.AdminToken != "" {
 			command, token = command+` --token "$BILLET_ADMIN_TOKEN"`, "the one that you gave"
 		}
+		ui := at.UI
+		if at.Invited {
+			ui += "\n                (signs you in, for the next 15 minutes)"
+		}
 		fmt.Fprintf(t.err, `
 Billet is running.
 
   Redirects     %s
   Short URLs    %sKEY
   API           %s/api/v1
+  Web UI        %s
   Metrics       %s/metrics
   Admin token   %s
 
@@ -41,7 +46,7 @@ Make a first link, in another terminal in this folder:
 
   %s https://example.com/hello
 
-`, at.Public, at.Base, at.API, at.Ops, token, command)
+`, at.Public, at.Base, at.API, ui, at.Ops, token, command)
 	})
 }
 

@@ -45,6 +45,7 @@ func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
 			{"GET /links?owner=" + member.owner, nil, "", [5]int{200, 200, 200, 403, 403}},
 			{"GET /links/{key}", aLink, "", [5]int{200, 200, 200, 404, 404}},
 			{"GET /links/{key}/stats", aLink, "", [5]int{200, 200, 200, 404, 404}},
+			{"GET /links/{key}/qr", aLink, "", [5]int{200, 200, 200, 404, 404}},
 			{"GET /stats", nil, "", [5]int{200, 200, 200, 200, 200}},
 			{"GET /stats?owner=" + member.owner, nil, "", [5]int{200, 200, 200, 403, 403}},
 			{"PATCH /links/{key}", aLink, `{"title":"x"}`, [5]int{200, 200, 403, 404, 404}},

@@ -123,7 +123,8 @@ func TestARetryAnnouncesTheChangeOfACreatorThatDied(t *testing.T) {
 	survivor, err := url.Parse(w.Creators[1].API)
 	w.check(err)
 
-	first, second := api.Handler(doomed, quiet, reg), httputil.NewSingleHostReverseProxy(survivor)
+	first, _ := api.Handler(doomed, nil, quiet, reg)
+	second := httputil.NewSingleHostReverseProxy(survivor)
 	balancer := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 		if db.died.Load() {
 			second.ServeHTTP(rw, r)

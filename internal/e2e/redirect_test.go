@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -39,6 +40,8 @@ func TestTheRedirectsTable(t *testing.T) {
 		l := w.admin().create(client.CreateRequest{URL: "https://example.com/", Key: "api"})
 		w.check(w.leads(l))
 		w.check(w.visit("", "/api/", 302, l.URL))
+		w.check(w.visit("", "/", 302, "/-/"))
+		w.check(w.visit("", "/-/sign-in", 200, ""))
 	})
 }
 
@@ -66,7 +69,7 @@ func redirectsTable(w world) {
 	}
 
 	scheduled := u.create(client.CreateRequest{URL: "https://example.com/", StartsAt: time.Now().Add(time.Hour)})
-	for _, path := range []string{"/", "/" + unique(), "/" + unique() + "+", "/" + l.Key + "/x", "//" + l.Key, "/robots.txt", "/" + scheduled.Key, "/" + scheduled.Key + "+"} {
+	for _, path := range []string{"/" + unique(), "/" + unique() + "+", "/" + l.Key + "/x", "//" + l.Key, "/robots.txt", "/" + scheduled.Key, "/" + scheduled.Key + "+"} {
 		w.check(w.visit("", path, 404, ""))
 	}
 	w.check(w.visit("", "/-/healthz", 200, ""))
@@ -82,6 +85,17 @@ func redirectsTable(w world) {
 		w.check(w.gone(l))
 		w.check(w.visit("", "/"+l.Key+"+", 410, ""))
 	}
+}
+
+func TestVisitorsCanBeSentElsewhereInsteadOfToA404(t *testing.T) {
+	const home, lost = "https://example.com/", "https://example.com/lost"
+	everywhere(t, func(w world) { w.check(w.visit("", "/", 404, "")) })
+	configured(t, []string{"--home-url", "example.com", "--not-found-url", lost}, func(w world) {
+		deleted := w.admin().shorten()
+		w.check(w.admin().Delete(w.Context(), deleted.Ref()))
+		w.check(errors.Join(w.visit("", "/", 302, home), w.visit("", "/"+unique(), 302, lost), w.visit("", "/a/b", 302, lost),
+			w.visit("", "/robots.txt", 404, ""), w.gone(deleted)))
+	})
 }
 
 func TestAQueryIsForwardedOnlyWhenAskedFor(t *testing.T) {

@@ -1,6 +1,8 @@
 package link
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -44,6 +46,17 @@ func (e *Error) Error() string {
 // Refuse makes an Error.
 func Refuse(code Code, field, format string, args ...any) *Error {
 	return &Error{Code: code, Field: field, Message: fmt.Sprintf(format, args...)}
+}
+
+// Refusal is what a user is told of err. A fault is for its receiver to log.
+func Refusal(err error) (refusal *Error, fault bool) {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal, false
+	}
+	return &Error{
+		Code: Unavailable, RetryAfter: time.Second,
+		Message: "the store or the ticket service did not answer; a write may or may not have been made",
+	}, !errors.Is(err, context.Canceled)
 }
 
 // SetupError is a fault in the configuration, which waiting cannot cure. Its

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 )
@@ -82,6 +83,11 @@ func (r *Rules) Counts() (domains, blocks int) { return len(r.domains), len(r.bl
 func (r *Rules) Domain(host string) (Domain, bool) {
 	d, ok := r.domains[host]
 	return d, ok
+}
+
+// Hosts lists the domains that are not removed, by name.
+func (r *Rules) Hosts() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.domains)), func(host string) bool { return r.domains[host].Removed })
 }
 
 // Block finds a block that forbids target.

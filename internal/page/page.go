@@ -23,6 +23,7 @@ const ContentType = "text/html; charset=utf-8"
 
 // Page is a short message to a visitor, perhaps with a link to follow.
 type Page struct {
+	Label   string // a word or two above the title
 	Title   string
 	Message string
 	Target  string // a checked target
@@ -41,6 +42,9 @@ func (p Page) HTML() []byte {
 	}{p, template.CSS(style), template.URL(p.Target)})
 	return out.Bytes()
 }
+
+// Style is the stylesheet, on which the web UI builds.
+func Style() string { return style }
 
 // Policy is a Content-Security-Policy that allows the stylesheet and nothing else.
 func Policy() string {

@@ -2,6 +2,7 @@
 package peer
 
 import (
+	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
@@ -37,6 +38,12 @@ func (c Config) Proxies() (Proxies, error) {
 func (p Proxies) Trusts(addr netip.Addr) bool {
 	addr = addr.Unmap().WithZone("")
 	return slices.ContainsFunc(p, func(network netip.Prefix) bool { return network.Contains(addr) })
+}
+
+// VisitorOf is Visitor for a request to net/http.
+func (p Proxies) VisitorOf(r *http.Request) netip.Addr {
+	from, _ := netip.ParseAddrPort(r.RemoteAddr) // net/http wrote it
+	return p.Visitor(from.Addr(), strings.Join(r.Header.Values("X-Forwarded-For"), ","))
 }
 
 // Visitor is the last address, of X-Forwarded-For and then the peer, that is not

@@ -30,7 +30,7 @@ func Main(m *testing.M, bed **Bed) {
 
 var saySkipped sync.Once
 
-// NeedServers skips a test that needs Cassandra or MySQL, unless they were asked for.
+// NeedServers skips a test that needs Cassandra, MySQL or Chromium, unless they were asked for.
 func NeedServers(tb testing.TB) {
 	tb.Helper()
 	if os.Getenv(serversVariable) != "" {
@@ -39,10 +39,10 @@ func NeedServers(tb testing.TB) {
 	if !testing.Verbose() {
 		saySkipped.Do(func() {
 			dir, _ := os.Getwd() // go test has just changed to it
-			tell(fmt.Sprintf("skipping the tests of %s that need Cassandra or MySQL; make test runs them\n", filepath.Base(dir)))
+			tell(fmt.Sprintf("skipping the tests of %s that need Cassandra, MySQL or Chromium; make test runs them\n", filepath.Base(dir)))
 		})
 	}
-	tb.Skip("needs Cassandra or MySQL; make test runs it")
+	tb.Skip("needs Cassandra, MySQL or Chromium; make test runs it")
 }
 
 // tell reaches the person who ran go test, which hides all that a passing

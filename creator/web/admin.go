@@ -1,0 +1,132 @@
+package web
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"billet/creator"
+)
+
+// maxRecords is how many of a set's newest members its page shows.
+const maxRecords = 500
+
+// adminSet is tokens, domains or blocks: each has a form, a table and a way to remove one.
+type adminSet struct {
+	name, title        string
+	Verb, Intro, Empty string
+	Columns            []string
+	RemoveVerb         string
+	removeWarning      string
+
+	fields []field
+	list   func() ([]record, error)
+	add    func(typed url.Values) (secret string, err error)
+	remove func(id string) error
+}
+
+type record struct {
+	id, name string
+	made     time.Time
+	Cells    []string
+	Links    string // the address of the links that it concerns; empty for none
+	Remove   string
+}
+
+type adminView struct {
+	frame
+	adminSet
+	Path      string
+	AdminTabs []choice
+	Form      form
+	Secret    string
+	Records   []record
+	Hidden    int64
+}
+
+// admin gathers the page of the set that the path names.
+func (v visit) admin() (adminView, error) {
+	var view adminView
+	for _, set := range []adminSet{v.tokenSet(), v.domainSet(), v.blockSet()} {
+		current := set.name == v.r.PathValue("set")
+		view.AdminTabs = append(view.AdminTabs, choice{set.title, Prefix + "admin/" + set.name, current})
+		if current {
+			view.frame, view.adminSet, view.Path, view.Form = v.frame(set.title, "Admin"), set, Prefix+"admin/"+set.name, form{fields: set.fields}
+		}
+	}
+	if view.name == "" {
+		return view, errNoPage()
+	}
+	return view, creator.MayAdminister(v.caller)
+}
+
+func (v visit) showAdmin(view adminView) error {
+	records, err := view.list()
+	// A new token's secret must be shown, even if the list cannot.
+	if err != nil && view.Secret == "" {
+		return err
+	}
+	slices.SortStableFunc(records, func(a, b record) int { return b.made.Compare(a.made) })
+	view.Records, view.Hidden = records[:min(len(records), maxRecords)], int64(max(0, len(records)-maxRecords))
+	for i, r := range view.Records {
+		view.Records[i].Remove = view.Path + "/" + url.PathEscape(r.id) + "/remove"
+	}
+	v.render(v.statusOf(view.Form.refusal), "admin", view)
+	return nil
+}
+
+func (v visit) adminPage() error {
+	view, err := v.admin()
+	if err != nil {
+		return err
+	}
+	return v.showAdmin(view)
+}
+
+func (v visit) adminAdd() error {
+	view, err := v.admin()
+	if err != nil {
+		return err
+	}
+	switch secret, err := view.add(v.r.PostForm); {
+	case err != nil:
+		view.Form = v.typed(view.fields, err)
+	case secret == "":
+		return v.goTo(view.Path + "?done=added")
+	default:
+		view.Secret = secret
+	}
+	return v.showAdmin(view)
+}
+
+func (v visit) adminRemovePage() error {
+	view, err := v.admin()
+	if err != nil {
+		return err
+	}
+	records, err := view.list()
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(records, func(r record) bool { return r.id == v.r.PathValue("id") })
+	if i < 0 {
+		return errNoPage()
+	}
+	v.render(http.StatusOK, "message", message{
+		frame: v.frame(view.RemoveVerb+" this "+view.name[:len(view.name)-1]+"?", "Admin"),
+		Text:  view.removeWarning, Subject: records[i].name, Confirm: view.RemoveVerb, Back: view.Path,
+	})
+	return nil
+}
+
+func (v visit) adminRemove() error {
+	view, err := v.admin()
+	if err == nil {
+		err = view.remove(v.r.PathValue("id"))
+	}
+	if err != nil {
+		return err
+	}
+	return v.goTo(view.Path + "?done=removed")
+}

@@ -1,0 +1,95 @@
+package web
+
+import (
+	"net/url"
+	"strings"
+
+	"billet/internal/link"
+)
+
+func (v visit) tokenSet() adminSet {
+	return adminSet{
+		name: "tokens", title: "Tokens", Verb: "Make a token", Columns: []string{"Owner", "Role", "Rate limit", "Id", "Made"},
+		Intro:      "A token signs in here and calls the API. Tokens of one owner share its links.",
+		Empty:      "No tokens yet, apart from the first admin's.",
+		RemoveVerb: "Revoke", removeWarning: "It stops working, and its sessions end, within 5 seconds. Its links stay with its owner.",
+		fields: []field{
+			{Name: "owner", Label: "Owner", Hint: "A team or a service"},
+			{Name: "role", Label: "Role", Options: []option{{"member", "Member: manages its links"}, {"reader", "Reader: only looks"}, {"admin", "Admin: does anything"}}},
+			{Name: "rate_limit", Label: "Rate limit", Hint: "Such as 100/m; empty for the default"},
+		},
+		list: func() (records []record, err error) {
+			tokens, err := v.service.Tokens(v.ctx, v.caller)
+			for _, t := range tokens {
+				limit := "Default"
+				switch {
+				case t.Role == link.Admin, t.RateLimit != nil && t.RateLimit.Count == 0:
+					limit = "None"
+				case t.RateLimit != nil:
+					limit = t.RateLimit.String()
+				}
+				records = append(records, record{
+					id: t.ID, name: t.ID + ", of " + t.Owner, made: t.CreatedAt, Links: withQuery(Prefix+"links", "owner", t.Owner),
+					Cells: []string{t.Owner, string(t.Role), limit, t.ID, v.date(t.CreatedAt)},
+				})
+			}
+			return records, err
+		},
+		add: func(typed url.Values) (string, error) {
+			_, secret, err := v.service.CreateToken(v.ctx, v.caller, typed.Get("owner"), link.Role(typed.Get("role")), strings.TrimSpace(typed.Get("rate_limit")))
+			return secret, err
+		},
+		remove: func(id string) error { return v.service.RevokeToken(v.ctx, v.caller, id) },
+	}
+}
+
+func (v visit) domainSet() adminSet {
+	return adminSet{
+		name: "domains", title: "Domains", Verb: "Add a domain", Columns: []string{"Host", "Added"},
+		Intro:      "Each domain has keys of its own. Point its DNS at the redirectors.",
+		Empty:      "No domains yet, apart from the default one.",
+		RemoveVerb: "Remove", removeWarning: "Visitors to its links will be told that they are gone. Adding it again brings them back.",
+		fields: []field{{Name: "host", Label: "Host", Hint: "Such as go.example.com"}},
+		list: func() (records []record, err error) {
+			domains, err := v.service.Domains(v.ctx)
+			for _, d := range domains {
+				records = append(records, record{id: d.Host, name: d.Host, made: d.CreatedAt, Cells: []string{d.Host, v.date(d.CreatedAt)}})
+			}
+			return records, err
+		},
+		add: func(typed url.Values) (string, error) {
+			_, _, err := v.service.AddDomain(v.ctx, v.caller, typed.Get("host"))
+			return "", err
+		},
+		remove: func(host string) error { return v.service.RemoveDomain(v.ctx, v.caller, host) },
+	}
+}
+
+func (v visit) blockSet() adminSet {
+	return adminSet{
+		name: "blocks", title: "Blocks", Verb: "Add a block", Columns: []string{"Host", "Path", "Reason", "Added"},
+		Intro:      "A block refuses new links to a host, and stops those that exist within 2 seconds.",
+		Empty:      "Nothing is blocked.",
+		RemoveVerb: "Lift", removeWarning: "The links that it stopped will redirect again.",
+		fields: []field{
+			{Name: "host", Label: "Host", Hint: "Covers its subdomains"},
+			{Name: "path_prefix", Label: "Path starts with", Hint: "Empty for the whole host"},
+			{Name: "reason", Label: "Reason", Hint: "Only admins see it"},
+		},
+		list: func() (records []record, err error) {
+			blocks, err := v.service.Blocks(v.ctx, v.caller)
+			for _, b := range blocks {
+				records = append(records, record{
+					id: b.Name(), name: b.Host + b.PathPrefix, made: b.CreatedAt, Links: withQuery(Prefix+"links", "q", b.Host),
+					Cells: []string{b.Host, b.PathPrefix, b.Reason, v.date(b.CreatedAt)},
+				})
+			}
+			return records, err
+		},
+		add: func(typed url.Values) (string, error) {
+			_, _, err := v.service.AddBlock(v.ctx, v.caller, typed.Get("host"), typed.Get("path_prefix"), typed.Get("reason"))
+			return "", err
+		},
+		remove: func(id string) error { return v.service.RemoveBlock(v.ctx, v.caller, id) },
+	}
+}

@@ -1,0 +1,132 @@
+package web
+
+import (
+	"cmp"
+	"mime"
+	"net/http"
+	"time"
+
+	"billet/creator"
+	"billet/internal/clicks"
+	"billet/internal/link"
+	"billet/internal/qr"
+)
+
+type linkView struct {
+	frame
+	Link     shownLink
+	MayEdit  bool
+	Why      string // the link does not redirect
+	Chart    chart
+	Rankings []ranking
+	Form     form
+	QR       qr.Code
+}
+
+// span is a range that a link's chart can show.
+type span struct {
+	name, label string
+	days        int // 0 for all
+}
+
+func spans() []span {
+	return []span{{"24h", "24 h", 1}, {"7d", "7 days", 7}, {"30d", "30 days", 30}, {"90d", "90 days", 90}, {"1y", "Year", 365}, {"all", "All", 0}}
+}
+
+func (v visit) rangeOf(s span) clicks.Range {
+	now := time.Now().In(v.zone)
+	switch s.days {
+	case 0:
+		return clicks.Range{Zone: v.zone}
+	case 1:
+		return clicks.Range{Zone: v.zone, ByHour: true, From: now.Add(-23 * time.Hour)}
+	}
+	return clicks.Range{Zone: v.zone, From: time.Date(now.Year(), now.Month(), now.Day()-s.days+1, 0, 0, 0, 0, v.zone).Round(time.Hour)}
+}
+
+func (v visit) ref() link.Ref {
+	return link.Ref{Domain: v.r.URL.Query().Get("domain"), Key: v.r.PathValue("key")}
+}
+
+func (v visit) linkPage() error {
+	l, err := v.service.Get(v.ctx, v.caller, v.ref())
+	if err != nil {
+		return err
+	}
+	return v.showLink(l, form{fields: v.editFields(), values: v.editValues(l.Link)})
+}
+
+func (v visit) showLink(l creator.Counted, f form) error {
+	chosen := spans()[2]
+	for _, s := range spans() {
+		if s.name == v.r.Form.Get("range") {
+			chosen = s
+		}
+	}
+	var ranges []choice
+	for _, s := range spans() {
+		ranges = append(ranges, choice{s.label, linkPath(l.Ref, "", "range", s.name), s == chosen})
+	}
+	r := v.rangeOf(chosen)
+	stats, err := v.service.Stats(v.ctx, v.caller, l.Ref, r)
+	if err != nil {
+		return err
+	}
+	view := linkView{
+		frame: v.frame(l.Key, "Links"), Link: v.show(l), Form: f, MayEdit: creator.MayEdit(v.caller, l.Link),
+		Chart: newChart(stats.Count, stats.Series, r.ByHour, v.zone, ranges), Rankings: rankings(stats),
+	}
+	view.Why = v.why(view.Link)
+	if view.QR, err = qr.New(view.Link.ShortURL); err != nil {
+		return err
+	}
+	v.render(v.statusOf(f.refusal), "link", view)
+	return nil
+}
+
+func (v visit) why(l shownLink) string {
+	at := func(t time.Time) string { return t.In(v.zone).Format("2 Jan 2006 at 15:04 MST") }
+	switch {
+	case l.State == link.Blocked:
+		return "An admin has blocked this link's target, so visitors are told that it is gone."
+	case l.Disabled == link.DisabledByAdmin:
+		return "An admin has disabled this link, and only an admin can enable or edit it."
+	case l.State == link.Disabled && l.Disabled == link.Enabled:
+		return "This link's domain was removed, so visitors are told that it is gone."
+	case l.State == link.Expired:
+		return "This link expired on " + at(l.ExpiresAt) + "."
+	case l.State == link.Scheduled:
+		return "This link starts on " + at(l.StartsAt) + ". Until then, visitors are told that there is none."
+	}
+	return ""
+}
+
+func (v visit) downloadQR(format string) error {
+	data, contentType, err := v.service.QR(v.ctx, v.caller, v.ref(), format, 1024)
+	if err != nil {
+		return err
+	}
+	v.w.Header().Set("Content-Type", contentType)
+	v.w.Header().Set("Content-Disposition", cmp.Or(mime.FormatMediaType("attachment", map[string]string{"filename": v.ref().Key + "." + format}), "attachment"))
+	_, _ = v.w.Write(data) // fails only if the visitor has left
+	return nil
+}
+
+func (v visit) deletePage() error {
+	l, err := v.service.Get(v.ctx, v.caller, v.ref())
+	if err != nil {
+		return err
+	}
+	v.render(http.StatusOK, "message", message{
+		frame: v.frame("Delete this link?", "Links"), Subject: v.service.ShortURL(l.Ref), Confirm: "Delete", Back: linkPath(l.Ref, ""),
+		Text: "Visitors will be told that it is gone, and you will no longer see its clicks. This cannot be undone; disabling it can.",
+	})
+	return nil
+}
+
+func (v visit) delete() error {
+	if err := v.service.Delete(v.ctx, v.caller, v.ref(), creator.Guard{}); err != nil {
+		return err
+	}
+	return v.goTo(Prefix + "links?done=deleted")
+}

@@ -1,0 +1,22 @@
+package web
+
+import (
+	"net/http"
+
+	"billet/creator/api"
+)
+
+type referenceView struct {
+	frame
+	api.Reference
+	Origin string
+}
+
+func (v visit) referencePage() error {
+	origin := "http://" + v.r.Host
+	if v.overTLS() {
+		origin = "https://" + v.r.Host
+	}
+	v.render(http.StatusOK, "reference", referenceView{v.frame("API reference", "API"), v.reference, origin})
+	return nil
+}

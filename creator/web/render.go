@@ -1,0 +1,145 @@
+package web
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"html/template"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+
+	"billet/creator/api"
+	"billet/internal/link"
+	"billet/internal/page"
+)
+
+//go:embed templates assets
+var files embed.FS
+
+type asset struct {
+	data    []byte
+	version string
+}
+
+func loadAssets() map[string]asset {
+	assets := map[string]asset{}
+	for name, start := range map[string]string{"app.css": page.Style(), "app.js": "", "icon.svg": ""} {
+		own, _ := files.ReadFile("assets/" + name) // embedded, so it cannot fail
+		data := append([]byte(start), own...)
+		assets[name] = asset{data, fmt.Sprintf("%.6x", sha256.Sum256(data))}
+	}
+	return assets
+}
+
+func (u *ui) serveAsset(w http.ResponseWriter, r *http.Request) {
+	a, ok := u.assets[r.PathValue("name")]
+	if !ok {
+		http.NotFound(w, r)
+		return
+	}
+	// During an upgrade, a page may ask an older creator for a newer version.
+	if r.URL.RawQuery == a.version {
+		w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
+	}
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	http.ServeContent(w, r, r.PathValue("name"), time.Time{}, bytes.NewReader(a.data))
+}
+
+func (u *ui) loadPages() map[string]*template.Template {
+	functions := template.FuncMap{
+		"asset":  func(name string) string { return Prefix + "assets/" + name + "?" + u.assets[name].version },
+		"number": humanize.Comma,
+		"bare":   func(url string) string { return strings.TrimPrefix(strings.TrimPrefix(url, "https://"), "http://") },
+	}
+	pages := map[string]*template.Template{}
+	for _, name := range []string{"admin", "link", "links", "message", "overview", "reference", "shorten", "sign-in"} {
+		pages[name] = template.Must(template.New("layout.html").Funcs(functions).
+			ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/"+name+".html"))
+	}
+	return pages
+}
+
+// frame is what the layout needs. Each page's data embeds one.
+type frame struct {
+	Title      string
+	Caller     link.Token
+	MayWrite   bool
+	Navigation []choice
+	Done       string // what the last action did
+	Zone       *time.Location
+}
+
+func (frame) view() {}
+
+type view interface{ view() }
+
+// choice is one of a row of links, of which one is the present page.
+type choice struct {
+	Label, Href string
+	Current     bool
+}
+
+// message is a page that refuses something, or asks whether to go on.
+type message struct {
+	frame
+	Text, Subject string
+	Confirm       string // the button's label; empty for none
+	Back          string
+}
+
+func (v visit) frame(title, section string) frame {
+	f := frame{Title: title, Caller: v.caller, MayWrite: v.caller.Role == link.Admin || v.caller.Role == link.Member, Zone: v.zone}
+	add := func(label, path string, shown bool) {
+		if shown {
+			f.Navigation = append(f.Navigation, choice{label, Prefix + path, label == section})
+		}
+	}
+	add("Shorten", "", f.MayWrite)
+	add("Links", "links", true)
+	add("Overview", "overview", true)
+	add("Admin", "admin/tokens", v.caller.Role == link.Admin)
+	add("API", "api", true)
+	// An address names one of these, so that nobody can put words of their own on a page.
+	f.Done = map[string]string{
+		"saved": "Saved. Visitors get the change within 2 seconds.", "disabled": "The link is disabled.", "enabled": "The link is enabled.",
+		"deleted": "The link is deleted.", "added": "Added.", "removed": "Removed.",
+	}[v.r.URL.Query().Get("done")]
+	return f
+}
+
+func (v visit) render(status int, name string, data view) {
+	var html bytes.Buffer
+	if err := v.pages[name].Execute(&html, data); err != nil {
+		v.log.Error("cannot render a page", "page", name, "error", err)
+		http.Error(v.w, "This page could not be shown.", http.StatusInternalServerError)
+		return
+	}
+	v.w.Header().Set("Content-Type", page.ContentType)
+	v.w.WriteHeader(status)
+	_, _ = html.WriteTo(v.w) // fails only if the visitor has left
+}
+
+// statusOf also sets the headers that go with a refusal, of which there may be none.
+func (v visit) statusOf(refusal *link.Error) int {
+	if refusal == nil {
+		return http.StatusOK
+	}
+	if refusal.RetryAfter > 0 {
+		v.w.Header().Set("Retry-After", strconv.Itoa(int(refusal.RetryAfter.Seconds())))
+	}
+	return api.StatusOf(refusal.Code)
+}
+
+func sentence(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + text[size:] + "."
+}
+
+func (v visit) date(t time.Time) string { return t.In(v.zone).Format("2 Jan 2006") }

@@ -1,0 +1,160 @@
+// Package web owns the web UI: a transport over creator.Service, made of plain
+// forms and embedded templates.
+package web
+
+import (
+	"context"
+	"errors"
+	"html/template"
+	"log/slog"
+	"net/http"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/time/rate"
+
+	"billet/creator"
+	"billet/creator/api"
+	"billet/internal/link"
+	"billet/internal/peer"
+)
+
+// Prefix starts every path of the UI.
+const Prefix = "/-/"
+
+const (
+	policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	// maxForm holds the longest target, percent-encoded, and the other fields.
+	maxForm = 48 << 10
+)
+
+type ui struct {
+	service   *creator.Service
+	reference api.Reference
+	proxies   peer.Proxies
+	log       *slog.Logger
+	faultLog  rate.Sometimes
+	pages     map[string]*template.Template
+	assets    map[string]asset
+}
+
+// visit is one request, and who made it.
+type visit struct {
+	*ui
+	w      http.ResponseWriter
+	r      *http.Request
+	ctx    context.Context
+	caller link.Token // the zero Token if nobody is signed in
+	zone   *time.Location
+}
+
+// Handler serves the UI.
+func Handler(service *creator.Service, reference api.Reference, proxies peer.Proxies, log *slog.Logger) http.Handler {
+	u := &ui{service: service, reference: reference, proxies: proxies, log: log, faultLog: rate.Sometimes{First: 10, Interval: time.Second}, assets: loadAssets()}
+	u.pages = u.loadPages()
+
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /-/assets/{name}", u.serveAsset)
+	for pattern, action := range map[string]func(visit) error{
+		"GET /-/{$}": visit.shortenPage, "POST /-/{$}": visit.shorten,
+		"GET /-/sign-in": visit.signInPage, "POST /-/sign-in": visit.signIn, "POST /-/sign-out": visit.signOut,
+		"GET /-/api": visit.referencePage,
+		"/":          func(visit) error { return errNoPage() },
+
+		"GET /-/links":                signedIn(visit.listPage),
+		"GET /-/links/{key}":          signedIn(visit.linkPage),
+		"POST /-/links/{key}":         signedIn(visit.edit),
+		"GET /-/links/{key}/qr.png":   signedIn(func(v visit) error { return v.downloadQR("png") }),
+		"GET /-/links/{key}/qr.svg":   signedIn(func(v visit) error { return v.downloadQR("svg") }),
+		"POST /-/links/{key}/enable":  signedIn(func(v visit) error { return v.setDisabled(false) }),
+		"POST /-/links/{key}/disable": signedIn(func(v visit) error { return v.setDisabled(true) }),
+		"GET /-/links/{key}/delete":   signedIn(visit.deletePage),
+		"POST /-/links/{key}/delete":  signedIn(visit.delete),
+		"GET /-/overview":             signedIn(visit.overviewPage),
+
+		"GET /-/admin/{set}":              signedIn(visit.adminPage),
+		"POST /-/admin/{set}":             signedIn(visit.adminAdd),
+		"GET /-/admin/{set}/{id}/remove":  signedIn(visit.adminRemovePage),
+		"POST /-/admin/{set}/{id}/remove": signedIn(visit.adminRemove),
+	} {
+		mux.Handle(pattern, u.handle(action))
+	}
+	return mux
+}
+
+func errNoPage() error { return link.Refuse(link.NotFound, "", "there is no such page") }
+
+func (u *ui) handle(action func(visit) error) http.HandlerFunc {
+	// This goes by the headers that browsers add to a request from another site.
+	// The session cookie is also SameSite, but that lets a sibling subdomain through.
+	sameOrigin := http.NewCrossOriginProtection()
+	return func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", policy)
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("Referrer-Policy", "same-origin")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		v := visit{ui: u, w: w, r: r, ctx: r.Context(), zone: time.UTC}
+		err := v.readForm()
+		if sameOrigin.Check(r) != nil {
+			err = link.Refuse(link.Forbidden, "", "this form was sent from another site, so nothing was done")
+		}
+		if err == nil {
+			v.zone = v.findZone()
+			v.caller, err = v.session()
+		}
+		if err == nil {
+			err = action(v)
+		}
+		if err != nil {
+			refusal := v.refusal(err)
+			v.render(v.statusOf(refusal), "message", message{
+				frame: v.frame(http.StatusText(api.StatusOf(refusal.Code)), ""), Text: sentence(refusal.Error()), Back: Prefix,
+			})
+		}
+	}
+}
+
+func (v visit) readForm() error {
+	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxForm)
+	err := v.r.ParseForm()
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return link.Refuse(link.TooLarge, "", "the form is over the limit of %d KiB; a URL may have %d bytes", maxForm>>10, link.MaxTargetBytes)
+	}
+	notText := func(text string) bool { return !utf8.ValidString(text) }
+	bad := err != nil || notText(v.r.URL.Path) || len(v.r.URL.Path) > 2048
+	for _, values := range v.r.Form {
+		bad = bad || slices.ContainsFunc(values, notText)
+	}
+	if bad {
+		return link.Refuse(link.Invalid, "", "the address or the form is not valid text")
+	}
+	return nil
+}
+
+// findZone prefers the zone in which a form showed its times to the browser's.
+func (v visit) findZone() *time.Location {
+	name := v.r.PostForm.Get("zone")
+	if cookie, err := v.r.Cookie("billet_zone"); name == "" && err == nil {
+		name = cookie.Value
+	}
+	if zone, err := time.LoadLocation(name); err == nil && name != "Local" {
+		return zone
+	}
+	return time.UTC
+}
+
+// refusal is where a fault stops: it is logged, and the visitor sees no driver's text.
+func (v visit) refusal(err error) *link.Error {
+	refusal, fault := link.Refusal(err)
+	if fault {
+		v.faultLog.Do(func() { v.log.Error("request failed", "error", err) })
+	}
+	return refusal
+}
+
+func (v visit) goTo(address string) error {
+	v.w.Header().Set("Location", address)
+	v.w.WriteHeader(http.StatusSeeOther)
+	return nil
+}

@@ -1,0 +1,110 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"billet/internal/testbed"
+)
+
+// browser is one tab of a real Chromium, which can reach loopback only.
+type browser struct {
+	world
+	ctx context.Context
+}
+
+func (w world) browser() browser {
+	w.Helper()
+	testbed.NeedServers(w)
+	program, err := testbed.Find("chromium", "chromium-browser", "google-chrome")
+	w.check(err)
+	// Its own agent says HeadlessChrome, which Billet counts as a bot.
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.UserAgent(chrome), chromedp.DisableGPU,
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Env("TZ=Europe/Oslo"))
+	if os.Geteuid() == 0 {
+		options = append(options, chromedp.NoSandbox)
+	}
+	ctx, stopWaiting := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, stopProgram := chromedp.NewExecAllocator(ctx, options...)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	w.Cleanup(func() { closeTab(); stopProgram(); stopWaiting() })
+	b := browser{w, ctx}
+	w.check(chromedp.Do(ctx, chromedp.EmulateViewport(1280, 800)))
+	return b
+}
+
+func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, 40*time.Second)
+	defer cancel()
+	b.check(chromedp.Do(ctx, steps...))
+}
+
+// loads runs steps that lead to another page, and waits for it.
+func (b browser) loads(steps ...chromedp.Action[chromedp.Void]) {
+	b.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, 40*time.Second)
+	defer cancel()
+	_, err := chromedp.RunResponse(ctx, steps...)
+	b.check(err)
+}
+
+func (b browser) open(url string) {
+	b.Helper()
+	b.loads(chromedp.Navigate(url))
+}
+
+func (b browser) click(selector string) {
+	b.Helper()
+	b.loads(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// enter types into whatever has the focus, and presses Enter.
+func (b browser) enter(text string) {
+	b.Helper()
+	b.eventually(10*time.Second, func() error { // autofocus comes with the first frame
+		if tag := b.eval("document.activeElement.tagName"); tag != "INPUT" {
+			return fmt.Errorf("the focus is on %s", tag)
+		}
+		return nil
+	})
+	b.loads(chromedp.KeyEvent(text + kb.Enter))
+}
+
+// fill replaces a field's value, and leaves the focus in it.
+func (b browser) fill(id, value string) {
+	b.Helper()
+	b.eval(fmt.Sprintf("(f => { f.value = %q; f.focus(); return '' })(document.getElementById(%q))", value, id))
+}
+
+func (b browser) eval(script string) string {
+	b.Helper()
+	result, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](script, chromedp.EvalAwaitPromise))
+	b.check(err)
+	return result
+}
+
+func (b browser) text(selector string) string {
+	b.Helper()
+	return b.eval(fmt.Sprintf("[...document.querySelectorAll(%q)].map(e => e.value ?? e.textContent).join('|')", selector))
+}
+
+func (b browser) sees(selector, want string) {
+	b.Helper()
+	if got := b.text(selector); !strings.Contains(got, want) {
+		b.Fatalf("%s at %s reads %q, want %q", selector, b.eval("location.href"), got, want)
+	}
+}
+
+func (b browser) signIn(u user) {
+	b.Helper()
+	b.open(u.api + "/-/sign-in")
+	b.enter(u.token)
+}

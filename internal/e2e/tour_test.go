@@ -1,0 +1,141 @@
+package e2e
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"billet/client"
+	"billet/internal/clicks"
+	"billet/internal/link"
+	"billet/internal/store/sqlite"
+)
+
+// TestEveryPageFitsADesktopAndAPhone tours the pages with sample data. If
+// BILLET_SCREENSHOTS names a folder, it also leaves a picture of each there.
+func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
+	data := t.TempDir()
+	w := fresh(t, "--data", data, "--base-url", "https://sho.example", "--public")
+	b, admin := w.browser(), w.admin()
+	look := func(name string) {
+		t.Helper()
+		for _, screen := range []struct {
+			name, scheme string
+			width        int64
+		}{{"desktop", "light", 1180}, {"phone", "dark", 360}} {
+			_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+				Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}},
+			})
+			w.check(err)
+			b.do(chromedp.EmulateViewport(screen.width, 640))
+			if faults := b.eval(`[
+				document.documentElement.scrollWidth > innerWidth && "it scrolls sideways",
+				getComputedStyle(document.body).margin != "0px" && "the stylesheet was refused",
+				document.querySelector("[style]") && "a style is inline",
+				[...document.querySelectorAll("input:not([type=hidden]), select")].some(f => !f.labels.length) && "a field has no label",
+			].filter(Boolean).join()`); faults != "" {
+				t.Errorf("%s on a %s: %s", name, screen.name, faults)
+			}
+			if folder := os.Getenv("BILLET_SCREENSHOTS"); folder != "" {
+				picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+				w.check(errors.Join(err, os.WriteFile(filepath.Join(folder, name+"-"+screen.name+".png"), picture, 0o644)))
+			}
+		}
+	}
+	visit := func(name, url string) {
+		t.Helper()
+		b.open(url)
+		look(name)
+	}
+
+	visit("public", admin.api)
+	visit("sign-in", admin.api+"/-/sign-in")
+	b.enter(admin.token)
+	visit("empty", admin.api+"/-/links")
+	w.sampleData(data)
+	b.open(admin.api)
+	b.enter("https://www.example.com/events/2027/community-meetup?utm_source=newsletter&utm_medium=email")
+	look("result")
+	b.fill("key", "spring")
+	b.fill("url", "example.com")
+	b.enter("")
+	look("error")
+	for name, path := range map[string]string{
+		"links": "links", "link": "links/spring", "delete": "links/spring/delete", "overview": "overview", "api": "api", "missing": "links/absent",
+		"long": "links/" + strings.Repeat("W", 100), "tokens": "admin/tokens", "domains": "admin/domains", "blocks": "admin/blocks",
+	} {
+		visit(name, admin.api+"/-/"+path)
+	}
+	for name, path := range map[string]string{"preview": "spring+", "404": "absent", "410": "webinar"} {
+		visit(name, w.Redirectors[0].Public+"/"+path)
+	}
+}
+
+// sampleData makes a small company's links, with a month of made-up clicks.
+func (w world) sampleData(data string) {
+	admin, marketing := w.admin(), w.newUser("marketing", "member")
+	w.newUser("support", "reader")
+	_, domainErr := admin.AddDomain(w.Context(), "go.example.com")
+	_, blockErr := admin.AddBlock(w.Context(), client.BlockRequest{Host: "pages.example.net", PathPrefix: "/verify-account/", Reason: "Phishing report 1042"})
+	db, err := sqlite.Open(w.Context(), filepath.Join(data, "billet.db"))
+	w.check(errors.Join(domainErr, blockErr, err))
+	defer func() { w.check(db.Close()) }()
+
+	marketing.create(client.CreateRequest{
+		Key: strings.Repeat("W", 100), URL: "example.com/" + strings.Repeat("w", 2000), Title: strings.Repeat("W", 500), Tags: []string{strings.Repeat("W", 50)},
+	})
+	marketing.edit(marketing.create(client.CreateRequest{Key: "webinar", URL: "https://meet.example.org/autumn-webinar", Title: "Autumn webinar"}), client.Patch{Disabled: new(true)})
+	for i, req := range []client.CreateRequest{
+		{URL: "https://status.example.com/incidents/4821", Title: "Status page"},
+		{URL: "https://jobs.example.com/openings/site-reliability-engineer", Key: "sre", Domain: "go.example.com", Title: "We are hiring", Tags: []string{"jobs"}},
+		{URL: "https://docs.example.com/guides/getting-started#install", Key: "start", Title: "Getting started", Tags: []string{"docs"}},
+		{URL: "https://blog.example.com/2026/12/what-we-shipped-this-year", Tags: []string{"blog", "newsletter"}},
+		{URL: "https://shop.example.com/collections/spring?utm_source=social&utm_campaign=launch", Key: "spring", Title: "Spring collection launch", Tags: []string{"campaign", "social"}},
+	} {
+		made := marketing.create(req)
+		l, err := db.Link(w.Context(), link.Ref(made.Ref()))
+		w.check(err)
+		w.sampleClicks(db, l, float64(3+i*i*i*5))
+	}
+}
+
+func (w world) sampleClicks(db *sqlite.Store, l link.Link, daily float64) {
+	random, today := rand.New(rand.NewPCG(uint64(daily), 0)), link.DayOf(time.Now())
+	for day := today - 29; day <= today; day++ {
+		age := float64(today - day)
+		count := link.Count{Clicks: int64(daily * (0.5 + 0.5*random.Float64() + 1.6*math.Exp(-math.Abs(age-9)/2.5)))}
+		count.Bots = count.Clicks / 12
+		at := day.Start().UnixMilli()
+		tally := clicks.Tally{First: at, Last: at, Hours: []clicks.Hour{{Number: at / time.Hour.Milliseconds(), Count: count}}}
+		for d, names := range []string{
+			"direct t.co linkedin.com google.com news.ycombinator.com reddit.com bsky.app", "US DE GB IN BR JP NO",
+			"Mobile Desktop Tablet", "Chrome Safari Firefox Edge", "Android iOS Windows",
+		} {
+			left, list := count.Clicks, strings.Fields(names)
+			for i, name := range list {
+				share := left * int64(2+3/len(list)) / 5
+				if i == len(list)-1 {
+					share = left
+				}
+				tally.Shares[d], left = append(tally.Shares[d], clicks.Share{Name: name, Clicks: share}), left-share
+			}
+		}
+		// A board names its links in the format of package clicks: a count, then id, name and clicks.
+		top := binary.AppendVarint([]byte{1}, 1)
+		for _, text := range []string{string(l.ID[:]), l.String()} {
+			top = append(binary.AppendVarint(top, int64(len(text))), text...)
+		}
+		w.check(errors.Join(
+			db.PutClicks(w.Context(), []link.ClickRow{{Link: l.ID, Day: day, Count: count, Detail: tally.Append(nil)}}),
+			db.PutBoards(w.Context(), []link.BoardRow{{Day: day, Writer: int64(daily), Count: count, Top: binary.AppendVarint(top, count.Clicks)}})))
+	}
+}
