@@ -30,7 +30,7 @@ type span struct {
 }
 
 func spans() []span {
-	return []span{{"24h", "24 h", 1}, {"7d", "7 days", 7}, {"30d", "30 days", 30}, {"90d", "90 days", 90}, {"1y", "Year", 365}, {"all", "All", 0}}
+	return []span{{"24h", "24h", 1}, {"7d", "7d", 7}, {"30d", "30d", 30}, {"90d", "90d", 90}, {"1y", "Year", 365}, {"all", "All", 0}}
 }
 
 func (v visit) rangeOf(s span) clicks.Range {

@@ -87,7 +87,7 @@ func (v visit) showShorten(s shortenView) error {
 	if v.caller.ID != "" && !s.Form.Failed() {
 		// The form and its result matter more than this list.
 		if page, err := v.service.List(v.ctx, v.caller, creator.Filter{Owner: v.caller.Owner}, "", 5); err == nil {
-			s.Recent = v.showAll(page.Links)
+			s.Recent = slices.DeleteFunc(v.showAll(page.Links), func(l shownLink) bool { return s.Made != nil && l.ID == s.Made.ID })
 		}
 	}
 	v.render(v.statusOf(s.Form.refusal), "shorten", s)

@@ -106,6 +106,10 @@ func (w world) sampleData(data string) {
 		w.check(err)
 		w.sampleClicks(db, l, float64(3+i*i*i*5))
 	}
+	w.check(clicks.SumClosedDays(w.Context(), db))
+	// A creator reads the list of open days once a minute, and no redirector opens days so old.
+	w.check(errors.Join(w.Creators[0].Stop(), w.Start()))
+	web.CloseIdleConnections()
 }
 
 func (w world) sampleClicks(db *sqlite.Store, l link.Link, daily float64) {

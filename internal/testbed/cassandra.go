@@ -82,6 +82,10 @@ func (c *Cassandra) Start() error {
 				return err
 			}
 		}
+		// The log announces the port before it is open.
+		if err := c.Nodes[i].AwaitPort(c.Addresses()[i]); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -86,6 +87,17 @@ func (p *Process) Await(limit time.Duration, ready func() error) error {
 		return fmt.Errorf("%s is not ready: %w\n%s", p.Name, err, tail(p.Output()))
 	}
 	return errors.Join(p.bed.ctx.Err(), err)
+}
+
+// AwaitPort waits until the process accepts connections at address.
+func (p *Process) AwaitPort(address string) error {
+	return p.Await(time.Minute, func() error {
+		conn, err := net.Dial("tcp", address)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	})
 }
 
 // Running reports whether the process has started and not ended.

@@ -2,11 +2,9 @@ package main
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"billet/internal/link"
 	"billet/internal/testbed"
@@ -58,11 +56,5 @@ func (b *bench) nginx(links []link.Link) (contender, error) {
 	if err := p.Launch(); err != nil {
 		return contender{}, err
 	}
-	return contender{p, "http://" + address}, p.Await(time.Minute, func() error {
-		conn, err := net.Dial("tcp", address)
-		if err != nil {
-			return err
-		}
-		return conn.Close()
-	})
+	return contender{p, "http://" + address}, p.AwaitPort(address)
 }

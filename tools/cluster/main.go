@@ -58,7 +58,9 @@ Make a link, in another terminal:
   export BILLET_SERVER=%s BILLET_TOKEN=%s
   go run ./cmd/billet shorten https://example.com/hello
 
-Logs are in %s/PROCESS/output.log. Ctrl-C stops everything and erases its data.
+Or sign in with that token at %[1]s/-/
+
+Logs are in %[3]s/PROCESS/output.log. Ctrl-C stops everything and erases its data.
 `, s.Creators[0].API, s.Token, bed.Dir)
 	<-ctx.Done()
 	return nil
