@@ -2,6 +2,7 @@ package redirector
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/valyala/fasthttp"
 
@@ -27,7 +28,9 @@ func (c ElsewhereConfig) checked(base link.Base) (ElsewhereConfig, error) {
 	if err := errors.Join(check("--home-url", &c.HomeURL), check("--not-found-url", &c.NotFoundURL)); err != nil {
 		return c, err
 	}
-	if _, ours := base.Resolve(c.NotFoundURL, new(link.Rules)); ours && c.NotFoundURL != "" || c.HomeURL == base.String() {
+	// A home page may be a short link, but must not be the home page's own address.
+	home, _, _ := strings.Cut(c.HomeURL, "?")
+	if base.Serves(c.NotFoundURL) || base.Serves(home) && link.Split(home).Path == base.Prefix("") {
 		return c, link.Misconfigured("--home-url and --not-found-url must lead away from the short URLs, or visitors could go round in a circle")
 	}
 	return c, nil

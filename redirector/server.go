@@ -2,7 +2,8 @@ package redirector
 
 import (
 	"context"
-	"log/slog"
+	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/netip"
@@ -28,7 +29,7 @@ type Server struct{ http *fasthttp.Server }
 func (r *Redirector) Server() Server {
 	return Server{&fasthttp.Server{
 		Handler:            r.handle,
-		Logger:             slog.NewLogLogger(r.log.Handler(), slog.LevelDebug),
+		Logger:             log.New(io.Discard, "", 0), // its lines name visitors' addresses
 		Concurrency:        maxConnections,
 		ReadBufferSize:     maxHeaderBytes,
 		MaxRequestBodySize: 4 << 10,

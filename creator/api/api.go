@@ -140,7 +140,7 @@ func (a *api) admit(ctx huma.Context, next func(huma.Context)) {
 	}
 	caller, err := a.service.Authenticate(r.Context(), secret)
 	// Another site must not spend its visitors' allowance.
-	anonymous := secret == "" && op.OperationID == createLink && a.service.Public() && new(http.CrossOriginProtection).Check(r) == nil
+	anonymous := r.Header["Authorization"] == nil && op.OperationID == createLink && a.service.Public() && new(http.CrossOriginProtection).Check(r) == nil
 	if anonymous {
 		err = nil
 	}

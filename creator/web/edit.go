@@ -27,6 +27,7 @@ func (v visit) editValues(l link.Link) url.Values {
 		// A browser drops the line breaks from a field.
 		"url": {l.URL}, "title": {strings.NewReplacer("\r", "", "\n", "", "\x00", "\ufffd").Replace(l.Title)}, "tags": {strings.Join(l.Tags, ", ")},
 		"starts_at": {v.showTime(l.StartsAt)}, "expires_at": {v.showTime(l.ExpiresAt)},
+		"version":         {strconv.FormatInt(l.Version, 10)},
 		"redirect_status": {strconv.Itoa(l.Status)}, "forward_query": {strconv.FormatBool(l.ForwardQuery)},
 	}
 }
@@ -79,7 +80,12 @@ func (v visit) edit() error {
 	case !creator.MayEdit(v.caller, l.Link):
 		return err
 	}
-	return v.showLink(l, v.typed(v.editFields(), err))
+	f := v.typed(v.editFields(), err)
+	if f.refusal.Code == link.VersionMismatch {
+		// Only a person who has been told of the other edit may save over it.
+		f.values.Set("version", strconv.FormatInt(l.Version, 10))
+	}
+	return v.showLink(l, f)
 }
 
 func (v visit) setDisabled(disabled bool) error {

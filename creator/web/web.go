@@ -99,7 +99,8 @@ func (u *ui) handle(action func(visit) error) http.HandlerFunc {
 		if sameOrigin.Check(r) != nil {
 			err = link.Refuse(link.Forbidden, "", "this form was sent from another site, so nothing was done")
 		}
-		if err == nil {
+		// Signing out must work while the store is away.
+		if err == nil && r.URL.Path != Prefix+"sign-out" {
 			v.zone = v.findZone()
 			v.caller, err = v.session()
 		}

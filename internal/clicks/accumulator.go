@@ -41,7 +41,7 @@ type accumulator struct {
 	name, owner string
 	stored      link.Count // what the store has acknowledged
 	bytes       int32
-	idle        bool // it had no visit between the last two flushes
+	idle        int32 // the flushes since its last visit
 }
 
 type hourCount struct{ number, clicks, bots uint32 }
@@ -116,6 +116,21 @@ func (a *accumulator) countReferrer(host string) bool {
 		}
 	}
 	return false
+}
+
+// shed folds all the names into Other. It returns the memory that this freed,
+// and the clicks that had a name.
+func (a *accumulator) shed() (freed int32, folded int64) {
+	for _, k := range a.kinds {
+		if freed += kindBytes; k.kind&isCountry == 0 {
+			folded += int64(k.clicks)
+		}
+	}
+	for _, r := range a.referrers {
+		freed += referrerBytes + int32(len(r.Name))
+	}
+	a.kinds, a.referrers, a.bytes = nil, nil, a.bytes-freed
+	return freed, folded
 }
 
 // tally fills t, reusing its memory.

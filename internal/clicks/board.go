@@ -118,8 +118,15 @@ func (bs boards) flush(ctx context.Context, s store.ClickWriter) error {
 // size is how many links each board may keep.
 func (bs boards) size() int { return min(boardSize, max(1, maxBoardLinks/2/len(bs))) }
 
-func (bs boards) tidy(now time.Time) {
-	maps.DeleteFunc(bs, func(key boardKey, _ *board) bool { return !writable(key.day, now) })
+// tidy drops the boards of closed days, and returns the visits that they had yet to store.
+func (bs boards) tidy(now time.Time) (lost int64) {
+	for key, b := range bs {
+		if !writable(key.day, now) {
+			lost += b.Visits() - b.stored.Visits()
+			delete(bs, key)
+		}
+	}
+	return lost
 }
 
 // addLeaders adds an encoded top list to leaders.

@@ -36,8 +36,8 @@ type shard struct {
 // Counter sums visits in memory, and writes the sums to the store from time to time.
 //
 // Its memory fills in steps. Past a half, accumulators that the store has are
-// let go. Past three quarters, new names fall to Other, which keeps the last
-// quarter for totals. When that is full, visits to further links are lost.
+// let go. Past three quarters, new names fall to Other, and near the top those
+// already held do too. When totals alone fill it, visits to further links are lost.
 type Counter struct {
 	store  store.ClickWriter
 	log    *slog.Logger
@@ -51,6 +51,7 @@ type Counter struct {
 	counted, stored, abandoned atomic.Int64
 	folded, lostToMemory       prometheus.Counter
 	lostToAge, failedFlushes   prometheus.Counter
+	lostFromBoards             prometheus.Counter
 
 	// These belong to the flushing goroutine.
 	boards    boards
@@ -86,6 +87,9 @@ func (c *Counter) register(metrics promauto.Factory) {
 		func() float64 { return float64(c.used.Load()) })
 	c.folded = metrics.NewCounter(prometheus.CounterOpts{Name: "billet_clicks_folded_total", Help: `Clicks of which some detail became "other" for lack of room.`})
 	c.failedFlushes = metrics.NewCounter(prometheus.CounterOpts{Name: "billet_click_flush_errors_total", Help: "Flushes that failed, and are left to the next."})
+	c.lostFromBoards = metrics.NewCounter(prometheus.CounterOpts{
+		Name: "billet_overview_clicks_lost_total", Help: "Visits that a link has, but that its owner's or the site's totals lack.",
+	})
 	lost := metrics.NewCounterVec(prometheus.CounterOpts{
 		Name: "billet_clicks_lost_total", Help: "Visits given up: because memory was full, or because the store was away until their day had closed.",
 	}, []string{"reason"})

@@ -195,6 +195,22 @@ func TestMoreLinksThanFitInMemoryAddUpWhileTheStoreKeepsUp(t *testing.T) {
 	})
 }
 
+func TestALinkThatIsClickedNowAndThenKeepsItsRowWhenMemoryIsShort(t *testing.T) {
+	inBubble(t, 64<<10, func(r rig) {
+		regular := storetest.NewLink()
+		for range 100 {
+			r.click(regular, chrome, "")
+			for range 5 {
+				r.click(storetest.NewLink(), chrome, "")
+			}
+			r.flushes(2)
+		}
+		if rows, err := r.db.ClickRows(r.Context(), regular.ID, []link.Day{link.DayOf(time.Now())}, false); len(rows) != 1 {
+			t.Errorf("it has %d rows, %v", len(rows), err)
+		}
+	})
+}
+
 func TestInALongOutageDetailGoesBeforeTotalsAndEachLossIsCounted(t *testing.T) {
 	const memory = 64 << 10
 	inBubble(t, memory, func(r rig) {
@@ -203,6 +219,7 @@ func TestInALongOutageDetailGoesBeforeTotalsAndEachLossIsCounted(t *testing.T) {
 		for i := range links {
 			links[i] = storetest.NewLink()
 			r.click(links[i], chrome, "https://t.co/")
+			time.Sleep(time.Second)
 		}
 		r.click(links[0], chrome, "https://t.co/")
 		r.flushes(10)
@@ -222,8 +239,8 @@ func TestInALongOutageDetailGoesBeforeTotalsAndEachLossIsCounted(t *testing.T) {
 			fates, tally[fate] = append(fates, fate), tally[fate]+1
 		}
 		r.expect(links[0], 2)
-		if order := slices.Compact(fates); !slices.Equal(order, []string{"t.co", Other, "lost"}) ||
-			tally[Other] != testutil.ToFloat64(r.folded) || tally["lost"] != testutil.ToFloat64(r.lostToMemory) {
+		if order := slices.Compact(fates); !slices.Equal(order, []string{Other, "lost"}) ||
+			tally[Other]+1 != testutil.ToFloat64(r.folded) || tally["lost"] != testutil.ToFloat64(r.lostToMemory) {
 			t.Errorf("the links' fates were %q, %v; the metrics say %v and %v", order, tally, testutil.ToFloat64(r.folded), testutil.ToFloat64(r.lostToMemory))
 		}
 	})

@@ -3,6 +3,7 @@ package clicks
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"time"
 
 	"billet/internal/backoff"
@@ -58,7 +59,7 @@ func (c *Counter) Close(ctx context.Context) error {
 		}
 		if backoff.Pause(ctx, failure) != nil {
 			if c.waiting() == 0 {
-				return nil
+				return fmt.Errorf("the links' clicks are stored, but the last of them are missing from their owners' totals: %w", err)
 			}
 			return fmt.Errorf("up to %d clicks were lost, because the store did not take them: %w", c.waiting(), err)
 		}
@@ -103,9 +104,10 @@ func (c *Counter) collect(s *shard, into *chunk, scratch *Tally) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for key, a := range s.accumulators {
-		if a.idle = a.Count == a.stored; a.idle || !writable(key.day, now) {
+		if a.idle++; a.Count == a.stored || !writable(key.day, now) {
 			continue
 		}
+		a.idle = 0
 		a.tally(scratch)
 		start := len(into.details)
 		into.details = scratch.Append(into.details)
@@ -128,26 +130,43 @@ func (c *Counter) send(ctx context.Context, pending chunk) error {
 	return nil
 }
 
-// tidy lets go of what the store has, if its day is over or memory is short:
-// first of the idle, since a link that is visited again needs a new row.
+// tidy lets go of what the store has, if its day is over or memory is short. The
+// longest idle go first, since a link that is visited again needs a new row. If
+// memory is still nearly full, the store is away, and names make room for totals.
 func (c *Counter) tidy() {
 	now := time.Now()
-	c.boards.tidy(now)
-	c.sweep(now, func(key accumulatorKey, a *accumulator) bool {
-		return key.day < link.DayOf(now) || a.idle && c.used.Load() > c.limit/2
+	c.lostFromBoards.Add(float64(c.boards.tidy(now)))
+	c.sweep(func(key accumulatorKey, a *accumulator) bool {
+		return !writable(key.day, now) || key.day < link.DayOf(now) && a.Count == a.stored
 	})
-	if c.used.Load() > c.limit/2 {
-		c.sweep(now, func(accumulatorKey, *accumulator) bool { return c.used.Load() > c.limit/2 })
+	for _, idle := range []int32{360, 30, 3, 0} {
+		if c.used.Load() > c.limit/2 {
+			c.sweep(func(_ accumulatorKey, a *accumulator) bool {
+				return a.idle >= idle && a.Count == a.stored && c.used.Load() > c.limit/2
+			})
+		}
+	}
+	if c.used.Load() > c.limit/8*7 {
+		c.sweep(func(_ accumulatorKey, a *accumulator) bool {
+			if c.used.Load() > c.limit/4*3 {
+				freed, folded := a.shed()
+				c.used.Add(-int64(freed))
+				c.folded.Add(float64(folded))
+			}
+			return false
+		})
 	}
 }
 
-func (c *Counter) sweep(now time.Time, unwanted func(accumulatorKey, *accumulator) bool) {
-	for i := range c.shards {
+// sweep drops the unwanted accumulators. It starts anywhere, so that a sweep
+// that stops half-way does not always fall on the same links.
+func (c *Counter) sweep(unwanted func(accumulatorKey, *accumulator) bool) {
+	for _, i := range rand.Perm(len(c.shards)) {
 		s := &c.shards[i]
 		s.mu.Lock()
 		for key, a := range s.accumulators {
-			waiting := a.Visits() - a.stored.Visits()
-			if waiting == 0 && unwanted(key, a) || !writable(key.day, now) {
+			if unwanted(key, a) {
+				waiting := a.Visits() - a.stored.Visits()
 				delete(s.accumulators, key)
 				c.used.Add(-int64(a.bytes))
 				c.abandoned.Add(waiting)

@@ -94,6 +94,9 @@ func (r *Reader) Stats(ctx context.Context, l link.Link, q Range) (Stats, error)
 	}
 	first, last := link.DayOf(series.from), link.DayOf(series.to.Add(-1))
 
+	if len(series.points) == 0 {
+		last = first - 1 // the range ends before the link began
+	}
 	parts, err := r.summed(ctx, l.ID, first, min(last, all.Through))
 	if err != nil {
 		return Stats{}, err

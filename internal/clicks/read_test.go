@@ -130,7 +130,7 @@ func TestSeriesFollowTheViewersZoneToTheNearestHour(t *testing.T) {
 
 func TestABadRangeNamesItsField(t *testing.T) {
 	for query, field := range map[[4]string]string{
-		{"03/04/2025"}: "from", {"", "soon"}: "to", {"2025-02-02", "2025-02-01"}: "to", {"", "", "week"}: "by",
+		{"03/04/2025"}: "from", {"2999-01-01"}: "from", {"", "soon"}: "to", {"2025-02-02", "2025-02-01"}: "to", {"", "", "week"}: "by",
 		{"", "", "", "Mars/Olympus"}: "tz", {"", "", "", "../etc"}: "tz", {"", "", "", "Local"}: "tz", {"1980-01-01", "", "hour"}: "from",
 	} {
 		r, err := ParseRange(query[0], query[1], query[2], query[3])

@@ -57,6 +57,9 @@ func ParseRange(from, to, by, tz string) (r Range, err error) {
 	if r.To, err = moment("to", to, 1); err != nil {
 		return r, err
 	}
+	if r.From.After(time.Now()) && to == "" {
+		return r, link.Refuse(link.Invalid, "from", "lies in the future")
+	}
 	if to != "" && !r.From.Before(r.To) {
 		return r, link.Refuse(link.Invalid, "to", "must be after from")
 	}

@@ -146,6 +146,7 @@ func TestThePublicMayShortenAndNothingElse(t *testing.T) {
 		w.refusal(nobody.call("POST", "/links", `{"url":"example.com","key":"mine"}`), 403, "forbidden", "custom key")
 		w.refusal(nobody.call("POST", "/links", `{"url":"example.com","tags":["x"]}`), 403, "forbidden", "only url")
 		w.refusal(nobody.call("POST", "/links", `{"url":"example.com"}`, "Sec-Fetch-Site", "cross-site"), 401, "unauthorized", "")
+		nobody.expect(401, "POST", "/links", `{"url":"example.com"}`, "Authorization", "Bearer ")
 		w.as("", "wrong", 0).expect(401, "POST", "/links", `{"url":"example.com"}`)
 		for _, route := range []string{"GET /links", "GET /links/" + l.Key, "PATCH /links/" + l.Key, "POST /links:batch"} {
 			method, path, _ := strings.Cut(route, " ")

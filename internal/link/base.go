@@ -73,6 +73,12 @@ func (b Base) ShortURL(ref Ref) string {
 	return b.scheme + "://" + host + b.Prefix(ref.Domain) + ref.Key
 }
 
+// Serves reports whether a redirector would get the request for a target on the default domain.
+func (b Base) Serves(target string) bool {
+	p := Split(target)
+	return p.Host != "" && p.Host == b.host && p.Port == b.port && strings.HasPrefix(p.Path, b.Prefix(""))
+}
+
 // Resolve reports which of our links a target is the address of, whether or
 // not that link exists yet.
 func (b Base) Resolve(target string, rules *Rules) (Ref, bool) {
