@@ -7,12 +7,12 @@ LINT := $(LINT_DIR)/golangci-lint
 build:
 	go build -o billet ./cmd/billet
 
-# One package at a time, because several start their own Cassandra. SQLite's
-# translated C is left out of the race detector: its memory lies outside Go's
-# heap, where the detector sees nothing, and it would run ten times slower.
+# One package at a time, because several start their own Cassandra. -race also
+# checks pointer arithmetic, which is most of what SQLite's translated C does, so
+# that check is off there. (Turning -race itself off there causes false reports.)
 test: lint
 	tools/install-packages.sh test
-	BILLET_TEST_SERVERS=1 go test -race -gcflags='modernc.org/...=-race=false -d=checkptr=0' -count=1 -p 1 -timeout 20m ./...
+	BILLET_TEST_SERVERS=1 go test -race -gcflags='modernc.org/...=-d=checkptr=0' -count=1 -p 1 -timeout 40m ./...
 
 lint: $(LINT)
 	$(LINT) run
