@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"billet/client"
+	"billet/internal/link"
 )
 
 type shortenCmd struct {
@@ -116,12 +118,15 @@ func (c shortenCmd) create(ctx context.Context, api *client.Client, batch []inpu
 
 // read sends the arguments, or else the lines that are not blank.
 func (c shortenCmd) read(ctx context.Context, stdin io.Reader, inputs chan<- input) {
-	const maxLine = 16 << 10
+	const maxLine = 1 << 20
 	defer close(inputs)
 	send := func(in input) {
 		// JSON would replace the bytes, and the link would lead somewhere else.
 		if !utf8.ValidString(in.url) {
 			in.err = errors.New("url: is not valid UTF-8")
+		}
+		if len(in.url) > link.MaxTargetBytes {
+			in.url, in.err = "", fmt.Errorf("url: is %d bytes long; the limit is %d", len(in.url), link.MaxTargetBytes)
 		}
 		select {
 		case inputs <- in:
@@ -138,23 +143,28 @@ func (c shortenCmd) read(ctx context.Context, stdin io.Reader, inputs chan<- inp
 	if len(c.URLs) > 0 {
 		return
 	}
-	lines := bufio.NewReaderSize(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)), maxLine)
-	for n := 1; ctx.Err() == nil; n++ {
-		line, more, err := lines.ReadLine()
-		in := input{place: fmt.Sprintf("line %d", n), url: strings.TrimSpace(string(line))}
-		for ; more && err == nil; _, more, err = lines.ReadLine() {
-			in.url, in.err = "", errors.New("url: is longer than the limit of 8192 bytes")
-		}
-		if err != nil && !errors.Is(err, io.EOF) {
-			in.err = fmt.Errorf("cannot read on from here: %w", err)
-		}
-		if in.url != "" || in.err != nil {
-			send(in)
-		}
-		if err != nil {
-			return
+	lines := bufio.NewScanner(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)))
+	lines.Buffer(nil, maxLine)
+	lines.Split(scanLines)
+	n := 1
+	for ; ctx.Err() == nil && lines.Scan(); n++ {
+		if url := strings.TrimSpace(lines.Text()); url != "" {
+			send(input{place: fmt.Sprintf("line %d", n), url: url})
 		}
 	}
+	if err := lines.Err(); err != nil {
+		send(input{place: fmt.Sprintf("line %d", n), err: fmt.Errorf("cannot read on from here: %w", err)})
+	}
+}
+
+// scanLines also ends a line at a lone carriage return, as old Mac programs save
+// them. A URL parser drops those, and would join the whole list into one URL.
+func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	end := bytes.IndexAny(data, "\r\n")
+	if end >= 0 && data[end] == '\r' && end+1 < len(data) && data[end+1] != '\n' {
+		return end + 1, data[:end], nil
+	}
+	return bufio.ScanLines(data, atEOF)
 }
 
 // gather waits for one input and takes those that are ready with it, so that a
