@@ -24,7 +24,7 @@ linters:
         # Closing what was only read loses nothing.
         - (io.ReadCloser).Close
         - (*database/sql.Rows).Close
-    # Imports run one way: cmd > cli > app > roles > clicks, feed, page, peer, qr > store > link.
+    # Imports run one way: cmd > cli > app > roles > transfer > clicks, feed, page, peer, qr > store > link.
     # Each rule lists what a layer may not import. Tests, testbed and tools are exempt.
     depguard:
       rules:
@@ -45,6 +45,11 @@ linters:
           list-mode: lax
           allow: [billet/internal/link, billet/internal/backoff, billet/internal/store$]
           deny: [{pkg: billet/, desc: this lies below the roles}]
+        transfer:
+          files: ["**/internal/transfer/*.go", "!$test"]
+          list-mode: lax
+          allow: [billet/internal/link, billet/internal/clicks, billet/client]
+          deny: [{pkg: billet/, desc: a format knows no store and no rules}]
         ticket:
           files: ["**/ticket/*.go", "!$test"]
           list-mode: lax
@@ -58,7 +63,7 @@ linters:
         creator:
           files: ["**/creator/*.go", "**/creator/**/*.go", "!$test"]
           list-mode: lax
-          allow: [billet/internal/link, billet/internal/backoff, billet/internal/store$, billet/internal/clicks, billet/internal/feed, billet/internal/page, billet/internal/peer, billet/internal/qr, billet/creator, billet/client]
+          allow: [billet/internal/link, billet/internal/backoff, billet/internal/store$, billet/internal/clicks, billet/internal/feed, billet/internal/page, billet/internal/peer, billet/internal/qr, billet/internal/transfer, billet/creator, billet/client]
           deny: [{pkg: billet/, desc: no role imports another or names a concrete store}]
         app:
           files: ["**/internal/app/*.go", "!$test"]
@@ -66,7 +71,7 @@ linters:
         cli:
           files: ["**/internal/cli/*.go", "**/cmd/billet/*.go", "!$test"]
           list-mode: lax
-          allow: [billet/internal/cli, billet/internal/app, billet/internal/link, billet/client, billet/schema]
+          allow: [billet/internal/cli, billet/internal/app, billet/internal/link, billet/internal/transfer, billet/client, billet/schema]
           deny: [{pkg: billet/, desc: only app builds roles and stores}]
         gocql:
           files: [$all, "!**/internal/store/cassandra/*.go", "!**/internal/testbed/*.go", "!**/tools/**", "!$test"]

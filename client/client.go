@@ -79,9 +79,13 @@ func (c *Client) do(ctx context.Context, call call) error {
 			return fmt.Errorf("the URL %q is not valid UTF-8", target)
 		}
 	}
+	return c.repeat(ctx, call, func() error { return c.try(ctx, call) })
+}
+
+func (c *Client) repeat(ctx context.Context, call call, try func() error) error {
 	pacer := pacer{budget: c.retryFor}
 	for mayHaveWorked := false; ; {
-		err := c.try(ctx, call)
+		err := try()
 		problem, refused := errors.AsType[*Problem](err)
 		if err == nil || refused && problem.Code == "not_found" && call.removes && mayHaveWorked {
 			return nil

@@ -17,6 +17,7 @@ type StatsQuery struct {
 type Stats struct {
 	Clicks         int64      `json:"clicks" doc:"In the range, without bots."`
 	BotClicks      int64      `json:"bot_clicks"`
+	ImportedClicks int64      `json:"imported_clicks" doc:"Those of clicks that another shortener counted. They have no dates, so they count only without from and to, and in no list."`
 	FirstClickedAt *time.Time `json:"first_clicked_at" doc:"Ever, whatever the range."`
 	LastClickedAt  *time.Time `json:"last_clicked_at"`
 	From           time.Time  `json:"from"`

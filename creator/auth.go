@@ -22,7 +22,10 @@ const tokenTrust = 3 * time.Second
 // firstAdmin is the id and the owner of --admin-token.
 const firstAdmin = "admin"
 
-var tokenShape = regexp.MustCompile(`^billet_([0-9a-zA-Z]{10})_[0-9a-zA-Z]{32}$`)
+var (
+	tokenID    = regexp.MustCompile(`^[0-9a-zA-Z]{10}$`)
+	tokenShape = regexp.MustCompile(`^billet_([0-9a-zA-Z]{10})_[0-9a-zA-Z]{32}$`)
+)
 
 // callers is what a creator remembers of the tokens in use, by id.
 type callers struct {
@@ -85,6 +88,18 @@ func errNoToken() error {
 
 func errWrongToken() error {
 	return link.Refuse(link.Unauthorized, "", "the token is wrong, or has been revoked")
+}
+
+// stillValid refuses a caller whose token has been revoked since the request began.
+func (s *Service) stillValid(ctx context.Context, caller link.Token) error {
+	if caller.Hash == nil {
+		return nil // it is not a stored one
+	}
+	token, err := s.token(ctx, caller.ID)
+	if err == nil && token.ID == "" {
+		return errWrongToken()
+	}
+	return err
 }
 
 // token returns the zero Token for an id that is unknown.

@@ -29,7 +29,7 @@ type Row struct {
 // CreateBatch works on the rows concurrently, and fills in the outcome of each.
 // Its own error means that no row was tried.
 func (s *Service) CreateBatch(ctx context.Context, caller link.Token, rows []Row, idempotencyKey string) error {
-	if err := mayWrite(caller); err != nil {
+	if err := MayWrite(caller); err != nil {
 		return err
 	}
 	if len(rows) > MaxBatch {

@@ -22,14 +22,8 @@ func (s *Service) AddBlock(ctx context.Context, caller link.Token, host, pathPre
 	if err := MayAdminister(caller); err != nil {
 		return block, false, err
 	}
-	fresh := link.Block{Reason: reason, CreatedBy: caller.ID, CreatedAt: link.Now()}
-	if fresh.Host, err = link.CheckHost("host", host); err != nil {
-		return block, false, err
-	}
-	if fresh.PathPrefix, err = checkPathPrefix(pathPrefix); err != nil {
-		return block, false, err
-	}
-	if err := link.CheckLength("reason", reason, maxReasonLength); err != nil {
+	fresh, err := checkBlock(link.Block{Host: host, PathPrefix: pathPrefix, Reason: reason, CreatedBy: caller.ID, CreatedAt: link.Now()})
+	if err != nil {
 		return block, false, err
 	}
 	err = s.write(ctx, caller, func(ctx context.Context) (err error) {
@@ -48,6 +42,16 @@ func (s *Service) AddBlock(ctx context.Context, caller link.Token, host, pathPre
 		return s.announceRule(ctx, link.AboutBlock, block.Name())
 	})
 	return block, added, err
+}
+
+func checkBlock(b link.Block) (_ link.Block, err error) {
+	if b.Host, err = link.CheckHost("host", b.Host); err != nil {
+		return b, err
+	}
+	if b.PathPrefix, err = checkPathPrefix(b.PathPrefix); err != nil {
+		return b, err
+	}
+	return b, link.CheckLength("reason", b.Reason, maxReasonLength)
 }
 
 // checkPathPrefix writes a prefix as stored targets write their paths.

@@ -11,7 +11,7 @@ import (
 // Create returns the link that req asks for, making it if need be. A non-empty
 // idempotencyKey makes a repeat return the same link for 24 hours.
 func (s *Service) Create(ctx context.Context, caller link.Token, req Request, idempotencyKey string) (res Result, err error) {
-	if err := mayWrite(caller); err != nil {
+	if err := MayWrite(caller); err != nil {
 		return res, err
 	}
 	once, err := onceName(caller, idempotencyKey)
@@ -74,7 +74,7 @@ func (s *Service) reuse(ctx context.Context, d *draft) (res Result, err error) {
 		}
 		return usable(res.Link)
 	}
-	err = s.turns.unless(ctx, reuseName(d.caller.Owner, d.digest), look, func() (err error) {
+	err = s.turns.unless(ctx, reuseName(d.owner, d.digest), look, func() (err error) {
 		res, err = s.follow(ctx, d, &claim, usable)
 		return err
 	})
@@ -85,10 +85,16 @@ func reuseName(owner string, request link.Digest) link.Digest {
 	return link.DigestOf("reuse", owner, string(request[:]))
 }
 
+// claimFor makes a link the one that a repeat of its request finds, unless there is one.
+func (s *Service) claimFor(ctx context.Context, l link.Link) error {
+	_, err := s.store.PutClaim(ctx, link.Claim{Name: reuseName(l.Owner, l.Request), Version: 1, Key: l.Key, LinkID: l.ID})
+	return err
+}
+
 // claimed returns the reuse claim of d's request, at version 0 if there is none,
 // and its link, if that has been written.
 func (s *Service) claimed(ctx context.Context, d *draft) (link.Claim, link.Link, error) {
-	name := reuseName(d.caller.Owner, d.digest)
+	name := reuseName(d.owner, d.digest)
 	claim, err := absent(s.store.Claim(ctx, name))
 	if claim.Name = name; err != nil || claim.Key == "" {
 		return claim, link.Link{}, err

@@ -32,7 +32,7 @@ func (s *Service) placeCustom(ctx context.Context, d *draft, id link.ID) (res Re
 	}
 	var endedAt time.Time // of the link that had this key before
 	err = s.turns.unless(ctx, linkTurn(ref), look, func() error {
-		if err := s.checkLowerCase(ctx, d.caller, ref); err != nil {
+		if err := s.checkLowerCase(ctx, ref, func(held link.Link) bool { return mayReplace(d.caller, held) == nil }); err != nil {
 			return err
 		}
 		if err := s.charge(d); err != nil {
@@ -72,14 +72,14 @@ func mayReplace(caller link.Token, held link.Link) error {
 	return link.Refuse(link.KeyTaken, "key", "%q is taken", held.Key)
 }
 
-// checkLowerCase keeps a key from taking visitors that a lower-case one answers.
-func (s *Service) checkLowerCase(ctx context.Context, caller link.Token, ref link.Ref) error {
+// checkLowerCase keeps a key from taking visitors that a lower-case one answers, unless that one yields.
+func (s *Service) checkLowerCase(ctx context.Context, ref link.Ref, yields func(link.Link) bool) error {
 	lower := link.Ref{Domain: ref.Domain, Key: strings.ToLower(ref.Key)}
 	if lower == ref {
 		return nil
 	}
 	held, err := absent(s.store.Link(ctx, lower))
-	if err == nil && held.Custom && mayReplace(caller, held) != nil {
+	if err == nil && !held.Generated() && !yields(held) {
 		return link.Refuse(link.KeyTaken, "key", "%q differs only by case from %q, which is taken", ref.Key, lower.Key)
 	}
 	return err

@@ -142,7 +142,7 @@ func (s *Service) change(ctx context.Context, caller link.Token, ref link.Ref, g
 		if l, err = s.row(ctx, caller, ref); err != nil {
 			return err
 		}
-		if err := mayWrite(caller); err != nil {
+		if err := MayWrite(caller); err != nil {
 			return err
 		}
 		ref := l.Ref
@@ -185,9 +185,9 @@ func (s *Service) tryChange(ctx context.Context, caller link.Token, l link.Link,
 			return l, false, err
 		}
 	}
-	if next.Disabled == link.DisabledByAdmin && l.Disabled != link.DisabledByAdmin && !l.Custom {
+	if next.Disabled == link.DisabledByAdmin && l.Disabled != link.DisabledByAdmin && l.Generated() {
 		// A link that was made without reuse has no claim by which a repeat would find it.
-		if _, err := s.store.PutClaim(ctx, link.Claim{Name: reuseName(l.Owner, l.Request), Version: 1, Key: l.Key, LinkID: l.ID}); err != nil {
+		if err := s.claimFor(ctx, l); err != nil {
 			return l, false, err
 		}
 	}

@@ -145,7 +145,7 @@ func TestAListRequestExaminesAtMostAThousandEntries(t *testing.T) {
 	var writes sync.WaitGroup
 	for range 1200 {
 		writes.Go(func() {
-			l := h.newLink(&draft{caller: member}, "lost", link.NewID())
+			l := h.newLink(&draft{owner: member.Owner}, "lost", link.NewID())
 			h.check(h.db.Store.Index(t.Context(), store.EntryOf(l), termsOf(l)[:2]))
 		})
 	}

@@ -23,7 +23,8 @@ func scopeOf(caller link.Token, owner string) (string, error) {
 	return caller.Owner, nil
 }
 
-func mayWrite(caller link.Token) error {
+// MayWrite refuses readers.
+func MayWrite(caller link.Token) error {
 	if caller.Role != link.Admin && caller.Role != link.Member {
 		return link.Refuse(link.Forbidden, "", "this token may only read")
 	}
@@ -41,7 +42,7 @@ func errLockedByAdmin() error {
 
 // MayEdit tells a transport whether to offer the caller an edit of l.
 func MayEdit(caller link.Token, l link.Link) bool {
-	return mayRead(caller, l) && mayWrite(caller) == nil && mayAlter(caller, l)
+	return mayRead(caller, l) && MayWrite(caller) == nil && mayAlter(caller, l)
 }
 
 // MayAdminister refuses everyone but admins.

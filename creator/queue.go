@@ -1,7 +1,6 @@
 package creator
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -44,10 +43,8 @@ func (s *Service) write(ctx context.Context, caller link.Token, write func(conte
 // waited: a slow upload and a long batch can outlast the 5 seconds allowed.
 func (s *Service) work(ctx context.Context, caller link.Token, write func(context.Context) error) error {
 	return s.queue.work(ctx, func(ctx context.Context) error {
-		if caller.Hash != nil {
-			if token, err := s.token(ctx, caller.ID); err != nil || token.ID == "" {
-				return cmp.Or(err, errWrongToken())
-			}
+		if err := s.stillValid(ctx, caller); err != nil {
+			return err
 		}
 		return write(ctx)
 	})

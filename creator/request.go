@@ -33,9 +33,11 @@ type Result struct {
 // draft is a Request that has been checked.
 type draft struct {
 	Request
-	caller  link.Token
-	digest  link.Digest // the same for requests that may share a link
-	charged bool        // against the caller's rate limit
+	caller   link.Token
+	owner    string      // the caller's, unless an admin imports for another
+	imported *link.Link  // what an import makes, but for its key and id; else nil
+	digest   link.Digest // the same for requests that may share a link
+	charged  bool        // against the caller's rate limit
 }
 
 // draft checks what does not depend on the moment, so that a request that was
@@ -45,6 +47,12 @@ func (s *Service) draft(caller link.Token, req Request) (*draft, error) {
 	if req.URL, err = s.schemes.Target(req.URL); err != nil {
 		return nil, err
 	}
+	return s.draftOfTarget(caller, req)
+}
+
+// draftOfTarget is draft for a request whose URL has been checked.
+func (s *Service) draftOfTarget(caller link.Token, req Request) (*draft, error) {
+	var err error
 	if req.Settings, err = req.Checked(); err != nil {
 		return nil, err
 	}
@@ -61,7 +69,7 @@ func (s *Service) draft(caller link.Token, req Request) (*draft, error) {
 	case req.KeyLength != 0 && (req.KeyLength < minRandomKey || req.KeyLength > maxRandomKey):
 		return nil, link.Refuse(link.Invalid, "key_length", "must be from %d to %d, not %d", minRandomKey, maxRandomKey, req.KeyLength)
 	}
-	return &draft{Request: req, caller: caller, digest: req.digest()}, nil
+	return &draft{Request: req, caller: caller, owner: caller.Owner, digest: req.digest()}, nil
 }
 
 // digest is stored, so what goes into it is fixed.
@@ -116,8 +124,9 @@ func (s *Service) admitTarget(target string) error {
 // answeredBy reports whether l was made for the same request, and still does what it asked.
 func (d *draft) answeredBy(l link.Link) bool {
 	state := l.State(time.Now())
-	return l.Request == d.digest && l.Owner == d.caller.Owner && l.URL == d.URL &&
-		(state == link.Active || state == link.Scheduled && l.StartsAt.Equal(d.StartsAt))
+	// An imported link may be expired or disabled from the first.
+	return l.Request == d.digest && l.Owner == d.owner && l.URL == d.URL &&
+		(state == link.Active || state == link.Scheduled && l.StartsAt.Equal(d.StartsAt) || d.imported != nil && state == d.imported.State(time.Now()))
 }
 
 // lockedOutBy reports whether d asks again for l, which an admin disabled.
@@ -125,11 +134,16 @@ func (d *draft) lockedOutBy(l link.Link) bool { return l.URL == d.URL && !mayAlt
 
 // newLink is the first version of the link that d asks for.
 func (s *Service) newLink(d *draft, key string, id link.ID) link.Link {
+	if d.imported != nil {
+		l := *d.imported
+		l.Ref, l.ID, l.Version, l.Stamp = link.Ref{Domain: d.Domain, Key: key}, id, 1, link.NewID()
+		return l
+	}
 	now := link.Now()
 	l := link.Link{
 		Ref: link.Ref{Domain: d.Domain, Key: key}, Settings: d.Settings,
 		ID: id, Version: 1, Stamp: link.NewID(), Request: d.digest, Custom: d.Key != "",
-		Owner: d.caller.Owner, CreatedBy: d.caller.ID, CreatedAt: now, UpdatedAt: now,
+		Owner: d.owner, CreatedBy: d.caller.ID, CreatedAt: now, UpdatedAt: now,
 	}
 	if l.ExpiresAt.IsZero() && !s.cfg.Retention.IsZero() {
 		// A link that starts later still gets its whole life, as far as RFC 3339 can write.

@@ -3,6 +3,7 @@
 package creator
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -28,7 +29,7 @@ type Config struct {
 	RateLimit       link.Rate `env:"BILLET_RATE_LIMIT" default:"6000/m" help:"Links that a token may create on this creator, unless it has its own limit; 0 for none."`
 	Public          bool      `env:"BILLET_PUBLIC" help:"Let anyone shorten without a token."`
 	PublicRateLimit link.Rate `env:"BILLET_PUBLIC_RATE_LIMIT" default:"10/m" help:"Requests that one address, or IPv6 /64, may then make on this creator; 0 for no limit."`
-	Workers         int       `name:"write-workers" env:"BILLET_WRITE_WORKERS" default:"64" help:"Writes worked on at once."`
+	Workers         int       `name:"write-workers" env:"BILLET_WRITE_WORKERS" placeholder:"N" help:"Writes worked on at once (default: 64, or 512 on SQLite, where they share commits)."`
 	Queue           int       `name:"write-queue" env:"BILLET_WRITE_QUEUE" default:"1024" help:"Writes that may wait for a worker. Any more get 503."`
 }
 
@@ -37,8 +38,8 @@ func (c Config) Check() error {
 	if n := len([]rune(c.AdminToken)); n > 0 && n < 16 {
 		return link.Misconfigured("--admin-token must be 16 characters or more")
 	}
-	if c.Workers < 1 || c.Queue < 0 {
-		return link.Misconfigured("--write-workers must be 1 or more, and --write-queue 0 or more")
+	if c.Workers < 0 || c.Queue < 0 {
+		return link.Misconfigured("--write-workers and --write-queue must not be negative")
 	}
 	_, err := link.NewSchemes(c.AllowSchemes)
 	return err
@@ -55,19 +56,20 @@ type Tickets interface {
 // Service does what callers ask, if they may. Each method's error is either a
 // *link.Error, meant for the caller, or a fault to be logged.
 type Service struct {
-	cfg     Config
-	base    link.Base
-	schemes link.Schemes
-	store   store.Store
-	feed    *feed.Follower
-	clicks  *clicks.Reader
-	keys    *keyMaker
-	queue   *queue
-	turns   turns
-	callers *callers
-	passKey [32]byte
-	log     *slog.Logger
-	changes *prometheus.CounterVec
+	cfg       Config
+	base      link.Base
+	schemes   link.Schemes
+	store     store.Store
+	feed      *feed.Follower
+	clicks    *clicks.Reader
+	keys      *keyMaker
+	queue     *queue
+	turns     turns
+	callers   *callers
+	transfers transfers
+	passKey   [32]byte
+	log       *slog.Logger
+	changes   *prometheus.CounterVec
 
 	stop    context.CancelFunc
 	stopped sync.WaitGroup
@@ -75,6 +77,7 @@ type Service struct {
 
 // New starts a Service. Tickets may be nil if keys are hashes.
 func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets Tickets, log *slog.Logger, reg prometheus.Registerer) (*Service, error) {
+	cfg.Workers = cmp.Or(cfg.Workers, s.Writers())
 	schemes, err := link.NewSchemes(cfg.AllowSchemes)
 	if err != nil {
 		return nil, err

@@ -18,7 +18,7 @@ type Counted struct {
 
 func (s *Service) counted(ctx context.Context, l link.Link) (Counted, error) {
 	total, err := s.clicks.Total(ctx, l.ID)
-	return Counted{l, total.Clicks}, err
+	return Counted{l, total.Clicks + l.ImportedClicks}, err
 }
 
 func (s *Service) allCounted(ctx context.Context, links []link.Link) ([]Counted, error) {

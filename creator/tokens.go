@@ -18,21 +18,15 @@ func (s *Service) CreateToken(ctx context.Context, caller link.Token, owner stri
 	if err := MayAdminister(caller); err != nil {
 		return token, "", err
 	}
-	if owner, err = link.CheckName("owner", owner, maxOwnerLength); err != nil {
-		return token, "", err
-	}
-	if role != link.Admin && role != link.Member && role != link.Reader {
-		return token, "", link.Refuse(link.Invalid, "role", "must be admin, member or reader")
-	}
 	token = link.Token{ID: randomKey(10), Owner: owner, Role: role, CreatedBy: caller.ID, CreatedAt: link.Now()}
 	if rateLimit != "" {
 		token.RateLimit = new(link.Rate)
 		if err := token.RateLimit.UnmarshalText([]byte(rateLimit)); err != nil {
 			return token, "", link.Refuse(link.Invalid, "rate_limit", "%v", err)
 		}
-		if role == link.Admin && token.RateLimit.Count > 0 {
-			return token, "", link.Refuse(link.Invalid, "rate_limit", "admins have no rate limit")
-		}
+	}
+	if token, err = checkToken(token); err != nil {
+		return token, "", err
 	}
 	secret = "billet_" + token.ID + "_" + randomKey(32)
 	token.Hash = hashToken(secret)
@@ -47,10 +41,25 @@ func (s *Service) CreateToken(ctx context.Context, caller link.Token, owner stri
 		if _, err := store.Tokens.Add(ctx, s.store, token); err != nil {
 			return err
 		}
-		s.audit(ctx, caller, tokenCreated, slog.String("token", token.ID), slog.String("owner", owner), slog.String("token_role", string(role)))
+		s.auditToken(ctx, caller, token)
 		return nil
 	})
 	return token, secret, err
+}
+
+func checkToken(t link.Token) (_ link.Token, err error) {
+	switch t.Owner, err = link.CheckName("owner", t.Owner, maxOwnerLength); {
+	case err != nil:
+	case t.Role != link.Admin && t.Role != link.Member && t.Role != link.Reader:
+		err = link.Refuse(link.Invalid, "role", "must be admin, member or reader")
+	case t.Role == link.Admin && t.RateLimit != nil && t.RateLimit.Count > 0:
+		err = link.Refuse(link.Invalid, "rate_limit", "admins have no rate limit")
+	}
+	return t, err
+}
+
+func (s *Service) auditToken(ctx context.Context, caller link.Token, t link.Token) {
+	s.audit(ctx, caller, tokenCreated, slog.String("token", t.ID), slog.String("owner", t.Owner), slog.String("token_role", string(t.Role)))
 }
 
 // Tokens lists the tokens, oldest first. --admin-token is not among them.

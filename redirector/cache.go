@@ -34,7 +34,7 @@ type entry struct {
 
 	status       int16
 	forwardQuery bool
-	custom       bool
+	anyCase      bool
 	withdrawn    bool // deleted or disabled
 	unconfirmed  bool // read without a quorum
 }
@@ -42,7 +42,7 @@ type entry struct {
 func newEntry(l link.Link, loaded time.Duration) *entry {
 	return &entry{
 		url: l.URL, id: l.ID, owner: unique.Make(l.Owner), window: l.Window(), version: l.Version, loaded: loaded, status: int16(l.Status),
-		forwardQuery: l.ForwardQuery, custom: l.Custom, withdrawn: l.Deleted || l.Disabled != link.Enabled,
+		forwardQuery: l.ForwardQuery, anyCase: !l.Generated(), withdrawn: l.Deleted || l.Disabled != link.Enabled,
 	}
 }
 

@@ -30,7 +30,7 @@ func (r *Redirector) find(ref link.Ref, now time.Time) (*entry, link.Ref, error)
 	if ref.Key = strings.ToLower(asked); ref.Key == asked {
 		return nil, ref, nil
 	}
-	if e, err = r.get(ref, asked, now); e != nil && !e.custom {
+	if e, err = r.get(ref, asked, now); e != nil && !e.anyCase {
 		e = nil
 	}
 	return e, ref, err

@@ -18,12 +18,12 @@ has_java17() {
 
 has_java17 || missing="$missing openjdk-17-jre-headless"
 need mvn maven
+# With micromamba, the testbed fetches MySQL 8.4 instead.
+has micromamba || has mariadbd || need mysqld default-mysql-server-core
 
 for target; do
 	case $target in
 	test | cluster)
-		# With micromamba, the testbed fetches MySQL 8.4 instead.
-		has micromamba || has mariadbd || need mysqld default-mysql-server-core
 		[ "$target" = test ] || continue
 		need gcc "gcc libc6-dev" # for the race detector
 		has chromium-browser || has google-chrome || need chromium chromium

@@ -2,6 +2,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -42,6 +43,8 @@ type (
 	callerKey struct{}
 	// visitorKey holds the address of a caller who has no token.
 	visitorKey struct{}
+	// statusKey holds where an operation that answers by itself records how.
+	statusKey struct{}
 )
 
 // Handler serves the API, and describes it.
@@ -76,6 +79,7 @@ func Handler(service *creator.Service, proxies peer.Proxies, log *slog.Logger, r
 	a.batchRoute()
 	a.qrRoute()
 	a.statsRoutes()
+	a.transferRoutes()
 	a.adminRoutes()
 	delete(cfg.Components.Schemas.Map(), "ErrorModel")
 	delete(cfg.Components.Schemas.Map(), "ErrorDetail")
@@ -147,29 +151,29 @@ func (a *api) admit(ctx huma.Context, next func(huma.Context)) {
 	if err == nil {
 		err = checkText(r.URL)
 	}
-	if err == nil && op.RequestBody != nil {
+	if err == nil && op.RequestBody != nil && op.OperationID != importFile {
 		var release func()
 		release, err = a.bufferBody(r, op.MaxBodyBytes)
 		defer release()
 	}
 
 	var status int
-	if err == nil {
-		if ctx = huma.WithValue(ctx, callerKey{}, caller); anonymous {
-			ctx = huma.WithValue(ctx, visitorKey{}, a.proxies.VisitorOf(r))
-		}
-		next(ctx)
-		status = ctx.Status()
-	} else {
+	// An export that is broken off leaves by a panic.
+	defer func() {
+		a.requests.WithLabelValues(op.OperationID, strconv.Itoa(status)).Inc()
+		a.latency.WithLabelValues(op.OperationID).Observe(time.Since(start).Seconds())
+	}()
+	if err != nil {
 		p := a.problemOf(err)
-		if status = p.Status; r.ContentLength != 0 {
-			// Otherwise net/http would wait for the rest of the body before it answers.
-			w.Header().Set("Connection", "close")
-		}
-		p.write(w)
+		status = p.Status
+		p.refuse(w, r)
+		return
 	}
-	a.requests.WithLabelValues(op.OperationID, strconv.Itoa(status)).Inc()
-	a.latency.WithLabelValues(op.OperationID).Observe(time.Since(start).Seconds())
+	if ctx = huma.WithValue(huma.WithValue(ctx, callerKey{}, caller), statusKey{}, &status); anonymous {
+		ctx = huma.WithValue(ctx, visitorKey{}, a.proxies.VisitorOf(r))
+	}
+	next(ctx)
+	status = cmp.Or(status, ctx.Status())
 }
 
 func noRoute(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {

@@ -83,6 +83,15 @@ func (p *problem) write(w http.ResponseWriter) {
 	_ = json.NewEncoder(w).Encode(p) // fails only if the caller has left
 }
 
+// refuse answers a request whose body may be unread.
+func (p *problem) refuse(w http.ResponseWriter, r *http.Request) {
+	if r.ContentLength != 0 {
+		// Otherwise net/http would wait for the rest of the body before it answers.
+		w.Header().Set("Connection", "close")
+	}
+	p.write(w)
+}
+
 // fromHuma gives huma's own refusals the shape of ours.
 func fromHuma(_ huma.Context, _ string, body any) (any, error) {
 	model, ok := body.(*huma.ErrorModel)

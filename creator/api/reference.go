@@ -19,9 +19,9 @@ type Reference struct {
 
 // Operation is one route.
 type Operation struct {
-	ID, Group, Method, Path, Summary string
-	Parameters, Body                 []Field
-	Answers                          []Field // named by status
+	ID, Method, Path, Summary string
+	Parameters, Body          []Field
+	Answers                   []Field // named by status
 }
 
 // Object is a JSON object that the API takes or gives.
@@ -39,13 +39,13 @@ type Field struct {
 
 // document records an operation in the order of registration, which OpenAPI's maps forget.
 func (a *api) document(op *huma.Operation) {
-	o := Operation{ID: op.OperationID, Group: op.Tags[0], Method: op.Method, Path: op.Path, Summary: op.Summary}
+	o := Operation{ID: op.OperationID, Method: op.Method, Path: op.Path, Summary: op.Summary}
 	for _, p := range op.Parameters {
 		f := fieldOf(p.Name, p.Schema)
 		f.Type, f.Required = f.Type+", in the "+p.In, p.Required
 		o.Parameters = append(o.Parameters, f)
 	}
-	if op.RequestBody != nil {
+	if op.RequestBody != nil && op.OperationID != importFile {
 		o.Body = fieldsOf(a.huma.OpenAPI().Components.Schemas.SchemaFromRef(op.RequestBody.Content["application/json"].Schema.Ref))
 	}
 	for _, status := range slices.Sorted(maps.Keys(op.Responses)) {

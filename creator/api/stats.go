@@ -46,7 +46,7 @@ func (a *api) stats(ctx context.Context, caller link.Token, in *statsInput) (*st
 		return wireAll(s.Shares[d], func(s clicks.Share) client.Share { return client.Share(s) })
 	}
 	return &statsOutput{client.Stats{
-		Clicks: s.Clicks, BotClicks: s.Bots, FirstClickedAt: orNull(s.First), LastClickedAt: orNull(s.Last),
+		Clicks: s.Clicks, BotClicks: s.Bots, ImportedClicks: s.Imported, FirstClickedAt: orNull(s.First), LastClickedAt: orNull(s.Last),
 		From: s.From, To: s.To, By: in.By, Zone: r.Zone.String(), Series: wireAll(s.Series, wirePoint),
 		Referrers: shares(clicks.Referrers), Countries: shares(clicks.Countries), Devices: shares(clicks.Devices),
 		Browsers: shares(clicks.Browsers), Systems: shares(clicks.Systems),

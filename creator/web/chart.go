@@ -19,6 +19,7 @@ const maxBars = 92
 // chart is drawn in SVG attributes, in percent, since the content security
 // policy allows no inline styles.
 type chart struct {
+	Imported int64 // of the clicks; they are in no bar
 	link.Count
 	Ranges      []choice
 	Zone        *time.Location

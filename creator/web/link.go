@@ -76,6 +76,7 @@ func (v visit) showLink(l creator.Counted, f form) error {
 		frame: v.frame(l.Key, "Links"), Link: v.show(l), Form: f, MayEdit: creator.MayEdit(v.caller, l.Link),
 		Chart: newChart(stats.Count, stats.Series, r.ByHour, v.zone, ranges), Rankings: rankings(stats),
 	}
+	view.Chart.Imported = stats.Imported
 	view.Why = v.why(view.Link)
 	if view.QR, err = qr.New(view.Link.ShortURL); err != nil {
 		return err

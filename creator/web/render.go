@@ -15,6 +15,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"billet/creator"
 	"billet/creator/api"
 	"billet/internal/link"
 	"billet/internal/page"
@@ -59,7 +60,7 @@ func (u *ui) loadPages() map[string]*template.Template {
 		"bare":   func(url string) string { return strings.TrimPrefix(strings.TrimPrefix(url, "https://"), "http://") },
 	}
 	pages := map[string]*template.Template{}
-	for _, name := range []string{"admin", "link", "links", "message", "overview", "reference", "shorten", "sign-in"} {
+	for _, name := range []string{"admin", "link", "links", "message", "overview", "reference", "shorten", "sign-in", "transfer"} {
 		pages[name] = template.Must(template.New("layout.html").Funcs(functions).
 			ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/"+name+".html"))
 	}
@@ -95,7 +96,7 @@ type message struct {
 }
 
 func (v visit) frame(title, section string) frame {
-	f := frame{Title: title, Caller: v.caller, MayWrite: v.caller.Role == link.Admin || v.caller.Role == link.Member, Zone: v.zone}
+	f := frame{Title: title, Caller: v.caller, MayWrite: creator.MayWrite(v.caller) == nil, Zone: v.zone}
 	add := func(label, path string, shown bool) {
 		if shown {
 			f.Navigation = append(f.Navigation, choice{label, Prefix + path, label == section})
@@ -104,6 +105,7 @@ func (v visit) frame(title, section string) frame {
 	add("Shorten", "", f.MayWrite)
 	add("Links", "links", true)
 	add("Overview", "overview", true)
+	add("Transfer", "transfer", true)
 	add("Admin", "admin/tokens", v.caller.Role == link.Admin)
 	add("API", "api", true)
 	// An address names one of these, so that nobody can put words of their own on a page.

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -72,6 +73,9 @@ func Handler(service *creator.Service, reference api.Reference, proxies peer.Pro
 		"GET /-/links/{key}/delete":   signedIn(visit.deletePage),
 		"POST /-/links/{key}/delete":  signedIn(visit.delete),
 		"GET /-/overview":             signedIn(visit.overviewPage),
+		"GET /-/transfer":             signedIn(visit.transferPage),
+		uploadRoute:                   signedIn(visit.upload),
+		"GET /-/export":               signedIn(visit.download),
 
 		"GET /-/admin/{set}":              signedIn(visit.adminPage),
 		"POST /-/admin/{set}":             signedIn(visit.adminAdd),
@@ -117,20 +121,28 @@ func (u *ui) handle(action func(visit) error) http.HandlerFunc {
 }
 
 func (v visit) readForm() error {
-	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxForm)
+	// ParseForm leaves a multipart body alone, and reads 10 MB of any other.
+	if v.r.Pattern != uploadRoute || !strings.HasPrefix(v.r.Header.Get("Content-Type"), "multipart/form-data") {
+		v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxForm)
+	}
 	err := v.r.ParseForm()
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return link.Refuse(link.TooLarge, "", "the form is over the limit of %d KiB; a URL may have %d bytes", maxForm>>10, link.MaxTargetBytes)
 	}
-	notText := func(text string) bool { return !utf8.ValidString(text) }
 	bad := err != nil || notText(v.r.URL.Path) || len(v.r.URL.Path) > 2048
 	for _, values := range v.r.Form {
 		bad = bad || slices.ContainsFunc(values, notText)
 	}
 	if bad {
-		return link.Refuse(link.Invalid, "", "the address or the form is not valid text")
+		return errNotText()
 	}
 	return nil
+}
+
+func notText(text string) bool { return !utf8.ValidString(text) }
+
+func errNotText() error {
+	return link.Refuse(link.Invalid, "", "the address or the form is not valid text")
 }
 
 // findZone prefers the zone in which a form showed its times to the browser's.

@@ -14,8 +14,9 @@ const (
 	// DefaultData is where serve keeps its files unless told otherwise.
 	DefaultData = "./billet-data"
 
-	tokenFile = "admin-token"
-	apiFile   = "api-url"
+	databaseFile = "billet.db"
+	tokenFile    = "admin-token"
+	apiFile      = "api-url"
 )
 
 // DataDir is the folder of a local serve.

@@ -107,7 +107,7 @@ func (c Serve) check() error {
 
 func (c Serve) openStore(ctx context.Context, p *process) (store.Store, creator.Tickets, error) {
 	if c.Cassandra.Hosts == "" {
-		path, err := c.Data.file("billet.db")
+		path, err := c.Data.file(databaseFile)
 		if err != nil {
 			return nil, nil, err
 		}

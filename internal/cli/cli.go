@@ -21,6 +21,7 @@ type commands struct {
 	Ticket     ticketCmd     `cmd:"" group:"Run" help:"Run the ticket service."`
 	Creator    creatorCmd    `cmd:"" group:"Run" help:"Run the API and the web UI."`
 	Redirector redirectorCmd `cmd:"" group:"Run" help:"Run redirects."`
+	Purge      purgeCmd      `cmd:"" group:"Run" help:"Erase the targets and clicks of links that expired long ago."`
 
 	Shorten shortenCmd `cmd:"" group:"Use" help:"Print a short URL for each long one."`
 	Links   linksCmd   `cmd:"" group:"Use" help:"Find, edit and delete links."`
@@ -28,6 +29,8 @@ type commands struct {
 	Tokens  tokensCmd  `cmd:"" group:"Use" help:"Manage who may call the API."`
 	Domains domainsCmd `cmd:"" group:"Use" help:"Manage the hosts that have keys of their own."`
 	Blocks  blocksCmd  `cmd:"" group:"Use" help:"Manage the targets that are forbidden."`
+	Import  importCmd  `cmd:"" group:"Use" help:"Bring in links from a spreadsheet, another shortener or an export."`
+	Export  exportCmd  `cmd:"" group:"Use" help:"Write your links, or as an admin everything, to standard output."`
 	Version versionCmd `cmd:"" group:"Use" help:"Print the version, commit and schema versions."`
 }
 

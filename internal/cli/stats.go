@@ -47,6 +47,9 @@ func (c statsCmd) Run(ctx context.Context, t terminal) error {
 		return printJSON(t.out, s)
 	}
 	printTotals(t.out, s.Clicks, s.BotClicks, s.Series, s.By, s.Zone)
+	if s.ImportedClicks > 0 {
+		fmt.Fprintf(t.out, "%s of the clicks were imported, and have no dates\n", humanize.Comma(s.ImportedClicks))
+	}
 	if s.LastClickedAt != nil {
 		fmt.Fprintf(t.out, "First clicked %s, last %s\n", when(s.FirstClickedAt), when(s.LastClickedAt))
 	}
@@ -99,7 +102,7 @@ func localZone() string {
 
 func printTotals(w io.Writer, clicks, bots int64, series []client.Point, by, zone string) {
 	fmt.Fprintf(w, "Clicks: %s, and %s by bots\n\n", humanize.Comma(clicks), humanize.Comma(bots))
-	if clicks > 0 {
+	if slices.ContainsFunc(series, func(p client.Point) bool { return p.Clicks > 0 }) {
 		printChart(w, series, by, zone)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"time"
 
 	"billet/internal/link"
@@ -67,19 +66,12 @@ func (bs boards) add(owner, name string, row link.ClickRow, growth link.Count) {
 			continue
 		}
 		if row.Clicks > b.floor {
-			b.leaders[row.Link] = &Leader{row.Link, refOf(name), row.Clicks}
+			b.leaders[row.Link] = &Leader{row.Link, link.ParseRef(name), row.Clicks}
 		}
 		if len(b.leaders) >= 2*bs.size() {
 			b.trim(bs.size())
 		}
 	}
-}
-
-func refOf(name string) link.Ref {
-	if domain, key, ok := strings.Cut(name, "/"); ok {
-		return link.Ref{Domain: domain, Key: key}
-	}
-	return link.Ref{Key: name}
 }
 
 // trim returns the leaders that stay, best first.
@@ -135,7 +127,7 @@ func addLeaders(leaders map[link.ID]*Leader, top []byte) error {
 	for range d.length() {
 		var id link.ID
 		copy(id[:], d.text())
-		ref, clicks := refOf(d.text()), d.number()
+		ref, clicks := link.ParseRef(d.text()), d.number()
 		if leaders[id] == nil {
 			leaders[id] = &Leader{ID: id, Ref: ref}
 		}

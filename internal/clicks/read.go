@@ -65,6 +65,8 @@ func (r *Reader) Total(ctx context.Context, id link.ID) (link.Count, error) {
 // Stats is a link's visits in a range.
 type Stats struct {
 	link.Count
+	// Imported clicks have no dates, so they count only in a link's whole life, and in nothing below.
+	Imported    int64
 	From, To    time.Time
 	First, Last time.Time // the link's first and last click ever; zero for none
 	Series      []Point
@@ -79,16 +81,18 @@ func (r *Reader) Stats(ctx context.Context, l link.Link, q Range) (Stats, error)
 	if err != nil {
 		return Stats{}, err
 	}
-	details := [][]byte{all.Detail}
-	for _, row := range rows {
-		details = append(details, row.Detail)
+	var ever adder
+	var tally Tally
+	for _, part := range append(rows, link.ClickRow{Detail: all.Detail}) {
+		if len(part.Detail) > 0 {
+			if err := tally.decode(part.Detail); err != nil {
+				return Stats{}, err
+			}
+			ever.addTimes(&tally)
+		}
 	}
-	ever, err := merge(details...)
-	if err != nil {
-		return Stats{}, err
-	}
-	stats := Stats{First: link.FromMillis(ever.First), Last: link.FromMillis(ever.Last)}
-	series, err := newSeries(q, time.UnixMilli(min(l.CreatedAt.UnixMilli(), cmp.Or(ever.First, l.CreatedAt.UnixMilli()))))
+	stats := Stats{First: link.FromMillis(ever.first), Last: link.FromMillis(ever.last)}
+	series, err := newSeries(q, time.UnixMilli(min(l.CreatedAt.UnixMilli(), cmp.Or(ever.first, l.CreatedAt.UnixMilli()))))
 	if err != nil {
 		return Stats{}, err
 	}
@@ -108,7 +112,6 @@ func (r *Reader) Stats(ctx context.Context, l link.Link, q Range) (Stats, error)
 	}
 
 	var shares adder
-	var tally Tally
 	var clicks int64
 	for _, part := range parts {
 		if err := tally.decode(part.Detail); err != nil {
@@ -119,6 +122,10 @@ func (r *Reader) Stats(ctx context.Context, l link.Link, q Range) (Stats, error)
 		clicks += part.Clicks
 	}
 	stats.From, stats.To, stats.Series, stats.Count = series.from, series.to, series.points, series.total
+	if q.From.IsZero() && q.To.IsZero() {
+		stats.Imported = l.ImportedClicks
+		stats.Clicks += stats.Imported
+	}
 	for d := range dimensions {
 		stats.Shares[d] = withOther(shares.ranked(d), clicks)
 	}

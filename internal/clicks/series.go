@@ -29,17 +29,8 @@ func ParseRange(from, to, by, tz string) (r Range, err error) {
 	if r.ByHour = by == "hour"; !r.ByHour && by != "day" && by != "" {
 		return r, link.Refuse(link.Invalid, "by", "must be hour or day")
 	}
-	// A plus sign that was not escaped arrives as a space.
-	if m := offsetShape.FindStringSubmatch(tz); m != nil {
-		hours, _ := strconv.Atoi(m[2])
-		minutes, _ := strconv.Atoi(m[3])
-		seconds := (hours*60 + minutes) * 60
-		if m[1] == "-" {
-			seconds = -seconds
-		}
-		r.Zone = time.FixedZone(strings.Replace(tz, " ", "+", 1), seconds)
-	} else if r.Zone, err = time.LoadLocation(tz); err != nil || tz == "Local" {
-		return r, link.Refuse(link.Invalid, "tz", "must be a zone such as Europe/Oslo, or an offset such as +05:30")
+	if r.Zone, err = ParseZone(tz); err != nil {
+		return r, err
 	}
 	moment := func(field, text string, days int) (time.Time, error) {
 		t, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "+", 1))
@@ -64,6 +55,25 @@ func ParseRange(from, to, by, tz string) (r Range, err error) {
 		return r, link.Refuse(link.Invalid, "to", "must be after from")
 	}
 	return r, nil
+}
+
+// ParseZone reads the parameter tz. Nothing is UTC.
+func ParseZone(tz string) (*time.Location, error) {
+	// A plus sign that was not escaped arrives as a space.
+	if m := offsetShape.FindStringSubmatch(tz); m != nil {
+		hours, _ := strconv.Atoi(m[2])
+		minutes, _ := strconv.Atoi(m[3])
+		seconds := (hours*60 + minutes) * 60
+		if m[1] == "-" {
+			seconds = -seconds
+		}
+		return time.FixedZone(strings.Replace(tz, " ", "+", 1), seconds), nil
+	}
+	zone, err := time.LoadLocation(tz)
+	if err != nil || tz == "Local" {
+		return nil, link.Refuse(link.Invalid, "tz", "must be a zone such as Europe/Oslo, or an offset such as +05:30")
+	}
+	return zone, nil
 }
 
 // dayStart is a day's first moment in the zone. Where clocks skip midnight,

@@ -50,6 +50,9 @@ func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
 			{"GET /stats?owner=" + member.owner, nil, "", [5]int{200, 200, 200, 403, 403}},
 			{"PATCH /links/{key}", aLink, `{"title":"x"}`, [5]int{200, 200, 403, 404, 404}},
 			{"DELETE /links/{key}", aLink, "", [5]int{204, 204, 403, 404, 404}},
+			{"POST /import", nil, "example.com", [5]int{200, 200, 403, 200, 403}},
+			{"POST /import?owner=" + member.owner, nil, "example.com", [5]int{200, 200, 403, 403, 403}},
+			{"GET /export?owner=" + member.owner, nil, "", [5]int{200, 200, 200, 403, 403}},
 			{"POST /tokens", nil, `{"owner":"x","role":"admin"}`, [5]int{201, 403, 403, 403, 403}},
 			{"GET /tokens", nil, "", [5]int{200, 403, 403, 403, 403}},
 			{"DELETE /tokens/{id}", aToken, "", [5]int{204, 403, 403, 403, 403}},
@@ -62,7 +65,8 @@ func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
 		}
 		untested := w.documentedRoutes()
 		for _, r := range routes {
-			delete(untested, r.route)
+			bare, _, _ := strings.Cut(r.route, "?")
+			delete(untested, bare)
 			for i, caller := range callers {
 				method, path, _ := strings.Cut(r.route, " ")
 				if r.name != nil {

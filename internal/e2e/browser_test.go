@@ -2,11 +2,14 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
+	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -82,6 +85,33 @@ func (b browser) enter(text string) {
 func (b browser) fill(id, value string) {
 	b.Helper()
 	b.eval(fmt.Sprintf("(f => { f.value = %q; f.focus(); return '' })(document.getElementById(%q))", value, id))
+}
+
+// upload sends a file through the import form.
+func (b browser) upload(text string) {
+	b.Helper()
+	path := filepath.Join(b.TempDir(), "links.csv")
+	b.check(os.WriteFile(path, []byte(text), 0o600))
+	b.do(chromedp.SetUploadFiles(chromedp.CSS("#file"), []string{path}))
+	b.click("#import button")
+}
+
+// download follows a link, and returns the file that it saves under a name like pattern.
+func (b browser) download(selector, pattern string) (text string) {
+	b.Helper()
+	folder := b.TempDir()
+	_, err := chromedp.Call(b.ctx, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: folder})
+	b.check(err)
+	b.do(chromedp.Click(chromedp.CSS(selector)))
+	b.eventually(30*time.Second, func() error {
+		names, _ := filepath.Glob(filepath.Join(folder, pattern)) // the pattern is well formed
+		file, err := os.ReadFile(strings.Join(names, ""))
+		if text = string(file); err == nil && text == "" {
+			return errors.New("the file is empty")
+		}
+		return err
+	})
+	return text
 }
 
 func (b browser) eval(script string) string {

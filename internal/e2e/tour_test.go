@@ -75,6 +75,9 @@ func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 	} {
 		visit(name, admin.api+"/-/"+path)
 	}
+	b.open(admin.api + "/-/transfer")
+	b.upload("Short link,Destination URL,Clicks,Created at\ndub.sh/a,example.com/a,5,2024-03-01\ndub.sh/spring,example.com/b,0,2024-03-01\ndub.sh/c,example.com/c,0,03/04/2024\n")
+	look("transfer")
 	for name, path := range map[string]string{"preview": "spring+", "404": "absent", "410": "webinar"} {
 		visit(name, w.Redirectors[0].Public+"/"+path)
 	}

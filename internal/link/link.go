@@ -5,6 +5,7 @@ package link
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -23,6 +24,14 @@ func (r Ref) String() string {
 		return r.Key
 	}
 	return r.Domain + "/" + r.Key
+}
+
+// ParseRef undoes String.
+func ParseRef(name string) Ref {
+	if domain, key, ok := strings.Cut(name, "/"); ok {
+		return Ref{Domain: domain, Key: key}
+	}
+	return Ref{Key: name}
 }
 
 // ID identifies a link, a write or a notice.
@@ -81,6 +90,7 @@ type Link struct {
 	Request Digest
 
 	Custom   bool // a person chose the key
+	Imported bool // the key comes from another shortener
 	Disabled Lock
 	Deleted  bool
 
@@ -88,7 +98,15 @@ type Link struct {
 	CreatedBy string // a token's id
 	CreatedAt time.Time
 	UpdatedAt time.Time
+	// ListedAt is the link's place in lists, if that is not CreatedAt.
+	ListedAt time.Time
+	// ImportedClicks were counted by another shortener, and have no dates.
+	ImportedClicks int64
 }
+
+// Generated reports whether Billet made the key up. Such keys differ by case,
+// so they do not answer in capitals.
+func (l Link) Generated() bool { return !l.Custom && !l.Imported }
 
 // State is what a link does for a visitor at some moment.
 type State string

@@ -36,10 +36,10 @@ func (s Settings) Checked() (Settings, error) {
 	if s.Tags, err = checkTags(s.Tags); err != nil {
 		return s, err
 	}
-	if s.StartsAt, err = checkTime("starts_at", s.StartsAt); err != nil {
+	if s.StartsAt, err = CheckTime("starts_at", s.StartsAt); err != nil {
 		return s, err
 	}
-	if s.ExpiresAt, err = checkTime("expires_at", s.ExpiresAt); err != nil {
+	if s.ExpiresAt, err = CheckTime("expires_at", s.ExpiresAt); err != nil {
 		return s, err
 	}
 	if !s.ExpiresAt.IsZero() && !s.ExpiresAt.After(s.StartsAt) {
@@ -92,7 +92,8 @@ func checkTags(tags []string) ([]string, error) {
 	return kept, nil
 }
 
-func checkTime(field string, t time.Time) (time.Time, error) {
+// CheckTime returns a time as it is stored.
+func CheckTime(field string, t time.Time) (time.Time, error) {
 	if !t.IsZero() && (t.UnixMilli() <= 0 || t.UTC().Year() > 9999) {
 		return t, Refuse(Invalid, field, "must lie between the years 1970 and 9999")
 	}

@@ -74,6 +74,9 @@ func (s Span) After(t time.Time) time.Time {
 	return t.Add(time.Duration(s.count) * unitLength(s.unit))
 }
 
+// Before is the moment that lies the span before t.
+func (s Span) Before(t time.Time) time.Time { return Span{-s.count, s.unit}.After(t) }
+
 // UnmarshalText reads a whole number and a unit. Nothing, or 0, is no span.
 func (s *Span) UnmarshalText(text []byte) error {
 	written := strings.TrimSpace(string(text))

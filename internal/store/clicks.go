@@ -44,6 +44,10 @@ type Clicks interface {
 	// with the later Through stays.
 	PutSums(ctx context.Context, id link.ID, sums []link.ClickSum) error
 
+	// EraseClicks removes a link's sums, and its rows of some open days. The id
+	// can have none afterwards.
+	EraseClicks(ctx context.Context, id link.ID, days []link.Day) error
+
 	// Boards returns a scope's rows of a day, in no order.
 	Boards(ctx context.Context, scope string, day link.Day) ([]link.BoardRow, error)
 }

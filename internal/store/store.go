@@ -22,6 +22,9 @@ var ErrNotFound = errors.New("not found")
 // NoticeLifetime is the least time for which a notice is kept.
 const NoticeLifetime = time.Hour
 
+// WalkPage is the most links that WalkLinks hands over at once.
+const WalkPage = 500
+
 // Reader is all that a redirector needs. Nothing can be changed through it.
 type Reader interface {
 	// Link returns the row at ref, even that of a deleted link, or ErrNotFound.
@@ -46,10 +49,18 @@ type Store interface {
 	Clicks
 	Reader
 
+	// Writers is how many writes at once suit the store.
+	Writers() int
+
 	// PutLink writes l if the row is at the version before l's, which for
 	// version 1 means that there is none. Either way it returns the row now
 	// held, whose Stamp shows whether l was written.
 	PutLink(ctx context.Context, l link.Link) (held link.Link, err error)
+
+	// WalkLinks calls visit with every row, a page at a time, in an order of the
+	// store's own, and with about how much of the walk is done, from 0 to 1. A
+	// row that was there at the start is seen once; a later one may be missed.
+	WalkLinks(ctx context.Context, visit func(page []link.Link, done float64) error) error
 
 	// Claim returns a claim that has not expired, or ErrNotFound.
 	Claim(ctx context.Context, name link.Digest) (link.Claim, error)
@@ -102,4 +113,4 @@ type Entry struct {
 }
 
 // EntryOf is where a link stands in every list that it belongs to.
-func EntryOf(l link.Link) Entry { return Entry{Position{l.CreatedAt, l.ID}, l.Ref} }
+func EntryOf(l link.Link) Entry { return Entry{Position{cmp.Or(l.ListedAt, l.CreatedAt), l.ID}, l.Ref} }

@@ -1,7 +1,7 @@
 // Bench measures Billet against its targets. Every figure is a ratio between two
 // things that took turns in the same run. docs/performance.md has the method.
 //
-//	go run ./tools/bench [flags] [redirects] [history] [growth] [overload]
+//	go run ./tools/bench [flags] [redirects] [history] [growth] [transfer] [overload]
 package main
 
 import (
@@ -29,6 +29,7 @@ type bench struct {
 	*testbed.Bed
 	ctx      context.Context
 	node     func() (*testbed.Cassandra, error)
+	mysql    func() (*testbed.MySQL, error)
 	rounds   int
 	duration time.Duration
 	profiles string
@@ -58,14 +59,14 @@ func run() (err error) {
 	flag.DurationVar(&b.duration, "duration", 4*time.Second, "length of a turn under wrk, in whole seconds")
 	flag.StringVar(&b.profiles, "profiles", "", "a folder for CPU profiles of the redirector, taken in turns of their own")
 	flag.Parse()
-	suites := map[string]func() error{"redirects": b.redirects, "history": b.history, "growth": b.growth, "overload": b.overload}
+	suites := map[string]func() error{"redirects": b.redirects, "history": b.history, "growth": b.growth, "transfer": b.transfer, "overload": b.overload}
 	names := flag.Args()
 	if len(names) == 0 {
-		names = []string{"redirects", "history", "growth", "overload"}
+		names = []string{"redirects", "history", "growth", "transfer", "overload"}
 	}
 	for _, name := range names {
 		if suites[name] == nil {
-			return fmt.Errorf("there is no suite %q, only redirects, history, growth and overload", name)
+			return fmt.Errorf("there is no suite %q, only redirects, history, growth, transfer and overload", name)
 		}
 	}
 	if b.rounds < 1 || b.duration < time.Second {
@@ -82,6 +83,13 @@ func run() (err error) {
 			return nil, err
 		}
 		return node, node.Start()
+	})
+	b.mysql = sync.OnceValues(func() (*testbed.MySQL, error) {
+		server, err := b.MySQL()
+		if err != nil {
+			return nil, err
+		}
+		return server, server.Start()
 	})
 	for _, name := range names {
 		if err := suites[name](); err != nil {

@@ -22,6 +22,7 @@ type Store struct {
 	log     *slog.Logger
 	session atomic.Pointer[session]
 	minutes entered[store.Term] // by minute
+	years   entered[scopeYear]  // all in one period
 	shards  entered[int]        // of click_rows, by day
 
 	latency  *prometheus.HistogramVec
@@ -67,6 +68,9 @@ func Open(ctx context.Context, cfg Config, log *slog.Logger, reg prometheus.Regi
 	s.stopped.Go(func() { s.keepConnected(ctx) })
 	return s, nil
 }
+
+// Writers implements store.Store.
+func (s *Store) Writers() int { return 64 }
 
 // Close ends the session.
 func (s *Store) Close() error {

@@ -17,6 +17,7 @@ import (
 	"billet/internal/store/cassandra"
 	"billet/internal/store/storetest"
 	"billet/internal/testbed"
+	"billet/schema"
 )
 
 var (
@@ -78,25 +79,50 @@ func TestMigratingAgainKeepsTheLinks(t *testing.T) {
 	}
 }
 
-func TestAWrongSettingGetsOnePlainSentence(t *testing.T) {
-	good := node(t).Config("billet")
-	cluster := gocql.NewCluster(good.Hosts)
-	cluster.Authenticator = gocql.PasswordAuthenticator{Username: good.User, Password: good.Password}
+// execute runs CQL as the superuser.
+func execute(t *testing.T, keyspace string, statements ...string) {
+	t.Helper()
+	cfg := node(t).Config(keyspace)
+	cluster := gocql.NewCluster(cfg.Hosts)
+	cluster.Keyspace, cluster.Authenticator = keyspace, gocql.PasswordAuthenticator{Username: cfg.User, Password: cfg.Password}
 	session, err := cluster.CreateSession()
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer session.Close()
-	if err := session.Query(`CREATE KEYSPACE bare WITH replication = {'class': 'NetworkTopologyStrategy', 'dc1': 1}`).Exec(); err != nil {
+	for _, statement := range statements {
+		if err := session.Query(statement).Exec(); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestALinkOfSchemaVersion1OpensAfterMigrating(t *testing.T) {
+	execute(t, "", `CREATE KEYSPACE first WITH replication = {'class': 'NetworkTopologyStrategy', 'dc1': 1}`)
+	execute(t, "first", append(schema.Cassandra.After(0)[0].Statements, `INSERT INTO schema_versions (component, version) VALUES ('billet', 1)`,
+		`INSERT INTO links (domain, key, id, version, stamp, request, url, status, custom, owner, created_at) VALUES ('', 'old',
+			0x01000000000000000000000000000000, 3, 0x00000000000000000000000000000000, 0x00000000000000000000000000000000, 'https://example.com/', 301, true, 'shop', 1000)`)...)
+	if _, err := cassandra.Migrate(t.Context(), node(t).Config("first"), nil, quiet); err != nil {
 		t.Fatal(err)
 	}
+	s, err := cassandra.Open(t.Context(), node(t).Config("first"), quiet, prometheus.NewRegistry())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = s.Close() }()
+	storetest.HasFirstLink(t, s)
+}
+
+func TestAWrongSettingGetsOnePlainSentence(t *testing.T) {
+	good := node(t).Config("billet")
+	execute(t, "", `CREATE KEYSPACE bare WITH replication = {'class': 'NetworkTopologyStrategy', 'dc1': 1}`)
 
 	for want, spoil := range map[string]func(*cassandra.Config){
 		`Cassandra has no datacenter "dc2", only dc1`:                                           func(c *cassandra.Config) { c.Datacenter = "dc2" },
 		`Cassandra refused the password of user "cassandra"`:                                    func(c *cassandra.Config) { c.Password = "wrong" },
 		`Cassandra wants a password, so set --cassandra-user and --cassandra-password`:          func(c *cassandra.Config) { c.User = "" },
 		`Cassandra has no keyspace "absent", so run billet migrate first`:                       func(c *cassandra.Config) { c.Keyspace = "absent" },
-		`keyspace "bare" is at schema version 0 and this billet needs 1, so run billet migrate`: func(c *cassandra.Config) { c.Keyspace = "bare" },
+		`keyspace "bare" is at schema version 0 and this billet needs 2, so run billet migrate`: func(c *cassandra.Config) { c.Keyspace = "bare" },
 		`--cassandra takes host[:port],... and "db:cql" is not one`:                             func(c *cassandra.Config) { c.Hosts = "db:cql" },
 	} {
 		cfg := good

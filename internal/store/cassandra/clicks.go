@@ -158,6 +158,16 @@ func (s *Store) PutSums(ctx context.Context, id link.ID, sums []link.ClickSum) e
 	return s.writeBatch(ctx, rows)
 }
 
+// EraseClicks implements store.Clicks. A tombstone's timestamp is the present,
+// which is later than that of any row or sum.
+func (s *Store) EraseClicks(ctx context.Context, id link.ID, days []link.Day) error {
+	deletes := []partitionRows{oneRow(cql(`DELETE FROM click_sums WHERE link_id = ?`, id[:]), 0)}
+	for _, day := range days {
+		deletes = append(deletes, oneRow(cql(`DELETE FROM click_rows WHERE day = ? AND shard = ? AND link_id = ?`, day, clickShard(id), id[:]), 0))
+	}
+	return s.writeAll(ctx, deletes)
+}
+
 // Boards implements store.Clicks.
 func (s *Store) Boards(ctx context.Context, scope string, day link.Day) ([]link.BoardRow, error) {
 	return readAll(ctx, s, cql(`SELECT writer, clicks, bots, top FROM click_boards WHERE scope = ? AND day = ?`, scope, day),

@@ -23,7 +23,7 @@ func (e *entered[T]) add(period int64, entries ...T) {
 	if period < e.period {
 		return
 	}
-	if period > e.period || len(e.entries) > maxEntries {
+	if period > e.period || e.entries == nil || len(e.entries) > maxEntries {
 		e.period, e.entries = period, map[T]bool{}
 	}
 	for _, entry := range entries {

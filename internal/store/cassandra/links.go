@@ -2,6 +2,7 @@ package cassandra
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"strings"
 	"time"
@@ -9,11 +10,12 @@ import (
 	"github.com/gocql/gocql"
 
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
 const (
 	linkColumns = "id, version, stamp, request, url, title, tags, status, forward_query, starts_at, expires_at, " +
-		"custom, disabled_by, deleted, owner, created_by, created_at, updated_at"
+		"custom, disabled_by, deleted, owner, created_by, created_at, updated_at, imported, imported_clicks, listed_at"
 	claimColumns = "version, request, key, link_id, settled, expires_at"
 )
 
@@ -32,17 +34,61 @@ func (s *Store) LinkFromAnyReplica(ctx context.Context, ref link.Ref) (link.Link
 
 func (s *Store) link(ctx context.Context, level gocql.Consistency, ref link.Ref) (link.Link, error) {
 	l := link.Link{Ref: ref}
-	err := s.readRow(ctx, level, cql(`SELECT `+linkColumns+` FROM links WHERE domain = ? AND key = ?`, ref.Domain, ref.Key),
-		(*blob16)(&l.ID), &l.Version, (*blob16)(&l.Stamp), (*blob16)(&l.Request), &l.URL, &l.Title,
-		&l.Tags, &l.Status, &l.ForwardQuery, &l.StartsAt, &l.ExpiresAt,
-		&l.Custom, (*string)(&l.Disabled), &l.Deleted, &l.Owner, &l.CreatedBy, &l.CreatedAt, &l.UpdatedAt)
+	err := s.read(ctx, level, cql(`SELECT `+linkColumns+` FROM links WHERE domain = ? AND key = ?`, ref.Domain, ref.Key), func(iter *gocql.Iter) error {
+		if !scanLink(iter, &l) {
+			return store.ErrNotFound
+		}
+		return nil
+	})
 	if err != nil {
 		return link.Link{}, err
 	}
+	return l, nil
+}
+
+// scanLink reads linkColumns, and then any more.
+func scanLink(iter *gocql.Iter, l *link.Link, more ...any) bool {
+	found := iter.Scan(append([]any{
+		(*blob16)(&l.ID), &l.Version, (*blob16)(&l.Stamp), (*blob16)(&l.Request), &l.URL, &l.Title,
+		&l.Tags, &l.Status, &l.ForwardQuery, &l.StartsAt, &l.ExpiresAt,
+		&l.Custom, (*string)(&l.Disabled), &l.Deleted, &l.Owner, &l.CreatedBy, &l.CreatedAt, &l.UpdatedAt, &l.Imported, &l.ImportedClicks, &l.ListedAt,
+	}, more...)...)
 	if len(l.Tags) == 0 {
 		l.Tags = nil
 	}
-	return l, nil
+	return found
+}
+
+// WalkLinks implements store.Store. It goes round the ring of the default
+// partitioner, Murmur3, whose tokens also tell how far it has come.
+func (s *Store) WalkLinks(ctx context.Context, visit func(page []link.Link, done float64) error) error {
+	type row struct {
+		link.Link
+		token int64
+	}
+	for from := int64(math.MinInt64); ; {
+		rows, err := readAll(ctx, s,
+			cql(`SELECT `+linkColumns+`, domain, key, token(domain, key) FROM links WHERE token(domain, key) >= ? LIMIT ?`, from, store.WalkPage),
+			func(iter *gocql.Iter, r *row) bool { return scanLink(iter, &r.Link, &r.Domain, &r.Key, &r.token) })
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		// Two keys can share a token, so the last token's rows are left to the next page.
+		from = rows[len(rows)-1].token
+		last := len(rows) < store.WalkPage
+		var page []link.Link
+		for _, r := range rows {
+			if last || r.token != from {
+				page = append(page, r.Link)
+			}
+		}
+		if len(page) == 0 {
+			return fmt.Errorf("%d links share the token %d", len(rows), from)
+		}
+		if err := visit(page, float64(from)/(1<<64)+0.5); err != nil || last {
+			return err
+		}
+	}
 }
 
 // PutLink implements store.Store.
@@ -52,7 +98,7 @@ func (s *Store) PutLink(ctx context.Context, l link.Link) (held link.Link, err e
 	applied, err := s.transact(ctx, cql(`UPDATE links SET `+assignments(linkColumns)+` WHERE domain = ? AND key = ? IF version = ?`,
 		l.ID[:], l.Version, l.Stamp[:], l.Request[:], l.URL, l.Title,
 		append([]string{}, l.Tags...), l.Status, l.ForwardQuery, l.StartsAt, l.ExpiresAt,
-		l.Custom, string(l.Disabled), l.Deleted, l.Owner, l.CreatedBy, l.CreatedAt, l.UpdatedAt,
+		l.Custom, string(l.Disabled), l.Deleted, l.Owner, l.CreatedBy, l.CreatedAt, l.UpdatedAt, l.Imported, l.ImportedClicks, l.ListedAt,
 		l.Domain, l.Key, versionBefore(l.Version)))
 	if err != nil || applied {
 		return l, err

@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"context"
-	"database/sql"
 	"time"
 
 	"billet/internal/link"
@@ -11,12 +10,12 @@ import (
 
 // Announce implements store.Store.
 func (s *Store) Announce(ctx context.Context, n link.Notice) error {
-	return s.write(ctx, func(tx *sql.Tx) error {
+	return s.write(ctx, func(tx *transaction) error {
 		now := time.Now()
-		_, err := tx.Exec(`REPLACE INTO changes (at, id, subject, name, version) VALUES (?,?,?,?,?)`,
+		err := tx.Exec(`REPLACE INTO changes (at, id, subject, name, version) VALUES (?,?,?,?,?)`,
 			now.UnixMilli(), n.ID[:], n.Subject, n.Name, n.Version)
 		if err == nil {
-			_, err = tx.Exec(`DELETE FROM changes WHERE (at, id) IN (SELECT at, id FROM changes WHERE at < ? LIMIT 8)`,
+			err = tx.Exec(`DELETE FROM changes WHERE (at, id) IN (SELECT at, id FROM changes WHERE at < ? LIMIT 8)`,
 				now.Add(-store.NoticeLifetime).UnixMilli())
 		}
 		return err
@@ -25,7 +24,7 @@ func (s *Store) Announce(ctx context.Context, n link.Notice) error {
 
 // Notices implements store.Reader.
 func (s *Store) Notices(ctx context.Context, from, to time.Time, limit int) ([]link.Notice, error) {
-	rows, err := s.readers.QueryContext(ctx, `SELECT at, id, subject, name, version FROM changes
+	rows, err := s.reads.query(ctx, `SELECT at, id, subject, name, version FROM changes
 		WHERE at BETWEEN ? AND ? ORDER BY at, id LIMIT ?`, from.UnixMilli(), to.UnixMilli(), limit)
 	if err != nil {
 		return nil, err

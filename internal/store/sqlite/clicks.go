@@ -2,8 +2,8 @@ package sqlite
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"billet/internal/link"
@@ -13,24 +13,18 @@ import (
 // clickChunk bounds the rows in a write, so that creates get their turn during a flush.
 const clickChunk = 500
 
-// execEach runs one statement for each row, preparing it once.
-func execEach[T any](tx *sql.Tx, statement string, rows []T, values func(T) []any) error {
-	prepared, err := tx.Prepare(statement)
-	if err != nil {
-		return err
+// execEach runs one statement for each row.
+func execEach[T any](tx *transaction, statement string, rows []T, values func(T) []any) (err error) {
+	for i := 0; i < len(rows) && err == nil; i++ {
+		err = tx.Exec(statement, values(rows[i])...)
 	}
-	for _, row := range rows {
-		if _, err := prepared.Exec(values(row)...); err != nil {
-			return err // the transaction's end closes the statement
-		}
-	}
-	return prepared.Close()
+	return err
 }
 
 // PutClicks implements store.ClickWriter.
 func (s *Store) PutClicks(ctx context.Context, rows []link.ClickRow) error {
 	for chunk := range slices.Chunk(rows, clickChunk) {
-		err := s.write(ctx, func(tx *sql.Tx) error {
+		err := s.write(ctx, func(tx *transaction) error {
 			return execEach(tx, `INSERT INTO click_rows (day, link_id, writer, clicks, bots, detail) VALUES (?,?,?,?,?,?)
 				ON CONFLICT DO UPDATE SET clicks = excluded.clicks, bots = excluded.bots, detail = excluded.detail
 				WHERE excluded.clicks + excluded.bots > clicks + bots`,
@@ -45,7 +39,7 @@ func (s *Store) PutClicks(ctx context.Context, rows []link.ClickRow) error {
 
 // PutBoards implements store.ClickWriter.
 func (s *Store) PutBoards(ctx context.Context, rows []link.BoardRow) error {
-	return s.write(ctx, func(tx *sql.Tx) error {
+	return s.write(ctx, func(tx *transaction) error {
 		return execEach(tx, `INSERT INTO click_boards (day, scope, writer, clicks, bots, top) VALUES (?,?,?,?,?,?)
 			ON CONFLICT DO UPDATE SET clicks = excluded.clicks, bots = excluded.bots, top = excluded.top
 			WHERE excluded.clicks + excluded.bots > clicks + bots`,
@@ -56,7 +50,7 @@ func (s *Store) PutBoards(ctx context.Context, rows []link.BoardRow) error {
 // OpenDays implements store.Clicks.
 func (s *Store) OpenDays(ctx context.Context) ([]link.Day, error) {
 	// This seeks from day to day, where DISTINCT could read every row.
-	rows, err := s.readers.QueryContext(ctx, `WITH RECURSIVE days (day) AS (
+	rows, err := s.reads.query(ctx, `WITH RECURSIVE days (day) AS (
 			SELECT min(day) FROM click_rows
 			UNION ALL SELECT (SELECT min(day) FROM click_rows WHERE day > days.day) FROM days WHERE day IS NOT NULL)
 		SELECT day FROM days WHERE day IS NOT NULL ORDER BY day`)
@@ -77,7 +71,7 @@ func (s *Store) ClickRows(ctx context.Context, id link.ID, days []link.Day, with
 }
 
 func (s *Store) clickRows(ctx context.Context, query string, values ...any) ([]link.ClickRow, error) {
-	rows, err := s.readers.QueryContext(ctx, query, values...)
+	rows, err := s.reads.query(ctx, query, values...)
 	if err != nil {
 		return nil, err
 	}
@@ -96,10 +90,10 @@ func (s *Store) EachClickedLink(ctx context.Context, day link.Day, visit func([]
 
 // CloseDay implements store.Clicks. It also drops the boards that are past keeping.
 func (s *Store) CloseDay(ctx context.Context, day link.Day) error {
-	return s.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.Exec(`DELETE FROM click_rows WHERE day = ?`, day)
+	return s.write(ctx, func(tx *transaction) error {
+		err := tx.Exec(`DELETE FROM click_rows WHERE day = ?`, day)
 		if err == nil {
-			_, err = tx.Exec(`DELETE FROM click_boards WHERE day < ?`, day-store.BoardDays)
+			err = tx.Exec(`DELETE FROM click_boards WHERE day < ?`, day-store.BoardDays)
 		}
 		return err
 	})
@@ -107,7 +101,7 @@ func (s *Store) CloseDay(ctx context.Context, day link.Day) error {
 
 // Sums implements store.Clicks.
 func (s *Store) Sums(ctx context.Context, id link.ID, period link.Period, from, to link.Day) ([]link.ClickSum, error) {
-	rows, err := s.readers.QueryContext(ctx, `SELECT period, start, through, clicks, bots, detail FROM click_sums
+	rows, err := s.reads.query(ctx, `SELECT period, start, through, clicks, bots, detail FROM click_sums
 		WHERE link_id = ? AND period = ? AND start BETWEEN ? AND ? ORDER BY start`, id[:], period, from, to)
 	if err != nil {
 		return nil, err
@@ -119,7 +113,7 @@ func (s *Store) Sums(ctx context.Context, id link.ID, period link.Period, from, 
 
 // PutSums implements store.Clicks.
 func (s *Store) PutSums(ctx context.Context, id link.ID, sums []link.ClickSum) error {
-	return s.write(ctx, func(tx *sql.Tx) error {
+	return s.write(ctx, func(tx *transaction) error {
 		return execEach(tx, `INSERT INTO click_sums (link_id, period, start, through, clicks, bots, detail) VALUES (?,?,?,?,?,?,?)
 			ON CONFLICT DO UPDATE SET through = excluded.through, clicks = excluded.clicks, bots = excluded.bots, detail = excluded.detail
 			WHERE excluded.through > through`,
@@ -129,9 +123,17 @@ func (s *Store) PutSums(ctx context.Context, id link.ID, sums []link.ClickSum) e
 	})
 }
 
+// EraseClicks implements store.Clicks.
+func (s *Store) EraseClicks(ctx context.Context, id link.ID, days []link.Day) error {
+	return s.write(ctx, func(tx *transaction) error {
+		return errors.Join(tx.Exec(`DELETE FROM click_sums WHERE link_id = ?`, id[:]),
+			execEach(tx, `DELETE FROM click_rows WHERE day = ? AND link_id = ?`, days, func(day link.Day) []any { return []any{day, id[:]} }))
+	})
+}
+
 // Boards implements store.Clicks.
 func (s *Store) Boards(ctx context.Context, scope string, day link.Day) ([]link.BoardRow, error) {
-	rows, err := s.readers.QueryContext(ctx, `SELECT writer, clicks, bots, top FROM click_boards WHERE day = ? AND scope = ?`, day, scope)
+	rows, err := s.reads.query(ctx, `SELECT writer, clicks, bots, top FROM click_boards WHERE day = ? AND scope = ?`, day, scope)
 	if err != nil {
 		return nil, err
 	}

@@ -2,29 +2,21 @@ package sqlite
 
 import (
 	"context"
-	"database/sql"
-	"encoding/json"
 
 	"billet/internal/store"
 )
 
 // Index implements store.Store.
 func (s *Store) Index(ctx context.Context, e store.Entry, terms []store.Term) error {
-	list, err := json.Marshal(terms)
-	if err != nil {
-		return err
-	}
-	return s.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.Exec(`INSERT OR IGNORE INTO link_index (scope, term, at, id, domain, key)
-			SELECT value ->> 'Scope', value ->> 'Text', ?, ?, ?, ? FROM json_each(?)`,
-			e.At.UnixMilli(), e.ID[:], e.Domain, e.Key, string(list))
-		return err
+	return s.write(ctx, func(tx *transaction) error {
+		return execEach(tx, `INSERT OR IGNORE INTO link_index (scope, term, at, id, domain, key) VALUES (?,?,?,?,?,?)`,
+			terms, func(t store.Term) []any { return []any{t.Scope, t.Text, e.At.UnixMilli(), e.ID[:], e.Domain, e.Key} })
 	})
 }
 
 // Entries implements store.Store.
 func (s *Store) Entries(ctx context.Context, term store.Term, before store.Position, limit int) ([]store.Entry, error) {
-	rows, err := s.readers.QueryContext(ctx, `SELECT at, id, domain, key FROM link_index
+	rows, err := s.reads.query(ctx, `SELECT at, id, domain, key FROM link_index
 		WHERE scope = ? AND term = ? AND (at, id) < (?, ?) ORDER BY at DESC, id DESC LIMIT ?`,
 		term.Scope, term.Text, before.At.UnixMilli(), before.ID[:], limit)
 	if err != nil {

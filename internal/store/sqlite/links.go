@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"time"
@@ -12,8 +11,8 @@ import (
 )
 
 const (
-	linkColumns = `id, version, stamp, request, url, title, tags, status, forward_query, starts_at, expires_at,
-		custom, disabled_by, deleted, owner, created_by, created_at, updated_at`
+	linkColumns = `domain, key, id, version, stamp, request, url, title, tags, status, forward_query, starts_at, expires_at,
+		custom, disabled_by, deleted, owner, created_by, created_at, updated_at, imported, imported_clicks, listed_at`
 	selectLink  = `SELECT ` + linkColumns + ` FROM links WHERE domain = ? AND key = ?`
 	selectClaim = `SELECT version, request, key, link_id, settled, expires_at FROM claims
 		WHERE name = ? AND (expires_at = 0 OR expires_at > ?)`
@@ -21,7 +20,7 @@ const (
 
 // Link implements store.Reader.
 func (s *Store) Link(ctx context.Context, ref link.Ref) (link.Link, error) {
-	return scanLink(ref, s.readers.QueryRowContext(ctx, selectLink, ref.Domain, ref.Key))
+	return scanLink(s.reads.row(ctx, selectLink, ref.Domain, ref.Key))
 }
 
 // LinkFromAnyReplica implements store.Reader. The file is the only replica.
@@ -29,15 +28,42 @@ func (s *Store) LinkFromAnyReplica(ctx context.Context, ref link.Ref) (link.Link
 	return s.Link(ctx, ref)
 }
 
-func scanLink(ref link.Ref, row *sql.Row) (link.Link, error) {
-	l := link.Link{Ref: ref}
-	err := row.Scan((*blob16)(&l.ID), &l.Version, (*blob16)(&l.Stamp), (*blob16)(&l.Request), &l.URL, &l.Title,
+func scanLink(scan scanner) (l link.Link, err error) {
+	err = scan(&l.Domain, &l.Key, (*blob16)(&l.ID), &l.Version, (*blob16)(&l.Stamp), (*blob16)(&l.Request), &l.URL, &l.Title,
 		(*jsonList)(&l.Tags), &l.Status, &l.ForwardQuery, (*millis)(&l.StartsAt), (*millis)(&l.ExpiresAt),
-		&l.Custom, &l.Disabled, &l.Deleted, &l.Owner, &l.CreatedBy, (*millis)(&l.CreatedAt), (*millis)(&l.UpdatedAt))
+		&l.Custom, &l.Disabled, &l.Deleted, &l.Owner, &l.CreatedBy, (*millis)(&l.CreatedAt), (*millis)(&l.UpdatedAt),
+		&l.Imported, &l.ImportedClicks, (*millis)(&l.ListedAt))
 	if err != nil {
 		return link.Link{}, notFound(err)
 	}
 	return l, nil
+}
+
+// WalkLinks implements store.Store. It holds no snapshot, which would keep the
+// log from being folded into the file for as long as visit takes.
+func (s *Store) WalkLinks(ctx context.Context, visit func(page []link.Link, done float64) error) error {
+	var total, seen int
+	if err := s.reads.row(ctx, `SELECT count(*) FROM links`)(&total); err != nil {
+		return err
+	}
+	for after := (link.Ref{}); ; {
+		rows, err := s.reads.query(ctx, `SELECT `+linkColumns+` FROM links WHERE (domain, key) > (?, ?) ORDER BY domain, key LIMIT ?`,
+			after.Domain, after.Key, store.WalkPage)
+		if err != nil {
+			return err
+		}
+		page, err := collect(rows, func(l *link.Link) (err error) {
+			*l, err = scanLink(rows.Scan)
+			return err
+		})
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		after, seen = page[len(page)-1].Ref, seen+len(page)
+		if err := visit(page, float64(seen)/float64(max(seen, total))); err != nil {
+			return err
+		}
+	}
 }
 
 // PutLink implements store.Store.
@@ -46,8 +72,8 @@ func (s *Store) PutLink(ctx context.Context, l link.Link) (held link.Link, err e
 	if err != nil {
 		return held, err
 	}
-	err = s.write(ctx, func(tx *sql.Tx) (err error) {
-		held, err = scanLink(l.Ref, tx.QueryRow(selectLink, l.Domain, l.Key))
+	err = s.write(ctx, func(tx *transaction) (err error) {
+		held, err = scanLink(tx.Row(selectLink, l.Domain, l.Key))
 		if errors.Is(err, store.ErrNotFound) {
 			err = nil
 		}
@@ -55,10 +81,11 @@ func (s *Store) PutLink(ctx context.Context, l link.Link) (held link.Link, err e
 			return err
 		}
 		held = l
-		_, err = tx.Exec(`REPLACE INTO links (domain, key, `+linkColumns+`) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`,
+		err = tx.Exec(`REPLACE INTO links (`+linkColumns+`) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`,
 			l.Domain, l.Key, l.ID[:], l.Version, l.Stamp[:], l.Request[:], l.URL, l.Title,
 			string(tags), l.Status, l.ForwardQuery, link.Millis(l.StartsAt), link.Millis(l.ExpiresAt),
-			l.Custom, l.Disabled, l.Deleted, l.Owner, l.CreatedBy, link.Millis(l.CreatedAt), link.Millis(l.UpdatedAt))
+			l.Custom, l.Disabled, l.Deleted, l.Owner, l.CreatedBy, link.Millis(l.CreatedAt), link.Millis(l.UpdatedAt),
+			l.Imported, l.ImportedClicks, link.Millis(l.ListedAt))
 		return err
 	})
 	if err == nil && held.Version == 0 {
@@ -69,12 +96,12 @@ func (s *Store) PutLink(ctx context.Context, l link.Link) (held link.Link, err e
 
 // Claim implements store.Store.
 func (s *Store) Claim(ctx context.Context, name link.Digest) (link.Claim, error) {
-	return scanClaim(name, s.readers.QueryRowContext(ctx, selectClaim, name[:], time.Now().UnixMilli()))
+	return scanClaim(name, s.reads.row(ctx, selectClaim, name[:], time.Now().UnixMilli()))
 }
 
-func scanClaim(name link.Digest, row *sql.Row) (link.Claim, error) {
+func scanClaim(name link.Digest, scan scanner) (link.Claim, error) {
 	c := link.Claim{Name: name}
-	err := row.Scan(&c.Version, (*blob16)(&c.Request), &c.Key, (*blob16)(&c.LinkID), &c.Settled, (*millis)(&c.ExpiresAt))
+	err := scan(&c.Version, (*blob16)(&c.Request), &c.Key, (*blob16)(&c.LinkID), &c.Settled, (*millis)(&c.ExpiresAt))
 	if err != nil {
 		return link.Claim{}, notFound(err)
 	}
@@ -83,9 +110,9 @@ func scanClaim(name link.Digest, row *sql.Row) (link.Claim, error) {
 
 // PutClaim implements store.Store.
 func (s *Store) PutClaim(ctx context.Context, c link.Claim) (held link.Claim, err error) {
-	err = s.write(ctx, func(tx *sql.Tx) (err error) {
+	err = s.write(ctx, func(tx *transaction) (err error) {
 		now := time.Now().UnixMilli()
-		held, err = scanClaim(c.Name, tx.QueryRow(selectClaim, c.Name[:], now))
+		held, err = scanClaim(c.Name, tx.Row(selectClaim, c.Name[:], now))
 		if errors.Is(err, store.ErrNotFound) {
 			err = nil
 		}
@@ -93,11 +120,11 @@ func (s *Store) PutClaim(ctx context.Context, c link.Claim) (held link.Claim, er
 			return err
 		}
 		held = c
-		_, err = tx.Exec(`REPLACE INTO claims (name, version, request, key, link_id, settled, expires_at) VALUES (?,?,?,?,?,?,?)`,
+		err = tx.Exec(`REPLACE INTO claims (name, version, request, key, link_id, settled, expires_at) VALUES (?,?,?,?,?,?,?)`,
 			c.Name[:], c.Version, c.Request[:], c.Key, c.LinkID[:], c.Settled, link.Millis(c.ExpiresAt))
 		if err == nil && !c.ExpiresAt.IsZero() {
 			// Each claim that will expire clears away a few that have.
-			_, err = tx.Exec(`DELETE FROM claims WHERE name IN
+			err = tx.Exec(`DELETE FROM claims WHERE name IN
 				(SELECT name FROM claims WHERE expires_at > 0 AND expires_at <= ? LIMIT 8)`, now)
 		}
 		return err

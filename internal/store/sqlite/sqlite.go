@@ -21,7 +21,10 @@ import (
 // Store is a store.Store in one file.
 type Store struct {
 	readers *sql.DB
+	reads   statements
 	writer  *sql.DB
+	conn    *sql.Conn // the writer's only one
+	tx      transaction
 	writes  chan write
 	closing chan struct{}
 	stopped sync.WaitGroup
@@ -35,13 +38,18 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	}
 	dsn := (&url.URL{Scheme: "file", Path: path}).String() + "?_pragma=busy_timeout(10000)"
 	s := &Store{writes: make(chan write), closing: make(chan struct{})}
-	if s.writer, err = sql.Open("sqlite", dsn+"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=cache_size(-32768)&_txlock=immediate"); err != nil {
+	// secure_delete keeps what a purge erased from lingering in the file. A log of
+	// 64 MB, rather than 4, halves the bytes that a run of creates writes.
+	if s.writer, err = sql.Open("sqlite", dsn+"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=cache_size(-32768)&_pragma=secure_delete(ON)&_pragma=wal_autocheckpoint(16000)"); err != nil {
 		return nil, err
 	}
 	if s.readers, err = sql.Open("sqlite", dsn+"&_pragma=query_only(1)"); err != nil {
 		return nil, errors.Join(err, s.writer.Close())
 	}
-	s.writer.SetMaxOpenConns(1)
+	if s.conn, err = s.writer.Conn(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), s.readers.Close(), s.writer.Close())
+	}
+	s.reads.on, s.tx.on = s.readers, s.conn
 	readers := max(4, runtime.GOMAXPROCS(0))
 	s.readers.SetMaxOpenConns(readers)
 	s.readers.SetMaxIdleConns(readers)
@@ -56,12 +64,12 @@ func Open(ctx context.Context, path string) (*Store, error) {
 func (s *Store) Close() error {
 	close(s.closing)
 	s.stopped.Wait()
-	return errors.Join(s.readers.Close(), s.writer.Close())
+	return errors.Join(s.reads.close(), s.readers.Close(), s.tx.close(), s.conn.Close(), s.writer.Close())
 }
 
-func migrate(tx *sql.Tx) error {
+func migrate(tx *transaction) error {
 	var version int
-	if err := tx.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
+	if err := tx.Row("PRAGMA user_version")(&version); err != nil {
 		return err
 	}
 	if known := schema.SQLite.Version(); version > known {
@@ -69,7 +77,7 @@ func migrate(tx *sql.Tx) error {
 	}
 	for _, m := range schema.SQLite.After(version) {
 		for _, statement := range append(m.Statements, fmt.Sprintf("PRAGMA user_version = %d", m.Version)) {
-			if _, err := tx.Exec(statement); err != nil {
+			if err := tx.Exec(statement); err != nil {
 				return fmt.Errorf("migration %d: %w", m.Version, err)
 			}
 		}
@@ -80,17 +88,16 @@ func migrate(tx *sql.Tx) error {
 // Next returns a ticket that it never returned before.
 func (s *Store) Next(ctx context.Context) (uint64, error) {
 	var ticket uint64
-	err := s.write(ctx, func(tx *sql.Tx) error {
-		return tx.QueryRow("UPDATE tickets SET last = last + 1 RETURNING last").Scan(&ticket)
+	err := s.write(ctx, func(tx *transaction) error {
+		return tx.Row("UPDATE tickets SET last = last + 1 RETURNING last")(&ticket)
 	})
 	return ticket, err
 }
 
 // Raise makes every later ticket greater than floor.
 func (s *Store) Raise(ctx context.Context, floor uint64) error {
-	return s.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.Exec("UPDATE tickets SET last = max(last, ?)", floor)
-		return err
+	return s.write(ctx, func(tx *transaction) error {
+		return tx.Exec("UPDATE tickets SET last = max(last, ?)", floor)
 	})
 }
 

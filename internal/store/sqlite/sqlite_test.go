@@ -12,6 +12,7 @@ import (
 
 	"billet/internal/store/sqlite"
 	"billet/internal/store/storetest"
+	"billet/schema"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -34,6 +35,26 @@ func TestTicketsOnlyEverRiseAcrossRestarts(t *testing.T) {
 	if _, err := os.Stat(path); err != nil {
 		t.Error(err)
 	}
+}
+
+func TestALinkOfSchemaVersion1Opens(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "billet.db")
+	db, err := sql.Open("sqlite", path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = db.Exec(strings.Join(schema.SQLite.After(0)[0].Statements, ";") + `; PRAGMA user_version = 1;
+		INSERT INTO links VALUES ('', 'old', x'01000000000000000000000000000000', 3, zeroblob(16), zeroblob(16),
+			'https://example.com/', '', 'null', 301, 0, 0, 0, 1, '', 0, 'shop', '', 1000, 0)`)
+	if err := errors.Join(err, db.Close()); err != nil {
+		t.Fatal(err)
+	}
+	s, err := sqlite.Open(t.Context(), path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = s.Close() }()
+	storetest.HasFirstLink(t, s)
 }
 
 func TestDataFromANewerBilletIsRefused(t *testing.T) {

@@ -2,22 +2,24 @@ package sqlite
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 )
 
 // maxGroup bounds how long a write waits for the others in its transaction.
 const maxGroup = 256
 
+// Writers implements store.Store: one group commits while the next gathers.
+func (s *Store) Writers() int { return 2 * maxGroup }
+
 type write struct {
-	apply func(*sql.Tx) error
+	apply func(*transaction) error
 	done  chan error
 }
 
 // write runs apply in a transaction, and returns once that is on disk. SQLite
 // has one writer and pays an fsync for each commit, so the writes that wait
 // share one. They also share a failure, so apply fails only if SQLite does.
-func (s *Store) write(ctx context.Context, apply func(*sql.Tx) error) error {
+func (s *Store) write(ctx context.Context, apply func(*transaction) error) error {
 	w := write{apply, make(chan error, 1)}
 	select {
 	case s.writes <- w:
@@ -45,13 +47,14 @@ func (s *Store) commitWrites() {
 
 func (s *Store) commitGroup(first write) ([]write, error) {
 	group := []write{first}
-	tx, err := s.writer.Begin()
-	if err != nil {
+	if err := s.tx.Exec("BEGIN IMMEDIATE"); err != nil {
 		return group, err
 	}
+	// Some errors roll back by themselves, and then this fails.
+	rollBack := func() { _ = s.tx.Exec("ROLLBACK") }
 	for i := 0; i < len(group); i++ {
-		if err := group[i].apply(tx); err != nil {
-			_ = tx.Rollback() // some errors roll back by themselves, and then this fails
+		if err := group[i].apply(&s.tx); err != nil {
+			rollBack()
 			return group, err
 		}
 		if len(group) < maxGroup {
@@ -62,5 +65,9 @@ func (s *Store) commitGroup(first write) ([]write, error) {
 			}
 		}
 	}
-	return group, tx.Commit()
+	err := s.tx.Exec("COMMIT")
+	if err != nil {
+		rollBack()
+	}
+	return group, err
 }

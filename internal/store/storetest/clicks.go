@@ -111,3 +111,20 @@ func boardsKeepTheLargest(t *testing.T, s store.Store) {
 	same(t, []link.BoardRow{row(scope, 9)})(s.Boards(t.Context(), scope, day))
 	same[[]link.BoardRow](t, nil)(s.Boards(t.Context(), scope, day-1))
 }
+
+func clicksAreErased(t *testing.T, s store.Store) {
+	const day link.Day = 400
+	gone, kept := link.NewID(), link.NewID()
+	one := link.Count{Clicks: 1}
+	for _, id := range []link.ID{gone, kept} {
+		check(t, s.PutClicks(t.Context(), []link.ClickRow{{Link: id, Day: day, Writer: 1, Count: one}, {Link: id, Day: day, Writer: 2, Count: one}}))
+		check(t, s.PutSums(t.Context(), id, []link.ClickSum{{Period: link.OneDay, Start: day - 1, Through: day - 1, Count: one}, {Period: link.AllTime, Through: day - 1, Count: one}}))
+	}
+	check(t, s.EraseClicks(t.Context(), gone, []link.Day{day}))
+	for id, want := range map[link.ID]int{gone: 0, kept: 4} {
+		rows, rowsErr := s.ClickRows(t.Context(), id, []link.Day{day}, false)
+		days, daysErr := s.Sums(t.Context(), id, link.OneDay, 0, day)
+		all, allErr := s.Sums(t.Context(), id, link.AllTime, 0, 0)
+		same(t, want)(len(rows)+len(days)+len(all), errors.Join(rowsErr, daysErr, allErr))
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/sync/errgroup"
 
 	"billet/internal/link"
 	"billet/internal/store"
@@ -25,6 +27,7 @@ func Run(t *testing.T, s store.Store) {
 		"keys differ by case and domain":           keysAreExact,
 		"a link is written only at its version":    linksCompareAndSet,
 		"rivals for a key agree on one winner":     rivalsAgree,
+		"a walk sees every link once":              walksSeeEveryLink,
 		"a claim is written only at its version":   claimsCompareAndSet,
 		"a claim expires and can be taken again":   claimsExpire,
 		"entries page newest first through time":   entriesPage,
@@ -34,6 +37,7 @@ func Run(t *testing.T, s store.Store) {
 		"a row of clicks keeps its largest write":  clickRowsKeepTheLargest,
 		"a day is walked link by link, and closed": daysAreWalkedAndClosed,
 		"a sum keeps its latest write":             sumsKeepTheLatest,
+		"a link's clicks are erased, and no more":  clicksAreErased,
 		"a board keeps its largest write":          boardsKeepTheLargest,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, s) })
@@ -47,6 +51,15 @@ func NewLink() link.Link {
 		Ref: link.Ref{Key: rand.Text()}, Settings: link.Settings{URL: "https://example.com/", Status: 302},
 		ID: link.NewID(), Version: 1, Stamp: link.NewID(), Owner: "owner", CreatedBy: "token", CreatedAt: now, UpdatedAt: now,
 	}
+}
+
+// HasFirstLink checks the link that a store's test wrote under schema version 1.
+func HasFirstLink(t *testing.T, s store.Store) {
+	want := link.Link{
+		Ref: link.Ref{Key: "old"}, Settings: link.Settings{URL: "https://example.com/", Status: 301},
+		ID: link.ID{1}, Version: 3, Custom: true, Owner: "shop", CreatedAt: link.FromMillis(1000),
+	}
+	same(t, want)(s.Link(t.Context(), want.Ref))
 }
 
 func same[T any](t *testing.T, want T) func(T, error) {
@@ -83,6 +96,7 @@ func linksComeBackWhole(t *testing.T, s store.Store) {
 		Status: 308, ForwardQuery: true, StartsAt: link.FromMillis(1), ExpiresAt: time.Date(9999, 12, 31, 23, 59, 59, 999e6, time.UTC),
 	}
 	full.Request, full.Custom, full.Disabled, full.Deleted = link.DigestOf("request"), true, link.DisabledByAdmin, true
+	full.Imported, full.ImportedClicks, full.ListedAt = true, 1<<40, link.FromMillis(2)
 	for _, l := range []link.Link{plain, full} {
 		check(t, notFound(s.Link(t.Context(), l.Ref)))
 		same(t, l)(s.PutLink(t.Context(), l))
@@ -92,6 +106,46 @@ func linksComeBackWhole(t *testing.T, s store.Store) {
 	plain.Ref, plain.Version = full.Ref, 2
 	same(t, plain)(s.PutLink(t.Context(), plain))
 	same(t, plain)(s.Link(t.Context(), full.Ref))
+}
+
+func walksSeeEveryLink(t *testing.T, s store.Store) {
+	domain := rand.Text()
+	var puts errgroup.Group
+	puts.SetLimit(32)
+	want := map[string]link.Link{}
+	for i := range store.WalkPage + 10 {
+		l := NewLink()
+		l.Domain, l.Deleted = domain, i%2 == 0
+		want[l.Key] = l
+		puts.Go(func() error {
+			_, err := s.PutLink(t.Context(), l)
+			return err
+		})
+	}
+	check(t, puts.Wait())
+
+	got, reached := map[string]link.Link{}, 0.0
+	check(t, s.WalkLinks(t.Context(), func(page []link.Link, done float64) error {
+		if len(page) > store.WalkPage || done < reached || done > 1 {
+			t.Errorf("a page of %d links at %v, after %v", len(page), done, reached)
+		}
+		reached = done
+		for _, l := range page {
+			if _, again := got[l.Key]; again {
+				t.Errorf("%s came twice", l.Key)
+			}
+			if l.Domain == domain {
+				got[l.Key] = l
+			}
+		}
+		return nil
+	}))
+	if same(t, want)(got, nil); reached < 0.9 {
+		t.Errorf("the walk ended at %v", reached)
+	}
+	if err := s.WalkLinks(t.Context(), func([]link.Link, float64) error { return io.EOF }); !errors.Is(err, io.EOF) {
+		t.Errorf("a visitor's error came back as %v", err)
+	}
 }
 
 func keysAreExact(t *testing.T, s store.Store) {
@@ -165,9 +219,19 @@ func claimsExpire(t *testing.T, s store.Store) {
 }
 
 func entriesPage(t *testing.T, s store.Store) {
-	term := store.Term{Scope: rand.Text(), Text: "all"}
+	for _, scope := range []string{"owner", ""} {
+		entriesPageIn(t, s, store.Term{Scope: scope, Text: rand.Text()})
+	}
+}
+
+func entriesPageIn(t *testing.T, s store.Store, term store.Term) {
 	newYear := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
 	var want []store.Entry
+	// Imported links can be of any year.
+	for _, year := range []int{1970, 2009, 2009, 2025, 2026} {
+		want = append(want, store.Entry{Position: store.Position{At: time.Date(year, 6, 1, 0, 0, 0, 0, time.UTC), ID: link.NewID()}, Ref: link.Ref{Key: "old"}})
+		check(t, s.Index(t.Context(), want[len(want)-1], []store.Term{term}))
+	}
 	for i := range 60 {
 		// Threes that share a millisecond, 25 seconds apart, on both sides of a new year.
 		e := store.Entry{Position: store.Position{At: newYear.Add(time.Duration(i/3-12) * 25 * time.Second), ID: link.NewID()}, Ref: link.Ref{Key: fmt.Sprint(i)}}

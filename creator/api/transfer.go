@@ -1,0 +1,164 @@
+package api
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"net/http"
+	"reflect"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"billet/client"
+	"billet/creator"
+	"billet/internal/link"
+	"billet/internal/transfer"
+)
+
+const (
+	linesType = "application/x-ndjson"
+	// importFile is the one operation whose body is not read before it starts.
+	importFile = "import"
+)
+
+type importInput struct {
+	Owner     string `query:"owner" doc:"Of every link, whatever the file says. Only an admin may name another."`
+	DryRun    bool   `query:"dry_run" doc:"Check the file and count, but write nothing."`
+	DateOrder string `query:"date_order" enum:"dmy,mdy,ymd" doc:"How to read a date such as 03/04/2024."`
+	Zone      string `query:"tz" default:"UTC" doc:"The zone of the times that name none."`
+	Report    bool   `query:"report" doc:"Also send an event for each link."`
+}
+
+type exportInput struct {
+	Format string `query:"format" enum:"jsonl,csv" default:"jsonl"`
+	Owner  string `query:"owner" doc:"For admins, who otherwise get everything."`
+}
+
+func (a *api) transferRoutes() {
+	tags := []string{"Import and export"}
+	route(a, huma.Operation{
+		OperationID: importFile, Method: http.MethodPost, Path: "/import", Summary: "Import a file of links, sent as it is", Tags: tags,
+		RequestBody: &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/octet-stream": {Schema: &huma.Schema{Type: "string", Format: "binary"}}}},
+		Responses: map[string]*huma.Response{"200": {
+			Description: "One event a line, sent while the file is still arriving.",
+			Content:     map[string]*huma.MediaType{linesType: {Schema: a.schemaOf(reflect.TypeFor[client.ImportEvent]())}},
+		}},
+	}, streamed(a.importFile))
+	route(a, huma.Operation{
+		OperationID: "export", Method: http.MethodGet, Path: "/export", Summary: "Export your links, or as an admin everything", Tags: tags,
+		Responses: map[string]*huma.Response{"200": {
+			Description: "The file. If it fails part-way, the connection is broken off.", Content: map[string]*huma.MediaType{linesType: {}, "text/csv": {}},
+		}},
+	}, streamed(a.export))
+}
+
+// streamed hands an operation the request itself. It returns the problem to answer with, unless it has answered.
+func streamed[Input any](handle func(huma.Context, link.Token, *Input) *problem) func(context.Context, link.Token, *Input) (*huma.StreamResponse, error) {
+	return func(_ context.Context, caller link.Token, in *Input) (*huma.StreamResponse, error) {
+		return &huma.StreamResponse{Body: func(ctx huma.Context) {
+			status := http.StatusOK
+			r, w := humago.Unwrap(ctx)
+			if p := handle(ctx, caller, in); p != nil {
+				status = p.Status
+				p.refuse(w, r)
+			}
+			recordStatus(ctx, status)
+		}}, nil
+	}
+}
+
+func recordStatus(ctx huma.Context, status int) { *ctx.Context().Value(statusKey{}).(*int) = status }
+
+func (a *api) importFile(ctx huma.Context, caller link.Token, in *importInput) *problem {
+	r, w := humago.Unwrap(ctx)
+	_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/2 always is
+	// An import that stops early leaves the rest of the file unread.
+	stream := NewStream(w, r.Body, http.Header{"Content-Type": {linesType}, "Connection": {"close"}})
+	events := importEvents{service: a.service, report: in.Report, out: bufio.NewWriterSize(stream, 32<<10)}
+	sum, err := a.service.Import(r.Context(), caller, stream, creator.ImportOptions{Owner: in.Owner, DryRun: in.DryRun, DateOrder: in.DateOrder, Zone: in.Zone}, events)
+	last := wireSummary(sum)
+	last.DryRun, last.Hosts = in.DryRun, wireAll(sum.Hosts, func(h creator.HostCount) client.ImportHost { return client.ImportHost(h) })
+	if err != nil {
+		p := a.problemOf(err)
+		if !stream.Begun() && !sum.Began() {
+			return p
+		}
+		last.Error = &p.Problem
+	}
+	if events.send(client.ImportEvent{Type: "summary", ImportSummary: last}) == nil {
+		_ = events.out.Flush() // fails only if the caller has left
+	}
+	return nil
+}
+
+// importEvents writes an import's answer. Rows wait for the next progress to be sent.
+type importEvents struct {
+	service *creator.Service
+	report  bool
+	out     *bufio.Writer
+}
+
+func (e importEvents) send(event client.ImportEvent) error {
+	encoder := json.NewEncoder(e.out)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(event)
+}
+
+func (e importEvents) Progress(sum creator.ImportSummary) error {
+	if err := e.send(client.ImportEvent{Type: "progress", ImportSummary: wireSummary(sum)}); err != nil {
+		return err
+	}
+	return e.out.Flush()
+}
+
+func (e importEvents) Row(o creator.Outcome) error {
+	event := client.ImportEvent{Line: o.Line, Item: o.Item}
+	if o.Link != nil {
+		event.Key, event.OldShortURL, event.URL = o.Link.Key, o.Link.OldURL, o.Link.URL
+	}
+	switch {
+	case o.Note != "":
+		return e.send(client.ImportEvent{Type: "note", Detail: o.Note})
+	case o.Err != nil:
+		event.Type, event.Code, event.Detail = "failure", string(o.Err.Code), o.Err.Error()
+		return e.send(event)
+	case o.Ref.Key != "":
+		event.ShortURL = e.service.ShortURL(o.Ref)
+	}
+	if o.Warning != "" {
+		warning := event
+		warning.Type, warning.Detail = "warning", o.Warning
+		if err := e.send(warning); err != nil {
+			return err
+		}
+	}
+	if !e.report || o.Link == nil {
+		return nil
+	}
+	if event.Type, event.Result = "link", "existing"; o.Created {
+		event.Result = "created"
+	}
+	return e.send(event)
+}
+
+func wireSummary(s creator.ImportSummary) *client.ImportSummary {
+	return &client.ImportSummary{
+		Bytes: s.Bytes, Created: s.Created, Existing: s.Existing, Failed: s.Failed, Warnings: s.Warnings, Tokens: s.Tokens, Domains: s.Domains, Blocks: s.Blocks,
+	}
+}
+
+func (a *api) export(ctx huma.Context, caller link.Token, in *exportInput) *problem {
+	r, w := humago.Unwrap(ctx)
+	stream := NewStream(w, r.Body, ExportHeader(in.Format))
+	err := a.service.Export(r.Context(), caller, in.Owner, transfer.Format(in.Format), stream)
+	if err == nil {
+		return nil
+	}
+	p := a.problemOf(err)
+	if stream.Begun() {
+		recordStatus(ctx, p.Status)
+		stream.Abort()
+	}
+	return p
+}

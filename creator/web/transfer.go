@@ -1,0 +1,139 @@
+package web
+
+import (
+	"io"
+	"mime/multipart"
+	"net/http"
+	"net/url"
+	"regexp"
+
+	"billet/creator"
+	"billet/creator/api"
+	"billet/internal/link"
+	"billet/internal/transfer"
+)
+
+const (
+	uploadRoute = "POST /-/transfer"
+	// maxRemarks is how many failures, and how many warnings, the page lists.
+	maxRemarks = 200
+)
+
+type transferView struct {
+	frame
+	Form   form
+	Result *importResult
+}
+
+// importResult is what a browser is shown once its upload has ended, since it reads no answer before.
+type importResult struct {
+	creator.ImportSummary
+	DryRun           bool
+	Stopped          string
+	Notes            []string
+	Failures, Warned []remark
+}
+
+type remark struct {
+	transfer.Place
+	Text string
+}
+
+func (r *importResult) Progress(creator.ImportSummary) error { return nil }
+
+func (r *importResult) Row(o creator.Outcome) error {
+	switch {
+	case o.Note != "":
+		r.Notes = append(r.Notes, sentence(forForm(o.Note)))
+	case o.Err != nil && len(r.Failures) < maxRemarks:
+		r.Failures = append(r.Failures, remark{o.Place, forForm(o.Err.Error())})
+	case o.Err == nil && o.Warning != "" && len(r.Warned) < maxRemarks:
+		r.Warned = append(r.Warned, remark{o.Place, o.Warning})
+	}
+	return nil
+}
+
+var dateFlag = regexp.MustCompile(`--date-order( ymd, dmy or mdy| dmy or mdy)?`)
+
+// forForm names the form's field where a message names the command's flag.
+func forForm(text string) string { return dateFlag.ReplaceAllString(text, "the date field below") }
+
+func (r *importResult) Unlisted() int64 {
+	return r.Failed + r.Warnings - int64(len(r.Failures)+len(r.Warned))
+}
+
+func (v visit) importFields() []field {
+	fields := []field{
+		{Name: "dry_run", Label: "Action", Options: []option{{"", "Import"}, {"true", "Only check the file"}}},
+		{Name: "date_order", Label: "03/04/2024 means", Options: []option{{"", "Tell from the file"}, {"dmy", "3 April"}, {"mdy", "March 4"}, {"ymd", "The year is first"}}},
+		{Name: "tz", Label: "Time zone", Hint: "Of times that name none; UTC if empty"},
+	}
+	if v.caller.Role == link.Admin {
+		fields = append(fields, field{Name: "owner", Label: "Owner", Hint: "If empty, the file's, or you"})
+	}
+	return append(fields, field{Name: "file"})
+}
+
+func (v visit) transferPage() error {
+	v.render(http.StatusOK, "transfer", transferView{frame: v.frame("Import & export", "Transfer"), Form: form{fields: v.importFields()}})
+	return nil
+}
+
+func (v visit) upload() error {
+	stream := api.NewStream(v.w, v.r.Body, nil)
+	v.r.Body = io.NopCloser(stream)
+	view := transferView{frame: v.frame("Import & export", "Transfer"), Form: form{fields: v.importFields(), values: url.Values{}}}
+	file, err := v.uploadedFile(view.Form.values)
+	result := &importResult{DryRun: view.Form.Value("dry_run") != ""}
+	if err == nil {
+		options := creator.ImportOptions{Owner: view.Form.Value("owner"), DryRun: result.DryRun, DateOrder: view.Form.Value("date_order"), Zone: view.Form.Value("tz")}
+		result.ImportSummary, err = v.service.Import(v.ctx, v.caller, file, options, result)
+	}
+	switch {
+	case err != nil && !result.Began():
+		view.Form.refusal = v.refusal(err)
+	case err != nil:
+		result.Stopped = sentence(v.refusal(err).Error())
+		fallthrough
+	default:
+		view.Result = result
+	}
+	// A browser that is cut off while it sends shows no page, so the rest of a refused file is taken too.
+	const maxDiscarded = 256 << 20
+	_, _ = io.CopyN(io.Discard, stream, maxDiscarded) // the page is worth a try whatever happened
+	stream.Allow()
+	v.render(v.statusOf(view.Form.refusal), "transfer", view)
+	return nil
+}
+
+// uploadedFile reads the form's other fields, which the page puts before the file so that it need not be stored.
+func (v visit) uploadedFile(values url.Values) (*multipart.Part, error) {
+	const maxFields, maxValue = 10, 1 << 10
+	parts, err := v.r.MultipartReader()
+	for i := 0; err == nil && i < maxFields; i++ {
+		var part *multipart.Part
+		if part, err = parts.NextPart(); err != nil {
+			break
+		}
+		if part.FormName() == "file" {
+			return part, nil
+		}
+		var value []byte
+		if value, err = io.ReadAll(io.LimitReader(part, maxValue)); notText(string(value)) {
+			return nil, errNotText()
+		}
+		values.Set(part.FormName(), string(value))
+	}
+	return nil, link.Refuse(link.Invalid, "file", "is missing")
+}
+
+func (v visit) download() error {
+	format := v.r.Form.Get("format")
+	stream := api.NewStream(v.w, v.r.Body, api.ExportHeader(format))
+	err := v.service.Export(v.ctx, v.caller, v.r.Form.Get("owner"), transfer.Format(format), stream)
+	if err != nil && stream.Begun() {
+		_ = v.refusal(err) // which logs a fault
+		stream.Abort()
+	}
+	return err
+}

@@ -1,0 +1,62 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"billet/creator"
+	"billet/internal/link"
+	"billet/internal/store"
+	"billet/internal/store/cassandra"
+	"billet/internal/store/sqlite"
+	"billet/ticket"
+)
+
+// Purge is the job that erases long-expired links. It works on the store itself.
+type Purge struct {
+	ExpiredFor link.Span          `required:"" env:"BILLET_EXPIRED_FOR" placeholder:"SPAN" help:"How long a link must have been expired, such as 30d."`
+	DryRun     bool               `help:"Count the links, and erase nothing."`
+	Data       DataDir            `embed:""`
+	Cassandra  cassandra.Config   `embed:""`
+	MySQL      ticket.MySQLConfig `embed:"" hidden:""` // unused, and taken so that serve's store flags can be pasted
+	Log        LogConfig          `embed:""`
+}
+
+// PurgeSummary counts what a Purge has done so far.
+type PurgeSummary = creator.PurgeSummary
+
+// Start walks every link once. It does not wait for a store that is away: the next run will do.
+func (c Purge) Start(ctx context.Context, stderr io.Writer, progress func(PurgeSummary)) (PurgeSummary, error) {
+	// An unset variable in a crontab must not erase what expired a moment ago.
+	if c.ExpiredFor.IsZero() {
+		return PurgeSummary{}, link.Misconfigured("--expired-for must be more than nothing, such as 30d, or 1s for all that has expired")
+	}
+	s, err := c.open(ctx, stderr)
+	if err != nil {
+		return PurgeSummary{}, err
+	}
+	sum, err := creator.Purge(ctx, s, c.ExpiredFor.Before(time.Now()), c.DryRun, progress)
+	return sum, errors.Join(err, s.Close())
+}
+
+type closingStore interface {
+	store.Store
+	io.Closer
+}
+
+func (c Purge) open(ctx context.Context, stderr io.Writer) (closingStore, error) {
+	if c.Cassandra.Hosts != "" {
+		return cassandra.Open(ctx, c.Cassandra, c.Log.logger(stderr), prometheus.NewRegistry())
+	}
+	path := filepath.Join(c.Data.Path, databaseFile)
+	if _, err := os.Stat(path); err != nil {
+		return nil, link.Misconfigured("there is no store to purge: %v; name it with --data or --cassandra", err)
+	}
+	return sqlite.Open(ctx, path)
+}

@@ -1,0 +1,25 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"billet/client"
+)
+
+type exportCmd struct {
+	Format string `enum:"jsonl,csv" default:"jsonl" help:"jsonl, which loses nothing, or csv for a spreadsheet."`
+	Owner  string `help:"Only this owner's links (admins)."`
+	Remote remote `embed:""`
+}
+
+func (c exportCmd) Run(ctx context.Context, t terminal) error {
+	if c.Remote.JSON && c.Format == "csv" {
+		return errors.New("--json cannot go with --format csv")
+	}
+	api, err := c.Remote.client()
+	if err != nil {
+		return err
+	}
+	return api.Export(ctx, t.out, client.ExportOptions{Format: c.Format, Owner: c.Owner})
+}
