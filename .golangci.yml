@@ -35,10 +35,14 @@ linters:
         link:
           files: ["**/internal/link/*.go", "**/internal/backoff/*.go", "**/schema/*.go", "!$test"]
           deny: [{pkg: billet/, desc: this is the bottom layer}]
+        trust:
+          files: ["**/internal/trust/*.go", "!$test"]
+          list-mode: strict
+          allow: [$gostd, billet/internal/link]
         store:
           files: ["**/internal/store/**/*.go", "**/internal/store/*.go", "!**/storetest/*.go", "!$test"]
           list-mode: lax
-          allow: [billet/internal/link, billet/internal/backoff, billet/internal/store$, billet/schema]
+          allow: [billet/internal/link, billet/internal/backoff, billet/internal/trust, billet/internal/store$, billet/schema]
           deny: [{pkg: billet/, desc: a store holds no rules}]
         shared:
           files: ["**/internal/clicks/*.go", "**/internal/feed/*.go", "**/internal/peer/*.go", "**/internal/qr/*.go", "**/internal/page/*.go", "!$test"]
@@ -53,7 +57,7 @@ linters:
         ticket:
           files: ["**/ticket/*.go", "!$test"]
           list-mode: lax
-          allow: [billet/internal/link, billet/internal/backoff, billet/schema]
+          allow: [billet/internal/link, billet/internal/backoff, billet/internal/trust, billet/schema]
           deny: [{pkg: billet/, desc: no role imports another}]
         redirector:
           files: ["**/redirector/*.go", "!$test"]

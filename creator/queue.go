@@ -31,6 +31,8 @@ func newQueue(workers, waiting int, metrics promauto.Factory) *queue {
 	})
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{Name: "billet_write_queue_depth", Help: "Write requests waiting or at work."},
 		func() float64 { return float64(len(q.places)) })
+	metrics.NewGauge(prometheus.GaugeOpts{Name: "billet_write_queue_limit", Help: "The depth at which writes are refused."}).
+		Set(float64(cap(q.places)))
 	return q
 }
 

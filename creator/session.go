@@ -38,14 +38,12 @@ func (s *Service) Issue(kind Pass, caller link.Token) string {
 	return s.sign(kind, caller, time.Now().Add(kind.Life()).Unix())
 }
 
-// sign covers the token's hash, so that changing --admin-token ends its passes.
+// sign covers --admin-token, so that changing it ends every pass. It is also the
+// one secret that is not in the store, which a redirector may read.
 func (s *Service) sign(kind Pass, token link.Token, expires int64) string {
-	if token.ID == firstAdmin {
-		token.Hash = hashToken(s.cfg.AdminToken)
-	}
 	claims := fmt.Sprintf("%s.%d", token.ID, expires)
 	mac := hmac.New(sha256.New, s.passKey[:])
-	fmt.Fprintf(mac, "%s.%s.%x", kind, claims, token.Hash)
+	fmt.Fprintf(mac, "%s.%s.%x.%x", kind, claims, token.Hash, hashToken(s.cfg.AdminToken))
 	return claims + "." + base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:18])
 }
 

@@ -24,14 +24,18 @@ func (r *Redirector) handle(c *fasthttp.RequestCtx) {
 		r.refuse(c, fasthttp.StatusMethodNotAllowed)
 		return
 	}
-	uri := c.URI()
-	path := view(uri.PathOriginal())
+	path := view(c.URI().PathOriginal())
 	if path == HealthPath {
 		r.health(c)
 		return
 	}
-
 	now := time.Now()
+	r.answer(c, path, now)
+	r.metrics.latency.Observe(time.Since(now).Seconds())
+}
+
+func (r *Redirector) answer(c *fasthttp.RequestCtx, path string, now time.Time) {
+	uri := c.URI()
 	rules := r.feed.Rules(now)
 	domain := domainOf(view(uri.Host()), rules)
 	if domain.Removed {

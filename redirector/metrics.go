@@ -13,7 +13,7 @@ type metrics struct {
 	statuses                         []int
 	answers                          []prometheus.Counter // by place in statuses
 	hits, misses, knownMisses, stale prometheus.Counter
-	loads                            prometheus.Histogram
+	latency, loads                   prometheus.Histogram
 }
 
 func newMetrics(reg prometheus.Registerer, c *cache) metrics {
@@ -28,10 +28,16 @@ func newMetrics(reg prometheus.Registerer, c *cache) metrics {
 		func() float64 { return float64(c.links.EstimatedSize()) })
 	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "billet_cache_bytes", Help: "Estimated memory of the cached links."},
 		func() float64 { return float64(c.links.WeightedSize()) })
+	factory.NewGauge(prometheus.GaugeOpts{Name: "billet_cache_limit_bytes", Help: "The most that billet_cache_bytes may reach."}).
+		Set(float64(c.links.GetMaximum()))
 	m := metrics{
 		statuses: []int{302, 301, 307, 308, 404, 410, 200, 405, 503},
 		hits:     lookups.WithLabelValues("hit"), misses: lookups.WithLabelValues("miss"),
 		knownMisses: lookups.WithLabelValues("known_missing"), stale: lookups.WithLabelValues("stale"),
+		latency: factory.NewHistogram(prometheus.HistogramOpts{
+			Name: "billet_redirect_duration_seconds", Help: "Time taken to decide on the answer to a visitor.",
+			Buckets: []float64{0.00001, 0.0001, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5},
+		}),
 		loads: factory.NewHistogram(prometheus.HistogramOpts{
 			Name: "billet_cache_load_duration_seconds", Help: "Time taken to read a link from the store.",
 			Buckets: prometheus.ExponentialBuckets(0.0005, 2, 14),

@@ -14,6 +14,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"billet/internal/link"
+	"billet/internal/trust"
 	"billet/schema"
 )
 
@@ -25,6 +26,7 @@ const (
 	errTableDenied    = 1142
 	errNoTable        = 1146
 	errDeadlock       = 1213
+	errNeedsTLS       = 3159
 )
 
 // counter is one MySQL server, which counts either odd or even.
@@ -36,16 +38,22 @@ type counter struct {
 }
 
 // openCounters connects to nothing yet.
-func openCounters(dsns []string, log *slog.Logger) ([]*counter, error) {
-	if len(dsns) < 1 || len(dsns) > Step {
+func openCounters(servers MySQLConfig, log *slog.Logger) ([]*counter, error) {
+	if len(servers.DSNs) < 1 || len(servers.DSNs) > Step {
 		return nil, link.Misconfigured("give --mysql once or twice: first the server of odd tickets, then that of even ones")
 	}
 	var counters []*counter
-	for i, dsn := range dsns {
+	for i, dsn := range servers.DSNs {
 		// The driver's message could quote the password.
 		cfg, err := mysql.ParseDSN(dsn)
 		if err != nil || cfg.DBName == "" {
 			return nil, link.Misconfigured("--mysql number %d must look like user:password@tcp(host:3306)/database", i+1)
+		}
+		if servers.CA != "" {
+			if cfg.TLS, err = trust.Config("--mysql-ca", servers.CA); err != nil {
+				return nil, err
+			}
+			cfg.AllowFallbackToPlaintext = false
 		}
 		if cfg.Params == nil {
 			cfg.Params = map[string]string{}
@@ -101,7 +109,15 @@ func errorNumber(err error) uint16 {
 
 // explain turns what the operator must mend into a link.SetupError.
 func (c *counter) explain(err error) error {
+	if why := trust.Refusal(err); why != nil {
+		return link.Misconfigured("the certificate of %s fails the check, so see --mysql-ca: %v", c, why)
+	}
+	if errors.Is(err, mysql.ErrNoTLS) {
+		return link.Misconfigured("%s does not offer TLS", c)
+	}
 	switch errorNumber(err) {
+	case errNeedsTLS:
+		return link.Misconfigured("%s wants TLS, so set --mysql-ca", c)
 	case errAccessDenied:
 		return link.Misconfigured("%s refused the password of user %q", c, c.cfg.User)
 	case errDatabaseDenied, errTableDenied:

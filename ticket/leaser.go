@@ -18,7 +18,8 @@ const (
 
 // Leaser hands out single tickets, and leases more before it runs out.
 type Leaser struct {
-	source Source
+	source   Source
+	failures prometheus.Counter
 
 	mu       sync.Mutex
 	held     []Lease
@@ -38,6 +39,9 @@ type fetch struct {
 // NewLeaser leases nothing yet.
 func NewLeaser(source Source, reg prometheus.Registerer) *Leaser {
 	l := &Leaser{source: source, size: minLease}
+	l.failures = promauto.With(reg).NewCounter(prometheus.CounterOpts{
+		Name: "billet_ticket_lease_errors_total", Help: "Leases that no ticket source granted.",
+	})
 	promauto.With(reg).NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "billet_tickets_held", Help: "Tickets that this creator has leased and not used.",
 	}, func() float64 {
@@ -125,6 +129,7 @@ func (l *Leaser) startFetch() *fetch {
 		l.fetch, f.err = nil, err
 		if err != nil {
 			l.failedAt = time.Now()
+			l.failures.Inc()
 			return
 		}
 		l.held, l.left = append(l.held, lease), l.left+lease.Count

@@ -13,7 +13,7 @@ import (
 // Migrate creates or upgrades the schema on each server, and records whether it
 // counts odd or even. It is safe to repeat. It returns a line on each server.
 func Migrate(ctx context.Context, cfg MySQLConfig, log *slog.Logger) (report []string, err error) {
-	counters, err := openCounters(cfg.DSNs, log)
+	counters, err := openCounters(cfg, log)
 	if err != nil {
 		return nil, err
 	}

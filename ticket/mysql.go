@@ -21,6 +21,7 @@ const mysqlTimeout = 2 * time.Second
 // MySQLConfig names the ticket servers.
 type MySQLConfig struct {
 	DSNs []string `name:"mysql" env:"BILLET_MYSQL" secret:"" type:"lines" placeholder:"DSN" help:"A ticket server, as user:password@tcp(host:3306)/database. The first counts odd tickets, the second even ones."`
+	CA   string   `name:"mysql-ca" env:"BILLET_MYSQL_CA" placeholder:"FILE" help:"Use TLS, and verify the servers' certificates against the authorities in this PEM file. For the system's authorities, end each DSN in ?tls=true instead."`
 }
 
 // MySQL is the Source that counts. It works while either server does.
@@ -36,7 +37,7 @@ type MySQL struct {
 // OpenMySQL succeeds if a server answers and none is misconfigured. It returns
 // a link.SetupError if trying again cannot help.
 func OpenMySQL(ctx context.Context, cfg MySQLConfig, log *slog.Logger, reg prometheus.Registerer) (*MySQL, error) {
-	counters, err := openCounters(cfg.DSNs, log)
+	counters, err := openCounters(cfg, log)
 	if err != nil {
 		return nil, err
 	}

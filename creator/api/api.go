@@ -110,6 +110,10 @@ func route[Input, Output any](a *api, op huma.Operation, handle func(context.Con
 		Content:     map[string]*huma.MediaType{problemType: {Schema: a.schemaOf(reflect.TypeFor[client.Problem]())}},
 	}
 	a.document(registered)
+	// Prometheus sees no increase in a series' first sample, so the first errors would go unnoticed.
+	for _, code := range []string{"500", "503"} {
+		a.requests.WithLabelValues(op.OperationID, code)
+	}
 }
 
 func (a *api) schemaOf(t reflect.Type) *huma.Schema {

@@ -12,7 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
-func newRegistry() *prometheus.Registry {
+func (p *process) newRegistry() *prometheus.Registry {
 	reg := prometheus.NewRegistry()
 	reg.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	build := Build()
@@ -20,6 +20,12 @@ func newRegistry() *prometheus.Registry {
 		Name: "billet_build_info", Help: "Always 1; the labels name this build.",
 		ConstLabels: prometheus.Labels{"version": build.Version, "commit": build.Commit},
 	}).Set(1)
+	promauto.With(reg).NewGaugeFunc(prometheus.GaugeOpts{Name: "billet_ready", Help: "Whether /readyz succeeds."}, func() float64 {
+		if p.ready() != nil {
+			return 0
+		}
+		return 1
+	})
 	return reg
 }
 

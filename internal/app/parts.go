@@ -84,7 +84,7 @@ func (p *process) startCreator(ctx context.Context, cfg creator.Config, base lin
 	}
 	p.own(service)
 	apiHandler, reference := api.Handler(service, proxies, p.log, p.metrics)
-	return service, creatorRoutes(apiHandler, web.Handler(service, reference, proxies, p.log)), nil
+	return service, creatorRoutes(apiHandler, p.measured("web", "the web UI", web.Handler(service, reference, proxies, p.log))), nil
 }
 
 // startRedirector adds no readiness check. In an outage of the store, one would

@@ -73,7 +73,8 @@ const (
 // run calls start, serves until ctx ends or a listener fails, and then stops
 // everything in the reverse of the order in which it started.
 func run(ctx context.Context, cfg ProcessConfig, role string, stderr io.Writer, start func(*process) error) error {
-	p := &process{log: cfg.logger(stderr).With("role", role), metrics: newRegistry(), failed: make(chan error, 1)}
+	p := &process{log: cfg.logger(stderr).With("role", role), failed: make(chan error, 1)}
+	p.metrics = p.newRegistry()
 	// The ops listener comes first and goes last, so that waiting and stopping can be watched.
 	ops, err := p.listen("--ops-listen", cfg.OpsListen, p.newHTTPServer(p.opsHandler()))
 	if err == nil {

@@ -31,7 +31,7 @@ func (c Ticket) Start(ctx context.Context, stderr io.Writer) error {
 			return err
 		}
 		p.checks = append(p.checks, source.Ready)
-		_, err = p.listen("--ticket-listen", c.TicketListen, p.newHTTPServer(ticket.Handler(source, c.Secret)))
+		_, err = p.listen("--ticket-listen", c.TicketListen, p.newHTTPServer(p.measured("ticket", "the ticket service", ticket.Handler(source, c.Secret))))
 		return err
 	})
 }

@@ -58,11 +58,15 @@ func Open(ctx context.Context, cfg Config, log *slog.Logger, reg prometheus.Regi
 		Name: "billet_cassandra_query_errors_total", Help: "Attempts at a Cassandra query that failed.",
 	}, []string{"kind"})
 	for _, k := range []kind{kindRead, kindWrite, kindTransaction} {
+		s.latency.WithLabelValues(string(k))
 		s.failures.WithLabelValues(string(k))
 	}
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "billet_cassandra_nodes_up", Help: "Nodes of the local datacenter that this process believes to be up.",
 	}, func() float64 { return float64(s.session.Load().policy.nodesUp()) })
+	metrics.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "billet_cassandra_nodes", Help: "Nodes of the local datacenter, up or down.",
+	}, func() float64 { return float64(len(s.session.Load().policy.ring())) })
 
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.stopped.Go(func() { s.keepConnected(ctx) })

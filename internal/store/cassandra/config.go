@@ -9,7 +9,10 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/gocql/gocql"
+
 	"billet/internal/link"
+	"billet/internal/trust"
 )
 
 // Config says how to reach Cassandra.
@@ -19,12 +22,28 @@ type Config struct {
 	Datacenter string `env:"BILLET_DATACENTER" placeholder:"NAME" help:"The local datacenter (default: the contact points')."`
 	User       string `name:"cassandra-user" env:"BILLET_CASSANDRA_USER" placeholder:"NAME" help:"The Cassandra role to sign in as."`
 	Password   string `name:"cassandra-password" env:"BILLET_CASSANDRA_PASSWORD" secret:"" placeholder:"SECRET" help:"That role's password."`
+	TLS        bool   `name:"cassandra-tls" env:"BILLET_CASSANDRA_TLS" help:"Use TLS, and verify each node's certificate. Either of the next two flags implies it."`
+	CA         string `name:"cassandra-ca" env:"BILLET_CASSANDRA_CA" placeholder:"FILE" help:"The authorities that sign the nodes' certificates, in PEM (default: the system's)."`
+	ServerName string `name:"cassandra-server-name" env:"BILLET_CASSANDRA_SERVER_NAME" placeholder:"NAME" help:"The name in every node's certificate (default: each node's own address)."`
 }
 
 var keyspaceShape = regexp.MustCompile(`^[a-z][a-z0-9_]{0,47}$`)
 
 func (c Config) contacts() []string {
 	return strings.FieldsFunc(c.Hosts, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}
+
+// tls returns nil for plain connections.
+func (c Config) tls() (*gocql.SslOptions, error) {
+	if !c.TLS && c.CA == "" && c.ServerName == "" {
+		return nil, nil
+	}
+	cfg, err := trust.Config("--cassandra-ca", c.CA)
+	if err != nil {
+		return nil, err
+	}
+	cfg.ServerName = c.ServerName
+	return &gocql.SslOptions{Config: cfg, EnableHostVerification: true}, nil
 }
 
 func (c Config) check() error {

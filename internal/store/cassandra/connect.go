@@ -12,6 +12,7 @@ import (
 	"github.com/gocql/gocql"
 
 	"billet/internal/link"
+	"billet/internal/trust"
 	"billet/schema"
 )
 
@@ -43,11 +44,17 @@ func connect(cfg Config, keyspace, datacenter string, timeout time.Duration, log
 	if cfg.User != "" {
 		cluster.Authenticator = gocql.PasswordAuthenticator{Username: cfg.User, Password: cfg.Password}
 	}
+	var err error
+	if cluster.SslOpts, err = cfg.tls(); err != nil {
+		return nil, err
+	}
 
 	s, err := cluster.CreateSession()
 	switch {
 	case err == nil:
 		return &session{s, p}, nil
+	case signIn.distrusted.Load() != nil:
+		return nil, link.Misconfigured("Cassandra's certificate fails the check, so see --cassandra-ca and --cassandra-server-name: %v", *signIn.distrusted.Load())
 	case signIn.refused.Load():
 		return nil, link.Misconfigured("Cassandra refused the password of user %q", cfg.User)
 	case strings.Contains(err.Error(), "authentication required"):
@@ -56,10 +63,16 @@ func connect(cfg Config, keyspace, datacenter string, timeout time.Duration, log
 	return nil, fmt.Errorf("no answer from %s: %w", cfg.Hosts, err)
 }
 
-// signInWatcher sees a refused password while it is still a typed error.
-type signInWatcher struct{ refused atomic.Bool }
+// signInWatcher sees a refused password or certificate while it is still a typed error.
+type signInWatcher struct {
+	refused    atomic.Bool
+	distrusted atomic.Pointer[error]
+}
 
 func (w *signInWatcher) ObserveConnect(c gocql.ObservedConnect) {
+	if why := trust.Refusal(c.Err); why != nil {
+		w.distrusted.Store(&why)
+	}
 	// The same code also reports that too few nodes are up to check a password.
 	if e, ok := errors.AsType[gocql.RequestError](c.Err); ok && e.Code() == gocql.ErrCodeCredentials &&
 		!strings.Contains(e.Message(), "Unable to perform authentication") {
