@@ -1,0 +1,21 @@
+-- Cassandra. A creator reads and writes every table, and alters none.
+GRANT SELECT ON KEYSPACE billet TO billet_creator;
+GRANT MODIFY ON KEYSPACE billet TO billet_creator;
+
+-- A redirector can change no link.
+GRANT SELECT ON billet.schema_versions TO billet_redirector;
+GRANT SELECT ON billet.links TO billet_redirector;
+GRANT SELECT ON billet.changes TO billet_redirector;
+GRANT SELECT ON billet.records TO billet_redirector;
+-- With --no-clicks it needs none of these three.
+GRANT MODIFY ON billet.click_rows TO billet_redirector;
+GRANT MODIFY ON billet.click_directory TO billet_redirector;
+GRANT MODIFY ON billet.click_boards TO billet_redirector;
+
+GRANT SELECT ON billet.schema_versions TO billet_purge;
+GRANT SELECT ON billet.links TO billet_purge;
+GRANT MODIFY ON billet.links TO billet_purge;
+GRANT SELECT ON billet.click_directory TO billet_purge;
+GRANT SELECT ON billet.click_sums TO billet_purge;
+GRANT MODIFY ON billet.click_sums TO billet_purge;
+GRANT MODIFY ON billet.click_rows TO billet_purge;

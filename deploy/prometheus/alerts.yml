@@ -1,0 +1,97 @@
+# Each alert has an entry under its name in docs/runbook.md, and tests in alerts_test.yml.
+groups:
+  # 99.9% availability allows an error ratio of 0.001. The long window says that
+  # it matters, and the short one that it is still going on. Tickets are left
+  # out, since a creator asks the other ticket service.
+  - name: billet-availability
+    rules:
+      - alert: BilletFastBurn
+        expr: |
+          service:billet_error_ratio:1h{service!="tickets"} > 14.4 * 0.001
+          and service:billet_error_ratio:5m > 14.4 * 0.001
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: Errors of {{ $labels.service }} have spent 2% of a month's budget in an hour.
+      - alert: BilletSlowBurn
+        expr: |
+          service:billet_error_ratio:6h{service!="tickets"} > 6 * 0.001
+          and service:billet_error_ratio:30m > 6 * 0.001
+        for: 15m
+        labels: {severity: page}
+        annotations:
+          summary: Errors of {{ $labels.service }} have spent 5% of a month's budget in six hours.
+      # Requests that reach no process are in no error ratio.
+      - alert: BilletNoRedirector
+        expr: absent(billet_ready{role=~"redirector|serve"} == 1)
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: No redirector is ready, so no short link works.
+      - alert: BilletNoCreator
+        expr: absent(billet_ready{role=~"creator|serve"} == 1)
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: No creator is ready, so no link can be made or changed.
+
+  - name: billet-causes
+    rules:
+      - alert: BilletProcessDown
+        expr: up{job="billet"} == 0 or billet_ready == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The {{ $labels.role }} at {{ $labels.instance }} is down or not ready.
+      - alert: BilletRedirectsSlow
+        expr: service:billet_latency_seconds:p99_5m{service="redirects"} > 0.25
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Over 1% of redirects take more than 250 ms.
+      - alert: BilletChangesLagging
+        expr: billet_change_lag_seconds > 10
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is not hearing of edits and blocks."
+      - alert: BilletCassandraNodeDown
+        expr: max(billet_cassandra_nodes - billet_cassandra_nodes_up) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A Cassandra node cannot be reached.
+      - alert: BilletCassandraErrors
+        expr: |
+          sum by (kind) (rate(billet_cassandra_query_errors_total[5m]))
+          / sum by (kind) (rate(billet_cassandra_query_duration_seconds_count[5m])) > 0.05
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Over 5% of attempts at a Cassandra {{ $labels.kind }} fail.
+      - alert: BilletMySQLDown
+        expr: min by (server) (billet_mysql_up) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The MySQL server of {{ $labels.server }} tickets cannot be reached.
+      - alert: BilletOutOfTickets
+        expr: billet_tickets_held == 0 and rate(billet_ticket_lease_errors_total[5m]) > 0
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.instance }} has no tickets, and cannot lease more."
+      - alert: BilletWritesRefused
+        expr: rate(billet_write_queue_refused_total[2m]) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is refusing writes, because its queue is full."
+      - alert: BilletClicksAtRisk
+        expr: |
+          sum by (instance) (rate(billet_click_flush_errors_total[2m])) > 0
+          or sum by (instance) (rate(billet_clicks_lost_total[10m])) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot store its clicks, or has lost some."

@@ -1,0 +1,191 @@
+# promtool test rules alerts_test.yml
+rule_files: [recording.yml, alerts.yml]
+evaluation_interval: 30s
+
+tests:
+  - name: an hour without errors, then 10% for twenty minutes, then none
+    interval: 30s
+    input_series:
+      - {series: 'billet_redirect_requests_total{code="302"}', values: 0+900x240}
+      - {series: 'billet_redirect_requests_total{code="503"}', values: 0x120 100+100x39 4000x80}
+    alert_rule_test:
+      - {alertname: BilletFastBurn, eval_time: 65m}
+      - alertname: BilletFastBurn
+        eval_time: 78m
+        exp_alerts:
+          - exp_labels: {severity: page, service: redirects}
+            exp_annotations: {summary: "Errors of redirects have spent 2% of a month's budget in an hour."}
+      - {alertname: BilletFastBurn, eval_time: 90m}
+
+  - name: 1% of API calls fail all day
+    interval: 30s
+    input_series:
+      - {series: 'billet_api_requests_total{code="201"}', values: 0+990x100}
+      - {series: 'billet_api_requests_total{code="503"}', values: 0+10x100}
+    alert_rule_test:
+      - {alertname: BilletFastBurn, eval_time: 45m}
+      - alertname: BilletSlowBurn
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {severity: page, service: api}
+            exp_annotations: {summary: "Errors of api have spent 5% of a month's budget in six hours."}
+
+  - name: refusals of bad requests, and errors within the budget
+    interval: 30s
+    input_series:
+      - {series: 'billet_redirect_requests_total{code="302"}', values: 0+1000x100}
+      - {series: 'billet_redirect_requests_total{code="404"}', values: 0+1000x100}
+      - {series: 'billet_redirect_requests_total{code="503"}', values: 0+1x100}
+    alert_rule_test:
+      - {alertname: BilletFastBurn, eval_time: 45m}
+      - {alertname: BilletSlowBurn, eval_time: 45m}
+
+  - name: one redirector stops being ready, and later the other vanishes
+    interval: 30s
+    input_series:
+      - {series: 'billet_ready{role="redirector",instance="r1"}', values: 1x10 0x50}
+      - {series: 'billet_ready{role="redirector",instance="r2"}', values: 1x30 stale}
+    alert_rule_test:
+      - {alertname: BilletProcessDown, eval_time: 8m}
+      - alertname: BilletProcessDown
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, role: redirector, instance: r1}
+            exp_annotations: {summary: "The redirector at r1 is down or not ready."}
+      - {alertname: BilletNoRedirector, eval_time: 12m}
+      - alertname: BilletNoRedirector
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: page}
+            exp_annotations: {summary: "No redirector is ready, so no short link works."}
+
+  - name: a single process, which then stops answering
+    interval: 30s
+    input_series:
+      - {series: 'billet_ready{role="serve",instance="s"}', values: 1x10 stale}
+      - {series: 'up{job="billet",role="serve",instance="s"}', values: 1x10 0x20}
+    alert_rule_test:
+      - {alertname: BilletNoCreator, eval_time: 5m}
+      - alertname: BilletNoCreator
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {severity: page}
+            exp_annotations: {summary: "No creator is ready, so no link can be made or changed."}
+      - alertname: BilletProcessDown
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: billet, role: serve, instance: s}
+            exp_annotations: {summary: "The serve at s is down or not ready."}
+
+  - name: after twenty minutes, a tenth of redirects take up to a second
+    interval: 30s
+    input_series:
+      - {series: 'billet_redirect_duration_seconds_bucket{le="0.1"}', values: 0+100x40 4090+90x40}
+      - {series: 'billet_redirect_duration_seconds_bucket{le="1"}', values: 0+100x81}
+      - {series: 'billet_redirect_duration_seconds_bucket{le="+Inf"}', values: 0+100x81}
+    alert_rule_test:
+      - {alertname: BilletRedirectsSlow, eval_time: 20m}
+      - alertname: BilletRedirectsSlow
+        eval_time: 38m
+        exp_alerts:
+          - exp_labels: {severity: warning, service: redirects}
+            exp_annotations: {summary: "Over 1% of redirects take more than 250 ms."}
+
+  - name: a follower stalls
+    interval: 30s
+    input_series:
+      - {series: 'billet_change_lag_seconds{instance="r1"}', values: 0.5x10 30+30x10}
+    alert_rule_test:
+      - {alertname: BilletChangesLagging, eval_time: 5m}
+      - alertname: BilletChangesLagging
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: r1}
+            exp_annotations: {summary: "r1 is not hearing of edits and blocks."}
+
+  - name: a node restarts, and later stays down
+    interval: 30s
+    input_series:
+      - {series: 'billet_cassandra_nodes{instance="r1"}', values: 3x50}
+      - {series: 'billet_cassandra_nodes_up{instance="r1"}', values: 3 2x5 3x10 2x30}
+    alert_rule_test:
+      - {alertname: BilletCassandraNodeDown, eval_time: 3m}
+      - alertname: BilletCassandraNodeDown
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "A Cassandra node cannot be reached."}
+
+  - name: 1% of reads fail, and then 20%
+    interval: 30s
+    input_series:
+      - {series: 'billet_cassandra_query_duration_seconds_count{kind="read"}', values: 0+100x61}
+      - {series: 'billet_cassandra_query_errors_total{kind="read"}', values: 0+1x30 50+20x30}
+    alert_rule_test:
+      - {alertname: BilletCassandraErrors, eval_time: 15m}
+      - alertname: BilletCassandraErrors
+        eval_time: 28m
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: read}
+            exp_annotations: {summary: "Over 5% of attempts at a Cassandra read fail."}
+
+  - name: one MySQL server goes
+    interval: 30s
+    input_series:
+      - {series: 'billet_mysql_up{server="odd"}', values: 1x40}
+      - {series: 'billet_mysql_up{server="even"}', values: 1x19 0x20}
+    alert_rule_test:
+      - {alertname: BilletMySQLDown, eval_time: 9m}
+      - alertname: BilletMySQLDown
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: warning, server: even}
+            exp_annotations: {summary: "The MySQL server of even tickets cannot be reached."}
+
+  - name: leases fail, and the tickets in hand run out
+    interval: 30s
+    input_series:
+      - {series: 'billet_tickets_held{instance="c1"}', values: 100-5x20 0x20}
+      - {series: 'billet_ticket_lease_errors_total{instance="c1"}', values: 0+3x41}
+    alert_rule_test:
+      - {alertname: BilletOutOfTickets, eval_time: 9m}
+      - alertname: BilletOutOfTickets
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: page, instance: c1}
+            exp_annotations: {summary: "c1 has no tickets, and cannot lease more."}
+
+  - name: one burst of refusals, and later no end of them
+    interval: 30s
+    input_series:
+      - {series: 'billet_write_queue_refused_total{instance="c1"}', values: 0 500x19 600+100x20}
+    alert_rule_test:
+      - {alertname: BilletWritesRefused, eval_time: 6m}
+      - alertname: BilletWritesRefused
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: c1}
+            exp_annotations: {summary: "c1 is refusing writes, because its queue is full."}
+
+  - name: one flush fails, and later every one
+    interval: 30s
+    input_series:
+      - {series: 'billet_click_flush_errors_total{instance="r1"}', values: 0 1x19 4+3x20}
+    alert_rule_test:
+      - {alertname: BilletClicksAtRisk, eval_time: 6m}
+      - alertname: BilletClicksAtRisk
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: r1}
+            exp_annotations: {summary: "r1 cannot store its clicks, or has lost some."}
+
+  - name: clicks are lost once
+    interval: 30s
+    input_series:
+      - {series: 'billet_clicks_lost_total{instance="r1",reason="memory"}', values: 0x4 70x20}
+    alert_rule_test:
+      - alertname: BilletClicksAtRisk
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: r1}
+            exp_annotations: {summary: "r1 cannot store its clicks, or has lost some."}

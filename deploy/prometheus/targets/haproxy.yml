@@ -1,0 +1,1 @@
+- targets: ["haproxy:8405"]
