@@ -2,7 +2,7 @@ LINT_VERSION := v2.15.0
 LINT_DIR := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/billet/golangci-lint-$(LINT_VERSION)
 LINT := $(LINT_DIR)/golangci-lint
 
-.PHONY: build test lint cluster bench
+.PHONY: build test lint generate dist cluster bench
 
 build:
 	go build -o billet ./cmd/billet
@@ -13,13 +13,22 @@ build:
 test: lint
 	tools/install-packages.sh test
 	BILLET_TEST_SERVERS=1 go test -race -gcflags='modernc.org/...=-d=checkptr=0' -count=1 -p 1 -timeout 40m ./...
+	go -C tools/dashboard test -count=1 ./...
 
 lint: $(LINT)
 	$(LINT) run
 	go vet ./...
+	cd tools/dashboard && $(LINT) run && go vet ./...
 
 $(LINT):
 	GOBIN=$(LINT_DIR) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+generate:
+	go -C tools/dashboard run . > deploy/grafana/dashboards/billet.json
+	go test ./internal/cli -run TestTheConfigurationPage -update
+
+dist:
+	tools/dist.sh dist linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 cluster:
 	@tools/install-packages.sh cluster

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the Debian packages that the named make targets lack: test, cluster, bench.
+# Installs the Debian packages that the named make targets lack: test, cluster, chaos, bench.
 # Without root and apt it changes nothing, and says what to install.
 set -eu
 
@@ -23,8 +23,16 @@ has micromamba || has mariadbd || need mysqld default-mysql-server-core
 
 for target; do
 	case $target in
-	test | cluster)
+	test | cluster | chaos)
+		need haproxy haproxy
+		[ "$target" != chaos ] || continue
+		need prometheus prometheus
 		[ "$target" = test ] || continue
+		need curl curl
+		need zsh zsh
+		need fish fish
+		need systemd-analyze systemd
+		need dpkg-deb dpkg
 		need gcc "gcc libc6-dev" # for the race detector
 		has chromium-browser || has google-chrome || need chromium chromium
 		;;

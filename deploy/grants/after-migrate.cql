@@ -18,4 +18,5 @@ GRANT MODIFY ON billet.links TO billet_purge;
 GRANT SELECT ON billet.click_directory TO billet_purge;
 GRANT SELECT ON billet.click_sums TO billet_purge;
 GRANT MODIFY ON billet.click_sums TO billet_purge;
+GRANT SELECT ON billet.click_rows TO billet_purge;
 GRANT MODIFY ON billet.click_rows TO billet_purge;

@@ -25,7 +25,7 @@ var (
 	bed *testbed.Bed
 
 	startSingle  = sync.OnceValues(func() (*testbed.System, error) { return bed.Single() })
-	startCluster = sync.OnceValues(func() (*testbed.System, error) { return bed.Cluster(testbed.CassandraOptions{Nodes: 3}) })
+	startCluster = sync.OnceValues(func() (*testbed.System, error) { return bed.Cluster(testbed.ClusterOptions{Nodes: 3}) })
 
 	// web follows no redirect, and so never leaves the servers under test.
 	web = &http.Client{

@@ -79,15 +79,17 @@ func (p *Billet) Start() error {
 }
 
 // Get reads a page of the ops listener.
-func (p *Billet) Get(path string) (string, error) {
-	resp, err := (&http.Client{Timeout: time.Minute, Transport: &http.Transport{DisableKeepAlives: true}}).Get(p.Ops + path)
+func (p *Billet) Get(path string) (string, error) { return get(p.Ops + path) }
+
+func get(url string) (string, error) {
+	resp, err := (&http.Client{Timeout: time.Minute, Transport: &http.Transport{DisableKeepAlives: true}}).Get(url)
 	if err != nil {
 		return "", err
 	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
 	if resp.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("%s: %s: %s", path, resp.Status, body)
+		return "", fmt.Errorf("%s: %s: %s", url, resp.Status, body)
 	}
 	return string(body), err
 }
@@ -98,7 +100,11 @@ func (p *Billet) Metric(prefix string) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	sum, err := 0.0, fmt.Errorf("%s has no metric %s", p.Name, prefix)
+	return sumOf(page, prefix)
+}
+
+func sumOf(page, prefix string) (float64, error) {
+	sum, err := 0.0, fmt.Errorf("there is no metric %s", prefix)
 	for line := range strings.SplitSeq(page, "\n") {
 		if strings.HasPrefix(line, prefix) {
 			var value float64

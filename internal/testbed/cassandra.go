@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gocql/gocql"
+
 	"billet/internal/store/cassandra"
 )
 
@@ -20,6 +22,8 @@ type CassandraOptions struct {
 	Nodes int
 	// Passwords makes clients sign in. The superuser is cassandra, password cassandra.
 	Passwords bool
+	// TLS, unless nil, makes clients use it.
+	TLS *Certificate
 }
 
 // Cassandra is a ring in datacenter dc1. Node N listens on 127.0.0.N.
@@ -106,7 +110,36 @@ func (c *Cassandra) Config(keyspace string) cassandra.Config {
 	if c.options.Passwords {
 		cfg.User, cfg.Password = "cassandra", "cassandra"
 	}
+	if c.options.TLS != nil {
+		cfg.CA = c.options.TLS.Authority
+	}
 	return cfg
+}
+
+// Exec runs statements, as the superuser if there is one.
+func (c *Cassandra) Exec(statements ...string) error {
+	return c.ExecAs("cassandra", "cassandra", statements...)
+}
+
+// ExecAs runs statements as a user, until one fails.
+func (c *Cassandra) ExecAs(user, password string, statements ...string) error {
+	cluster := gocql.NewCluster(c.Addresses()...)
+	cluster.ProtoVersion, cluster.Timeout = 4, time.Minute
+	cluster.Authenticator = gocql.PasswordAuthenticator{Username: user, Password: password}
+	if c.options.TLS != nil {
+		cluster.SslOpts = &gocql.SslOptions{CaPath: c.options.TLS.Authority, EnableHostVerification: true}
+	}
+	session, err := cluster.CreateSession()
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	for _, statement := range statements {
+		if err := session.Query(statement).Exec(); err != nil {
+			return fmt.Errorf("%s: %w", statement, err)
+		}
+	}
+	return nil
 }
 
 // Hosts is the value of --cassandra.
@@ -155,6 +188,15 @@ auto_snapshot: false
 	}
 	if c.options.Passwords {
 		yaml += "authenticator: PasswordAuthenticator\nauthorizer: CassandraAuthorizer\n"
+	}
+	if c.options.TLS != nil {
+		yaml += fmt.Sprintf(`client_encryption_options:
+  enabled: true
+  optional: false
+  ssl_context_factory: {class_name: org.apache.cassandra.security.PEMBasedSslContextFactory}
+  keystore: %q
+  truststore: %q
+`, c.options.TLS.Bundle, c.options.TLS.Authority)
 	}
 	return errors.Join(
 		os.WriteFile(filepath.Join(dir, "cassandra.yaml"), []byte(yaml), 0o600),

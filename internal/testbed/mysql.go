@@ -20,7 +20,10 @@ type MySQL struct {
 }
 
 // MySQL prepares a server, fetching it if need be. Start starts it.
-func (b *Bed) MySQL() (*MySQL, error) {
+func (b *Bed) MySQL() (*MySQL, error) { return b.mysql(nil) }
+
+// mysql insists on TLS if it is given a certificate.
+func (b *Bed) mysql(certificate *Certificate) (*MySQL, error) {
 	mysqld, err := b.mysqld()
 	if err != nil {
 		return nil, err
@@ -48,9 +51,12 @@ func (b *Bed) MySQL() (*MySQL, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = os.WriteFile(setup, []byte("CREATE USER IF NOT EXISTS billet@'127.0.0.1' IDENTIFIED BY 'billet';\nGRANT ALL ON *.* TO billet@'127.0.0.1';\n"), 0o600)
+	err = os.WriteFile(setup, []byte("CREATE USER IF NOT EXISTS billet@'127.0.0.1' IDENTIFIED BY 'billet';\nGRANT ALL ON *.* TO billet@'127.0.0.1' WITH GRANT OPTION;\n"), 0o600)
 	command = append(command, "--bind-address=127.0.0.1", fmt.Sprintf("--port=%d", port), "--socket="+filepath.Join(dir, "socket"),
 		"--skip-name-resolve", "--performance-schema=0", "--init-file="+setup)
+	if certificate != nil {
+		command = append(command, "--ssl-cert="+certificate.Bundle, "--ssl-key="+certificate.Bundle, "--require-secure-transport=ON")
+	}
 	_, version, _ = strings.Cut(version, " Ver ")
 	version, _, _ = strings.Cut(version, " ")
 	return &MySQL{Process: b.Process(dir, command...), Address: fmt.Sprintf("127.0.0.1:%d", port), Version: version}, err
@@ -84,7 +90,7 @@ func (m *MySQL) DSN(database string) string {
 
 // Exec runs a statement in a database.
 func (m *MySQL) Exec(database, statement string) error {
-	db, err := sql.Open("mysql", m.DSN(database))
+	db, err := sql.Open("mysql", m.DSN(database)+"?tls=preferred")
 	if err != nil {
 		return err
 	}

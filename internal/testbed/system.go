@@ -2,6 +2,7 @@ package testbed
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -18,6 +19,21 @@ type System struct {
 	Tickets   []*Billet
 	MySQL     []*MySQL
 	Cassandra *Cassandra
+
+	Balancer *HAProxy // of a Balanced cluster
+	// These are a Secure cluster's. Every user of its databases has the one Password.
+	Certificate *Certificate
+	Password    string
+}
+
+// ClusterOptions says what cluster to start.
+type ClusterOptions struct {
+	Nodes int // of Cassandra
+	// Secure has the databases insist on TLS, and gives each role a user with the
+	// grants in deploy/grants. Its certificate fits one node.
+	Secure bool
+	// Balanced puts HAProxy in front.
+	Balanced bool
 }
 
 // Database is the name of a cluster's keyspace, and of its MySQL databases.
@@ -36,44 +52,71 @@ func (b *Bed) Single(args ...string) (*System, error) {
 
 // Cluster starts a Cassandra ring, and two each of MySQL, the ticket service,
 // the creator and the redirector.
-func (b *Bed) Cluster(ring CassandraOptions) (*System, error) {
+func (b *Bed) Cluster(options ClusterOptions) (*System, error) {
 	s := &System{Token: rand.Text(), MySQL: make([]*MySQL, 2)}
-	var err error
-	if s.Cassandra, err = b.Cassandra(ring); err != nil {
+	if err := b.startDatabases(s, options); err != nil {
 		return nil, err
 	}
-	for i := range s.MySQL {
-		if s.MySQL[i], err = b.MySQL(); err != nil {
+	if err := b.migrate(s, options); err != nil {
+		return nil, err
+	}
+	var err error
+	var balanced []string
+	if options.Balanced {
+		if s.Balancer, err = b.HAProxy(); err != nil {
 			return nil, err
 		}
+		balanced = []string{"--base-url", s.Balancer.Public, "--trusted-proxy", "127.0.0.1/32", "--drain", "3s"}
 	}
-	binary, err := b.Binary()
-	if err != nil {
-		return nil, err
-	}
-	fmt.Fprintf(b.Progress, "Starting %d nodes of Cassandra %s, and 2 servers of MySQL %s\n", ring.Nodes, cassandraVersion, s.MySQL[0].Version)
-	if err := s.Start(); err != nil {
-		return nil, err
-	}
-	store := []string{"--cassandra", s.Cassandra.Hosts()}
-	mysql := []string{"--mysql", s.MySQL[0].DSN(Database), "--mysql", s.MySQL[1].DSN(Database)}
-	if _, err := b.Output(binary, slices.Concat([]string{"migrate", "--replication", fmt.Sprintf("dc1=%d", min(3, ring.Nodes))}, store, mysql)...); err != nil {
-		return nil, err
-	}
-
 	secret := []string{"--ticket-secret", rand.Text()}
-	if s.Tickets, err = b.pair("ticket", mysql, secret); err != nil {
+	if s.Tickets, err = b.pair("ticket", s.MySQLFlags("ticket"), secret); err != nil {
 		return nil, err
 	}
-	if s.Redirectors, err = b.pair("redirector", store); err != nil {
+	if s.Redirectors, err = b.pair("redirector", s.CassandraFlags("redirector"), balanced); err != nil {
 		return nil, err
 	}
-	s.Creators, err = b.pair("creator", store, secret,
-		[]string{"--ticket", s.Tickets[0].Ticket, "--ticket", s.Tickets[1].Ticket, "--base-url", s.Redirectors[0].Public, "--admin-token", s.Token})
+	s.Creators, err = b.pair("creator", s.CassandraFlags("creator"), secret,
+		[]string{"--ticket", s.Tickets[0].Ticket, "--ticket", s.Tickets[1].Ticket, "--base-url", s.Redirectors[0].Public, "--admin-token", s.Token}, balanced)
 	if err != nil {
 		return nil, err
+	}
+	if options.Balanced {
+		s.Balancer.Balance(s)
 	}
 	return s, s.Start()
+}
+
+func (b *Bed) startDatabases(s *System, options ClusterOptions) (err error) {
+	if options.Secure {
+		if s.Certificate, err = b.Certificate(); err != nil {
+			return err
+		}
+	}
+	if s.Cassandra, err = b.Cassandra(CassandraOptions{Nodes: options.Nodes, Passwords: options.Secure, TLS: s.Certificate}); err != nil {
+		return err
+	}
+	for i := range s.MySQL {
+		if s.MySQL[i], err = b.mysql(s.Certificate); err != nil {
+			return err
+		}
+	}
+	fmt.Fprintf(b.Progress, "Starting Cassandra %s (nodes: %d), and 2 servers of MySQL %s\n", cassandraVersion, options.Nodes, s.MySQL[0].Version)
+	return s.Start()
+}
+
+func (b *Bed) migrate(s *System, options ClusterOptions) error {
+	binary, err := b.Binary()
+	if err == nil && options.Secure {
+		err = errors.Join(s.createUsers(), s.grant("before-migrate"))
+	}
+	if err != nil {
+		return err
+	}
+	command := []string{"migrate", "--replication", fmt.Sprintf("dc1=%d", min(3, options.Nodes))}
+	if _, err = b.Output(binary, slices.Concat(command, s.CassandraFlags("migrate"), s.MySQLFlags("migrate"))...); err == nil && options.Secure {
+		err = s.grant("after-migrate")
+	}
+	return err
 }
 
 func (b *Bed) pair(role string, flags ...[]string) (pair []*Billet, err error) {
@@ -100,6 +143,9 @@ func (s *System) Start() error {
 		if err := p.Start(); err != nil {
 			return err
 		}
+	}
+	if s.Balancer != nil {
+		return s.Balancer.Start()
 	}
 	return nil
 }

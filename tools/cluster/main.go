@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"syscall"
 	"text/tabwriter"
+	"time"
 
 	"billet/internal/testbed"
 )
@@ -28,7 +29,11 @@ func run() (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, bed.Close()) }()
-	s, err := bed.Cluster(testbed.CassandraOptions{Nodes: 3})
+	s, err := bed.Cluster(testbed.ClusterOptions{Nodes: 3, Balanced: true})
+	var prometheus *testbed.Prometheus
+	if err == nil {
+		prometheus, err = bed.Prometheus(s, 15*time.Second)
+	}
 	if ctx.Err() != nil {
 		return nil
 	}
@@ -49,6 +54,8 @@ func run() (err error) {
 			fmt.Fprintf(table, "%s\t%d\t%s\t%s/metrics\n", p.Name, p.PID(), p.Ticket+p.API+p.Public, p.Ops)
 		}
 	}
+	fmt.Fprintf(table, "%s\t%d\t%s\t%s/metrics\n", s.Balancer.Name, s.Balancer.PID(), s.Balancer.Public, s.Balancer.Metrics)
+	fmt.Fprintf(table, "%s\t%d\t%s\t\n", prometheus.Name, prometheus.PID(), prometheus.URL)
 	if err := table.Flush(); err != nil {
 		return err
 	}
@@ -58,10 +65,10 @@ Make a link, in another terminal:
   export BILLET_SERVER=%s BILLET_TOKEN=%s
   go run ./cmd/billet shorten https://example.com/hello
 
-Or sign in with that token at %[1]s/-/
+Or sign in with that token at %[1]s/-/, and watch the alerts at %[4]s/alerts
 
 Logs are in %[3]s/PROCESS/output.log. Ctrl-C stops everything and erases its data.
-`, s.Creators[0].API, s.Token, bed.Dir)
+`, s.Balancer.API, s.Token, bed.Dir, prometheus.URL)
 	<-ctx.Done()
 	return nil
 }

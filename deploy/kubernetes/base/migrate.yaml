@@ -1,0 +1,17 @@
+# A role that needs a newer schema exits, and is restarted, until this has finished.
+apiVersion: batch/v1
+kind: Job
+metadata: {name: billet-migrate}
+spec:
+  # A Job cannot be changed, so it removes itself before the next apply.
+  ttlSecondsAfterFinished: 60
+  template:
+    metadata: {labels: {app.kubernetes.io/component: migrate}}
+    spec:
+      restartPolicy: Never
+      containers:
+        - name: billet
+          image: billet
+          args: [migrate]
+          envFrom: [{configMapRef: {name: billet}}, {secretRef: {name: billet-migrate}}]
+          resources: {requests: {cpu: 50m, memory: 64Mi}, limits: {memory: 256Mi}}

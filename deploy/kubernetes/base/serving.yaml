@@ -1,0 +1,18 @@
+# What every role that serves has. The name is a placeholder.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: every}
+spec:
+  strategy: {rollingUpdate: {maxUnavailable: 0}}
+  template:
+    metadata:
+      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "8082"}
+    spec:
+      # The drain, and then up to 28 seconds.
+      terminationGracePeriodSeconds: 35
+      containers:
+        - name: billet
+          env: [{name: BILLET_DRAIN, value: 5s}]
+          ports: [{name: ops, containerPort: 8082}]
+          livenessProbe: {httpGet: {path: /healthz, port: ops}, timeoutSeconds: 5}
+          readinessProbe: {httpGet: {path: /readyz, port: ops}, periodSeconds: 2}

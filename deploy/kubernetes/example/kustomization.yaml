@@ -1,0 +1,18 @@
+# Copy this folder, and make it yours.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+
+namespace: billet
+resources: [../base]
+components: [../purge] # remove this line to keep expired links for ever
+
+images:
+  - {name: billet, newName: your-registry/billet, newTag: your-tag}
+
+configMapGenerator:
+  - name: billet
+    behavior: merge
+    literals:
+      - BILLET_BASE_URL=https://sho.rt
+      - BILLET_CASSANDRA=cassandra.databases
+      - BILLET_TRUSTED_PROXY=10.0.0.0/8 # where the Ingress's pods are

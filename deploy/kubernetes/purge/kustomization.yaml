@@ -1,0 +1,5 @@
+# An optional component. What it erases cannot be had back: see docs/moving.md.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+
+resources: [purge.yaml]

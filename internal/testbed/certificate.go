@@ -1,0 +1,62 @@
+package testbed
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// CertificateName is in every Certificate, beside the address 127.0.0.1.
+const CertificateName = "billet.test"
+
+// Certificate is a server's, from an authority of its own. Its fields name PEM files.
+type Certificate struct {
+	Authority string
+	Bundle    string // the key, then the certificate
+}
+
+// Certificate makes one.
+func (b *Bed) Certificate() (*Certificate, error) {
+	dir, err := b.Folder("certificate")
+	if err != nil {
+		return nil, err
+	}
+	root := &x509.Certificate{Subject: pkix.Name{CommonName: filepath.Base(dir)}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}
+	rootKey, rootPEM, err := sign(root, root, nil)
+	if err != nil {
+		return nil, err
+	}
+	key, leafPEM, err := sign(&x509.Certificate{
+		Subject: pkix.Name{CommonName: CertificateName}, DNSNames: []string{CertificateName}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+	}, root, rootKey)
+	if err != nil {
+		return nil, err
+	}
+	keyDER, err := x509.MarshalPKCS8PrivateKey(key)
+	c := &Certificate{Authority: filepath.Join(dir, "authority.pem"), Bundle: filepath.Join(dir, "bundle.pem")}
+	return c, errors.Join(err, os.WriteFile(c.Authority, rootPEM, 0o600),
+		os.WriteFile(c.Bundle, slices.Concat(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER}), leafPEM), 0o600))
+}
+
+// sign gives subject a new key. Without an issuer's key, it signs with that one.
+func sign(subject, issuer *x509.Certificate, issuerKey *ecdsa.PrivateKey) (*ecdsa.PrivateKey, []byte, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, nil, err
+	}
+	if issuerKey == nil {
+		issuerKey = key
+	}
+	subject.NotBefore, subject.NotAfter = time.Now().Add(-time.Hour), time.Now().Add(24*time.Hour)
+	der, err := x509.CreateCertificate(rand.Reader, subject, issuer, key.Public(), issuerKey)
+	return key, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), err
+}
