@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
 )
 
 type commands struct {
@@ -32,6 +33,8 @@ type commands struct {
 	Import  importCmd  `cmd:"" group:"Use" help:"Bring in links from a spreadsheet, another shortener or an export."`
 	Export  exportCmd  `cmd:"" group:"Use" help:"Write your links, or as an admin everything, to standard output."`
 	Version versionCmd `cmd:"" group:"Use" help:"Print the version, commit and schema versions."`
+
+	Completion completionCmd `cmd:"" group:"Use" help:"Print the script that completes commands in bash, zsh or fish."`
 }
 
 // terminal is where a command reads and writes. Results go to out, all else to err.
@@ -41,16 +44,23 @@ type terminal struct {
 	out, err io.Writer
 }
 
-// Run carries out a command line, program name first, and returns the exit status.
-func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	helped := false
-	parser := kong.Must(&commands{},
+// newParser calls answered, where kong would exit, once it has printed help or completions.
+func newParser(stdout, stderr io.Writer, answered func()) *kong.Kong {
+	return kong.Must(&commands{},
 		kong.Name("billet"), kong.Description("Billet is a URL shortener. Start with: billet serve"),
-		kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }),
+		kong.Writers(stdout, stderr), kong.Exit(func(int) { answered() }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.NamedMapper("lines", kong.MapperFunc(decodeLines)), kong.Resolvers(kong.ResolverFunc(secretFromFile)),
-		kong.BindTo(ctx, (*context.Context)(nil)),
 	)
+}
+
+// Run carries out a command line, program name first, and returns the exit status.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	answered := false
+	parser := newParser(stdout, stderr, func() { answered = true })
+	if kongplete.Complete(parser); answered {
+		return 0
+	}
 	words := args[1:]
 	if len(words) == 0 {
 		words = []string{"--help"}
@@ -61,13 +71,14 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return 2
 	}
 	command, err := parser.Parse(words)
-	if helped {
+	if answered {
 		return 0
 	}
 	if err != nil {
 		fmt.Fprintf(stderr, "billet: %s\nSee billet --help.\n", printable(err.Error()))
 		return 2
 	}
+	command.BindTo(ctx, (*context.Context)(nil))
 	if err := command.Run(terminal{args[0], stdin, stdout, stderr}); err != nil {
 		fmt.Fprintf(stderr, "billet: %s\n", printable(explain(err)))
 		return 1

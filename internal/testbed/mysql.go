@@ -24,7 +24,8 @@ func (b *Bed) MySQL() (*MySQL, error) { return b.mysql(nil) }
 
 // mysql insists on TLS if it is given a certificate.
 func (b *Bed) mysql(certificate *Certificate) (*MySQL, error) {
-	mysqld, err := b.mysqld()
+	// What is installed may be MariaDB, as on Debian.
+	mysqld, err := b.Conda("mysql-server=8.4", "mysqld", "mariadbd")
 	if err != nil {
 		return nil, err
 	}
@@ -60,19 +61,6 @@ func (b *Bed) mysql(certificate *Certificate) (*MySQL, error) {
 	_, version, _ = strings.Cut(version, " Ver ")
 	version, _, _ = strings.Cut(version, " ")
 	return &MySQL{Process: b.Process(dir, command...), Address: fmt.Sprintf("127.0.0.1:%d", port), Version: version}, err
-}
-
-// mysqld prefers MySQL itself, from conda-forge, to what is installed, which on Debian is MariaDB.
-func (b *Bed) mysqld() (string, error) {
-	micromamba, err := Find("micromamba")
-	if err != nil {
-		return Find("mysqld", "mariadbd")
-	}
-	dir, err := b.cached("mysql-8.4", func(dir string) error {
-		_, err := b.Output(micromamba, "create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge", "mysql-server=8.4")
-		return err
-	})
-	return filepath.Join(dir, "bin", "mysqld"), err
 }
 
 // Start starts the server, unless it runs, and waits until it answers.

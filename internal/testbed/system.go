@@ -16,9 +16,10 @@ type System struct {
 	Redirectors []*Billet
 
 	// These are empty in a single process.
-	Tickets   []*Billet
-	MySQL     []*MySQL
-	Cassandra *Cassandra
+	TicketSecret string
+	Tickets      []*Billet
+	MySQL        []*MySQL
+	Cassandra    *Cassandra
 
 	Balancer *HAProxy // of a Balanced cluster
 	// These are a Secure cluster's. Every user of its databases has the one Password.
@@ -53,7 +54,7 @@ func (b *Bed) Single(args ...string) (*System, error) {
 // Cluster starts a Cassandra ring, and two each of MySQL, the ticket service,
 // the creator and the redirector.
 func (b *Bed) Cluster(options ClusterOptions) (*System, error) {
-	s := &System{Token: rand.Text(), MySQL: make([]*MySQL, 2)}
+	s := &System{Token: rand.Text(), TicketSecret: rand.Text(), MySQL: make([]*MySQL, 2)}
 	if err := b.startDatabases(s, options); err != nil {
 		return nil, err
 	}
@@ -68,7 +69,7 @@ func (b *Bed) Cluster(options ClusterOptions) (*System, error) {
 		}
 		balanced = []string{"--base-url", s.Balancer.Public, "--trusted-proxy", "127.0.0.1/32", "--drain", "3s"}
 	}
-	secret := []string{"--ticket-secret", rand.Text()}
+	secret := []string{"--ticket-secret", s.TicketSecret}
 	if s.Tickets, err = b.pair("ticket", s.MySQLFlags("ticket"), secret); err != nil {
 		return nil, err
 	}

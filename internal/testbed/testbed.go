@@ -129,16 +129,4 @@ func (b *Bed) Output(program string, args ...string) (string, error) {
 	return strings.TrimSpace(string(out)), nil
 }
 
-// Find looks for a program on the PATH, and where Debian puts servers.
-func Find(names ...string) (string, error) {
-	for _, name := range names {
-		for _, candidate := range []string{name, "/usr/sbin/" + name} {
-			if path, err := exec.LookPath(candidate); err == nil {
-				return path, nil
-			}
-		}
-	}
-	return "", fmt.Errorf("%s is not installed; tools/install-packages.sh names its package", names[0])
-}
-
 func tail(text string) string { return text[max(0, len(text)-3000):] }

@@ -1,0 +1,99 @@
+package deploy_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"billet/client"
+	"billet/internal/testbed"
+)
+
+var (
+	bed          *testbed.Bed
+	startCluster = sync.OnceValues(func() (*testbed.System, error) {
+		return bed.Cluster(testbed.ClusterOptions{Nodes: 1, Secure: true, Balanced: true})
+	})
+)
+
+func TestMain(m *testing.M) { testbed.Main(m, &bed) }
+
+// site is a cluster as the manual sets it up, used by its admin through HAProxy.
+type site struct {
+	*testing.T
+	*testbed.System
+	*client.Client
+}
+
+func enter(t *testing.T) site {
+	testbed.NeedServers(t)
+	s, err := startCluster()
+	check(t, err)
+	check(t, s.Start()) // whatever an earlier test killed
+	c, err := client.New(s.Balancer.API, s.Token)
+	check(t, err)
+	return site{t, s, c}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func eventually(t *testing.T, try func() error) {
+	t.Helper()
+	check(t, testbed.Eventually(t.Context(), time.Minute, try))
+}
+
+func (s site) create(req client.CreateRequest) client.Link {
+	s.Helper()
+	l, err := s.Create(s.Context(), req)
+	check(s.T, err)
+	return l
+}
+
+// leads visits a URL as a browser would, and follows no redirect.
+func leads(ctx context.Context, via http.RoundTripper, url, target string) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return err
+	}
+	req.Header.Set("User-Agent", "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0")
+	resp, err := via.RoundTrip(req)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if got := resp.Header.Get("Location"); got != target {
+		return fmt.Errorf("%s answers %s with %.80q, want %.80q", url, resp.Status, got, target)
+	}
+	return nil
+}
+
+// run runs a program in dir, with more variables, and returns its standard output.
+func run(t *testing.T, dir string, env []string, command ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
+	var stderr strings.Builder
+	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), env...), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s%s", strings.Join(command, " "), err, out, &stderr)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	check(t, err)
+	return string(text)
+}

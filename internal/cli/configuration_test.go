@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/alecthomas/kong"
+)
+
+var update = flag.Bool("update", false, "write docs/configuration.md")
+
+const configurationPreface = `# Configuration
+
+<!-- make generate writes this page from the flags. -->
+
+A flag wins over its variable. A repeatable flag's variable takes one value a line. A secret's variable also has a form
+that ends in ` + "`_FILE`" + ` and names a file; prefer either to the flag, since other users of a machine can read a command line.
+The flags of single commands, such as ` + "`shorten --key`" + `, are in their ` + "`--help`" + `.
+`
+
+// settings lists the flags that have variables, under the commands that take them.
+func settings() (headings []string, flags map[string][]*kong.Flag) {
+	var all []*kong.Flag
+	takers := map[string][]string{}
+	for _, command := range newParser(io.Discard, io.Discard, func() {}).Model.Leaves(true) {
+		taker := "the commands that call the API"
+		if command.Group != nil && command.Group.Key == "Run" {
+			taker = "`" + command.Name + "`"
+		}
+		for _, f := range slices.Concat(command.AllFlags(true)...) {
+			if len(f.Envs) == 0 || slices.Contains(takers[f.Name], taker) {
+				continue
+			}
+			if takers[f.Name] = append(takers[f.Name], taker); len(takers[f.Name]) == 1 {
+				all = append(all, f)
+			}
+		}
+	}
+	flags = map[string][]*kong.Flag{}
+	for _, f := range all {
+		heading := strings.Join(takers[f.Name], ", ")
+		if flags[heading] = append(flags[heading], f); len(flags[heading]) == 1 {
+			headings = append(headings, heading)
+		}
+	}
+	return headings, flags
+}
+
+func TestTheConfigurationPageListsTodaysFlags(t *testing.T) {
+	var page strings.Builder
+	page.WriteString(configurationPreface)
+	headings, flags := settings()
+	for _, heading := range headings {
+		fmt.Fprintf(&page, "\n## For %s\n\n| Flag | Variable | Default | |\n|---|---|---|---|\n", heading)
+		for _, f := range flags[heading] {
+			variable, fallback := "`"+f.Envs[0]+"`", ""
+			if f.Tag.Has("secret") {
+				variable += ", `…_FILE`"
+			}
+			if f.Default != "" {
+				fallback = "`" + f.Default + "`"
+			}
+			fmt.Fprintf(&page, "| `--%s` | %s | %s | %s |\n", f.Name, variable, fallback, f.Help)
+		}
+	}
+	const path = "../../docs/configuration.md"
+	if *update {
+		if err := os.WriteFile(path, []byte(page.String()), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if kept, err := os.ReadFile(path); string(kept) != page.String() {
+		t.Errorf("%s is out of date, so run make generate (%v)", path, err)
+	}
+}
