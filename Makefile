@@ -2,7 +2,7 @@ LINT_VERSION := v2.15.0
 LINT_DIR := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/billet/golangci-lint-$(LINT_VERSION)
 LINT := $(LINT_DIR)/golangci-lint
 
-.PHONY: build test lint generate dist cluster bench
+.PHONY: build test lint generate dist cluster chaos bench
 
 build:
 	go build -o billet ./cmd/billet
@@ -33,6 +33,10 @@ dist:
 cluster:
 	@tools/install-packages.sh cluster
 	@go run ./tools/cluster
+
+chaos:
+	@tools/install-packages.sh chaos
+	@go run ./tools/chaos $(CHAOS)
 
 bench:
 	@tools/install-packages.sh bench

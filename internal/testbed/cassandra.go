@@ -20,13 +20,15 @@ const cassandraVersion = "5.0.9"
 // CassandraOptions says what ring to start.
 type CassandraOptions struct {
 	Nodes int
+	// Remote is how many of them, the last ones, are in dc2.
+	Remote int
 	// Passwords makes clients sign in. The superuser is cassandra, password cassandra.
 	Passwords bool
 	// TLS, unless nil, makes clients use it.
 	TLS *Certificate
 }
 
-// Cassandra is a ring in datacenter dc1. Node N listens on 127.0.0.N.
+// Cassandra is a ring, in datacenter dc1 unless told otherwise. Node N listens on 127.0.0.N.
 type Cassandra struct {
 	Nodes        []*Process
 	options      CassandraOptions
@@ -183,6 +185,10 @@ initial_token: "%s"
 auto_bootstrap: false
 auto_snapshot: false
 `, c.addresses(c.gossip), nodeAddress(node), c.port, c.gossip, tokensPerNode, strings.Join(tokens, ","))
+	datacenter := "dc1"
+	if node >= c.options.Nodes-c.options.Remote {
+		datacenter = "dc2"
+	}
 	if !c.defaultPaxos {
 		yaml += "paxos_variant: v2\n"
 	}
@@ -200,7 +206,7 @@ auto_snapshot: false
 	}
 	return errors.Join(
 		os.WriteFile(filepath.Join(dir, "cassandra.yaml"), []byte(yaml), 0o600),
-		os.WriteFile(filepath.Join(dir, "cassandra-rackdc.properties"), []byte("dc=dc1\nrack=rack1\n"), 0o600),
+		os.WriteFile(filepath.Join(dir, "cassandra-rackdc.properties"), []byte("dc="+datacenter+"\nrack=rack1\n"), 0o600),
 		os.WriteFile(filepath.Join(dir, "logback.xml"), []byte(`<configuration>
   <appender name="out" class="ch.qos.logback.core.ConsoleAppender"><encoder><pattern>%date %level %msg%n</pattern></encoder></appender>
   <root level="INFO"><appender-ref ref="out"/></root>

@@ -71,6 +71,16 @@ func (m *MySQL) Start() error {
 	return m.Await(time.Minute, func() error { return errors.Join(m.Said("ready for connections"), m.Exec("", "DO 1")) })
 }
 
+// Copy stops the server to copy its files. The function returned kills it, and starts it on that copy.
+func (m *MySQL) Copy() (restore func() error, err error) {
+	data := filepath.Join(filepath.Dir(m.Log), "data")
+	restore = func() error {
+		m.Kill()
+		return errors.Join(os.RemoveAll(data), os.Rename(data+".old", data), m.Start())
+	}
+	return restore, errors.Join(m.Stop(), os.CopyFS(data+".old", os.DirFS(data)), m.Start())
+}
+
 // DSN is the value of --mysql.
 func (m *MySQL) DSN(database string) string {
 	return fmt.Sprintf("billet:billet@tcp(%s)/%s", m.Address, database)

@@ -35,6 +35,8 @@ type ClusterOptions struct {
 	Secure bool
 	// Balanced puts HAProxy in front.
 	Balanced bool
+
+	RedirectorFlags []string
 }
 
 // Database is the name of a cluster's keyspace, and of its MySQL databases.
@@ -73,7 +75,7 @@ func (b *Bed) Cluster(options ClusterOptions) (*System, error) {
 	if s.Tickets, err = b.pair("ticket", s.MySQLFlags("ticket"), secret); err != nil {
 		return nil, err
 	}
-	if s.Redirectors, err = b.pair("redirector", s.CassandraFlags("redirector"), balanced); err != nil {
+	if s.Redirectors, err = b.pair("redirector", s.CassandraFlags("redirector"), balanced, options.RedirectorFlags); err != nil {
 		return nil, err
 	}
 	s.Creators, err = b.pair("creator", s.CassandraFlags("creator"), secret,

@@ -1,0 +1,127 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"billet/client"
+	"billet/internal/backoff"
+	"billet/internal/testbed"
+)
+
+// plan is one run of faults.
+type plan struct {
+	links  int // made beforehand
+	rate   int
+	hold   time.Duration
+	chosen func(fault) bool
+}
+
+func (p plan) run(ctx context.Context, bed *testbed.Bed, out io.Writer) error {
+	// The cache has room for about a quarter of the links.
+	cache := fmt.Sprint(max(64<<10, 70*p.links))
+	s, err := bed.Cluster(testbed.ClusterOptions{Nodes: 3, Balanced: true, RedirectorFlags: []string{"--cache-size", cache}})
+	if err != nil {
+		return err
+	}
+	restoreMySQL, err := s.MySQL[0].Copy()
+	if err != nil {
+		return err
+	}
+	api, err := client.New(s.Balancer.API, s.Token)
+	if err != nil {
+		return err
+	}
+	t := &traffic{ctx: ctx, public: s.Balancer.Public, api: api, ledger: newLedger(), random: rand.New(rand.NewPCG(1, 2))}
+	fmt.Fprintf(bed.Progress, "Making %d links\n", p.links)
+	if err := each(p.links, func(int) error { return t.create(true) }); err != nil {
+		return err
+	}
+
+	var broken []error
+	var seen []string
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\nFAULT\tREDIRECTS\tSUCCEEDED\tLATE\tP99\tCREATES FAILED\tSLOWEST\tCHANGES FAILED\tVERDICT")
+	for _, f := range faults(ctx, s, p.hold, restoreMySQL) {
+		if !p.chosen(f) {
+			continue
+		}
+		fmt.Fprintf(bed.Progress, "Fault: %s\n", f.name)
+		sum, err := t.during(p.rate, func() error { return errors.Join(f.do(), s.Start(), backoff.Sleep(ctx, p.hold/2)) })
+		if err != nil {
+			return errors.Join(fmt.Errorf("%s: %w", f.name, err), table.Flush())
+		}
+		broken = append(broken, f.report(table, sum))
+		if f.proof != nil {
+			note, err := f.proof()
+			seen, broken = append(seen, note), append(broken, err)
+		}
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	fmt.Fprintln(out, "\n"+strings.Join(seen, "\n"))
+	return errors.Join(append(broken, t.conclude(bed, s, out))...)
+}
+
+// report prints a fault's row, and returns what it broke.
+func (f fault) report(table io.Writer, sum *tally) (err error) {
+	share := float64(sum.visits[right]+sum.visits[late]) / float64(len(sum.took))
+	if share < f.must.redirects {
+		err = fmt.Errorf("%s: %d of %d redirects failed", f.name, sum.visits[unavailable]+sum.visits[wrong], len(sum.took))
+	}
+	for _, w := range []writes{sum.creates, sum.changes} {
+		if f.must.writes && w.failed > 0 {
+			err = errors.Join(err, fmt.Errorf("%s: a write failed: %w", f.name, w.lastError))
+		}
+	}
+	verdict := "ok"
+	if err != nil || sum.visits[wrong] > 0 {
+		verdict = "FAILED"
+	}
+	slices.Sort(sum.took)
+	fmt.Fprintf(table, "%s\t%d\t%.3f%%\t%d\t%v\t%d of %d\t%v\t%d of %d\t%s\n", f.name, len(sum.took), 100*share, sum.visits[late],
+		sum.took[len(sum.took)*99/100].Round(time.Millisecond), sum.creates.failed, sum.creates.sent, sum.creates.slowest.Round(time.Millisecond),
+		sum.changes.failed, sum.changes.sent, verdict)
+	return err
+}
+
+// conclude audits the redirectors that lived through it all, and a new one, which
+// knows only what Cassandra does. Then it proves that an audit can fail.
+func (t *traffic) conclude(bed *testbed.Bed, s *testbed.System, out io.Writer) error {
+	auditNew := func() error {
+		r, err := bed.Billet("redirector", s.CassandraFlags("redirector")...)
+		if err == nil {
+			defer r.Kill()
+			err = r.Start()
+		}
+		if err != nil {
+			return err
+		}
+		return t.audit(r.Public)
+	}
+	if err := errors.Join(auditNew(), backoff.Sleep(t.ctx, promised), t.audit(s.Redirectors[0].Public), t.audit(s.Redirectors[1].Public)); err != nil {
+		return err
+	}
+	if found := t.ledger.violations; len(found) > 0 {
+		return fmt.Errorf("%d answers broke a promise:\n%s", len(found), strings.Join(found[:min(20, len(found))], "\n"))
+	}
+	fmt.Fprintf(out, "All %d acknowledged links answer as last told, on three redirectors. No key was given twice, and none ever answered 404.\n", len(t.ledger.keys))
+
+	lost := t.ledger.keys[len(t.ledger.keys)/2]
+	if err := errors.Join(s.Cassandra.Exec(fmt.Sprintf(`DELETE FROM %s.links WHERE domain = '' AND key = '%s'`, testbed.Database, lost)), auditNew()); err != nil {
+		return err
+	}
+	if found := t.ledger.violations; len(found) != 1 || !strings.HasPrefix(found[0], lost+" answered 404") {
+		return fmt.Errorf("%s was removed from Cassandra, and the audit found %q", lost, found)
+	}
+	fmt.Fprintf(out, "A planted loss was caught: %s.\n", t.ledger.violations[0])
+	return nil
+}

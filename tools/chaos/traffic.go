@@ -1,0 +1,145 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"billet/client"
+)
+
+// traffic is the visitors, who never retry, and the services, which use the Go client as it comes.
+type traffic struct {
+	ctx     context.Context
+	public  string
+	api     *client.Client
+	ledger  *ledger
+	targets atomic.Int64
+	random  *rand.Rand
+}
+
+// tally is what came of the traffic that began during one fault.
+type tally struct {
+	mu               sync.Mutex
+	visits           [wrong + 1]int
+	took             []time.Duration
+	creates, changes writes
+}
+
+type writes struct {
+	sent, failed int
+	slowest      time.Duration
+	lastError    error
+}
+
+func (t *tally) wrote(w *writes, began time.Time, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if w.sent, w.slowest = w.sent+1, max(w.slowest, time.Since(began)); err != nil {
+		w.failed, w.lastError = w.failed+1, err
+	}
+}
+
+var browser = &http.Client{
+	Timeout:       15 * time.Second,
+	Transport:     &http.Transport{MaxIdleConnsPerHost: 256, IdleConnTimeout: 10 * time.Second},
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+func visit(ctx context.Context, server, key string) answer {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, server+"/"+key, nil)
+	if err != nil {
+		return answer{}
+	}
+	resp, err := browser.Do(req)
+	if err != nil {
+		return answer{}
+	}
+	defer resp.Body.Close()
+	_, _ = io.Copy(io.Discard, resp.Body) // only so that the connection is kept
+	return answer{resp.StatusCode, resp.Header.Get("Location")}
+}
+
+func (t *traffic) newTarget() string { return fmt.Sprint("https://example.com/", t.targets.Add(1)) }
+
+func (t *traffic) create(reuse bool) error {
+	target := t.newTarget()
+	l, err := t.api.Create(t.ctx, client.CreateRequest{URL: target, Reuse: &reuse})
+	if err == nil {
+		t.ledger.created(l.Key, target)
+	}
+	return err
+}
+
+// each runs n jobs, a few at a time.
+func each(n int, job func(i int) error) error {
+	var group errgroup.Group
+	group.SetLimit(16)
+	for i := range n {
+		group.Go(func() error { return job(i) })
+	}
+	return group.Wait()
+}
+
+// during sends rate visits a second while work runs, whether or not the earlier
+// ones have been answered. It returns once all are.
+func (t *traffic) during(rate int, work func() error) (*tally, error) {
+	sum, done := &tally{}, make(chan error)
+	go func() { done <- work() }()
+	var requests sync.WaitGroup
+	defer requests.Wait()
+	for n, start := 0, time.Now(); ; n++ {
+		due := start.Add(time.Duration(n) * time.Second / time.Duration(rate))
+		select {
+		case err := <-done:
+			return sum, err
+		case <-time.After(time.Until(due)):
+		}
+		key := t.ledger.pick(t.random)
+		requests.Go(func() {
+			v := t.ledger.judge(key, time.Now(), visit(t.ctx, t.public, key))
+			sum.mu.Lock()
+			defer sum.mu.Unlock()
+			sum.visits[v]++
+			sum.took = append(sum.took, time.Since(due))
+		})
+		switch {
+		case n%100 == 0:
+			// Both kinds, since reuse and idempotency keys are separate guards against a retry.
+			requests.Go(func() { sum.wrote(&sum.creates, due, t.create(n%200 == 0)) })
+		case n%200 == 50:
+			requests.Go(func() { t.change(sum, key, t.newTarget(), due) })
+		case n%1000 == 25:
+			requests.Go(func() { t.change(sum, key, "", due) })
+		}
+	}
+}
+
+// change edits a link, or with no target deletes it.
+func (t *traffic) change(sum *tally, key, target string, due time.Time) {
+	sent, err := t.ledger.change(key, target, func() (err error) {
+		if target == "" {
+			return t.api.Delete(t.ctx, client.Ref{Key: key})
+		}
+		_, err = t.api.Edit(t.ctx, client.Ref{Key: key}, client.Patch{URL: &target})
+		return err
+	})
+	if sent {
+		sum.wrote(&sum.changes, due, err)
+	}
+}
+
+// audit asks a redirector for every link, once the traffic has ended.
+func (t *traffic) audit(server string) error {
+	return each(len(t.ledger.keys), func(i int) error {
+		t.ledger.settle(t.ledger.keys[i], visit(t.ctx, server, t.ledger.keys[i]))
+		return t.ctx.Err()
+	})
+}
