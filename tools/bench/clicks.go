@@ -21,7 +21,7 @@ func (b *bench) withClicks(cfg cassandra.Config, links []link.Link, nginx conten
 		return err
 	}
 	defer redirector.Kill()
-	load, err := b.newLoad(links, true)
+	load, err := b.newLoad(links, zipf(len(links)), true)
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (b *bench) withClicks(cfg cassandra.Config, links []link.Link, nginx conten
 		sent, charged = sent+answered, used
 		return perRequest, errors.Join(err, cpuErr)
 	}
-	err = b.compare(row{name: "CPU a redirect, clicks stored, kept-alive", unit: "µs", against: "nginx", target: 1.4}, turns,
+	err = b.compare(row{name: "CPU a redirect, clicks stored, kept-alive", unit: "µs", against: "nginx", target: 1.3}, turns,
 		ours, func() (float64, error) { return load.cpuPerRequest(nginx, turn) })
 	if err := errors.Join(err, unpin()); err != nil {
 		return err

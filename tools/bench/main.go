@@ -1,7 +1,7 @@
 // Bench measures Billet against its targets. Every figure is a ratio between two
 // things that took turns in the same run. docs/performance.md has the method.
 //
-//	go run ./tools/bench [flags] [redirects] [history] [growth] [transfer] [overload]
+//	go run ./tools/bench [flags] [suite...]
 package main
 
 import (
@@ -10,16 +10,21 @@ import (
 	"flag"
 	"fmt"
 	"log/slog"
+	"math"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"text/tabwriter"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/errgroup"
 
+	"billet/internal/link"
 	"billet/internal/store/cassandra"
 	"billet/internal/testbed"
 )
@@ -33,6 +38,7 @@ type bench struct {
 	rounds   int
 	duration time.Duration
 	profiles string
+	links    []link.Link // those stored so far
 	rows     []row
 }
 
@@ -42,6 +48,7 @@ type row struct {
 	ours, baseline []float64
 	against        string
 	target         float64
+	atLeast        bool // the target is a floor, and not a ceiling
 }
 
 func main() {
@@ -56,17 +63,25 @@ func run() (err error) {
 	defer stop()
 	b := &bench{ctx: ctx}
 	flag.IntVar(&b.rounds, "rounds", 9, "turns that each side takes")
-	flag.DurationVar(&b.duration, "duration", 4*time.Second, "length of a turn under wrk, in whole seconds")
-	flag.StringVar(&b.profiles, "profiles", "", "a folder for CPU profiles of the redirector, taken in turns of their own")
+	flag.DurationVar(&b.duration, "duration", 4*time.Second, "length of a turn in whole seconds")
+	flag.StringVar(&b.profiles, "profiles", "", "a folder for CPU profiles of Billet, taken in turns of their own")
 	flag.Parse()
-	suites := map[string]func() error{"redirects": b.redirects, "history": b.history, "growth": b.growth, "transfer": b.transfer, "overload": b.overload}
-	names := flag.Args()
-	if len(names) == 0 {
-		names = []string{"redirects", "history", "growth", "transfer", "overload"}
+	// They run in this order: redirects adds up every click on the shared links, so it comes first.
+	suites := []struct {
+		name string
+		run  func() error
+	}{
+		{"redirects", b.redirects}, {"hot", b.hotLink}, {"uncached", b.uncached}, {"creates", b.creates}, {"batches", b.batches},
+		{"memory", b.memory}, {"scan", b.scan}, {"mixed", b.mixed},
+		{"history", b.history}, {"growth", b.growth}, {"transfer", b.transfer}, {"overload", b.overload},
 	}
-	for _, name := range names {
-		if suites[name] == nil {
-			return fmt.Errorf("there is no suite %q, only redirects, history, growth, transfer and overload", name)
+	var names []string
+	for _, s := range suites {
+		names = append(names, s.name)
+	}
+	for _, name := range flag.Args() {
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("there is no suite %q, only %s", name, strings.Join(names, ", "))
 		}
 	}
 	if b.rounds < 1 || b.duration < time.Second {
@@ -91,9 +106,14 @@ func run() (err error) {
 		}
 		return server, server.Start()
 	})
-	for _, name := range names {
-		if err := suites[name](); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+	for _, s := range suites {
+		if flag.NArg() > 0 && !slices.Contains(flag.Args(), s.name) {
+			continue
+		}
+		rows := len(b.rows)
+		if err := s.run(); err != nil {
+			b.rows = b.rows[:rows]
+			return errors.Join(fmt.Errorf("%s: %w", s.name, err), b.report())
 		}
 	}
 	return b.report()
@@ -136,6 +156,31 @@ func (b *bench) compare(r row, rounds int, ours, baseline func() (float64, error
 	return nil
 }
 
+// each runs n jobs, 64 at a time, until one fails.
+func (b *bench) each(n int, job func(i int) error) error {
+	group, ctx := errgroup.WithContext(b.ctx)
+	group.SetLimit(connections)
+	for i := 0; i < n && ctx.Err() == nil; i++ {
+		group.Go(func() error { return job(i) })
+	}
+	return errors.Join(group.Wait(), b.ctx.Err())
+}
+
+const profileTime = 10 * time.Second
+
+// profile keeps a CPU profile of a process under work, if they were asked for.
+func (b *bench) profile(name string, p *testbed.Billet, work func() error) error {
+	if b.profiles == "" {
+		return nil
+	}
+	var group errgroup.Group
+	group.Go(func() error {
+		profile, err := p.Get(fmt.Sprint("/debug/pprof/profile?seconds=", profileTime.Seconds()))
+		return errors.Join(err, os.WriteFile(filepath.Join(b.profiles, name+".pprof"), []byte(profile), 0o644))
+	})
+	return errors.Join(work(), group.Wait())
+}
+
 func median(values []float64) float64 {
 	sorted := slices.Sorted(slices.Values(values))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
@@ -151,7 +196,7 @@ func (b *bench) report() error {
 			ratios = append(ratios, r.ours[i]/r.baseline[i])
 		}
 		verdict := "met"
-		if median(ratios) > r.target {
+		if shown := math.Round(100*median(ratios)) / 100; shown > r.target && !r.atLeast || shown < r.target && r.atLeast {
 			verdict = "MISSED"
 		}
 		fmt.Fprintf(table, "%s\t%.2f %s\t%.2f %s, %s\t%.2f (%.2f to %.2f)\t%.2f, %s\n", r.name, median(r.ours), r.unit,

@@ -86,7 +86,7 @@ func (b *bench) moveInAndOut(store string, links int) (costs [2]transferCost, er
 		}
 		slowest = max(slowest, time.Since(start))
 	}
-	b.say("%+.0f; then the slowest of %d sequential creates took %v", costs, creates, slowest.Round(time.Millisecond))
+	b.say("The slowest of %d sequential creates then took %v", creates, slowest.Round(time.Millisecond))
 	// A link that had been overwritten would now be a failure.
 	return costs, importAll(client.ImportOptions{DryRun: true}, 0)
 }

@@ -26,7 +26,7 @@ type load struct {
 	script, requests string
 }
 
-func (b *bench) newLoad(links []link.Link, keepAlive bool) (load, error) {
+func (b *bench) newLoad(links []link.Link, pick func() int, keepAlive bool) (load, error) {
 	const requests = 300_000
 	agents := []string{
 		"Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/%d.0.0.0 Safari/537.36",
@@ -35,12 +35,10 @@ func (b *bench) newLoad(links []link.Link, keepAlive bool) (load, error) {
 		"Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/%d.0",
 	}
 	referrers := []string{"https://t.co/", "https://www.google.com/", "https://l.facebook.com/", "https://www.linkedin.com/feed/", "https://news.ycombinator.com/"}
-	random := rand.New(rand.NewPCG(6, 2))
-	// Go's Zipf needs an exponent above 1.
-	popularity := rand.NewZipf(random, 1.01, 1, uint64(len(links)-1))
+	random := rand.New(rand.NewPCG(6, 3))
 	var text bytes.Buffer
 	for range requests {
-		fmt.Fprintf(&text, "GET /%s HTTP/1.1\r\nHost: sho.rt\r\nUser-Agent: %s\r\nReferer: %s\r\n", links[popularity.Uint64()].Key,
+		fmt.Fprintf(&text, "GET /%s HTTP/1.1\r\nHost: sho.rt\r\nUser-Agent: %s\r\nReferer: %s\r\n", links[pick()].Key,
 			fmt.Sprintf(agents[random.IntN(len(agents))], 120+random.IntN(25)), referrers[random.IntN(len(referrers))])
 		text.WriteString("Accept: text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8\r\nAccept-Language: en-US,en;q=0.9\r\nAccept-Encoding: gzip, deflate, br\r\n")
 		if !keepAlive {
@@ -56,7 +54,7 @@ func (b *bench) newLoad(links []link.Link, keepAlive bool) (load, error) {
 	return l, errors.Join(os.WriteFile(l.script, wrkScript, 0o600), os.WriteFile(l.requests, text.Bytes(), 0o600))
 }
 
-// run returns how many requests were answered. Any answer but the redirect is an error.
+// run returns how many requests were answered. Any answer but the one that the script expects is an error.
 func (l load) run(server string, d time.Duration) (answered int, err error) {
 	out, err := l.Output("taskset", "--cpu-list", loadCore, "wrk", "--threads", "1", "--connections", strconv.Itoa(connections),
 		"--duration", fmt.Sprintf("%.0fs", d.Seconds()), "--timeout", "10s", "--script", l.script, server, "--", l.requests, targetPrefix)
@@ -66,9 +64,14 @@ func (l load) run(server string, d time.Duration) (answered int, err error) {
 	var failed int
 	_, result, _ := strings.Cut(out, "RESULT ")
 	if _, err := fmt.Sscan(result, &answered, &failed); err != nil || failed > 0 || answered == 0 {
-		return 0, fmt.Errorf("%d requests to %s did not get the redirect:\n%s", failed, server, out)
+		return 0, fmt.Errorf("%d requests to %s got a wrong answer or none:\n%s", failed, server, out)
 	}
 	return answered, nil
+}
+
+func (l load) forProfile(server string) error {
+	_, err := l.run(server, profileTime)
+	return err
 }
 
 // cpuPerRequest is in microseconds, user and system together.

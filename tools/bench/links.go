@@ -1,0 +1,91 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"strings"
+
+	"billet/internal/link"
+	"billet/internal/store/cassandra"
+	"billet/internal/testbed"
+)
+
+const (
+	redirectLinks = 100_000
+	targetPrefix  = "https://www.example.com/articles/"
+)
+
+// stored returns n links in a keyspace that the suites share.
+func (b *bench) stored(n int) (cassandra.Config, []link.Link, error) {
+	cfg, err := b.keyspace("redirects")
+	if err != nil || n <= len(b.links) {
+		return cfg, b.links[:min(n, len(b.links))], err
+	}
+	s, err := b.open(cfg)
+	if err != nil {
+		return cfg, nil, err
+	}
+	more := sampleLinks(n)[len(b.links):]
+	b.say("Storing %d links", len(more))
+	b.links = append(b.links, more...)
+	return cfg, b.links, errors.Join(b.each(len(more), func(i int) error {
+		_, err := s.PutLink(b.ctx, more[i])
+		return err
+	}), s.Close())
+}
+
+// sampleLinks have the keys of a real Billet, and targets of about 100 bytes.
+func sampleLinks(n int) []link.Link {
+	links := make([]link.Link, 0, n)
+	// The keys of an nginx map may not differ by case alone.
+	taken := map[string]bool{}
+	for ticket := uint64(1); len(links) < n; ticket++ {
+		key := link.Scrambler{}.Key(ticket)
+		if taken[strings.ToLower(key)] {
+			continue
+		}
+		taken[strings.ToLower(key)] = true
+		target := fmt.Sprintf("%s%d/a-headline-of-ordinary-length?utm_source=newsletter&utm_medium=email", targetPrefix, ticket)
+		links = append(links, link.Link{
+			Ref: link.Ref{Key: key}, Settings: link.Settings{URL: target, Status: link.DefaultStatus},
+			ID: link.NewID(), Version: 1, Owner: fmt.Sprint("owner", ticket%10), CreatedAt: link.Now(), UpdatedAt: link.Now(),
+		})
+	}
+	return links
+}
+
+// zipf picks among n links by popularity. Go's Zipf needs an exponent above 1.
+func zipf(n int) func() int {
+	popularity := rand.NewZipf(rand.New(rand.NewPCG(6, 2)), 1.01, 1, uint64(n-1))
+	return func() int { return int(popularity.Uint64()) }
+}
+
+// redirector prepares one.
+func (b *bench) redirector(cfg cassandra.Config, flags ...string) (*testbed.Billet, error) {
+	return b.Billet("redirector", append(flags, "--cassandra", cfg.Hosts, "--keyspace", cfg.Keyspace)...)
+}
+
+// visitAll checks that a server sends every key to its own target. It counts no click.
+func (b *bench) visitAll(server string, links []link.Link) error {
+	transport := &http.Transport{MaxIdleConnsPerHost: connections}
+	defer transport.CloseIdleConnections()
+	return b.each(len(links), func(i int) error { return b.visit(transport, http.MethodHead, server, links[i]) })
+}
+
+func (b *bench) visit(transport http.RoundTripper, method, server string, l link.Link) error {
+	req, err := http.NewRequestWithContext(b.ctx, method, server+"/"+l.Key, nil)
+	if err != nil {
+		return err
+	}
+	req.Header.Set("User-Agent", "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0")
+	resp, err := transport.RoundTrip(req)
+	if err != nil {
+		return err
+	}
+	if got := resp.Header.Get("Location"); resp.StatusCode != http.StatusFound || got != l.URL {
+		err = fmt.Errorf("%s gave %s %q", req.URL, resp.Status, got)
+	}
+	return errors.Join(err, resp.Body.Close())
+}

@@ -1,0 +1,22 @@
+-- Asks for keys that start with a word, each once, and counts the answers that are not 404.
+local word, count = "", 0
+local threads = {}
+wrong = 0
+
+function setup(thread) table.insert(threads, thread) end
+
+function init(args) word = args[1] end
+
+function request()
+  count = count + 1
+  return "GET /" .. word .. count .. " HTTP/1.1\r\nHost: sho.rt\r\n\r\n"
+end
+
+function response(status)
+  if status ~= 404 then wrong = wrong + 1 end
+end
+
+function done(summary)
+  local e = summary.errors
+  io.write(string.format("RESULT %d %d\n", summary.requests, e.connect + e.read + e.write + e.timeout + threads[1]:get("wrong")))
+end
