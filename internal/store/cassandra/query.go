@@ -54,7 +54,7 @@ func (s *Store) retry(ctx context.Context, k kind, attempt func(context.Context,
 			refusals++
 		}
 		if refusals == 3 || permanent(err) || start.After(giveUp) || backoff.Pause(ctx, failure) != nil {
-			return fmt.Errorf("cassandra %s: %w", k, err)
+			return fmt.Errorf("cassandra %s: %w", k, plainRefusal(err))
 		}
 	}
 }
