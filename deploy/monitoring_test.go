@@ -77,7 +77,7 @@ func panelQueries(t *testing.T) (queries []string) {
 	return queries
 }
 
-var selector = regexp.MustCompile(`([\w:]*billet_[\w:]+|\bup\b)(\{[^}]*\})?`)
+var selector = regexp.MustCompile(`([\w:]*(billet|haproxy)_[\w:]+|\bup\b)(\{[^}]*\})?`)
 
 func TestEveryPanelAndAlertFindsItsSeries(t *testing.T) {
 	s := enter(t)

@@ -20,7 +20,8 @@ deb_version=$(echo "$version" | sed 's/-/~/; s/-/./g')
 
 manual() {
 	mkdir -p "$1"
-	tar -cf - --exclude='*.go' --exclude=.env README.md LICENSE docs deploy | tar -xf - -C "$1"
+	# Only what git tracks, since an operator's secrets may lie beside it.
+	git ls-files README.md LICENSE docs deploy ':!*.go' | xargs cp --parents -t "$1"
 }
 
 deb() {
@@ -29,7 +30,7 @@ deb() {
 	cp LICENSE "$root/usr/share/doc/billet/copyright"
 	install -D "$1" "$root/usr/bin/billet"
 	mkdir -p "$root/DEBIAN" "$root/etc/billet" "$root/lib/systemd/system"
-	cp -R deploy/systemd/. "$root/lib/systemd/system"
+	cp -R "$root/usr/share/doc/billet/deploy/systemd/." "$root/lib/systemd/system"
 	"$work/billet" completion bash | install -D -m 644 /dev/stdin "$root/usr/share/bash-completion/completions/billet"
 	"$work/billet" completion zsh | install -D -m 644 /dev/stdin "$root/usr/share/zsh/vendor-completions/_billet"
 	"$work/billet" completion fish | install -D -m 644 /dev/stdin "$root/usr/share/fish/vendor_completions.d/billet.fish"

@@ -42,7 +42,7 @@ x-redirector: &redirector
     BILLET_BASE_URL: ${BASE_URL:-http://127.0.0.1:8080}
 
 x-cassandra: &cassandra
-  image: cassandra:5.0
+  image: cassandra:5.0.9
   restart: unless-stopped
   environment:
     CASSANDRA_CLUSTER_NAME: billet
@@ -51,7 +51,7 @@ x-cassandra: &cassandra
     CASSANDRA_ENDPOINT_SNITCH: GossipingPropertyFileSnitch
     MAX_HEAP_SIZE: 1G
   healthcheck:
-    test: [CMD-SHELL, nodetool statusbinary | grep -qx running]
+    test: [CMD-SHELL, env -u MAX_HEAP_SIZE nodetool statusbinary | grep -qx running]
     interval: 10s
     timeout: 20s
     start_period: 5m
@@ -66,10 +66,21 @@ x-mysql: &mysql
     MYSQL_PASSWORD: ${MYSQL_PASSWORD}
 
 services:
-  # Nodes must join a ring one at a time.
-  cassandra-1: {<<: *cassandra, volumes: [cassandra-1:/var/lib/cassandra]}
-  cassandra-2: {<<: *cassandra, volumes: [cassandra-2:/var/lib/cassandra], depends_on: {cassandra-1: {condition: service_healthy}}}
-  cassandra-3: {<<: *cassandra, volumes: [cassandra-3:/var/lib/cassandra], depends_on: {cassandra-2: {condition: service_healthy}}}
+  # Nodes must join a ring one at a time, and know each other by address.
+  cassandra-1:
+    <<: *cassandra
+    volumes: [cassandra-1:/var/lib/cassandra]
+    networks: {default: {ipv4_address: 172.29.86.11}}
+  cassandra-2:
+    <<: *cassandra
+    volumes: [cassandra-2:/var/lib/cassandra]
+    networks: {default: {ipv4_address: 172.29.86.12}}
+    depends_on: {cassandra-1: {condition: service_healthy}}
+  cassandra-3:
+    <<: *cassandra
+    volumes: [cassandra-3:/var/lib/cassandra]
+    networks: {default: {ipv4_address: 172.29.86.13}}
+    depends_on: {cassandra-2: {condition: service_healthy}}
   mysql-1: {<<: *mysql, volumes: [mysql-1:/var/lib/mysql]}
   mysql-2: {<<: *mysql, volumes: [mysql-2:/var/lib/mysql]}
 
@@ -97,7 +108,7 @@ services:
   haproxy:
     image: haproxy:2.8
     restart: unless-stopped
-    environment: {METRICS_BIND: ":8405"}
+    environment: {METRICS_BIND: ":8405", FOLLOW_DNS: "yes"}
     volumes: [../haproxy/haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro]
     ports: ["8080:8080", "127.0.0.1:8081:8081"]
 
@@ -121,6 +132,6 @@ services:
 
 networks:
   default:
-    ipam: {config: [{subnet: 172.29.86.0/24}]}
+    ipam: {config: [{subnet: 172.29.86.0/24, ip_range: 172.29.86.128/25}]}
 
 volumes: {cassandra-1: {}, cassandra-2: {}, cassandra-3: {}, mysql-1: {}, mysql-2: {}, prometheus: {}, grafana: {}}

@@ -5,6 +5,7 @@ services:
   billet:
     build: ../..
     image: billet
+    pull_policy: build
     command: [serve]
     environment:
       BILLET_BASE_URL: ${BASE_URL:-http://127.0.0.1:8080}

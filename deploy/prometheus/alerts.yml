@@ -34,6 +34,12 @@ groups:
         labels: {severity: page}
         annotations:
           summary: No creator is ready, so no link can be made or changed.
+      - alert: BilletBalancerDown
+        expr: up{job="haproxy"} == 0 or haproxy_backend_active_servers == 0
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: HAProxy at {{ $labels.instance }} is down, or has no server for a role.
 
   - name: billet-causes
     rules:
@@ -76,8 +82,8 @@ groups:
         annotations:
           summary: The MySQL server of {{ $labels.server }} tickets cannot be reached.
       - alert: BilletOutOfTickets
-        expr: billet_tickets_held == 0 and rate(billet_ticket_lease_errors_total[5m]) > 0
-        for: 2m
+        expr: billet_tickets_held == 0 and rate(billet_ticket_lease_errors_total[2m]) > 0
+        for: 3m
         labels: {severity: page}
         annotations:
           summary: "{{ $labels.instance }} has no tickets, and cannot lease more."

@@ -189,3 +189,23 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: r1}
             exp_annotations: {summary: "r1 cannot store its clicks, or has lost some."}
+
+  - name: one lease fails on an idle creator
+    interval: 30s
+    input_series:
+      - {series: 'billet_tickets_held{instance="c1"}', values: 0x20}
+      - {series: 'billet_ticket_lease_errors_total{instance="c1"}', values: 0 1x20}
+    alert_rule_test:
+      - {alertname: BilletOutOfTickets, eval_time: 4m}
+
+  - name: the balancer loses one redirector, and then the other
+    interval: 30s
+    input_series:
+      - {series: 'haproxy_backend_active_servers{instance="h",proxy="redirectors"}', values: 2 1x9 0x10}
+    alert_rule_test:
+      - {alertname: BilletBalancerDown, eval_time: 4m}
+      - alertname: BilletBalancerDown
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: page, instance: h, proxy: redirectors}
+            exp_annotations: {summary: "HAProxy at h is down, or has no server for a role."}

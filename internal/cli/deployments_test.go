@@ -186,7 +186,12 @@ type (
 func TestTheKubernetesManifestsBuild(t *testing.T) {
 	bed := newBed(t)
 	kustomize := must[string](t)(bed.Conda("kustomize=5.8", "kustomize"))
-	documents := yaml.NewDecoder(strings.NewReader(must[string](t)(bed.Output(kustomize, "build", deployments+"kubernetes/example"))))
+	overlay := filepath.Join(bed.Dir, "example", "kustomization.yaml")
+	withPurge := strings.Replace(string(must[[]byte](t)(os.ReadFile(deployments+"kubernetes/example/kustomization.yaml"))), "# components:", "components:", 1)
+	if err := errors.Join(os.CopyFS(bed.Dir, os.DirFS(deployments+"kubernetes")), os.WriteFile(overlay, []byte(withPurge), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	documents := yaml.NewDecoder(strings.NewReader(must[string](t)(bed.Output(kustomize, "build", filepath.Dir(overlay)))))
 	kinds, shared := map[string]int{}, map[string]string{}
 	for {
 		var m manifest

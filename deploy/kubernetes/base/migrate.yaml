@@ -3,8 +3,8 @@ apiVersion: batch/v1
 kind: Job
 metadata: {name: billet-migrate}
 spec:
-  # A Job cannot be changed, so it removes itself before the next apply.
-  ttlSecondsAfterFinished: 60
+  # A Job cannot be changed: delete it to upgrade sooner than this.
+  ttlSecondsAfterFinished: 86400
   template:
     metadata: {labels: {app.kubernetes.io/component: migrate}}
     spec:

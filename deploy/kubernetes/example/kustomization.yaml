@@ -4,7 +4,7 @@ kind: Kustomization
 
 namespace: billet
 resources: [../base]
-components: [../purge] # remove this line to keep expired links for ever
+# components: [../purge] # erases links 30 days after they expire
 
 images:
   - {name: billet, newName: your-registry/billet, newTag: your-tag}
@@ -15,4 +15,5 @@ configMapGenerator:
     literals:
       - BILLET_BASE_URL=https://sho.rt
       - BILLET_CASSANDRA=cassandra.databases
+      - BILLET_REPLICATION=dc1=3 # migrate waits for this many nodes
       - BILLET_TRUSTED_PROXY=10.0.0.0/8 # where the Ingress's pods are
