@@ -56,7 +56,7 @@ func (b *Bed) Cassandra(options CassandraOptions) (*Cassandra, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.Nodes = append(c.Nodes, b.Process(dir, append([]string{java}, jvmArguments(dir, jars)...)...))
+		c.Nodes = append(c.Nodes, b.Process(dir, append([]string{java}, c.jvmArguments(dir, jars)...)...))
 	}
 	return c, nil
 }
@@ -214,12 +214,16 @@ auto_snapshot: false
 	)
 }
 
-func jvmArguments(dir, jars string) []string {
+func (c *Cassandra) jvmArguments(dir, jars string) []string {
 	args := []string{
 		"-Xms1g", "-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-javaagent:" + filepath.Join(jars, "jamm-0.4.0.jar"),
 		"-Dcassandra.storagedir=" + dir, "-Djava.io.tmpdir=" + dir, "-Dcassandra-foreground=yes", "-Dio.netty.tryReflectionSetAccessible=true",
 		"-Dcassandra.skip_wait_for_gossip_to_settle=0", "-Dcassandra.ring_delay_ms=1000",
-		"-Dcassandra.superuser_setup_delay_ms=0", "-Dcassandra.shutdown_announce_in_ms=0",
+		"-Dcassandra.shutdown_announce_in_ms=0",
+	}
+	if c.options.Passwords {
+		// It is also the pause between tries, so a node that lacks its peers would spin.
+		args = append(args, "-Dcassandra.superuser_setup_delay_ms=0")
 	}
 	for pkg := range strings.FieldsSeq(`java.base/jdk.internal.misc java.base/java.lang.ref java.management/com.sun.jmx.remote.security
 		java.management.rmi/com.sun.jmx.remote.internal.rmi java.rmi/sun.rmi.registry java.rmi/sun.rmi.server java.sql/java.sql`) {

@@ -29,7 +29,7 @@ func run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	p := plan{links: 3000}
-	flag.IntVar(&p.rate, "rate", 400, "redirects a second; creates are a hundredth of it")
+	flag.IntVar(&p.rate, "rate", 200, "redirects a second; creates are a hundredth of it")
 	flag.DurationVar(&p.hold, "hold", 15*time.Second, "how long a fault lasts before it is mended")
 	only := flag.String("only", "", "run just the faults whose names have this text")
 	flag.Parse()

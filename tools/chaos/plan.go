@@ -44,6 +44,12 @@ func (p plan) run(ctx context.Context, bed *testbed.Bed, out io.Writer) error {
 	if err := each(p.links, func(int) error { return t.create(true) }); err != nil {
 		return err
 	}
+	// That rush left them with leases that would outlast any fault of MySQL.
+	for _, creator := range s.Creators {
+		if err := errors.Join(creator.Stop(), s.Start()); err != nil {
+			return err
+		}
+	}
 
 	var broken []error
 	var seen []string
@@ -53,12 +59,11 @@ func (p plan) run(ctx context.Context, bed *testbed.Bed, out io.Writer) error {
 		if !p.chosen(f) {
 			continue
 		}
-		fmt.Fprintf(bed.Progress, "Fault: %s\n", f.name)
 		sum, err := t.during(p.rate, func() error { return errors.Join(f.do(), s.Start(), backoff.Sleep(ctx, p.hold/2)) })
 		if err != nil {
 			return errors.Join(fmt.Errorf("%s: %w", f.name, err), table.Flush())
 		}
-		broken = append(broken, f.report(table, sum))
+		broken = append(broken, f.report(io.MultiWriter(table, bed.Progress), sum))
 		if f.proof != nil {
 			note, err := f.proof()
 			seen, broken = append(seen, note), append(broken, err)

@@ -13,9 +13,10 @@ import (
 const (
 	// suspicion is how long a node that failed to answer is asked last.
 	suspicion = 5 * time.Second
-	// speculationDelay is how long a read waits before it also asks another node.
-	speculationDelay = 100 * time.Millisecond
-	maxSpeculations  = 2
+	// A read waits between these before it also asks another node.
+	minSpeculationDelay = 100 * time.Millisecond
+	maxSpeculationDelay = attemptTimeout / 2
+	maxSpeculations     = 2
 )
 
 type ring []*gocql.HostInfo
@@ -47,6 +48,7 @@ type policy struct {
 	nodes    ring
 	suspects map[string]time.Time // by host id, until when
 	turn     int
+	usual    time.Duration // a moving average of the queries that were answered
 }
 
 func newPolicy(datacenter string) *policy {
@@ -104,7 +106,15 @@ func (p *policy) Pick(gocql.ExecutableQuery) gocql.NextHost {
 
 // speculation asks no more nodes than are up.
 func (p *policy) speculation() gocql.SpeculativeExecutionPolicy {
-	return &gocql.SimpleSpeculativeExecution{NumAttempts: min(maxSpeculations, max(0, p.nodesUp()-1)), TimeoutDelay: speculationDelay}
+	return &gocql.SimpleSpeculativeExecution{NumAttempts: min(maxSpeculations, max(0, p.nodesUp()-1)), TimeoutDelay: p.speculationDelay()}
+}
+
+// speculationDelay grows when every node is slow. A fixed one would then triple
+// the reads, and keep an overloaded ring from ever recovering.
+func (p *policy) speculationDelay() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return min(max(8*p.usual, minSpeculationDelay), maxSpeculationDelay)
 }
 
 func (p *policy) nodesUp() (n int) {
@@ -139,13 +149,17 @@ func (p *policy) order() ring {
 // that it is alive. A cancelled attempt counts only if it had run long enough to
 // be overtaken by a speculative one.
 func (p *policy) observe(node *gocql.HostInfo, took time.Duration, err error) {
-	if _, answered := errors.AsType[gocql.RequestError](err); err == nil || answered ||
-		errors.Is(err, context.Canceled) && took < speculationDelay {
+	_, answered := errors.AsType[gocql.RequestError](err)
+	if answered || errors.Is(err, context.Canceled) && took < p.speculationDelay() {
 		return
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.suspects[node.HostID()] = time.Now().Add(suspicion)
+	if err == nil {
+		p.usual += (took - p.usual) / 32
+	} else {
+		p.suspects[node.HostID()] = time.Now().Add(suspicion)
+	}
 }
 
 func (p *policy) ObserveQuery(_ context.Context, q gocql.ObservedQuery) {
