@@ -50,7 +50,7 @@ func (w *watched) get(reads int) faults {
 	return w.faults
 }
 
-func (w *watched) Link(ctx context.Context, ref link.Ref) (link.Link, error) {
+func (w *watched) Route(ctx context.Context, ref link.Ref) (link.Link, error) {
 	f := w.get(1)
 	defer time.Sleep(f.slowLinks)
 	if f.noQuorum {

@@ -27,10 +27,11 @@ const WalkPage = 500
 
 // Reader is all that a redirector needs. Nothing can be changed through it.
 type Reader interface {
-	// Link returns the row at ref, even that of a deleted link, or ErrNotFound.
-	Link(ctx context.Context, ref link.Ref) (link.Link, error)
+	// Route is Store.Link, but need fill in only what decides a redirect: not the
+	// title, tags, stamp, request, maker, imported clicks or times of writing.
+	Route(ctx context.Context, ref link.Ref) (link.Link, error)
 
-	// LinkFromAnyReplica is Link for when that fails. Its answer may be out of
+	// LinkFromAnyReplica is Route for when that fails. Its answer may be out of
 	// date, and its ErrNotFound proves nothing.
 	LinkFromAnyReplica(ctx context.Context, ref link.Ref) (link.Link, error)
 
@@ -51,6 +52,9 @@ type Store interface {
 
 	// Writers is how many writes at once suit the store.
 	Writers() int
+
+	// Link returns the row at ref, even that of a deleted link, or ErrNotFound.
+	Link(ctx context.Context, ref link.Ref) (link.Link, error)
 
 	// PutLink writes l if the row is at the version before l's, which for
 	// version 1 means that there is none. Either way it returns the row now

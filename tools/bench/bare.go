@@ -55,8 +55,8 @@ func (s bare) create() error {
 	if err := s.ExecuteBatch(batch); err != nil {
 		return err
 	}
-	_, err = s.Query(`INSERT INTO links (domain, key, id, version, stamp, request, url, status, owner, created_at) VALUES ('',?,?,1,?,?,?,302,'bare',?) IF NOT EXISTS`,
-		key, id[:], id[:], name[:], targetPrefix+rand.Text(), now).MapScanCAS(map[string]any{})
+	_, err = s.Query(`INSERT INTO links (domain, key, id, version, stamp, request, url, status, owner, created_by, created_at, updated_at)
+		VALUES ('',?,?,1,?,?,?,302,'bare','bare',?,?) IF NOT EXISTS`, key, id[:], id[:], name[:], targetPrefix+rand.Text(), now, now).MapScanCAS(map[string]any{})
 	return err
 }
 

@@ -22,7 +22,20 @@ const (
 // assignments turns "a, b" into "a = ?, b = ?".
 func assignments(columns string) string { return strings.ReplaceAll(columns, ",", " = ?,") + " = ?" }
 
-// Link implements store.Reader.
+// Route implements store.Reader.
+func (s *Store) Route(ctx context.Context, ref link.Ref) (link.Link, error) {
+	l := link.Link{Ref: ref}
+	err := s.readRow(ctx, gocql.LocalQuorum, cql(`SELECT id, version, url, status, forward_query, starts_at, expires_at,
+		custom, imported, disabled_by, deleted, owner FROM links WHERE domain = ? AND key = ?`, ref.Domain, ref.Key),
+		(*blob16)(&l.ID), &l.Version, &l.URL, &l.Status, &l.ForwardQuery, &l.StartsAt, &l.ExpiresAt,
+		&l.Custom, &l.Imported, (*string)(&l.Disabled), &l.Deleted, &l.Owner)
+	if err != nil {
+		return link.Link{}, err
+	}
+	return l, nil
+}
+
+// Link implements store.Store.
 func (s *Store) Link(ctx context.Context, ref link.Ref) (link.Link, error) {
 	return s.link(ctx, gocql.LocalQuorum, ref)
 }
@@ -95,10 +108,12 @@ func (s *Store) WalkLinks(ctx context.Context, visit func(page []link.Link, done
 func (s *Store) PutLink(ctx context.Context, l link.Link) (held link.Link, err error) {
 	// A null would be a tombstone, so no tags are an empty list. gocql writes
 	// the zero time as an empty value.
+	first := l.Version == 1
 	applied, err := s.transact(ctx, cql(`UPDATE links SET `+assignments(linkColumns)+` WHERE domain = ? AND key = ? IF version = ?`,
-		l.ID[:], l.Version, l.Stamp[:], l.Request[:], l.URL, l.Title,
-		append([]string{}, l.Tags...), l.Status, l.ForwardQuery, l.StartsAt, l.ExpiresAt,
-		l.Custom, string(l.Disabled), l.Deleted, l.Owner, l.CreatedBy, l.CreatedAt, l.UpdatedAt, l.Imported, l.ImportedClicks, l.ListedAt,
+		l.ID[:], l.Version, l.Stamp[:], l.Request[:], l.URL, cell(first, l.Title),
+		unsetIf(first && len(l.Tags) == 0, append([]string{}, l.Tags...)), l.Status, cell(first, l.ForwardQuery), cell(first, l.StartsAt), cell(first, l.ExpiresAt),
+		cell(first, l.Custom), cell(first, string(l.Disabled)), cell(first, l.Deleted), l.Owner, l.CreatedBy, l.CreatedAt, l.UpdatedAt,
+		cell(first, l.Imported), cell(first, l.ImportedClicks), cell(first, l.ListedAt),
 		l.Domain, l.Key, versionBefore(l.Version)))
 	if err != nil || applied {
 		return l, err
@@ -108,6 +123,20 @@ func (s *Store) PutLink(ctx context.Context, l link.Link) (held link.Link, err e
 		return held.Version >= l.Version, err
 	})
 	return held, err
+}
+
+// cell leaves a zero out of a new row, where a missing cell reads the same. Half
+// of a plain link's are zero, and the server pays for each at every write and read.
+func cell[T comparable](newRow bool, value T) any {
+	var zero T
+	return unsetIf(newRow && value == zero, value)
+}
+
+func unsetIf[T any](unset bool, value T) any {
+	if unset {
+		return gocql.UnsetValue
+	}
+	return value
 }
 
 // versionBefore is the condition of a put. A row that is absent has a null version.

@@ -2,16 +2,23 @@ package sqlite
 
 import (
 	"context"
+	"strings"
 
 	"billet/internal/store"
 )
 
 // Index implements store.Store.
 func (s *Store) Index(ctx context.Context, e store.Entry, terms []store.Term) error {
-	return s.write(ctx, func(tx *transaction) error {
-		return execEach(tx, `INSERT OR IGNORE INTO link_index (scope, term, at, id, domain, key) VALUES (?,?,?,?,?,?)`,
-			terms, func(t store.Term) []any { return []any{t.Scope, t.Text, e.At.UnixMilli(), e.ID[:], e.Domain, e.Key} })
-	})
+	if len(terms) == 0 {
+		return nil
+	}
+	// One statement for all the rows, since the one writer is what bounds a batch.
+	rows, values := make([]string, len(terms)), []any{e.At.UnixMilli(), e.ID[:], e.Domain, e.Key}
+	for i, t := range terms {
+		rows[i], values = "(?1,?2,?3,?4,?,?)", append(values, t.Scope, t.Text)
+	}
+	statement := `INSERT OR IGNORE INTO link_index (at, id, domain, key, scope, term) VALUES ` + strings.Join(rows, ",")
+	return s.write(ctx, func(tx *transaction) error { return tx.Exec(statement, values...) })
 }
 
 // Entries implements store.Store.

@@ -18,7 +18,10 @@ const (
 		WHERE name = ? AND (expires_at = 0 OR expires_at > ?)`
 )
 
-// Link implements store.Reader.
+// Route implements store.Reader.
+func (s *Store) Route(ctx context.Context, ref link.Ref) (link.Link, error) { return s.Link(ctx, ref) }
+
+// Link implements store.Store.
 func (s *Store) Link(ctx context.Context, ref link.Ref) (link.Link, error) {
 	return scanLink(s.reads.row(ctx, selectLink, ref.Domain, ref.Key))
 }
@@ -72,7 +75,19 @@ func (s *Store) PutLink(ctx context.Context, l link.Link) (held link.Link, err e
 	if err != nil {
 		return held, err
 	}
+	const row = ` INTO links (` + linkColumns + `) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`
+	values := []any{
+		l.Domain, l.Key, l.ID[:], l.Version, l.Stamp[:], l.Request[:], l.URL, l.Title,
+		string(tags), l.Status, l.ForwardQuery, link.Millis(l.StartsAt), link.Millis(l.ExpiresAt),
+		l.Custom, string(l.Disabled), l.Deleted, l.Owner, l.CreatedBy, link.Millis(l.CreatedAt), link.Millis(l.UpdatedAt),
+		l.Imported, l.ImportedClicks, link.Millis(l.ListedAt),
+	}
 	err = s.write(ctx, func(tx *transaction) (err error) {
+		if held = l; l.Version == 1 {
+			if added, err := tx.Insert(`INSERT`+row+` ON CONFLICT DO NOTHING`, values...); added || err != nil {
+				return err
+			}
+		}
 		held, err = scanLink(tx.Row(selectLink, l.Domain, l.Key))
 		if errors.Is(err, store.ErrNotFound) {
 			err = nil
@@ -81,12 +96,7 @@ func (s *Store) PutLink(ctx context.Context, l link.Link) (held link.Link, err e
 			return err
 		}
 		held = l
-		err = tx.Exec(`REPLACE INTO links (`+linkColumns+`) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`,
-			l.Domain, l.Key, l.ID[:], l.Version, l.Stamp[:], l.Request[:], l.URL, l.Title,
-			string(tags), l.Status, l.ForwardQuery, link.Millis(l.StartsAt), link.Millis(l.ExpiresAt),
-			l.Custom, l.Disabled, l.Deleted, l.Owner, l.CreatedBy, link.Millis(l.CreatedAt), link.Millis(l.UpdatedAt),
-			l.Imported, l.ImportedClicks, link.Millis(l.ListedAt))
-		return err
+		return tx.Exec(`REPLACE`+row, values...)
 	})
 	if err == nil && held.Version == 0 {
 		err = store.ErrNotFound
@@ -110,7 +120,14 @@ func scanClaim(name link.Digest, scan scanner) (link.Claim, error) {
 
 // PutClaim implements store.Store.
 func (s *Store) PutClaim(ctx context.Context, c link.Claim) (held link.Claim, err error) {
+	const row = ` INTO claims (name, version, request, key, link_id, settled, expires_at) VALUES (?,?,?,?,?,?,?)`
+	values := []any{c.Name[:], c.Version, c.Request[:], c.Key, c.LinkID[:], c.Settled, link.Millis(c.ExpiresAt)}
 	err = s.write(ctx, func(tx *transaction) (err error) {
+		if held = c; c.Version == 1 && c.ExpiresAt.IsZero() {
+			if added, err := tx.Insert(`INSERT`+row+` ON CONFLICT DO NOTHING`, values...); added || err != nil {
+				return err
+			}
+		}
 		now := time.Now().UnixMilli()
 		held, err = scanClaim(c.Name, tx.Row(selectClaim, c.Name[:], now))
 		if errors.Is(err, store.ErrNotFound) {
@@ -120,8 +137,7 @@ func (s *Store) PutClaim(ctx context.Context, c link.Claim) (held link.Claim, er
 			return err
 		}
 		held = c
-		err = tx.Exec(`REPLACE INTO claims (name, version, request, key, link_id, settled, expires_at) VALUES (?,?,?,?,?,?,?)`,
-			c.Name[:], c.Version, c.Request[:], c.Key, c.LinkID[:], c.Settled, link.Millis(c.ExpiresAt))
+		err = tx.Exec(`REPLACE`+row, values...)
 		if err == nil && !c.ExpiresAt.IsZero() {
 			// Each claim that will expire clears away a few that have.
 			err = tx.Exec(`DELETE FROM claims WHERE name IN

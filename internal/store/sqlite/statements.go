@@ -8,7 +8,7 @@ import (
 )
 
 // statements runs queries, and compiles each text only once: compiling costs
-// SQLite more than most of them do. The texts are constants, so few are kept.
+// SQLite more than most of them do. There are few texts, so all are kept.
 type statements struct {
 	on interface {
 		PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
@@ -73,4 +73,18 @@ func (tx *transaction) Exec(query string, values ...any) error {
 
 func (tx *transaction) Row(query string, values ...any) scanner {
 	return tx.row(context.Background(), query, values...)
+}
+
+// Insert is Exec, and says whether a row was added.
+func (tx *transaction) Insert(query string, values ...any) (added bool, err error) {
+	prepared, err := tx.prepare(context.Background(), query)
+	if err != nil {
+		return false, err
+	}
+	result, err := prepared.Exec(values...)
+	if err != nil {
+		return false, err
+	}
+	rows, err := result.RowsAffected()
+	return rows > 0, err
 }

@@ -99,9 +99,15 @@ func linksComeBackWhole(t *testing.T, s store.Store) {
 	full.Imported, full.ImportedClicks, full.ListedAt = true, 1<<40, link.FromMillis(2)
 	for _, l := range []link.Link{plain, full} {
 		check(t, notFound(s.Link(t.Context(), l.Ref)))
+		check(t, notFound(s.Route(t.Context(), l.Ref)))
 		same(t, l)(s.PutLink(t.Context(), l))
 		same(t, l)(s.Link(t.Context(), l.Ref))
 		same(t, l)(s.LinkFromAnyReplica(t.Context(), l.Ref))
+
+		r, err := s.Route(t.Context(), l.Ref)
+		r.Title, r.Tags, r.Stamp, r.Request, r.CreatedBy, r.ImportedClicks = l.Title, l.Tags, l.Stamp, l.Request, l.CreatedBy, l.ImportedClicks
+		r.CreatedAt, r.UpdatedAt, r.ListedAt = l.CreatedAt, l.UpdatedAt, l.ListedAt
+		same(t, l)(r, err)
 	}
 	plain.Ref, plain.Version = full.Ref, 2
 	same(t, plain)(s.PutLink(t.Context(), plain))
