@@ -27,7 +27,7 @@ func TestHAProxyHidesAKilledProcess(t *testing.T) {
 	eventually(t, func() error {
 		_, err := impatient.Domains(t.Context())
 		if p, ok := errors.AsType[*client.Problem](err); !ok || p.Code != "unavailable" || p.Detail != "no creator is ready" || p.RetryAfter != 2 {
-			return fmt.Errorf("with no creator, got %#v", err)
+			return errors.Join(errors.New("with no creator, the answer is not the problem that HAProxy is given"), err)
 		}
 		return nil
 	})

@@ -56,7 +56,7 @@ func (w *watched) Route(ctx context.Context, ref link.Ref) (link.Link, error) {
 	if f.noQuorum {
 		return link.Link{}, errAway
 	}
-	return w.Store.Link(ctx, ref)
+	return w.Link(ctx, ref)
 }
 
 func (w *watched) LinkFromAnyReplica(ctx context.Context, ref link.Ref) (link.Link, error) {
@@ -66,7 +66,7 @@ func (w *watched) LinkFromAnyReplica(ctx context.Context, ref link.Ref) (link.Li
 	case f.replicaLags:
 		return link.Link{}, store.ErrNotFound
 	}
-	return w.Store.Link(ctx, ref)
+	return w.Link(ctx, ref)
 }
 
 func (w *watched) Notices(ctx context.Context, from, to time.Time, limit int) ([]link.Notice, error) {
@@ -102,7 +102,7 @@ func (h harness) put(key, target string, changes ...func(*link.Link)) link.Link 
 	h.Helper()
 	l := storetest.NewLink()
 	l.Key, l.URL, l.Custom = key, target, true
-	held, _ := h.db.Store.Link(h.Context(), l.Ref)
+	held, _ := h.db.Link(h.Context(), l.Ref)
 	l.Version = held.Version + 1
 	for _, change := range changes {
 		change(&l)

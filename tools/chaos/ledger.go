@@ -115,7 +115,7 @@ func (l *ledger) judge(key string, asked time.Time, a answer) verdict {
 	})
 	switch {
 	case i < 0:
-		l.violations = append(l.violations, fmt.Sprintf("%s answered %d %s, and was last told %q", key, a.status, a.location, told[len(told)-1].target))
+		l.violations = append(l.violations, fmt.Sprintf("%s answered %d %q, and was last told %q", key, a.status, a.location, told[len(told)-1].target))
 		return wrong
 	case !told[i].replaced.IsZero() && asked.Sub(told[i].replaced) > promised:
 		return late
