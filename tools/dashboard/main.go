@@ -26,6 +26,7 @@ func main() {
 
 func render() ([]byte, error) {
 	source := common.DataSourceRef{Type: cog.ToPtr("prometheus"), Uid: cog.ToPtr("${datasource}")}
+	//nolint:staticcheck // The SDK prefers its second schema, which older Grafanas cannot read.
 	board := dashboard.NewDashboardBuilder("Billet").Uid("billet").Tags([]string{"billet"}).
 		Refresh("30s").Time("now-3h", "now").Tooltip(dashboard.DashboardCursorSyncCrosshair).
 		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Prometheus").Type("prometheus"))
