@@ -148,8 +148,10 @@ func TestARedirectorThatCountsNoClicksWritesNothing(t *testing.T) {
 	for range 50 {
 		w.browse("GET", r.Public+"/"+l.Key)
 	}
-	if page, err := r.Get("/metrics"); !strings.Contains(page, `seconds_count{kind="read"}`) || strings.Contains(page, `seconds_count{kind="write"}`) {
-		t.Errorf("it has written, or not read: %v", err)
+	for kind, wanted := range map[string]bool{"read": true, "write": false, "transaction": false} {
+		if n, err := r.Metric(`billet_cassandra_query_duration_seconds_count{kind="` + kind + `"}`); err != nil || (n > 0) != wanted {
+			t.Errorf("it made %v queries of the kind %s: %v", n, kind, err)
+		}
 	}
 	w.check(r.Stop())
 	u.shows(l, "0", func(s client.Stats) string { return fmt.Sprint(s.Clicks) })

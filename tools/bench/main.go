@@ -72,7 +72,7 @@ func run() (err error) {
 		run  func() error
 	}{
 		{"redirects", b.redirects}, {"hot", b.hotLink}, {"uncached", b.uncached}, {"creates", b.creates}, {"batches", b.batches},
-		{"memory", b.memory}, {"scan", b.scan}, {"mixed", b.mixed},
+		{"mixed", b.mixed}, {"memory", b.memory}, {"scan", b.scan},
 		{"history", b.history}, {"growth", b.growth}, {"transfer", b.transfer}, {"overload", b.overload},
 	}
 	var names []string
