@@ -28,6 +28,14 @@ type Config struct {
 	ElsewhereConfig
 }
 
+// Memory is what the cache and the clicks may take together.
+func (c Config) Memory() uint64 {
+	if c.NoClicks {
+		return uint64(c.CacheSize)
+	}
+	return uint64(c.CacheSize + c.ClickMemory)
+}
+
 // ByteSize is an amount of memory, written 256MiB or 1GB.
 type ByteSize uint64
 

@@ -13,11 +13,10 @@ import (
 // minHeadroom is the least garbage that is worth a collection.
 const minHeadroom = 32 << 20
 
-// paceCollector has the heap grow by a quarter between collections, or by
-// minHeadroom. Go's default, to double, makes a full cache cost twice its size,
-// and a small heap be collected many times a second. A memory limit would do
+// paceCollector keeps the heap near a budget. Go's default, to double between
+// collections, makes a full cache cost twice its size. A memory limit would do
 // too, but thrashes once many connections outgrow it. GOGC turns this off.
-func paceCollector(ctx context.Context) {
+func paceCollector(ctx context.Context, budget uint64) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
@@ -25,14 +24,18 @@ func paceCollector(ctx context.Context) {
 	for percent := 100; backoff.Sleep(ctx, 250*time.Millisecond) == nil; {
 		metrics.Read(live)
 		// Setting it stops the world.
-		if next := growthPercent(live[0].Value.Uint64()); next != percent {
+		if next := growthPercent(live[0].Value.Uint64(), budget); next != percent {
 			percent = next
 			debug.SetGCPercent(percent)
 		}
 	}
 }
 
-func growthPercent(live uint64) int {
+// growthPercent lets the heap triple while the budget has room, since a flush of
+// clicks makes much garbage, and always grow by a quarter or by minHeadroom.
+func growthPercent(live, budget uint64) int {
 	const smallestHeap = 4 << 20 // Go takes a smaller one for this
-	return int(max(25, 100*minHeadroom/max(live, smallestHeap)))
+	live = max(live, smallestHeap)
+	room := max(budget, live) - live
+	return int(100 * max(min(2*live, room), live/4, minHeadroom) / live)
 }

@@ -2,9 +2,10 @@ package app
 
 import "testing"
 
-func TestTheHeapGrowsByAQuarterOrBy32MiB(t *testing.T) {
-	for liveMiB, want := range map[uint64]int{0: 800, 4: 800, 32: 100, 64: 50, 128: 25, 4096: 25} {
-		if got := growthPercent(liveMiB << 20); got != want {
+func TestTheHeapStaysNearItsBudget(t *testing.T) {
+	const budget = 384 << 20
+	for liveMiB, want := range map[uint64]int{0: 800, 4: 800, 64: 200, 192: 100, 256: 50, 384: 25, 4096: 25} {
+		if got := growthPercent(liveMiB<<20, budget); got != want {
 			t.Errorf("%d MiB may grow by %d%%, want %d%%", liveMiB, got, want)
 		}
 	}

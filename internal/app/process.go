@@ -75,7 +75,6 @@ const (
 func run(ctx context.Context, cfg ProcessConfig, role string, stderr io.Writer, start func(*process) error) error {
 	p := &process{log: cfg.logger(stderr).With("role", role), failed: make(chan error, 1)}
 	p.metrics = p.newRegistry()
-	go paceCollector(ctx)
 	// The ops listener comes first and goes last, so that waiting and stopping can be watched.
 	ops, err := p.listen("--ops-listen", cfg.OpsListen, p.newHTTPServer(p.opsHandler()))
 	if err == nil {
