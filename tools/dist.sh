@@ -13,7 +13,7 @@ trap 'rm -rf "$work"' EXIT
 rm -f "$out"/billet_*.tar.gz "$out"/billet_*.deb
 export CGO_ENABLED=0
 
-go build -trimpath -o "$work/billet" ./cmd/billet
+go build -trimpath -buildvcs=true -o "$work/billet" ./cmd/billet
 # Go takes the version from git's tags. For dpkg, ~ marks what comes before a release.
 version=$(go version -m "$work/billet" | awk '$1 == "mod" { print ($3 ~ /^v/) ? substr($3, 2) : "0.0.0" }')
 deb_version=$(echo "$version" | sed 's/-/~/; s/-/./g')
@@ -52,7 +52,7 @@ for target; do
 	os=${target%/*} arch=${target#*/}
 	name=billet_${version}_${os}_$arch
 	manual "$work/$name"
-	GOOS=$os GOARCH=$arch go build -trimpath -ldflags='-s -w' -o "$work/$name/billet" ./cmd/billet
+	GOOS=$os GOARCH=$arch go build -trimpath -buildvcs=true -ldflags='-s -w' -o "$work/$name/billet" ./cmd/billet
 	tar -czf "$out/$name.tar.gz" --owner=0 --group=0 -C "$work" "$name"
 	[ "$os" != linux ] || deb "$work/$name/billet"
 done
