@@ -45,7 +45,7 @@ func TestEachRoleDoesItsWorkOverTLSWithItsLeastGrants(t *testing.T) {
 		return nil
 	})
 
-	check(t, s.Cassandra.Exec("REVOKE CREATE ON ALL KEYSPACES FROM billet_migrate"))
+	check(t, s.Cassandra.Exec("", "REVOKE CREATE ON ALL KEYSPACES FROM billet_migrate"))
 	run(t, bed.Dir, nil, slices.Concat([]string{binary, "migrate"}, s.CassandraFlags("migrate"), s.MySQLFlags("migrate"))...)
 	for _, p := range slices.Concat(s.Tickets, s.Creators, s.Redirectors) {
 		if log := strings.ToLower(p.Output()); strings.Contains(log, "denied") || strings.Contains(log, "permission") {
@@ -61,7 +61,7 @@ func TestTheGrantsAllowNoMore(t *testing.T) {
 		"creator":    `DROP TABLE billet.links`,
 		"purge":      `SELECT * FROM billet.records`,
 	} {
-		if err := s.Cassandra.ExecAs("billet_"+role, s.Password, statement); err == nil || !strings.Contains(err.Error(), "permission") {
+		if err := s.Cassandra.ExecAs("billet_"+role, s.Password, "", statement); err == nil || !strings.Contains(err.Error(), "permission") {
 			t.Errorf("%s: %s: %v", role, statement, err)
 		}
 	}

@@ -118,15 +118,15 @@ func (c *Cassandra) Config(keyspace string) cassandra.Config {
 	return cfg
 }
 
-// Exec runs statements, as the superuser if there is one.
-func (c *Cassandra) Exec(statements ...string) error {
-	return c.ExecAs("cassandra", "cassandra", statements...)
+// Exec runs statements in a keyspace, or "" for none, as the superuser if there is one.
+func (c *Cassandra) Exec(keyspace string, statements ...string) error {
+	return c.ExecAs("cassandra", "cassandra", keyspace, statements...)
 }
 
 // ExecAs runs statements as a user, until one fails.
-func (c *Cassandra) ExecAs(user, password string, statements ...string) error {
+func (c *Cassandra) ExecAs(user, password, keyspace string, statements ...string) error {
 	cluster := gocql.NewCluster(c.Addresses()...)
-	cluster.ProtoVersion, cluster.Timeout = 4, time.Minute
+	cluster.Keyspace, cluster.ProtoVersion, cluster.Timeout = keyspace, 4, time.Minute
 	cluster.Authenticator = gocql.PasswordAuthenticator{Username: user, Password: password}
 	if c.options.TLS != nil {
 		cluster.SslOpts = &gocql.SslOptions{CaPath: c.options.TLS.Authority, EnableHostVerification: true}

@@ -41,7 +41,7 @@ func (s *System) createUsers() error {
 	for _, role := range []string{"migrate", "creator", "redirector", "purge"} {
 		roles = append(roles, fmt.Sprintf("CREATE ROLE billet_%s WITH LOGIN = true AND PASSWORD = '%s'", role, s.Password))
 	}
-	err := s.Cassandra.Exec(roles...)
+	err := s.Cassandra.Exec("", roles...)
 	for _, m := range s.MySQL {
 		err = errors.Join(err, m.Exec("", fmt.Sprintf("CREATE USER billet_migrate IDENTIFIED BY '%s', billet_ticket IDENTIFIED BY '%[1]s'", s.Password)))
 	}
@@ -52,7 +52,7 @@ func (s *System) createUsers() error {
 func (s *System) grant(name string) error {
 	cql, err := statements(name + ".cql")
 	if err == nil {
-		err = s.Cassandra.Exec(cql...)
+		err = s.Cassandra.Exec("", cql...)
 	}
 	if err != nil {
 		return err

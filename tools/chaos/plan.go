@@ -121,7 +121,7 @@ func (t *traffic) conclude(bed *testbed.Bed, s *testbed.System, out io.Writer) e
 	fmt.Fprintf(out, "All %d acknowledged links answer as last told, on three redirectors. No key was given twice, and none ever answered 404.\n", len(t.ledger.keys))
 
 	lost := t.ledger.keys[len(t.ledger.keys)/2]
-	if err := errors.Join(s.Cassandra.Exec(fmt.Sprintf(`DELETE FROM %s.links WHERE domain = '' AND key = '%s'`, testbed.Database, lost)), auditNew()); err != nil {
+	if err := errors.Join(s.Cassandra.Exec("", fmt.Sprintf(`DELETE FROM %s.links WHERE domain = '' AND key = '%s'`, testbed.Database, lost)), auditNew()); err != nil {
 		return err
 	}
 	if found := t.ledger.violations; len(found) != 1 || !strings.HasPrefix(found[0], lost+" answered 404") {

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gocql/gocql"
 	"github.com/prometheus/client_golang/prometheus"
 
 	"billet/internal/link"
@@ -82,18 +81,8 @@ func TestMigratingAgainKeepsTheLinks(t *testing.T) {
 // execute runs CQL as the superuser.
 func execute(t *testing.T, keyspace string, statements ...string) {
 	t.Helper()
-	cfg := node(t).Config(keyspace)
-	cluster := gocql.NewCluster(cfg.Hosts)
-	cluster.Keyspace, cluster.Authenticator = keyspace, gocql.PasswordAuthenticator{Username: cfg.User, Password: cfg.Password}
-	session, err := cluster.CreateSession()
-	if err != nil {
+	if err := node(t).Exec(keyspace, statements...); err != nil {
 		t.Fatal(err)
-	}
-	defer session.Close()
-	for _, statement := range statements {
-		if err := session.Query(statement).Exec(); err != nil {
-			t.Fatal(err)
-		}
 	}
 }
 

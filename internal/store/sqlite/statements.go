@@ -64,11 +64,16 @@ func (s *statements) row(ctx context.Context, query string, values ...any) scann
 type transaction struct{ statements }
 
 func (tx *transaction) Exec(query string, values ...any) error {
-	prepared, err := tx.prepare(context.Background(), query)
-	if err == nil {
-		_, err = prepared.Exec(values...)
-	}
+	_, err := tx.run(query, values)
 	return err
+}
+
+func (tx *transaction) run(query string, values []any) (sql.Result, error) {
+	prepared, err := tx.prepare(context.Background(), query)
+	if err != nil {
+		return nil, err
+	}
+	return prepared.Exec(values...)
 }
 
 func (tx *transaction) Row(query string, values ...any) scanner {
@@ -77,11 +82,7 @@ func (tx *transaction) Row(query string, values ...any) scanner {
 
 // Insert is Exec, and says whether a row was added.
 func (tx *transaction) Insert(query string, values ...any) (added bool, err error) {
-	prepared, err := tx.prepare(context.Background(), query)
-	if err != nil {
-		return false, err
-	}
-	result, err := prepared.Exec(values...)
+	result, err := tx.run(query, values)
 	if err != nil {
 		return false, err
 	}
