@@ -2,11 +2,13 @@ package redirector
 
 import (
 	"context"
+	"errors"
 	"io"
 	"log"
 	"net"
 	"net/http"
 	"net/netip"
+	"os"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -29,6 +31,7 @@ type Server struct{ http *fasthttp.Server }
 func (r *Redirector) Server() Server {
 	return Server{&fasthttp.Server{
 		Handler:            r.handle,
+		ErrorHandler:       unreadable,
 		Logger:             log.New(io.Discard, "", 0), // its lines name visitors' addresses
 		Concurrency:        maxConnections,
 		ReadBufferSize:     maxHeaderBytes,
@@ -44,6 +47,18 @@ func (r *Redirector) Server() Server {
 		NoDefaultServerHeader:        true,
 		SecureErrorLogMessage:        true,
 	}}
+}
+
+// unreadable answers what could not be read as a request. fasthttp's own
+// handler misses a timeout that is wrapped, and calls it a bad request.
+func unreadable(c *fasthttp.RequestCtx, err error) {
+	status := fasthttp.StatusBadRequest
+	if _, tooLong := errors.AsType[*fasthttp.ErrSmallBuffer](err); tooLong {
+		status = fasthttp.StatusRequestHeaderFieldsTooLarge
+	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+		status = fasthttp.StatusRequestTimeout
+	}
+	c.Error(fasthttp.StatusMessage(status), status)
 }
 
 // Serve answers requests until Shutdown.

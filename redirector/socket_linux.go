@@ -91,6 +91,7 @@ type conn struct {
 	file   *os.File // owns fd, once there is one
 	raw    syscall.RawConn
 
+	heard           bool // the visitor has sent something
 	readBy, writeBy time.Time
 	armed           time.Time // the read deadline that file has
 
@@ -144,9 +145,12 @@ func (c *conn) Read(b []byte) (n int, err error) {
 	if mustWait {
 		n, err = c.awaitRead(b)
 	}
-	if n == 0 && err == nil && len(b) > 0 {
+	// Browsers connect ahead of need, and might take a 408 there for the answer to their request.
+	unused := !c.heard && errors.Is(err, os.ErrDeadlineExceeded)
+	if unused || n == 0 && err == nil && len(b) > 0 {
 		err = io.EOF
 	}
+	c.heard = c.heard || n > 0
 	return n, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -123,6 +124,7 @@ func TestSlowAndOversizedRequestsTieUpNeitherListener(t *testing.T) {
 	t.Parallel()
 	w := fresh(t, "--write-workers", "1", "--write-queue", "0")
 	public, api := w.Redirectors[0].Public, w.Creators[0].API
+	silent, halfHead, halfBody := w.raw(public, ""), w.raw(public, "GET /a HTTP/1.1\r\nHost:"), w.raw(public, "GET /a HTTP/1.1\r\nHost: x\r\nContent-Length: 9\r\n\r\n")
 	var slow []net.Conn
 	for range 30 {
 		slow = append(slow, w.raw(public, "GET /a HTTP/1.1\r\nHost:"), w.raw(api, "GET /api/v1/links HTTP/1.1\r\nHost:"),
@@ -149,6 +151,12 @@ func TestSlowAndOversizedRequestsTieUpNeitherListener(t *testing.T) {
 		if got := w.statusFrom(w.raw(c.server, c.request)); got != c.want {
 			t.Errorf("%.60q: got %d, want %d", c.request, got, c.want)
 		}
+	}
+	if head, body := w.statusFrom(halfHead), w.statusFrom(halfBody); head != 408 || body != 408 {
+		t.Errorf("half a head got %d and half a body %d, want 408", head, body)
+	}
+	if said, err := io.ReadAll(silent); runtime.GOOS == "linux" && (len(said) > 0 || err != nil) {
+		t.Errorf("a connection that was never used got %q, %v", said, err)
 	}
 	for i, conn := range slow {
 		if _, err := io.Copy(io.Discard, conn); err != nil && !errors.Is(err, syscall.ECONNRESET) {
