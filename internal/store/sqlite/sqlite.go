@@ -85,22 +85,6 @@ func migrate(tx *transaction) error {
 	return nil
 }
 
-// Next returns a ticket that it never returned before.
-func (s *Store) Next(ctx context.Context) (uint64, error) {
-	var ticket uint64
-	err := s.write(ctx, func(tx *transaction) error {
-		return tx.Row("UPDATE tickets SET last = last + 1 RETURNING last")(&ticket)
-	})
-	return ticket, err
-}
-
-// Raise makes every later ticket greater than floor.
-func (s *Store) Raise(ctx context.Context, floor uint64) error {
-	return s.write(ctx, func(tx *transaction) error {
-		return tx.Exec("UPDATE tickets SET last = max(last, ?)", floor)
-	})
-}
-
 // collect reads the rows of a query, one value each.
 func collect[T any](rows *sql.Rows, scan func(*T) error) ([]T, error) {
 	defer rows.Close()

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"go.uber.org/goleak"
+	"golang.org/x/sync/errgroup"
 
 	"billet/internal/store/sqlite"
 	"billet/internal/store/storetest"
@@ -34,6 +36,34 @@ func TestTicketsOnlyEverRiseAcrossRestarts(t *testing.T) {
 	}
 	if _, err := os.Stat(path); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestTicketsDrawnAtOnceAreDistinctAndNoneIsWasted(t *testing.T) {
+	const each = 300
+	path := filepath.Join(t.TempDir(), "billet.db")
+	tickets := make([]uint64, 2*each)
+	for drawn := range slices.Chunk(tickets, each) {
+		s, err := sqlite.Open(t.Context(), path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var group errgroup.Group
+		for i := range drawn {
+			group.Go(func() (err error) {
+				drawn[i], err = s.Next(t.Context())
+				return errors.Join(err, s.Raise(t.Context(), drawn[i]-1))
+			})
+		}
+		if err := errors.Join(group.Wait(), s.Close()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	slices.Sort(tickets)
+	for i, ticket := range tickets {
+		if ticket != uint64(i+1) {
+			t.Fatalf("ticket number %d is %d", i+1, ticket)
+		}
 	}
 }
 

@@ -61,7 +61,10 @@ func (s *statements) row(ctx context.Context, query string, values ...any) scann
 
 // transaction is the writing connection while it is in one. Its writes share a
 // commit, so no caller's context may cut it short.
-type transaction struct{ statements }
+type transaction struct {
+	statements
+	tickets counter
+}
 
 func (tx *transaction) Exec(query string, values ...any) error {
 	_, err := tx.run(query, values)

@@ -50,6 +50,7 @@ func (s *Store) commitGroup(first write) ([]write, error) {
 	if err := s.tx.Exec("BEGIN IMMEDIATE"); err != nil {
 		return group, err
 	}
+	s.tx.tickets = counter{}
 	// Some errors roll back by themselves, and then this fails.
 	rollBack := func() { _ = s.tx.Exec("ROLLBACK") }
 	for i := 0; i < len(group); i++ {
@@ -65,7 +66,10 @@ func (s *Store) commitGroup(first write) ([]write, error) {
 			}
 		}
 	}
-	err := s.tx.Exec("COMMIT")
+	err := s.tx.tickets.save(&s.tx)
+	if err == nil {
+		err = s.tx.Exec("COMMIT")
+	}
 	if err != nil {
 		rollBack()
 	}
