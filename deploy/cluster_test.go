@@ -60,22 +60,12 @@ func (s site) create(req client.CreateRequest) client.Link {
 	return l
 }
 
-// leads visits a URL as a browser would, and follows no redirect.
 func leads(ctx context.Context, via http.RoundTripper, url, target string) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return err
+	got, err := testbed.Visit(ctx, via, http.MethodGet, url)
+	if err == nil && got.Location != target {
+		err = fmt.Errorf("%s answers %d with %.80q, want %.80q", url, got.Status, got.Location, target)
 	}
-	req.Header.Set("User-Agent", "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0")
-	resp, err := via.RoundTrip(req)
-	if err != nil {
-		return err
-	}
-	defer resp.Body.Close()
-	if got := resp.Header.Get("Location"); got != target {
-		return fmt.Errorf("%s answers %s with %.80q, want %.80q", url, resp.Status, got, target)
-	}
-	return nil
+	return err
 }
 
 // run runs a program in dir, with more variables, and returns its standard output.

@@ -75,17 +75,9 @@ func (b *bench) visitAll(server string, links []link.Link) error {
 }
 
 func (b *bench) visit(transport http.RoundTripper, method, server string, l link.Link) error {
-	req, err := http.NewRequestWithContext(b.ctx, method, server+"/"+l.Key, nil)
-	if err != nil {
-		return err
+	got, err := testbed.Visit(b.ctx, transport, method, server+"/"+l.Key)
+	if err == nil && got != (testbed.Answer{Status: http.StatusFound, Location: l.URL}) {
+		err = fmt.Errorf("%s/%s gave %d %q", server, l.Key, got.Status, got.Location)
 	}
-	req.Header.Set("User-Agent", "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0")
-	resp, err := transport.RoundTrip(req)
-	if err != nil {
-		return err
-	}
-	if got := resp.Header.Get("Location"); resp.StatusCode != http.StatusFound || got != l.URL {
-		err = fmt.Errorf("%s gave %s %q", req.URL, resp.Status, got)
-	}
-	return errors.Join(err, resp.Body.Close())
+	return err
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net/http"
 	"sync"
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"billet/client"
+	"billet/internal/testbed"
 )
 
 // traffic is the visitors, who never retry, and the services, which use the Go client as it comes.
@@ -47,24 +47,13 @@ func (t *tally) wrote(w *writes, began time.Time, err error) {
 	}
 }
 
-var browser = &http.Client{
-	Timeout:       15 * time.Second,
-	Transport:     &http.Transport{MaxIdleConnsPerHost: 256, IdleConnTimeout: 10 * time.Second},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
+var browser = &http.Transport{MaxIdleConnsPerHost: 256, IdleConnTimeout: 10 * time.Second}
 
 func visit(ctx context.Context, server, key string) answer {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, server+"/"+key, nil)
-	if err != nil {
-		return answer{}
-	}
-	resp, err := browser.Do(req)
-	if err != nil {
-		return answer{}
-	}
-	defer resp.Body.Close()
-	_, _ = io.Copy(io.Discard, resp.Body) // only so that the connection is kept
-	return answer{resp.StatusCode, resp.Header.Get("Location")}
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	got, _ := testbed.Visit(ctx, browser, http.MethodGet, server+"/"+key) // the ledger judges a status of 0
+	return answer{got.Status, got.Location}
 }
 
 func (t *traffic) newTarget() string { return fmt.Sprint("https://example.com/", t.targets.Add(1)) }
