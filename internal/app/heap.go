@@ -10,8 +10,12 @@ import (
 	"billet/internal/backoff"
 )
 
-// minHeadroom is the least garbage that is worth a collection.
-const minHeadroom = 32 << 20
+const (
+	// minHeadroom is the least garbage that is worth a collection.
+	minHeadroom = 32 << 20
+	// creatorMemory is the budget of a creator, which keeps little between requests.
+	creatorMemory = 64 << 20
+)
 
 // paceCollector keeps the heap near a budget. Go's default, to double between
 // collections, makes a full cache cost twice its size. A memory limit would do

@@ -99,7 +99,6 @@ func (p *process) startRedirector(ctx context.Context, cfg redirector.Config, ba
 		return err
 	})
 	if err == nil {
-		go paceCollector(ctx, cfg.Memory())
 		p.closers = append(p.closers, r.Close)
 		p.drains = append(p.drains, r.Drain)
 	}

@@ -71,6 +71,7 @@ func (c Creator) Start(ctx context.Context, stderr io.Writer) error {
 		if err != nil {
 			return err
 		}
+		go paceCollector(ctx, creatorMemory)
 		service, handler, err := p.startCreator(ctx, c.Creator, c.Base, c.Proxies, s, tickets)
 		if err != nil {
 			return err
@@ -101,6 +102,7 @@ func (c Redirector) Start(ctx context.Context, stderr io.Writer) error {
 		if err != nil {
 			return err
 		}
+		go paceCollector(ctx, c.Redirector.Memory())
 		r, err := p.startRedirector(ctx, c.Redirector, c.Base, c.Proxies, s)
 		if err != nil {
 			return err

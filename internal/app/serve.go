@@ -66,6 +66,7 @@ func (c Serve) Start(ctx context.Context, stderr io.Writer, ready func(Addresses
 				return err
 			}
 		}
+		go paceCollector(ctx, c.Redirector.Memory()+creatorMemory)
 		r, err := p.startRedirector(ctx, c.Redirector, c.Base, c.Proxies, s)
 		if err != nil {
 			return err
