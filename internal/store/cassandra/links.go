@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +19,18 @@ const (
 		"custom, disabled_by, deleted, owner, created_by, created_at, updated_at, imported, imported_clicks, listed_at"
 	claimColumns = "version, request, key, link_id, settled, expires_at"
 )
+
+// An insert costs the server less than an update on condition of a null version.
+var (
+	insertLink  = insertion("links", linkColumns+", domain, key")
+	updateLink  = `UPDATE links SET ` + assignments(linkColumns) + ` WHERE domain = ? AND key = ? IF version = ?`
+	insertClaim = insertion("claims", claimColumns+", name")
+	updateClaim = `UPDATE claims USING TTL ? SET ` + assignments(claimColumns) + ` WHERE name = ? IF version = ?`
+)
+
+func insertion(table, columns string) string {
+	return fmt.Sprintf("INSERT INTO %s (%s) VALUES (?%s) IF NOT EXISTS", table, columns, strings.Repeat(",?", strings.Count(columns, ",")))
+}
 
 // assignments turns "a, b" into "a = ?, b = ?".
 func assignments(columns string) string { return strings.ReplaceAll(columns, ",", " = ?,") + " = ?" }
@@ -47,29 +60,28 @@ func (s *Store) LinkFromAnyReplica(ctx context.Context, ref link.Ref) (link.Link
 
 func (s *Store) link(ctx context.Context, level gocql.Consistency, ref link.Ref) (link.Link, error) {
 	l := link.Link{Ref: ref}
-	err := s.read(ctx, level, cql(`SELECT `+linkColumns+` FROM links WHERE domain = ? AND key = ?`, ref.Domain, ref.Key), func(iter *gocql.Iter) error {
-		if !scanLink(iter, &l) {
-			return store.ErrNotFound
-		}
-		return nil
-	})
+	err := s.readRow(ctx, level, cql(`SELECT `+linkColumns+` FROM links WHERE domain = ? AND key = ?`, ref.Domain, ref.Key), linkFields(&l)...)
 	if err != nil {
 		return link.Link{}, err
 	}
-	return l, nil
+	return tidied(l), nil
 }
 
-// scanLink reads linkColumns, and then any more.
-func scanLink(iter *gocql.Iter, l *link.Link, more ...any) bool {
-	found := iter.Scan(append([]any{
+// linkFields is where linkColumns are scanned to.
+func linkFields(l *link.Link) []any {
+	return []any{
 		(*blob16)(&l.ID), &l.Version, (*blob16)(&l.Stamp), (*blob16)(&l.Request), &l.URL, &l.Title,
 		&l.Tags, &l.Status, &l.ForwardQuery, &l.StartsAt, &l.ExpiresAt,
 		&l.Custom, (*string)(&l.Disabled), &l.Deleted, &l.Owner, &l.CreatedBy, &l.CreatedAt, &l.UpdatedAt, &l.Imported, &l.ImportedClicks, &l.ListedAt,
-	}, more...)...)
+	}
+}
+
+// tidied makes an empty list of tags read as a missing one does.
+func tidied(l link.Link) link.Link {
 	if len(l.Tags) == 0 {
 		l.Tags = nil
 	}
-	return found
+	return l
 }
 
 // WalkLinks implements store.Store. It goes round the ring of the default
@@ -82,7 +94,9 @@ func (s *Store) WalkLinks(ctx context.Context, visit func(page []link.Link, done
 	for from := int64(math.MinInt64); ; {
 		rows, err := readAll(ctx, s,
 			cql(`SELECT `+linkColumns+`, domain, key, token(domain, key) FROM links WHERE token(domain, key) >= ? LIMIT ?`, from, store.WalkPage),
-			func(iter *gocql.Iter, r *row) bool { return scanLink(iter, &r.Link, &r.Domain, &r.Key, &r.token) })
+			func(iter *gocql.Iter, r *row) bool {
+				return iter.Scan(append(linkFields(&r.Link), &r.Domain, &r.Key, &r.token)...)
+			})
 		if err != nil || len(rows) == 0 {
 			return err
 		}
@@ -92,7 +106,7 @@ func (s *Store) WalkLinks(ctx context.Context, visit func(page []link.Link, done
 		var page []link.Link
 		for _, r := range rows {
 			if last || r.token != from {
-				page = append(page, r.Link)
+				page = append(page, tidied(r.Link))
 			}
 		}
 		if len(page) == 0 {
@@ -109,12 +123,16 @@ func (s *Store) PutLink(ctx context.Context, l link.Link) (held link.Link, err e
 	// A null would be a tombstone, so no tags are an empty list. gocql writes
 	// the zero time as an empty value.
 	first := l.Version == 1
-	applied, err := s.transact(ctx, cql(`UPDATE links SET `+assignments(linkColumns)+` WHERE domain = ? AND key = ? IF version = ?`,
+	st := cql(insertLink,
 		l.ID[:], l.Version, l.Stamp[:], l.Request[:], l.URL, cell(first, l.Title),
 		unsetIf(first && len(l.Tags) == 0, append([]string{}, l.Tags...)), l.Status, cell(first, l.ForwardQuery), cell(first, l.StartsAt), cell(first, l.ExpiresAt),
 		cell(first, l.Custom), cell(first, string(l.Disabled)), cell(first, l.Deleted), l.Owner, l.CreatedBy, l.CreatedAt, l.UpdatedAt,
 		cell(first, l.Imported), cell(first, l.ImportedClicks), cell(first, l.ListedAt),
-		l.Domain, l.Key, versionBefore(l.Version)))
+		l.Domain, l.Key)
+	if !first {
+		st = cql(updateLink, append(st.values, l.Version-1)...)
+	}
+	applied, err := s.transact(ctx, st)
 	if err != nil || applied {
 		return l, err
 	}
@@ -169,8 +187,12 @@ func (s *Store) PutClaim(ctx context.Context, c link.Claim) (held link.Claim, er
 		// A TTL counts from the start of the current second.
 		ttl = max(1, int(math.Ceil(time.Until(c.ExpiresAt).Seconds()))+1)
 	}
-	applied, err := s.transact(ctx, cql(`UPDATE claims USING TTL ? SET `+assignments(claimColumns)+` WHERE name = ? IF version = ?`,
-		ttl, c.Version, c.Request[:], c.Key, c.LinkID[:], c.Settled, c.ExpiresAt, c.Name[:], versionBefore(c.Version)))
+	st := cql(insertClaim, c.Version, c.Request[:], c.Key, c.LinkID[:], c.Settled, c.ExpiresAt, c.Name[:])
+	// An inserted row has a TTL of its own, and could outlive the cells of a later update.
+	if c.Version > 1 || ttl > 0 {
+		st = cql(updateClaim, slices.Concat([]any{ttl}, st.values, []any{versionBefore(c.Version)})...)
+	}
+	applied, err := s.transact(ctx, st)
 	if err != nil || applied {
 		return c, err
 	}
