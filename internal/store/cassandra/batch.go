@@ -17,6 +17,8 @@ const (
 	rowOverhead = 96
 	// parallelQueries bounds the queries that one call has in flight.
 	parallelQueries = 16
+	// parallelFlush is fewer, since visitors' reads queue behind a flush of clicks.
+	parallelFlush = 2
 )
 
 // partitionRows is plain writes to one partition.
@@ -39,9 +41,9 @@ func oneRow(row statement, bytes int) partitionRows {
 // writeAll sends rows in as few unlogged batches as the server likes, since a
 // statement costs the client as much CPU as ten rows in a batch. A partition's
 // rows stay in one batch, and so are written all or none.
-func (s *Store) writeAll(ctx context.Context, partitions []partitionRows) error {
+func (s *Store) writeAll(ctx context.Context, parallel int, partitions []partitionRows) error {
 	writes, ctx := errgroup.WithContext(ctx)
-	writes.SetLimit(parallelQueries)
+	writes.SetLimit(parallel)
 	var batch partitionRows
 	count := 0
 	send := func() {

@@ -52,12 +52,12 @@ func (s *Store) PutClicks(ctx context.Context, rows []link.ClickRow) error {
 		for _, shard := range shards {
 			ofDay.add(cql(enter, day, shard), 0)
 		}
-		if err := s.writeAll(ctx, []partitionRows{oneRow(cql(enter, listOfDays, day), 0), ofDay}); err != nil {
+		if err := s.writeAll(ctx, parallelFlush, []partitionRows{oneRow(cql(enter, listOfDays, day), 0), ofDay}); err != nil {
 			return err
 		}
 		s.shards.add(int64(day), shards...)
 	}
-	return s.writeAll(ctx, partitions)
+	return s.writeAll(ctx, parallelFlush, partitions)
 }
 
 // PutBoards implements store.ClickWriter.
@@ -68,7 +68,7 @@ func (s *Store) PutBoards(ctx context.Context, rows []link.BoardRow) error {
 		partitions = append(partitions, oneRow(cql(`INSERT INTO click_boards (scope, day, writer, clicks, bots, top) VALUES (?,?,?,?,?,?) USING TIMESTAMP ? AND TTL ?`,
 			r.Scope, r.Day, r.Writer, r.Clicks, r.Bots, r.Top, r.Visits(), ttl), len(r.Top)))
 	}
-	return s.writeAll(ctx, partitions)
+	return s.writeAll(ctx, parallelFlush, partitions)
 }
 
 func directory[T link.Day | int](ctx context.Context, s *Store, day link.Day) ([]T, error) {
@@ -129,7 +129,7 @@ func (s *Store) CloseDay(ctx context.Context, day link.Day) error {
 	for _, shard := range shards {
 		deletes = append(deletes, oneRow(cql(`DELETE FROM click_rows WHERE day = ? AND shard = ?`, day, shard), 0))
 	}
-	if err := s.writeAll(ctx, deletes); err != nil {
+	if err := s.writeAll(ctx, parallelQueries, deletes); err != nil {
 		return err
 	}
 	if err := s.writeBatch(ctx, []statement{cql(`DELETE FROM click_directory WHERE day = ?`, day)}); err != nil {
@@ -165,7 +165,7 @@ func (s *Store) EraseClicks(ctx context.Context, id link.ID, days []link.Day) er
 	for _, day := range days {
 		deletes = append(deletes, oneRow(cql(`DELETE FROM click_rows WHERE day = ? AND shard = ? AND link_id = ?`, day, clickShard(id), id[:]), 0))
 	}
-	return s.writeAll(ctx, deletes)
+	return s.writeAll(ctx, parallelQueries, deletes)
 }
 
 // Boards implements store.Clicks.

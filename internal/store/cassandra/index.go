@@ -42,7 +42,7 @@ func (s *Store) Index(ctx context.Context, e store.Entry, terms []store.Term) er
 				t.Scope, t.Text, yearOf(e.At), minute), 0))
 		}
 	}
-	if err := s.writeAll(ctx, rows); err != nil {
+	if err := s.writeAll(ctx, parallelQueries, rows); err != nil {
 		return err
 	}
 	s.minutes.add(minute, terms...)
