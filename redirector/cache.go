@@ -161,7 +161,10 @@ func (c *cache) land(name string, f *flight, began time.Duration) {
 	case ok && held.Value.version > f.entry.version:
 		f.entry = held.Value
 	default:
-		c.links.Set(name, f.entry)
+		// Side by side, the key's comparison fetches the target from memory too.
+		joined := name + f.entry.url
+		f.entry.url = joined[len(name):]
+		c.links.Set(joined[:len(name)], f.entry)
 	}
 }
 

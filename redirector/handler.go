@@ -99,8 +99,8 @@ func (r *Redirector) redirect(c *fasthttp.RequestCtx, e *entry, target string, n
 		caching = "private, max-age=" + strconv.FormatInt(life, 10)
 	}
 	c.SetStatusCode(status)
-	c.Response.Header.Add("Location", target)
-	c.Response.Header.Add("Cache-Control", caching)
+	c.Response.Header.SetCanonical(bytesOf("Location"), bytesOf(target))
+	c.Response.Header.SetCanonical(bytesOf("Cache-Control"), bytesOf(caching))
 	r.metrics.answered(status)
 }
 
@@ -119,3 +119,6 @@ func (r *Redirector) health(c *fasthttp.RequestCtx) {
 // view reads a request's bytes as a string without copying them. The string is
 // good only until the handler returns.
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// bytesOf is the reverse, for a function that copies what it is given.
+func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
