@@ -20,7 +20,7 @@ type bare struct{ *gocql.Session }
 func openBare(cfg cassandra.Config) (bare, error) {
 	cluster := gocql.NewCluster(cfg.Hosts)
 	cluster.Keyspace, cluster.ProtoVersion, cluster.Consistency = cfg.Keyspace, 4, gocql.LocalQuorum
-	cluster.WriteCoalesceWaitTime, cluster.Timeout = 0, 10*time.Second
+	cluster.WriteCoalesceWaitTime, cluster.PageSize, cluster.Timeout = 0, 0, 10*time.Second
 	session, err := cluster.CreateSession()
 	return bare{session}, err
 }
@@ -60,9 +60,9 @@ func (s bare) create() error {
 	return err
 }
 
-// loop has some callers repeat a job for one turn, and returns how often it was done, and how often a second.
-func (b *bench) loop(callers int, job func() error) (done int, rate float64, err error) {
-	ctx, cancel := context.WithTimeout(b.ctx, b.duration)
+// loop has some callers repeat a job for a while.
+func (b *bench) loop(callers int, d time.Duration, job func() error) (answers, error) {
+	ctx, cancel := context.WithTimeout(b.ctx, d)
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
 	var count atomic.Int64
@@ -75,6 +75,6 @@ func (b *bench) loop(callers int, job func() error) (done int, rate float64, err
 			return err
 		})
 	}
-	err = errors.Join(group.Wait(), b.ctx.Err())
-	return int(count.Load()), float64(count.Load()) / time.Since(start).Seconds(), err
+	err := errors.Join(group.Wait(), b.ctx.Err())
+	return answers{int(count.Load()), time.Since(start)}, err
 }

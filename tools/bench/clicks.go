@@ -11,64 +11,45 @@ import (
 	"billet/internal/store/cassandra"
 )
 
-// withClicks is the kept-alive comparison with clicks stored. Each turn is as
-// long as a flush interval. The redirector is charged for all the CPU that it
-// uses from its first turn until it exits, so for every flush, the last included.
-func (b *bench) withClicks(cfg cassandra.Config, links []link.Link, nginx contender) (err error) {
-	const turn, turns = 10 * time.Second, 6
-	redirector, err := b.warmRedirector(cfg, links) // with HEAD, which is no click
+// withClicks is the kept-alive comparison with clicks stored. The redirector is
+// charged for all the CPU that it uses from its first round until it exits, so
+// for every flush, the last included.
+func (b *bench) withClicks(cfg cassandra.Config, links []link.Link, nginx *contender) (err error) {
+	const turn, rounds = 10 * time.Second, 6
+	// It is under load half the time, so a flush covers the default 10 seconds of clicks.
+	redirector, err := b.warmRedirector(cfg, links, "--click-flush", (2 * turn).String()) // with HEAD, which is no click
 	if err != nil {
 		return err
 	}
 	defer redirector.Kill()
-	load, err := b.newLoad(links, zipf(len(links)), true)
-	if err != nil {
+	if nginx.load, err = b.newLoad(links, zipf(len(links)), true); err != nil {
 		return err
 	}
 	unpin, err := b.pinCassandra()
 	if err != nil {
 		return err
 	}
-	charged, err := redirector.CPU()
-	if err != nil {
+	ours := &contender{Process: redirector.Process, url: redirector.Public, load: nginx.load}
+	if _, err := charge(ours, nginx); err != nil {
 		return err
 	}
-	// The pause keeps a flush, and Cassandra's work on it, out of nginx's turn.
-	settle := func() error {
-		return redirector.Await(time.Minute, func() error {
-			if waiting, err := redirector.Metric("billet_clicks_waiting"); err != nil || waiting == 0 {
-				return err
-			}
-			time.Sleep(time.Second)
-			return errors.New("clicks are waiting")
-		})
-	}
-	var sent, taken int
-	ours := func() (float64, error) {
-		answered, err := load.run(redirector.Public, turn)
-		if err != nil {
-			return 0, err
-		}
-		if taken++; taken == turns {
+	var sent int
+	err = b.inRounds(row{name: "CPU a redirect, clicks stored, kept-alive", unit: "µs", against: "nginx", target: 1.3}, rounds, func(round int) (pair, error) {
+		err := b.race(turn, ours, nginx)
+		if sent += ours.answered; err == nil && round == rounds-1 {
 			err = redirector.Stop()
-		} else {
-			err = settle()
 		}
-		used, cpuErr := redirector.CPU()
-		perRequest := float64((used - charged).Microseconds()) / float64(answered)
-		sent, charged = sent+answered, used
-		return perRequest, errors.Join(err, cpuErr)
-	}
-	err = b.compare(row{name: "CPU a redirect, clicks stored, kept-alive", unit: "µs", against: "nginx", target: 1.3}, turns,
-		ours, func() (float64, error) { return load.cpuPerRequest(nginx, turn) })
+		each, cpuErr := charge(ours, nginx)
+		return each, errors.Join(err, cpuErr)
+	})
 	if err := errors.Join(err, unpin()); err != nil {
 		return err
 	}
 
 	stored, err := b.storedClicks(cfg, links)
 	b.say("wrk counted %d answers, and %d clicks are stored", sent, stored)
-	// wrk leaves up to one answer on each connection unread when a turn ends.
-	if err == nil && (stored < int64(sent) || stored > int64(sent+turns*connections)) {
+	// wrk leaves up to one answer on each connection unread when a round ends.
+	if err == nil && (stored < int64(sent) || stored > int64(sent+rounds*connections)) {
 		return errors.New("the clicks do not add up")
 	}
 	return err

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"billet/client"
-	"billet/internal/store/cassandra"
 	"billet/internal/testbed"
 )
 
@@ -50,10 +49,8 @@ func (m maker) batch() error {
 
 // repeat does a job for as long as a profile takes.
 func (m maker) repeat(callers int, job func() error) func() error {
-	return func() (err error) {
-		for start := time.Now(); err == nil && time.Since(start) < profileTime; {
-			_, _, err = m.bench.loop(callers, job)
-		}
+	return func() error {
+		_, err := m.bench.loop(callers, profileTime, job)
 		return err
 	}
 }
@@ -69,7 +66,11 @@ func (b *bench) creates() error {
 		return err
 	}
 	defer m.Kill()
-	driver, err := openBare(cassandra.Config{Hosts: flags[1], Keyspace: "creates"})
+	cfg, err := b.keyspace("creates")
+	if err != nil {
+		return err
+	}
+	driver, err := openBare(cfg)
 	if err != nil {
 		return err
 	}
@@ -78,7 +79,10 @@ func (b *bench) creates() error {
 	if err := errors.Join(m.repeat(connections, m.one)(), m.repeat(connections, driver.create)()); err != nil {
 		return err
 	}
-	err = b.againstBare("Plain creates", 4, m.Billet, func() (int, float64, error) { return b.loop(connections, m.one) }, driver.create)
+	err = b.againstBare(path{
+		name: "Plain creates", queries: 4, server: m.Billet, requests: "billet_changes_total", bare: driver.create,
+		ours: func(d time.Duration) (answers, error) { return b.loop(connections, d, m.one) },
+	})
 	return errors.Join(err, b.profile("creates", m.Billet, m.repeat(connections, m.one)))
 }
 
@@ -91,8 +95,8 @@ func (b *bench) batches() error {
 	defer m.Kill()
 	links := func(each float64, job func() error) func() (float64, error) {
 		return func() (float64, error) {
-			_, rate, err := b.loop(1, job)
-			return each * rate, err
+			got, err := b.loop(1, b.duration, job)
+			return each * got.perSecond(), err
 		}
 	}
 	err = b.compare(row{name: "Creates in batches, SQLite", unit: "/s", against: "single ones", target: 10, atLeast: true}, b.rounds,

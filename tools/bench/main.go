@@ -62,8 +62,8 @@ func run() (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	b := &bench{ctx: ctx}
-	flag.IntVar(&b.rounds, "rounds", 9, "turns that each side takes")
-	flag.DurationVar(&b.duration, "duration", 4*time.Second, "length of a turn in whole seconds")
+	flag.IntVar(&b.rounds, "rounds", 9, "rounds of each comparison")
+	flag.DurationVar(&b.duration, "duration", 4*time.Second, "load on each side in a round, in whole seconds")
 	flag.StringVar(&b.profiles, "profiles", "", "a folder for CPU profiles of Billet, taken in turns of their own")
 	flag.Parse()
 	// They run in this order: redirects adds up every click on the shared links, so it comes first.
@@ -138,19 +138,28 @@ func (b *bench) open(cfg cassandra.Config) (*cassandra.Store, error) {
 // compare has two sides take turns, with the order swapped each round so that
 // neither always follows the other.
 func (b *bench) compare(r row, rounds int, ours, baseline func() (float64, error)) error {
-	for round := range rounds {
-		for turn := range 2 {
-			measure, values := ours, &r.ours
-			if (round+turn)%2 == 0 {
-				measure, values = baseline, &r.baseline
-			}
-			value, err := measure()
-			if err != nil {
-				return fmt.Errorf("%s: %w", r.name, err)
-			}
-			*values = append(*values, value)
+	sides := [2]func() (float64, error){ours, baseline}
+	return b.inRounds(r, rounds, func(round int) (values pair, err error) {
+		for turn := 1; turn <= 2 && err == nil; turn++ {
+			side := (round + turn) % 2
+			values[side], err = sides[side]()
 		}
-		b.say("%s, round %d: %.2f %s against %.2f", r.name, round+1, r.ours[round], r.unit, r.baseline[round])
+		return values, err
+	})
+}
+
+// pair is Billet's value and then the baseline's.
+type pair [2]float64
+
+// inRounds adds a row with a pair from each round.
+func (b *bench) inRounds(r row, rounds int, measure func(round int) (pair, error)) error {
+	for round := range rounds {
+		values, err := measure(round)
+		if err != nil {
+			return fmt.Errorf("%s: %w", r.name, err)
+		}
+		r.ours, r.baseline = append(r.ours, values[0]), append(r.baseline, values[1])
+		b.say("%s, round %d: %.2f %s against %.2f", r.name, round+1, values[0], r.unit, values[1])
 	}
 	b.rows = append(b.rows, r)
 	return nil

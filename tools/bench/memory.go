@@ -82,8 +82,8 @@ func (b *bench) scan() error {
 	var peaks []float64
 	for asked := 0; asked < keys; {
 		turn, err := watch(r, 1, func() error {
-			answered, err := load{b, script, fmt.Sprintf("unknown%dx", len(peaks))}.run(r.Public, 20*time.Second)
-			asked += answered
+			got, err := load{bench: b, script: script, requests: fmt.Sprintf("unknown%dx", len(peaks))}.run(r.Public, 20*time.Second)
+			asked += got.count
 			return err
 		})
 		if err != nil {

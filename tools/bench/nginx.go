@@ -34,14 +34,14 @@ http {
 }
 `
 
-func (b *bench) nginx(links []link.Link) (contender, error) {
+func (b *bench) nginx(links []link.Link) (*contender, error) {
 	program, err := testbed.Find("nginx")
 	if err != nil {
-		return contender{}, err
+		return nil, err
 	}
 	dir, err := b.Folder("nginx")
 	if err != nil {
-		return contender{}, err
+		return nil, err
 	}
 	var entries strings.Builder
 	for _, l := range links {
@@ -49,12 +49,12 @@ func (b *bench) nginx(links []link.Link) (contender, error) {
 	}
 	address, config := b.Address(), filepath.Join(dir, "nginx.conf")
 	if err := os.WriteFile(config, fmt.Appendf(nil, nginxConfig, entries.String(), address), 0o600); err != nil {
-		return contender{}, err
+		return nil, err
 	}
 	p := b.Process(dir, program, "-p", dir, "-c", config, "-e", "stderr")
 	p.Pin(serverCore)
 	if err := p.Launch(); err != nil {
-		return contender{}, err
+		return nil, err
 	}
-	return contender{p, "http://" + address}, p.AwaitPort(address)
+	return &contender{Process: p, url: "http://" + address}, p.AwaitPort(address)
 }

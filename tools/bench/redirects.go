@@ -13,12 +13,6 @@ import (
 // The server has one core to itself, and wrk and Cassandra share another.
 const serverCore, loadCore = "0", "1"
 
-// contender is a server under wrk.
-type contender struct {
-	*testbed.Process
-	url string
-}
-
 // redirects compares the CPU that a redirector and nginx spend on a request.
 func (b *bench) redirects() error {
 	if runtime.NumCPU() < 2 {
@@ -46,7 +40,7 @@ func (b *bench) redirects() error {
 		return err
 	}
 
-	ours := contender{redirector.Process, redirector.Public}
+	ours := &contender{Process: redirector.Process, url: redirector.Public}
 	for _, c := range []struct {
 		name      string
 		keepAlive bool
@@ -56,9 +50,8 @@ func (b *bench) redirects() error {
 		if err != nil {
 			return err
 		}
-		err = b.compare(row{name: "CPU a redirect, --no-clicks, " + c.name, unit: "µs", against: "nginx", target: c.target}, b.rounds,
-			func() (float64, error) { return load.cpuPerRequest(ours, b.duration) },
-			func() (float64, error) { return load.cpuPerRequest(nginx, b.duration) })
+		ours.load, nginx.load = load, load
+		err = b.compareCPU(row{name: "CPU a redirect, --no-clicks, " + c.name, unit: "µs", against: "nginx", target: c.target}, ours, nginx)
 		if err := errors.Join(err, b.profile(c.name, redirector, func() error { return load.forProfile(redirector.Public) })); err != nil {
 			return err
 		}
@@ -83,28 +76,28 @@ func (b *bench) warmRedirector(cfg cassandra.Config, links []link.Link, flags ..
 	return r, b.visitAll(r.Public, links)
 }
 
-// hotLink compares a redirector that counts clicks on one link with the same one
-// under the mix. It has both cores, so that any contention would show.
+// hotLink compares a redirector that counts clicks on one link with one under
+// the mix. They have both cores, so that any contention would show.
 func (b *bench) hotLink() error {
 	cfg, links, err := b.stored(redirectLinks)
 	if err != nil {
 		return err
 	}
-	// With no flush in any turn, the mix is not charged for its many rows.
-	r, err := b.redirector(cfg, "--click-flush", "1h")
-	if err != nil {
-		return err
+	var sides []*contender
+	for _, pick := range []func() int{func() int { return 0 }, zipf(len(links))} {
+		// With no flush in any round, the mix is not charged for its many rows.
+		r, err := b.redirector(cfg, "--click-flush", "1h")
+		if err != nil {
+			return err
+		}
+		defer r.Kill()
+		load, err := b.newLoad(links, pick, true)
+		if err := errors.Join(err, r.Start(), b.visitAll(r.Public, links)); err != nil {
+			return err
+		}
+		sides = append(sides, &contender{Process: r.Process, url: r.Public, load: load})
 	}
-	defer r.Kill()
-	hot, hotErr := b.newLoad(links, func() int { return 0 }, true)
-	mix, mixErr := b.newLoad(links, zipf(len(links)), true)
-	if err := errors.Join(hotErr, mixErr, r.Start(), b.visitAll(r.Public, links)); err != nil {
-		return err
-	}
-	ours := contender{r.Process, r.Public}
-	return b.compare(row{name: "CPU a redirect, one hot link", unit: "µs", against: "the Zipf mix", target: 1}, b.rounds,
-		func() (float64, error) { return hot.cpuPerRequest(ours, b.duration) },
-		func() (float64, error) { return mix.cpuPerRequest(ours, b.duration) })
+	return b.compareCPU(row{name: "CPU a redirect, one hot link", unit: "µs", against: "the Zipf mix", target: 1}, sides[0], sides[1])
 }
 
 // pinCassandra keeps the node's housekeeping off the server's core.

@@ -5,7 +5,11 @@ wrong = 0
 
 function setup(thread) table.insert(threads, thread) end
 
-function init(args) word = args[1] end
+function init(args)
+  word = args[1]
+  print("READY")
+  io.flush()
+end
 
 function request()
   count = count + 1
@@ -18,5 +22,6 @@ end
 
 function done(summary)
   local e = summary.errors
-  io.write(string.format("RESULT %d %d\n", summary.requests, e.connect + e.read + e.write + e.timeout + threads[1]:get("wrong")))
+  local failed = e.connect + e.read + e.write + e.timeout + threads[1]:get("wrong")
+  io.write(string.format("RESULT %d %d %d000\n", summary.requests, failed, summary.duration))
 end

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -10,9 +11,12 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
+	"billet/internal/backoff"
 	"billet/internal/link"
+	"billet/internal/testbed"
 )
 
 //go:embed wrk.lua
@@ -24,10 +28,17 @@ const connections = 64
 type load struct {
 	*bench
 	script, requests string
+	pinned           bool
 }
 
+// newLoad is for a measure of CPU, in which wrk keeps off the server's core.
 func (b *bench) newLoad(links []link.Link, pick func() int, keepAlive bool) (load, error) {
-	const requests = 300_000
+	l, err := b.writeLoad(300_000, links, pick, keepAlive)
+	l.pinned = true
+	return l, err
+}
+
+func (b *bench) writeLoad(requests int, links []link.Link, pick func() int, keepAlive bool) (load, error) {
 	agents := []string{
 		"Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/%d.0.0.0 Safari/537.36",
 		"Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/%d.0.0.0 Mobile Safari/537.36",
@@ -50,40 +61,80 @@ func (b *bench) newLoad(links []link.Link, pick func() int, keepAlive bool) (loa
 	if err != nil {
 		return load{}, err
 	}
-	l := load{b, filepath.Join(dir, "wrk.lua"), filepath.Join(dir, "requests")}
+	l := load{bench: b, script: filepath.Join(dir, "wrk.lua"), requests: filepath.Join(dir, "requests")}
 	return l, errors.Join(os.WriteFile(l.script, wrkScript, 0o600), os.WriteFile(l.requests, text.Bytes(), 0o600))
 }
 
-// run returns how many requests were answered. Any answer but the one that the script expects is an error.
-func (l load) run(server string, d time.Duration) (answered int, err error) {
-	out, err := l.Output("taskset", "--cpu-list", loadCore, "wrk", "--threads", "1", "--connections", strconv.Itoa(connections),
-		"--duration", fmt.Sprintf("%.0fs", d.Seconds()), "--timeout", "10s", "--script", l.script, server, "--", l.requests, targetPrefix)
+// wrk is a running wrk, which is frozen between its turns.
+type wrk struct {
+	*testbed.Process
+	server string
+}
+
+// start returns once wrk has read its requests.
+func (l load) start(server string) (wrk, error) {
+	dir, err := l.Folder("wrk")
 	if err != nil {
-		return 0, err
+		return wrk{}, err
+	}
+	w := wrk{l.Process(dir, "wrk", "--threads", "1", "--connections", strconv.Itoa(connections),
+		"--duration", "1h", "--timeout", "1m", "--script", l.script, server, "--", l.requests, targetPrefix), server}
+	if l.pinned {
+		w.Pin(loadCore)
+	}
+	if err := w.Launch(); err != nil {
+		return wrk{}, err
+	}
+	defer w.Freeze()
+	return w, w.Await(time.Minute, func() error { return w.Said("READY") })
+}
+
+func (w wrk) turn(ctx context.Context, d time.Duration) error {
+	w.Thaw()
+	defer w.Freeze()
+	return backoff.Sleep(ctx, d)
+}
+
+// answers is how many came in some time. wrk's time includes that for which it was frozen.
+type answers struct {
+	count int
+	took  time.Duration
+}
+
+func (a answers) perSecond() float64 { return float64(a.count) / a.took.Seconds() }
+
+// finish fails if any answer was not the one that the script expects.
+func (w wrk) finish() (got answers, err error) {
+	w.Thaw()
+	// wrk stops only when the signal reaches its main thread.
+	for tries := 0; w.Running() && tries < 500; tries++ {
+		w.Signal(syscall.SIGINT)
+		time.Sleep(20 * time.Millisecond)
+	}
+	if err := w.Wait(time.Second); err != nil {
+		return got, err
 	}
 	var failed int
-	_, result, _ := strings.Cut(out, "RESULT ")
-	if _, err := fmt.Sscan(result, &answered, &failed); err != nil || failed > 0 || answered == 0 {
-		return 0, fmt.Errorf("%d requests to %s got a wrong answer or none:\n%s", failed, server, out)
+	_, result, _ := strings.Cut(w.Output(), "RESULT ")
+	if _, err := fmt.Sscan(result, &got.count, &failed, &got.took); err != nil || failed > 0 || got.count == 0 {
+		return got, fmt.Errorf("%d requests to %s got a wrong answer or none:\n%s", failed, w.server, w.Output())
 	}
-	return answered, nil
+	return got, nil
+}
+
+// run is one turn of a wrk of its own.
+func (l load) run(server string, d time.Duration) (answers, error) {
+	w, err := l.start(server)
+	if err == nil {
+		err = w.turn(l.ctx, d)
+	}
+	if err != nil {
+		return answers{}, err
+	}
+	return w.finish()
 }
 
 func (l load) forProfile(server string) error {
 	_, err := l.run(server, profileTime)
 	return err
-}
-
-// cpuPerRequest is in microseconds, user and system together.
-func (l load) cpuPerRequest(c contender, d time.Duration) (float64, error) {
-	before, err := c.CPU()
-	if err != nil {
-		return 0, err
-	}
-	answered, err := l.run(c.url, d)
-	if err != nil {
-		return 0, err
-	}
-	after, err := c.CPU()
-	return float64((after - before).Microseconds()) / float64(answered), err
 }

@@ -14,6 +14,8 @@ function init(args)
     table.insert(requests, request)
   end
   prefix = args[2]
+  print("READY")
+  io.flush()
 end
 
 function request()
@@ -33,5 +35,5 @@ function done(summary)
   for _, thread in ipairs(threads) do
     failed = failed + thread:get("wrong")
   end
-  io.write(string.format("RESULT %d %d\n", summary.requests, failed))
+  io.write(string.format("RESULT %d %d %d000\n", summary.requests, failed, summary.duration))
 end
