@@ -97,15 +97,20 @@ func newCache(size ByteSize) *cache {
 		epoch: time.Now(),
 		links: otter.Must(&otter.Options[string, *entry]{
 			MaximumWeight: uint64(size),
+			Executor:      inline,
 			Weigher:       func(name string, e *entry) uint32 { return uint32(entryOverhead + len(name) + len(e.url)) },
 		}),
 		misses: otter.Must(&otter.Options[miss, time.Duration]{
 			MaximumSize:      maxMisses,
 			ExpiryCalculator: otter.ExpiryWriting[miss, time.Duration](refusalLife),
+			Executor:         inline,
 		}),
 		flights: map[string]*flight{},
 	}
 }
+
+// inline has the caller do a cache's upkeep, which takes less than waking another thread for it.
+func inline(upkeep func()) { upkeep() }
 
 func (c *cache) close() {
 	c.links.StopAllGoroutines()
