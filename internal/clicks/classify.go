@@ -50,24 +50,43 @@ func classify(agent string) class {
 	return place(deviceNames, string(parsed.Device())) | place(systemNames, string(parsed.OS()))<<4 | place(browserNames, string(parsed.Browser()))<<8
 }
 
-// classifier remembers classes in a table of fixed size, in which a newer agent
-// takes an older one's slot. A slot holds 48 bits of the agent's hash, and its class.
+// classifier remembers classes in a table of fixed size. A slot holds 48 bits of
+// an agent's hash, and its class. An agent may have any slot of its set: with
+// just one, two common agents would keep evicting each other, and classifying
+// costs several redirects.
 type classifier struct {
-	seed  maphash.Seed
-	slots [1 << 14]atomic.Uint64
+	seed maphash.Seed
+	sets [1 << 12][4]atomic.Uint64
 }
 
 func (c *classifier) classOf(agent string) class {
 	const maxAgent = 400
 	agent = agent[:min(len(agent), maxAgent)]
 	hash := maphash.String(c.seed, agent)
-	slot := &c.slots[hash%uint64(len(c.slots))]
-	if held := slot.Load(); held>>16 == hash>>16 {
-		return class(held)
+	found, known := c.recall(hash)
+	if !known {
+		found = classify(agent)
+		c.remember(hash, found)
 	}
-	found := classify(agent)
-	slot.Store(hash>>16<<16 | uint64(found))
 	return found
+}
+
+func (c *classifier) recall(hash uint64) (found class, known bool) {
+	set := &c.sets[hash%uint64(len(c.sets))]
+	for i := range set {
+		if held := set[i].Load(); held>>16 == hash>>16 {
+			return class(held), true
+		}
+	}
+	return 0, false
+}
+
+// remember pushes out the oldest of the set.
+func (c *classifier) remember(hash uint64, found class) {
+	set := &c.sets[hash%uint64(len(c.sets))]
+	for i, held := 0, hash>>16<<16|uint64(found); i < len(set); i++ {
+		held = set[i].Swap(held)
+	}
 }
 
 // referrerHost gives the name under which a Referer is counted, or "" for Other.

@@ -63,3 +63,16 @@ func TestCountriesAreTwoLetters(t *testing.T) {
 		}
 	}
 }
+
+func TestAgentsThatShareASetAreAllRememberedUntilItIsFull(t *testing.T) {
+	var c classifier
+	hash := func(n int) uint64 { return uint64(n+1)<<16 | 7 }
+	for n := range 5 {
+		c.remember(hash(n), class(n))
+	}
+	for n := range 5 {
+		if found, known := c.recall(hash(n)); known != (n > 0) || found != class(n) {
+			t.Errorf("agent %d of 5: class %d, known %t", n+1, found, known)
+		}
+	}
+}
