@@ -52,7 +52,25 @@ func (b *bench) withClicks(cfg cassandra.Config, links []link.Link, nginx *conte
 	if err == nil && (stored < int64(sent) || stored > int64(sent+rounds*connections)) {
 		return errors.New("the clicks do not add up")
 	}
-	return err
+	if err != nil || b.profiles == "" {
+		return err
+	}
+	return b.profileClicks(cfg, links, nginx.load)
+}
+
+// profileClicks takes in one flush. It comes last, since it adds to the stored clicks.
+func (b *bench) profileClicks(cfg cassandra.Config, links []link.Link, load load) error {
+	redirector, err := b.warmRedirector(cfg, links)
+	if err != nil {
+		return err
+	}
+	defer redirector.Kill()
+	unpin, err := b.pinCassandra()
+	if err != nil {
+		return err
+	}
+	turn := func() error { return load.forProfile(redirector.Public) }
+	return errors.Join(turn(), b.profile("clicks", redirector, turn), unpin())
 }
 
 func (b *bench) storedClicks(cfg cassandra.Config, links []link.Link) (int64, error) {
