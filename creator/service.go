@@ -29,7 +29,7 @@ type Config struct {
 	RateLimit       link.Rate `env:"BILLET_RATE_LIMIT" default:"6000/m" help:"Links that a token may create on this creator, unless it has its own limit; 0 for none."`
 	Public          bool      `env:"BILLET_PUBLIC" help:"Let anyone shorten without a token."`
 	PublicRateLimit link.Rate `env:"BILLET_PUBLIC_RATE_LIMIT" default:"10/m" help:"Requests that one address, or IPv6 /64, may then make on this creator; 0 for no limit."`
-	Workers         int       `name:"write-workers" env:"BILLET_WRITE_WORKERS" placeholder:"N" help:"Writes worked on at once (default: 64, or 1024 on SQLite, where they share commits)."`
+	Workers         int       `name:"write-workers" env:"BILLET_WRITE_WORKERS" placeholder:"N" help:"Writes worked on at once (default: 64, or 2048 on SQLite, where they share commits)."`
 	Queue           int       `name:"write-queue" env:"BILLET_WRITE_QUEUE" default:"1024" help:"Writes that may wait for a worker. Any more get 503."`
 }
 

@@ -6,7 +6,7 @@ import (
 )
 
 // maxGroup bounds how long a write waits for the others in its transaction.
-const maxGroup = 512
+const maxGroup = 1024
 
 // Writers implements store.Store: one group commits while the next gathers.
 func (s *Store) Writers() int { return 2 * maxGroup }
