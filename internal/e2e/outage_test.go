@@ -116,7 +116,10 @@ func outage(c *crowd, _ world) {
 	warm, cold, colder := admin.shorten(), admin.shorten(), admin.shorten()
 	w.check(w.leads(warm))
 
-	// With two replicas left, both took those links.
+	// With two replicas left, both took those links. A node replays its commit log
+	// only up to a mark that it makes every 100 ms, so one killed at once would
+	// forget them, and make a quorum with the one that never had them.
+	time.Sleep(time.Second)
 	w.Cassandra.Nodes[0].Kill()
 	w.check(errors.Join(w.visit("", "/"+unique(), 503, ""), w.leads(cold)))
 	w.Cassandra.Nodes[2].Freeze()
