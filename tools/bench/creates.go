@@ -66,11 +66,11 @@ func (b *bench) creates() error {
 		return err
 	}
 	defer m.Kill()
-	cfg, err := b.keyspace("creates")
+	node, err := b.node()
 	if err != nil {
 		return err
 	}
-	driver, err := openBare(cfg)
+	driver, err := openBare(node.Config("creates"))
 	if err != nil {
 		return err
 	}

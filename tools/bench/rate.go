@@ -36,13 +36,14 @@ func (b *bench) againstBare(p path) error {
 		var sums [2]answers
 		for turn := range 2 * int(b.duration/time.Second) {
 			side := turn % 2
-			beforeErr := costs[side].add(-1, node.Nodes[0], p.server.Process)
+			before, beforeErr := usedBy(node.Nodes[0], p.server.Process)
 			got, err := sides[side](time.Second)
-			if err := errors.Join(beforeErr, err, costs[side].add(1, node.Nodes[0], p.server.Process)); err != nil {
+			after, afterErr := usedBy(node.Nodes[0], p.server.Process)
+			if err := errors.Join(beforeErr, err, afterErr); err != nil {
 				return pair{}, err
 			}
 			sums[side] = answers{sums[side].count + got.count, sums[side].took + got.took}
-			costs[side].done += got.count
+			costs[side].add(got.count, before, after)
 		}
 		each, err := queries()
 		trips.ours, trips.baseline = append(trips.ours, each), append(trips.baseline, p.queries)
@@ -76,18 +77,25 @@ func queryCounter(p path) (func() (float64, error), error) {
 	}, errors.Join(firstErr, err)
 }
 
-// cost is where the CPU went in one side's turns.
-type cost struct {
-	done              int
-	cassandra, billet time.Duration
-}
+// usage is CPU time, by who used it.
+type usage struct{ cassandra, billet time.Duration }
 
-// add is called with -1 before a turn, and with 1 after it.
-func (c *cost) add(sign time.Duration, node, billet *testbed.Process) error {
+func usedBy(node, billet *testbed.Process) (usage, error) {
 	ofNode, nodeErr := node.CPU()
 	ofBillet, billetErr := billet.CPU()
-	c.cassandra, c.billet = c.cassandra+sign*ofNode, c.billet+sign*ofBillet
-	return errors.Join(nodeErr, billetErr)
+	return usage{ofNode, ofBillet}, errors.Join(nodeErr, billetErr)
+}
+
+// cost is where the CPU went in one side's turns.
+type cost struct {
+	usage
+	done int
+}
+
+func (c *cost) add(done int, before, after usage) {
+	c.done += done
+	c.cassandra += after.cassandra - before.cassandra
+	c.billet += after.billet - before.billet
 }
 
 func (c cost) String() string {
