@@ -25,7 +25,7 @@ $(LINT):
 
 generate:
 	go -C tools/dashboard run . > deploy/grafana/dashboards/billet.json
-	go test ./internal/cli -run TestTheConfigurationPage -update
+	go test ./cmd/billet/cli -run TestTheConfigurationPage -update
 
 dist:
 	tools/dist.sh dist linux/amd64 linux/arm64 darwin/amd64 darwin/arm64

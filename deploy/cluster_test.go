@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"billet/client"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 var (

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"billet/client"
-	"billet/internal/trust"
+	"billet/internal/tlsconfig"
 )
 
 func TestHAProxyHidesAKilledProcess(t *testing.T) {
@@ -68,7 +68,7 @@ func TestHAProxyEndsTLS(t *testing.T) {
 	h.Balance(s.System)
 	check(t, h.Start())
 
-	cfg, err := trust.Config("", s.Certificate.Authority)
+	cfg, err := tlsconfig.Load("", s.Certificate.Authority)
 	check(t, err)
 	secure := &http.Transport{TLSClientConfig: cfg, ForceAttemptHTTP2: true}
 	c, err := client.New(strings.Replace(h.API, "http:", "https:", 1), s.Token, client.WithHTTPClient(&http.Client{Transport: secure}))

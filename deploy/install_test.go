@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 // asPackaged has every build here share one compilation.

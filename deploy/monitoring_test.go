@@ -13,7 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"billet/client"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 type rule struct{ Alert, Expr string }

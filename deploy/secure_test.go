@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"billet/client"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 func TestEachRoleDoesItsWorkOverTLSWithItsLeastGrants(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"billet/internal/clicks"
+	"billet/internal/clientip"
 	"billet/internal/link"
-	"billet/internal/peer"
 	"billet/internal/store"
 )
 
@@ -29,12 +29,12 @@ type ClickConfig struct {
 // counting turns requests into visits.
 type counting struct {
 	counter       *clicks.Counter
-	proxies       peer.Proxies
+	proxies       clientip.Proxies
 	geo           *clicks.Geo // nil for none
 	countryHeader string
 }
 
-func newCounting(cfg ClickConfig, proxies peer.Proxies, s store.ClickWriter, log *slog.Logger, reg prometheus.Registerer) (c *counting, err error) {
+func newCounting(cfg ClickConfig, proxies clientip.Proxies, s store.ClickWriter, log *slog.Logger, reg prometheus.Registerer) (c *counting, err error) {
 	c = &counting{countryHeader: cfg.CountryHeader, proxies: proxies}
 	if cfg.CountryHeader != "" && len(c.proxies) == 0 {
 		return nil, link.Misconfigured("--country-header needs --trusted-proxy, since anyone else could send it")

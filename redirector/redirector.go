@@ -15,9 +15,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/time/rate"
 
+	"billet/internal/clientip"
 	"billet/internal/feed"
 	"billet/internal/link"
-	"billet/internal/peer"
 	"billet/internal/store"
 )
 
@@ -69,7 +69,7 @@ type Redirector struct {
 }
 
 // New starts following changes. Of the base URL, only the prefix matters.
-func New(ctx context.Context, cfg Config, base link.Base, proxies peer.Proxies, s store.Reader, counts store.ClickWriter, log *slog.Logger, reg prometheus.Registerer) (*Redirector, error) {
+func New(ctx context.Context, cfg Config, base link.Base, proxies clientip.Proxies, s store.Reader, counts store.ClickWriter, log *slog.Logger, reg prometheus.Registerer) (*Redirector, error) {
 	elsewhere, err := cfg.checked(base)
 	if err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"billet/internal/link"
-	"billet/internal/trust"
+	"billet/internal/tlsconfig"
 	"billet/schema"
 )
 
@@ -50,7 +50,7 @@ func openCounters(servers MySQLConfig, log *slog.Logger) ([]*counter, error) {
 			return nil, link.Misconfigured("--mysql number %d must look like user:password@tcp(host:3306)/database", i+1)
 		}
 		if servers.CA != "" {
-			if cfg.TLS, err = trust.Config("--mysql-ca", servers.CA); err != nil {
+			if cfg.TLS, err = tlsconfig.Load("--mysql-ca", servers.CA); err != nil {
 				return nil, err
 			}
 			cfg.AllowFallbackToPlaintext = false
@@ -109,7 +109,7 @@ func errorNumber(err error) uint16 {
 
 // explain turns what the operator must mend into a link.SetupError.
 func (c *counter) explain(err error) error {
-	if why := trust.Refusal(err); why != nil {
+	if why := tlsconfig.VerificationError(err); why != nil {
 		return link.Misconfigured("the certificate of %s fails the check, so see --mysql-ca: %v", c, why)
 	}
 	if errors.Is(err, mysql.ErrNoTLS) {

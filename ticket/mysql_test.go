@@ -13,7 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"billet/internal/link"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 var (

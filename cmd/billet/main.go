@@ -7,7 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"billet/internal/cli"
+	"billet/cmd/billet/cli"
 )
 
 func main() {

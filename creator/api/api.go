@@ -20,8 +20,8 @@ import (
 
 	"billet/client"
 	"billet/creator"
+	"billet/internal/clientip"
 	"billet/internal/link"
-	"billet/internal/peer"
 )
 
 // Prefix starts every path of the API.
@@ -30,7 +30,7 @@ const Prefix = "/api/"
 type api struct {
 	service   *creator.Service
 	huma      huma.API
-	proxies   peer.Proxies
+	proxies   clientip.Proxies
 	reference Reference
 	log       *slog.Logger
 	faultLog  rate.Sometimes // an outage would otherwise log a line for each row of each batch
@@ -48,7 +48,7 @@ type (
 )
 
 // Handler serves the API, and describes it.
-func Handler(service *creator.Service, proxies peer.Proxies, log *slog.Logger, reg prometheus.Registerer) (http.Handler, Reference) {
+func Handler(service *creator.Service, proxies clientip.Proxies, log *slog.Logger, reg prometheus.Registerer) (http.Handler, Reference) {
 	metrics := promauto.With(reg)
 	a := &api{
 		service: service, proxies: proxies, log: log, bodies: semaphore.NewWeighted(bodyBudget),

@@ -17,8 +17,8 @@ import (
 
 	"billet/creator"
 	"billet/creator/api"
+	"billet/internal/clientip"
 	"billet/internal/link"
-	"billet/internal/peer"
 )
 
 // Prefix starts every path of the UI.
@@ -33,7 +33,7 @@ const (
 type ui struct {
 	service   *creator.Service
 	reference api.Reference
-	proxies   peer.Proxies
+	proxies   clientip.Proxies
 	log       *slog.Logger
 	faultLog  rate.Sometimes
 	pages     map[string]*template.Template
@@ -51,7 +51,7 @@ type visit struct {
 }
 
 // Handler serves the UI.
-func Handler(service *creator.Service, reference api.Reference, proxies peer.Proxies, log *slog.Logger) http.Handler {
+func Handler(service *creator.Service, reference api.Reference, proxies clientip.Proxies, log *slog.Logger) http.Handler {
 	u := &ui{service: service, reference: reference, proxies: proxies, log: log, faultLog: rate.Sometimes{First: 10, Interval: time.Second}, assets: loadAssets()}
 	u.pages = u.loadPages()
 

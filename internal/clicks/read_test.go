@@ -14,7 +14,7 @@ import (
 	"billet/internal/link"
 	"billet/internal/store"
 	"billet/internal/store/storetest"
-	"billet/internal/testbed/seeded"
+	"billet/test/testbed/seeded"
 )
 
 // clickAt is the row of a writer who saw one click.

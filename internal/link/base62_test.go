@@ -6,7 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"billet/internal/testbed/seeded"
+	"billet/test/testbed/seeded"
 )
 
 func TestBase62UsesDigitsThenSmallLettersThenCapitals(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"billet/internal/testbed/seeded"
-	"billet/internal/testbed/targets"
+	"billet/test/testbed/seeded"
+	"billet/test/testbed/targets"
 )
 
 func TestTargetsAreReadAsABrowserWould(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"billet/internal/link"
-	"billet/internal/testbed/seeded"
+	"billet/test/testbed/seeded"
 )
 
 func TestCSVCellsStayTextAndComeBackWhole(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"time"
 
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 // slice is how long one server is under load before the other is. A shared

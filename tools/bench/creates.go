@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"billet/client"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 // maker is a Billet, and a caller that makes links to new targets.

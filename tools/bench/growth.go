@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"billet/client"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 const fewLinks, manyLinks = 20_000, 200_000

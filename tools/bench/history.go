@@ -9,7 +9,7 @@ import (
 	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/store/cassandra"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 const (

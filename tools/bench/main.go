@@ -26,7 +26,7 @@ import (
 
 	"billet/internal/link"
 	"billet/internal/store/cassandra"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 // bench is one run.

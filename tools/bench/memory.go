@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 //go:embed unknown.lua

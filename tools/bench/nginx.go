@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"billet/internal/link"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 // nginxConfig is tuned as an operator would: one worker, a static map, a

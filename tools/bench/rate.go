@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 // path is a way through Billet to Cassandra, and the same by the bare driver.

@@ -7,7 +7,7 @@ import (
 
 	"billet/internal/link"
 	"billet/internal/store/cassandra"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 // The server has one core to itself, and wrk and Cassandra share another.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"billet/client"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 // transferCost is what moving some links in or out took.

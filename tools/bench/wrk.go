@@ -16,7 +16,7 @@ import (
 
 	"billet/internal/backoff"
 	"billet/internal/link"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 //go:embed wrk.lua

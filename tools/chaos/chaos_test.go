@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 var bed *testbed.Bed

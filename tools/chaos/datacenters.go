@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"billet/client"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 // datacenter is two Cassandra nodes, with a creator and a redirector of their own.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"billet/internal/backoff"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 // fault breaks something, and returns when it is time to start whatever is down.

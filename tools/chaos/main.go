@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 func main() {

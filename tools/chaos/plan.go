@@ -13,7 +13,7 @@ import (
 
 	"billet/client"
 	"billet/internal/backoff"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 // plan is one run of faults.

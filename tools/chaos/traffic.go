@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"billet/client"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 // traffic is the visitors, who never retry, and the services, which use the Go client as it comes.

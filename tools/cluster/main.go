@@ -11,7 +11,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 func main() {

@@ -15,8 +15,8 @@ import (
 	"billet/internal/store"
 	"billet/internal/store/cassandra"
 	"billet/internal/store/storetest"
-	"billet/internal/testbed"
 	"billet/schema"
+	"billet/test/testbed"
 )
 
 var (

@@ -12,7 +12,7 @@ import (
 	"github.com/gocql/gocql"
 
 	"billet/internal/link"
-	"billet/internal/trust"
+	"billet/internal/tlsconfig"
 )
 
 // Config says how to reach Cassandra.
@@ -38,7 +38,7 @@ func (c Config) tls() (*gocql.SslOptions, error) {
 	if !c.TLS && c.CA == "" && c.ServerName == "" {
 		return nil, nil
 	}
-	cfg, err := trust.Config("--cassandra-ca", c.CA)
+	cfg, err := tlsconfig.Load("--cassandra-ca", c.CA)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/gocql/gocql"
 
 	"billet/internal/link"
-	"billet/internal/trust"
+	"billet/internal/tlsconfig"
 	"billet/schema"
 )
 
@@ -70,7 +70,7 @@ type signInWatcher struct {
 }
 
 func (w *signInWatcher) ObserveConnect(c gocql.ObservedConnect) {
-	if why := trust.Refusal(c.Err); why != nil {
+	if why := tlsconfig.VerificationError(c.Err); why != nil {
 		w.distrusted.Store(&why)
 	}
 	// The same code also reports that too few nodes are up to check a password.

@@ -17,7 +17,7 @@ import (
 
 	"billet/internal/link"
 	"billet/internal/store"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 // Run checks s against the contract of store.Store. The store need not be empty.

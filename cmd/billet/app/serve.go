@@ -10,8 +10,8 @@ import (
 	"billet/creator"
 	"billet/creator/api"
 	"billet/creator/web"
+	"billet/internal/clientip"
 	"billet/internal/link"
-	"billet/internal/peer"
 	"billet/internal/store"
 	"billet/internal/store/cassandra"
 	"billet/internal/store/sqlite"
@@ -27,7 +27,7 @@ type Serve struct {
 	APIPort
 	Creator    creator.Config     `embed:""`
 	Redirector redirector.Config  `embed:""`
-	Proxies    peer.Config        `embed:""`
+	Proxies    clientip.Config    `embed:""`
 	Cassandra  cassandra.Config   `embed:""`
 	MySQL      ticket.MySQLConfig `embed:""`
 	Process    ProcessConfig      `embed:""`

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"billet/client"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 func (w world) allLead(links []client.Link) {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"billet/client"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 // crowd is a thousand links, and the clicks that they have really had.

@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"billet/client"
-	"billet/internal/testbed/seeded"
+	"billet/test/testbed/seeded"
 )
 
 // modelLink is all that the model knows of a key.

@@ -13,7 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 // browser is one tab of a real Chromium, which can reach loopback only.

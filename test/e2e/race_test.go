@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"billet/client"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 // many makes n links, 64 at a time through every creator, and visits each on

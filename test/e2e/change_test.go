@@ -19,7 +19,7 @@ import (
 	"billet/internal/link"
 	"billet/internal/store"
 	"billet/internal/store/cassandra"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 // change is one that redirectors must follow. It returns what they should then do.

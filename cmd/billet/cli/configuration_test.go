@@ -68,7 +68,7 @@ func TestTheConfigurationPageListsTodaysFlags(t *testing.T) {
 			fmt.Fprintf(&page, "| `--%s` | %s | %s | %s |\n", f.Name, variable, fallback, f.Help)
 		}
 	}
-	const path = "../../docs/configuration.md"
+	const path = "../../../docs/configuration.md"
 	if *update {
 		if err := os.WriteFile(path, []byte(page.String()), 0o644); err != nil {
 			t.Fatal(err)

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"billet/internal/app"
+	"billet/cmd/billet/app"
 )
 
 type serveCmd struct{ app.Serve }

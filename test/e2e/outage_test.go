@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 // TestThroughEverWorseFaults goes from a healthy cluster to none, and back. A

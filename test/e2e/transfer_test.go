@@ -19,7 +19,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"billet/client"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 func (u user) imports(file string, created, existing int64) {
@@ -62,7 +62,7 @@ func (w world) run(args ...string) string {
 func TestGrowingFromSQLiteToTheClusterAndBackKeepsEverything(t *testing.T) {
 	databases, data := cluster(t), t.TempDir()
 	small := fresh(t, "--data", data, "--keys", "sequential", "--click-flush", "50ms")
-	backup, err := os.ReadFile("../transfer/testdata/format-1.jsonl")
+	backup, err := os.ReadFile("../../internal/transfer/testdata/format-1.jsonl")
 	small.check(err)
 	small.admin().imports(string(backup), 4, 0)
 	small.sameLines(string(backup), small.admin().exports(""))

@@ -8,8 +8,8 @@ import (
 	"billet/creator"
 	"billet/creator/api"
 	"billet/creator/web"
+	"billet/internal/clientip"
 	"billet/internal/link"
-	"billet/internal/peer"
 	"billet/internal/store"
 	"billet/internal/store/cassandra"
 	"billet/redirector"
@@ -69,7 +69,7 @@ func (p *process) lease(ctx context.Context, source ticket.Source) (*ticket.Leas
 	return leaser, nil
 }
 
-func (p *process) startCreator(ctx context.Context, cfg creator.Config, base link.Base, trusted peer.Config, s store.Store, tickets creator.Tickets) (*creator.Service, http.Handler, error) {
+func (p *process) startCreator(ctx context.Context, cfg creator.Config, base link.Base, trusted clientip.Config, s store.Store, tickets creator.Tickets) (*creator.Service, http.Handler, error) {
 	proxies, err := trusted.Proxies()
 	if err != nil {
 		return nil, nil, err
@@ -89,7 +89,7 @@ func (p *process) startCreator(ctx context.Context, cfg creator.Config, base lin
 
 // startRedirector adds no readiness check. In an outage of the store, one would
 // take every warm cache out of the load balancer.
-func (p *process) startRedirector(ctx context.Context, cfg redirector.Config, base link.Base, trusted peer.Config, s store.Store) (r *redirector.Redirector, err error) {
+func (p *process) startRedirector(ctx context.Context, cfg redirector.Config, base link.Base, trusted clientip.Config, s store.Store) (r *redirector.Redirector, err error) {
 	proxies, err := trusted.Proxies()
 	if err != nil {
 		return nil, err

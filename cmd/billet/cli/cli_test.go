@@ -14,8 +14,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"billet/internal/cli"
-	"billet/internal/testbed"
+	"billet/cmd/billet/cli"
+	"billet/test/testbed"
 )
 
 func TestMain(m *testing.M) {

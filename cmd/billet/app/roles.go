@@ -5,8 +5,8 @@ import (
 	"io"
 
 	"billet/creator"
+	"billet/internal/clientip"
 	"billet/internal/link"
-	"billet/internal/peer"
 	"billet/internal/store/cassandra"
 	"billet/redirector"
 	"billet/ticket"
@@ -42,9 +42,9 @@ type Creator struct {
 	Tickets   ticket.ClientConfig `embed:""`
 	BaseURL
 	APIPort
-	Creator creator.Config `embed:""`
-	Proxies peer.Config    `embed:""`
-	Process ProcessConfig  `embed:""`
+	Creator creator.Config  `embed:""`
+	Proxies clientip.Config `embed:""`
+	Process ProcessConfig   `embed:""`
 }
 
 // Start runs the role until ctx ends.
@@ -91,7 +91,7 @@ type Redirector struct {
 	BaseURL
 	PublicPort
 	Redirector redirector.Config `embed:""`
-	Proxies    peer.Config       `embed:""`
+	Proxies    clientip.Config   `embed:""`
 	Process    ProcessConfig     `embed:""`
 }
 

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 func TestLinksSurviveARestartAndAKill(t *testing.T) {

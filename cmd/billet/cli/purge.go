@@ -6,7 +6,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"billet/internal/app"
+	"billet/cmd/billet/app"
 )
 
 type purgeCmd struct {

@@ -3,7 +3,7 @@ package cli
 import (
 	"fmt"
 
-	"billet/internal/app"
+	"billet/cmd/billet/app"
 	"billet/schema"
 )
 

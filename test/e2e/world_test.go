@@ -18,7 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"billet/client"
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 var (

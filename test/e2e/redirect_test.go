@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"billet/client"
-	"billet/internal/testbed/targets"
+	"billet/test/testbed/targets"
 )
 
 func TestTargetsReachTheVisitorAsABrowserWouldHaveReadThem(t *testing.T) {

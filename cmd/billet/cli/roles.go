@@ -3,7 +3,7 @@ package cli
 import (
 	"context"
 
-	"billet/internal/app"
+	"billet/cmd/billet/app"
 )
 
 type (

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"billet/client"
-	"billet/internal/app"
+	"billet/cmd/billet/app"
 )
 
 // remote is the flags of every command that calls the API.

@@ -1,5 +1,5 @@
-// Package peer owns finding a visitor's address behind proxies.
-package peer
+// Package clientip owns finding a visitor's IP address behind reverse proxies.
+package clientip
 
 import (
 	"net/http"
@@ -46,19 +46,25 @@ func (p Proxies) VisitorOf(r *http.Request) netip.Addr {
 	return p.Visitor(from.Addr(), strings.Join(r.Header.Values("X-Forwarded-For"), ","))
 }
 
-// Visitor is the last address, of X-Forwarded-For and then the peer, that is not
-// a trusted proxy's. What comes before it is the visitor's own word. It is the
-// zero Addr if a proxy wrote something else than an address.
-func (p Proxies) Visitor(peer netip.Addr, forwardedFor string) netip.Addr {
-	for forwardedFor != "" && p.Trusts(peer) {
-		i := strings.LastIndexByte(forwardedFor, ',')
-		hop := strings.TrimSpace(forwardedFor[i+1:])
-		forwardedFor = forwardedFor[:max(0, i)]
-		var err error
-		if peer, err = netip.ParseAddr(hop); err != nil {
-			withPort, _ := netip.ParseAddrPort(hop) // as some load balancers write it
-			peer = withPort.Addr()
-		}
+// Visitor finds the visitor's address. It starts at the address that connected,
+// and walks back through X-Forwarded-For until it reaches one that is not a
+// trusted proxy. Anything earlier in the header could have been made up by the
+// visitor. The result is the zero Addr if a proxy wrote something that is not an address.
+func (p Proxies) Visitor(connected netip.Addr, forwardedFor string) netip.Addr {
+	addr := connected
+	for forwardedFor != "" && p.Trusts(addr) {
+		comma := strings.LastIndexByte(forwardedFor, ',')
+		addr = parseHop(strings.TrimSpace(forwardedFor[comma+1:]))
+		forwardedFor = forwardedFor[:max(0, comma)]
 	}
-	return peer.Unmap()
+	return addr.Unmap()
+}
+
+// parseHop reads one entry of X-Forwarded-For. Some load balancers add the port.
+func parseHop(hop string) netip.Addr {
+	if addr, err := netip.ParseAddr(hop); err == nil {
+		return addr
+	}
+	withPort, _ := netip.ParseAddrPort(hop) // the zero value if this fails too
+	return withPort.Addr()
 }

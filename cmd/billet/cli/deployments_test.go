@@ -14,13 +14,13 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"billet/internal/testbed"
+	"billet/test/testbed"
 )
 
 // No container engine is needed: each tool checks its own files, and Billet's
 // parser the command lines and variables in them.
 
-const deployments = "../../deploy/"
+const deployments = "../../../deploy/"
 
 func must[T any](t *testing.T) func(T, error) T {
 	return func(value T, err error) T {
@@ -78,7 +78,7 @@ func TestAMistakeInADeploymentWouldBeNoticed(t *testing.T) {
 }
 
 func TestTheDockerfileRunsAValidCommandAndNotAsRoot(t *testing.T) {
-	text := string(must[[]byte](t)(os.ReadFile("../../Dockerfile")))
+	text := string(must[[]byte](t)(os.ReadFile("../../../Dockerfile")))
 	var command []string
 	if err := yaml.Unmarshal([]byte(found(text, `CMD (.*)`)[0]), &command); err != nil {
 		t.Fatal(err)
