@@ -87,7 +87,7 @@ func reuseName(owner string, request link.Digest) link.Digest {
 
 // claimFor makes a link the one that a repeat of its request finds, unless there is one.
 func (s *Service) claimFor(ctx context.Context, l link.Link) error {
-	_, err := s.store.PutClaim(ctx, link.Claim{Name: reuseName(l.Owner, l.Request), Version: 1, Key: l.Key, LinkID: l.ID})
+	_, err := s.store.PutClaim(ctx, link.Claim{Name: reuseName(l.Owner, l.RequestDigest), Version: 1, Key: l.Key, LinkID: l.ID})
 	return err
 }
 
@@ -156,11 +156,11 @@ func (s *Service) insert(ctx context.Context, d *draft, claim link.Claim, propos
 
 // put writes a new link after its index entries, so that every link is listed.
 func (s *Service) put(ctx context.Context, d *draft, l link.Link) (Result, error) {
-	if err := s.store.Index(ctx, store.EntryOf(l), termsOf(l)); err != nil {
+	if err := s.store.AddToIndex(ctx, store.EntryOf(l), termsOf(l)); err != nil {
 		return Result{}, err
 	}
 	held, err := s.store.PutLink(ctx, l)
-	if err != nil || held.Stamp != l.Stamp {
+	if err != nil || held.WriteID != l.WriteID {
 		return Result{Link: held}, err
 	}
 	s.auditLink(ctx, d.caller, linkCreated, l)

@@ -150,7 +150,7 @@ func (s *Service) change(ctx context.Context, caller link.Token, ref link.Ref, g
 			if waited {
 				l, err = s.store.Link(ctx, ref)
 			}
-			for done := false; !done && err == nil && l.Stamp != stamp; {
+			for done := false; !done && err == nil && l.WriteID != stamp; {
 				l, done, err = s.tryChange(ctx, caller, l, g, stamp, alter)
 			}
 			return err
@@ -177,11 +177,11 @@ func (s *Service) tryChange(ctx context.Context, caller link.Token, l link.Link,
 	if err != nil || next.Equal(l.Settings) && next.Disabled == l.Disabled && !next.Deleted {
 		return l, true, err
 	}
-	next.Version, next.Stamp, next.UpdatedAt = l.Version+1, stamp, link.Now()
+	next.Version, next.WriteID, next.UpdatedAt = l.Version+1, stamp, link.Now()
 
 	listed := termsOf(l)
 	if added := slices.DeleteFunc(termsOf(next), func(t store.Term) bool { return slices.Contains(listed, t) }); len(added) > 0 {
-		if err := s.store.Index(ctx, store.EntryOf(next), added); err != nil {
+		if err := s.store.AddToIndex(ctx, store.EntryOf(next), added); err != nil {
 			return l, false, err
 		}
 	}
@@ -192,7 +192,7 @@ func (s *Service) tryChange(ctx context.Context, caller link.Token, l link.Link,
 		}
 	}
 	held, err := s.store.PutLink(ctx, next)
-	if err != nil || held.Stamp != stamp {
+	if err != nil || held.WriteID != stamp {
 		return held, false, err
 	}
 	what := linkEdited

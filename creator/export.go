@@ -120,7 +120,7 @@ func (s *Service) exported(ctx context.Context, l link.Link, format transfer.For
 	}
 	if l.Generated() {
 		var claim link.Claim
-		claim, err = absent(s.store.Claim(ctx, reuseName(l.Owner, l.Request)))
+		claim, err = absent(s.store.Claim(ctx, reuseName(l.Owner, l.RequestDigest)))
 		out.Reused = claim.LinkID == l.ID
 	}
 	return out, err

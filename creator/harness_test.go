@@ -73,11 +73,11 @@ func (s *traced) PutClaim(ctx context.Context, c link.Claim) (link.Claim, error)
 	return s.Store.PutClaim(ctx, c)
 }
 
-func (s *traced) Index(ctx context.Context, e store.Entry, terms []store.Term) error {
+func (s *traced) AddToIndex(ctx context.Context, e store.Entry, terms []store.Term) error {
 	if err := s.before("Index"); err != nil {
 		return err
 	}
-	return s.Store.Index(ctx, e, terms)
+	return s.Store.AddToIndex(ctx, e, terms)
 }
 
 func (s *traced) PutLink(ctx context.Context, l link.Link) (link.Link, error) {

@@ -58,7 +58,7 @@ func (s *Service) createOnce(ctx context.Context, d *draft, name link.Digest) (r
 func (s *Service) readOnce(ctx context.Context, name, request link.Digest) (link.Claim, error) {
 	claim, err := absent(s.store.Claim(ctx, name))
 	if err != nil || claim.Version == 0 {
-		return link.Claim{Name: name, Request: request}, err
+		return link.Claim{Name: name, RequestDigest: request}, err
 	}
 	return claim, sameBody(claim, request)
 }
@@ -73,12 +73,12 @@ func (s *Service) takeOnce(ctx context.Context, claim link.Claim) (link.Claim, e
 	if err != nil {
 		return held, err
 	}
-	return held, sameBody(held, claim.Request)
+	return held, sameBody(held, claim.RequestDigest)
 }
 
 func sameBody(claim link.Claim, request link.Digest) error {
-	if claim.Request != request {
-		return link.Refuse(link.KeyReused, "Idempotency-Key", "was used in the last 24 hours with another body")
+	if claim.RequestDigest != request {
+		return link.Refuse(link.IdempotencyKeyReused, "Idempotency-Key", "was used in the last 24 hours with another body")
 	}
 	return nil
 }

@@ -80,7 +80,7 @@ type importer struct {
 	options ImportOptions
 	read    atomic.Int64
 	busy    sync.Map // from a name to the last *job with it, until that is done
-	boards  clicks.RestoredBoards
+	boards  clicks.RestoredOverviews
 	planned plannedLinks // in a dry run
 	room    room
 

@@ -101,7 +101,7 @@ func (im *importer) fill(d *draft, restoring bool) (err error) {
 	if l.Disabled == link.DisabledByAdmin && im.caller.Role != link.Admin {
 		l.Disabled = link.DisabledByOwner
 	}
-	l.Settings, l.Owner, l.Request = d.Settings, d.owner, cmp.Or(l.Request, d.digest)
+	l.Settings, l.Owner, l.RequestDigest = d.Settings, d.owner, cmp.Or(l.RequestDigest, d.digest)
 	return link.CheckLength("created_by", l.CreatedBy, maxOwnerLength)
 }
 
@@ -168,7 +168,7 @@ func (im *importer) placeKeyed(ctx context.Context, j *job, d *draft) error {
 	switch j.Created = res.Created; {
 	case err != nil:
 		return err
-	case res.Owner != l.Owner || res.URL != l.URL && res.Request != l.Request:
+	case res.Owner != l.Owner || res.URL != l.URL && res.RequestDigest != l.RequestDigest:
 		return link.Refuse(link.KeyTaken, "key", "%q is taken by another link, which is left as it is", l.Key)
 	case res.Deleted && !l.Deleted:
 		j.Warning = "this link was deleted here, and stays so"

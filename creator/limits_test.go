@@ -146,7 +146,7 @@ func TestAListRequestExaminesAtMostAThousandEntries(t *testing.T) {
 	for range 1200 {
 		writes.Go(func() {
 			l := h.newLink(&draft{owner: member.Owner}, "lost", link.NewID())
-			h.check(h.db.Store.Index(t.Context(), store.EntryOf(l), termsOf(l)[:2]))
+			h.check(h.db.Store.AddToIndex(t.Context(), store.EntryOf(l), termsOf(l)[:2]))
 		})
 	}
 	writes.Wait()

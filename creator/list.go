@@ -86,7 +86,7 @@ func (s *Service) page(ctx context.Context, p plan, at store.Position, limit int
 func (s *Service) entries(ctx context.Context, p plan, before store.Position, limit int) ([]store.Entry, error) {
 	var merged []store.Entry
 	for _, text := range p.terms {
-		entries, err := s.store.Entries(ctx, store.Term{Scope: p.scope, Text: text}, before, limit)
+		entries, err := s.store.IndexEntries(ctx, store.Term{Scope: p.scope, Text: text}, before, limit)
 		if err != nil {
 			return nil, err
 		}

@@ -72,7 +72,7 @@ func (p purger) due(l link.Link) bool {
 func (p purger) purge(ctx context.Context, l link.Link) (erased bool, err error) {
 	id := l.ID
 	put := func(next link.Link) (err error) {
-		next.Version, next.Stamp, next.UpdatedAt, next.Deleted = next.Version+1, link.NewID(), link.Now(), true
+		next.Version, next.WriteID, next.UpdatedAt, next.Deleted = next.Version+1, link.NewID(), link.Now(), true
 		l, err = p.store.PutLink(ctx, next)
 		return err
 	}

@@ -112,7 +112,7 @@ func (s *Service) admit(d *draft) error {
 
 func (s *Service) admitTarget(target string) error {
 	rules := s.rules()
-	if _, ours := s.base.Resolve(target, rules); ours {
+	if _, ours := s.base.LinkAt(target, rules); ours {
 		return link.Refuse(link.Invalid, "url", "is already a short link of this Billet")
 	}
 	if b, blocked := rules.Block(target); blocked {
@@ -125,7 +125,7 @@ func (s *Service) admitTarget(target string) error {
 func (d *draft) answeredBy(l link.Link) bool {
 	state := l.State(time.Now())
 	// An imported link may be expired or disabled from the first.
-	return l.Request == d.digest && l.Owner == d.owner && l.URL == d.URL &&
+	return l.RequestDigest == d.digest && l.Owner == d.owner && l.URL == d.URL &&
 		(state == link.Active || state == link.Scheduled && l.StartsAt.Equal(d.StartsAt) || d.imported != nil && state == d.imported.State(time.Now()))
 }
 
@@ -136,13 +136,13 @@ func (d *draft) lockedOutBy(l link.Link) bool { return l.URL == d.URL && !mayAlt
 func (s *Service) newLink(d *draft, key string, id link.ID) link.Link {
 	if d.imported != nil {
 		l := *d.imported
-		l.Ref, l.ID, l.Version, l.Stamp = link.Ref{Domain: d.Domain, Key: key}, id, 1, link.NewID()
+		l.Ref, l.ID, l.Version, l.WriteID = link.Ref{Domain: d.Domain, Key: key}, id, 1, link.NewID()
 		return l
 	}
 	now := link.Now()
 	l := link.Link{
 		Ref: link.Ref{Domain: d.Domain, Key: key}, Settings: d.Settings,
-		ID: id, Version: 1, Stamp: link.NewID(), Request: d.digest, Custom: d.Key != "",
+		ID: id, Version: 1, WriteID: link.NewID(), RequestDigest: d.digest, Custom: d.Key != "",
 		Owner: d.owner, CreatedBy: d.caller.ID, CreatedAt: now, UpdatedAt: now,
 	}
 	if l.ExpiresAt.IsZero() && !s.cfg.Retention.IsZero() {

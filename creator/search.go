@@ -67,7 +67,7 @@ func (s *Service) planSearch(p *plan, text string) {
 	})
 
 	if target, err := s.schemes.Target(text); err == nil && strings.Contains(text, "/") {
-		if ref, ours := s.base.Resolve(target, s.rules()); ours {
+		if ref, ours := s.base.LinkAt(target, s.rules()); ours {
 			p.direct = append(p.direct, ref)
 			ways = append(ways, func(l link.Link) bool { return l.Ref == ref })
 			return

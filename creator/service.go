@@ -41,8 +41,10 @@ func (c Config) Check() error {
 	if c.Workers < 0 || c.Queue < 0 {
 		return link.Misconfigured("--write-workers and --write-queue must not be negative")
 	}
-	_, err := link.NewSchemes(c.AllowSchemes)
-	return err
+	if _, err := link.NewSchemes(c.AllowSchemes); err != nil {
+		return link.Misconfigured("--allow-scheme %v", err)
+	}
+	return nil
 }
 
 // Tickets is where the numbers for keys come from.
@@ -94,7 +96,7 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	if err != nil {
 		return nil, err
 	}
-	if _, added := follower.Rules(time.Now()).Domain(base.Host()); added {
+	if _, added := follower.Site(time.Now()).Domain(base.Host()); added {
 		// Redirectors would look for the default domain's links among that domain's.
 		return nil, errors.Join(link.Misconfigured("%s was added as a domain, so it cannot be the host of --base-url", base.Host()), follower.Close())
 	}
@@ -150,7 +152,7 @@ func (s *Service) ShortURL(ref link.Ref) string { return s.base.ShortURL(ref) }
 // State is what a link does for a visitor now.
 func (s *Service) State(l link.Link) link.State { return s.rules().State(l, time.Now()) }
 
-func (s *Service) rules() *link.Rules { return s.feed.Rules(time.Now()) }
+func (s *Service) rules() *link.Site { return s.feed.Site(time.Now()) }
 
 type action string
 
@@ -182,7 +184,7 @@ func (s *Service) auditLink(ctx context.Context, caller link.Token, what action,
 // announce must succeed before a change is acknowledged. It is also sent for a
 // repeat, because the creator that made the change may have died before its own.
 func (s *Service) announce(ctx context.Context, subject link.Subject, name string, version int64) error {
-	return s.store.Announce(ctx, link.Notice{ID: link.NewID(), Subject: subject, Name: name, Version: version})
+	return s.store.PublishNotice(ctx, link.Notice{ID: link.NewID(), Subject: subject, Name: name, Version: version})
 }
 
 // absent turns the store's "no such row" into the zero value.

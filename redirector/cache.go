@@ -54,7 +54,7 @@ func (e *entry) state(now time.Time) link.State {
 }
 
 // blocked checks the target once for each change of the rules.
-func (e *entry) blocked(rules *link.Rules) bool {
+func (e *entry) blocked(rules *link.Site) bool {
 	verdict := e.verdict.Load()
 	if verdict>>1 != rules.Generation()>>1 {
 		verdict = rules.Generation() &^ 1
@@ -121,7 +121,7 @@ func (c *cache) close() {
 func (c *cache) clock(now time.Time) time.Duration { return now.Sub(c.epoch) }
 
 func (c *cache) fresh(e *entry, now time.Time) bool {
-	life := feed.Backstop
+	life := feed.MaxCacheAge
 	// The key of a link that has ended can be used again, and a create must
 	// not have to wait for a notice.
 	if e.withdrawn || e.window.Expires != 0 && e.window.State(now) == link.Expired {

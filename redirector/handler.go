@@ -36,7 +36,7 @@ func (r *Redirector) handle(c *fasthttp.RequestCtx) {
 
 func (r *Redirector) answer(c *fasthttp.RequestCtx, path string, now time.Time) {
 	uri := c.URI()
-	rules := r.feed.Rules(now)
+	rules := r.feed.Site(now)
 	domain := domainOf(view(uri.Host()), rules)
 	if domain.Removed {
 		r.refuse(c, fasthttp.StatusGone)
@@ -79,7 +79,7 @@ func (r *Redirector) answer(c *fasthttp.RequestCtx, path string, now time.Time) 
 }
 
 // domainOf gives the zero Domain, which is the default one, for a host never added.
-func domainOf(header string, rules *link.Rules) link.Domain {
+func domainOf(header string, rules *link.Site) link.Domain {
 	if domains, _ := rules.Counts(); domains == 0 {
 		return link.Domain{}
 	}

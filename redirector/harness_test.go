@@ -50,7 +50,7 @@ func (w *watched) get(reads int) faults {
 	return w.faults
 }
 
-func (w *watched) Route(ctx context.Context, ref link.Ref) (link.Link, error) {
+func (w *watched) LinkForRedirect(ctx context.Context, ref link.Ref) (link.Link, error) {
 	f := w.get(1)
 	defer time.Sleep(f.slowLinks)
 	if f.noQuorum {
@@ -115,7 +115,7 @@ func (h harness) put(key, target string, changes ...func(*link.Link)) link.Link 
 
 func (h harness) announce(l link.Link) {
 	h.Helper()
-	if err := h.db.Announce(h.Context(), link.Notice{ID: link.NewID(), Subject: link.AboutLink, Name: l.String(), Version: l.Version}); err != nil {
+	if err := h.db.PublishNotice(h.Context(), link.Notice{ID: link.NewID(), Subject: link.AboutLink, Name: l.String(), Version: l.Version}); err != nil {
 		h.Fatal(err)
 	}
 }

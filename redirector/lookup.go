@@ -98,7 +98,7 @@ func (r *Redirector) read(ref link.Ref, began time.Duration) (*entry, error) {
 	defer func() { r.metrics.loads.Observe((r.cache.clock(time.Now()) - began).Seconds()) }()
 	ctx, cancel := context.WithTimeout(context.Background(), quorumTimeout)
 	defer cancel()
-	l, err := r.store.Route(ctx, ref)
+	l, err := r.store.LinkForRedirect(ctx, ref)
 	r.noQuorum.Store(err != nil && !errors.Is(err, store.ErrNotFound))
 	if err == nil {
 		return newEntry(l, began), nil

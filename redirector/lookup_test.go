@@ -145,7 +145,7 @@ func TestWithoutAStoreCachedLinksGoOnAndTheRestAre503(t *testing.T) {
 		h.put("cold", one)
 		h.expect("/warm", 302, one)
 		h.db.set(faults{noQuorum: true, noReplica: true, slowLinks: time.Second})
-		time.Sleep(3 * feed.Backstop)
+		time.Sleep(3 * feed.MaxCacheAge)
 		start := time.Now()
 		for range 10 {
 			h.expect("/warm", 302, one)
@@ -170,7 +170,7 @@ func TestLinksAreRevalidatedWhileOnlyTheFollowerFails(t *testing.T) {
 		h.expect("/a", 302, one)
 		h.db.set(faults{noNotices: true})
 		h.put("a", two)
-		time.Sleep(feed.Backstop)
+		time.Sleep(feed.MaxCacheAge)
 		h.expect("/a", 302, two)
 	})
 }

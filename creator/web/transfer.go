@@ -35,7 +35,7 @@ type importResult struct {
 }
 
 type remark struct {
-	transfer.Place
+	transfer.Location
 	Text string
 }
 
@@ -46,9 +46,9 @@ func (r *importResult) Row(o creator.Outcome) error {
 	case o.Note != "":
 		r.Notes = append(r.Notes, sentence(forForm(o.Note)))
 	case o.Err != nil && len(r.Failures) < maxRemarks:
-		r.Failures = append(r.Failures, remark{o.Place, forForm(o.Err.Error())})
+		r.Failures = append(r.Failures, remark{o.Location, forForm(o.Err.Error())})
 	case o.Err == nil && o.Warning != "" && len(r.Warned) < maxRemarks:
-		r.Warned = append(r.Warned, remark{o.Place, o.Warning})
+		r.Warned = append(r.Warned, remark{o.Location, o.Warning})
 	}
 	return nil
 }

@@ -85,20 +85,20 @@ func (b *board) trim(size int) []*Leader {
 }
 
 func (bs boards) flush(ctx context.Context, s store.ClickWriter) error {
-	var rows []link.BoardRow
+	var rows []link.OverviewRow
 	for key, b := range bs {
 		if b.Count != b.stored {
 			top := binary.AppendVarint([]byte{tallyFormat}, int64(min(len(b.leaders), bs.size())))
 			for _, l := range b.trim(bs.size()) {
 				top = binary.AppendVarint(appendText(appendText(top, string(l.ID[:])), l.Ref.String()), l.Clicks)
 			}
-			rows = append(rows, link.BoardRow{Scope: key.scope, Day: key.day, Writer: b.writer, Count: b.Count, Top: top})
+			rows = append(rows, link.OverviewRow{Scope: key.scope, Day: key.day, Writer: b.writer, Count: b.Count, Top: top})
 		}
 	}
 	if len(rows) == 0 {
 		return nil
 	}
-	if err := s.PutBoards(ctx, rows); err != nil {
+	if err := s.PutOverviewRows(ctx, rows); err != nil {
 		return err
 	}
 	for _, row := range rows {

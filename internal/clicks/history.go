@@ -103,29 +103,29 @@ func Restore(ctx context.Context, s store.Clicks, id link.ID, history []DayTally
 	return s.PutClicks(ctx, rows)
 }
 
-// RestoredBoards puts restored links in the totals and top links of their owners
+// RestoredOverviews puts restored links in the totals and top links of their owners
 // and the site. It is safe for concurrent use, and its zero value is ready.
-type RestoredBoards struct {
+type RestoredOverviews struct {
 	mu     sync.Mutex
 	boards boards
 }
 
 // Add takes a link whose history was restored.
-func (r *RestoredBoards) Add(l link.Link, history []DayTally) {
+func (r *RestoredOverviews) Add(l link.Link, history []DayTally) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.boards == nil {
 		r.boards = boards{}
 	}
 	for _, d := range history {
-		if count := d.Count(); d.Day > link.DayOf(time.Now())-store.BoardDays {
+		if count := d.Count(); d.Day > link.DayOf(time.Now())-store.OverviewDays {
 			r.boards.add(l.Owner, l.String(), link.ClickRow{Link: l.ID, Day: d.Day, Count: count}, count)
 		}
 	}
 }
 
 // Flush stores what was added since it last succeeded.
-func (r *RestoredBoards) Flush(ctx context.Context, s store.ClickWriter) error {
+func (r *RestoredOverviews) Flush(ctx context.Context, s store.ClickWriter) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.boards.flush(ctx, s)

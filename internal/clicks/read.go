@@ -178,12 +178,12 @@ type Overview struct {
 // Overview covers today and the days before it, so many in all.
 func (r *Reader) Overview(ctx context.Context, scope string, days int) (Overview, error) {
 	first := link.DayOf(time.Now()) - link.Day(days-1)
-	rows := make([][]link.BoardRow, days)
+	rows := make([][]link.OverviewRow, days)
 	reads, ctx := errgroup.WithContext(ctx)
 	reads.SetLimit(8)
 	for i := range rows {
 		reads.Go(func() (err error) {
-			rows[i], err = r.store.Boards(ctx, scope, first+link.Day(i))
+			rows[i], err = r.store.OverviewRows(ctx, scope, first+link.Day(i))
 			return err
 		})
 	}

@@ -22,9 +22,9 @@ const (
 	// MaxLag is the oldest that a follower's view may be when it is used, so long
 	// as the store answers.
 	MaxLag = 1800 * time.Millisecond
-	// Backstop is how long anything is trusted without a notice. It covers the
+	// MaxCacheAge is how long anything is trusted without a notice. It covers the
 	// change whose creator died before the notice, and whose client gave up.
-	Backstop = 10 * time.Minute
+	MaxCacheAge = 10 * time.Minute
 
 	interval    = 500 * time.Millisecond
 	pollTimeout = time.Second
@@ -49,7 +49,7 @@ type Follower struct {
 	listener Listener
 	log      *slog.Logger
 
-	rules   atomic.Pointer[link.Rules]
+	rules   atomic.Pointer[link.Site]
 	epoch   time.Time
 	synced  atomic.Int64 // when the last good poll began, in nanoseconds after epoch
 	failing atomic.Bool
@@ -89,10 +89,10 @@ func (f *Follower) Close() error {
 	return nil
 }
 
-// Rules returns the domains and blocks, once the listener has heard of all that
+// Site returns the domains and blocks, once the listener has heard of all that
 // happened MaxLag before now. It waits only in a process that has been paused
 // or starved: once the store is known to fail, it returns what it has.
-func (f *Follower) Rules(now time.Time) *link.Rules {
+func (f *Follower) Site(now time.Time) *link.Site {
 	if f.lag(now) > MaxLag && !f.Failing() {
 		f.CatchUp(now.Add(-MaxLag))
 	}
@@ -165,7 +165,7 @@ func (f *Follower) poll(life context.Context, start time.Time) error {
 	ctx, cancel := context.WithTimeout(life, pollTimeout)
 	defer cancel()
 	// Notices carry wall-clock times, so the gap is measured by the wall clock.
-	gap := start.Round(0).Sub(f.cursor).Abs() > Backstop
+	gap := start.Round(0).Sub(f.cursor).Abs() > MaxCacheAge
 	from := f.cursor.Add(-overlap)
 	if gap {
 		from = start.Add(-overlap)

@@ -85,13 +85,13 @@ func (w *world) block(host string, announced bool) {
 	b, err := store.Blocks.Add(w.Context(), w, link.Block{Host: host})
 	w.check(err)
 	if announced {
-		w.check(w.Announce(w.Context(), link.Notice{ID: link.NewID(), Subject: link.AboutBlock, Name: b.Name()}))
+		w.check(w.PublishNotice(w.Context(), link.Notice{ID: link.NewID(), Subject: link.AboutBlock, Name: b.Name()}))
 	}
 }
 
 func (w *world) expectBlocked(host string, want bool) {
 	w.Helper()
-	if _, got := w.follower.Rules(time.Now()).Block("https://" + host + "/"); got != want {
+	if _, got := w.follower.Site(time.Now()).Block("https://" + host + "/"); got != want {
 		w.Errorf("%s is blocked: %t, want %t", host, got, want)
 	}
 }
@@ -150,7 +150,7 @@ func TestAFloodOfBlocksIsLoadedWhole(t *testing.T) {
 			w.block(fmt.Sprintf("%d.evil.test", i), true)
 		}
 		time.Sleep(time.Second)
-		if _, blocks := w.follower.Rules(time.Now()).Counts(); blocks != 600 {
+		if _, blocks := w.follower.Site(time.Now()).Counts(); blocks != 600 {
 			t.Errorf("%d blocks are in force", blocks)
 		}
 	})
@@ -179,7 +179,7 @@ func TestASlowReloadDelaysAndUndoesNoNotice(t *testing.T) {
 	inBubble(t, func(w *world) {
 		w.block("unannounced.test", false)
 		w.with(func() { w.slowSets = 10 * time.Second })
-		time.Sleep(feed.Backstop + 15*time.Second) // the blocks are read, and on their way back
+		time.Sleep(feed.MaxCacheAge + 15*time.Second) // the blocks are read, and on their way back
 		w.block("meanwhile.test", true)
 		time.Sleep(time.Second)
 		w.expectBlocked("meanwhile.test", true)

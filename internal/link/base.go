@@ -13,24 +13,24 @@ type Base struct {
 	scheme, host, port, prefix string
 }
 
-// ParseBase reads --base-url. A path that ends in a letter or digit is a
+// ParseBase reads a base URL. A path that ends in a letter or digit is a
 // folder, and gains a slash; one that ends otherwise, as in "/.", is kept.
 func ParseBase(raw string) (Base, error) {
 	// The WHATWG parser would drop the dot of "/.", so it sees only the origin.
 	written, err := url.Parse(raw)
 	if err != nil || written.Scheme != "http" && written.Scheme != "https" || written.User != nil || strings.ContainsAny(raw, "?#") {
-		return Base{}, Misconfigured("--base-url must look like https://example.com or https://example.com/s/, not %q", raw)
+		return Base{}, Misconfigured("must look like https://example.com or https://example.com/s/, not %q", raw)
 	}
 	origin, err := parseURL(written.Scheme + "://" + written.Host)
 	if err != nil {
-		return Base{}, Misconfigured("--base-url %q has no valid host and port", raw)
+		return Base{}, Misconfigured("%q has no valid host and port", raw)
 	}
 	prefix := written.EscapedPath()
 	if prefix == "" || strings.Trim(prefix[len(prefix)-1:], "/._~!@-") != "" {
 		prefix += "/"
 	}
 	if !prefixShape.MatchString(prefix) || strings.HasPrefix(prefix, "/-/") {
-		return Base{}, Misconfigured("the path of --base-url may hold letters, digits and / . _ ~ ! @ -, and may not start with /-/")
+		return Base{}, Misconfigured("its path may hold letters, digits and / . _ ~ ! @ -, and may not start with /-/")
 	}
 	host, _ := SplitHost(origin.Hostname())
 	return Base{scheme: written.Scheme, host: host, port: origin.Port(), prefix: prefix}, nil
@@ -79,15 +79,16 @@ func (b Base) Serves(target string) bool {
 	return p.Host != "" && p.Host == b.host && p.Port == b.port && strings.HasPrefix(p.Path, b.Prefix(""))
 }
 
-// Resolve reports which of our links a target is the address of, whether or
+// LinkAt reports which of our links a target is the address of, whether or
 // not that link exists yet.
-func (b Base) Resolve(target string, rules *Rules) (Ref, bool) {
+func (b Base) LinkAt(target string, site *Site) (Ref, bool) {
 	p := Split(target)
 	var ref Ref
-	if _, added := rules.Domain(p.Host); added && p.Host != b.host {
+	if p.Host != b.host {
+		if _, added := site.Domain(p.Host); !added {
+			return Ref{}, false
+		}
 		ref.Domain = p.Host
-	} else if p.Host != b.host {
-		return Ref{}, false
 	}
 	path, _, _ := strings.Cut(p.Path, "?")
 	path, ok := strings.CutPrefix(path, b.Prefix(ref.Domain))

@@ -32,7 +32,7 @@ func TestShortURLsStartWithTheBase(t *testing.T) {
 
 func TestOurOwnShortURLsAreToldFromTheSiteThatSharesTheirHost(t *testing.T) {
 	base, _ := ParseBase("https://example.com/s/")
-	rules := NewRules([]Domain{{Host: "go.test"}}, nil)
+	site := NewSite([]Domain{{Host: "go.test"}}, nil)
 	for target, want := range map[string]Ref{
 		"https://example.com/s/abc":         {Key: "abc"},
 		"http://u@example.com./s/abc/?x#y":  {Key: "abc"},
@@ -45,7 +45,7 @@ func TestOurOwnShortURLsAreToldFromTheSiteThatSharesTheirHost(t *testing.T) {
 		"https://www.example.com/s/abc":     {},
 		"https://example.com@other.test/s/": {},
 	} {
-		if got, ours := base.Resolve(target, rules); ours != (want != Ref{}) || ours && got != want {
+		if got, ours := base.LinkAt(target, site); ours != (want != Ref{}) || ours && got != want {
 			t.Errorf("Resolve(%q) = %v, %t; want %v", target, got, ours, want)
 		}
 	}

@@ -24,11 +24,12 @@ type Count struct {
 // Add adds o to c.
 func (c *Count) Add(o Count) { c.Clicks, c.Bots = c.Clicks+o.Clicks, c.Bots+o.Bots }
 
-// Visits is people and bots together. Since it grows with every change to a
-// writer's row, it is also that row's sequence number.
+// Visits is people and bots together. It grows with every change to a ClickRow,
+// so the stores use it to tell the newer of two writes.
 func (c Count) Visits() int64 { return c.Clicks + c.Bots }
 
-// ClickRow is one writer's running totals for a link and a day.
+// ClickRow is one writer's running totals for a link and a day. A writer is one
+// in-memory counter in one redirector, so no two processes write the same row.
 type ClickRow struct {
 	Link   ID
 	Day    Day
@@ -56,8 +57,8 @@ type ClickSum struct {
 	Detail []byte
 }
 
-// BoardRow is one writer's running totals and top links for a scope and a day.
-type BoardRow struct {
+// OverviewRow is one writer's running totals and top links for a scope and a day.
+type OverviewRow struct {
 	Scope  string // an owner, or empty for the whole site
 	Day    Day
 	Writer int64

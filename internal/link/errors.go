@@ -7,24 +7,39 @@ import (
 	"time"
 )
 
-// Code is the stable name of a refusal. The API maps each to a status.
+// Code is the stable name of a refusal. The transports map each to a status.
 type Code string
 
 // The codes.
 const (
-	Unauthorized    Code = "unauthorized"
-	Forbidden       Code = "forbidden"
-	NotFound        Code = "not_found"
-	KeyTaken        Code = "key_taken"
-	VersionMismatch Code = "version_mismatch"
-	TooLarge        Code = "body_too_large"
-	Invalid         Code = "invalid"
-	OverLimit       Code = "limit_exceeded"
-	TargetBlocked   Code = "target_blocked"
-	KeyReused       Code = "idempotency_key_reused"
-	RateLimited     Code = "rate_limited"
-	Overloaded      Code = "overloaded"
-	Unavailable     Code = "unavailable"
+	Unauthorized         Code = "unauthorized"
+	Forbidden            Code = "forbidden"
+	NotFound             Code = "not_found"
+	KeyTaken             Code = "key_taken"
+	VersionMismatch      Code = "version_mismatch"
+	TooLarge             Code = "body_too_large"
+	Invalid              Code = "invalid"
+	OverLimit            Code = "limit_exceeded"
+	TargetBlocked        Code = "target_blocked"
+	IdempotencyKeyReused Code = "idempotency_key_reused"
+	RateLimited          Code = "rate_limited"
+	Overloaded           Code = "overloaded"
+	Unavailable          Code = "unavailable"
+)
+
+// Cause marks the few refusals whose remedy depends on how the caller reached
+// Billet. Their messages name no header or flag, and each transport adds its own advice.
+type Cause string
+
+// The causes.
+const (
+	NoToken              Cause = "no_token"
+	SchemeNotAllowed     Cause = "scheme_not_allowed"
+	FirstAdminToken      Cause = "first_admin_token"
+	AmbiguousYear        Cause = "ambiguous_year"
+	AmbiguousDayAndMonth Cause = "ambiguous_day_and_month"
+	// DateOrderGuessed marks a note of an import, which refuses nothing.
+	DateOrderGuessed Cause = "date_order_guessed"
 )
 
 // Error is a refusal whose message is meant for the user. Every other error is
@@ -33,7 +48,14 @@ type Error struct {
 	Code       Code
 	Field      string // the input at fault, if one is
 	Message    string
+	Cause      Cause // empty for most
 	RetryAfter time.Duration
+}
+
+// Because sets the cause, and returns e.
+func (e *Error) Because(cause Cause) *Error {
+	e.Cause = cause
+	return e
 }
 
 func (e *Error) Error() string {
@@ -48,7 +70,8 @@ func Refuse(code Code, field, format string, args ...any) *Error {
 	return &Error{Code: code, Field: field, Message: fmt.Sprintf(format, args...)}
 }
 
-// Refusal is what a user is told of err. A fault is for its receiver to log.
+// Refusal returns what a user is told of err. If fault is true, err is Billet's
+// own failure rather than the user's mistake, and the caller should log it.
 func Refusal(err error) (refusal *Error, fault bool) {
 	if refusal, ok := errors.AsType[*Error](err); ok {
 		return refusal, false

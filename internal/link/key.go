@@ -27,7 +27,7 @@ func CheckKey(key string) (string, error) {
 		return "", Refuse(Invalid, "key", "may hold a dot only inside it")
 	}
 	for i, r := range key {
-		if standsAlone(r) || i > 0 && (r == '.' || modifies(r)) {
+		if standsAlone(r) || i > 0 && (r == '.' || modifiesPrevious(r)) {
 			continue
 		}
 		return "", Refuse(Invalid, "key", "may hold letters, digits, emoji, -, _ and inner dots, but not %q", r)
@@ -35,22 +35,23 @@ func CheckKey(key string) (string, error) {
 	return key, nil
 }
 
+// standsAlone reports whether r may be anywhere in a key, even at its start.
 func standsAlone(r rune) bool {
 	if r < utf8.RuneSelf {
-		return plain(byte(r))
+		return isPlainByte(byte(r))
 	}
 	// Hangul fillers count as letters, yet are invisible.
 	return (unicode.IsLetter(r) || unicode.IsDigit(r) || isEmoji(r)) &&
 		!unicode.Is(unicode.Other_Default_Ignorable_Code_Point, r)
 }
 
-func plain(c byte) bool {
+func isPlainByte(c byte) bool {
 	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '-' || c == '_'
 }
 
-// modifies reports whether r belongs to the character before it: vowel signs,
+// modifiesPrevious reports whether r belongs to the character before it: vowel signs,
 // the joiners of Persian and of emoji families, and the tags in flags.
-func modifies(r rune) bool {
+func modifiesPrevious(r rune) bool {
 	return unicode.IsMark(r) || unicode.Is(unicode.Join_Control, r) || 0xE0020 <= r && r <= 0xE007F
 }
 
@@ -67,7 +68,7 @@ func KeyInPath(path string) (key string, preview, ok bool) {
 	if isPlainKey(path) {
 		return path, false, true
 	}
-	key = strings.TrimRightFunc(unescape(path), trails)
+	key = strings.TrimRightFunc(unescape(path), isTrailingPunctuation)
 	key, preview = strings.CutSuffix(key, "+")
 	key, err := CheckKey(key)
 	return key, preview, err == nil
@@ -75,13 +76,14 @@ func KeyInPath(path string) (key string, preview, ok bool) {
 
 func isPlainKey(s string) bool {
 	for i := range len(s) {
-		if !plain(s[i]) {
+		if !isPlainByte(s[i]) {
 			return false
 		}
 	}
 	return s != "" && s != "-" && len(s) <= MaxKeyLength
 }
 
-func trails(r rune) bool {
+// isTrailingPunctuation matches what a sentence or a chat message leaves after a URL.
+func isTrailingPunctuation(r rune) bool {
 	return !standsAlone(r) && (unicode.IsPunct(r) || unicode.IsSpace(r) || r == '>' || r == '`')
 }

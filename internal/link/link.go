@@ -1,4 +1,4 @@
-// Package link owns the types that Billet stores, the rules for keys and
+// Package link owns the types that Billet stores, the checks on keys and
 // targets, and the kinds of error that users are told about.
 package link
 
@@ -53,26 +53,15 @@ func DigestOf(parts ...string) Digest {
 	return Digest(sum[:16])
 }
 
-// Lock says who, if anyone, disabled a link. The values are stored.
-type Lock string
+// DisabledBy says who, if anyone, disabled a link. The values are stored.
+type DisabledBy string
 
-// The locks.
+// Who can disable a link.
 const (
-	Enabled         Lock = ""
-	DisabledByOwner Lock = "owner"
-	DisabledByAdmin Lock = "admin"
+	Enabled         DisabledBy = ""
+	DisabledByOwner DisabledBy = "owner"
+	DisabledByAdmin DisabledBy = "admin"
 )
-
-// Settings is the part of a link that its owner chooses and may edit.
-type Settings struct {
-	URL          string
-	Title        string
-	Tags         []string
-	Status       int
-	ForwardQuery bool
-	StartsAt     time.Time // zero for none
-	ExpiresAt    time.Time // zero for none
-}
 
 // Link is a key and where it leads. Its row is never removed: a deleted link
 // stays as a marker, so that its key cannot change hands.
@@ -84,28 +73,36 @@ type Link struct {
 	ID ID
 	// Version counts the writes to this key from 1, across the links that held it.
 	Version int64
-	// Stamp identifies the write that made this version.
-	Stamp ID
-	// Request is the digest of the request that created the link.
-	Request Digest
+	// WriteID identifies the write that made this version. After a race or a
+	// timeout, a writer reads it to learn whether its own write won.
+	WriteID ID
+	// RequestDigest is the digest of the request that created the link.
+	RequestDigest Digest
 
 	Custom   bool // a person chose the key
 	Imported bool // the key comes from another shortener
-	Disabled Lock
+	Disabled DisabledBy
 	Deleted  bool
+
+	// UnknownOptions means that a newer Billet stored options that this one cannot
+	// read. Such a link must not be served, changed or exported without them.
+	UnknownOptions bool
 
 	Owner     string
 	CreatedBy string // a token's id
 	CreatedAt time.Time
 	UpdatedAt time.Time
-	// ListedAt is the link's place in lists, if that is not CreatedAt.
+	// ListedAt is the time by which lists sort the link, if that is not CreatedAt.
 	ListedAt time.Time
 	// ImportedClicks were counted by another shortener, and have no dates.
 	ImportedClicks int64
 }
 
-// Generated reports whether Billet made the key up. Such keys differ by case,
-// so they do not answer in capitals.
+// Exists reports whether l is a stored row, even a deleted link's, rather than the zero Link.
+func (l Link) Exists() bool { return l.Version > 0 }
+
+// Generated reports whether Billet made the key up. Two generated keys can differ
+// by case alone, so a visitor must type one exactly.
 func (l Link) Generated() bool { return !l.Custom && !l.Imported }
 
 // State is what a link does for a visitor at some moment.
@@ -121,7 +118,7 @@ const (
 	Deleted   State = "deleted"
 )
 
-// State is the link's own state at now. Rules.State adds blocks and domains.
+// State is the link's own state at now. Site.State adds blocks and domains.
 func (l Link) State(now time.Time) State {
 	switch {
 	case l.Deleted:
@@ -175,11 +172,12 @@ func Now() time.Time { return FromMillis(time.Now().UnixMilli()) }
 // works towards the same link.
 type Claim struct {
 	Name    Digest
-	Version int64  // counts writes from 1
-	Request Digest // tells a replay from another body under one Idempotency-Key
-	Key     string
-	LinkID  ID
-	// Settled means that the link exists and the claim will not move again.
+	Version int64 // counts writes from 1
+	// RequestDigest tells a retry from a different request with the same idempotency key.
+	RequestDigest Digest
+	Key           string
+	LinkID        ID
+	// Settled means that the link exists and the claim will not change again.
 	Settled   bool
 	ExpiresAt time.Time // zero for never
 }
@@ -194,7 +192,7 @@ const (
 	AboutBlock  Subject = "block"
 )
 
-// Notice tells followers that what they hold of something may be out of date.
+// Notice tells other processes that their copy of a link, domain or block may be out of date.
 type Notice struct {
 	ID      ID
 	At      time.Time

@@ -1,6 +1,8 @@
 package link
 
 import (
+	"iter"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +21,45 @@ const (
 
 // DefaultStatus is the redirect status of a link that names none.
 const DefaultStatus = 302
+
+// Settings is the part of a link that its owner chooses and may edit. A field's
+// JSON name is its name in the API, in forms and in exports. Its example is a
+// valid value, which the tests send everywhere that a setting must reach.
+//
+// The fields named here have columns of their own. A new one goes in Options.
+type Settings struct {
+	URL          string    `json:"url" example:"https://example.com/example"`
+	Title        string    `json:"title" example:"An example"`
+	Tags         []string  `json:"tags" example:"[\"news\",\"spring\"]"`
+	Status       int       `json:"redirect_status" example:"308"`
+	ForwardQuery bool      `json:"forward_query" example:"true"`
+	StartsAt     time.Time `json:"starts_at,omitzero" example:"2090-01-02T03:04:00Z"`
+	ExpiresAt    time.Time `json:"expires_at,omitzero" example:"2095-01-02T03:04:00Z"`
+	Options
+}
+
+// SettingFields yields each field of Settings, options included, with its JSON name.
+func SettingFields() iter.Seq2[string, reflect.StructField] {
+	return func(yield func(string, reflect.StructField) bool) {
+		for _, field := range reflect.VisibleFields(reflect.TypeFor[Settings]()) {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if !field.Anonymous && !yield(name, field) {
+				return
+			}
+		}
+	}
+}
+
+// With returns s with the named fields taken from values.
+func (s Settings) With(values Settings, names []string) Settings {
+	to, from := reflect.ValueOf(&s).Elem(), reflect.ValueOf(values)
+	for name, field := range SettingFields() {
+		if slices.Contains(names, name) {
+			to.FieldByIndex(field.Index).Set(from.FieldByIndex(field.Index))
+		}
+	}
+	return s
+}
 
 // Checked returns s as it is stored. It leaves the URL to Schemes.Target.
 func (s Settings) Checked() (Settings, error) {
@@ -45,13 +86,15 @@ func (s Settings) Checked() (Settings, error) {
 	if !s.ExpiresAt.IsZero() && !s.ExpiresAt.After(s.StartsAt) {
 		return s, Refuse(Invalid, "expires_at", "must be after starts_at")
 	}
-	return s, nil
+	s.Options, err = checkOptions(s.Options)
+	return s, err
 }
 
 // Equal reports whether two checked Settings are the same.
 func (s Settings) Equal(o Settings) bool {
 	return s.URL == o.URL && s.Title == o.Title && slices.Equal(s.Tags, o.Tags) &&
-		s.Status == o.Status && s.ForwardQuery == o.ForwardQuery && s.Window() == o.Window()
+		s.Status == o.Status && s.ForwardQuery == o.ForwardQuery && s.Window() == o.Window() &&
+		EncodeOptions(s.Options) == EncodeOptions(o.Options)
 }
 
 // CheckLength refuses text of more than limit characters.

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -23,16 +24,16 @@ var (
 // Schemes lists the schemes that a target may have beside http and https.
 type Schemes []string
 
-// NewSchemes checks an operator's list.
+// NewSchemes checks an operator's list. An error's text is written to follow the setting's name.
 func NewSchemes(names []string) (Schemes, error) {
 	var schemes Schemes
 	for _, name := range names {
 		name = strings.ToLower(strings.TrimRight(name, ":/"))
 		if !schemeName.MatchString(name) {
-			return nil, Misconfigured("--allow-scheme takes one scheme, such as mailto, and %q is none", name)
+			return nil, fmt.Errorf("takes one scheme, such as mailto, and %q is none", name)
 		}
 		if dangerous(name) {
-			return nil, Misconfigured("--allow-scheme cannot allow %s, which would run in or read from the visitor's browser", name)
+			return nil, fmt.Errorf("cannot allow %s, which would run in or read from the visitor's browser", name)
 		}
 		schemes = append(schemes, name)
 	}
@@ -66,7 +67,7 @@ func (s Schemes) Target(raw string) (string, error) {
 		case dangerous(scheme):
 			return "", Refuse(Invalid, "url", "the scheme %s is never allowed", scheme)
 		case !hostAndPort.MatchString(raw):
-			return "", Refuse(Invalid, "url", "the scheme %.40s is not allowed; the operator can add it with --allow-scheme", scheme)
+			return "", Refuse(Invalid, "url", "the scheme %.40s is not allowed; the operator can add it", scheme).Because(SchemeNotAllowed)
 		}
 	}
 	u, err := parse(raw)
@@ -103,9 +104,14 @@ func parseWithoutScheme(raw string) (*whatwg.Url, error) {
 		return nil, err
 	}
 	host := u.Hostname()
-	named := strings.Contains(strings.Trim(host, "."), ".") && host[0] != '.' || host == "localhost" || host[0] == '['
-	if !named || raw[0] == '/' || raw[0] == '\\' || u.Username()+u.Password() != "" ||
-		isAddress(host) && host[0] != '[' && !strings.HasPrefix(raw, host) {
+	isIPv6 := host[0] == '['
+	hasDots := strings.Contains(strings.Trim(host, "."), ".") && host[0] != '.'
+	looksLikeHost := hasDots || host == "localhost" || isIPv6
+	isPath := raw[0] == '/' || raw[0] == '\\'
+	isMailAddress := u.Username()+u.Password() != ""
+	// The parser turns a number such as 3.14 into the IPv4 address 3.0.0.14.
+	isNumber := isAddress(host) && !isIPv6 && !strings.HasPrefix(raw, host)
+	if !looksLikeHost || isPath || isMailAddress || isNumber {
 		return nil, Refuse(Invalid, "url", "is not a URL; if it is one, write its scheme, as in https://")
 	}
 	return u, nil
@@ -154,7 +160,8 @@ func CheckHost(field, raw string) (string, error) {
 		return "", err
 	}
 	_, port := SplitHost(raw)
-	if u, err := whatwg.Parse("https://" + raw); err == nil && port == "" && !strings.ContainsAny(raw, `/\?#@*,`) {
+	u, err := whatwg.Parse("https://" + raw)
+	if err == nil && port == "" && !strings.ContainsAny(raw, `/\?#@*,`) {
 		if host, _ := SplitHost(u.Hostname()); host != "" && host[0] != '.' {
 			return host, CheckLength(field, host, maxHostLength)
 		}
@@ -184,8 +191,9 @@ func WithQuery(target, query string) string {
 	if i := strings.IndexByte(target, '#'); i >= 0 {
 		head, fragment = target[:i], target[i:]
 	}
-	switch _, own, has := strings.Cut(head, "?"); {
-	case !has:
+	_, own, hasQuery := strings.Cut(head, "?")
+	switch {
+	case !hasQuery:
 		head += "?"
 	case own != "" && !strings.HasSuffix(own, "&"):
 		head += "&"

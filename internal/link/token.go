@@ -12,13 +12,13 @@ const (
 	Reader Role = "reader" // reads its owner's links
 )
 
-// Token is a caller of the API. Only a hash of its secret is kept.
+// Token is the stored record of an API token. Only a hash of its secret is kept.
 type Token struct {
 	ID        string    `json:"id"`
 	Hash      []byte    `json:"hash"`
 	Owner     string    `json:"owner"`
 	Role      Role      `json:"role"`
-	RateLimit *Rate     `json:"rate_limit,omitempty"` // nil for the creator's --rate-limit
+	RateLimit *Rate     `json:"rate_limit,omitempty"` // nil for the creator's default
 	CreatedBy string    `json:"created_by"`
 	CreatedAt time.Time `json:"created_at"`
 }

@@ -9,15 +9,15 @@ import (
 	"billet/internal/link"
 )
 
-// BoardDays is the least number of days for which a BoardRow is kept.
-const BoardDays = 40
+// OverviewDays is the least number of days for which a OverviewRow is kept.
+const OverviewDays = 40
 
 // ClickWriter is what a redirector needs in order to count. Of two writes to a
 // row, the one with more visits stays, in whichever order they arrive.
 type ClickWriter interface {
 	// PutClicks writes the rows, and opens their days.
 	PutClicks(ctx context.Context, rows []link.ClickRow) error
-	PutBoards(ctx context.Context, rows []link.BoardRow) error
+	PutOverviewRows(ctx context.Context, rows []link.OverviewRow) error
 }
 
 // Clicks is what reading and summing clicks needs.
@@ -48,8 +48,8 @@ type Clicks interface {
 	// can have none afterwards.
 	EraseClicks(ctx context.Context, id link.ID, days []link.Day) error
 
-	// Boards returns a scope's rows of a day, in no order.
-	Boards(ctx context.Context, scope string, day link.Day) ([]link.BoardRow, error)
+	// OverviewRows returns a scope's rows of a day, in no order.
+	OverviewRows(ctx context.Context, scope string, day link.Day) ([]link.OverviewRow, error)
 }
 
 // VisitByLink helps a store to implement EachClickedLink. The page function

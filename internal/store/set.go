@@ -34,12 +34,12 @@ type Secret struct {
 func (s Secret) Name() string { return s.Purpose }
 
 // Get returns one record, or ErrNotFound.
-func (set Set[T]) Get(ctx context.Context, r Reader, name string) (T, error) {
+func (set Set[T]) Get(ctx context.Context, r RecordReader, name string) (T, error) {
 	return set.decode(r.Record(ctx, string(set), name))
 }
 
 // All returns every record, in no order.
-func (set Set[T]) All(ctx context.Context, r Reader) ([]T, error) {
+func (set Set[T]) All(ctx context.Context, r RecordReader) ([]T, error) {
 	bodies, err := r.Records(ctx, string(set))
 	records := make([]T, len(bodies))
 	for i := 0; i < len(bodies) && err == nil; i++ {
@@ -49,7 +49,7 @@ func (set Set[T]) All(ctx context.Context, r Reader) ([]T, error) {
 }
 
 // Add stores a record unless one has its name, and returns the one held.
-func (set Set[T]) Add(ctx context.Context, s Store, record T) (T, error) {
+func (set Set[T]) Add(ctx context.Context, s Records, record T) (T, error) {
 	body, err := json.Marshal(record)
 	if err != nil {
 		return record, err
@@ -58,7 +58,7 @@ func (set Set[T]) Add(ctx context.Context, s Store, record T) (T, error) {
 }
 
 // Replace overwrites the record of that name, if there is one.
-func (set Set[T]) Replace(ctx context.Context, s Store, record T) error {
+func (set Set[T]) Replace(ctx context.Context, s Records, record T) error {
 	body, err := json.Marshal(record)
 	if err != nil {
 		return err
@@ -67,7 +67,7 @@ func (set Set[T]) Replace(ctx context.Context, s Store, record T) error {
 }
 
 // Delete removes a record, if there is one.
-func (set Set[T]) Delete(ctx context.Context, s Store, name string) error {
+func (set Set[T]) Delete(ctx context.Context, s Records, name string) error {
 	return s.DeleteRecord(ctx, string(set), name)
 }
 

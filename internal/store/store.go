@@ -25,71 +25,127 @@ const NoticeLifetime = time.Hour
 // WalkPage is the most links that WalkLinks hands over at once.
 const WalkPage = 500
 
-// Reader is all that a redirector needs. Nothing can be changed through it.
-type Reader interface {
-	// Route is Store.Link, but need fill in only what decides a redirect: not the
-	// title, tags, stamp, request, maker, imported clicks or times of writing.
-	Route(ctx context.Context, ref link.Ref) (link.Link, error)
+// Store is everything that a database must offer. A package that uses one asks
+// only for the parts that it needs.
+type Store interface {
+	Reader
+	Links
+	LinkWalker
+	Claims
+	Index
+	NoticeWriter
+	Records
+	Clicks
 
-	// LinkFromAnyReplica is Route for when that fails. Its answer may be out of
-	// date, and its ErrNotFound proves nothing.
-	LinkFromAnyReplica(ctx context.Context, ref link.Ref) (link.Link, error)
-
-	// Notices returns up to limit notices with from <= At <= to, oldest first.
-	Notices(ctx context.Context, from, to time.Time, limit int) ([]link.Notice, error)
-
-	// Record returns one member of a Set, or ErrNotFound.
-	Record(ctx context.Context, kind, name string) (body string, err error)
-
-	// Records returns every member of a Set, in no order.
-	Records(ctx context.Context, kind string) (bodies []string, err error)
+	// Writers is how many concurrent writes suit the store.
+	Writers() int
 }
 
-// Store is what a creator needs.
-type Store interface {
-	Clicks
-	Reader
+// Reader is all that a redirector needs. Nothing can be changed through it.
+type Reader interface {
+	RedirectReader
+	NoticeReader
+	RecordReader
+}
 
-	// Writers is how many writes at once suit the store.
-	Writers() int
+// RedirectReader reads links for redirects.
+type RedirectReader interface {
+	// LinkForRedirect is like LinkReader.Link, but may leave out what no redirect
+	// depends on: the title, tags, WriteID, RequestDigest, CreatedBy,
+	// ImportedClicks, and the times of creating, updating and listing.
+	LinkForRedirect(ctx context.Context, ref link.Ref) (link.Link, error)
 
+	// LinkFromAnyReplica is for when LinkForRedirect fails. Its answer may be out
+	// of date, and its ErrNotFound does not prove that there is no such link.
+	LinkFromAnyReplica(ctx context.Context, ref link.Ref) (link.Link, error)
+}
+
+// LinkReader reads whole links.
+type LinkReader interface {
 	// Link returns the row at ref, even that of a deleted link, or ErrNotFound.
 	Link(ctx context.Context, ref link.Ref) (link.Link, error)
+}
 
-	// PutLink writes l if the row is at the version before l's, which for
-	// version 1 means that there is none. Either way it returns the row now
-	// held, whose Stamp shows whether l was written.
-	PutLink(ctx context.Context, l link.Link) (held link.Link, err error)
+// Links reads and writes links.
+type Links interface {
+	LinkReader
 
+	// PutLink is a compare-and-set. It writes l if the row is at the version
+	// before l's, which for version 1 means that there is no row. Either way it
+	// returns the row now stored, whose WriteID shows whether l was written.
+	PutLink(ctx context.Context, l link.Link) (stored link.Link, err error)
+}
+
+// LinkWalker reads every link. Only an admin's export and a purge may do that.
+type LinkWalker interface {
 	// WalkLinks calls visit with every row, a page at a time, in an order of the
 	// store's own, and with about how much of the walk is done, from 0 to 1. A
 	// row that was there at the start is seen once; a later one may be missed.
 	WalkLinks(ctx context.Context, visit func(page []link.Link, done float64) error) error
+}
 
+// Claims reads and writes the reservations of keys.
+type Claims interface {
 	// Claim returns a claim that has not expired, or ErrNotFound.
 	Claim(ctx context.Context, name link.Digest) (link.Claim, error)
 
-	// PutClaim is to claims what PutLink is to links.
-	PutClaim(ctx context.Context, c link.Claim) (held link.Claim, err error)
+	// PutClaim is a compare-and-set on the version, as PutLink is.
+	PutClaim(ctx context.Context, c link.Claim) (stored link.Claim, err error)
+}
 
-	// Index files an entry under each of the terms. Entries are never removed.
-	Index(ctx context.Context, e Entry, terms []Term) error
+// Index keeps the lists by which links are found.
+type Index interface {
+	// AddToIndex adds an entry to the list of each term. Entries are never removed.
+	AddToIndex(ctx context.Context, e Entry, terms []Term) error
 
-	// Entries returns the newest entries of a term that come strictly before a
-	// position. It returns fewer than limit only if there are no more.
-	Entries(ctx context.Context, term Term, before Position, limit int) ([]Entry, error)
+	// IndexEntries returns the newest entries of a term that come strictly before
+	// a position. It returns fewer than limit only if there are no more.
+	IndexEntries(ctx context.Context, term Term, before Position, limit int) ([]Entry, error)
+}
 
-	// Announce publishes a notice, with its At set to the time of the write.
-	Announce(ctx context.Context, n link.Notice) error
+// NoticeReader reads the notices of changes.
+type NoticeReader interface {
+	// Notices returns up to limit notices with from <= At <= to, oldest first.
+	Notices(ctx context.Context, from, to time.Time, limit int) ([]link.Notice, error)
+}
 
-	// AddRecord writes a record unless one has that name, and returns the one held.
-	AddRecord(ctx context.Context, kind, name, body string) (held string, err error)
+// NoticeWriter tells other processes of a change.
+type NoticeWriter interface {
+	// PublishNotice stores a notice, with its At set to the time of the write.
+	PublishNotice(ctx context.Context, n link.Notice) error
+}
+
+// RecordReader reads tokens, domains, blocks and secrets as JSON. Set gives them their types.
+type RecordReader interface {
+	// Record returns one record, or ErrNotFound.
+	Record(ctx context.Context, kind, name string) (body string, err error)
+
+	// Records returns every record of a kind, in no order.
+	Records(ctx context.Context, kind string) (bodies []string, err error)
+}
+
+// Records also writes them.
+type Records interface {
+	RecordReader
+
+	// AddRecord writes a record unless one has that name, and returns the one stored.
+	AddRecord(ctx context.Context, kind, name, body string) (stored string, err error)
 
 	// ReplaceRecord overwrites a record, if there is one.
 	ReplaceRecord(ctx context.Context, kind, name, body string) error
 
 	// DeleteRecord removes a record, if there is one.
 	DeleteRecord(ctx context.Context, kind, name string) error
+}
+
+// ZeroIfNotFound turns a read's ErrNotFound into the zero value, for callers to
+// whom a missing row is not an error.
+func ZeroIfNotFound[T any](value T, err error) (T, error) {
+	if errors.Is(err, ErrNotFound) {
+		var zero T
+		return zero, nil
+	}
+	return value, err
 }
 
 // Term is a list in the index.

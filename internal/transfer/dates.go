@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"billet/internal/link"
 )
 
 // DateOrder says how to read a date such as 03/04/24.
@@ -107,7 +109,7 @@ func (d *dates) guess() string {
 	}
 	d.guessed = true
 	first := map[DateOrder]string{DayFirst: "day", MonthFirst: "month"}[d.learnt()]
-	return fmt.Sprintf("%s is ambiguous; such dates are read %s first, as %s must be (--date-order sets this)", d.ambiguous, first, d.proofs[d.learnt()])
+	return fmt.Sprintf("%s is ambiguous; such dates are read %s first, as %s must be", d.ambiguous, first, d.proofs[d.learnt()])
 }
 
 func (d *dates) parse(text string) (time.Time, error) {
@@ -131,9 +133,9 @@ func (d *dates) parse(text string) (time.Time, error) {
 		case len(orders) == 2 && d.learnt() != "":
 			order = d.learnt()
 		case len(orders) == 3:
-			return time.Time{}, fmt.Errorf("%.40q is ambiguous; say where its year is with --date-order ymd, dmy or mdy", text)
+			return time.Time{}, badRow("%.40q is ambiguous; say where its year is", text).Because(link.AmbiguousYear)
 		case len(orders) == 2 && n[0] != n[1]:
-			return time.Time{}, fmt.Errorf("%.40q is ambiguous; say whether the day or the month is first with --date-order dmy or mdy", text)
+			return time.Time{}, badRow("%.40q is ambiguous; say whether the day or the month is first", text).Because(link.AmbiguousDayAndMonth)
 		}
 		at := func(letter string) int { return n[strings.Index(string(order), letter)] }
 		year, month, day = at("y"), at("m"), at("d")

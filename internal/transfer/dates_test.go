@@ -40,7 +40,7 @@ func TestAnAmbiguousDateIsSettledByTheFlagOrTheFileAndNeverGuessed(t *testing.T)
 	const (
 		file         = "url,created\na.test,03/04/2024\n"
 		april, march = " > a.test made=2024-04-03T00:00:00Z", " > a.test made=2024-03-04T00:00:00Z"
-		refused      = `line 2: created_at: "03/04/2024" is ambiguous; say whether the day or the month is first with --date-order dmy or mdy`
+		refused      = `line 2: created_at: "03/04/2024" is ambiguous; say whether the day or the month is first`
 		other        = " > b.test made=2024-03-25T00:00:00Z"
 	)
 	expect(t, Options{}, file, refused)

@@ -38,14 +38,14 @@ func (r *reader) readObjectLines() error {
 				}
 				continue
 			case "clicks":
-				return row{done: []Record{{Place: Place{Line: l.number}, Err: badRow("these clicks follow no link that has room for them")}}}, nil
+				return row{done: []Record{{Location: Location{Line: l.number}, Err: badRow("these clicks follow no link that has room for them")}}}, nil
 			}
 			export.records++
 			if l.long {
-				return row{done: []Record{{Place: Place{Line: l.number}, Err: errLongRow()}}}, nil
+				return row{done: []Record{{Location: Location{Line: l.number}, Err: errLongRow()}}}, nil
 			}
 			if kind == "" {
-				return r.objectRow(Place{Line: l.number}, []byte(l.text))
+				return r.objectRow(Location{Line: l.number}, []byte(l.text))
 			}
 			return row{done: []Record{r.nativeRecord(l, kind)}}, nil
 		}
@@ -91,7 +91,7 @@ func decodeLine[T endLine | linkLine | clicksLine | tokenLine | domainLine | blo
 }
 
 func (r *reader) nativeRecord(l line, kind string) Record {
-	out := Record{Place: Place{Line: l.number}}
+	out := Record{Location: Location{Line: l.number}}
 	var err error
 	switch kind {
 	case "link":
@@ -107,7 +107,7 @@ func (r *reader) nativeRecord(l line, kind string) Record {
 		out.Block, err = &b.Block, decodeLine(l, &b)
 	}
 	if err != nil {
-		return Record{Place: out.Place, Err: badRow("%.300s", strings.TrimPrefix(err.Error(), "json: "))}
+		return Record{Location: out.Location, Err: badRow("%.300s", strings.TrimPrefix(err.Error(), "json: "))}
 	}
 	return out
 }

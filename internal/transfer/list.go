@@ -49,7 +49,7 @@ func (r *reader) readList(head []line) error {
 			if err == nil && (l.blank() || isComment(l)) {
 				continue
 			}
-			out := row{Place: Place{Line: l.number}, columns: &list}
+			out := row{Location: Location{Line: l.number}, columns: &list}
 			switch out.cells[target] = wholeLine(l); {
 			case l.long:
 				out.err = errLongRow()

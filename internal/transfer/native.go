@@ -46,26 +46,20 @@ type (
 
 type linkLine struct {
 	typed
-	Domain       string    `json:"domain"`
-	Key          string    `json:"key"`
-	URL          string    `json:"url"`
-	Title        string    `json:"title"`
-	Tags         []string  `json:"tags"`
-	Status       int       `json:"redirect_status"`
-	ForwardQuery bool      `json:"forward_query"`
-	StartsAt     time.Time `json:"starts_at,omitzero"`
-	ExpiresAt    time.Time `json:"expires_at,omitzero"`
-	DisabledBy   link.Lock `json:"disabled_by,omitempty"`
-	Deleted      bool      `json:"deleted,omitempty"`
-	Owner        string    `json:"owner"`
-	CreatedBy    string    `json:"created_by"`
-	CreatedAt    time.Time `json:"created_at"`
-	UpdatedAt    time.Time `json:"updated_at"`
-	Origin       string    `json:"key_origin"`
-	Request      string    `json:"request"`
-	Reused       bool      `json:"reused,omitempty"`
-	Clicks       int64     `json:"clicks"`               // those of its days, and any that have no date
-	Days         int       `json:"click_days,omitempty"` // the number of clicksLines that follow
+	Domain string `json:"domain"`
+	Key    string `json:"key"`
+	link.Settings
+	DisabledBy    link.DisabledBy `json:"disabled_by,omitempty"`
+	Deleted       bool            `json:"deleted,omitempty"`
+	Owner         string          `json:"owner"`
+	CreatedBy     string          `json:"created_by"`
+	CreatedAt     time.Time       `json:"created_at"`
+	UpdatedAt     time.Time       `json:"updated_at"`
+	Origin        string          `json:"key_origin"`
+	RequestDigest string          `json:"request"`
+	Reused        bool            `json:"reused,omitempty"`
+	Clicks        int64           `json:"clicks"`               // those of its days, and any that have no date
+	Days          int             `json:"click_days,omitempty"` // the number of clicksLines that follow
 }
 
 type clicksLine struct {
@@ -101,11 +95,11 @@ func lineOf(l Link) linkLine {
 	} else if l.Imported {
 		origin = "imported"
 	}
+	l.Tags = append([]string{}, l.Tags...) // so that none are written as [] and not as null
 	return linkLine{
-		typed: typed{"link"}, Domain: l.Domain, Key: l.Key, URL: l.URL, Title: l.Title, Tags: append([]string{}, l.Tags...),
-		Status: l.Status, ForwardQuery: l.ForwardQuery, StartsAt: l.StartsAt, ExpiresAt: l.ExpiresAt, DisabledBy: l.Disabled, Deleted: l.Deleted,
+		typed: typed{"link"}, Domain: l.Domain, Key: l.Key, Settings: l.Settings, DisabledBy: l.Disabled, Deleted: l.Deleted,
 		Owner: l.Owner, CreatedBy: l.CreatedBy, CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt,
-		Origin: origin, Request: hex.EncodeToString(l.Request[:]), Reused: l.Reused, Clicks: l.Clicks, Days: len(l.History),
+		Origin: origin, RequestDigest: hex.EncodeToString(l.RequestDigest[:]), Reused: l.Reused, Clicks: l.Clicks, Days: len(l.History),
 	}
 }
 
@@ -118,23 +112,21 @@ func datedClicks(history []clicks.DayTally) (sum int64) {
 
 func (l linkLine) link(history []clicks.DayTally) (*Link, error) {
 	out := &Link{Native: true, Reused: l.Reused, History: history, Link: link.Link{
-		Ref: link.Ref{Domain: l.Domain, Key: l.Key},
-		Settings: link.Settings{
-			URL: l.URL, Title: l.Title, Tags: l.Tags, Status: l.Status, ForwardQuery: l.ForwardQuery, StartsAt: l.StartsAt, ExpiresAt: l.ExpiresAt,
-		},
-		Custom: l.Origin == "custom", Imported: l.Origin == "imported" || l.Origin == "", Disabled: l.DisabledBy, Deleted: l.Deleted,
+		Ref:      link.Ref{Domain: l.Domain, Key: l.Key},
+		Settings: l.Settings,
+		Custom:   l.Origin == "custom", Imported: l.Origin == "imported" || l.Origin == "", Disabled: l.DisabledBy, Deleted: l.Deleted,
 		Owner: l.Owner, CreatedBy: l.CreatedBy, CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, ImportedClicks: l.Clicks - datedClicks(history),
 	}}
-	request, err := hex.DecodeString(l.Request)
-	copy(out.Request[:], request)
+	request, err := hex.DecodeString(l.RequestDigest)
+	copy(out.RequestDigest[:], request)
 	switch {
 	case l.Key == "":
 		return nil, errors.New("key: must not be empty")
-	case err != nil || len(request) != 0 && len(request) != len(out.Request):
+	case err != nil || len(request) != 0 && len(request) != len(out.RequestDigest):
 		return nil, errors.New("request: must be 32 hexadecimal digits")
 	case out.Generated() && l.Origin != "generated":
 		return nil, errors.New("key_origin: must be generated, custom or imported")
-	case !slices.Contains([]link.Lock{link.Enabled, link.DisabledByOwner, link.DisabledByAdmin}, l.DisabledBy):
+	case !slices.Contains([]link.DisabledBy{link.Enabled, link.DisabledByOwner, link.DisabledByAdmin}, l.DisabledBy):
 		return nil, errors.New("disabled_by: must be owner or admin")
 	case l.Clicks < 0 || l.Clicks > maxCount || out.ImportedClicks < 0:
 		return nil, errors.New("clicks: is less than those of its days, or out of range")

@@ -52,8 +52,8 @@ func shapeOf(text *bufio.Reader) (_ shape, head []byte, err error) {
 }
 
 // objectRow reads an object's members as a row's cells.
-func (r *reader) objectRow(at Place, raw []byte) (row, error) {
-	out := row{Place: at, columns: &columns{}}
+func (r *reader) objectRow(at Location, raw []byte) (row, error) {
+	out := row{Location: at, columns: &columns{}}
 	var object map[string]json.RawMessage
 	switch {
 	case len(raw) > MaxRow:
@@ -177,6 +177,6 @@ func (r *reader) readDocument(text io.Reader) error {
 		case err != nil:
 			return row{}, err
 		}
-		return r.objectRow(Place{Line: it.line() - bytes.Count(raw, []byte("\n")), Item: it.count}, raw)
+		return r.objectRow(Location{Line: it.line() - bytes.Count(raw, []byte("\n")), Item: it.count}, raw)
 	})
 }

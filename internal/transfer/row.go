@@ -17,7 +17,7 @@ const lookAhead = 1000
 
 // row is a line of a table, or a JSON object, as text.
 type row struct {
-	Place
+	Location
 	columns *columns
 	cells   [fields]string
 	warning string
@@ -44,7 +44,7 @@ func (r *reader) readRows(next func() (row, error)) error {
 			}
 		}
 		if guess := r.dates.guess(); guess != "" {
-			if err := r.note("%s", guess); err != nil {
+			if err := r.emit(Record{Note: guess, NoteCause: link.DateOrderGuessed}); err != nil {
 				return err
 			}
 		}
@@ -70,12 +70,12 @@ func (r *reader) records(row *row) []Record {
 	}
 	l, addresses := r.linkOf(row), r.addresses(row)
 	if row.err != nil {
-		return []Record{{Place: row.Place, Err: row.err}}
+		return []Record{{Location: row.Location, Err: row.err}}
 	}
 	var records []Record
 	for _, a := range addresses {
 		l.Ref, l.Imported = a.Ref, a.Key != ""
-		records = append(records, Record{Place: row.Place, Warning: row.warning, Link: &Link{Link: l, OldURL: a.url}})
+		records = append(records, Record{Location: row.Location, Warning: row.warning, Link: &Link{Link: l, OldURL: a.url}})
 		l.ImportedClicks = 0 // the row has one total, which must not be counted twice
 	}
 	return records
@@ -102,8 +102,12 @@ func value[T time.Time | int64 | bool | []string](row *row, f field, parse func(
 }
 
 func (row *row) fail(f field, err error) {
-	if err != nil && row.err == nil {
-		row.err = link.Refuse(link.Invalid, headings[f].label, "%v", err)
+	if err == nil || row.err != nil {
+		return
+	}
+	row.err = link.Refuse(link.Invalid, headings[f].label, "%v", err)
+	if refusal, ok := errors.AsType[*link.Error](err); ok {
+		row.err.Cause = refusal.Cause
 	}
 }
 

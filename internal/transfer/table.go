@@ -106,7 +106,7 @@ func (r *reader) tableRow(t table) (row, error) {
 		if refusal == nil && (again || strings.TrimSpace(strings.Join(cells, "")) == "") {
 			continue
 		}
-		out := row{Place: Place{Line: first.number}, columns: &t.columns, err: refusal}
+		out := row{Location: Location{Line: first.number}, columns: &t.columns, err: refusal}
 		switch n := len(t.names); {
 		case refusal != nil:
 		case len(cells) > n && strings.Join(cells[n:], "") != "":

@@ -27,18 +27,20 @@ const (
 	MaxHistory = 32 << 20
 )
 
-// Place is where a row begins.
-type Place struct {
+// Location is where a row begins.
+type Location struct {
 	Line int
 	Item int // its number in a JSON list, which may be all on one line; else 0
 }
 
 // Record is one thing read from a file. It has Err, one of the pointers, or only a Note.
 type Record struct {
-	Place
-	Err     *link.Error
-	Note    string // how the file is being read
-	Warning string // what became of this row that its owner might not expect
+	Location
+	Err  *link.Error
+	Note string // how the file is being read
+	// NoteCause marks a Note to which a transport adds advice.
+	NoteCause link.Cause
+	Warning   string // what became of this row that its owner might not expect
 
 	Link   *Link
 	Token  *link.Token

@@ -104,7 +104,7 @@ type dying struct {
 	died atomic.Bool
 }
 
-func (d *dying) Announce(context.Context, link.Notice) error {
+func (d *dying) PublishNotice(context.Context, link.Notice) error {
 	d.died.Store(true)
 	panic(http.ErrAbortHandler)
 }

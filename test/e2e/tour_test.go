@@ -143,6 +143,6 @@ func (w world) sampleClicks(db *sqlite.Store, l link.Link, daily float64) {
 		}
 		w.check(errors.Join(
 			db.PutClicks(w.Context(), []link.ClickRow{{Link: l.ID, Day: day, Count: count, Detail: tally.Append(nil)}}),
-			db.PutBoards(w.Context(), []link.BoardRow{{Day: day, Writer: int64(daily), Count: count, Top: binary.AppendVarint(top, count.Clicks)}})))
+			db.PutOverviewRows(w.Context(), []link.OverviewRow{{Day: day, Writer: int64(daily), Count: count, Top: binary.AppendVarint(top, count.Clicks)}})))
 	}
 }

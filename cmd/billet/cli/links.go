@@ -87,7 +87,7 @@ func (o oneLink) find(ctx context.Context) (*client.Client, client.Ref, error) {
 	// A search also finds links by their target and title.
 	for _, l := range page.Links {
 		base, err := link.ParseBase(strings.TrimSuffix(l.ShortURL, l.Key))
-		if ref, ours := base.Resolve(address, new(link.Rules)); err == nil && ours && ref.Key == l.Key {
+		if ref, ours := base.LinkAt(address, new(link.Site)); err == nil && ours && ref.Key == l.Key {
 			return api, l.Ref(), nil
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"billet/internal/store"
 )
 
-// Announce implements store.Store.
-func (s *Store) Announce(ctx context.Context, n link.Notice) error {
+// PublishNotice implements store.Store.
+func (s *Store) PublishNotice(ctx context.Context, n link.Notice) error {
 	return s.retry(ctx, kindWrite, func(ctx context.Context, session *session) error {
 		// Each try takes the time anew: followers look back only so far.
 		now := time.Now()

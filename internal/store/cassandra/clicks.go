@@ -60,9 +60,9 @@ func (s *Store) PutClicks(ctx context.Context, rows []link.ClickRow) error {
 	return s.writeAll(ctx, parallelFlush, partitions)
 }
 
-// PutBoards implements store.ClickWriter.
-func (s *Store) PutBoards(ctx context.Context, rows []link.BoardRow) error {
-	const ttl = (store.BoardDays + 1) * 24 * 60 * 60
+// PutOverviewRows implements store.ClickWriter.
+func (s *Store) PutOverviewRows(ctx context.Context, rows []link.OverviewRow) error {
+	const ttl = (store.OverviewDays + 1) * 24 * 60 * 60
 	var partitions []partitionRows
 	for _, r := range rows {
 		partitions = append(partitions, oneRow(cql(`INSERT INTO click_boards (scope, day, writer, clicks, bots, top) VALUES (?,?,?,?,?,?) USING TIMESTAMP ? AND TTL ?`,
@@ -168,10 +168,10 @@ func (s *Store) EraseClicks(ctx context.Context, id link.ID, days []link.Day) er
 	return s.writeAll(ctx, parallelQueries, deletes)
 }
 
-// Boards implements store.Clicks.
-func (s *Store) Boards(ctx context.Context, scope string, day link.Day) ([]link.BoardRow, error) {
+// OverviewRows implements store.Clicks.
+func (s *Store) OverviewRows(ctx context.Context, scope string, day link.Day) ([]link.OverviewRow, error) {
 	return readAll(ctx, s, cql(`SELECT writer, clicks, bots, top FROM click_boards WHERE scope = ? AND day = ?`, scope, day),
-		func(iter *gocql.Iter, r *link.BoardRow) bool {
+		func(iter *gocql.Iter, r *link.OverviewRow) bool {
 			r.Scope, r.Day = scope, day
 			return iter.Scan(&r.Writer, &r.Clicks, &r.Bots, &r.Top)
 		})

@@ -25,8 +25,8 @@ func minuteOf(t time.Time) int64 { return t.Unix() / 60 }
 
 func yearOf(t time.Time) int { return t.UTC().Year() }
 
-// Index implements store.Store.
-func (s *Store) Index(ctx context.Context, e store.Entry, terms []store.Term) error {
+// AddToIndex implements store.Store.
+func (s *Store) AddToIndex(ctx context.Context, e store.Entry, terms []store.Term) error {
 	minute := minuteOf(e.At)
 	var rows []partitionRows
 	var years []scopeYear
@@ -50,8 +50,8 @@ func (s *Store) Index(ctx context.Context, e store.Entry, terms []store.Term) er
 	return nil
 }
 
-// Entries implements store.Store.
-func (s *Store) Entries(ctx context.Context, term store.Term, before store.Position, limit int) ([]store.Entry, error) {
+// IndexEntries implements store.Store.
+func (s *Store) IndexEntries(ctx context.Context, term store.Term, before store.Position, limit int) ([]store.Entry, error) {
 	var entries []store.Entry
 	// A cursor from the far future must not cost a query for each year until then.
 	year, below := min(yearOf(before.At), yearOf(time.Now())+1), minuteOf(before.At)+1

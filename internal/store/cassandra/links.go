@@ -16,7 +16,7 @@ import (
 
 const (
 	linkColumns = "id, version, stamp, request, url, title, tags, status, forward_query, starts_at, expires_at, " +
-		"custom, disabled_by, deleted, owner, created_by, created_at, updated_at, imported, imported_clicks, listed_at"
+		"custom, disabled_by, deleted, owner, created_by, created_at, updated_at, imported, imported_clicks, listed_at, options"
 	claimColumns = "version, request, key, link_id, settled, expires_at"
 )
 
@@ -35,17 +35,18 @@ func insertion(table, columns string) string {
 // assignments turns "a, b" into "a = ?, b = ?".
 func assignments(columns string) string { return strings.ReplaceAll(columns, ",", " = ?,") + " = ?" }
 
-// Route implements store.Reader.
-func (s *Store) Route(ctx context.Context, ref link.Ref) (link.Link, error) {
-	l := link.Link{Ref: ref}
+// LinkForRedirect implements store.Reader.
+func (s *Store) LinkForRedirect(ctx context.Context, ref link.Ref) (link.Link, error) {
+	row := linkRow{Link: link.Link{Ref: ref}}
+	l := &row.Link
 	err := s.readRow(ctx, gocql.LocalQuorum, cql(`SELECT id, version, url, status, forward_query, starts_at, expires_at,
-		custom, imported, disabled_by, deleted, owner FROM links WHERE domain = ? AND key = ?`, ref.Domain, ref.Key),
+		custom, imported, disabled_by, deleted, owner, options FROM links WHERE domain = ? AND key = ?`, ref.Domain, ref.Key),
 		(*blob16)(&l.ID), &l.Version, &l.URL, &l.Status, &l.ForwardQuery, &l.StartsAt, &l.ExpiresAt,
-		&l.Custom, &l.Imported, (*string)(&l.Disabled), &l.Deleted, &l.Owner)
+		&l.Custom, &l.Imported, (*string)(&l.Disabled), &l.Deleted, &l.Owner, &row.options)
 	if err != nil {
 		return link.Link{}, err
 	}
-	return l, nil
+	return row.link(), nil
 }
 
 // Link implements store.Store.
@@ -59,43 +60,51 @@ func (s *Store) LinkFromAnyReplica(ctx context.Context, ref link.Ref) (link.Link
 }
 
 func (s *Store) link(ctx context.Context, level gocql.Consistency, ref link.Ref) (link.Link, error) {
-	l := link.Link{Ref: ref}
-	err := s.readRow(ctx, level, cql(`SELECT `+linkColumns+` FROM links WHERE domain = ? AND key = ?`, ref.Domain, ref.Key), linkFields(&l)...)
+	row := linkRow{Link: link.Link{Ref: ref}}
+	err := s.readRow(ctx, level, cql(`SELECT `+linkColumns+` FROM links WHERE domain = ? AND key = ?`, ref.Domain, ref.Key), row.fields()...)
 	if err != nil {
 		return link.Link{}, err
 	}
-	return tidied(l), nil
+	return row.link(), nil
 }
 
-// linkFields is where linkColumns are scanned to.
-func linkFields(l *link.Link) []any {
+// linkRow is a link as it is scanned, before its options are decoded.
+type linkRow struct {
+	link.Link
+	options string
+}
+
+// fields is where linkColumns are scanned to.
+func (r *linkRow) fields() []any {
+	l := &r.Link
 	return []any{
-		(*blob16)(&l.ID), &l.Version, (*blob16)(&l.Stamp), (*blob16)(&l.Request), &l.URL, &l.Title,
+		(*blob16)(&l.ID), &l.Version, (*blob16)(&l.WriteID), (*blob16)(&l.RequestDigest), &l.URL, &l.Title,
 		&l.Tags, &l.Status, &l.ForwardQuery, &l.StartsAt, &l.ExpiresAt,
 		&l.Custom, (*string)(&l.Disabled), &l.Deleted, &l.Owner, &l.CreatedBy, &l.CreatedAt, &l.UpdatedAt, &l.Imported, &l.ImportedClicks, &l.ListedAt,
+		&r.options,
 	}
 }
 
-// tidied makes an empty list of tags read as a missing one does.
-func tidied(l link.Link) link.Link {
-	if len(l.Tags) == 0 {
-		l.Tags = nil
+func (r *linkRow) link() link.Link {
+	// An empty list of tags must read as a missing one does.
+	if len(r.Tags) == 0 {
+		r.Tags = nil
 	}
-	return l
+	return r.WithStoredOptions(r.options)
 }
 
 // WalkLinks implements store.Store. It goes round the ring of the default
 // partitioner, Murmur3, whose tokens also tell how far it has come.
 func (s *Store) WalkLinks(ctx context.Context, visit func(page []link.Link, done float64) error) error {
 	type row struct {
-		link.Link
+		linkRow
 		token int64
 	}
 	for from := int64(math.MinInt64); ; {
 		rows, err := readAll(ctx, s,
 			cql(`SELECT `+linkColumns+`, domain, key, token(domain, key) FROM links WHERE token(domain, key) >= ? LIMIT ?`, from, store.WalkPage),
 			func(iter *gocql.Iter, r *row) bool {
-				return iter.Scan(append(linkFields(&r.Link), &r.Domain, &r.Key, &r.token)...)
+				return iter.Scan(append(r.fields(), &r.Domain, &r.Key, &r.token)...)
 			})
 		if err != nil || len(rows) == 0 {
 			return err
@@ -106,7 +115,7 @@ func (s *Store) WalkLinks(ctx context.Context, visit func(page []link.Link, done
 		var page []link.Link
 		for _, r := range rows {
 			if last || r.token != from {
-				page = append(page, tidied(r.Link))
+				page = append(page, r.link())
 			}
 		}
 		if len(page) == 0 {
@@ -120,14 +129,18 @@ func (s *Store) WalkLinks(ctx context.Context, visit func(page []link.Link, done
 
 // PutLink implements store.Store.
 func (s *Store) PutLink(ctx context.Context, l link.Link) (held link.Link, err error) {
+	options, err := l.StoredOptions()
+	if err != nil {
+		return link.Link{}, err
+	}
 	// A null would be a tombstone, so no tags are an empty list. gocql writes
 	// the zero time as an empty value.
 	first := l.Version == 1
 	st := cql(insertLink,
-		l.ID[:], l.Version, l.Stamp[:], l.Request[:], l.URL, cell(first, l.Title),
+		l.ID[:], l.Version, l.WriteID[:], l.RequestDigest[:], l.URL, cell(first, l.Title),
 		unsetIf(first && len(l.Tags) == 0, append([]string{}, l.Tags...)), l.Status, cell(first, l.ForwardQuery), cell(first, l.StartsAt), cell(first, l.ExpiresAt),
 		cell(first, l.Custom), cell(first, string(l.Disabled)), cell(first, l.Deleted), l.Owner, l.CreatedBy, l.CreatedAt, l.UpdatedAt,
-		cell(first, l.Imported), cell(first, l.ImportedClicks), cell(first, l.ListedAt),
+		cell(first, l.Imported), cell(first, l.ImportedClicks), cell(first, l.ListedAt), cell(first, options),
 		l.Domain, l.Key)
 	if !first {
 		st = cql(updateLink, append(st.values, l.Version-1)...)
@@ -173,7 +186,7 @@ func (s *Store) Claim(ctx context.Context, name link.Digest) (link.Claim, error)
 func (s *Store) claim(ctx context.Context, level gocql.Consistency, name link.Digest) (link.Claim, error) {
 	c := link.Claim{Name: name}
 	err := s.readRow(ctx, level, cql(`SELECT `+claimColumns+` FROM claims WHERE name = ?`, name[:]),
-		&c.Version, (*blob16)(&c.Request), &c.Key, (*blob16)(&c.LinkID), &c.Settled, &c.ExpiresAt)
+		&c.Version, (*blob16)(&c.RequestDigest), &c.Key, (*blob16)(&c.LinkID), &c.Settled, &c.ExpiresAt)
 	if err != nil {
 		return link.Claim{}, err
 	}
@@ -187,7 +200,7 @@ func (s *Store) PutClaim(ctx context.Context, c link.Claim) (held link.Claim, er
 		// A TTL counts from the start of the current second.
 		ttl = max(1, int(math.Ceil(time.Until(c.ExpiresAt).Seconds()))+1)
 	}
-	st := cql(insertClaim, c.Version, c.Request[:], c.Key, c.LinkID[:], c.Settled, c.ExpiresAt, c.Name[:])
+	st := cql(insertClaim, c.Version, c.RequestDigest[:], c.Key, c.LinkID[:], c.Settled, c.ExpiresAt, c.Name[:])
 	// An inserted row has a TTL of its own, and could outlive the cells of a later update.
 	if c.Version > 1 || ttl > 0 {
 		st = cql(updateClaim, slices.Concat([]any{ttl}, st.values, []any{versionBefore(c.Version)})...)

@@ -8,8 +8,8 @@ import (
 	"billet/internal/store"
 )
 
-// Announce implements store.Store.
-func (s *Store) Announce(ctx context.Context, n link.Notice) error {
+// PublishNotice implements store.Store.
+func (s *Store) PublishNotice(ctx context.Context, n link.Notice) error {
 	return s.write(ctx, func(tx *transaction) error {
 		now := time.Now()
 		err := tx.Exec(`REPLACE INTO changes (at, id, subject, name, version) VALUES (?,?,?,?,?)`,

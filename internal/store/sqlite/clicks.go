@@ -37,13 +37,13 @@ func (s *Store) PutClicks(ctx context.Context, rows []link.ClickRow) error {
 	return nil
 }
 
-// PutBoards implements store.ClickWriter.
-func (s *Store) PutBoards(ctx context.Context, rows []link.BoardRow) error {
+// PutOverviewRows implements store.ClickWriter.
+func (s *Store) PutOverviewRows(ctx context.Context, rows []link.OverviewRow) error {
 	return s.write(ctx, func(tx *transaction) error {
 		return execEach(tx, `INSERT INTO click_boards (day, scope, writer, clicks, bots, top) VALUES (?,?,?,?,?,?)
 			ON CONFLICT DO UPDATE SET clicks = excluded.clicks, bots = excluded.bots, top = excluded.top
 			WHERE excluded.clicks + excluded.bots > clicks + bots`,
-			rows, func(r link.BoardRow) []any { return []any{r.Day, r.Scope, r.Writer, r.Clicks, r.Bots, r.Top} })
+			rows, func(r link.OverviewRow) []any { return []any{r.Day, r.Scope, r.Writer, r.Clicks, r.Bots, r.Top} })
 	})
 }
 
@@ -93,7 +93,7 @@ func (s *Store) CloseDay(ctx context.Context, day link.Day) error {
 	return s.write(ctx, func(tx *transaction) error {
 		err := tx.Exec(`DELETE FROM click_rows WHERE day = ?`, day)
 		if err == nil {
-			err = tx.Exec(`DELETE FROM click_boards WHERE day < ?`, day-store.BoardDays)
+			err = tx.Exec(`DELETE FROM click_boards WHERE day < ?`, day-store.OverviewDays)
 		}
 		return err
 	})
@@ -131,13 +131,13 @@ func (s *Store) EraseClicks(ctx context.Context, id link.ID, days []link.Day) er
 	})
 }
 
-// Boards implements store.Clicks.
-func (s *Store) Boards(ctx context.Context, scope string, day link.Day) ([]link.BoardRow, error) {
+// OverviewRows implements store.Clicks.
+func (s *Store) OverviewRows(ctx context.Context, scope string, day link.Day) ([]link.OverviewRow, error) {
 	rows, err := s.reads.query(ctx, `SELECT writer, clicks, bots, top FROM click_boards WHERE day = ? AND scope = ?`, day, scope)
 	if err != nil {
 		return nil, err
 	}
-	return collect(rows, func(r *link.BoardRow) error {
+	return collect(rows, func(r *link.OverviewRow) error {
 		r.Scope, r.Day = scope, day
 		return rows.Scan(&r.Writer, &r.Clicks, &r.Bots, &r.Top)
 	})

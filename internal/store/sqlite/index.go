@@ -7,8 +7,8 @@ import (
 	"billet/internal/store"
 )
 
-// Index implements store.Store.
-func (s *Store) Index(ctx context.Context, e store.Entry, terms []store.Term) error {
+// AddToIndex implements store.Store.
+func (s *Store) AddToIndex(ctx context.Context, e store.Entry, terms []store.Term) error {
 	if len(terms) == 0 {
 		return nil
 	}
@@ -21,8 +21,8 @@ func (s *Store) Index(ctx context.Context, e store.Entry, terms []store.Term) er
 	return s.write(ctx, func(tx *transaction) error { return tx.Exec(statement, values...) })
 }
 
-// Entries implements store.Store.
-func (s *Store) Entries(ctx context.Context, term store.Term, before store.Position, limit int) ([]store.Entry, error) {
+// IndexEntries implements store.Store.
+func (s *Store) IndexEntries(ctx context.Context, term store.Term, before store.Position, limit int) ([]store.Entry, error) {
 	rows, err := s.reads.query(ctx, `SELECT at, id, domain, key FROM link_index
 		WHERE scope = ? AND term = ? AND (at, id) < (?, ?) ORDER BY at DESC, id DESC LIMIT ?`,
 		term.Scope, term.Text, before.At.UnixMilli(), before.ID[:], limit)

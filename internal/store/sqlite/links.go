@@ -12,14 +12,16 @@ import (
 
 const (
 	linkColumns = `domain, key, id, version, stamp, request, url, title, tags, status, forward_query, starts_at, expires_at,
-		custom, disabled_by, deleted, owner, created_by, created_at, updated_at, imported, imported_clicks, listed_at`
+		custom, disabled_by, deleted, owner, created_by, created_at, updated_at, imported, imported_clicks, listed_at, options`
 	selectLink  = `SELECT ` + linkColumns + ` FROM links WHERE domain = ? AND key = ?`
 	selectClaim = `SELECT version, request, key, link_id, settled, expires_at FROM claims
 		WHERE name = ? AND (expires_at = 0 OR expires_at > ?)`
 )
 
-// Route implements store.Reader.
-func (s *Store) Route(ctx context.Context, ref link.Ref) (link.Link, error) { return s.Link(ctx, ref) }
+// LinkForRedirect implements store.Reader.
+func (s *Store) LinkForRedirect(ctx context.Context, ref link.Ref) (link.Link, error) {
+	return s.Link(ctx, ref)
+}
 
 // Link implements store.Store.
 func (s *Store) Link(ctx context.Context, ref link.Ref) (link.Link, error) {
@@ -32,14 +34,15 @@ func (s *Store) LinkFromAnyReplica(ctx context.Context, ref link.Ref) (link.Link
 }
 
 func scanLink(scan scanner) (l link.Link, err error) {
-	err = scan(&l.Domain, &l.Key, (*blob16)(&l.ID), &l.Version, (*blob16)(&l.Stamp), (*blob16)(&l.Request), &l.URL, &l.Title,
+	var options string
+	err = scan(&l.Domain, &l.Key, (*blob16)(&l.ID), &l.Version, (*blob16)(&l.WriteID), (*blob16)(&l.RequestDigest), &l.URL, &l.Title,
 		(*jsonList)(&l.Tags), &l.Status, &l.ForwardQuery, (*millis)(&l.StartsAt), (*millis)(&l.ExpiresAt),
 		&l.Custom, &l.Disabled, &l.Deleted, &l.Owner, &l.CreatedBy, (*millis)(&l.CreatedAt), (*millis)(&l.UpdatedAt),
-		&l.Imported, &l.ImportedClicks, (*millis)(&l.ListedAt))
+		&l.Imported, &l.ImportedClicks, (*millis)(&l.ListedAt), &options)
 	if err != nil {
 		return link.Link{}, notFound(err)
 	}
-	return l, nil
+	return l.WithStoredOptions(options), nil
 }
 
 // WalkLinks implements store.Store. It holds no snapshot, which would keep the
@@ -71,16 +74,20 @@ func (s *Store) WalkLinks(ctx context.Context, visit func(page []link.Link, done
 
 // PutLink implements store.Store.
 func (s *Store) PutLink(ctx context.Context, l link.Link) (held link.Link, err error) {
+	options, err := l.StoredOptions()
+	if err != nil {
+		return held, err
+	}
 	tags, err := json.Marshal(l.Tags)
 	if err != nil {
 		return held, err
 	}
-	const row = ` INTO links (` + linkColumns + `) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`
+	const row = ` INTO links (` + linkColumns + `) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`
 	values := []any{
-		l.Domain, l.Key, l.ID[:], l.Version, l.Stamp[:], l.Request[:], l.URL, l.Title,
+		l.Domain, l.Key, l.ID[:], l.Version, l.WriteID[:], l.RequestDigest[:], l.URL, l.Title,
 		string(tags), l.Status, l.ForwardQuery, link.Millis(l.StartsAt), link.Millis(l.ExpiresAt),
 		l.Custom, string(l.Disabled), l.Deleted, l.Owner, l.CreatedBy, link.Millis(l.CreatedAt), link.Millis(l.UpdatedAt),
-		l.Imported, l.ImportedClicks, link.Millis(l.ListedAt),
+		l.Imported, l.ImportedClicks, link.Millis(l.ListedAt), options,
 	}
 	err = s.write(ctx, func(tx *transaction) (err error) {
 		if held = l; l.Version == 1 {
@@ -111,7 +118,7 @@ func (s *Store) Claim(ctx context.Context, name link.Digest) (link.Claim, error)
 
 func scanClaim(name link.Digest, scan scanner) (link.Claim, error) {
 	c := link.Claim{Name: name}
-	err := scan(&c.Version, (*blob16)(&c.Request), &c.Key, (*blob16)(&c.LinkID), &c.Settled, (*millis)(&c.ExpiresAt))
+	err := scan(&c.Version, (*blob16)(&c.RequestDigest), &c.Key, (*blob16)(&c.LinkID), &c.Settled, (*millis)(&c.ExpiresAt))
 	if err != nil {
 		return link.Claim{}, notFound(err)
 	}
@@ -121,7 +128,7 @@ func scanClaim(name link.Digest, scan scanner) (link.Claim, error) {
 // PutClaim implements store.Store.
 func (s *Store) PutClaim(ctx context.Context, c link.Claim) (held link.Claim, err error) {
 	const row = ` INTO claims (name, version, request, key, link_id, settled, expires_at) VALUES (?,?,?,?,?,?,?)`
-	values := []any{c.Name[:], c.Version, c.Request[:], c.Key, c.LinkID[:], c.Settled, link.Millis(c.ExpiresAt)}
+	values := []any{c.Name[:], c.Version, c.RequestDigest[:], c.Key, c.LinkID[:], c.Settled, link.Millis(c.ExpiresAt)}
 	err = s.write(ctx, func(tx *transaction) (err error) {
 		if held = c; c.Version == 1 && c.ExpiresAt.IsZero() {
 			if added, err := tx.Insert(`INSERT`+row+` ON CONFLICT DO NOTHING`, values...); added || err != nil {

@@ -102,14 +102,14 @@ func sumsKeepTheLatest(t *testing.T, s store.Store) {
 
 func boardsKeepTheLargest(t *testing.T, s store.Store) {
 	scope, day := rand.Text(), link.DayOf(link.Now())
-	row := func(scope string, clicks int64) link.BoardRow {
-		return link.BoardRow{Scope: scope, Day: day, Writer: 7, Count: link.Count{Clicks: clicks, Bots: 1}, Top: make([]byte, 3000+clicks)}
+	row := func(scope string, clicks int64) link.OverviewRow {
+		return link.OverviewRow{Scope: scope, Day: day, Writer: 7, Count: link.Count{Clicks: clicks, Bots: 1}, Top: make([]byte, 3000+clicks)}
 	}
 	for _, clicks := range []int64{1, 9, 5} {
-		check(t, s.PutBoards(t.Context(), []link.BoardRow{row(scope, clicks), row("", clicks), row(scope+"x", clicks)}))
+		check(t, s.PutOverviewRows(t.Context(), []link.OverviewRow{row(scope, clicks), row("", clicks), row(scope+"x", clicks)}))
 	}
-	same(t, []link.BoardRow{row(scope, 9)})(s.Boards(t.Context(), scope, day))
-	same[[]link.BoardRow](t, nil)(s.Boards(t.Context(), scope, day-1))
+	same(t, []link.OverviewRow{row(scope, 9)})(s.OverviewRows(t.Context(), scope, day))
+	same[[]link.OverviewRow](t, nil)(s.OverviewRows(t.Context(), scope, day-1))
 }
 
 func clicksAreErased(t *testing.T, s store.Store) {

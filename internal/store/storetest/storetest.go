@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"billet/internal/link"
+	"billet/internal/link/linktest"
 	"billet/internal/store"
 	"billet/test/testbed"
 )
@@ -49,7 +50,7 @@ func NewLink() link.Link {
 	now := link.Now()
 	return link.Link{
 		Ref: link.Ref{Key: rand.Text()}, Settings: link.Settings{URL: "https://example.com/", Status: 302},
-		ID: link.NewID(), Version: 1, Stamp: link.NewID(), Owner: "owner", CreatedBy: "token", CreatedAt: now, UpdatedAt: now,
+		ID: link.NewID(), Version: 1, WriteID: link.NewID(), Owner: "owner", CreatedBy: "token", CreatedAt: now, UpdatedAt: now,
 	}
 }
 
@@ -91,21 +92,21 @@ func check(t *testing.T, err error) {
 func linksComeBackWhole(t *testing.T, s store.Store) {
 	plain, full := NewLink(), NewLink()
 	full.Domain, full.Key = "go.example", full.Key+"é🎉"
-	full.Settings = link.Settings{
-		URL: "https://example.com/" + strings.Repeat("x", 8172), Title: "'); DROP TABLE links; --\x00\n<b>", Tags: []string{"b", `a,"`, "é"},
-		Status: 308, ForwardQuery: true, StartsAt: link.FromMillis(1), ExpiresAt: time.Date(9999, 12, 31, 23, 59, 59, 999e6, time.UTC),
-	}
-	full.Request, full.Custom, full.Disabled, full.Deleted = link.DigestOf("request"), true, link.DisabledByAdmin, true
+	// Every setting is filled, so a new one is covered. Some then get the hardest values that they can have.
+	full.Settings = linktest.Full(t)
+	full.URL, full.Title, full.Tags = "https://example.com/"+strings.Repeat("x", 8172), "'); DROP TABLE links; --\x00\n<b>", []string{"b", `a,"`, "é"}
+	full.StartsAt, full.ExpiresAt = link.FromMillis(1), time.Date(9999, 12, 31, 23, 59, 59, 999e6, time.UTC)
+	full.RequestDigest, full.Custom, full.Disabled, full.Deleted = link.DigestOf("request"), true, link.DisabledByAdmin, true
 	full.Imported, full.ImportedClicks, full.ListedAt = true, 1<<40, link.FromMillis(2)
 	for _, l := range []link.Link{plain, full} {
 		check(t, notFound(s.Link(t.Context(), l.Ref)))
-		check(t, notFound(s.Route(t.Context(), l.Ref)))
+		check(t, notFound(s.LinkForRedirect(t.Context(), l.Ref)))
 		same(t, l)(s.PutLink(t.Context(), l))
 		same(t, l)(s.Link(t.Context(), l.Ref))
 		same(t, l)(s.LinkFromAnyReplica(t.Context(), l.Ref))
 
-		r, err := s.Route(t.Context(), l.Ref)
-		r.Title, r.Tags, r.Stamp, r.Request, r.CreatedBy, r.ImportedClicks = l.Title, l.Tags, l.Stamp, l.Request, l.CreatedBy, l.ImportedClicks
+		r, err := s.LinkForRedirect(t.Context(), l.Ref)
+		r.Title, r.Tags, r.WriteID, r.RequestDigest, r.CreatedBy, r.ImportedClicks = l.Title, l.Tags, l.WriteID, l.RequestDigest, l.CreatedBy, l.ImportedClicks
 		r.CreatedAt, r.UpdatedAt, r.ListedAt = l.CreatedAt, l.UpdatedAt, l.ListedAt
 		same(t, l)(r, err)
 	}
@@ -165,7 +166,7 @@ func linksCompareAndSet(t *testing.T, s store.Store) {
 	first, rival := NewLink(), NewLink()
 	rival.Ref = first.Ref
 	second := first
-	second.Version, second.Stamp, second.URL = 2, link.NewID(), "https://example.com/2"
+	second.Version, second.WriteID, second.URL = 2, link.NewID(), "https://example.com/2"
 
 	check(t, notFound(s.PutLink(t.Context(), second)))
 	same(t, first)(s.PutLink(t.Context(), first))
@@ -199,7 +200,7 @@ func rivalsAgree(t *testing.T, s store.Store) {
 }
 
 func claimsCompareAndSet(t *testing.T, s store.Store) {
-	first := link.Claim{Name: link.DigestOf(rand.Text()), Version: 1, Request: link.DigestOf("r"), Key: "one", LinkID: link.NewID()}
+	first := link.Claim{Name: link.DigestOf(rand.Text()), Version: 1, RequestDigest: link.DigestOf("r"), Key: "one", LinkID: link.NewID()}
 	rival, second := first, first
 	rival.Key = "rival"
 	second.Version, second.Key, second.Settled, second.ExpiresAt = 2, "two", true, link.Now().Add(time.Hour)
@@ -236,21 +237,21 @@ func entriesPageIn(t *testing.T, s store.Store, term store.Term) {
 	// Imported links can be of any year.
 	for _, year := range []int{1970, 2009, 2009, 2025, 2026} {
 		want = append(want, store.Entry{Position: store.Position{At: time.Date(year, 6, 1, 0, 0, 0, 0, time.UTC), ID: link.NewID()}, Ref: link.Ref{Key: "old"}})
-		check(t, s.Index(t.Context(), want[len(want)-1], []store.Term{term}))
+		check(t, s.AddToIndex(t.Context(), want[len(want)-1], []store.Term{term}))
 	}
 	for i := range 60 {
 		// Threes that share a millisecond, 25 seconds apart, on both sides of a new year.
 		e := store.Entry{Position: store.Position{At: newYear.Add(time.Duration(i/3-12) * 25 * time.Second), ID: link.NewID()}, Ref: link.Ref{Key: fmt.Sprint(i)}}
-		check(t, s.Index(t.Context(), e, []store.Term{term}))
+		check(t, s.AddToIndex(t.Context(), e, []store.Term{term}))
 		want = append(want, e)
 	}
-	check(t, s.Index(t.Context(), want[0], []store.Term{term, {Scope: term.Scope + "x", Text: term.Text}}))
+	check(t, s.AddToIndex(t.Context(), want[0], []store.Term{term, {Scope: term.Scope + "x", Text: term.Text}}))
 	slices.Reverse(want)
 
 	for _, limit := range []int{1, 7, 60, 1000} {
 		var got []store.Entry
 		for before := (store.Position{At: newYear.AddDate(3, 0, 0)}); ; before = got[len(got)-1].Position {
-			page, err := s.Entries(t.Context(), term, before, limit)
+			page, err := s.IndexEntries(t.Context(), term, before, limit)
 			check(t, err)
 			if got = append(got, page...); len(page) != limit || len(got) > len(want) {
 				break
@@ -267,9 +268,9 @@ func entriesUnderManyTerms(t *testing.T, s store.Store) {
 		text := fmt.Sprintf(`tag:%s"é\%d`, e.Key, i)
 		terms = append(terms, store.Term{Text: text}, store.Term{Scope: "owner", Text: text})
 	}
-	check(t, s.Index(t.Context(), e, terms))
+	check(t, s.AddToIndex(t.Context(), e, terms))
 	for _, term := range terms {
-		same(t, []store.Entry{e})(s.Entries(t.Context(), term, store.Position{At: e.At.Add(time.Millisecond)}, 5))
+		same(t, []store.Entry{e})(s.IndexEntries(t.Context(), term, store.Position{At: e.At.Add(time.Millisecond)}, 5))
 	}
 }
 
@@ -278,7 +279,7 @@ func noticesByTime(t *testing.T, s store.Store) {
 	var want []link.Notice
 	for i, subject := range []link.Subject{link.AboutLink, link.AboutDomain, link.AboutBlock} {
 		n := link.Notice{ID: link.NewID(), Subject: subject, Name: "go.example/é", Version: int64(i)}
-		check(t, s.Announce(t.Context(), n))
+		check(t, s.PublishNotice(t.Context(), n))
 		want = append(want, n)
 	}
 	got, err := s.Notices(t.Context(), from, from.Add(3*time.Minute), 10)

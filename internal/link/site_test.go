@@ -6,7 +6,7 @@ import (
 )
 
 func TestBlocksCoverSubdomainsAndOtherSpellingsOfAPath(t *testing.T) {
-	rules := NewRules(nil, []Block{
+	site := NewSite(nil, []Block{
 		{Host: "evil.test"}, {Host: "pages.test", PathPrefix: "/phish/"}, {Host: "video.test", PathPrefix: "/watch?v=bad"},
 	})
 	for target, want := range map[string]bool{
@@ -26,7 +26,7 @@ func TestBlocksCoverSubdomainsAndOtherSpellingsOfAPath(t *testing.T) {
 		"https://video.test/watch?v=good": false,
 		"mailto:a@evil.test":              false,
 	} {
-		if _, got := rules.Block(target); got != want {
+		if _, got := site.Block(target); got != want {
 			t.Errorf("Block(%q) = %t", target, got)
 		}
 	}
@@ -34,13 +34,13 @@ func TestBlocksCoverSubdomainsAndOtherSpellingsOfAPath(t *testing.T) {
 
 func TestASnapshotOfTheRulesNeverChanges(t *testing.T) {
 	a, b := Block{Host: "x.test", PathPrefix: "/a"}, Block{Host: "x.test", PathPrefix: "/b"}
-	before := NewRules(nil, []Block{a})
+	before := NewSite(nil, []Block{a})
 	after := before.With(nil, []Block{b}, []string{a.Name()})
-	for rules, want := range map[*Rules][2]bool{before: {true, false}, after: {false, true}} {
-		_, gotA := rules.Block("https://x.test/a")
-		_, gotB := rules.Block("https://x.test/b")
+	for site, want := range map[*Site][2]bool{before: {true, false}, after: {false, true}} {
+		_, gotA := site.Block("https://x.test/a")
+		_, gotB := site.Block("https://x.test/b")
 		if [2]bool{gotA, gotB} != want {
-			t.Errorf("generation %d blocks /a: %t, /b: %t", rules.Generation(), gotA, gotB)
+			t.Errorf("generation %d blocks /a: %t, /b: %t", site.Generation(), gotA, gotB)
 		}
 	}
 }

@@ -26,7 +26,7 @@ type subject struct {
 // are reloaded in the background, because a full one takes longer than a poll may.
 type ruleKeeper struct {
 	store   store.Reader
-	rules   *atomic.Pointer[link.Rules]
+	rules   *atomic.Pointer[link.Site]
 	running *sync.WaitGroup
 
 	dirty      map[subject]bool
@@ -41,7 +41,7 @@ type reload struct {
 	outdated bool
 	// touched is what changed after the reload began, which it may have missed.
 	touched map[subject]bool
-	rules   *link.Rules
+	rules   *link.Site
 	err     error
 }
 
@@ -52,13 +52,13 @@ func (k *ruleKeeper) start(ctx context.Context) error {
 	return err
 }
 
-func load(ctx context.Context, s store.Reader) (*link.Rules, error) {
+func load(ctx context.Context, s store.Reader) (*link.Site, error) {
 	domains, err := store.Domains.All(ctx, s)
 	if err != nil {
 		return nil, err
 	}
 	blocks, err := store.Blocks.All(ctx, s)
-	return link.NewRules(domains, blocks), err
+	return link.NewSite(domains, blocks), err
 }
 
 func (k *ruleKeeper) note(n link.Notice) {
@@ -84,7 +84,7 @@ func (k *ruleKeeper) update(life, ctx context.Context) error {
 			clear(k.reload.touched)
 		}
 	}
-	if k.reload == nil && (k.distrusted || time.Since(k.loadedAt) > Backstop) {
+	if k.reload == nil && (k.distrusted || time.Since(k.loadedAt) > MaxCacheAge) {
 		r := &reload{done: make(chan struct{}), touched: map[subject]bool{}}
 		k.reload = r
 		k.running.Go(func() {
@@ -125,7 +125,7 @@ func (k *ruleKeeper) adopt(ctx context.Context) error {
 }
 
 // publish reads the dirty records, and makes base with those the current rules.
-func (k *ruleKeeper) publish(ctx context.Context, base *link.Rules) error {
+func (k *ruleKeeper) publish(ctx context.Context, base *link.Site) error {
 	var (
 		mu      sync.Mutex
 		domains []link.Domain

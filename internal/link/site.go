@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// The limits on the sets that are read whole.
+// Each process can hold all domains, blocks or tokens in memory, so their numbers are limited.
 const (
 	MaxDomains = 10_000
 	MaxBlocks  = 100_000
@@ -54,63 +54,63 @@ func canonicalPath(path string) string {
 	return path
 }
 
-// place is what a block forbids, with a canonical path.
-type place struct{ host, prefix string }
+// blockScope is the host and the canonical path prefix that a block forbids.
+type blockScope struct{ host, prefix string }
 
-func (b Block) place() place { return place{b.Host, canonicalPath(b.PathPrefix)} }
+func (b Block) scope() blockScope { return blockScope{b.Host, canonicalPath(b.PathPrefix)} }
 
-// Rules is a snapshot of the domains and blocks. It never changes, so it is
-// read without a lock. The zero Rules holds none.
-type Rules struct {
+// Site is a snapshot of the domains and blocks. It never changes, so it is
+// read without a lock. The zero Site holds none.
+type Site struct {
 	generation uint64
 	domains    map[string]Domain
-	blocks     map[place]Block
-	places     map[string]place // by id
-	longest    map[string]int   // by host: no prefix on it is longer
+	blocks     map[blockScope]Block
+	scopes     map[string]blockScope // by block id
+	longest    map[string]int        // by host: the length of its longest blocked prefix
 }
 
-// NewRules returns a snapshot of the given domains and blocks.
-func NewRules(domains []Domain, blocks []Block) *Rules { return new(Rules).With(domains, blocks, nil) }
+// NewSite returns a snapshot of the given domains and blocks.
+func NewSite(domains []Domain, blocks []Block) *Site { return new(Site).With(domains, blocks, nil) }
 
-// Generation tells snapshots apart, so that a verdict can be kept beside a link
-// without keeping the snapshot alive.
-func (r *Rules) Generation() uint64 { return r.generation }
+// Generation tells snapshots apart, so that a redirector can remember whether a
+// link is blocked without keeping the snapshot alive.
+func (s *Site) Generation() uint64 { return s.generation }
 
 // Counts gives the number of domains, removed ones included, and of blocks.
-func (r *Rules) Counts() (domains, blocks int) { return len(r.domains), len(r.blocks) }
+func (s *Site) Counts() (domains, blocks int) { return len(s.domains), len(s.blocks) }
 
 // Domain looks up a host that was ever added.
-func (r *Rules) Domain(host string) (Domain, bool) {
-	d, ok := r.domains[host]
+func (s *Site) Domain(host string) (Domain, bool) {
+	d, ok := s.domains[host]
 	return d, ok
 }
 
 // Hosts lists the domains that are not removed, by name.
-func (r *Rules) Hosts() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.domains)), func(host string) bool { return r.domains[host].Removed })
+func (s *Site) Hosts() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.domains)), func(host string) bool { return s.domains[host].Removed })
 }
 
 // Block finds a block that forbids target.
-func (r *Rules) Block(target string) (Block, bool) {
-	if len(r.blocks) == 0 {
+func (s *Site) Block(target string) (Block, bool) {
+	if len(s.blocks) == 0 {
 		return Block{}, false
 	}
 	p := Split(target)
 	for host := p.Host; host != ""; _, host, _ = strings.Cut(host, ".") {
-		longest, listed := r.longest[host]
+		longest, listed := s.longest[host]
 		if !listed {
 			continue
 		}
 		// Trying each prefix of the path costs the same however many blocks share the host.
 		path := canonicalPath(p.Path)
 		for n := range min(longest, len(path)) + 1 {
-			if b, ok := r.blocks[place{host, path[:n]}]; ok {
+			if b, ok := s.blocks[blockScope{host, path[:n]}]; ok {
 				return b, true
 			}
 		}
 		// The prefix /a/ also covers /a itself.
 		folder, _, _ := strings.Cut(path, "?")
-		if b, ok := r.blocks[place{host, folder + "/"}]; ok {
+		if b, ok := s.blocks[blockScope{host, folder + "/"}]; ok {
 			return b, true
 		}
 	}
@@ -118,14 +118,14 @@ func (r *Rules) Block(target string) (Block, bool) {
 }
 
 // State is what l does for a visitor at now.
-func (r *Rules) State(l Link, now time.Time) State {
+func (s *Site) State(l Link, now time.Time) State {
 	if l.Deleted {
 		return Deleted
 	}
-	if _, blocked := r.Block(l.URL); blocked {
+	if _, blocked := s.Block(l.URL); blocked {
 		return Blocked
 	}
-	if r.domains[l.Domain].Removed {
+	if s.domains[l.Domain].Removed {
 		return Disabled
 	}
 	return l.State(now)
@@ -133,25 +133,25 @@ func (r *Rules) State(l Link, now time.Time) State {
 
 // With returns a snapshot with domains and blocks put in, and the blocks with
 // the lifted ids taken out.
-func (r *Rules) With(domains []Domain, blocks []Block, lifted []string) *Rules {
-	next := &Rules{
+func (s *Site) With(domains []Domain, blocks []Block, lifted []string) *Site {
+	next := &Site{
 		generation: rand.Uint64(),
-		domains:    cloneOrMake(r.domains),
-		blocks:     cloneOrMake(r.blocks),
-		places:     cloneOrMake(r.places),
-		longest:    cloneOrMake(r.longest),
+		domains:    cloneOrMake(s.domains),
+		blocks:     cloneOrMake(s.blocks),
+		scopes:     cloneOrMake(s.scopes),
+		longest:    cloneOrMake(s.longest),
 	}
 	for _, d := range domains {
 		next.domains[d.Host] = d
 	}
 	for _, b := range blocks {
-		at := b.place()
-		next.blocks[at], next.places[b.Name()] = b, at
-		next.longest[b.Host] = max(next.longest[b.Host], len(at.prefix))
+		scope := b.scope()
+		next.blocks[scope], next.scopes[b.Name()] = b, scope
+		next.longest[b.Host] = max(next.longest[b.Host], len(scope.prefix))
 	}
 	for _, id := range lifted {
-		delete(next.blocks, next.places[id])
-		delete(next.places, id)
+		delete(next.blocks, next.scopes[id])
+		delete(next.scopes, id)
 	}
 	return next
 }

@@ -1,0 +1,54 @@
+// Package linktest fills a link's settings by reflection. A test that ranges over
+// them covers a new setting without being edited, and fails where it was missed.
+package linktest
+
+import (
+	"encoding/json"
+	"reflect"
+	"testing"
+
+	"billet/internal/link"
+)
+
+// Setting is one field of link.Settings, with the value in its example tag.
+type Setting struct {
+	Name    string          // in JSON
+	Example json.RawMessage // the value
+	// Settings is Plain, but with this one field set to the example.
+	Settings link.Settings
+}
+
+// Plain is the settings of a link that has only a target.
+func Plain() link.Settings {
+	return link.Settings{URL: "https://example.com/plain", Status: link.DefaultStatus}
+}
+
+// Each returns every setting. It fails the test if one lacks a usable example.
+func Each(tb testing.TB) []Setting {
+	tb.Helper()
+	var all []Setting
+	for name, field := range link.SettingFields() {
+		s := Setting{Name: name, Example: json.RawMessage(field.Tag.Get("example")), Settings: Plain()}
+		// A text or a time is written without quotes.
+		if !json.Valid(s.Example) || field.Type.Kind() == reflect.String {
+			s.Example, _ = json.Marshal(string(s.Example)) // any string can be encoded
+		}
+		value := reflect.ValueOf(&s.Settings).Elem().FieldByIndex(field.Index)
+		err := json.Unmarshal(s.Example, value.Addr().Interface())
+		if name == "" || err != nil || value.IsZero() || reflect.DeepEqual(s.Settings, Plain()) {
+			tb.Fatalf("link.Settings.%s needs a json tag, and an example tag with a value other than its default (%v)", field.Name, err)
+		}
+		all = append(all, s)
+	}
+	return all
+}
+
+// Full is the settings with every field set to its example.
+func Full(tb testing.TB) link.Settings {
+	tb.Helper()
+	full := Plain()
+	for _, s := range Each(tb) {
+		full = full.With(s.Settings, []string{s.Name})
+	}
+	return full
+}
