@@ -41,6 +41,11 @@ func (b *Bed) Billet(role string, args ...string) (*Billet, error) {
 	if err != nil {
 		return nil, err
 	}
+	return b.BilletFrom(binary, role, args...)
+}
+
+// BilletFrom is like Billet, but runs the given binary, such as ReleasedBinary.
+func (b *Bed) BilletFrom(binary, role string, args ...string) (*Billet, error) {
 	dir, err := b.Folder(role)
 	if err != nil {
 		return nil, err
