@@ -18,16 +18,16 @@ import (
 
 // browser is one tab of a real Chromium, which can reach loopback only.
 type browser struct {
-	world
+	fixture
 	ctx context.Context
 }
 
-func (w world) browser() browser {
-	w.Helper()
-	testbed.NeedServers(w)
+func (f fixture) browser() browser {
+	f.Helper()
+	testbed.NeedServers(f)
 	program, err := testbed.Find("chromium", "chromium-browser", "google-chrome")
-	w.check(err)
-	// Its own agent says HeadlessChrome, which Billet counts as a bot.
+	f.check(err)
+	// Chromium's own User-Agent says HeadlessChrome, which Billet counts as a bot.
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.UserAgent(chrome), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Env("TZ=Europe/Oslo"))
@@ -37,9 +37,9 @@ func (w world) browser() browser {
 	ctx, stopWaiting := context.WithTimeout(context.Background(), 5*time.Minute)
 	ctx, stopProgram := chromedp.NewExecAllocator(ctx, options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
-	w.Cleanup(func() { closeTab(); stopProgram(); stopWaiting() })
-	b := browser{w, ctx}
-	w.check(chromedp.Do(ctx, chromedp.EmulateViewport(1280, 800)))
+	f.Cleanup(func() { closeTab(); stopProgram(); stopWaiting() })
+	b := browser{f, ctx}
+	f.check(chromedp.Do(ctx, chromedp.EmulateViewport(1280, 800)))
 	return b
 }
 
@@ -50,8 +50,8 @@ func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.check(chromedp.Do(ctx, steps...))
 }
 
-// loads runs steps that lead to another page, and waits for it.
-func (b browser) loads(steps ...chromedp.Action[chromedp.Void]) {
+// doAndAwaitPage runs steps that lead to another page, and waits for it.
+func (b browser) doAndAwaitPage(steps ...chromedp.Action[chromedp.Void]) {
 	b.Helper()
 	ctx, cancel := context.WithTimeout(b.ctx, 40*time.Second)
 	defer cancel()
@@ -61,16 +61,16 @@ func (b browser) loads(steps ...chromedp.Action[chromedp.Void]) {
 
 func (b browser) open(url string) {
 	b.Helper()
-	b.loads(chromedp.Navigate(url))
+	b.doAndAwaitPage(chromedp.Navigate(url))
 }
 
 func (b browser) click(selector string) {
 	b.Helper()
-	b.loads(chromedp.Click(chromedp.CSS(selector)))
+	b.doAndAwaitPage(chromedp.Click(chromedp.CSS(selector)))
 }
 
-// enter types into whatever has the focus, and presses Enter.
-func (b browser) enter(text string) {
+// typeAndSubmit types into whatever has the focus, and presses Enter.
+func (b browser) typeAndSubmit(text string) {
 	b.Helper()
 	b.eventually(10*time.Second, func() error { // autofocus comes with the first frame
 		if tag := b.eval("document.activeElement.tagName"); tag != "INPUT" {
@@ -78,7 +78,7 @@ func (b browser) enter(text string) {
 		}
 		return nil
 	})
-	b.loads(chromedp.KeyEvent(text + kb.Enter))
+	b.doAndAwaitPage(chromedp.KeyEvent(text + kb.Enter))
 }
 
 // fill replaces a field's value, and leaves the focus in it.
@@ -106,7 +106,8 @@ func (b browser) download(selector, pattern string) (text string) {
 	b.eventually(30*time.Second, func() error {
 		names, _ := filepath.Glob(filepath.Join(folder, pattern)) // the pattern is well formed
 		file, err := os.ReadFile(strings.Join(names, ""))
-		if text = string(file); err == nil && text == "" {
+		text = string(file)
+		if err == nil && text == "" {
 			return errors.New("the file is empty")
 		}
 		return err
@@ -126,7 +127,7 @@ func (b browser) text(selector string) string {
 	return b.eval(fmt.Sprintf("[...document.querySelectorAll(%q)].map(e => e.value ?? e.textContent).join('|')", selector))
 }
 
-func (b browser) sees(selector, want string) {
+func (b browser) expectText(selector, want string) {
 	b.Helper()
 	if got := b.text(selector); !strings.Contains(got, want) {
 		b.Fatalf("%s at %s reads %q, want %q", selector, b.eval("location.href"), got, want)
@@ -136,5 +137,5 @@ func (b browser) sees(selector, want string) {
 func (b browser) signIn(u user) {
 	b.Helper()
 	b.open(u.api + "/-/sign-in")
-	b.enter(u.token)
+	b.typeAndSubmit(u.token)
 }

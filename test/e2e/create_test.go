@@ -16,92 +16,97 @@ import (
 )
 
 func TestALinkComesBackAsItWasAskedFor(t *testing.T) {
-	everywhere(t, func(w world) {
-		u, key := w.member(), unique()
+	t.Parallel()
+	onEachSystem(t, func(f fixture) {
+		u, key := f.member(), unique()
 		made := u.call("POST", "/links", `{"url":"example.com/a","key":"`+key+`","title":"<b>Hi</b>","tags":[" x ","y","x"],"redirect_status":307,
 			"forward_query":true,"starts_at":"2020-01-01T01:00:00+01:00","expires_at":"2090-01-01T00:00:00.123456Z"}`)
-		read := u.via(1).call("GET", "/links/"+key, "")
+		read := u.viaCreator(1).call("GET", "/links/"+key, "")
 		if made.status != 201 || made.body != read.body || read.header.Get("ETag") != `"1"` || made.header.Get("Location") != "/api/v1/links/"+key {
-			w.Fatalf("made %+v\nread %+v", made, read)
+			f.Fatalf("made %+v\nread %+v", made, read)
 		}
 		var got client.Link
-		w.check(json.Unmarshal([]byte(read.body), &got))
+		f.check(json.Unmarshal([]byte(read.body), &got))
 		want := client.Link{
-			Key: key, ShortURL: w.Redirectors[0].Public + "/" + key, URL: "https://example.com/a", Title: "<b>Hi</b>", Tags: []string{"x", "y"},
+			Key: key, ShortURL: f.Redirectors[0].Public + "/" + key, URL: "https://example.com/a", Title: "<b>Hi</b>", Tags: []string{"x", "y"},
 			RedirectStatus: 307, ForwardQuery: true, State: "active", Owner: u.owner, CreatedBy: strings.Split(u.token, "_")[1], Version: 1,
 			StartsAt: new(time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)), ExpiresAt: new(time.Date(2090, 1, 1, 0, 0, 0, 123e6, time.UTC)),
 			CreatedAt: got.UpdatedAt, UpdatedAt: got.CreatedAt,
 		}
 		if diff := cmp.Diff(want, got); diff != "" || time.Since(got.CreatedAt).Abs() > time.Minute {
-			w.Errorf("made at %v (-want +got)\n%s", got.CreatedAt, diff)
+			f.Errorf("made at %v (-want +got)\n%s", got.CreatedAt, diff)
 		}
 	})
 }
 
 func TestTheSameRequestOfTheSameOwnerGivesTheSameLink(t *testing.T) {
-	everywhere(t, func(w world) {
-		u := w.member()
+	t.Parallel()
+	onEachSystem(t, func(f fixture) {
+		u := f.member()
 		first := u.expect(201, "POST", "/links", `{"url":"https://example.com/same","tags":["a","b"]}`)
-		colleague := w.newUser(u.owner, "member").via(1)
+		colleague := f.newUser(u.owner, "member").viaCreator(1)
 		if again := colleague.expect(200, "POST", "/links", `{"url":" EXAMPLE.com/same","tags":["b","a"],"redirect_status":302,"reuse":true}`); again.Key != first.Key {
-			w.Errorf("got %s, then %s", first.Key, again.Key)
+			f.Errorf("got %s, then %s", first.Key, again.Key)
 		}
 		keys := []string{first.Key}
 		for _, other := range []string{`"tags":["a"]`, `"tags":["a","b"],"title":"t"`, `"tags":["a","b"],"forward_query":true`, `"tags":["a","b"],"reuse":false`, `"key_length":10`} {
 			keys = append(keys, u.expect(201, "POST", "/links", `{"url":"https://example.com/same",`+other+`}`).Key)
 		}
-		w.member().expect(201, "POST", "/links", `{"url":"https://example.com/same","tags":["a","b"]}`)
+		f.member().expect(201, "POST", "/links", `{"url":"https://example.com/same","tags":["a","b"]}`)
 
 		slices.Reverse(keys)
-		if found := u.keys(client.Query{URL: "example.com/same"}); !slices.Equal(found, keys) || len(keys[0]) != 10 {
-			w.Errorf("the long URL has the links %q, want %q", found, keys)
+		if found := u.listKeys(client.Query{URL: "example.com/same"}); !slices.Equal(found, keys) || len(keys[0]) != 10 {
+			f.Errorf("the long URL has the links %q, want %q", found, keys)
 		}
 	})
 }
 
 func TestACustomKeyIsKeptOrRefused(t *testing.T) {
-	everywhere(t, func(w world) {
-		u, key := w.member(), unique()
+	t.Parallel()
+	onEachSystem(t, func(f fixture) {
+		u, key := f.member(), unique()
 		body := func(key, more string) string { return `{"url":"https://example.com/","key":"` + key + `"` + more + `}` }
 		u.expect(201, "POST", "/links", body(key, ""))
-		u.via(1).expect(200, "POST", "/links", body(key, ""))
-		w.refusal(u.call("POST", "/links", body(key, `,"title":"other"`)), 409, "key_taken", key)
-		w.refusal(u.call("POST", "/links", body(key, `,"reuse":false`)), 409, "key_taken", key)
-		w.refusal(w.member().call("POST", "/links", body(key, "")), 409, "key_taken", key)
-		w.refusal(u.call("POST", "/links", body(strings.ToUpper(key), "")), 409, "key_taken", "only by case")
+		u.viaCreator(1).expect(200, "POST", "/links", body(key, ""))
+		f.expectProblem(u.call("POST", "/links", body(key, `,"title":"other"`)), 409, "key_taken", key)
+		f.expectProblem(u.call("POST", "/links", body(key, `,"reuse":false`)), 409, "key_taken", key)
+		f.expectProblem(f.member().call("POST", "/links", body(key, "")), 409, "key_taken", key)
+		f.expectProblem(u.call("POST", "/links", body(strings.ToUpper(key), "")), 409, "key_taken", "only by case")
 		u.expect(201, "POST", "/links", body(key+"aB", ""))
 		u.expect(201, "POST", "/links", body(key+"Ab", ""))
 	})
 }
 
 func TestAnIdempotencyKeyReplaysItsLinkAsItNowIs(t *testing.T) {
-	everywhere(t, func(w world) {
-		u := w.member()
+	t.Parallel()
+	onEachSystem(t, func(f fixture) {
+		u := f.member()
 		for _, more := range []string{`"reuse":false`, `"reuse":true`, `"reuse":false,"key":"` + unique() + `"`} {
 			body, key := `{"url":"https://example.com/once",`+more+`}`, []string{"Idempotency-Key", unique()}
 			first := u.expect(201, "POST", "/links", body, key...)
 			u.edit(first, client.Patch{URL: new("https://example.com/moved")})
-			if again := u.via(1).expect(200, "POST", "/links", body, key...); again.Key != first.Key || again.URL != "https://example.com/moved" {
-				w.Errorf("%s: got %+v", more, again)
+			if again := u.viaCreator(1).expect(200, "POST", "/links", body, key...); again.Key != first.Key || again.URL != "https://example.com/moved" {
+				f.Errorf("%s: got %+v", more, again)
 			}
-			w.refusal(u.call("POST", "/links", `{"url":"https://example.com/other"}`, key...), 422, "idempotency_key_reused", "another body")
-			w.member().expect(201, "POST", "/links", `{"url":"https://example.com/other"}`, key...)
-			w.check(u.Delete(w.Context(), first.Ref()))
-			w.refusal(u.call("POST", "/links", body, key...), 404, "not_found", "since been deleted")
+			f.expectProblem(u.call("POST", "/links", `{"url":"https://example.com/other"}`, key...), 422, "idempotency_key_reused", "another body")
+			f.member().expect(201, "POST", "/links", `{"url":"https://example.com/other"}`, key...)
+			f.check(u.Delete(f.Context(), first.Ref()))
+			f.expectProblem(u.call("POST", "/links", body, key...), 404, "not_found", "since been deleted")
 		}
 	})
 }
 
 func TestEachStyleOfKey(t *testing.T) {
+	t.Parallel()
 	for style, shape := range map[string]string{"scrambled": `^[0-9a-zA-Z]{6}$`, "sequential": `^[0-9a-zA-Z]{1,4}$`, "hash": `^[0-9a-zA-Z]{7}$`} {
 		t.Run(style, func(t *testing.T) {
-			configured(t, []string{"--keys", style, "--allow-scheme", "mailto", "--retention", "30d"}, func(w world) {
-				u, target := w.admin(), "mailto:"+unique()+"@example.com"
+			onEachStore(t, []string{"--keys", style, "--allow-scheme", "mailto", "--retention", "30d"}, func(f fixture) {
+				u, target := f.admin(), "mailto:"+unique()+"@example.com"
 				a, b := u.create(client.CreateRequest{URL: target}), u.create(client.CreateRequest{URL: target, Reuse: new(false)})
 				for _, l := range []client.Link{a, b} {
-					w.check(w.leads(l))
+					f.check(f.redirects(l))
 					if !regexp.MustCompile(shape).MatchString(l.Key) || a.Key == b.Key || l.ExpiresAt.Sub(l.CreatedAt) != 30*24*time.Hour {
-						w.Errorf("got %+v", l)
+						f.Errorf("got %+v", l)
 					}
 				}
 			})
@@ -110,8 +115,9 @@ func TestEachStyleOfKey(t *testing.T) {
 }
 
 func TestEachLimitIsReachedAndThenRefusedByName(t *testing.T) {
-	everywhere(t, func(w world) {
-		u := w.member()
+	t.Parallel()
+	onEachSystem(t, func(f fixture) {
+		u := f.member()
 		link := func(field, value string) string {
 			return `{"url":"https://example.com/","` + field + `":` + value + `}`
 		}
@@ -146,23 +152,24 @@ func TestEachLimitIsReachedAndThenRefusedByName(t *testing.T) {
 		} {
 			a := u.call("POST", c.path, c.body(c.limit))
 			if a.status >= 300 {
-				w.Errorf("at the limit of %d: %d %.200s", c.limit, a.status, a.body)
+				f.Errorf("at the limit of %d: %d %.200s", c.limit, a.status, a.body)
 			}
 			if l := (client.Link{}); c.path == "/links" && json.Unmarshal([]byte(a.body), &l) == nil {
-				w.check(w.leads(l))
+				f.check(f.redirects(l))
 			}
 			// Asking first, as curl does, spares sending a body that will be refused unread.
 			over := u.call("POST", c.path, c.body(c.limit+1), "Expect", "100-continue")
 			if over.status != c.status || !strings.Contains(over.body, c.says) {
-				w.Errorf("past the limit of %d: %d %.200s", c.limit, over.status, over.body)
+				f.Errorf("past the limit of %d: %d %.200s", c.limit, over.status, over.body)
 			}
 		}
 	})
 }
 
 func TestBadInputNamesItsFieldAndCause(t *testing.T) {
-	everywhere(t, func(w world) {
-		u := w.member()
+	t.Parallel()
+	onEachSystem(t, func(f fixture) {
+		u := f.member()
 		for body, says := range map[string]string{
 			`{"long_url":"example.com"}`:        "long_url: is not something that this route takes",
 			`{}`:                                "url: is required",
@@ -180,35 +187,36 @@ func TestBadInputNamesItsFieldAndCause(t *testing.T) {
 			`{"url":"example.com","expires_at":"tomorrow"}`:                                                "expires_at: expected string to be RFC 3339",
 			`{"url":"example.com","expires_at":"2020-01-01T00:00:00Z"}`:                                    "expires_at: lies in the past",
 			`{"url":"example.com","starts_at":"2091-01-01T00:00:00Z","expires_at":"2090-01-01T00:00:00Z"}`: "expires_at: must be after starts_at",
-			`{"url":"` + w.Redirectors[0].Public + `/abc"}`:                                                "url: is already a short link",
+			`{"url":"` + f.Redirectors[0].Public + `/abc"}`:                                                "url: is already a short link",
 		} {
-			w.refusal(u.call("POST", "/links", body), 422, "invalid", says)
+			f.expectProblem(u.call("POST", "/links", body), 422, "invalid", says)
 		}
 		for query, says := range map[string]string{
 			"tags=a": "tags: is not something", "tag=a&tag=b": "only once", "tag=%ff": "UTF-8", "url=50%off": "percent-encoded",
 			"url=": "url: must not be empty", "limit=0": "limit:", "limit=1001": "limit:", "cursor=abc": "cursor:", "url=hello": "url: is not a URL",
 		} {
-			w.refusal(u.call("GET", "/links?"+query, ""), 422, "invalid", says)
+			f.expectProblem(u.call("GET", "/links?"+query, ""), 422, "invalid", says)
 		}
-		w.refusal(u.call("POST", "/links", `{"url":"example.com","tags":[`+strings.Repeat("0,", 5000)+`0]}`), 422, "limit_exceeded", "20 tags")
-		w.refusal(u.call("GET", "/links/%ff", ""), 404, "not_found", "")
-		w.refusal(u.call("GET", "/nothing", ""), 404, "no_route", "openapi.json")
-		w.refusal(u.call(http.MethodPut, "/links/a", "{}"), 405, "no_route", "GET or PATCH or DELETE")
-		if keys := u.keys(client.Query{}); len(keys) > 0 {
-			w.Errorf("refused requests made %q", keys)
+		f.expectProblem(u.call("POST", "/links", `{"url":"example.com","tags":[`+strings.Repeat("0,", 5000)+`0]}`), 422, "limit_exceeded", "20 tags")
+		f.expectProblem(u.call("GET", "/links/%ff", ""), 404, "not_found", "")
+		f.expectProblem(u.call("GET", "/nothing", ""), 404, "no_route", "openapi.json")
+		f.expectProblem(u.call(http.MethodPut, "/links/a", "{}"), 405, "no_route", "GET or PATCH or DELETE")
+		if keys := u.listKeys(client.Query{}); len(keys) > 0 {
+			f.Errorf("refused requests made %q", keys)
 		}
 	})
 }
 
 func TestABatchHasAResultForEachRowAndIsSafeToRepeat(t *testing.T) {
-	everywhere(t, func(w world) {
-		u, key := w.member(), unique()
+	t.Parallel()
+	onEachSystem(t, func(f fixture) {
+		u, key := f.member(), unique()
 		body := `{"links":[{"url":"example.com/1"},{"url":"no"},{"url":"example.com/2","key":"` + key + `"},{"url":"example.com/3","reuse":false},
 			{"url":"example.com/3","reuse":false},{"url":"example.com","colour":1},null,{"url":"example.com","tags":"a"}]}`
 		var made []string
 		for creator, ok := range []int{201, 200} {
 			var batch client.BatchResults
-			w.check(json.Unmarshal([]byte(u.via(creator).call("POST", "/links:batch", body, "Idempotency-Key", key).body), &batch))
+			f.check(json.Unmarshal([]byte(u.viaCreator(creator).call("POST", "/links:batch", body, "Idempotency-Key", key).body), &batch))
 			var got []string
 			for _, r := range batch.Results {
 				if r.Error != nil {
@@ -216,27 +224,27 @@ func TestABatchHasAResultForEachRowAndIsSafeToRepeat(t *testing.T) {
 					continue
 				}
 				got, made = append(got, fmt.Sprint(r.Status)), append(made, r.Link.Key)
-				w.check(w.leads(*r.Link))
+				f.check(f.redirects(*r.Link))
 			}
 			if want := fmt.Sprintf("[%d 422 url %[1]d %[1]d %[1]d 422 colour 422  422 tags]", ok); fmt.Sprint(got) != want {
-				w.Fatalf("got %v, want %s", got, want)
+				f.Fatalf("got %v, want %s", got, want)
 			}
 		}
-		if listed := u.keys(client.Query{}); !slices.Equal(made[:4], made[4:]) || len(listed) != 4 {
-			w.Errorf("made %q, and listed %q", made, listed)
+		if listed := u.listKeys(client.Query{}); !slices.Equal(made[:4], made[4:]) || len(listed) != 4 {
+			f.Errorf("made %q, and listed %q", made, listed)
 		}
-		w.refusal(u.call("POST", "/links:batch", `{"links":[{"url":"example.com/1"}]}`, "Idempotency-Key", key), 422, "idempotency_key_reused", "")
-		w.refusal(u.call("POST", "/links:batch", `[{"url":"example.com/1"}]`), 422, "invalid", `{"links": [...]}`)
+		f.expectProblem(u.call("POST", "/links:batch", `{"links":[{"url":"example.com/1"}]}`, "Idempotency-Key", key), 422, "idempotency_key_reused", "")
+		f.expectProblem(u.call("POST", "/links:batch", `[{"url":"example.com/1"}]`), 422, "invalid", `{"links": [...]}`)
 
 		full := make([]client.CreateRequest, 200) // the limit itself has a test of its own
 		for i := range full {
 			full[i].URL = fmt.Sprintf("https://example.com/full/%d", i%100)
 		}
-		results, err := u.CreateBatch(w.Context(), full)
-		w.check(err)
+		results, err := u.CreateBatch(f.Context(), full)
+		f.check(err)
 		for i, r := range results {
 			if r.Link == nil || r.Link.URL != full[i].URL || r.Link.Key != results[i%100].Link.Key {
-				w.Fatalf("row %d: %+v", i, r)
+				f.Fatalf("row %d: %+v", i, r)
 			}
 		}
 	})

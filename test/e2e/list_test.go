@@ -10,8 +10,9 @@ import (
 )
 
 func TestLinksAreFoundByTagKeyHostAndTitle(t *testing.T) {
-	everywhere(t, func(w world) {
-		u, stem := w.member(), unique()
+	t.Parallel()
+	onEachSystem(t, func(f fixture) {
+		u, stem := f.member(), unique()
 		host := stem + ".example"
 		links := map[string]client.Link{}
 		for _, req := range []client.CreateRequest{
@@ -26,15 +27,15 @@ func TestLinksAreFoundByTagKeyHostAndTitle(t *testing.T) {
 			req.Key = stem + name
 			links[name] = u.create(req)
 		}
-		w.member().create(client.CreateRequest{URL: "https://" + host + "/x", Key: stem + "z", Title: "sale", Tags: []string{"ads"}})
+		f.member().create(client.CreateRequest{URL: "https://" + host + "/x", Key: stem + "z", Title: "sale", Tags: []string{"ads"}})
 		u.edit(links["e"], client.Patch{Title: new("moved sale"), Tags: &[]string{"after"}})
-		w.check(u.Delete(w.Context(), links["f"].Ref()))
+		f.check(u.Delete(f.Context(), links["f"].Ref()))
 
 		expect := func(who user, q client.Query, want string) {
-			w.Helper()
+			f.Helper()
 			for _, q.Limit = range []int{1, 50} {
-				if got := strings.ReplaceAll(strings.Join(who.keys(q), ""), stem, ""); got != want {
-					w.Errorf("%+v: got %q, want %q", q, got, want)
+				if got := strings.ReplaceAll(strings.Join(who.listKeys(q), ""), stem, ""); got != want {
+					f.Errorf("%+v: got %q, want %q", q, got, want)
 				}
 			}
 		}
@@ -49,34 +50,35 @@ func TestLinksAreFoundByTagKeyHostAndTitle(t *testing.T) {
 		} {
 			expect(u, q, want)
 		}
-		expect(w.admin(), client.Query{Search: host}, "zcba")
-		expect(w.admin(), client.Query{URL: host + "/x"}, "za")
-		expect(w.admin(), client.Query{Owner: u.owner}, "edcba")
+		expect(f.admin(), client.Query{Search: host}, "zcba")
+		expect(f.admin(), client.Query{URL: host + "/x"}, "za")
+		expect(f.admin(), client.Query{Owner: u.owner}, "edcba")
 	})
 }
 
 func TestPagingNeitherRepeatsNorSkipsWhileLinksAreMadeAndEdited(t *testing.T) {
-	everywhere(t, func(w world) {
-		u := w.member()
+	t.Parallel()
+	onEachSystem(t, func(f fixture) {
+		u := f.member()
 		reqs := make([]client.CreateRequest, 120)
 		for i := range reqs {
 			reqs[i].URL = fmt.Sprint("example.com/", i)
 		}
-		_, err := u.CreateBatch(w.Context(), reqs) // so that many share a millisecond
-		w.check(err)
-		whole, err := u.List(w.Context(), client.Query{Limit: 120})
+		_, err := u.CreateBatch(f.Context(), reqs) // so that many share a millisecond
+		f.check(err)
+		whole, err := u.List(f.Context(), client.Query{Limit: 120})
 		if err != nil || len(whole.Links) != 120 || whole.NextCursor != "" ||
 			!slices.IsSortedFunc(whole.Links, func(a, b client.Link) int { return b.CreatedAt.Compare(a.CreatedAt) }) {
-			w.Fatalf("got %d links, the cursor %q, %v", len(whole.Links), whole.NextCursor, err)
+			f.Fatalf("got %d links, the cursor %q, %v", len(whole.Links), whole.NextCursor, err)
 		}
 
 		seen := 0
 		for q := (client.Query{Limit: 7}); seen == 0 || q.Cursor != ""; {
-			page, err := u.via(seen).List(w.Context(), q)
-			w.check(err)
+			page, err := u.viaCreator(seen).List(f.Context(), q)
+			f.check(err)
 			for _, l := range page.Links {
 				if seen == 120 || l.Key != whole.Links[seen].Key {
-					w.Fatalf("link number %d is %s", seen, l.Key)
+					f.Fatalf("link number %d is %s", seen, l.Key)
 				}
 				seen++
 			}
@@ -85,7 +87,7 @@ func TestPagingNeitherRepeatsNorSkipsWhileLinksAreMadeAndEdited(t *testing.T) {
 			u.edit(whole.Links[(seen*37)%120], client.Patch{Title: new(unique())})
 		}
 		if seen != 120 {
-			w.Errorf("paging ended after %d links", seen)
+			f.Errorf("paging ended after %d links", seen)
 		}
 	})
 }

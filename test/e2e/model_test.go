@@ -24,9 +24,9 @@ type modelLink struct {
 
 func (l *modelLink) active() bool { return !l.deleted && !l.disabled && !l.expired }
 
-// model says what two owners' requests should lead to.
+// model is a simple in-memory Billet, which predicts the results of two owners' requests.
 type model struct {
-	world
+	fixture
 	owners  [2]user
 	stem    string
 	links   []*modelLink // oldest first
@@ -34,13 +34,13 @@ type model struct {
 	reusing map[string]*modelLink // by owner and request
 }
 
-func TestRandomLivesOfLinksFollowTheModel(t *testing.T) {
-	everywhere(t, func(w world) {
-		seeded.Check(w.T, 8, func(t *rapid.T) {
-			m := &model{world: w, owners: [2]user{w.member(), w.member()}, stem: unique(), byKey: map[string]*modelLink{}, reusing: map[string]*modelLink{}}
+func TestRandomCreatesAndChangesFollowTheModel(t *testing.T) {
+	onEachSystem(t, func(f fixture) {
+		seeded.Check(f.T, 8, func(t *rapid.T) {
+			m := &model{fixture: f, owners: [2]user{f.member(), f.member()}, stem: unique(), byKey: map[string]*modelLink{}, reusing: map[string]*modelLink{}}
 			for range 50 {
 				who := rapid.IntRange(0, 1).Draw(t, "owner")
-				u := m.owners[who].via(rapid.IntRange(0, 1).Draw(t, "creator"))
+				u := m.owners[who].viaCreator(rapid.IntRange(0, 1).Draw(t, "creator"))
 				if len(m.links) == 0 || rapid.Bool().Draw(t, "create") {
 					m.create(t, u, who)
 				} else {
@@ -67,6 +67,7 @@ func (m *model) create(t *rapid.T, u user, who int) {
 	l.request = fmt.Sprint(who, l.url, l.tag, l.key)
 	got, err := u.Create(m.Context(), client.CreateRequest{URL: l.url, Key: l.key, Tags: []string{l.tag}, Reuse: &reuse})
 
+	// held is the link that may answer or block this request.
 	held := m.reusing[l.request]
 	if l.key != "" {
 		held = m.byKey[l.key]
@@ -90,8 +91,8 @@ func (m *model) create(t *rapid.T, u user, who int) {
 		l.key = got.Key
 		m.links = append(slices.DeleteFunc(m.links, func(old *modelLink) bool { return old.key == l.key }), l)
 		m.byKey[l.key] = l
-		// The visit puts the link in every cache, for later changes to dislodge.
-		if err := m.leads(got); err != nil {
+		// The visit puts the link in every cache, so later changes must invalidate it.
+		if err := m.redirects(got); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -112,7 +113,9 @@ func (m *model) change(t *rapid.T, u user, who int) {
 		next.disabled = !l.disabled
 		p.Disabled = &next.disabled
 	case "expire":
-		if next.expired, p.ExpiresAt = !l.expired, new(time.Time); next.expired {
+		next.expired = !l.expired
+		p.ExpiresAt = new(time.Time) // the zero time clears the expiry
+		if next.expired {
 			*p.ExpiresAt = time.Now().Add(30 * time.Millisecond)
 			defer func() { time.Sleep(time.Until(*p.ExpiresAt)) }()
 		}
@@ -155,7 +158,7 @@ func (m *model) verify(t *rapid.T) {
 					want = append(want, l.key)
 				}
 			}
-			if got := u.keys(q); !slices.Equal(got, want) {
+			if got := u.listKeys(q); !slices.Equal(got, want) {
 				t.Fatalf("owner %d, %+v: got %q, want %q", who, q, got, want)
 			}
 		}

@@ -21,63 +21,65 @@ import (
 	"billet/client"
 )
 
-func (w world) decodeQR(image []byte) string {
-	w.Helper()
+func (f fixture) decodeQR(image []byte) string {
+	f.Helper()
 	picture, err := png.Decode(bytes.NewReader(image))
-	w.check(err)
+	f.check(err)
 	text, err := goqr.Decode(picture)
-	w.check(err)
+	f.check(err)
 	return text
 }
 
 func TestInABrowserALinkIsMadeCopiedFollowedCountedAndEdited(t *testing.T) {
-	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprintf(w, "<h1>%s</h1>", r.URL.Path) }))
+	t.Parallel()
+	site := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) { fmt.Fprintf(rw, "<h1>%s</h1>", r.URL.Path) }))
 	defer site.Close()
-	configured(t, []string{"--click-flush", "200ms"}, func(w world) {
-		b, u := w.browser(), w.member()
+	onEachStore(t, []string{"--click-flush", "200ms"}, func(f fixture) {
+		b, u := f.browser(), f.member()
 		_, err := chromedp.CallBrowser(b.ctx, cdpbrowser.SetPermission, cdpbrowser.SetPermissionParams{
 			Permission: &cdpbrowser.PermissionDescriptor{Name: "clipboard-read"}, Setting: cdpbrowser.PermissionSettingGranted,
 		})
-		w.check(err)
+		f.check(err)
 		b.open(u.api)
-		b.enter("not-a-token")
-		b.sees("#token-note", "wrong")
-		b.enter(u.token)
+		b.typeAndSubmit("not-a-token")
+		b.expectText("#token-note", "wrong")
+		b.typeAndSubmit(u.token)
 
-		b.enter(site.URL + "/first")
+		b.typeAndSubmit(site.URL + "/first")
 		short := b.text(".result .short")
 		b.do(chromedp.KeyEvent(kb.Enter)) // the Copy button has the focus
-		w.eventually(10*time.Second, func() error {
-			if copied := b.eval("navigator.clipboard.readText()"); copied != short || !strings.HasPrefix(short, w.Redirectors[0].Public) {
+		f.eventually(10*time.Second, func() error {
+			if copied := b.eval("navigator.clipboard.readText()"); copied != short || !strings.HasPrefix(short, f.Redirectors[0].Public) {
 				return fmt.Errorf("%q was copied, and %q shown", copied, short)
 			}
 			return nil
 		})
 		shown, err := chromedp.Run(b.ctx, chromedp.ScreenshotScale(chromedp.CSS(".result .qr"), 3))
-		if w.check(err); w.decodeQR(shown) != short {
-			w.Errorf("the QR code on the page reads %q", w.decodeQR(shown))
+		f.check(err)
+		if f.decodeQR(shown) != short {
+			f.Errorf("the QR code on the page reads %q", f.decodeQR(shown))
 		}
 
 		b.click(".result .short")
-		b.sees("h1", "/first")
+		b.expectText("h1", "/first")
 		b.open(u.api + "/-/links")
 		b.click(".links .about a")
 		page := b.eval("location.href")
-		w.eventually(15*time.Second, func() error {
+		f.eventually(15*time.Second, func() error {
 			if b.open(page); b.text("#clicks") != "1" {
 				return errors.New("the click does not show")
 			}
 			return nil
 		})
 		if bars := b.text(".chart g:has(.bar) title"); !regexp.MustCompile(`^\d+ \w+: 1$`).MatchString(bars) {
-			w.Errorf("the chart's bars are %q", bars)
+			f.Errorf("the chart's bars are %q", bars)
 		}
-		b.sees(".ranking", "Chrome1")
+		b.expectText(".ranking", "Chrome1")
 
 		b.fill("url", site.URL+"/second")
-		b.enter("")
-		b.sees(".notice", "Saved")
-		w.promised(func() error {
+		b.typeAndSubmit("")
+		b.expectText(".notice", "Saved")
+		f.withinTwoSeconds(func() error {
 			if b.open(short); b.text("h1") != "/second" {
 				return errors.New("the link leads to " + b.text("h1"))
 			}
@@ -87,13 +89,14 @@ func TestInABrowserALinkIsMadeCopiedFollowedCountedAndEdited(t *testing.T) {
 }
 
 func TestWithoutJavaScriptFormsKeepWhatWasTypedAndAskBeforeDeleting(t *testing.T) {
-	w := single(t)
-	b, u, key := w.browser(), w.member(), unique()
+	t.Parallel()
+	f := single(t)
+	b, u, key := f.browser(), f.member(), unique()
 	_, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
-	w.check(err)
+	f.check(err)
 	b.open(u.api + "/-/links")
-	b.enter(u.token)
-	b.sees(".empty", "No links yet")
+	b.typeAndSubmit(u.token)
+	b.expectText(".empty", "No links yet")
 	b.click(".empty .button")
 
 	b.do(chromedp.Click(chromedp.CSS("summary")))
@@ -101,11 +104,11 @@ func TestWithoutJavaScriptFormsKeepWhatWasTypedAndAskBeforeDeleting(t *testing.T
 		b.fill(id, value)
 	}
 	b.fill("key", "two words")
-	b.enter("")
-	b.sees("details[open] #key[aria-invalid] + .error", "This may hold letters")
-	b.sees("#url, #key, #title, #tags, #expires_at", "example.com/a|two words|A title|one, two,|2090-07-01T12:00")
+	b.typeAndSubmit("")
+	b.expectText("details[open] #key[aria-invalid] + .error", "This may hold letters")
+	b.expectText("#url, #key, #title, #tags, #expires_at", "example.com/a|two words|A title|one, two,|2090-07-01T12:00")
 	b.fill("key", key)
-	b.enter("")
+	b.typeAndSubmit("")
 	l := u.expect(200, "GET", "/links/"+key, "")
 	if fmt.Sprint(l.Title, l.Tags, l.ExpiresAt) != "A title[one two] 2090-07-01 12:00:00 +0000 UTC" || b.text("[data-copy]:not([hidden])") != "" {
 		t.Errorf("made %+v", l)
@@ -116,88 +119,90 @@ func TestWithoutJavaScriptFormsKeepWhatWasTypedAndAskBeforeDeleting(t *testing.T
 	b.click(".result a.button")
 	u.edit(l, client.Patch{Title: new("Theirs")})
 	b.fill("title", "Mine")
-	b.enter("")
-	b.sees("#edit .notice", "Somebody changed this link")
-	b.sees("#title", "Mine")
+	b.typeAndSubmit("")
+	b.expectText("#edit .notice", "Somebody changed this link")
+	b.expectText("#title", "Mine")
 	b.click("#edit button")
 	if l = u.expect(200, "GET", "/links/"+key, ""); l.Title != "Mine" || l.Tags[0] != "a,b" || !l.ExpiresAt.Equal(*exact.ExpiresAt) {
 		t.Errorf("saved %+v", l)
 	}
 
 	b.click("#toggle")
-	b.sees("#state", "disabled")
-	w.check(w.gone(l))
+	b.expectText("#state", "disabled")
+	f.check(f.isGone(l))
 	b.click("#delete")
 	u.expect(200, "GET", "/links/"+key, "")
 	b.click(".danger")
-	b.sees(".notice", "deleted")
+	b.expectText(".notice", "deleted")
 	u.expect(404, "GET", "/links/"+key, "")
 
 	for range 21 {
 		u.shorten()
 	}
-	oldest := u.keys(client.Query{})[20]
+	oldest := u.listKeys(client.Query{})[20]
 	b.open(u.api + "/-/links")
 	b.click("[rel=next]")
 	if got := b.text(".links .about a"); !strings.HasSuffix(got, "/"+oldest) || strings.Contains(got, "|") {
 		t.Errorf("the second page has %q, want only %s", got, oldest)
 	}
 	b.click(".who button")
-	b.sees("h1", "Sign in")
+	b.expectText("h1", "Sign in")
 }
 
 func TestInABrowserAnAdminManagesTokensDomainsAndBlocks(t *testing.T) {
-	w := fresh(t)
-	b, admin := w.browser(), w.admin()
+	t.Parallel()
+	f := privateSingle(t)
+	b, admin := f.browser(), f.admin()
 	b.signIn(admin)
 	b.click(`.top a[href*="admin"]`)
 	b.fill("owner", "shop")
-	b.enter("")
-	l := w.as("shop", b.text("#secret"), 0).create(client.CreateRequest{URL: "evil.example"})
+	b.typeAndSubmit("")
+	l := f.as("shop", b.text("#secret"), 0).create(client.CreateRequest{URL: "evil.example"})
 	remove := func() {
 		b.click(".records .danger")
 		b.click("button.danger")
-		b.sees(".notice", "Removed")
+		b.expectText(".notice", "Removed")
 	}
 	remove()
-	w.as("shop", "", 0).expect(401, "GET", "/links", "")
+	f.as("shop", "", 0).expect(401, "GET", "/links", "")
 
 	b.click(`.tabs a[href$="blocks"]`)
 	b.fill("host", "https://evil.example")
-	b.enter("")
-	b.sees("#host-note", "host name alone")
+	b.typeAndSubmit("")
+	b.expectText("#host-note", "host name alone")
 	b.fill("host", "evil.example")
-	b.enter("")
-	w.promised(func() error { return w.gone(l) })
+	b.typeAndSubmit("")
+	f.withinTwoSeconds(func() error { return f.isGone(l) })
 	remove()
-	w.promised(func() error { return w.leads(l) })
+	f.withinTwoSeconds(func() error { return f.redirects(l) })
 
 	b.click(`.tabs a[href$="domains"]`)
 	b.fill("host", "go.example")
-	b.enter("")
+	b.typeAndSubmit("")
 	b.open(admin.api)
 	b.fill("domain", "go.example")
 	b.fill("expires_at", "2090-01-01T12:00")
 	b.fill("url", "example.org")
-	b.enter("")
-	b.sees(".result .short", "http://go.example:")
+	b.typeAndSubmit("")
+	b.expectText(".result .short", "http://go.example:")
 	b.click(".result a.button")
-	b.sees("#url, #expires_at", "https://example.org/|2090-01-01T12:00")
-	if page, err := admin.List(w.Context(), client.Query{URL: "example.org"}); err != nil || page.Links[0].ExpiresAt.Hour() != 11 {
+	b.expectText("#url, #expires_at", "https://example.org/|2090-01-01T12:00")
+	if page, err := admin.List(f.Context(), client.Query{URL: "example.org"}); err != nil || page.Links[0].ExpiresAt.Hour() != 11 {
 		t.Errorf("noon in Oslo became %+v, %v", page, err)
 	}
 }
 
 func TestInABrowserMarkupStaysText(t *testing.T) {
+	t.Parallel()
 	const markup = `"'><i id=injected>x`
-	w := fresh(t, "--click-flush", "100ms", "--allow-scheme", "note")
-	b, admin := w.browser(), w.admin()
-	u := w.newUser(markup, "member")
+	f := privateSingle(t, "--click-flush", "100ms", "--allow-scheme", "note")
+	b, admin := f.browser(), f.admin()
+	u := f.newUser(markup, "member")
 	l := u.create(client.CreateRequest{URL: "note:" + markup, Title: markup, Tags: []string{markup}})
-	_, err := admin.AddBlock(w.Context(), client.BlockRequest{Host: "evil.example", Reason: markup})
-	w.check(err)
-	w.browse("GET", l.ShortURL, "Referer", "https://"+markup+".example/")
-	u.shows(l, "[{other 1}]", func(s client.Stats) string { return fmt.Sprint(s.Referrers) })
+	_, err := admin.AddBlock(f.Context(), client.BlockRequest{Host: "evil.example", Reason: markup})
+	f.check(err)
+	f.browse("GET", l.ShortURL, "Referer", "https://"+markup+".example/")
+	u.awaitStats(l, "[{other 1}]", func(s client.Stats) string { return fmt.Sprint(s.Referrers) })
 
 	b.signIn(admin)
 	for url, times := range map[string]int{
@@ -212,20 +217,21 @@ func TestInABrowserMarkupStaysText(t *testing.T) {
 }
 
 func TestAQRCodeDecodesToTheShortURL(t *testing.T) {
-	everywhere(t, func(w world) {
-		u := w.member()
+	t.Parallel()
+	onEachSystem(t, func(f fixture) {
+		u := f.member()
 		for size, l := range map[int]client.Link{128: u.shorten(), 777: u.create(client.CreateRequest{URL: "example.com", Key: unique() + strings.Repeat("é", 80)})} {
-			image, err := u.QR(w.Context(), l.Ref(), "", size)
-			w.check(err)
-			if config, _ := png.DecodeConfig(bytes.NewReader(image)); config.Width != size || w.decodeQR(image) != l.ShortURL {
-				w.Errorf("an image of %d pixels reads %q", config.Width, w.decodeQR(image))
+			image, err := u.QR(f.Context(), l.Ref(), "", size)
+			f.check(err)
+			if config, _ := png.DecodeConfig(bytes.NewReader(image)); config.Width != size || f.decodeQR(image) != l.ShortURL {
+				f.Errorf("an image of %d pixels reads %q", config.Width, f.decodeQR(image))
 			}
 		}
 		path := "/links/" + u.shorten().Key + "/qr"
 		if a := u.call("GET", path+"?format=svg&size=300", ""); a.header.Get("Content-Type") != "image/svg+xml" || !strings.Contains(a.body, `width="300"`) {
-			w.Errorf("got %+v", a)
+			f.Errorf("got %+v", a)
 		}
-		w.refusal(u.call("GET", path+"?size=9999", ""), 422, "invalid", "size:")
-		w.refusal(u.call("GET", path+"?format=gif", ""), 422, "invalid", "format:")
+		f.expectProblem(u.call("GET", path+"?size=9999", ""), 422, "invalid", "size:")
+		f.expectProblem(u.call("GET", path+"?format=gif", ""), 422, "invalid", "format:")
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gocql/gocql"
@@ -32,8 +33,8 @@ type CassandraOptions struct {
 type Cassandra struct {
 	Nodes        []*Process
 	options      CassandraOptions
-	port         int
-	gossip       int
+	clientPort   int
+	gossipPort   int
 	defaultPaxos bool
 }
 
@@ -47,7 +48,7 @@ func (b *Bed) Cassandra(options CassandraOptions) (*Cassandra, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cassandra{options: options, port: b.Port(), gossip: b.Port()}
+	c := &Cassandra{options: options, clientPort: b.Port(), gossipPort: b.Port()}
 	for i := range options.Nodes {
 		dir, err := b.Folder("cassandra")
 		if err == nil {
@@ -61,43 +62,71 @@ func (b *Bed) Cassandra(options CassandraOptions) (*Cassandra, error) {
 	return c, nil
 }
 
-// Start starts the nodes that are not running, and waits for the ring to form.
+// Start starts the nodes that are not running, and waits until every node sees
+// every other as up. An open port is not enough: the first writes would fail.
 func (c *Cassandra) Start() error {
-	var started []int
-	for i, node := range c.Nodes {
-		if !node.Running() {
-			started = append(started, i)
-		}
+	for _, node := range c.Nodes {
 		if err := node.Launch(); err != nil {
 			return err
 		}
 	}
-	for _, i := range started {
-		// An open port is not a formed ring: the first writes would fail.
-		signs := []string{"Starting listening for CQL clients"}
-		for peer := range c.Nodes {
-			if peer != i {
-				signs = append(signs, fmt.Sprintf("/%s:%d is now UP", nodeAddress(peer), c.gossip))
-			}
-		}
-		if c.options.Passwords && i == 0 && c.Nodes[0].logged == 0 {
-			signs = append(signs, "Created default superuser")
-		}
-		for _, sign := range signs {
-			if err := c.Nodes[i].Await(3*time.Minute, func() error { return c.Nodes[i].Said(sign) }); err != nil {
-				return err
-			}
+	for i, node := range c.Nodes {
+		if err := node.Await(3*time.Minute, func() error { return c.ready(i) }); err != nil {
+			return err
 		}
 		// The log announces the port before it is open.
-		if err := c.Nodes[i].AwaitPort(c.Addresses()[i]); err != nil {
+		if err := node.AwaitPort(c.Addresses()[i]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// UseDefaultPaxos leaves Paxos at v1, under which rival transactions collapse,
-// from the nodes' next start.
+// ready judges a node by its log.
+func (c *Cassandra) ready(i int) error {
+	node := c.Nodes[i]
+	if err := node.Said("Starting listening for CQL clients"); err != nil {
+		return err
+	}
+	// Only the first node's first start creates the superuser.
+	if c.options.Passwords && i == 0 && !strings.Contains(node.Output(), "Created default superuser") {
+		return errors.New("there is no superuser yet")
+	}
+	log := node.outputSinceStart()
+	for peer := range c.Nodes {
+		state := fmt.Sprintf("/%s:%d is now ", nodeAddress(peer), c.gossipPort)
+		if peer != i && strings.LastIndex(log, state+"UP") <= strings.LastIndex(log, state+"DOWN") {
+			return fmt.Errorf("it does not see %s as up", c.Nodes[peer].Name)
+		}
+	}
+	return nil
+}
+
+// Stop stops every node cleanly, all at once.
+func (c *Cassandra) Stop() {
+	var stopping sync.WaitGroup
+	for _, node := range c.Nodes {
+		stopping.Go(func() { _ = node.Stop() }) // Java exits with the signal's status
+	}
+	stopping.Wait()
+}
+
+// Freeze freezes every node.
+func (c *Cassandra) Freeze() {
+	for _, node := range c.Nodes {
+		node.Freeze()
+	}
+}
+
+// Thaw undoes Freeze.
+func (c *Cassandra) Thaw() {
+	for _, node := range c.Nodes {
+		node.Thaw()
+	}
+}
+
+// UseDefaultPaxos makes the nodes use Paxos v1 from their next start. It is
+// Cassandra's default, under which racing transactions starve one another.
 func (c *Cassandra) UseDefaultPaxos() (err error) {
 	c.defaultPaxos = true
 	for i, node := range c.Nodes {
@@ -108,7 +137,7 @@ func (c *Cassandra) UseDefaultPaxos() (err error) {
 
 // Config reaches the ring.
 func (c *Cassandra) Config(keyspace string) cassandra.Config {
-	cfg := cassandra.Config{Hosts: c.addresses(c.port), Keyspace: keyspace}
+	cfg := cassandra.Config{Hosts: c.addresses(c.clientPort), Keyspace: keyspace}
 	if c.options.Passwords {
 		cfg.User, cfg.Password = "cassandra", "cassandra"
 	}
@@ -145,7 +174,7 @@ func (c *Cassandra) ExecAs(user, password, keyspace string, statements ...string
 }
 
 // Hosts is the value of --cassandra.
-func (c *Cassandra) Hosts() string { return c.addresses(c.port) }
+func (c *Cassandra) Hosts() string { return c.addresses(c.clientPort) }
 
 // Addresses lists where each node answers clients.
 func (c *Cassandra) Addresses() []string { return strings.Split(c.Hosts(), ",") }
@@ -184,7 +213,7 @@ num_tokens: %d
 initial_token: "%s"
 auto_bootstrap: false
 auto_snapshot: false
-`, c.addresses(c.gossip), nodeAddress(node), c.port, c.gossip, tokensPerNode, strings.Join(tokens, ","))
+`, c.addresses(c.gossipPort), nodeAddress(node), c.clientPort, c.gossipPort, tokensPerNode, strings.Join(tokens, ","))
 	datacenter := "dc1"
 	if node >= c.options.Nodes-c.options.Remote {
 		datacenter = "dc2"

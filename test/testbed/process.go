@@ -22,12 +22,12 @@ type Process struct {
 	Log  string // the file with its output, across restarts
 	Env  []string
 
-	bed     *Bed
-	command []string
-	logged  int // the length of the log when it last started
-	cmd     *exec.Cmd
-	exited  chan struct{}
-	exit    error
+	bed      *Bed
+	command  []string
+	logStart int // the length of the log when it last started
+	cmd      *exec.Cmd
+	exited   chan struct{}
+	exit     error
 }
 
 // Process prepares a command, which runs in dir.
@@ -49,7 +49,7 @@ func (p *Process) Launch() error {
 		return err
 	}
 	defer func() { _ = log.Close() }() // the child has its own copy
-	p.logged = len(p.Output())
+	p.logStart = len(p.Output())
 	cmd := exec.Command(p.command[0], p.command[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = filepath.Dir(p.Log), log, log, childAttributes()
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "BILLET_") }), p.Env...)
@@ -119,9 +119,11 @@ func (p *Process) Output() string {
 	return string(text)
 }
 
+func (p *Process) outputSinceStart() string { return p.Output()[p.logStart:] }
+
 // Said succeeds once the process has written text since it last started.
 func (p *Process) Said(text string) error {
-	if !strings.Contains(p.Output()[p.logged:], text) {
+	if !strings.Contains(p.outputSinceStart(), text) {
 		return fmt.Errorf("%s has not said %q", p.Name, text)
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -13,19 +14,38 @@ import (
 // then a server that cannot be had is a failure.
 const serversVariable = "BILLET_TEST_SERVERS"
 
+const (
+	// ChaosVariable turns on the long fault tests, which use the real servers too. "make chaos" sets it.
+	ChaosVariable = "BILLET_TEST_CHAOS"
+	// ChaosTestPrefix starts the name of each of those tests.
+	ChaosTestPrefix = "TestChaos"
+)
+
 // Main runs a package's tests with a Bed that they share, and exits.
 func Main(m *testing.M, bed **Bed) {
 	var err error
-	status := 1
-	if *bed, err = New(context.Background()); err == nil {
-		status = m.Run()
-		err = (*bed).Close()
-	}
+	*bed, err = New(context.Background())
 	if err != nil {
+		fmt.Fprintln(os.Stderr, "FAIL:", err)
+		os.Exit(1)
+	}
+	status := m.Run()
+	if err := (*bed).Close(); err != nil {
 		fmt.Fprintln(os.Stderr, "FAIL:", err)
 		status = 1
 	}
 	os.Exit(status)
+}
+
+// NeedChaos skips a long fault test, unless "make chaos" runs it.
+func NeedChaos(tb testing.TB) {
+	tb.Helper()
+	if !strings.HasPrefix(tb.Name(), ChaosTestPrefix) {
+		tb.Fatalf("make chaos would never run this test, since its name does not start with %s", ChaosTestPrefix)
+	}
+	if os.Getenv(ChaosVariable) == "" {
+		tb.Skip("takes minutes; make chaos runs it")
+	}
 }
 
 var saySkipped sync.Once
@@ -39,15 +59,15 @@ func NeedServers(tb testing.TB) {
 	if !testing.Verbose() {
 		saySkipped.Do(func() {
 			dir, _ := os.Getwd() // go test has just changed to it
-			tell(fmt.Sprintf("skipping the tests of %s that need Cassandra, MySQL or Chromium; make test runs them\n", filepath.Base(dir)))
+			printPastGoTest(fmt.Sprintf("skipping the tests of %s that need Cassandra, MySQL or Chromium; make test runs them\n", filepath.Base(dir)))
 		})
 	}
 	tb.Skip("needs Cassandra, MySQL or Chromium; make test runs it")
 }
 
-// tell reaches the person who ran go test, which hides all that a passing
-// package prints. A regular file is left alone: go test would write over the line.
-func tell(line string) {
+// printPastGoTest writes straight to the terminal, because go test hides all that a
+// passing package prints. It leaves a regular file alone: go test would write over the line.
+func printPastGoTest(line string) {
 	for _, path := range []string{fmt.Sprintf("/proc/%d/fd/2", os.Getppid()), "/dev/tty"} {
 		if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
 			continue

@@ -20,13 +20,14 @@ import (
 	"billet/internal/store/sqlite"
 )
 
-// TestEveryPageFitsADesktopAndAPhone tours the pages with sample data. If
+// TestEveryPageFitsADesktopAndAPhone opens every page with sample data. If
 // BILLET_SCREENSHOTS names a folder, it also leaves a picture of each there.
 func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
+	t.Parallel()
 	data := t.TempDir()
-	w := fresh(t, "--data", data, "--base-url", "https://sho.example", "--public")
-	b, admin := w.browser(), w.admin()
-	look := func(name string) {
+	f := privateSingle(t, "--data", data, "--base-url", "https://sho.example", "--public")
+	b, admin := f.browser(), f.admin()
+	checkLayout := func(name string) {
 		t.Helper()
 		for _, screen := range []struct {
 			name, scheme string
@@ -35,7 +36,7 @@ func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 			_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 				Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}},
 			})
-			w.check(err)
+			f.check(err)
 			b.do(chromedp.EmulateViewport(screen.width, 640))
 			if faults := b.eval(`[
 				document.documentElement.scrollWidth > innerWidth && "it scrolls sideways",
@@ -47,28 +48,28 @@ func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 			}
 			if folder := os.Getenv("BILLET_SCREENSHOTS"); folder != "" {
 				picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
-				w.check(errors.Join(err, os.WriteFile(filepath.Join(folder, name+"-"+screen.name+".png"), picture, 0o644)))
+				f.check(errors.Join(err, os.WriteFile(filepath.Join(folder, name+"-"+screen.name+".png"), picture, 0o644)))
 			}
 		}
 	}
 	visit := func(name, url string) {
 		t.Helper()
 		b.open(url)
-		look(name)
+		checkLayout(name)
 	}
 
 	visit("public", admin.api)
 	visit("sign-in", admin.api+"/-/sign-in")
-	b.enter(admin.token)
+	b.typeAndSubmit(admin.token)
 	visit("empty", admin.api+"/-/links")
-	w.sampleData(data)
+	f.sampleData(data)
 	b.open(admin.api)
-	b.enter("https://www.example.com/events/2027/community-meetup?utm_source=newsletter&utm_medium=email")
-	look("result")
+	b.typeAndSubmit("https://www.example.com/events/2027/community-meetup?utm_source=newsletter&utm_medium=email")
+	checkLayout("result")
 	b.fill("key", "spring")
 	b.fill("url", "example.com")
-	b.enter("")
-	look("error")
+	b.typeAndSubmit("")
+	checkLayout("error")
 	for name, path := range map[string]string{
 		"links": "links", "link": "links/spring", "delete": "links/spring/delete", "overview": "overview", "api": "api", "missing": "links/absent",
 		"long": "links/" + strings.Repeat("W", 100), "tokens": "admin/tokens", "domains": "admin/domains", "blocks": "admin/blocks",
@@ -77,21 +78,21 @@ func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 	}
 	b.open(admin.api + "/-/transfer")
 	b.upload("Short link,Destination URL,Clicks,Created at\ndub.sh/a,example.com/a,5,2024-03-01\ndub.sh/spring,example.com/b,0,2024-03-01\ndub.sh/c,example.com/c,0,03/04/2024\n")
-	look("transfer")
+	checkLayout("transfer")
 	for name, path := range map[string]string{"preview": "spring+", "404": "absent", "410": "webinar"} {
-		visit(name, w.Redirectors[0].Public+"/"+path)
+		visit(name, f.Redirectors[0].Public+"/"+path)
 	}
 }
 
 // sampleData makes a small company's links, with a month of made-up clicks.
-func (w world) sampleData(data string) {
-	admin, marketing := w.admin(), w.newUser("marketing", "member")
-	w.newUser("support", "reader")
-	_, domainErr := admin.AddDomain(w.Context(), "go.example.com")
-	_, blockErr := admin.AddBlock(w.Context(), client.BlockRequest{Host: "pages.example.net", PathPrefix: "/verify-account/", Reason: "Phishing report 1042"})
-	db, err := sqlite.Open(w.Context(), filepath.Join(data, "billet.db"))
-	w.check(errors.Join(domainErr, blockErr, err))
-	defer func() { w.check(db.Close()) }()
+func (f fixture) sampleData(data string) {
+	admin, marketing := f.admin(), f.newUser("marketing", "member")
+	f.newUser("support", "reader")
+	_, domainErr := admin.AddDomain(f.Context(), "go.example.com")
+	_, blockErr := admin.AddBlock(f.Context(), client.BlockRequest{Host: "pages.example.net", PathPrefix: "/verify-account/", Reason: "Phishing report 1042"})
+	db, err := sqlite.Open(f.Context(), filepath.Join(data, "billet.db"))
+	f.check(errors.Join(domainErr, blockErr, err))
+	defer func() { f.check(db.Close()) }()
 
 	marketing.create(client.CreateRequest{
 		Key: strings.Repeat("W", 100), URL: "example.com/" + strings.Repeat("w", 2000), Title: strings.Repeat("W", 500), Tags: []string{strings.Repeat("W", 50)},
@@ -105,17 +106,17 @@ func (w world) sampleData(data string) {
 		{URL: "https://shop.example.com/collections/spring?utm_source=social&utm_campaign=launch", Key: "spring", Title: "Spring collection launch", Tags: []string{"campaign", "social"}},
 	} {
 		made := marketing.create(req)
-		l, err := db.Link(w.Context(), link.Ref(made.Ref()))
-		w.check(err)
-		w.sampleClicks(db, l, float64(3+i*i*i*5))
+		l, err := db.Link(f.Context(), link.Ref(made.Ref()))
+		f.check(err)
+		f.sampleClicks(db, l, float64(3+i*i*i*5))
 	}
-	w.check(clicks.SumClosedDays(w.Context(), db))
+	f.check(clicks.SumClosedDays(f.Context(), db))
 	// A creator reads the list of open days once a minute, and no redirector opens days so old.
-	w.check(errors.Join(w.Creators[0].Stop(), w.Start()))
-	web.CloseIdleConnections()
+	f.check(errors.Join(f.Creators[0].Stop(), f.Start()))
+	f.transport.CloseIdleConnections()
 }
 
-func (w world) sampleClicks(db *sqlite.Store, l link.Link, daily float64) {
+func (f fixture) sampleClicks(db *sqlite.Store, l link.Link, daily float64) {
 	random, today := rand.New(rand.NewPCG(uint64(daily), 0)), link.DayOf(time.Now())
 	for day := today - 29; day <= today; day++ {
 		age := float64(today - day)
@@ -136,13 +137,13 @@ func (w world) sampleClicks(db *sqlite.Store, l link.Link, daily float64) {
 				tally.Shares[d], left = append(tally.Shares[d], clicks.Share{Name: name, Clicks: share}), left-share
 			}
 		}
-		// A board names its links in the format of package clicks: a count, then id, name and clicks.
+		// The top links are encoded as package clicks does it: a count, then id, name and clicks.
 		top := binary.AppendVarint([]byte{1}, 1)
 		for _, text := range []string{string(l.ID[:]), l.String()} {
 			top = append(binary.AppendVarint(top, int64(len(text))), text...)
 		}
-		w.check(errors.Join(
-			db.PutClicks(w.Context(), []link.ClickRow{{Link: l.ID, Day: day, Count: count, Detail: tally.Append(nil)}}),
-			db.PutOverviewRows(w.Context(), []link.OverviewRow{{Day: day, Writer: int64(daily), Count: count, Top: binary.AppendVarint(top, count.Clicks)}})))
+		f.check(errors.Join(
+			db.PutClicks(f.Context(), []link.ClickRow{{Link: l.ID, Day: day, Count: count, Detail: tally.Append(nil)}}),
+			db.PutOverviewRows(f.Context(), []link.OverviewRow{{Day: day, Writer: int64(daily), Count: count, Top: binary.AppendVarint(top, count.Clicks)}})))
 	}
 }
