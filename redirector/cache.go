@@ -10,178 +10,172 @@ import (
 
 	"billet/internal/feed"
 	"billet/internal/link"
+	"billet/redirector/resolve"
 )
 
 const (
-	// refusalLife is how long a 404 or 410 is repeated without asking the store.
-	refusalLife = time.Second
-	maxMisses   = 50_000
-	// entryOverhead is the heap that a link takes beside its key and target.
+	// refusalMaxAge is how long a 404 or 410 is repeated without asking the store.
+	refusalMaxAge  = time.Second
+	maxMissingKeys = 50_000
+	maxSharedReads = 4096
+	// entryOverhead is the heap that a cached link takes beside its key, target and options.
 	entryOverhead = 240
 )
 
-// entry is what a redirect needs of a link.
+// cacheTime is the time since the cache was made. It is monotonic, and a third
+// the size of a time.Time.
+type cacheTime = time.Duration
+
+// unconfirmed is the readAt of a link that was read without a quorum. It lies
+// before the cache was made, so such a link is never fresh.
+const unconfirmed cacheTime = -1
+
+// entry is a cached link.
 type entry struct {
-	url     string
+	link resolve.Link
+	// Clicks are counted under the id and the owner.
 	id      link.ID
 	owner   unique.Handle[string]
-	window  link.Window
 	version int64
-	// loaded is when the read began, on the cache's clock.
-	loaded time.Duration
-	// verdict is the generation of the last rules checked, with "blocked" in its low bit.
-	verdict atomic.Uint64
-
-	status       int16
-	forwardQuery bool
-	anyCase      bool
-	withdrawn    bool // deleted or disabled
-	unconfirmed  bool // read without a quorum
+	readAt  cacheTime // when the read began
 }
 
-func newEntry(l link.Link, loaded time.Duration) *entry {
-	return &entry{
-		url: l.URL, id: l.ID, owner: unique.Make(l.Owner), window: l.Window(), version: l.Version, loaded: loaded, status: int16(l.Status),
-		forwardQuery: l.ForwardQuery, anyCase: !l.Generated(), withdrawn: l.Deleted || l.Disabled != link.Enabled,
-	}
+func newEntry(stored link.Link, readAt cacheTime) *entry {
+	return &entry{link: resolve.NewLink(stored), id: stored.ID, owner: unique.Make(stored.Owner), version: stored.Version, readAt: readAt}
 }
 
-func (e *entry) state(now time.Time) link.State {
-	if e.withdrawn {
-		return link.Disabled
-	}
-	return e.window.State(now)
+// lookup names a search for a link.
+type lookup struct {
+	name     string // the link's Ref.String
+	typedKey string // the key as the visitor typed it, perhaps with capitals that name lacks
 }
 
-// blocked checks the target once for each change of the rules.
-func (e *entry) blocked(rules *link.Site) bool {
-	verdict := e.verdict.Load()
-	if verdict>>1 != rules.Generation()>>1 {
-		verdict = rules.Generation() &^ 1
-		if _, blocked := rules.Block(e.url); blocked {
-			verdict |= 1
-		}
-		e.verdict.Store(verdict)
-	}
-	return verdict&1 == 1
+// sharedRead is one read of the store, for which all who want that link wait.
+type sharedRead struct {
+	lookup lookup // of the request that started it
+	began  cacheTime
+	done   chan struct{}
+	entry  *entry // nil if there is no such link
+	err    error
 }
 
-// flight is a read of the store that all who miss on its key share.
-type flight struct {
-	asked string // the key as the first of them spelt it
-	done  chan struct{}
-	entry *entry // nil if there is no such link
-	err   error
-}
-
-// miss is a key that the store lacked when a visitor asked for it, or for it in capitals.
-type miss struct{ name, asked string }
-
-// cache holds links under their Ref.String. Misses are kept apart, so that a
-// scanner cannot evict links.
+// cache holds links under their Ref.String. Keys that were not found are kept
+// apart, so that a scanner cannot evict links.
 type cache struct {
-	epoch     time.Time
-	links     *otter.Cache[string, *entry]
-	misses    *otter.Cache[miss, time.Duration] // when the read began
-	distrusts atomic.Int64                      // what was loaded before this is stale
+	created     time.Time
+	links       *otter.Cache[string, *entry]
+	missing     *otter.Cache[lookup, cacheTime] // when the read that found nothing began
+	staleBefore atomic.Int64                    // a cacheTime; what was read earlier must be read again
 
-	// mu orders a flight's landing and a notice. Without it: the flight reads
-	// version 1, the notice of version 2 finds nothing to drop, and then the
-	// flight stores version 1, which is served until the backstop.
-	mu      sync.Mutex
-	flights map[string]*flight
+	// mu keeps a notice from slipping in while a read finishes. Without it: the
+	// read gets version 1, the notice of version 2 finds nothing to drop, and then
+	// the read caches version 1, which is served for feed.MaxCacheAge.
+	mu    sync.Mutex
+	reads map[string]*sharedRead
 }
 
 func newCache(size ByteSize) *cache {
+	// The caller does a cache's upkeep, which takes less than waking another thread for it.
+	runInline := func(upkeep func()) { upkeep() }
 	return &cache{
-		epoch: time.Now(),
+		created: time.Now(),
 		links: otter.Must(&otter.Options[string, *entry]{
 			MaximumWeight: uint64(size),
-			Executor:      inline,
-			Weigher:       func(name string, e *entry) uint32 { return uint32(entryOverhead + len(name) + len(e.url)) },
+			Weigher:       func(name string, e *entry) uint32 { return uint32(entryOverhead + len(name) + e.link.ExtraBytes()) },
+			Executor:      runInline,
 		}),
-		misses: otter.Must(&otter.Options[miss, time.Duration]{
-			MaximumSize:      maxMisses,
-			ExpiryCalculator: otter.ExpiryWriting[miss, time.Duration](refusalLife),
-			Executor:         inline,
+		missing: otter.Must(&otter.Options[lookup, cacheTime]{
+			MaximumSize:      maxMissingKeys,
+			ExpiryCalculator: otter.ExpiryWriting[lookup, cacheTime](refusalMaxAge),
+			Executor:         runInline,
 		}),
-		flights: map[string]*flight{},
+		reads: map[string]*sharedRead{},
 	}
 }
-
-// inline has the caller do a cache's upkeep, which takes less than waking another thread for it.
-func inline(upkeep func()) { upkeep() }
 
 func (c *cache) close() {
 	c.links.StopAllGoroutines()
-	c.misses.StopAllGoroutines()
+	c.missing.StopAllGoroutines()
 }
 
-// clock is monotonic, and smaller to keep than a time.Time.
-func (c *cache) clock(now time.Time) time.Duration { return now.Sub(c.epoch) }
+func (c *cache) timeOf(t time.Time) cacheTime { return t.Sub(c.created) }
 
-func (c *cache) fresh(e *entry, now time.Time) bool {
-	life := feed.MaxCacheAge
+// isFresh reports whether e may be served without asking the store.
+func (c *cache) isFresh(e *entry, now time.Time) bool {
+	maxAge := feed.MaxCacheAge
 	// The key of a link that has ended can be used again, and a create must
 	// not have to wait for a notice.
-	if e.withdrawn || e.window.Expires != 0 && e.window.State(now) == link.Expired {
-		life = refusalLife
+	if e.link.Ended(now) {
+		maxAge = refusalMaxAge
 	}
-	return c.clock(now)-e.loaded < life && int64(e.loaded) >= c.distrusts.Load() && !e.unconfirmed
+	return c.timeOf(now)-e.readAt < maxAge && e.readAt >= cacheTime(c.staleBefore.Load())
 }
 
-func (c *cache) missed(m miss, now time.Time) bool {
-	read, ok := c.misses.GetIfPresent(m)
-	return ok && c.clock(now)-read < refusalLife
+// isKnownMissing reports whether the same lookup found nothing a moment ago.
+func (c *cache) isKnownMissing(l lookup, now time.Time) bool {
+	readAt, ok := c.missing.GetIfPresent(l)
+	return ok && c.timeOf(now)-readAt < refusalMaxAge
 }
 
-// board joins the flight for m's key, or starts one that the caller must land.
-// It returns nil if there are too many.
-func (c *cache) board(m miss) (f *flight, pilot bool) {
-	const maxFlights = 4096
+// joinRead returns the read of a link that is under way, or starts one. Whoever
+// starts it is the leader, and must fill it in and call finishRead. The read is
+// nil if too many are under way.
+func (c *cache) joinRead(l lookup) (read *sharedRead, leader bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if f, ok := c.flights[m.name]; ok || len(c.flights) >= maxFlights {
-		return f, false
+	if read, ok := c.reads[l.name]; ok {
+		return read, false
 	}
-	f = &flight{asked: m.asked, done: make(chan struct{})}
-	c.flights[m.name] = f
-	return f, true
+	if len(c.reads) >= maxSharedReads {
+		return nil, false
+	}
+	read = &sharedRead{lookup: l, began: c.timeOf(time.Now()), done: make(chan struct{})}
+	c.reads[l.name] = read
+	return read, true
 }
 
-// land keeps what a flight found, unless a notice came while it was out.
-func (c *cache) land(name string, f *flight, began time.Duration) {
+// finishRead caches what a read found, and wakes those who wait for it.
+func (c *cache) finishRead(read *sharedRead) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	defer close(f.done)
-	if c.flights[name] != f {
+	defer close(read.done)
+	name := read.lookup.name
+	if c.reads[name] != read {
+		// A notice came during the read, so what it found may be out of date.
 		return
 	}
-	delete(c.flights, name)
-	switch held, ok := c.links.GetEntryQuietly(name); {
-	case f.err != nil:
-	case f.entry == nil:
-		c.links.Invalidate(name)
-		c.misses.Set(miss{name, f.asked}, began)
-	case ok && held.Value.version > f.entry.version:
-		f.entry = held.Value
-	default:
-		// Side by side, the key's comparison fetches the target from memory too.
-		joined := name + f.entry.url
-		f.entry.url = joined[len(name):]
-		c.links.Set(joined[:len(name)], f.entry)
+	delete(c.reads, name)
+	if read.err != nil {
+		return
 	}
+	if read.entry == nil {
+		c.links.Invalidate(name)
+		c.missing.Set(read.lookup, read.began)
+		return
+	}
+	cached, ok := c.links.GetEntryQuietly(name)
+	if ok && cached.Value.version > read.entry.version {
+		// The answer came from a replica that lags.
+		read.entry = cached.Value
+		return
+	}
+	// The name and the target share one allocation, so that comparing the name
+	// also brings the target into the processor's cache.
+	joined := name + read.entry.link.Target
+	read.entry.link.Target = joined[len(name):]
+	c.links.Set(joined[:len(name)], read.entry)
 }
 
-// Changed implements feed.Listener.
+// Changed implements feed.Listener. It drops an older copy of the link, and any read of it under way.
 func (c *cache) Changed(name string, version int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	delete(c.flights, name)
-	if held, ok := c.links.GetEntryQuietly(name); ok && held.Value.version < version {
+	delete(c.reads, name)
+	cached, ok := c.links.GetEntryQuietly(name)
+	if ok && cached.Value.version < version {
 		c.links.Invalidate(name)
 	}
 }
 
-// Missed implements feed.Listener. The links stay, to be served in an outage.
-func (c *cache) Missed() { c.distrusts.Store(int64(c.clock(time.Now()))) }
+// Missed implements feed.Listener. The links become stale but stay, to be served in an outage.
+func (c *cache) Missed() { c.staleBefore.Store(int64(c.timeOf(time.Now()))) }

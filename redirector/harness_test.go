@@ -18,73 +18,85 @@ import (
 	"billet/internal/store/storetest"
 )
 
-var errAway = errors.New("the store is away")
+const firstTarget, secondTarget = "https://example.com/1", "https://example.com/2"
+
+var errStoreDown = errors.New("the store is down")
 
 // faults is what may go wrong between a redirector and its store.
 type faults struct {
 	noQuorum, noReplica, noNotices bool
 	// replicaLags makes a single replica know no links.
 	replicaLags bool
-	// slowLinks holds back each link's answer after it has been read.
-	slowLinks time.Duration
+	// linkDelay holds back each link's answer after it has been read.
+	linkDelay time.Duration
+	// unknownOptions makes every link look as if a newer Billet had given it options.
+	unknownOptions bool
 }
 
-// watched is the SQLite store, with faults and a count of the links read.
-type watched struct {
+// faultyStore is the SQLite store, with faults and a count of the links read.
+type faultyStore struct {
 	store.Store
 	mu     sync.Mutex
 	faults faults
 	reads  int
 }
 
-func (w *watched) set(f faults) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.faults = f
+func (s *faultyStore) setFaults(f faults) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.faults = f
 }
 
-func (w *watched) get(reads int) faults {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.reads += reads
-	return w.faults
+func (s *faultyStore) currentFaults() faults {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.faults
 }
 
-func (w *watched) LinkForRedirect(ctx context.Context, ref link.Ref) (link.Link, error) {
-	f := w.get(1)
-	defer time.Sleep(f.slowLinks)
+func (s *faultyStore) LinkForRedirect(ctx context.Context, ref link.Ref) (link.Link, error) {
+	s.mu.Lock()
+	s.reads++
+	s.mu.Unlock()
+	f := s.currentFaults()
+	defer time.Sleep(f.linkDelay)
 	if f.noQuorum {
-		return link.Link{}, errAway
+		return link.Link{}, errStoreDown
 	}
-	return w.Link(ctx, ref)
+	l, err := s.Store.LinkForRedirect(ctx, ref)
+	l.UnknownOptions = f.unknownOptions
+	return l, err
 }
 
-func (w *watched) LinkFromAnyReplica(ctx context.Context, ref link.Ref) (link.Link, error) {
-	switch f := w.get(0); {
-	case f.noReplica:
-		return link.Link{}, errAway
-	case f.replicaLags:
+func (s *faultyStore) LinkFromAnyReplica(ctx context.Context, ref link.Ref) (link.Link, error) {
+	f := s.currentFaults()
+	if f.noReplica {
+		return link.Link{}, errStoreDown
+	}
+	if f.replicaLags {
 		return link.Link{}, store.ErrNotFound
 	}
-	return w.Link(ctx, ref)
+	return s.Store.LinkFromAnyReplica(ctx, ref)
 }
 
-func (w *watched) Notices(ctx context.Context, from, to time.Time, limit int) ([]link.Notice, error) {
-	if f := w.get(0); f.noQuorum || f.noNotices {
-		return nil, errAway
+func (s *faultyStore) Notices(ctx context.Context, from, to time.Time, limit int) ([]link.Notice, error) {
+	f := s.currentFaults()
+	if f.noQuorum || f.noNotices {
+		return nil, errStoreDown
 	}
-	return w.Store.Notices(ctx, from, to, limit)
+	return s.Store.Notices(ctx, from, to, limit)
 }
 
+// harness is a redirector on a faultyStore.
 type harness struct {
 	*testing.T
 	*Redirector
-	db *watched
+	db *faultyStore
 }
 
-func newHarness(t *testing.T, size ByteSize) harness {
-	db := &watched{Store: storetest.SQLite(t)}
-	r, err := New(t.Context(), Config{CacheSize: size, ClickConfig: ClickConfig{ClickFlush: 10 * time.Second, ClickMemory: 1 << 20}}, link.Base{}, nil, db, db, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+func newHarness(t *testing.T, cacheSize ByteSize) harness {
+	db := &faultyStore{Store: storetest.SQLite(t)}
+	cfg := Config{CacheSize: cacheSize, ClickConfig: ClickConfig{ClickFlush: 10 * time.Second, ClickMemory: 1 << 20}}
+	r, err := New(t.Context(), cfg, link.Base{}, nil, db, db, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -92,18 +104,18 @@ func newHarness(t *testing.T, size ByteSize) harness {
 	return harness{t, r, db}
 }
 
-// inBubble runs a test on a clock that moves only while everything sleeps.
-func inBubble(t *testing.T, test func(h harness)) {
+// withFakeClock runs a test on a clock that moves only while every goroutine sleeps.
+func withFakeClock(t *testing.T, test func(h harness)) {
 	synctest.Test(t, func(t *testing.T) { test(newHarness(t, 64<<10)) })
 }
 
-// put writes the next version of a custom link, and tells nobody.
-func (h harness) put(key, target string, changes ...func(*link.Link)) link.Link {
+// storeLink writes the next version of a custom link, and publishes no notice.
+func (h harness) storeLink(key, target string, changes ...func(*link.Link)) link.Link {
 	h.Helper()
 	l := storetest.NewLink()
 	l.Key, l.URL, l.Custom = key, target, true
-	held, _ := h.db.Link(h.Context(), l.Ref)
-	l.Version = held.Version + 1
+	previous, _ := h.db.Link(h.Context(), l.Ref)
+	l.Version = previous.Version + 1
 	for _, change := range changes {
 		change(&l)
 	}
@@ -113,13 +125,14 @@ func (h harness) put(key, target string, changes ...func(*link.Link)) link.Link 
 	return l
 }
 
-func (h harness) announce(l link.Link) {
+func (h harness) publishNotice(l link.Link) {
 	h.Helper()
 	if err := h.db.PublishNotice(h.Context(), link.Notice{ID: link.NewID(), Subject: link.AboutLink, Name: l.String(), Version: l.Version}); err != nil {
 		h.Fatal(err)
 	}
 }
 
+// expect visits a path, checks the answer, and returns its headers.
 func (h harness) expect(path string, status int, location string) http.Header {
 	h.Helper()
 	w := httptest.NewRecorder()
@@ -130,6 +143,7 @@ func (h harness) expect(path string, status int, location string) http.Header {
 	return w.Header()
 }
 
+// expectReads checks how many links were read from the store since the last call.
 func (h harness) expectReads(want int) {
 	h.Helper()
 	h.db.mu.Lock()

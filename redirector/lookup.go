@@ -15,105 +15,119 @@ const (
 	replicaTimeout = time.Second
 )
 
-var errTooManyLoads = errors.New("too many reads of the store are under way")
+var errTooManyReads = errors.New("too many reads of the store are under way")
 
-// find returns the link that answers to a key and where it is stored, or nil if
-// the store is sure that there is none. The key may point into a request's
-// buffer, and is not kept.
-func (r *Redirector) find(ref link.Ref, now time.Time) (*entry, link.Ref, error) {
-	asked := ref.Key
-	e, err := r.get(ref, asked, now)
-	if e != nil || err != nil {
-		return e, ref, err
+// findLink returns the link that answers to what a visitor typed, and the Ref
+// that it is stored under. The entry is nil if the store is sure that there is
+// none. The key may point into a request's buffer, and is not kept.
+func (r *Redirector) findLink(typed link.Ref, now time.Time) (*entry, link.Ref, error) {
+	found, err := r.fromCacheOrStore(typed, typed.Key, now)
+	if found != nil || err != nil {
+		return found, typed, err
 	}
-	// Phones capitalise. Generated keys differ by case, so only a chosen one answers.
-	if ref.Key = strings.ToLower(asked); ref.Key == asked {
-		return nil, ref, nil
+	// Phones add capitals to what is typed, so the key is also tried without them.
+	lower := link.Ref{Domain: typed.Domain, Key: strings.ToLower(typed.Key)}
+	if lower == typed {
+		return nil, typed, nil
 	}
-	if e, err = r.get(ref, asked, now); e != nil && !e.anyCase {
-		e = nil
+	found, err = r.fromCacheOrStore(lower, typed.Key, now)
+	if found == nil || !found.link.IgnoresCase() {
+		return nil, lower, err
 	}
-	return e, ref, err
+	return found, lower, nil
 }
 
-// get returns the link stored under ref, for a visitor who typed asked.
-func (r *Redirector) get(ref link.Ref, asked string, now time.Time) (*entry, error) {
-	held, ok := r.cache.links.GetIfPresent(ref.String())
-	if ok && r.cache.fresh(held, now) {
+// fromCacheOrStore returns the link at ref, or nil. If the store fails, a stale
+// copy is better than no answer.
+func (r *Redirector) fromCacheOrStore(ref link.Ref, typedKey string, now time.Time) (*entry, error) {
+	cached, isCached := r.cache.links.GetIfPresent(ref.String())
+	if isCached && r.cache.isFresh(cached, now) {
 		r.metrics.hits.Inc()
-		return held, nil
+		return cached, nil
 	}
-	ref.Key, asked = strings.Clone(ref.Key), strings.Clone(asked)
-	if ok && r.feed.Failing() && r.noQuorum.Load() {
-		// The store is away, and a cached link must not wait to be told so.
-		r.probe(ref)
-	} else if e, err := r.load(ref, asked, now); err == nil || !ok {
-		return e, err
+	// From here on the keys outlive the request's buffer.
+	ref.Key, typedKey = strings.Clone(ref.Key), strings.Clone(typedKey)
+	if isCached && r.feed.Failing() && r.quorumFailing.Load() {
+		// The store is known to be down, so the visitor need not wait for another timeout.
+		r.refreshInBackground(ref)
+		r.metrics.stale.Inc()
+		return cached, nil
 	}
-	r.metrics.stale.Inc()
-	return held, nil
+	loaded, err := r.load(ref, typedKey, now)
+	if err != nil && isCached {
+		r.metrics.stale.Inc()
+		return cached, nil
+	}
+	return loaded, err
 }
 
-// probe loads a link in the background, one at a time, to notice a quorum that
-// returns before the follower has.
-func (r *Redirector) probe(ref link.Ref) {
-	if r.probing.CompareAndSwap(false, true) {
-		r.probes.Go(func() {
-			defer r.probing.Store(false)
-			_, _ = r.load(ref, ref.Key, time.Now()) // read has logged a failure
-		})
+// refreshInBackground loads one link at a time, to notice that the quorum is
+// back even while the feed still fails.
+func (r *Redirector) refreshInBackground(ref link.Ref) {
+	if !r.refreshing.CompareAndSwap(false, true) {
+		return
 	}
+	r.refreshes.Go(func() {
+		defer r.refreshing.Store(false)
+		_, _ = r.load(ref, ref.Key, time.Now()) // readStore logs a failure
+	})
 }
 
-// load reads the store once for any number of concurrent misses.
-func (r *Redirector) load(ref link.Ref, asked string, now time.Time) (*entry, error) {
-	m := miss{ref.String(), asked}
-	if r.cache.missed(m, now) {
-		r.metrics.knownMisses.Inc()
+// load brings a link into the cache, with one read for any number of concurrent requests.
+func (r *Redirector) load(ref link.Ref, typedKey string, now time.Time) (*entry, error) {
+	wanted := lookup{name: ref.String(), typedKey: typedKey}
+	if r.cache.isKnownMissing(wanted, now) {
+		r.metrics.knownMissing.Inc()
 		return nil, nil
 	}
 	r.metrics.misses.Inc()
-	for late := true; ; late = false {
-		f, pilot := r.cache.board(m)
-		if f == nil {
-			return nil, errTooManyLoads
-		}
-		if pilot {
-			began := r.cache.clock(time.Now())
-			f.entry, f.err = r.read(ref, began)
-			r.cache.land(m.name, f, began)
-		}
-		<-f.done
-		// A flight that left before this visitor came may have missed a create
-		// that has since returned. Only the spelling that it was sent for may
-		// be refused on its word.
-		if f.entry != nil || f.err != nil || f.asked == asked || !late {
-			return f.entry, f.err
-		}
+	read := r.shareRead(ref, wanted)
+	// A read that began before this request may have missed a create. Only the
+	// very key that was refused may go on being refused, so a visitor who typed
+	// it differently gets a second read, which begins after the request did.
+	foundNothing := read.entry == nil && read.err == nil
+	if foundNothing && read.lookup != wanted {
+		read = r.shareRead(ref, wanted)
 	}
+	return read.entry, read.err
 }
 
-// read asks a quorum, and failing that any replica, whose "no" proves nothing.
-func (r *Redirector) read(ref link.Ref, began time.Duration) (*entry, error) {
-	defer func() { r.metrics.loads.Observe((r.cache.clock(time.Now()) - began).Seconds()) }()
+// shareRead joins or leads a read of ref, and returns it once it has finished.
+func (r *Redirector) shareRead(ref link.Ref, wanted lookup) *sharedRead {
+	read, leader := r.cache.joinRead(wanted)
+	if read == nil {
+		return &sharedRead{err: errTooManyReads}
+	}
+	if leader {
+		read.entry, read.err = r.readStore(ref, read.began)
+		r.metrics.loadTime.Observe((r.cache.timeOf(time.Now()) - read.began).Seconds())
+		r.cache.finishRead(read)
+	}
+	<-read.done
+	return read
+}
+
+// readStore asks a quorum, and failing that any one replica. A single replica may
+// lack a link that exists, so only a quorum can say that there is none.
+func (r *Redirector) readStore(ref link.Ref, began cacheTime) (*entry, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), quorumTimeout)
 	defer cancel()
-	l, err := r.store.LinkForRedirect(ctx, ref)
-	r.noQuorum.Store(err != nil && !errors.Is(err, store.ErrNotFound))
-	if err == nil {
-		return newEntry(l, began), nil
+	stored, quorumErr := r.store.LinkForRedirect(ctx, ref)
+	notFound := errors.Is(quorumErr, store.ErrNotFound)
+	r.quorumFailing.Store(quorumErr != nil && !notFound)
+	if quorumErr == nil {
+		return newEntry(stored, began), nil
 	}
-	if errors.Is(err, store.ErrNotFound) {
+	if notFound {
 		return nil, nil
 	}
-	r.faultLog.Do(func() { r.log.Warn("cannot read links from a quorum", "error", err) })
+	r.outageLog.Do(func() { r.log.Warn("cannot read links from a quorum", "error", quorumErr) })
 
 	ctx, cancel = context.WithTimeout(context.Background(), replicaTimeout)
 	defer cancel()
-	if l, replicaErr := r.store.LinkFromAnyReplica(ctx, ref); replicaErr == nil {
-		e := newEntry(l, began)
-		e.unconfirmed = true
-		return e, nil
+	stored, err := r.store.LinkFromAnyReplica(ctx, ref)
+	if err != nil {
+		return nil, quorumErr
 	}
-	return nil, err
+	return newEntry(stored, unconfirmed), nil
 }

@@ -6,23 +6,18 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
-	"unique"
-
-	"github.com/valyala/fasthttp"
 
 	"billet/internal/feed"
 	"billet/internal/link"
 )
 
-const one, two = "https://example.com/1", "https://example.com/2"
-
 func TestManyConcurrentMissesCostOneRead(t *testing.T) {
-	inBubble(t, func(h harness) {
-		h.put("hot", one)
-		h.db.set(faults{slowLinks: 100 * time.Millisecond})
+	withFakeClock(t, func(h harness) {
+		h.storeLink("hot", firstTarget)
+		h.db.setFaults(faults{linkDelay: 100 * time.Millisecond})
 		var visitors sync.WaitGroup
 		for range 200 {
-			visitors.Go(func() { h.expect("/hot", 302, one) })
+			visitors.Go(func() { h.expect("/hot", 302, firstTarget) })
 			visitors.Go(func() { h.expect("/absent", 404, "") })
 		}
 		visitors.Wait()
@@ -30,125 +25,101 @@ func TestManyConcurrentMissesCostOneRead(t *testing.T) {
 	})
 }
 
-func TestAHotLinkCostsNoReadUntilTheBackstop(t *testing.T) {
-	inBubble(t, func(h harness) {
-		h.put("hot", one)
-		h.expect("/hot", 302, one)
-		h.put("hot", two) // by a creator that died before its notice
+func TestAHotLinkCostsNoReadUntilItsMaxAge(t *testing.T) {
+	withFakeClock(t, func(h harness) {
+		h.storeLink("hot", firstTarget)
+		h.expect("/hot", 302, firstTarget)
+		h.storeLink("hot", secondTarget) // by a creator that died before its notice
 		for range 9 {
 			time.Sleep(time.Minute)
-			h.expect("/hot", 302, one)
+			h.expect("/hot", 302, firstTarget)
 		}
 		h.expectReads(1)
 		time.Sleep(time.Minute)
-		h.expect("/hot", 302, two)
+		h.expect("/hot", 302, secondTarget)
 	})
 }
 
 func TestANoticeCostsOneReadAndARepeatNone(t *testing.T) {
-	inBubble(t, func(h harness) {
-		h.put("a", one)
-		h.expect("/a", 302, one)
-		edited := h.put("a", two)
+	withFakeClock(t, func(h harness) {
+		h.storeLink("a", firstTarget)
+		h.expect("/a", 302, firstTarget)
+		edited := h.storeLink("a", secondTarget)
 		for range 3 {
-			h.announce(edited)
+			h.publishNotice(edited)
 			time.Sleep(time.Second)
-			h.expect("/a", 302, two)
+			h.expect("/a", 302, secondTarget)
 		}
 		h.expectReads(2)
 	})
 }
 
 func TestALoadThatBeganBeforeANoticeIsNeitherKeptNorJoined(t *testing.T) {
-	inBubble(t, func(h harness) {
-		h.put("a", one)
-		h.db.set(faults{slowLinks: 2500 * time.Millisecond})
+	withFakeClock(t, func(h harness) {
+		h.storeLink("a", firstTarget)
+		h.db.setFaults(faults{linkDelay: 2500 * time.Millisecond})
 		var early sync.WaitGroup
-		early.Go(func() { h.expect("/a", 302, one) })
+		early.Go(func() { h.expect("/a", 302, firstTarget) })
 		synctest.Wait()
-		h.db.set(faults{})
-		h.announce(h.put("a", two))
+		h.db.setFaults(faults{})
+		h.publishNotice(h.storeLink("a", secondTarget))
 		time.Sleep(time.Second)
-		h.expect("/a", 302, two)
+		h.expect("/a", 302, secondTarget)
 		early.Wait()
-		h.expect("/a", 302, two)
+		h.expect("/a", 302, secondTarget)
 	})
 }
 
 func TestOnlyTheVeryKeyThatWasRefusedIsRefusedForASecond(t *testing.T) {
-	inBubble(t, func(h harness) {
+	withFakeClock(t, func(h harness) {
 		h.expect("/soon", 404, "")
 		h.expect("/Later", 404, "")
-		h.put("soon", one)
-		h.put("later", two)
+		h.storeLink("soon", firstTarget)
+		h.storeLink("later", secondTarget)
 		h.expect("/soon", 404, "")
-		h.expect("/later", 302, two)
+		h.expect("/later", 302, secondTarget)
 		time.Sleep(time.Second)
-		h.expect("/soon", 302, one)
+		h.expect("/soon", 302, firstTarget)
 	})
 }
 
 func TestAReadForAnotherSpellingCannotRefuseANewLink(t *testing.T) {
-	inBubble(t, func(h harness) {
-		h.db.set(faults{slowLinks: 100 * time.Millisecond})
+	withFakeClock(t, func(h harness) {
+		h.db.setFaults(faults{linkDelay: 100 * time.Millisecond})
 		var early sync.WaitGroup
 		early.Go(func() { h.expect("/NEW", 404, "") })
 		time.Sleep(150 * time.Millisecond) // its read of "new" has found nothing, and is on its way back
-		h.put("new", one)
-		h.expect("/new", 302, one)
+		h.storeLink("new", firstTarget)
+		h.expect("/new", 302, firstTarget)
 		early.Wait()
 	})
 }
 
 func TestCapitalsReachOnlyACustomKeyAndFollowItsEdits(t *testing.T) {
-	inBubble(t, func(h harness) {
-		h.put("promo", one)
-		h.put("abc123", one, func(l *link.Link) { l.Custom = false })
-		h.put("Mixed", one)
-		h.expect("/PROMO", 302, one)
-		h.expect("/abc123", 302, one)
+	withFakeClock(t, func(h harness) {
+		h.storeLink("promo", firstTarget)
+		h.storeLink("abc123", firstTarget, func(l *link.Link) { l.Custom = false })
+		h.storeLink("Mixed", firstTarget)
+		h.expect("/PROMO", 302, firstTarget)
+		h.expect("/abc123", 302, firstTarget)
 		h.expect("/Abc123", 404, "")
 		h.expect("/mixed", 404, "")
-		h.announce(h.put("promo", two))
+		h.publishNotice(h.storeLink("promo", secondTarget))
 		time.Sleep(600 * time.Millisecond)
-		h.expect("/PROMO", 302, two)
-	})
-}
-
-func TestStartAndExpiryAreExactEvenWhenCached(t *testing.T) {
-	inBubble(t, func(h harness) {
-		h.put("timed", one, func(l *link.Link) {
-			l.Status, l.StartsAt, l.ExpiresAt = 301, link.Now().Add(time.Second), link.Now().Add(2*time.Minute)
-		})
-		for _, step := range []struct {
-			wait              time.Duration
-			status            int
-			location, caching string
-		}{
-			{999 * time.Millisecond, 404, "", "no-store"},
-			{time.Millisecond, 301, one, "private, max-age=90"},
-			{109 * time.Second, 301, one, "private, max-age=10"},
-			{9999 * time.Millisecond, 301, one, "private, max-age=0"},
-			{time.Millisecond, 410, "", "no-store"},
-		} {
-			time.Sleep(step.wait)
-			if got := h.expect("/timed", step.status, step.location).Get("Cache-Control"); got != step.caching {
-				t.Errorf("Cache-Control is %q, want %q", got, step.caching)
-			}
-		}
+		h.expect("/PROMO", 302, secondTarget)
 	})
 }
 
 func TestWithoutAStoreCachedLinksGoOnAndTheRestAre503(t *testing.T) {
-	inBubble(t, func(h harness) {
-		h.put("warm", one)
-		h.put("cold", one)
-		h.expect("/warm", 302, one)
-		h.db.set(faults{noQuorum: true, noReplica: true, slowLinks: time.Second})
+	withFakeClock(t, func(h harness) {
+		h.storeLink("warm", firstTarget)
+		h.storeLink("cold", firstTarget)
+		h.expect("/warm", 302, firstTarget)
+		h.db.setFaults(faults{noQuorum: true, noReplica: true, linkDelay: time.Second})
 		time.Sleep(3 * feed.MaxCacheAge)
 		start := time.Now()
 		for range 10 {
-			h.expect("/warm", 302, one)
+			h.expect("/warm", 302, firstTarget)
 		}
 		if waited := time.Since(start); waited != time.Second {
 			t.Errorf("visitors waited %v for the store, where only the first should", waited)
@@ -159,81 +130,82 @@ func TestWithoutAStoreCachedLinksGoOnAndTheRestAre503(t *testing.T) {
 			}
 		}
 		h.expect(HealthPath, 200, "")
-		h.db.set(faults{})
-		h.expect("/cold", 302, one)
+		h.db.setFaults(faults{})
+		h.expect("/cold", 302, firstTarget)
 	})
 }
 
 func TestLinksAreRevalidatedWhileOnlyTheFollowerFails(t *testing.T) {
-	inBubble(t, func(h harness) {
-		h.put("a", one)
-		h.expect("/a", 302, one)
-		h.db.set(faults{noNotices: true})
-		h.put("a", two)
+	withFakeClock(t, func(h harness) {
+		h.storeLink("a", firstTarget)
+		h.expect("/a", 302, firstTarget)
+		h.db.setFaults(faults{noNotices: true})
+		h.storeLink("a", secondTarget)
 		time.Sleep(feed.MaxCacheAge)
-		h.expect("/a", 302, two)
+		h.expect("/a", 302, secondTarget)
 	})
 }
 
 func TestWithoutAQuorumOneReplicaCanSayYesButNotNo(t *testing.T) {
-	inBubble(t, func(h harness) {
-		h.put("a", one)
-		h.db.set(faults{noQuorum: true, replicaLags: true})
+	withFakeClock(t, func(h harness) {
+		h.storeLink("a", firstTarget)
+		h.db.setFaults(faults{noQuorum: true, replicaLags: true})
 		h.expect("/a", 503, "")
-		h.db.set(faults{noQuorum: true})
-		h.expect("/a", 302, one)
+		h.db.setFaults(faults{noQuorum: true})
+		h.expect("/a", 302, firstTarget)
 		h.expect("/absent", 503, "")
-		h.put("a", two) // which that replica had not seen
-		h.db.set(faults{})
+		h.storeLink("a", secondTarget) // which that replica had not seen
+		h.db.setFaults(faults{})
 		time.Sleep(time.Second)
-		h.expect("/a", 302, two)
+		h.expect("/a", 302, secondTarget)
 	})
 }
 
 func TestAnOldReplicaNeverReplacesANewerVersion(t *testing.T) {
-	inBubble(t, func(h harness) {
-		h.put("a", one)
-		h.cache.links.Set("a", &entry{url: two, owner: unique.Make("owner"), status: 302, version: 2, unconfirmed: true})
-		h.db.set(faults{noQuorum: true})
-		h.expect("/a", 302, two)
+	withFakeClock(t, func(h harness) {
+		newer := h.storeLink("a", firstTarget)
+		newer.URL, newer.Version = secondTarget, 2
+		h.cache.links.Set("a", newEntry(newer, unconfirmed))
+		h.db.setFaults(faults{noQuorum: true})
+		h.expect("/a", 302, secondTarget)
 		h.expectReads(1)
 	})
 }
 
-func TestAfterAnOutageTheFollowerCatchesUpOrDistrustsEverything(t *testing.T) {
-	inBubble(t, func(h harness) {
-		h.put("edited", one)
-		h.put("same", one)
-		h.expect("/edited", 302, one)
-		h.expect("/same", 302, one)
-		h.db.set(faults{noQuorum: true})
-		h.announce(h.put("edited", two))
+func TestAfterAnOutageTheFollowerCatchesUpOrMarksEverythingStale(t *testing.T) {
+	withFakeClock(t, func(h harness) {
+		h.storeLink("edited", firstTarget)
+		h.storeLink("same", firstTarget)
+		h.expect("/edited", 302, firstTarget)
+		h.expect("/same", 302, firstTarget)
+		h.db.setFaults(faults{noQuorum: true})
+		h.publishNotice(h.storeLink("edited", secondTarget))
 		time.Sleep(3 * time.Minute)
-		h.db.set(faults{})
+		h.db.setFaults(faults{})
 		time.Sleep(time.Second)
-		h.expect("/edited", 302, two)
-		h.expect("/same", 302, one)
+		h.expect("/edited", 302, secondTarget)
+		h.expect("/same", 302, firstTarget)
 		h.expectReads(3)
 
-		h.put("same", two)
+		h.storeLink("same", secondTarget)
 		h.cache.Missed()
-		h.expect("/same", 302, two)
+		h.expect("/same", 302, secondTarget)
 	})
 }
 
 func TestAScannerCannotEvictLinksAndTheCacheKeepsToItsSize(t *testing.T) {
-	inBubble(t, func(h harness) {
-		h.put("kept", one)
-		h.expect("/kept", 302, one)
+	withFakeClock(t, func(h harness) {
+		h.storeLink("kept", firstTarget)
+		h.expect("/kept", 302, firstTarget)
 		for i := range 1000 {
 			h.expect(fmt.Sprint("/scan", i), 404, "")
 		}
-		h.expect("/kept", 302, one)
+		h.expect("/kept", 302, firstTarget)
 		h.expect("/wp-admin/setup.php", 404, "")
 		h.expectReads(1001)
 
 		for i := range 400 {
-			h.expect("/"+h.put(fmt.Sprint("k", i), one).Key, 302, one)
+			h.expect("/"+h.storeLink(fmt.Sprint("k", i), firstTarget).Key, 302, firstTarget)
 		}
 		h.cache.links.CleanUp()
 		if size := h.cache.links.WeightedSize(); size > 64<<10 || size < 32<<10 {
@@ -242,16 +214,16 @@ func TestAScannerCannotEvictLinksAndTheCacheKeepsToItsSize(t *testing.T) {
 	})
 }
 
-func TestACachedRedirectAllocatesNothing(t *testing.T) {
-	h := newHarness(t, 256<<20)
-	h.put("hot", one)
-	var c fasthttp.RequestCtx
-	c.Request.SetRequestURI("http://sho.rt/hot?fbclid=x")
-	allocations := testing.AllocsPerRun(1000, func() {
-		c.Response.Reset()
-		h.handle(&c)
+func TestTheKeyOfAnEndedLinkIsReadAgainAfterASecond(t *testing.T) {
+	withFakeClock(t, func(h harness) {
+		h.storeLink("deleted", firstTarget, func(l *link.Link) { l.Deleted = true })
+		h.storeLink("expired", firstTarget, func(l *link.Link) { l.ExpiresAt = link.Now() })
+		for _, key := range []string{"deleted", "expired"} {
+			h.expect("/"+key, 410, "")
+			h.storeLink(key, secondTarget) // a create publishes no notice
+			h.expect("/"+key, 410, "")
+			time.Sleep(time.Second)
+			h.expect("/"+key, 302, secondTarget)
+		}
 	})
-	if got := string(c.Response.Header.Peek("Location")); allocations != 0 || got != one {
-		t.Errorf("%v allocations, to redirect to %q", allocations, got)
-	}
 }

@@ -8,12 +8,13 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 )
 
-// metrics holds each counter ready, since finding one by label costs more than a look-up.
+// metrics holds each counter ready, because finding one by its label costs more
+// than finding a link in the cache.
 type metrics struct {
-	statuses                         []int
-	answers                          []prometheus.Counter // by place in statuses
-	hits, misses, knownMisses, stale prometheus.Counter
-	latency, loads                   prometheus.Histogram
+	statuses                          []int                // the most common first
+	answers                           []prometheus.Counter // one for each of statuses
+	hits, misses, knownMissing, stale prometheus.Counter
+	latency, loadTime                 prometheus.Histogram
 }
 
 func newMetrics(reg prometheus.Registerer, c *cache) metrics {
@@ -33,12 +34,12 @@ func newMetrics(reg prometheus.Registerer, c *cache) metrics {
 	m := metrics{
 		statuses: []int{302, 301, 307, 308, 404, 410, 200, 405, 503},
 		hits:     lookups.WithLabelValues("hit"), misses: lookups.WithLabelValues("miss"),
-		knownMisses: lookups.WithLabelValues("known_missing"), stale: lookups.WithLabelValues("stale"),
+		knownMissing: lookups.WithLabelValues("known_missing"), stale: lookups.WithLabelValues("stale"),
 		latency: factory.NewHistogram(prometheus.HistogramOpts{
 			Name: "billet_redirect_duration_seconds", Help: "Time taken to decide on the answer to a visitor.",
 			Buckets: []float64{0.00001, 0.0001, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5},
 		}),
-		loads: factory.NewHistogram(prometheus.HistogramOpts{
+		loadTime: factory.NewHistogram(prometheus.HistogramOpts{
 			Name: "billet_cache_load_duration_seconds", Help: "Time taken to read a link from the store.",
 			Buckets: prometheus.ExponentialBuckets(0.0005, 2, 14),
 		}),
@@ -49,7 +50,7 @@ func newMetrics(reg prometheus.Registerer, c *cache) metrics {
 	return m
 }
 
-func (m *metrics) answered(status int) {
+func (m *metrics) countAnswer(status int) {
 	if i := slices.Index(m.statuses, status); i >= 0 {
 		m.answers[i].Inc()
 	}

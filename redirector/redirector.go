@@ -1,5 +1,9 @@
 // Package redirector owns the read path: the public listener, the cache, and
 // the look-up behind them. It needs the store and nothing else.
+//
+// To follow a redirect, start at handleShortURL in handler.go. It finds the link
+// (lookup.go, cache.go), asks package resolve what the link does, writes the
+// answer (response.go) and counts the click (clicks.go).
 package redirector
 
 import (
@@ -18,6 +22,7 @@ import (
 	"billet/internal/clientip"
 	"billet/internal/feed"
 	"billet/internal/link"
+	"billet/internal/page"
 	"billet/internal/store"
 )
 
@@ -25,7 +30,7 @@ import (
 type Config struct {
 	CacheSize ByteSize `env:"BILLET_CACHE_SIZE" default:"256MiB" help:"Memory for cached links."`
 	ClickConfig
-	ElsewhereConfig
+	FallbackConfig
 }
 
 // Memory is what the cache and the clicks may take together.
@@ -51,39 +56,51 @@ func (b *ByteSize) UnmarshalText(text []byte) error {
 
 // Redirector answers short URLs.
 type Redirector struct {
-	base      link.Base
-	elsewhere ElsewhereConfig
-	store     store.Reader
-	cache     *cache
-	feed      *feed.Follower
-	clicks    *counting // nil under --no-clicks
-	pages     pages
-	metrics   metrics
-	log       *slog.Logger
-	faultLog  rate.Sometimes // an outage would otherwise log a line for each visitor
-	draining  atomic.Bool
+	base       link.Base
+	fallbacks  FallbackConfig
+	store      store.RedirectReader
+	cache      *cache
+	feed       *feed.Follower
+	clicks     *clickRecorder // nil under --no-clicks
+	errorPages map[int][]byte // by status
+	pagePolicy string         // the Content-Security-Policy of every page
+	metrics    metrics
+	log        *slog.Logger
+	outageLog  rate.Sometimes // an outage would otherwise log a line for each visitor
+	draining   atomic.Bool
 
-	noQuorum atomic.Bool // the last read of a link found none
-	probing  atomic.Bool
-	probes   sync.WaitGroup
+	quorumFailing atomic.Bool // the last read of a link reached no quorum
+	refreshing    atomic.Bool // refreshInBackground is at work
+	refreshes     sync.WaitGroup
 }
 
-// New starts following changes. Of the base URL, only the prefix matters.
-func New(ctx context.Context, cfg Config, base link.Base, proxies clientip.Proxies, s store.Reader, counts store.ClickWriter, log *slog.Logger, reg prometheus.Registerer) (*Redirector, error) {
-	elsewhere, err := cfg.checked(base)
+// New returns a Redirector that follows changes to links until Close. Of the
+// base URL, only the prefix matters.
+func New(ctx context.Context, cfg Config, base link.Base, proxies clientip.Proxies, reader store.Reader, clickWriter store.ClickWriter,
+	log *slog.Logger, reg prometheus.Registerer,
+) (*Redirector, error) {
+	fallbacks, err := cfg.checked(base)
 	if err != nil {
 		return nil, err
 	}
 	r := &Redirector{
-		base: base, elsewhere: elsewhere, store: s, cache: newCache(cfg.CacheSize), pages: newPages(), log: log,
-		faultLog: rate.Sometimes{Interval: 5 * time.Second},
+		base:       base,
+		fallbacks:  fallbacks,
+		store:      reader,
+		cache:      newCache(cfg.CacheSize),
+		errorPages: renderErrorPages(),
+		pagePolicy: page.Policy(),
+		log:        log,
+		outageLog:  rate.Sometimes{Interval: 5 * time.Second},
 	}
-	if r.feed, err = feed.Start(ctx, s, r.cache, log, prometheus.WrapRegistererWith(prometheus.Labels{"follower": "redirector"}, reg)); err != nil {
+	r.feed, err = feed.Start(ctx, reader, r.cache, log, prometheus.WrapRegistererWith(prometheus.Labels{"follower": "redirector"}, reg))
+	if err != nil {
 		r.cache.close()
 		return nil, err
 	}
 	if !cfg.NoClicks {
-		if r.clicks, err = newCounting(cfg.ClickConfig, proxies, counts, log, reg); err != nil {
+		r.clicks, err = newClickRecorder(cfg.ClickConfig, proxies, clickWriter, log, reg)
+		if err != nil {
 			return nil, errors.Join(err, r.Close(ctx))
 		}
 	}
@@ -97,6 +114,6 @@ func (r *Redirector) Drain() { r.draining.Store(true) }
 // Close stores the last clicks, trying until ctx ends. The listener must have stopped.
 func (r *Redirector) Close(ctx context.Context) error {
 	defer r.cache.close()
-	defer r.probes.Wait()
+	defer r.refreshes.Wait()
 	return errors.Join(r.feed.Close(), r.clicks.close(ctx))
 }

@@ -31,7 +31,7 @@ type Server struct{ http *fasthttp.Server }
 func (r *Redirector) Server() Server {
 	return Server{&fasthttp.Server{
 		Handler:            r.handle,
-		ErrorHandler:       unreadable,
+		ErrorHandler:       writeReadError,
 		Logger:             log.New(io.Discard, "", 0), // its lines name visitors' addresses
 		Concurrency:        maxConnections,
 		ReadBufferSize:     maxHeaderBytes,
@@ -49,21 +49,21 @@ func (r *Redirector) Server() Server {
 	}}
 }
 
-// unreadable answers what could not be read as a request. fasthttp's own
-// handler misses a timeout that is wrapped, and calls it a bad request.
-func unreadable(c *fasthttp.RequestCtx, err error) {
+// writeReadError answers bytes that could not be read as a request. fasthttp's
+// own handler takes a wrapped timeout for a bad request.
+func writeReadError(req *fasthttp.RequestCtx, err error) {
 	status := fasthttp.StatusBadRequest
 	if _, tooLong := errors.AsType[*fasthttp.ErrSmallBuffer](err); tooLong {
 		status = fasthttp.StatusRequestHeaderFieldsTooLarge
 	} else if errors.Is(err, os.ErrDeadlineExceeded) {
 		status = fasthttp.StatusRequestTimeout
 	}
-	c.Error(fasthttp.StatusMessage(status), status)
+	req.Error(fasthttp.StatusMessage(status), status)
 }
 
 // Serve answers requests until Shutdown.
 func (s Server) Serve(ln net.Listener) error {
-	ln, err := lean(ln)
+	ln, err := fastListener(ln)
 	if err != nil {
 		return err
 	}
@@ -73,25 +73,26 @@ func (s Server) Serve(ln net.Listener) error {
 // Shutdown stops listening, and waits for the requests under way.
 func (s Server) Shutdown(ctx context.Context) error { return s.http.ShutdownWithContext(ctx) }
 
-// ServeHTTP answers on a port shared with the API, which needs net/http.
+// ServeHTTP answers on a port shared with the API, which needs net/http. It
+// copies the request into fasthttp's form, and the response back.
 func (r *Redirector) ServeHTTP(w http.ResponseWriter, req *http.Request) {
-	var c fasthttp.RequestCtx
-	if from, err := netip.ParseAddrPort(req.RemoteAddr); err == nil {
-		c.SetRemoteAddr(net.TCPAddrFromAddrPort(from))
+	var fast fasthttp.RequestCtx
+	if remote, err := netip.ParseAddrPort(req.RemoteAddr); err == nil {
+		fast.SetRemoteAddr(net.TCPAddrFromAddrPort(remote))
 	}
 	for name, values := range req.Header {
 		for _, value := range values {
-			c.Request.Header.Add(name, value)
+			fast.Request.Header.Add(name, value)
 		}
 	}
-	c.Request.Header.SetMethod(req.Method)
-	c.Request.Header.SetHost(req.Host)
-	c.Request.Header.SetRequestURI(req.RequestURI)
-	c.Response.Header.SetNoDefaultContentType(true)
-	r.handle(&c)
-	for name, value := range c.Response.Header.All() {
+	fast.Request.Header.SetMethod(req.Method)
+	fast.Request.Header.SetHost(req.Host)
+	fast.Request.Header.SetRequestURI(req.RequestURI)
+	fast.Response.Header.SetNoDefaultContentType(true)
+	r.handle(&fast)
+	for name, value := range fast.Response.Header.All() {
 		w.Header().Add(string(name), string(value))
 	}
-	w.WriteHeader(c.Response.StatusCode())
-	_, _ = w.Write(c.Response.Body()) // fails only if the visitor has left
+	w.WriteHeader(fast.Response.StatusCode())
+	_, _ = w.Write(fast.Response.Body()) // fails only if the visitor has left
 }

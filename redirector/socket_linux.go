@@ -21,8 +21,8 @@ import (
 // call here can block, so each is made without telling the scheduler, which
 // would wake its monitor thread.
 
-// lean takes over a TCP listener's socket.
-func lean(ln net.Listener) (net.Listener, error) {
+// fastListener takes over a TCP listener's socket.
+func fastListener(ln net.Listener) (net.Listener, error) {
 	tcp, ok := ln.(*net.TCPListener)
 	if !ok {
 		return ln, nil

@@ -18,7 +18,7 @@ func connected(t *testing.T) (ours, theirs net.Conn) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ln, err := lean(plain)
+	ln, err := fastListener(plain)
 	if err != nil {
 		t.Fatal(err)
 	}

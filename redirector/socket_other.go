@@ -4,5 +4,5 @@ package redirector
 
 import "net"
 
-// lean has nothing to offer outside Linux.
-func lean(ln net.Listener) (net.Listener, error) { return ln, nil }
+// fastListener has nothing to offer outside Linux.
+func fastListener(ln net.Listener) (net.Listener, error) { return ln, nil }

@@ -1,0 +1,72 @@
+package redirector
+
+import (
+	"testing"
+	"time"
+	"unsafe"
+
+	"github.com/valyala/fasthttp"
+
+	"billet/internal/link"
+)
+
+func TestStartAndExpiryAreExactEvenWhenCached(t *testing.T) {
+	withFakeClock(t, func(h harness) {
+		h.storeLink("timed", firstTarget, func(l *link.Link) {
+			l.Status, l.StartsAt, l.ExpiresAt = 301, link.Now().Add(time.Second), link.Now().Add(2*time.Minute)
+		})
+		for _, step := range []struct {
+			wait              time.Duration
+			status            int
+			location, caching string
+		}{
+			{999 * time.Millisecond, 404, "", "no-store"},
+			{time.Millisecond, 301, firstTarget, "private, max-age=90"},
+			{109 * time.Second, 301, firstTarget, "private, max-age=10"},
+			{9999 * time.Millisecond, 301, firstTarget, "private, max-age=0"},
+			{time.Millisecond, 410, "", "no-store"},
+		} {
+			time.Sleep(step.wait)
+			if got := h.expect("/timed", step.status, step.location).Get("Cache-Control"); got != step.caching {
+				t.Errorf("Cache-Control is %q, want %q", got, step.caching)
+			}
+		}
+	})
+}
+
+func TestALinkWithUnknownOptionsIsNeitherRedirectedNorPreviewed(t *testing.T) {
+	withFakeClock(t, func(h harness) {
+		h.storeLink("newer", firstTarget)
+		h.db.setFaults(faults{unknownOptions: true})
+		for _, path := range []string{"/newer", "/newer+", "/NEWER"} {
+			if h.expect(path, 503, "").Get("Retry-After") == "" {
+				t.Errorf("%s has no Retry-After", path)
+			}
+		}
+	})
+}
+
+func TestACachedRedirectAllocatesNothing(t *testing.T) {
+	h := newHarness(t, 256<<20)
+	h.storeLink("temporary", firstTarget)
+	h.storeLink("permanent", firstTarget, func(l *link.Link) { l.Status = 301 })
+	for _, key := range []string{"temporary", "permanent"} {
+		var req fasthttp.RequestCtx
+		req.Request.SetRequestURI("http://sho.rt/" + key + "?fbclid=x")
+		allocations := testing.AllocsPerRun(1000, func() {
+			req.Response.Reset()
+			h.handle(&req)
+		})
+		location := string(req.Response.Header.Peek("Location"))
+		if allocations != 0 || location != firstTarget {
+			t.Errorf("%s: %v allocations, to redirect to %q", key, allocations, location)
+		}
+	}
+}
+
+func TestACacheEntryStaysSmall(t *testing.T) {
+	const sizeClass = 96 // Go's next one is 112
+	if size := unsafe.Sizeof(entry{}); size > sizeClass {
+		t.Errorf("an entry takes %d bytes, and entryOverhead allows for %d. Put what only some links have in link.Options.", size, sizeClass)
+	}
+}

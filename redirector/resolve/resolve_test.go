@@ -1,0 +1,110 @@
+package resolve_test
+
+import (
+	"testing"
+	"time"
+
+	"billet/internal/link"
+	"billet/redirector/resolve"
+)
+
+const target = "https://example.com/page?a=1#top"
+
+func TestDecide(t *testing.T) {
+	now := time.Date(2030, 6, 1, 12, 0, 0, 0, time.UTC)
+	var (
+		gone        = resolve.Answer{Outcome: resolve.Gone}
+		notFound    = resolve.Answer{Outcome: resolve.NotFound}
+		unavailable = resolve.Answer{Outcome: resolve.Unavailable}
+	)
+	temporary := func(status int, target string) resolve.Answer {
+		return resolve.Answer{Outcome: resolve.Redirect, Target: target, Status: status}
+	}
+	permanent := func(status int, maxAge time.Duration) resolve.Answer {
+		return resolve.Answer{Outcome: resolve.Redirect, Target: target, Status: status, Permanent: true, MaxAge: maxAge}
+	}
+	for _, c := range []struct {
+		name     string
+		settings link.Settings // the target and the default status are filled in
+		link     link.Link     // all but the settings
+		block    string        // a blocked host
+		query    string
+		preview  bool
+		want     resolve.Answer
+	}{
+		{name: "a plain link", want: temporary(302, target)},
+		{name: "307 is not cached", settings: link.Settings{Status: 307}, want: temporary(307, target)},
+		{name: "301 is cached briefly", settings: link.Settings{Status: 301}, want: permanent(301, 90*time.Second)},
+		{name: "308 is cached briefly", settings: link.Settings{Status: 308}, want: permanent(308, 90*time.Second)},
+		{name: "301 is not cached past the expiry", settings: link.Settings{Status: 301, ExpiresAt: now.Add(10 * time.Second)}, want: permanent(301, 10*time.Second)},
+		{name: "301 that expires in the year 9030", settings: link.Settings{Status: 301, ExpiresAt: now.AddDate(7000, 0, 0)}, want: permanent(301, 90*time.Second)},
+
+		{name: "a query is dropped", query: "b=2", want: temporary(302, target)},
+		{name: "a query is forwarded", settings: link.Settings{ForwardQuery: true}, query: "b=%2F", want: temporary(302, "https://example.com/page?a=1&b=%2F#top")},
+		{name: "no query to forward", settings: link.Settings{ForwardQuery: true}, want: temporary(302, target)},
+
+		{name: "just before the start", settings: link.Settings{StartsAt: now.Add(time.Millisecond)}, want: notFound},
+		{name: "at the start", settings: link.Settings{StartsAt: now}, want: temporary(302, target)},
+		{name: "just before the expiry", settings: link.Settings{ExpiresAt: now.Add(time.Millisecond)}, want: temporary(302, target)},
+		{name: "at the expiry", settings: link.Settings{ExpiresAt: now}, want: gone},
+
+		{name: "deleted", link: link.Link{Deleted: true}, want: gone},
+		{name: "disabled by its owner", link: link.Link{Disabled: link.DisabledByOwner}, want: gone},
+		{name: "disabled by an admin", link: link.Link{Disabled: link.DisabledByAdmin}, want: gone},
+		{name: "disabled before the start", link: link.Link{Disabled: link.DisabledByOwner}, settings: link.Settings{StartsAt: now.Add(time.Hour)}, want: gone},
+
+		{name: "blocked", block: "example.com", want: gone},
+		{name: "blocked before the start", block: "example.com", settings: link.Settings{StartsAt: now.Add(time.Hour)}, want: gone},
+		{name: "another host is blocked", block: "example.org", want: temporary(302, target)},
+
+		{name: "a preview", preview: true, want: resolve.Answer{Outcome: resolve.Preview, Target: target}},
+		{
+			name: "a preview shows the forwarded query", preview: true, settings: link.Settings{ForwardQuery: true}, query: "b=2",
+			want: resolve.Answer{Outcome: resolve.Preview, Target: "https://example.com/page?a=1&b=2#top"},
+		},
+		{name: "no preview before the start", preview: true, settings: link.Settings{StartsAt: now.Add(time.Hour)}, want: notFound},
+		{name: "no preview after the expiry", preview: true, settings: link.Settings{ExpiresAt: now}, want: gone},
+		{name: "no preview of a blocked target", preview: true, block: "example.com", want: gone},
+
+		{name: "unknown options", link: link.Link{UnknownOptions: true}, want: unavailable},
+		{name: "unknown options and a preview", link: link.Link{UnknownOptions: true}, preview: true, want: unavailable},
+		{name: "unknown options after the expiry", link: link.Link{UnknownOptions: true}, settings: link.Settings{ExpiresAt: now}, want: unavailable},
+		{name: "unknown options and a blocked target", link: link.Link{UnknownOptions: true}, block: "example.com", want: gone},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			stored := c.link
+			stored.Settings = c.settings
+			stored.URL = target
+			if stored.Status == 0 {
+				stored.Status = link.DefaultStatus
+			}
+			site := link.NewSite(nil, nil)
+			if c.block != "" {
+				site = link.NewSite(nil, []link.Block{{Host: c.block}})
+			}
+			l := resolve.NewLink(stored)
+			if got := resolve.Decide(&l, site, resolve.Visitor{At: now, Query: c.query, WantsPreview: c.preview}); got != c.want {
+				t.Errorf("got %+v, want %+v", got, c.want)
+			}
+		})
+	}
+}
+
+func TestALinkFollowsABlockThatComesAndGoes(t *testing.T) {
+	block := link.Block{Host: "example.com"}
+	before := link.NewSite(nil, nil)
+	blocked := before.With(nil, []link.Block{block}, nil)
+	lifted := blocked.With(nil, nil, []string{block.Name()})
+
+	l := resolve.NewLink(link.Link{Settings: link.Settings{URL: target, Status: link.DefaultStatus}})
+	for i, step := range []struct {
+		site *link.Site
+		want resolve.Outcome
+	}{
+		{before, resolve.Redirect}, {blocked, resolve.Gone}, {blocked, resolve.Gone}, {lifted, resolve.Redirect}, {lifted, resolve.Redirect},
+	} {
+		if got := resolve.Decide(&l, step.site, resolve.Visitor{At: time.Now()}).Outcome; got != step.want {
+			t.Errorf("visit %d: got %s, want %s", i+1, got, step.want)
+		}
+	}
+}

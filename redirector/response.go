@@ -1,0 +1,92 @@
+package redirector
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"billet/internal/page"
+	"billet/redirector/resolve"
+)
+
+// renderErrorPages returns the page for each status that writeError is given.
+func renderErrorPages() map[int][]byte {
+	return map[int][]byte{
+		fasthttp.StatusNotFound: page.Page{
+			Label: "404", Title: "No such link", Message: "Check the address for a typing mistake. Capital letters can matter.",
+		}.HTML(),
+		fasthttp.StatusGone: page.Page{
+			Label: "410", Title: "This link is gone", Message: "It has expired, or it was taken down.",
+		}.HTML(),
+		fasthttp.StatusMethodNotAllowed: page.Page{
+			Label: "405", Title: "Method not allowed", Message: "Short links answer GET and HEAD.",
+		}.HTML(),
+		fasthttp.StatusServiceUnavailable: page.Page{
+			Label: "503", Title: "Back in a moment", Message: "This link cannot be looked up right now. Please try again shortly.",
+		}.HTML(),
+	}
+}
+
+// writeRedirect sets Location itself, because fasthttp's Redirect would rewrite the target.
+func (r *Redirector) writeRedirect(req *fasthttp.RequestCtx, answer resolve.Answer) {
+	cacheControl := "no-store"
+	if answer.Permanent {
+		cacheControl = "private, max-age=" + strconv.Itoa(int(answer.MaxAge/time.Second))
+	}
+	req.SetStatusCode(answer.Status)
+	req.Response.Header.SetCanonical(borrowBytes("Location"), borrowBytes(answer.Target))
+	req.Response.Header.SetCanonical(borrowBytes("Cache-Control"), borrowBytes(cacheControl))
+	r.metrics.countAnswer(answer.Status)
+}
+
+func (r *Redirector) writePreview(req *fasthttp.RequestCtx, target string) {
+	preview := page.Page{Label: "Preview", Title: "Where this link leads", Message: "This short link takes you to:", Target: target}
+	r.writePage(req, fasthttp.StatusOK, preview.HTML())
+}
+
+// writeNotFound answers a path, without its prefix, that leads to no link.
+func (r *Redirector) writeNotFound(req *fasthttp.RequestCtx, path string) {
+	url := r.fallbacks.urlFor(path)
+	if url == "" {
+		r.writeError(req, fasthttp.StatusNotFound)
+		return
+	}
+	req.SetStatusCode(fasthttp.StatusFound)
+	req.Response.Header.Add("Location", url)
+	req.Response.Header.Add("Cache-Control", "no-store")
+	// To an operator this is still a key that was not found.
+	r.metrics.countAnswer(fasthttp.StatusNotFound)
+}
+
+func (r *Redirector) writeUnavailable(req *fasthttp.RequestCtx) {
+	req.Response.Header.Set("Retry-After", "2")
+	r.writeError(req, fasthttp.StatusServiceUnavailable)
+}
+
+func (r *Redirector) writeError(req *fasthttp.RequestCtx, status int) {
+	r.writePage(req, status, r.errorPages[status])
+}
+
+func (r *Redirector) writePage(req *fasthttp.RequestCtx, status int, html []byte) {
+	req.SetStatusCode(status)
+	req.SetContentType(page.ContentType)
+	req.Response.Header.Set("Cache-Control", "no-store")
+	req.Response.Header.Set("Content-Security-Policy", r.pagePolicy)
+	req.Response.Header.Set("X-Content-Type-Options", "nosniff")
+	req.Response.SetBodyRaw(html)
+	r.metrics.countAnswer(status)
+}
+
+// writeHealth does not ask the store, because a redirector must stay in the load
+// balancer during an outage to serve what it has cached.
+func (r *Redirector) writeHealth(req *fasthttp.RequestCtx) {
+	req.SetContentType("text/plain; charset=utf-8")
+	req.Response.Header.Set("Cache-Control", "no-store")
+	if r.draining.Load() {
+		req.SetStatusCode(fasthttp.StatusServiceUnavailable)
+		req.SetBodyString("stopping\n")
+		return
+	}
+	req.SetBodyString("ok\n")
+}
