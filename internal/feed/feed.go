@@ -1,5 +1,6 @@
-// Package feed owns following the store's notices. It keeps a process's copy of
-// the domains and blocks current, and says which links have changed.
+// Package feed owns following the notices that creators store after each change.
+// It keeps a process's copy of the domains and blocks current, and tells a
+// listener which links have changed.
 package feed
 
 import (
@@ -19,179 +20,207 @@ import (
 )
 
 const (
-	// MaxLag is the oldest that a follower's view may be when it is used, so long
-	// as the store answers.
+	// MaxLag is the furthest that a follower may be behind when it is used, so
+	// long as the store answers.
 	MaxLag = 1800 * time.Millisecond
-	// MaxCacheAge is how long anything is trusted without a notice. It covers the
-	// change whose creator died before the notice, and whose client gave up.
+	// MaxCacheAge is how long anything is cached without a notice. It covers a
+	// change whose creator died before storing the notice, and whose client gave up.
 	MaxCacheAge = 10 * time.Minute
 
-	interval    = 500 * time.Millisecond
-	pollTimeout = time.Second
-	// overlap is read again on each poll, for notices that were slow to be
-	// written and for clocks that differ.
+	pollInterval = 500 * time.Millisecond
+	pollTimeout  = time.Second
+	// overlap is how far each poll reads into the past and the future, for notices
+	// that were slow to be written and for clocks that differ.
 	overlap = 5 * time.Second
-	// Past this many notices in a poll, distrusting everything is cheaper.
+	// maxNotices is the most that a poll reads. Past it, treating everything as changed is cheaper.
 	maxNotices = 20_000
 )
+
+// Store is what a Follower reads.
+type Store interface {
+	store.NoticeReader
+	store.RecordReader
+}
 
 // Listener is told about links. It is called from one goroutine, and must not block.
 type Listener interface {
 	// Changed says that the link with this Ref.String has reached a version.
 	Changed(name string, version int64)
-	// Missed says that any link may have changed.
+	// Missed says that notices were missed, so any link may have changed.
 	Missed()
 }
 
 // Follower polls the store for notices.
 type Follower struct {
-	store    store.Reader
+	store    store.NoticeReader
 	listener Listener
 	log      *slog.Logger
+	site     *siteCopy
 
-	rules   atomic.Pointer[link.Site]
-	epoch   time.Time
-	synced  atomic.Int64 // when the last good poll began, in nanoseconds after epoch
-	failing atomic.Bool
-	polled  atomic.Pointer[chan struct{}] // closed when the next poll ends
-	wake    chan struct{}
+	started      time.Time
+	lastGoodPoll atomic.Int64 // when it began, in nanoseconds after started
+	failing      atomic.Bool
+	nextPollDone atomic.Pointer[chan struct{}] // closed when the next poll ends
+	pollNow      chan struct{}
 
 	// These belong to the polling goroutine.
-	cursor time.Time
-	seen   map[link.ID]time.Time
-	keeper ruleKeeper
+	readUpTo time.Time
+	seen     map[link.ID]time.Time // the notices in the overlap that were handled, and their times
 
 	stop    context.CancelFunc
-	stopped sync.WaitGroup
+	polling sync.WaitGroup
 }
 
-// Start loads the rules, then follows until Close. The listener may be nil.
-func Start(ctx context.Context, s store.Reader, listener Listener, log *slog.Logger, reg prometheus.Registerer) (*Follower, error) {
+// Start loads the domains and blocks, and then follows changes until Close. The listener may be nil.
+func Start(ctx context.Context, s Store, listener Listener, log *slog.Logger, reg prometheus.Registerer) (*Follower, error) {
 	now := time.Now()
-	f := &Follower{store: s, listener: listener, log: log, epoch: now, cursor: now, seen: map[link.ID]time.Time{}, wake: make(chan struct{}, 1)}
-	f.keeper = ruleKeeper{store: s, rules: &f.rules, running: &f.stopped}
-	if err := f.keeper.start(ctx); err != nil {
+	site, err := newSiteCopy(ctx, s)
+	if err != nil {
 		return nil, fmt.Errorf("load domains and blocks: %w", err)
 	}
-	f.polled.Store(new(make(chan struct{})))
+	f := &Follower{
+		store: s, listener: listener, log: log, site: site,
+		started: now, readUpTo: now, seen: map[link.ID]time.Time{}, pollNow: make(chan struct{}, 1),
+	}
+	f.nextPollDone.Store(new(make(chan struct{})))
 	promauto.With(reg).NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "billet_change_lag_seconds", Help: "Age of the newest complete view of edits, domains and blocks.",
 	}, func() float64 { return f.lag(time.Now()).Seconds() })
 	ctx, f.stop = context.WithCancel(context.WithoutCancel(ctx))
-	f.stopped.Go(func() { f.run(ctx) })
+	f.polling.Go(func() { f.pollUntilDone(ctx) })
 	return f, nil
 }
 
 // Close stops following.
 func (f *Follower) Close() error {
 	f.stop()
-	f.stopped.Wait()
+	f.polling.Wait()
+	f.site.reloads.Wait()
 	return nil
 }
 
-// Site returns the domains and blocks, once the listener has heard of all that
-// happened MaxLag before now. It waits only in a process that has been paused
-// or starved: once the store is known to fail, it returns what it has.
+// Site returns the domains and blocks. By then, they and the listener are no more
+// than MaxLag behind now. That takes a wait only in a process that was paused or
+// starved of CPU. While the store is known to fail, Site returns what it has.
 func (f *Follower) Site(now time.Time) *link.Site {
 	if f.lag(now) > MaxLag && !f.Failing() {
 		f.CatchUp(now.Add(-MaxLag))
 	}
-	return f.rules.Load()
+	return f.site.current.Load()
 }
 
 // Failing reports whether the last poll failed.
 func (f *Follower) Failing() bool { return f.failing.Load() }
 
-// CatchUp waits until all that was announced before since has been heard, or
-// the store is found to fail.
-func (f *Follower) CatchUp(since time.Time) {
+// CatchUp waits until every notice from before upTo has been handled, or the
+// store is found to fail.
+func (f *Follower) CatchUp(upTo time.Time) {
 	giveUp := time.NewTimer(2 * pollTimeout)
 	defer giveUp.Stop()
 	for {
-		polled := *f.polled.Load()
-		if f.lag(since) <= 0 || f.Failing() {
+		// This is taken before the check, so that a poll which ends in between is not missed.
+		pollDone := *f.nextPollDone.Load()
+		if f.lag(upTo) <= 0 || f.Failing() {
 			return
 		}
 		select {
-		case f.wake <- struct{}{}:
-		default:
+		case f.pollNow <- struct{}{}:
+		default: // a poll has been asked for already
 		}
 		select {
-		case <-polled:
+		case <-pollDone:
 		case <-giveUp.C:
 			return
 		}
 	}
 }
 
+// lag is how long before now the last successful poll began.
 func (f *Follower) lag(now time.Time) time.Duration {
-	return now.Sub(f.epoch) - time.Duration(f.synced.Load())
+	return now.Sub(f.started) - time.Duration(f.lastGoodPoll.Load())
 }
 
-func (f *Follower) run(ctx context.Context) {
-	ticker := time.NewTicker(interval)
+func (f *Follower) pollUntilDone(ctx context.Context) {
+	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
-	for excused := false; ; {
-		start := time.Now()
-		err := f.poll(ctx, start)
-		switch {
-		case ctx.Err() != nil:
-			return
-		case err == nil:
-			f.synced.Store(int64(start.Sub(f.epoch)))
-			if f.failing.Swap(false) {
-				f.log.Info("following changes again")
-			}
-		case !excused && time.Since(start) > pollTimeout+interval/2:
-			// A poll that outlived its own deadline was paused with the process,
-			// and says nothing about the store.
-			excused = true
-			continue
-		case !f.failing.Swap(true):
-			f.log.Warn("cannot follow changes; using what is cached", "error", err)
+	for {
+		began := time.Now()
+		err := f.poll(ctx, began)
+		// A poll that outlived its own deadline was paused with the process. Its
+		// failure says nothing about the store, so it is tried once more.
+		wasPaused := time.Since(began) > pollTimeout+pollInterval/2
+		if err != nil && wasPaused && ctx.Err() == nil {
+			began = time.Now()
+			err = f.poll(ctx, began)
 		}
-		excused = false
-		close(*f.polled.Swap(new(make(chan struct{}))))
+		if ctx.Err() != nil {
+			return
+		}
+		f.finishPoll(began, err)
 		select {
 		case <-ticker.C:
-		case <-f.wake:
+		case <-f.pollNow:
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-func (f *Follower) poll(life context.Context, start time.Time) error {
-	ctx, cancel := context.WithTimeout(life, pollTimeout)
-	defer cancel()
-	// Notices carry wall-clock times, so the gap is measured by the wall clock.
-	gap := start.Round(0).Sub(f.cursor).Abs() > MaxCacheAge
-	from := f.cursor.Add(-overlap)
-	if gap {
-		from = start.Add(-overlap)
+// finishPoll records how a poll ended, and wakes those who wait in CatchUp.
+func (f *Follower) finishPoll(began time.Time, err error) {
+	if err == nil {
+		f.lastGoodPoll.Store(int64(began.Sub(f.started)))
 	}
-	notices, err := f.store.Notices(ctx, from, start.Add(overlap), maxNotices)
+	wasFailing := f.failing.Swap(err != nil)
+	if err != nil && !wasFailing {
+		f.log.Warn("cannot follow changes; using what is cached", "error", err)
+	}
+	if err == nil && wasFailing {
+		f.log.Info("following changes again")
+	}
+	pollDone := f.nextPollDone.Swap(new(make(chan struct{})))
+	close(*pollDone)
+}
+
+// poll reads and handles the notices since the last poll.
+func (f *Follower) poll(followerCtx context.Context, now time.Time) error {
+	ctx, cancel := context.WithTimeout(followerCtx, pollTimeout)
+	defer cancel()
+	// Notices carry wall-clock times, so Round(0) drops the monotonic clock.
+	longGap := now.Round(0).Sub(f.readUpTo).Abs() > MaxCacheAge
+	from := f.readUpTo.Add(-overlap)
+	if longGap {
+		from = now.Add(-overlap)
+	}
+	notices, err := f.store.Notices(ctx, from, now.Add(overlap), maxNotices)
 	if err != nil {
 		return err
 	}
-	if gap || len(notices) == maxNotices {
-		f.keeper.distrust()
+	if longGap || len(notices) == maxNotices {
+		f.site.markStale()
 		if f.listener != nil {
 			f.listener.Missed()
 		}
 	}
-	for _, n := range notices {
-		if _, seen := f.seen[n.ID]; seen {
-			continue
-		}
-		f.seen[n.ID] = n.At
-		if n.Subject != link.AboutLink {
-			f.keeper.note(n)
-		} else if f.listener != nil {
-			f.listener.Changed(n.Name, n.Version)
-		}
+	for _, notice := range notices {
+		f.handle(notice)
 	}
-	f.cursor = start
+	f.readUpTo = now
 	maps.DeleteFunc(f.seen, func(_ link.ID, at time.Time) bool { return at.Before(from) })
-	return f.keeper.update(life, ctx)
+
+	// A reload may take longer than a poll, so it gets the follower's own context.
+	f.site.startReloadIfDue(followerCtx)
+	return f.site.update(ctx)
+}
+
+func (f *Follower) handle(notice link.Notice) {
+	if _, seen := f.seen[notice.ID]; seen {
+		return
+	}
+	f.seen[notice.ID] = notice.At
+	if notice.Subject != link.AboutLink {
+		f.site.markChanged(notice)
+	} else if f.listener != nil {
+		f.listener.Changed(notice.Name, notice.Version)
+	}
 }

@@ -18,53 +18,53 @@ import (
 	"billet/internal/store/storetest"
 )
 
-// world is a follower, its store and its listener.
-type world struct {
+// harness runs a follower, and is both its store and its listener.
+type harness struct {
 	*testing.T
 	store.Store
 	follower *feed.Follower
 
-	mu    sync.Mutex
-	heard []string
-	// pause holds up the next poll as a freeze of the process would, slowSets
-	// holds back whole sets after they are read, and extra joins each poll's notices.
-	pause, slowSets time.Duration
-	extra           []link.Notice
+	mu           sync.Mutex
+	heard        []string      // the names that the listener was given
+	pause        time.Duration // holds up the next poll, as a freeze of the process would
+	reloadDelay  time.Duration // holds back all the domains, or all the blocks, after they are read
+	extraNotices []link.Notice // are added to what each poll reads
 }
 
-func inBubble(t *testing.T, test func(*world)) {
+// withFakeClock runs a test on a clock that moves only while every goroutine sleeps.
+func withFakeClock(t *testing.T, test func(*harness)) {
 	synctest.Test(t, func(t *testing.T) {
-		w := &world{T: t, Store: storetest.SQLite(t)}
+		h := &harness{T: t, Store: storetest.SQLite(t)}
 		var err error
-		w.follower, err = feed.Start(t.Context(), w, w, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
-		w.check(err)
-		test(w)
-		w.check(w.follower.Close())
+		h.follower, err = feed.Start(t.Context(), h, h, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+		h.check(err)
+		test(h)
+		h.check(h.follower.Close())
 	})
 }
 
-func (w *world) check(err error) {
-	w.Helper()
+func (h *harness) check(err error) {
+	h.Helper()
 	if err != nil {
-		w.Fatal(err)
+		h.Fatal(err)
 	}
 }
 
-func (w *world) with(change func()) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+func (h *harness) locked(change func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	change()
 }
 
-func (w *world) Changed(name string, _ int64) { w.with(func() { w.heard = append(w.heard, name) }) }
-func (w *world) Missed()                      { w.Changed("(all)", 0) }
+func (h *harness) Changed(name string, _ int64) { h.locked(func() { h.heard = append(h.heard, name) }) }
+func (h *harness) Missed()                      { h.Changed("(all)", 0) }
 
-func (w *world) Notices(ctx context.Context, from, to time.Time, limit int) ([]link.Notice, error) {
+func (h *harness) Notices(ctx context.Context, from, to time.Time, limit int) ([]link.Notice, error) {
 	var pause time.Duration
 	var extra []link.Notice
-	w.with(func() { pause, w.pause, extra = w.pause, 0, w.extra })
+	h.locked(func() { pause, h.pause, extra = h.pause, 0, h.extraNotices })
 	time.Sleep(pause)
-	notices, err := w.Store.Notices(ctx, from, to, limit)
+	notices, err := h.Store.Notices(ctx, from, to, limit)
 	for _, n := range extra {
 		if !n.At.Before(from) && !n.At.After(to) && len(notices) < limit {
 			notices = append(notices, n)
@@ -73,119 +73,119 @@ func (w *world) Notices(ctx context.Context, from, to time.Time, limit int) ([]l
 	return notices, err
 }
 
-func (w *world) Records(ctx context.Context, kind string) ([]string, error) {
+func (h *harness) Records(ctx context.Context, kind string) ([]string, error) {
 	var delay time.Duration
-	w.with(func() { delay = w.slowSets })
+	h.locked(func() { delay = h.reloadDelay })
 	defer time.Sleep(delay)
-	return w.Store.Records(ctx, kind)
+	return h.Store.Records(ctx, kind)
 }
 
-func (w *world) block(host string, announced bool) {
-	w.Helper()
-	b, err := store.Blocks.Add(w.Context(), w, link.Block{Host: host})
-	w.check(err)
-	if announced {
-		w.check(w.PublishNotice(w.Context(), link.Notice{ID: link.NewID(), Subject: link.AboutBlock, Name: b.Name()}))
+func (h *harness) block(host string, withNotice bool) {
+	h.Helper()
+	b, err := store.Blocks.Add(h.Context(), h, link.Block{Host: host})
+	h.check(err)
+	if withNotice {
+		h.check(h.PublishNotice(h.Context(), link.Notice{ID: link.NewID(), Subject: link.AboutBlock, Name: b.Name()}))
 	}
 }
 
-func (w *world) expectBlocked(host string, want bool) {
-	w.Helper()
-	if _, got := w.follower.Site(time.Now()).Block("https://" + host + "/"); got != want {
-		w.Errorf("%s is blocked: %t, want %t", host, got, want)
+func (h *harness) expectBlocked(host string, want bool) {
+	h.Helper()
+	if _, got := h.follower.Site(time.Now()).Block("https://" + host + "/"); got != want {
+		h.Errorf("%s is blocked: %t, want %t", host, got, want)
 	}
 }
 
-func (w *world) expectHeard(want ...string) {
-	w.Helper()
-	w.with(func() {
-		if !slices.Equal(w.heard, want) {
-			w.Errorf("heard %q, want %q", w.heard, want)
+func (h *harness) expectHeard(want ...string) {
+	h.Helper()
+	h.locked(func() {
+		if !slices.Equal(h.heard, want) {
+			h.Errorf("heard %q, want %q", h.heard, want)
 		}
 	})
 }
 
 func TestNoticesFromSkewedClocksAreHeardOnce(t *testing.T) {
-	inBubble(t, func(w *world) {
+	withFakeClock(t, func(h *harness) {
 		time.Sleep(time.Minute)
-		w.with(func() {
-			w.extra = []link.Notice{
+		h.locked(func() {
+			h.extraNotices = []link.Notice{
 				{ID: link.NewID(), At: time.Now().Add(-4 * time.Second), Subject: link.AboutLink, Name: "behind"},
 				{ID: link.NewID(), At: time.Now().Add(4 * time.Second), Subject: link.AboutLink, Name: "ahead"},
 			}
 		})
 		time.Sleep(time.Second)
-		w.expectHeard("behind", "ahead")
+		h.expectHeard("behind", "ahead")
 		time.Sleep(time.Minute)
-		w.expectHeard("behind", "ahead")
+		h.expectHeard("behind", "ahead")
 	})
 }
 
-func TestAfterAPauseRulesWaitForWhatWasMissed(t *testing.T) {
-	inBubble(t, func(w *world) {
-		w.with(func() { w.pause = 30 * time.Second })
+func TestAfterAPauseTheSiteWaitsForWhatWasMissed(t *testing.T) {
+	withFakeClock(t, func(h *harness) {
+		h.locked(func() { h.pause = 30 * time.Second })
 		time.Sleep(time.Second)
-		w.block("evil.test", true)
+		h.block("evil.test", true)
 		time.Sleep(29400 * time.Millisecond) // the pause has 100 ms to go
-		w.expectBlocked("evil.test", true)
-		w.expectHeard()
+		h.expectBlocked("evil.test", true)
+		h.expectHeard()
 	})
 }
 
-func TestAfterALongPauseEverythingIsDistrusted(t *testing.T) {
-	inBubble(t, func(w *world) {
-		w.with(func() { w.pause = 2 * store.NoticeLifetime })
+func TestAfterALongPauseEverythingCountsAsChanged(t *testing.T) {
+	withFakeClock(t, func(h *harness) {
+		h.locked(func() { h.pause = 2 * store.NoticeLifetime })
 		time.Sleep(time.Second)
-		w.block("evil.test", false)
+		h.block("evil.test", false)
 		time.Sleep(2 * store.NoticeLifetime)
-		w.expectBlocked("evil.test", true)
-		w.expectHeard("(all)")
+		h.expectBlocked("evil.test", true)
+		h.expectHeard("(all)")
 	})
 }
 
 func TestAFloodOfBlocksIsLoadedWhole(t *testing.T) {
-	inBubble(t, func(w *world) {
+	withFakeClock(t, func(h *harness) {
 		time.Sleep(time.Millisecond)
 		for i := range 600 {
-			w.block(fmt.Sprintf("%d.evil.test", i), true)
+			h.block(fmt.Sprintf("%d.evil.test", i), true)
 		}
 		time.Sleep(time.Second)
-		if _, blocks := w.follower.Site(time.Now()).Counts(); blocks != 600 {
+		if _, blocks := h.follower.Site(time.Now()).Counts(); blocks != 600 {
 			t.Errorf("%d blocks are in force", blocks)
 		}
 	})
 }
 
 func TestAFloodOfNoticesCannotKeepABlockOut(t *testing.T) {
-	inBubble(t, func(w *world) {
-		w.with(func() {
-			w.slowSets = time.Second
+	withFakeClock(t, func(h *harness) {
+		h.locked(func() {
+			h.reloadDelay = time.Second
 			for range 20_000 {
-				w.extra = append(w.extra, link.Notice{At: time.Now().Add(4 * time.Second), Subject: link.AboutLink})
+				h.extraNotices = append(h.extraNotices, link.Notice{At: time.Now().Add(4 * time.Second), Subject: link.AboutLink})
 			}
 		})
 		time.Sleep(time.Second)
-		w.block("heard.test", true)
-		w.block("drowned.test", false)
+		h.block("heard.test", true)
+		h.block("missed.test", false)
 		time.Sleep(feed.MaxLag)
-		w.with(func() { w.slowSets = 0 })
+		h.locked(func() { h.reloadDelay = 0 })
 		time.Sleep(3 * time.Second)
-		w.expectBlocked("heard.test", true)
-		w.expectBlocked("drowned.test", true)
+		h.expectBlocked("heard.test", true)
+		h.expectBlocked("missed.test", true)
 	})
 }
 
-func TestASlowReloadDelaysAndUndoesNoNotice(t *testing.T) {
-	inBubble(t, func(w *world) {
-		w.block("unannounced.test", false)
-		w.with(func() { w.slowSets = 10 * time.Second })
+func TestASlowReloadNeitherDelaysNorUndoesANotice(t *testing.T) {
+	withFakeClock(t, func(h *harness) {
+		h.block("unannounced.test", false)
+		h.locked(func() { h.reloadDelay = 10 * time.Second })
 		time.Sleep(feed.MaxCacheAge + 15*time.Second) // the blocks are read, and on their way back
-		w.block("meanwhile.test", true)
+		h.block("meanwhile.test", true)
 		time.Sleep(time.Second)
-		w.expectBlocked("meanwhile.test", true)
-		w.expectBlocked("unannounced.test", false)
+		h.expectBlocked("meanwhile.test", true)
+		h.expectBlocked("unannounced.test", false)
 		time.Sleep(10 * time.Second)
-		w.expectBlocked("meanwhile.test", true)
-		w.expectBlocked("unannounced.test", true)
+		h.expectBlocked("meanwhile.test", true)
+		h.expectBlocked("unannounced.test", true)
 	})
 }

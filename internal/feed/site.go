@@ -14,157 +14,195 @@ import (
 	"billet/internal/store"
 )
 
-// maxReads is the most records read one by one in a poll; past it, all are reloaded.
-const maxReads = 500
+const (
+	// maxRecordReads is the most records that a poll reads one by one. Past it, all are reloaded.
+	maxRecordReads = 500
+	// parallelReads is how many of them are read at once.
+	parallelReads = 16
+)
 
-type subject struct {
-	kind link.Subject
-	name string
+// recordID names a domain or a block.
+type recordID struct {
+	subject link.Subject
+	name    string
 }
 
-// ruleKeeper keeps the rules current. A notice costs one read. The whole sets
-// are reloaded in the background, because a full one takes longer than a poll may.
-type ruleKeeper struct {
-	store   store.Reader
-	rules   *atomic.Pointer[link.Site]
-	running *sync.WaitGroup
+// siteCopy is this process's copy of the domains and blocks. A notice costs one
+// read, of the record that it names. Reloading them all is done in the
+// background, because at their limits it takes longer than a poll may.
+//
+// Any goroutine may read current. The rest belongs to the polling goroutine.
+type siteCopy struct {
+	store   store.RecordReader
+	current atomic.Pointer[link.Site]
 
-	dirty      map[subject]bool
-	distrusted bool // notices were missed, and no poll succeeds until a reload has begun since and ended
-	loadedAt   time.Time
-	reload     *reload // nil when none is under way
+	changed map[recordID]bool // named by notices, and not yet read
+	// stale means that notices were missed. Polls then wait for a reload, and only
+	// one that began after the miss clears it.
+	stale    bool
+	loadedAt time.Time
+	reload   *reload // nil when none is under way
+	reloads  sync.WaitGroup
 }
 
+// reload is a read of all the domains and blocks.
 type reload struct {
-	done chan struct{}
-	// outdated means that notices were missed after it began.
-	outdated bool
-	// touched is what changed after the reload began, which it may have missed.
-	touched map[subject]bool
-	rules   *link.Site
-	err     error
+	// The reload may lack what happened after it began.
+	changedMeanwhile map[recordID]bool
+	missedMeanwhile  bool
+
+	done chan struct{} // closed once site and err are set
+	site *link.Site
+	err  error
 }
 
-func (k *ruleKeeper) start(ctx context.Context) error {
-	k.dirty, k.loadedAt = map[subject]bool{}, time.Now()
-	rules, err := load(ctx, k.store)
-	k.rules.Store(rules)
-	return err
-}
-
-func load(ctx context.Context, s store.Reader) (*link.Site, error) {
-	domains, err := store.Domains.All(ctx, s)
+func newSiteCopy(ctx context.Context, records store.RecordReader) (*siteCopy, error) {
+	c := &siteCopy{store: records, changed: map[recordID]bool{}, loadedAt: time.Now()}
+	site, err := loadSite(ctx, records)
 	if err != nil {
 		return nil, err
 	}
-	blocks, err := store.Blocks.All(ctx, s)
-	return link.NewSite(domains, blocks), err
+	c.current.Store(site)
+	return c, nil
 }
 
-func (k *ruleKeeper) note(n link.Notice) {
-	k.dirty[subject{n.Subject, n.Name}] = true
-	if k.reload != nil {
-		k.reload.touched[subject{n.Subject, n.Name}] = true
+func loadSite(ctx context.Context, records store.RecordReader) (*link.Site, error) {
+	domains, err := store.Domains.All(ctx, records)
+	if err != nil {
+		return nil, err
+	}
+	blocks, err := store.Blocks.All(ctx, records)
+	if err != nil {
+		return nil, err
+	}
+	return link.NewSite(domains, blocks), nil
+}
+
+// markChanged has the next update read the record that a notice names.
+func (c *siteCopy) markChanged(notice link.Notice) {
+	id := recordID{notice.Subject, notice.Name}
+	c.changed[id] = true
+	if c.reload != nil {
+		c.reload.changedMeanwhile[id] = true
 	}
 }
 
-// distrust lets a reload under way finish, or a flood of notices could keep any from finishing.
-func (k *ruleKeeper) distrust() {
-	if k.distrusted = true; k.reload != nil {
-		k.reload.outdated = true
+// markStale asks for a reload. One that is under way is left to finish, because
+// otherwise a flood of notices could keep any from finishing.
+func (c *siteCopy) markStale() {
+	c.stale = true
+	if c.reload != nil {
+		c.reload.missedMeanwhile = true
 	}
 }
 
-// update brings the rules up to date within ctx. A reload may last for life.
-func (k *ruleKeeper) update(life, ctx context.Context) error {
-	if len(k.dirty) > maxReads {
-		k.distrust()
-		clear(k.dirty)
-		if k.reload != nil {
-			clear(k.reload.touched)
+// startReloadIfDue starts a reload if notices were missed, if too many records
+// changed to read each, or if the last one is MaxCacheAge old.
+func (c *siteCopy) startReloadIfDue(ctx context.Context) {
+	if len(c.changed) > maxRecordReads {
+		c.markStale()
+		clear(c.changed)
+		if c.reload != nil {
+			clear(c.reload.changedMeanwhile)
 		}
 	}
-	if k.reload == nil && (k.distrusted || time.Since(k.loadedAt) > MaxCacheAge) {
-		r := &reload{done: make(chan struct{}), touched: map[subject]bool{}}
-		k.reload = r
-		k.running.Go(func() {
-			defer close(r.done)
-			r.rules, r.err = load(life, k.store)
-		})
+	due := c.stale || time.Since(c.loadedAt) > MaxCacheAge
+	if !due || c.reload != nil {
+		return
 	}
-	if err := k.publish(ctx, k.rules.Load()); err != nil || k.reload == nil {
+	r := &reload{done: make(chan struct{}), changedMeanwhile: map[recordID]bool{}}
+	c.reload = r
+	c.reloads.Go(func() {
+		defer close(r.done)
+		r.site, r.err = loadSite(ctx, c.store)
+	})
+}
+
+// update applies the changed records, and a reload that has finished.
+func (c *siteCopy) update(ctx context.Context) error {
+	if err := c.applyChanges(ctx, c.current.Load()); err != nil {
 		return err
 	}
-	if k.distrusted {
+	if c.reload == nil {
+		return nil
+	}
+	if c.stale {
 		select {
-		case <-k.reload.done:
+		case <-c.reload.done:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
 	select {
-	case <-k.reload.done:
-		return k.adopt(ctx)
+	case <-c.reload.done:
+		return c.finishReload(ctx)
 	default:
 		return nil
 	}
 }
 
-func (k *ruleKeeper) adopt(ctx context.Context) error {
-	r := k.reload
-	k.reload = nil
-	if r.err != nil {
-		return r.err
+func (c *siteCopy) finishReload(ctx context.Context) error {
+	finished := c.reload
+	c.reload = nil
+	if finished.err != nil {
+		return finished.err
 	}
-	maps.Copy(k.dirty, r.touched)
-	if err := k.publish(ctx, r.rules); err != nil {
+	maps.Copy(c.changed, finished.changedMeanwhile)
+	if err := c.applyChanges(ctx, finished.site); err != nil {
 		return err
 	}
-	k.distrusted, k.loadedAt = r.outdated, time.Now()
+	c.stale, c.loadedAt = finished.missedMeanwhile, time.Now()
 	return nil
 }
 
-// publish reads the dirty records, and makes base with those the current rules.
-func (k *ruleKeeper) publish(ctx context.Context, base *link.Site) error {
-	var (
-		mu      sync.Mutex
-		domains []link.Domain
-		blocks  []link.Block
-		lifted  []string
-		reads   errgroup.Group
-	)
-	reads.SetLimit(16)
-	for s := range k.dirty {
-		reads.Go(func() (err error) {
-			var domain link.Domain
-			var block link.Block
-			switch s.kind {
-			case link.AboutDomain:
-				domain, err = store.Domains.Get(ctx, k.store, s.name)
-			case link.AboutBlock:
-				block, err = store.Blocks.Get(ctx, k.store, s.name)
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			switch {
-			case errors.Is(err, store.ErrNotFound):
-				lifted = append(lifted, s.name)
-				return nil
-			case domain.Host != "":
-				domains = append(domains, domain)
-			case block.Host != "":
-				blocks = append(blocks, block)
-			}
+// applyChanges reads the changed records into site, and makes the result current.
+func (c *siteCopy) applyChanges(ctx context.Context, site *link.Site) error {
+	if len(c.changed) > 0 {
+		var changes siteChanges
+		var reads errgroup.Group
+		reads.SetLimit(parallelReads)
+		for id := range c.changed {
+			reads.Go(func() error { return changes.read(ctx, c.store, id) })
+		}
+		if err := reads.Wait(); err != nil {
 			return err
-		})
+		}
+		site = site.With(changes.domains, changes.blocks, changes.removed)
+		clear(c.changed)
 	}
-	if err := reads.Wait(); err != nil {
+	c.current.Store(site)
+	return nil
+}
+
+// siteChanges collects the results of concurrent reads.
+type siteChanges struct {
+	mu      sync.Mutex
+	domains []link.Domain
+	blocks  []link.Block
+	removed []string // the names of records that no longer exist
+}
+
+func (c *siteChanges) read(ctx context.Context, records store.RecordReader, id recordID) error {
+	var domain link.Domain
+	var block link.Block
+	var err error
+	switch id.subject {
+	case link.AboutDomain:
+		domain, err = store.Domains.Get(ctx, records, id.name)
+	case link.AboutBlock:
+		block, err = store.Blocks.Get(ctx, records, id.name)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		c.removed = append(c.removed, id.name)
+	case err != nil:
 		return err
+	case id.subject == link.AboutDomain:
+		c.domains = append(c.domains, domain)
+	case id.subject == link.AboutBlock:
+		c.blocks = append(c.blocks, block)
 	}
-	if len(k.dirty) > 0 {
-		base = base.With(domains, blocks, lifted)
-	}
-	clear(k.dirty)
-	k.rules.Store(base)
 	return nil
 }
