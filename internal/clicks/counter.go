@@ -33,52 +33,52 @@ type shard struct {
 	accumulators map[accumulatorKey]*accumulator
 }
 
-// Counter sums visits in memory, and writes the sums to the store from time to time.
-//
-// Its memory fills in steps. Past a half, accumulators that the store has are
-// let go. Past three quarters, new names fall to Other, and near the top those
-// already held do too. When totals alone fill it, visits to further links are lost.
+// Counter adds up visits in memory, and writes the totals to the store from time
+// to time. memoryLimits says what it does when its memory fills.
 type Counter struct {
 	store  store.ClickWriter
 	log    *slog.Logger
-	limit  int64
-	used   atomic.Int64
-	agents classifier
-	// A link's shard follows from the end of its id, as its partition does in
-	// Cassandra, so the rows of one shard make large batches.
+	limits memoryLimits
+	used   atomic.Int64 // the accumulators' bytes
+	agents agentCache
+	// The last byte of a link's id picks its shard. The end of the id also picks its
+	// partition in Cassandra, so the rows of one shard make large batches.
 	shards [256]shard
 
+	// Each counted visit is later either stored or abandoned.
 	counted, stored, abandoned atomic.Int64
-	folded, lostToMemory       prometheus.Counter
-	lostToAge, failedFlushes   prometheus.Counter
-	lostFromBoards             prometheus.Counter
+
+	folded            prometheus.Counter // clicks of which some detail became Other
+	failedFlushes     prometheus.Counter
+	lostToMemory      prometheus.Counter
+	lostToAge         prometheus.Counter
+	lostFromOverviews prometheus.Counter
 
 	// These belong to the flushing goroutine.
-	boards    boards
-	nextShard int
-	failing   bool
+	overviews  overviews
+	firstShard int // where a flush starts
 
-	crowded chan struct{}
-	stop    context.CancelFunc
-	stopped sync.WaitGroup
+	memoryShort chan struct{} // asks for an early flush
+	stop        context.CancelFunc
+	flushing    sync.WaitGroup
 }
 
-// NewCounter flushes at each interval until Close, and takes about memory bytes at most.
-func NewCounter(s store.ClickWriter, memory int64, interval time.Duration, log *slog.Logger, reg prometheus.Registerer) *Counter {
-	agentParser() // so that no visitor waits for it
-	c := &Counter{store: s, log: log, limit: memory, boards: boards{}, crowded: make(chan struct{}, 1)}
+// NewCounter returns a Counter that flushes at each interval until Close, and
+// takes about memory bytes at most.
+func NewCounter(writer store.ClickWriter, memory int64, interval time.Duration, log *slog.Logger, reg prometheus.Registerer) *Counter {
+	agentParser() // built now, so that no visitor waits for it
+	ctx, stop := context.WithCancel(context.Background())
+	c := &Counter{store: writer, log: log, limits: newMemoryLimits(memory), overviews: overviews{}, memoryShort: make(chan struct{}, 1), stop: stop}
 	c.agents.seed = maphash.MakeSeed()
 	for i := range c.shards {
 		c.shards[i].accumulators = map[accumulatorKey]*accumulator{}
 	}
-	c.register(promauto.With(reg))
-	var ctx context.Context
-	ctx, c.stop = context.WithCancel(context.Background())
-	c.stopped.Go(func() { c.run(ctx, interval) })
+	c.registerMetrics(promauto.With(reg))
+	c.flushing.Go(func() { c.flushUntilDone(ctx, interval) })
 	return c
 }
 
-func (c *Counter) register(metrics promauto.Factory) {
+func (c *Counter) registerMetrics(metrics promauto.Factory) {
 	metrics.NewCounterFunc(prometheus.CounterOpts{Name: "billet_clicks_counted_total", Help: "Visits counted, bots included."},
 		func() float64 { return float64(c.counted.Load()) })
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{Name: "billet_clicks_waiting", Help: "Visits counted that the store has yet to acknowledge."},
@@ -87,7 +87,7 @@ func (c *Counter) register(metrics promauto.Factory) {
 		func() float64 { return float64(c.used.Load()) })
 	c.folded = metrics.NewCounter(prometheus.CounterOpts{Name: "billet_clicks_folded_total", Help: `Clicks of which some detail became "other" for lack of room.`})
 	c.failedFlushes = metrics.NewCounter(prometheus.CounterOpts{Name: "billet_click_flush_errors_total", Help: "Flushes that failed, and are left to the next."})
-	c.lostFromBoards = metrics.NewCounter(prometheus.CounterOpts{
+	c.lostFromOverviews = metrics.NewCounter(prometheus.CounterOpts{
 		Name: "billet_overview_clicks_lost_total", Help: "Visits that a link has, but that its owner's or the site's totals lack.",
 	})
 	lost := metrics.NewCounterVec(prometheus.CounterOpts{
@@ -96,45 +96,47 @@ func (c *Counter) register(metrics promauto.Factory) {
 	c.lostToMemory, c.lostToAge = lost.WithLabelValues("memory"), lost.WithLabelValues("age")
 }
 
+// waiting is how many visits the store has yet to acknowledge.
 func (c *Counter) waiting() int64 {
-	settled := c.stored.Load() + c.abandoned.Load()
-	return c.counted.Load() - settled
+	// Reading counted last keeps the result from being negative.
+	finished := c.stored.Load() + c.abandoned.Load()
+	return c.counted.Load() - finished
 }
 
-// Count never waits for the store.
+// Count adds a visit. It never waits for the store.
 func (c *Counter) Count(v Visit) {
-	class, referrer := c.agents.classOf(v.Agent), referrerHost(v.Referrer)
-	key, s := accumulatorKey{v.Link, link.DayOf(v.At)}, &c.shards[v.Link[len(v.Link)-1]]
+	agent := c.agents.classify(v.Agent)
+	referrer := referrerHost(v.Referrer)
 	used := c.used.Load()
-	room := used < c.limit/4*3
-	if !room {
+	mayGrow := used < c.limits.stopGrowing
+	if !mayGrow {
 		select {
-		case c.crowded <- struct{}{}:
-		default:
+		case c.memoryShort <- struct{}{}:
+		default: // a flush has been asked for already
 		}
 	}
 
+	key := accumulatorKey{v.Link, link.DayOf(v.At)}
+	s := &c.shards[v.Link[len(v.Link)-1]]
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	a, known := s.accumulators[key]
-	if !known && used >= c.limit {
-		c.lostToMemory.Inc()
-		return
-	}
-	if !known {
+	a, exists := s.accumulators[key]
+	if !exists {
+		if used >= c.limits.full {
+			c.lostToMemory.Inc()
+			return
+		}
 		a = newAccumulator(v)
 		s.accumulators[key] = a
+		c.used.Add(int64(a.bytes))
 	}
-	grown, folded := a.add(v.At, class, v.Country, referrer, room)
-	if !known {
-		grown += accumulatorBytes + int32(len(a.name))
-	}
-	if grown > 0 {
-		a.bytes += grown
-		c.used.Add(int64(grown))
-	}
-	if folded {
+	bytesBefore := a.bytes
+	if folded := a.add(v.At, agent, v.Country, referrer, mayGrow); folded {
 		c.folded.Inc()
+	}
+	// Most visits add no memory, and are spared a write that all cores would contend for.
+	if a.bytes > bytesBefore {
+		c.used.Add(int64(a.bytes - bytesBefore))
 	}
 	c.counted.Add(1)
 }

@@ -3,16 +3,40 @@ package clicks
 import (
 	"net/netip"
 	"os"
+	"strings"
 
 	"github.com/oschwald/maxminddb-golang/v2"
 
 	"billet/internal/link"
 )
 
+// Country is an ISO 3166 code. The zero Country is Unknown.
+type Country [2]byte
+
+// ParseCountry returns the zero Country for anything but two letters, and for XX
+// and ZZ, with which proxies say that they do not know.
+func ParseCountry(code string) Country {
+	code = strings.ToUpper(code)
+	isTwoLetters := len(code) == 2 && isUpperLetter(code[0]) && isUpperLetter(code[1])
+	if !isTwoLetters || code == "XX" || code == "ZZ" {
+		return Country{}
+	}
+	return Country{code[0], code[1]}
+}
+
+func isUpperLetter(c byte) bool { return 'A' <= c && c <= 'Z' }
+
+func (c Country) String() string {
+	if c == (Country{}) {
+		return Unknown
+	}
+	return string(c[:])
+}
+
 // Geo looks countries up in an .mmdb file.
 type Geo struct{ db *maxminddb.Reader }
 
-// OpenGeo reads the whole file. Mapping it would crash the process when an
+// OpenGeo reads the whole file. Mapping it into memory would crash the process when an
 // updater writes over it.
 func OpenGeo(path string) (*Geo, error) {
 	data, err := os.ReadFile(path)
@@ -26,12 +50,13 @@ func OpenGeo(path string) (*Geo, error) {
 	return &Geo{db}, nil
 }
 
-// Country knows the layout of MaxMind and DB-IP, and the flat one of IPinfo.
+// Country looks an address up. It reads the layout of MaxMind's and DB-IP's files, and the flat one of IPinfo's.
 func (g *Geo) Country(addr netip.Addr) Country {
 	found := g.db.Lookup(addr)
 	var code string
 	// A path that a record lacks leaves code empty.
-	if _ = found.DecodePath(&code, "country", "iso_code"); code == "" {
+	_ = found.DecodePath(&code, "country", "iso_code")
+	if code == "" {
 		_ = found.DecodePath(&code, "country_code")
 	}
 	return ParseCountry(code)

@@ -11,16 +11,20 @@ import (
 	"time"
 
 	"billet/internal/link"
-	"billet/internal/store"
 )
 
 const (
-	// boardSize is how many links a writer names for a scope and a day.
-	boardSize = 100
-	// maxBoardLinks bounds the links on all of a process's boards, whatever the
-	// number of owners. It is about 10 MB.
-	maxBoardLinks = 100_000
+	// maxLeaders is how many links an overview row names.
+	maxLeaders = 100
+	// maxLeadersInMemory bounds the links in all of a process's overviews, whatever
+	// the number of owners. It is about 10 MB.
+	maxLeadersInMemory = 100_000
 )
+
+// OverviewWriter stores overview rows.
+type OverviewWriter interface {
+	PutOverviewRows(ctx context.Context, rows []link.OverviewRow) error
+}
 
 // Leader is one of the most-clicked links.
 type Leader struct {
@@ -29,109 +33,130 @@ type Leader struct {
 	Clicks int64
 }
 
+// rankLeaders puts the most-clicked first.
 func rankLeaders(leaders map[link.ID]*Leader) []*Leader {
 	return slices.SortedFunc(maps.Values(leaders), func(a, b *Leader) int {
 		return cmp.Or(cmp.Compare(b.Clicks, a.Clicks), bytes.Compare(a.ID[:], b.ID[:]))
 	})
 }
 
-// board is this process's totals and top links for a scope and a day. Like an
-// accumulator, it has a row of its own.
-type board struct {
+// dayOverview is this process's totals and top links for a scope and a day. Like
+// an accumulator, it has a row of its own.
+type dayOverview struct {
 	link.Count
 	writer  int64
-	stored  link.Count
+	stored  link.Count // what the store has acknowledged
 	leaders map[link.ID]*Leader
-	floor   int64 // the clicks of the best link that was dropped
+	// cutoff is the clicks of the best link that was dropped from leaders. A link needs more to get in.
+	cutoff int64
 }
 
-type boardKey struct {
-	scope string
+// trim keeps the best links, and returns them, best first.
+func (o *dayOverview) trim(keep int) []*Leader {
+	ranked := rankLeaders(o.leaders)
+	keep = min(keep, len(ranked))
+	for _, dropped := range ranked[keep:] {
+		o.cutoff = max(o.cutoff, dropped.Clicks)
+		delete(o.leaders, dropped.ID)
+	}
+	return ranked[:keep]
+}
+
+type overviewKey struct {
+	scope string // an owner, or wholeSite
 	day   link.Day
 }
 
-type boards map[boardKey]*board
+const wholeSite = ""
 
-// add takes a row that was stored, and how much it had grown.
-func (bs boards) add(owner, name string, row link.ClickRow, growth link.Count) {
-	for _, scope := range [2]string{owner, ""} {
-		b := bs[boardKey{scope, row.Day}]
-		if b == nil {
-			b = &board{writer: rand.Int64(), leaders: map[link.ID]*Leader{}}
-			bs[boardKey{scope, row.Day}] = b
+// overviews is all that a process keeps in memory for its overview rows.
+type overviews map[overviewKey]*dayOverview
+
+// add takes a link's row that was stored, and how much the row had grown. The
+// name is the link's Ref.String.
+func (all overviews) add(owner, name string, row link.ClickRow, growth link.Count) {
+	for _, scope := range [2]string{owner, wholeSite} {
+		key := overviewKey{scope, row.Day}
+		overview := all[key]
+		if overview == nil {
+			overview = &dayOverview{writer: rand.Int64(), leaders: map[link.ID]*Leader{}}
+			all[key] = overview
 		}
-		b.Add(growth)
-		if leader := b.leaders[row.Link]; leader != nil {
+		overview.Add(growth)
+		if leader := overview.leaders[row.Link]; leader != nil {
 			leader.Clicks += growth.Clicks
 			continue
 		}
-		if row.Clicks > b.floor {
-			b.leaders[row.Link] = &Leader{row.Link, link.ParseRef(name), row.Clicks}
+		if row.Clicks > overview.cutoff {
+			overview.leaders[row.Link] = &Leader{row.Link, link.ParseRef(name), row.Clicks}
 		}
-		if len(b.leaders) >= 2*bs.size() {
-			b.trim(bs.size())
+		// Trimming sorts, so it waits until there are twice too many.
+		if len(overview.leaders) >= 2*all.leadersEach() {
+			overview.trim(all.leadersEach())
 		}
 	}
 }
 
-// trim returns the leaders that stay, best first.
-func (b *board) trim(size int) []*Leader {
-	ranked := rankLeaders(b.leaders)
-	for _, dropped := range ranked[min(size, len(ranked)):] {
-		b.floor = max(b.floor, dropped.Clicks)
-		delete(b.leaders, dropped.ID)
-	}
-	return ranked[:len(b.leaders)]
+// leadersEach is how many links each overview keeps when it is trimmed.
+func (all overviews) leadersEach() int {
+	return min(maxLeaders, max(1, maxLeadersInMemory/2/len(all)))
 }
 
-func (bs boards) flush(ctx context.Context, s store.ClickWriter) error {
+// flush writes the row of each overview that has grown.
+func (all overviews) flush(ctx context.Context, writer OverviewWriter) error {
 	var rows []link.OverviewRow
-	for key, b := range bs {
-		if b.Count != b.stored {
-			top := binary.AppendVarint([]byte{tallyFormat}, int64(min(len(b.leaders), bs.size())))
-			for _, l := range b.trim(bs.size()) {
-				top = binary.AppendVarint(appendText(appendText(top, string(l.ID[:])), l.Ref.String()), l.Clicks)
-			}
-			rows = append(rows, link.OverviewRow{Scope: key.scope, Day: key.day, Writer: b.writer, Count: b.Count, Top: top})
+	for key, overview := range all {
+		if overview.Count == overview.stored {
+			continue
 		}
+		top := encodeLeaders(overview.trim(all.leadersEach()))
+		rows = append(rows, link.OverviewRow{Scope: key.scope, Day: key.day, Writer: overview.writer, Count: overview.Count, Top: top})
 	}
 	if len(rows) == 0 {
 		return nil
 	}
-	if err := s.PutOverviewRows(ctx, rows); err != nil {
+	if err := writer.PutOverviewRows(ctx, rows); err != nil {
 		return err
 	}
 	for _, row := range rows {
-		bs[boardKey{row.Scope, row.Day}].stored = row.Count
+		all[overviewKey{row.Scope, row.Day}].stored = row.Count
 	}
 	return nil
 }
 
-// size is how many links each board may keep.
-func (bs boards) size() int { return min(boardSize, max(1, maxBoardLinks/2/len(bs))) }
-
-// tidy drops the boards of closed days, and returns the visits that they had yet to store.
-func (bs boards) tidy(now time.Time) (lost int64) {
-	for key, b := range bs {
+// dropOldDays drops the days that may no longer be written, and returns the visits that they had yet to store.
+func (all overviews) dropOldDays(now time.Time) (lost int64) {
+	for key, overview := range all {
 		if !writable(key.day, now) {
-			lost += b.Visits() - b.stored.Visits()
-			delete(bs, key)
+			lost += overview.Visits() - overview.stored.Visits()
+			delete(all, key)
 		}
 	}
 	return lost
 }
 
-// addLeaders adds an encoded top list to leaders.
+// encodeLeaders returns the Top of an overview row. The encoding is stored.
+func encodeLeaders(leaders []*Leader) []byte {
+	top := binary.AppendVarint([]byte{formatVersion}, int64(len(leaders)))
+	for _, leader := range leaders {
+		top = appendText(top, string(leader.ID[:]))
+		top = appendText(top, leader.Ref.String())
+		top = binary.AppendVarint(top, leader.Clicks)
+	}
+	return top
+}
+
+// addLeaders adds the Top of an overview row to leaders.
 func addLeaders(leaders map[link.ID]*Leader, top []byte) error {
 	d := newDecoder(top)
 	for range d.length() {
 		var id link.ID
 		copy(id[:], d.text())
-		ref, clicks := link.ParseRef(d.text()), d.number()
+		ref := link.ParseRef(d.text())
 		if leaders[id] == nil {
 			leaders[id] = &Leader{ID: id, Ref: ref}
 		}
-		leaders[id].Clicks += clicks
+		leaders[id].Clicks += d.number()
 	}
 	return d.err
 }

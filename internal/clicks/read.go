@@ -1,7 +1,6 @@
 package clicks
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -10,172 +9,96 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"billet/internal/link"
-	"billet/internal/store"
 )
+
+// ReaderStore is the part of store.Clicks that a Reader needs.
+type ReaderStore interface {
+	sumReader
+	OpenDays(ctx context.Context) ([]link.Day, error)
+	ClickRows(ctx context.Context, id link.ID, days []link.Day, withDetail bool) ([]link.ClickRow, error)
+	OverviewRows(ctx context.Context, scope string, day link.Day) ([]link.OverviewRow, error)
+	EraseClicks(ctx context.Context, id link.ID, days []link.Day) error
+}
 
 // Reader answers questions about stored clicks.
 type Reader struct {
-	store store.Clicks
-	open  atomic.Pointer[openDays]
+	store      ReaderStore
+	cachedDays atomic.Pointer[openDayList]
 }
 
-type openDays struct {
+type openDayList struct {
 	days   []link.Day
 	readAt time.Time
 }
 
 // NewReader reads from s.
-func NewReader(s store.Clicks) *Reader { return &Reader{store: s} }
+func NewReader(s ReaderStore) *Reader { return &Reader{store: s} }
 
-// recent returns the writers' rows of a link and its all-time sum, which may
-// include some of them. The rows are read first: one that is summed and removed
-// in between is then found in the sum.
-func (r *Reader) recent(ctx context.Context, id link.ID, withDetail bool) ([]link.ClickRow, link.ClickSum, error) {
-	open := r.open.Load()
-	if now := time.Now(); open == nil || now.Sub(open.readAt) > time.Minute {
-		days, err := r.store.OpenDays(ctx)
-		if err != nil {
-			return nil, link.ClickSum{}, err
-		}
-		// These are the days that writers can open before the list is read again.
-		days = append(days, link.DayOf(now)-1, link.DayOf(now), link.DayOf(now.Add(2*time.Minute)))
-		slices.Sort(days)
-		open = &openDays{slices.Compact(days), now}
-		r.open.Store(open)
+// openDays lists the days that may have rows. It asks the store once a minute at most.
+func (r *Reader) openDays(ctx context.Context) ([]link.Day, error) {
+	const maxAge = time.Minute
+	now := time.Now()
+	cached := r.cachedDays.Load()
+	if cached != nil && now.Sub(cached.readAt) <= maxAge {
+		return cached.days, nil
 	}
-	rows, err := r.store.ClickRows(ctx, id, open.days, withDetail)
+	days, err := r.store.OpenDays(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Redirectors may open these days before the list is read again.
+	days = append(days, link.DayOf(now)-1, link.DayOf(now), link.DayOf(now.Add(2*maxAge)))
+	slices.Sort(days)
+	days = slices.Compact(days)
+	r.cachedDays.Store(&openDayList{days, now})
+	return days, nil
+}
+
+// These say whether rows are read with their Detail.
+const withDetail, withoutDetail = true, false
+
+// rowsAndAllTime returns a link's rows of the open days, and its all-time sum. The
+// sum already includes any row of a day up to its Through. The rows are read first,
+// so that one which is summed and removed in between is found in the sum.
+func (r *Reader) rowsAndAllTime(ctx context.Context, id link.ID, detail bool) ([]link.ClickRow, link.ClickSum, error) {
+	days, err := r.openDays(ctx)
 	if err != nil {
 		return nil, link.ClickSum{}, err
 	}
-	all, err := sumAt(ctx, r.store, id, link.AllTime, 0)
-	return rows, all, err
+	rows, err := r.store.ClickRows(ctx, id, days, detail)
+	if err != nil {
+		return nil, link.ClickSum{}, err
+	}
+	allTime, err := readSum(ctx, r.store, id, link.AllTime, 0)
+	return rows, allTime, err
 }
 
 // Total is all of a link's visits.
 func (r *Reader) Total(ctx context.Context, id link.ID) (link.Count, error) {
-	rows, all, err := r.recent(ctx, id, false)
+	rows, allTime, err := r.rowsAndAllTime(ctx, id, withoutDetail)
+	if err != nil {
+		return link.Count{}, err
+	}
+	total := allTime.Count
 	for _, row := range rows {
-		if row.Day > all.Through {
-			all.Add(row.Count)
+		if row.Day > allTime.Through {
+			total.Add(row.Count)
 		}
 	}
-	return all.Count, err
+	return total, nil
 }
 
-// Stats is a link's visits in a range.
-type Stats struct {
-	link.Count
-	// Imported clicks have no dates, so they count only in a link's whole life, and in nothing below.
-	Imported    int64
-	From, To    time.Time
-	First, Last time.Time // the link's first and last click ever; zero for none
-	Series      []Point
-	// Shares cover the whole UTC days that the range touches, largest first and Other last.
-	Shares [dimensions][]Share
-}
-
-// Stats reads a month's sum for each month in the range, and no more than a
-// month of days at each end.
-func (r *Reader) Stats(ctx context.Context, l link.Link, q Range) (Stats, error) {
-	rows, all, err := r.recent(ctx, l.ID, true)
-	if err != nil {
-		return Stats{}, err
-	}
-	var ever adder
-	var tally Tally
-	for _, part := range append(rows, link.ClickRow{Detail: all.Detail}) {
-		if len(part.Detail) > 0 {
-			if err := tally.decode(part.Detail); err != nil {
-				return Stats{}, err
-			}
-			ever.addTimes(&tally)
-		}
-	}
-	stats := Stats{First: link.FromMillis(ever.first), Last: link.FromMillis(ever.last)}
-	series, err := newSeries(q, time.UnixMilli(min(l.CreatedAt.UnixMilli(), cmp.Or(ever.first, l.CreatedAt.UnixMilli()))))
-	if err != nil {
-		return Stats{}, err
-	}
-	first, last := link.DayOf(series.from), link.DayOf(series.to.Add(-1))
-
-	if len(series.points) == 0 {
-		last = first - 1 // the range ends before the link began
-	}
-	parts, err := r.summed(ctx, l.ID, first, min(last, all.Through))
-	if err != nil {
-		return Stats{}, err
-	}
-	for _, row := range rows {
-		if row.Day > all.Through && first <= row.Day && row.Day <= last {
-			parts = append(parts, link.ClickSum{Count: row.Count, Detail: row.Detail})
-		}
-	}
-
-	var shares adder
-	var clicks int64
-	for _, part := range parts {
-		if err := tally.decode(part.Detail); err != nil {
-			return Stats{}, err
-		}
-		shares.addShares(&tally)
-		series.add(tally.Hours)
-		clicks += part.Clicks
-	}
-	stats.From, stats.To, stats.Series, stats.Count = series.from, series.to, series.points, series.total
-	if q.From.IsZero() && q.To.IsZero() {
-		stats.Imported = l.ImportedClicks
-		stats.Clicks += stats.Imported
-	}
-	for d := range dimensions {
-		stats.Shares[d] = withOther(shares.ranked(d), clicks)
-	}
-	return stats, nil
-}
-
-// summed returns sums that cover just the days from first to last.
-func (r *Reader) summed(ctx context.Context, id link.ID, first, last link.Day) ([]link.ClickSum, error) {
-	if last < first {
-		return nil, nil
-	}
-	months, err := r.store.Sums(ctx, id, link.OneMonth, first.Month(), last)
-	if err != nil {
-		return nil, err
-	}
-	var parts []link.ClickSum
-	for _, month := range months {
-		if first <= month.Start && month.Through <= last {
-			parts = append(parts, month)
-			continue
-		}
-		days, err := r.store.Sums(ctx, id, link.OneDay, max(first, month.Start), min(last, month.Through))
-		if err != nil {
-			return nil, err
-		}
-		parts = append(parts, days...)
-	}
-	return parts, nil
-}
-
-func withOther(shares []Share, clicks int64) []Share {
-	for _, s := range shares {
-		clicks -= s.Clicks
-	}
-	if clicks > 0 {
-		shares = append(shares, Share{Other, clicks})
-	}
-	return shares
-}
-
-// Overview is a scope's visits in some whole UTC days.
+// Overview is the visits to an owner's links, or to the whole site's, in some whole UTC days.
 type Overview struct {
 	link.Count
 	Series []Point
-	// Leaders are best first. Each writer names only its own best links of a
-	// day, so a link's clicks may be too low, the more so down the list.
+	// Leaders are best first. Each redirector names only its own best links of
+	// a day, so a link's clicks may be too low, the more so down the list.
 	Leaders []*Leader
 }
 
-// Overview covers today and the days before it, so many in all.
+// Overview covers the given number of days, ending with today. The scope is an
+// owner, or empty for the whole site.
 func (r *Reader) Overview(ctx context.Context, scope string, days int) (Overview, error) {
 	first := link.DayOf(time.Now()) - link.Day(days-1)
 	rows := make([][]link.OverviewRow, days)
@@ -190,7 +113,7 @@ func (r *Reader) Overview(ctx context.Context, scope string, days int) (Overview
 	if err := reads.Wait(); err != nil {
 		return Overview{}, err
 	}
-	var o Overview
+	var overview Overview
 	leaders := map[link.ID]*Leader{}
 	for i := range rows {
 		point := Point{Start: (first + link.Day(i)).Start()}
@@ -200,9 +123,9 @@ func (r *Reader) Overview(ctx context.Context, scope string, days int) (Overview
 				return Overview{}, err
 			}
 		}
-		o.Add(point.Count)
-		o.Series = append(o.Series, point)
+		overview.Add(point.Count)
+		overview.Series = append(overview.Series, point)
 	}
-	o.Leaders = rankLeaders(leaders)
-	return o, nil
+	overview.Leaders = rankLeaders(leaders)
+	return overview, nil
 }

@@ -17,25 +17,26 @@ import (
 	"billet/test/testbed/seeded"
 )
 
-// clickAt is the row of a writer who saw one click.
+// clickAt is the row of an accumulator that saw one click.
 func clickAt(id link.ID, at time.Time, referrer string) link.ClickRow {
 	a := newAccumulator(Visit{})
 	a.add(at, classify(chrome), Country{}, referrer, true)
 	var t Tally
-	a.tally(&t)
+	a.fillTally(&t)
 	return link.ClickRow{Link: id, Day: link.DayOf(at), Writer: a.writer, Count: a.Count, Detail: t.Append(nil)}
 }
 
-// interrupted fails to close a day, once so many have been.
-type interrupted struct {
+// interruptedStore closes a number of days, and then fails to close any more.
+type interruptedStore struct {
 	store.Store
-	closes int
+	closesLeft int
 }
 
-func (s *interrupted) CloseDay(ctx context.Context, day link.Day) error {
-	if s.closes--; s.closes < 0 {
+func (s *interruptedStore) CloseDay(ctx context.Context, day link.Day) error {
+	if s.closesLeft == 0 {
 		return errors.New("interrupted")
 	}
+	s.closesLeft--
 	return s.Store.CloseDay(ctx, day)
 }
 
@@ -66,10 +67,11 @@ func TestStatisticsMatchTheClicksHoweverFarSummingHasGot(t *testing.T) {
 			}
 		}
 
+		// The answer must be the same before any summing (-1), and with more and more days closed.
 		var unsummed Stats
 		for i, closes := range []int{-1, 0, rapid.IntRange(1, 10).Draw(t, "closes"), 1000} {
 			if closes >= 0 {
-				_ = SumClosedDays(ctx, &interrupted{s, closes}) // fails when it is interrupted
+				_ = SumClosedDays(ctx, &interruptedStore{s, closes}) // fails when it is interrupted
 			}
 			reader := NewReader(s)
 			stats, err := reader.Stats(ctx, l, r)
@@ -104,6 +106,7 @@ func TestSeriesFollowTheViewersZoneToTheNearestHour(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	// A query is from, to, by and tz.
 	for query, want := range map[[4]string]string{
 		{"2025-10-25", "2025-10-27", "day", "Europe/Oslo"}:              "25T00:00+02:00=24 26T00:00+02:00=25 27T00:00+01:00=24",
 		{"2025-10-24", "2025-10-25", "", "Asia/Kolkata"}:                "24T00:00+05:30=19 25T00:00+05:30=24",
@@ -129,6 +132,7 @@ func TestSeriesFollowTheViewersZoneToTheNearestHour(t *testing.T) {
 }
 
 func TestABadRangeNamesItsField(t *testing.T) {
+	// A query is from, to, by and tz.
 	for query, field := range map[[4]string]string{
 		{"03/04/2025"}: "from", {"2999-01-01"}: "from", {"", "soon"}: "to", {"2025-02-02", "2025-02-01"}: "to", {"", "", "week"}: "by",
 		{"", "", "", "Mars/Olympus"}: "tz", {"", "", "", "../etc"}: "tz", {"", "", "", "Local"}: "tz", {"1980-01-01", "", "hour"}: "from",
@@ -146,12 +150,12 @@ func TestABadRangeNamesItsField(t *testing.T) {
 func TestATallyIsStoredAsTheseBytesAndDamageIsAnError(t *testing.T) {
 	tally := Tally{First: 1, Last: 3, Hours: []Hour{{5, link.Count{Clicks: 2, Bots: 1}}}, Shares: [dimensions][]Share{Countries: {{"NO", 2}}}}
 	const stored = "\x01\x02\x04\x02\x0a\x04\x02\x00\x02\x04NO\x04\x00\x00\x00"
-	var back Tally
-	if got, err := string(tally.Append(nil)), back.decode([]byte(stored)); got != stored || err != nil || !cmp.Equal(tally, back) {
-		t.Errorf("wrote %q, and read %+v, %v", got, back, err)
+	var decoded Tally
+	if got, err := string(tally.Append(nil)), decoded.decode([]byte(stored)); got != stored || err != nil || !cmp.Equal(tally, decoded) {
+		t.Errorf("wrote %q, and read %+v, %v", got, decoded, err)
 	}
 	for n := range len(stored) {
-		if back.decode([]byte(stored[:n])) == nil {
+		if decoded.decode([]byte(stored[:n])) == nil {
 			t.Errorf("the first %d bytes were taken for a whole", n)
 		}
 	}

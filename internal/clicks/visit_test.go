@@ -64,15 +64,17 @@ func TestCountriesAreTwoLetters(t *testing.T) {
 	}
 }
 
-func TestAgentsThatShareASetAreAllRememberedUntilItIsFull(t *testing.T) {
-	var c classifier
-	hash := func(n int) uint64 { return uint64(n+1)<<16 | 7 }
+func TestAgentsThatShareABucketAreAllRememberedUntilItIsFull(t *testing.T) {
+	var cache agentCache
+	const bucket = 7
+	hash := func(n int) uint64 { return uint64(n+1)<<classBits | bucket }
 	for n := range 5 {
-		c.remember(hash(n), class(n))
+		cache.put(hash(n), agentClass(n))
 	}
 	for n := range 5 {
-		if found, known := c.recall(hash(n)); known != (n > 0) || found != class(n) {
-			t.Errorf("agent %d of 5: class %d, known %t", n+1, found, known)
+		wantKnown := n > 0 // the fifth pushed the first out
+		if class, known := cache.get(hash(n)); known != wantKnown || class != agentClass(n) {
+			t.Errorf("agent %d of 5: class %d, known %t", n+1, class, known)
 		}
 	}
 }

@@ -1,0 +1,56 @@
+package clicks
+
+import (
+	"hash/maphash"
+	"sync/atomic"
+)
+
+const (
+	// maxAgentBytes is how much of a User-Agent is read.
+	maxAgentBytes = 400
+	// classBits is the size of an agentClass.
+	classBits = 16
+)
+
+// agentCache remembers the class of each recent User-Agent. It is kept because
+// parsing one costs several times as much CPU as all the rest of a redirect.
+// docs/performance.md has the figure, under "What the hand-tuned code saves".
+//
+// It is a hash table of fixed size that takes no lock and stores no text. A slot
+// holds the top 48 bits of an agent's hash, and then its class. A bucket has four
+// slots, because with one, two common agents could keep evicting each other.
+type agentCache struct {
+	seed    maphash.Seed
+	buckets [4096][4]atomic.Uint64
+}
+
+func (c *agentCache) classify(agent string) agentClass {
+	agent = agent[:min(len(agent), maxAgentBytes)]
+	hash := maphash.String(c.seed, agent)
+	class, ok := c.get(hash)
+	if !ok {
+		class = classify(agent)
+		c.put(hash, class)
+	}
+	return class
+}
+
+func (c *agentCache) get(hash uint64) (class agentClass, ok bool) {
+	bucket := &c.buckets[hash%uint64(len(c.buckets))]
+	for i := range bucket {
+		slot := bucket[i].Load()
+		if slot>>classBits == hash>>classBits {
+			return agentClass(slot), true
+		}
+	}
+	return 0, false
+}
+
+// put fills a bucket's first slot and moves the others along, so the oldest drops out.
+func (c *agentCache) put(hash uint64, class agentClass) {
+	bucket := &c.buckets[hash%uint64(len(c.buckets))]
+	slot := (hash>>classBits)<<classBits | uint64(class)
+	for i := range bucket {
+		slot = bucket[i].Swap(slot)
+	}
+}

@@ -1,0 +1,41 @@
+package clicks
+
+import (
+	"strings"
+
+	"billet/internal/link"
+)
+
+const maxReferrerHost = 100
+
+// referrerHost returns the name under which a Referer header is counted, or "" for
+// Other. An IP address is never a name, since it could be the visitor's own.
+func referrerHost(referrer string) string {
+	if referrer == "" {
+		return Direct
+	}
+	host := strings.TrimPrefix(link.Split(referrer).Host, "www.")
+	if len(host) > maxReferrerHost || !isDomainName(host) {
+		return ""
+	}
+	return host
+}
+
+// isDomainName wants two labels or more, of which the last starts with a letter.
+// The host is in lower case, and does not end in a dot.
+func isDomainName(host string) bool {
+	lastDot := strings.LastIndexByte(host, '.')
+	if lastDot < 1 || !isLowerLetter(host[lastDot+1]) {
+		return false
+	}
+	for i := range len(host) {
+		c := host[i]
+		allowed := isLowerLetter(c) || '0' <= c && c <= '9' || c == '.' || c == '-' || c == '_'
+		if !allowed {
+			return false
+		}
+	}
+	return true
+}
+
+func isLowerLetter(c byte) bool { return 'a' <= c && c <= 'z' }

@@ -1,0 +1,108 @@
+package clicks
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// RestoreStore is the part of store.Clicks that Restore needs.
+type RestoreStore interface {
+	PutClicks(ctx context.Context, rows []link.ClickRow) error
+	PutSums(ctx context.Context, id link.ID, sums []link.ClickSum) error
+}
+
+// Restore stores a History, as an import does, under an id that has no visits
+// yet. The days that redirectors may still add to become rows, and the others sums.
+func Restore(ctx context.Context, s RestoreStore, id link.ID, history []DayTally) error {
+	now := time.Now()
+	var closed []DayTally
+	var rows []link.ClickRow
+	for _, day := range history {
+		if writable(day.Day, now) {
+			rows = append(rows, link.ClickRow{Link: id, Day: day.Day, Count: day.Count(), Detail: day.Append(nil)})
+		} else {
+			closed = append(closed, day)
+		}
+	}
+	if err := restoreSums(ctx, s, id, closed); err != nil {
+		return err
+	}
+	return s.PutClicks(ctx, rows)
+}
+
+// restoreSums makes one write for each month, with the all-time sum up to its end.
+func restoreSums(ctx context.Context, s RestoreStore, id link.ID, history []DayTally) error {
+	allTime := link.ClickSum{Period: link.AllTime}
+	var ever tallyAdder
+	for _, days := range splitByMonth(history) {
+		month := link.ClickSum{Period: link.OneMonth, Start: days[0].Day.Month(), Through: days[len(days)-1].Day}
+		var sums []link.ClickSum
+		var details [][]byte
+		for _, day := range days {
+			sum := link.ClickSum{Period: link.OneDay, Start: day.Day, Through: day.Day, Count: day.Count(), Detail: day.Append(nil)}
+			sums = append(sums, sum)
+			details = append(details, sum.Detail)
+			month.Add(sum.Count)
+			ever.addTimes(&day.Tally)
+		}
+		monthTally, err := merge(details...)
+		if err != nil {
+			return err
+		}
+		month.Detail = monthTally.Append(nil)
+
+		allTime.Add(month.Count)
+		allTime.Through, allTime.Detail = month.Through, allTimeDetail(ever.first, ever.last)
+		if err := s.PutSums(ctx, id, append(sums, month, allTime)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// splitByMonth groups days that are in order.
+func splitByMonth(history []DayTally) [][]DayTally {
+	var months [][]DayTally
+	for i, day := range history {
+		if i == 0 || day.Day.Month() != history[i-1].Day.Month() {
+			months = append(months, nil)
+		}
+		last := len(months) - 1
+		months[last] = append(months[last], day)
+	}
+	return months
+}
+
+// RestoredOverviews puts restored links in the totals and top links of their owners
+// and the site. It is safe for concurrent use, and its zero value is ready.
+type RestoredOverviews struct {
+	mu        sync.Mutex
+	overviews overviews
+}
+
+// Add takes a link whose history was restored.
+func (r *RestoredOverviews) Add(l link.Link, history []DayTally) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.overviews == nil {
+		r.overviews = overviews{}
+	}
+	tooOld := link.DayOf(time.Now()) - store.OverviewDays
+	for _, day := range history {
+		if day.Day > tooOld {
+			count := day.Count()
+			r.overviews.add(l.Owner, l.String(), link.ClickRow{Link: l.ID, Day: day.Day, Count: count}, count)
+		}
+	}
+}
+
+// Flush stores what was added since it last succeeded.
+func (r *RestoredOverviews) Flush(ctx context.Context, writer OverviewWriter) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.overviews.flush(ctx, writer)
+}

@@ -1,0 +1,131 @@
+package clicks
+
+import (
+	"context"
+	"time"
+
+	"billet/internal/link"
+)
+
+// Stats is a link's visits in a range.
+type Stats struct {
+	link.Count
+	// Imported clicks have no dates. They are in Count only when the range is the
+	// link's whole life, and never in Series or Shares.
+	Imported    int64
+	From, To    time.Time
+	First, Last time.Time // the link's first and last click ever; zero for none
+	Series      []Point
+	// Shares cover the whole UTC days that the range touches, largest first and Other last.
+	Shares [dimensions][]Share
+}
+
+// Stats returns a link's visits in a range. It reads one sum for each whole month
+// in the range, and no more than a month of days at each end.
+func (r *Reader) Stats(ctx context.Context, l link.Link, asked Range) (Stats, error) {
+	rows, allTime, err := r.rowsAndAllTime(ctx, l.ID, withDetail)
+	if err != nil {
+		return Stats{}, err
+	}
+	firstClick, lastClick, err := firstAndLastClick(rows, allTime)
+	if err != nil {
+		return Stats{}, err
+	}
+	// An imported link may have clicks from before it was created here.
+	beginning := l.CreatedAt
+	if !firstClick.IsZero() && firstClick.Before(beginning) {
+		beginning = firstClick
+	}
+	series, err := newSeries(asked, beginning)
+	if err != nil {
+		return Stats{}, err
+	}
+
+	firstDay, lastDay := series.days()
+	parts, err := r.sumsCovering(ctx, l.ID, firstDay, min(lastDay, allTime.Through))
+	if err != nil {
+		return Stats{}, err
+	}
+	for _, row := range rows {
+		if row.Day > allTime.Through && firstDay <= row.Day && row.Day <= lastDay {
+			parts = append(parts, link.ClickSum{Count: row.Count, Detail: row.Detail})
+		}
+	}
+
+	var breakdown tallyAdder
+	var clicksInBreakdown int64
+	var tally Tally
+	for _, part := range parts {
+		if err := tally.decode(part.Detail); err != nil {
+			return Stats{}, err
+		}
+		series.add(tally.Hours)
+		breakdown.addShares(&tally)
+		clicksInBreakdown += part.Clicks
+	}
+	stats := Stats{Count: series.total, From: series.from, To: series.to, First: firstClick, Last: lastClick, Series: series.points}
+	if asked.From.IsZero() && asked.To.IsZero() {
+		stats.Imported = l.ImportedClicks
+		stats.Clicks += stats.Imported
+	}
+	for d := range dimensions {
+		stats.Shares[d] = withOther(breakdown.topShares(d), clicksInBreakdown)
+	}
+	return stats, nil
+}
+
+func firstAndLastClick(rows []link.ClickRow, allTime link.ClickSum) (first, last time.Time, err error) {
+	details := [][]byte{allTime.Detail}
+	for _, row := range rows {
+		details = append(details, row.Detail)
+	}
+	var ever tallyAdder
+	var tally Tally
+	for _, detail := range details {
+		if len(detail) == 0 {
+			continue
+		}
+		if err := tally.decode(detail); err != nil {
+			return time.Time{}, time.Time{}, err
+		}
+		ever.addTimes(&tally)
+	}
+	return link.FromMillis(ever.first), link.FromMillis(ever.last), nil
+}
+
+// sumsCovering returns sums that cover exactly the days from first to last: those
+// of the months that fit, and of single days for the rest.
+func (r *Reader) sumsCovering(ctx context.Context, id link.ID, first, last link.Day) ([]link.ClickSum, error) {
+	if last < first {
+		return nil, nil
+	}
+	months, err := r.store.Sums(ctx, id, link.OneMonth, first.Month(), last)
+	if err != nil {
+		return nil, err
+	}
+	var sums []link.ClickSum
+	for _, month := range months {
+		if first <= month.Start && month.Through <= last {
+			sums = append(sums, month)
+			continue
+		}
+		days, err := r.store.Sums(ctx, id, link.OneDay, max(first, month.Start), min(last, month.Through))
+		if err != nil {
+			return nil, err
+		}
+		sums = append(sums, days...)
+	}
+	return sums, nil
+}
+
+// withOther adds a share for the clicks of the total that the shares leave over.
+func withOther(shares []Share, total int64) []Share {
+	rest := total
+	for _, share := range shares {
+		rest -= share.Clicks
+	}
+	if rest > 0 {
+		shares = append(shares, Share{Other, rest})
+	}
+	return shares
+}
