@@ -1,31 +1,28 @@
 package main
 
 import (
-	"context"
 	"crypto/rand"
 	"errors"
-	"sync/atomic"
 	"time"
 
 	"github.com/gocql/gocql"
-	"golang.org/x/sync/errgroup"
 
 	"billet/internal/link"
 	"billet/internal/store/cassandra"
 )
 
-// bare is the driver with nothing of Billet around it, set up to be as fast as it can.
-type bare struct{ *gocql.Session }
+// bareDriver is gocql with nothing of Billet around it, set up to be as fast as it can.
+type bareDriver struct{ *gocql.Session }
 
-func openBare(cfg cassandra.Config) (bare, error) {
+func openBareDriver(cfg cassandra.Config) (bareDriver, error) {
 	cluster := gocql.NewCluster(cfg.Hosts)
 	cluster.Keyspace, cluster.ProtoVersion, cluster.Consistency = cfg.Keyspace, 4, gocql.LocalQuorum
 	cluster.WriteCoalesceWaitTime, cluster.PageSize, cluster.Timeout = 0, 0, 10*time.Second
 	session, err := cluster.CreateSession()
-	return bare{session}, err
+	return bareDriver{session}, err
 }
 
-func (s bare) read(l link.Link) error {
+func (s bareDriver) read(l link.Link) error {
 	var url string
 	err := s.Query(`SELECT url FROM links WHERE domain = '' AND key = ?`, l.Key).Scan(&url)
 	if err == nil && url != l.URL {
@@ -35,13 +32,14 @@ func (s bare) read(l link.Link) error {
 }
 
 // create makes a plain create's four round trips, with rows like Billet's.
-func (s bare) create() error {
-	name, id, key, now := link.NewID(), link.NewID(), rand.Text()[:7], time.Now()
-	if err := s.Query(`SELECT version, key, link_id FROM claims WHERE name = ?`, name[:]).Exec(); err != nil {
+func (s bareDriver) create() error {
+	claim, id := link.NewID(), link.NewID()
+	key, now := rand.Text()[:7], time.Now()
+	if err := s.Query(`SELECT version, key, link_id FROM claims WHERE name = ?`, claim[:]).Exec(); err != nil {
 		return err
 	}
 	_, err := s.Query(`INSERT INTO claims (name, version, request, key, link_id, settled, expires_at) VALUES (?,1,?,?,?,false,?) IF NOT EXISTS`,
-		name[:], name[:], key, id[:], time.Time{}).MapScanCAS(map[string]any{})
+		claim[:], claim[:], key, id[:], time.Time{}).MapScanCAS(map[string]any{})
 	if err != nil {
 		return err
 	}
@@ -56,25 +54,6 @@ func (s bare) create() error {
 		return err
 	}
 	_, err = s.Query(`INSERT INTO links (domain, key, id, version, stamp, request, url, status, owner, created_by, created_at, updated_at)
-		VALUES ('',?,?,1,?,?,?,302,'bare','bare',?,?) IF NOT EXISTS`, key, id[:], id[:], name[:], targetPrefix+rand.Text(), now, now).MapScanCAS(map[string]any{})
+		VALUES ('',?,?,1,?,?,?,302,'bare','bare',?,?) IF NOT EXISTS`, key, id[:], id[:], claim[:], newTarget(), now, now).MapScanCAS(map[string]any{})
 	return err
-}
-
-// loop has some callers repeat a job for a while.
-func (b *bench) loop(callers int, d time.Duration, job func() error) (answers, error) {
-	ctx, cancel := context.WithTimeout(b.ctx, d)
-	defer cancel()
-	group, ctx := errgroup.WithContext(ctx)
-	var count atomic.Int64
-	start := time.Now()
-	for range callers {
-		group.Go(func() (err error) {
-			for ; err == nil && ctx.Err() == nil; count.Add(1) {
-				err = job()
-			}
-			return err
-		})
-	}
-	err := errors.Join(group.Wait(), b.ctx.Err())
-	return answers{int(count.Load()), time.Since(start)}, err
 }

@@ -7,63 +7,86 @@ import (
 	"billet/test/testbed"
 )
 
-// slice is how long one server is under load before the other is. A shared
+// wrkTurn is how long one server is under load before the other is. A shared
 // machine's speed changes from second to second, and both must meet the same.
-const slice = 100 * time.Millisecond
+const wrkTurn = 100 * time.Millisecond
 
-// contender is a server under wrk.
-type contender struct {
+// loadedServer is one side of a comparison under wrk.
+type loadedServer struct {
 	*testbed.Process
 	url  string
 	load load
+	// stopAtEnd has it exit within the last round, which then includes its last flush of clicks.
+	stopAtEnd bool
 
-	charged  time.Duration // the CPU that is accounted for
-	answered int           // in the last round
+	cpuSoFar     time.Duration // at the end of the last round
+	lastAnswers  int           // in the last round
+	totalAnswers int
 }
 
-// race gives two servers d of load each, in alternating slices.
-func (b *bench) race(d time.Duration, sides ...*contender) (err error) {
-	wrks := make([]wrk, len(sides))
-	for i, c := range sides {
-		if wrks[i], err = c.load.start(c.url); err != nil {
+func underLoad(redirector *testbed.Billet, l load) *loadedServer {
+	return &loadedServer{Process: redirector.Process, url: redirector.Public, load: l}
+}
+
+// alternateLoad gives each server d of load, in alternate turns, and counts its answers.
+func (b *bench) alternateLoad(d time.Duration, servers ...*loadedServer) error {
+	var wrks []wrk
+	for _, server := range servers {
+		w, err := server.load.start(server.url)
+		if err != nil {
 			return err
+		}
+		wrks = append(wrks, w)
+	}
+	for range d / wrkTurn {
+		for _, w := range wrks {
+			if err := w.runFor(b.ctx, wrkTurn); err != nil {
+				return err
+			}
 		}
 	}
-	for i := range len(sides) * int(d/slice) {
-		if err := wrks[i%len(sides)].turn(b.ctx, slice); err != nil {
+	for i, server := range servers {
+		answers, err := wrks[i].finish(b.ctx)
+		if err != nil {
 			return err
 		}
-	}
-	for i, c := range sides {
-		got, err := wrks[i].finish()
-		if c.answered = got.count; err != nil {
-			return err
-		}
+		server.lastAnswers = answers.count
+		server.totalAnswers += answers.count
 	}
 	return nil
 }
 
-// charge returns the microseconds of CPU, user and system, that each server has
-// used since the last call, for each answer of its last round.
-func charge(ours, baseline *contender) (each pair, err error) {
-	for i, c := range []*contender{ours, baseline} {
-		used, err := c.CPU()
-		if err != nil {
-			return each, err
+// microsPerAnswer ends a round. It returns the CPU, user and system, that the
+// server has used since the round before, for each of its answers.
+func (s *loadedServer) microsPerAnswer(isLastRound bool) (float64, error) {
+	if isLastRound && s.stopAtEnd {
+		if err := s.Stop(); err != nil {
+			return 0, err
 		}
-		each[i], c.charged = float64((used-c.charged).Microseconds())/float64(c.answered), used
 	}
-	return each, nil
+	total, err := s.CPU()
+	used := total - s.cpuSoFar
+	s.cpuSoFar = total
+	return float64(used.Microseconds()) / float64(s.lastAnswers), err
 }
 
-// compareCPU adds a row of the CPU that two servers spend on a request.
-func (b *bench) compareCPU(r row, ours, baseline *contender) error {
-	if _, err := charge(ours, baseline); err != nil {
-		return err
+// compareCPU records the CPU that two servers spend on a request, with d of load on each in a round.
+func (b *bench) compareCPU(r result, rounds int, d time.Duration, ours, baseline *loadedServer) error {
+	for _, server := range []*loadedServer{ours, baseline} {
+		used, err := server.CPU()
+		if err != nil {
+			return err
+		}
+		server.cpuSoFar = used
 	}
-	return b.inRounds(r, b.rounds, func(int) (pair, error) {
-		raceErr := b.race(b.duration, ours, baseline)
-		each, err := charge(ours, baseline)
-		return each, errors.Join(raceErr, err)
+	r.unit = "µs"
+	return b.recordRounds(r, rounds, func(round int) (pair, error) {
+		if err := b.alternateLoad(d, ours, baseline); err != nil {
+			return pair{}, err
+		}
+		isLast := round == rounds-1
+		oursMicros, oursErr := ours.microsPerAnswer(isLast)
+		baselineMicros, baselineErr := baseline.microsPerAnswer(isLast)
+		return pair{oursMicros, baselineMicros}, errors.Join(oursErr, baselineErr)
 	})
 }

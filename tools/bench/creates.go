@@ -2,104 +2,99 @@ package main
 
 import (
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
 
 	"billet/client"
-	"billet/test/testbed"
 )
 
-// maker is a Billet, and a caller that makes links to new targets.
-type maker struct {
-	*testbed.Billet
-	bench *bench
-	api   *client.Client
-}
+// newTarget returns a URL that has no link yet.
+func newTarget() string { return targetPrefix + rand.Text() }
 
-func (b *bench) newMaker(flags ...string) (maker, error) {
-	system, err := b.Single(flags...)
-	if err != nil {
-		return maker{}, err
-	}
-	c, err := client.New(system.Creators[0].API, system.Token, client.WithRetryFor(0),
-		client.WithHTTPClient(&http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections}}))
-	return maker{system.Creators[0], b, c}, err
-}
-
-func (m maker) one() error {
-	_, err := m.api.Shorten(m.bench.ctx, targetPrefix+rand.Text())
+func (b *bench) createOne(server apiServer) error {
+	_, err := server.client.Shorten(b.ctx, newTarget())
 	return err
 }
 
-func (m maker) batch() error {
+// singleCreates is the workload in which some callers make links one at a time.
+func (b *bench) singleCreates(server apiServer, callers int) workload {
+	return b.repeating(callers, func() error { return b.createOne(server) })
+}
+
+// batchCreates is the workload in which one caller sends full batches. It counts links.
+func (b *bench) batchCreates(server apiServer) workload {
+	batches := b.repeating(1, func() error { return b.createBatch(server) })
+	return func(d time.Duration) (throughput, error) {
+		done, err := batches(d)
+		done.count *= client.MaxBatch
+		return done, err
+	}
+}
+
+func (b *bench) createBatch(server apiServer) error {
 	requests := make([]client.CreateRequest, client.MaxBatch)
 	for i := range requests {
-		requests[i].URL = targetPrefix + rand.Text()
+		requests[i].URL = newTarget()
 	}
-	results, err := m.api.CreateBatch(m.bench.ctx, requests)
-	for _, r := range results {
-		if r.Status != http.StatusCreated {
-			return fmt.Errorf("a row of a batch got %d: %w", r.Status, r.Error)
+	rows, err := server.client.CreateBatch(b.ctx, requests)
+	for _, row := range rows {
+		if row.Status != http.StatusCreated {
+			return fmt.Errorf("a row of a batch got %d: %w", row.Status, row.Error)
 		}
 	}
 	return err
 }
 
-// repeat does a job for as long as a profile takes.
-func (m maker) repeat(callers int, job func() error) func() error {
-	return func() error {
-		_, err := m.bench.loop(callers, profileTime, job)
-		return err
-	}
-}
-
-// creates compares plain creates through the API with the driver's making the same four round trips.
+// creates compares plain creates through the API with the same four round trips made by the bare driver.
 func (b *bench) creates() error {
-	flags, err := b.databases("creates")
+	flags, err := b.databaseFlags("creates")
 	if err != nil {
 		return err
 	}
-	m, err := b.newMaker(flags...)
+	server, err := b.serve(b.Binary, flags...)
 	if err != nil {
 		return err
 	}
-	defer m.Kill()
-	node, err := b.node()
+	defer server.Kill()
+	ring, err := b.cassandra()
 	if err != nil {
 		return err
 	}
-	driver, err := openBare(node.Config("creates"))
+	driver, err := openBareDriver(ring.Config("creates"))
 	if err != nil {
 		return err
 	}
 	defer driver.Close()
-	// Java must have compiled both sides' paths.
-	if err := errors.Join(m.repeat(connections, m.one)(), m.repeat(connections, driver.create)()); err != nil {
+	ours, bare := b.singleCreates(server, connections), b.repeating(connections, driver.create)
+	if err := warmUp(ours, bare); err != nil {
 		return err
 	}
-	err = b.againstBare(path{
-		name: "Plain creates", queries: 4, server: m.Billet, requests: "billet_changes_total", bare: driver.create,
-		ours: func(d time.Duration) (answers, error) { return b.loop(connections, d, m.one) },
+	err = b.compareWithDriver(driverComparison{
+		name: "Plain creates", allowedQueries: 4, server: server.Billet, requestMetric: "billet_changes_total", ours: ours, bare: bare,
 	})
-	return errors.Join(err, b.profile("creates", m.Billet, m.repeat(connections, m.one)))
+	if err != nil {
+		return err
+	}
+	return b.profile("creates", server.Billet, ours)
 }
 
 // batches compares one caller's batches of 1,000 with its single creates, on SQLite.
 func (b *bench) batches() error {
-	m, err := b.newMaker()
+	server, err := b.serve(b.Binary)
 	if err != nil {
 		return err
 	}
-	defer m.Kill()
-	links := func(each float64, job func() error) func() (float64, error) {
+	defer server.Kill()
+	linksPerSecond := func(work workload) func() (float64, error) {
 		return func() (float64, error) {
-			got, err := b.loop(1, b.duration, job)
-			return each * got.perSecond(), err
+			done, err := work(b.duration)
+			return done.perSecond(), err
 		}
 	}
-	err = b.compare(row{name: "Creates in batches, SQLite", unit: "/s", against: "single ones", target: 10, atLeast: true}, b.rounds,
-		links(client.MaxBatch, m.batch), links(1, m.one))
-	return errors.Join(err, b.profile("batches", m.Billet, m.repeat(1, m.batch)))
+	r := result{name: "Creates in batches, SQLite", unit: "/s", against: "single ones", target: 10, atLeast: true}
+	if err := b.compare(r, b.rounds, linksPerSecond(b.batchCreates(server)), linksPerSecond(b.singleCreates(server, 1))); err != nil {
+		return err
+	}
+	return b.profile("batches", server.Billet, b.batchCreates(server))
 }

@@ -20,70 +20,64 @@ const (
 
 // history compares the statistics of links that have two years of clicks with those of new ones.
 func (b *bench) history() error {
-	system, c, err := b.serve("Cassandra", "history")
+	server, err := b.serveEmpty(onCassandra, "history")
 	if err != nil {
 		return err
 	}
-	process := system.Creators[0]
-	defer process.Kill()
+	defer server.Kill()
 	made := map[string][]client.Link{}
 	for _, age := range []string{"old", "new"} {
 		for i := range historyLinks {
-			l, err := c.Create(b.ctx, client.CreateRequest{URL: fmt.Sprint(targetPrefix, i), Tags: []string{age}})
+			l, err := server.client.Create(b.ctx, client.CreateRequest{URL: fmt.Sprint(targetPrefix, i), Tags: []string{age}})
 			if err != nil {
 				return err
 			}
 			made[age] = append(made[age], l)
 		}
 	}
-	if err := process.Stop(); err != nil {
+	if err := server.Stop(); err != nil {
 		return err
 	}
-	total, err := b.seedHistory(made["old"], process)
+	total, err := b.seedHistory(made["old"], server.Billet)
 	if err != nil {
 		return err
 	}
 
-	s := shop{Client: c}
-	stats := func(age string, want int64) func(shop, int) error {
-		return func(s shop, i int) error {
-			got, err := s.Stats(b.ctx, made[age][i%historyLinks].Ref(), client.StatsQuery{Zone: "Europe/Oslo"})
+	stats := func(age string, want int64) func() (float64, error) {
+		return meanMillis(func(i int) error {
+			got, err := server.client.Stats(b.ctx, made[age][i%historyLinks].Ref(), client.StatsQuery{Zone: "Europe/Oslo"})
 			if err == nil && got.Clicks != want {
-				err = fmt.Errorf("a link has %d clicks, want %d", got.Clicks, want)
+				return fmt.Errorf("a link has %d clicks, want %d", got.Clicks, want)
 			}
 			return err
-		}
+		})
 	}
-	list := func(age string) func(shop, int) error {
-		return func(s shop, _ int) error { return b.page(s, client.Query{Tag: age}) }
+	list := func(age string) func() (float64, error) {
+		return meanMillis(func(int) error { return b.listPage(server.client, client.Query{Tag: age}) })
 	}
 	// The first round asks about each link for the first time. Nothing is cached, so the others cost the same.
 	return errors.Join(
-		b.compare(row{name: "Statistics of two years", unit: "ms", against: "a new link", target: 10}, b.rounds,
-			func() (float64, error) { return meanMillis(s, stats("old", total)) },
-			func() (float64, error) { return meanMillis(s, stats("new", 0)) }),
-		b.compare(row{name: "List of 50 links with two years", unit: "ms", against: "new links", target: 3}, b.rounds,
-			func() (float64, error) { return meanMillis(s, list("old")) },
-			func() (float64, error) { return meanMillis(s, list("new")) }))
+		b.compare(result{name: "Statistics of two years", unit: "ms", against: "a new link", target: 10}, b.rounds, stats("old", total), stats("new", 0)),
+		b.compare(result{name: "List of 50 links with two years", unit: "ms", against: "new links", target: 3}, b.rounds, list("old"), list("new")))
 }
 
 // seedHistory writes the rows that redirectors would have, and then starts the
-// process, which sums them unasked. It returns the clicks of each link.
+// process, which sums them in the background. It returns the clicks of each link.
 func (b *bench) seedHistory(links []client.Link, process *testbed.Billet) (total int64, err error) {
-	node, err := b.node()
+	ring, err := b.cassandra()
 	if err != nil {
 		return 0, err
 	}
-	s, err := b.open(node.Config("history"))
+	store, err := b.openStore(ring.Config("history"))
 	if err != nil {
 		return 0, err
 	}
-	defer func() { err = errors.Join(err, s.Close()) }()
-	ids, err := b.idsOf(s, links)
+	defer func() { err = errors.Join(err, store.Close()) }()
+	ids, err := b.idsOf(store, links)
 	if err != nil {
 		return 0, err
 	}
-	b.say("Storing %d days of hourly clicks on %d links from %d redirectors", historyDays, len(links), historyWriters)
+	b.logf("Storing %d days of hourly clicks on %d links from %d redirectors", historyDays, len(links), historyWriters)
 	now := time.Now()
 	for day := link.DayOf(now) - historyDays; day <= link.DayOf(now); day++ {
 		count, detail := busyDay(day, now)
@@ -94,7 +88,7 @@ func (b *bench) seedHistory(links []client.Link, process *testbed.Billet) (total
 				rows = append(rows, link.ClickRow{Link: id, Day: day, Writer: writer, Count: count, Detail: detail})
 			}
 		}
-		if err := s.PutClicks(b.ctx, rows); err != nil {
+		if err := store.PutClicks(b.ctx, rows); err != nil {
 			return 0, err
 		}
 	}
@@ -105,42 +99,44 @@ func (b *bench) seedHistory(links []client.Link, process *testbed.Billet) (total
 	}
 	err = process.Await(15*time.Minute, func() error {
 		time.Sleep(time.Second)
-		days, err := s.OpenDays(b.ctx)
+		days, err := store.OpenDays(b.ctx)
 		if err == nil && len(days) > 3 {
 			err = fmt.Errorf("%d days are still open", len(days))
 		}
 		return err
 	})
-	b.say("Summing them in the background took %.0f s", time.Since(start).Seconds())
+	b.logf("Summing them in the background took %.0f s", time.Since(start).Seconds())
 	return total, err
 }
 
-func (b *bench) idsOf(s *cassandra.Store, links []client.Link) ([]link.ID, error) {
+func (b *bench) idsOf(store *cassandra.Store, links []client.Link) ([]link.ID, error) {
 	ids := make([]link.ID, len(links))
-	return ids, b.each(len(links), func(i int) error {
-		l, err := s.Link(b.ctx, link.Ref{Key: links[i].Key})
+	return ids, b.inParallel(len(links), func(i int) error {
+		l, err := store.Link(b.ctx, link.Ref{Key: links[i].Key})
 		ids[i] = l.ID
 		return err
 	})
 }
 
-// busyDay is one writer's day: 60 clicks and a bot in each hour up to now, from
+// busyDay is one redirector's day: 60 clicks and a bot in each hour up to now, from
 // 20 referrers and 20 countries that change from day to day.
 func busyDay(day link.Day, now time.Time) (count link.Count, detail []byte) {
-	t := clicks.Tally{First: day.Start().UnixMilli()}
+	tally := clicks.Tally{First: day.Start().UnixMilli()}
 	for at := day.Start(); link.DayOf(at) == day && !at.After(now); at = at.Add(time.Hour) {
 		hour := clicks.Hour{Number: at.Unix() / 3600, Count: link.Count{Clicks: 60, Bots: 1}}
-		t.Hours, t.Last = append(t.Hours, hour), at.UnixMilli()
+		tally.Hours = append(tally.Hours, hour)
+		tally.Last = at.UnixMilli()
 		count.Add(hour.Count)
 	}
-	for d, names := range map[clicks.Dimension]int{clicks.Referrers: 20, clicks.Countries: 20, clicks.Devices: 3, clicks.Browsers: 6, clicks.Systems: 5} {
+	namesIn := map[clicks.Dimension]int{clicks.Referrers: 20, clicks.Countries: 20, clicks.Devices: 3, clicks.Browsers: 6, clicks.Systems: 5}
+	for d, names := range namesIn {
 		for i := range names {
 			name := fmt.Sprint("name", i)
-			if names == 20 {
+			if d == clicks.Referrers || d == clicks.Countries {
 				name = fmt.Sprintf("name%d.example", (i+int(day))%200)
 			}
-			t.Shares[d] = append(t.Shares[d], clicks.Share{Name: name, Clicks: count.Clicks / int64(names)})
+			tally.Shares[d] = append(tally.Shares[d], clicks.Share{Name: name, Clicks: count.Clicks / int64(names)})
 		}
 	}
-	return count, t.Append(nil)
+	return count, tally.Append(nil)
 }

@@ -17,23 +17,27 @@ const (
 	targetPrefix  = "https://www.example.com/articles/"
 )
 
-// stored returns n links in a keyspace that the suites share.
-func (b *bench) stored(n int) (cassandra.Config, []link.Link, error) {
+// sharedLinks returns n links in a keyspace that the suites share. It stores those that are not there yet.
+func (b *bench) sharedLinks(n int) (cassandra.Config, []link.Link, error) {
 	cfg, err := b.keyspace("redirects")
-	if err != nil || n <= len(b.links) {
-		return cfg, b.links[:min(n, len(b.links))], err
+	if err != nil {
+		return cfg, nil, err
 	}
-	s, err := b.open(cfg)
+	if n <= len(b.links) {
+		return cfg, b.links[:n], nil
+	}
+	store, err := b.openStore(cfg)
 	if err != nil {
 		return cfg, nil, err
 	}
 	more := sampleLinks(n)[len(b.links):]
-	b.say("Storing %d links", len(more))
-	b.links = append(b.links, more...)
-	return cfg, b.links, errors.Join(b.each(len(more), func(i int) error {
-		_, err := s.PutLink(b.ctx, more[i])
+	b.logf("Storing %d links", len(more))
+	err = b.inParallel(len(more), func(i int) error {
+		_, err := store.PutLink(b.ctx, more[i])
 		return err
-	}), s.Close())
+	})
+	b.links = append(b.links, more...)
+	return cfg, b.links, errors.Join(err, store.Close())
 }
 
 // sampleLinks have the keys of a real Billet, and targets of about 100 bytes.
@@ -56,22 +60,24 @@ func sampleLinks(n int) []link.Link {
 	return links
 }
 
-// zipf picks among n links by popularity. Go's Zipf needs an exponent above 1.
+// zipf picks among n links so that a few get most of the visits. Go's Zipf needs an exponent above 1.
 func zipf(n int) func() int {
 	popularity := rand.NewZipf(rand.New(rand.NewPCG(6, 2)), 1.01, 1, uint64(n-1))
 	return func() int { return int(popularity.Uint64()) }
 }
 
-// redirector prepares one.
-func (b *bench) redirector(cfg cassandra.Config, flags ...string) (*testbed.Billet, error) {
-	return b.Billet("redirector", append(flags, "--cassandra", cfg.Hosts, "--keyspace", cfg.Keyspace)...)
+func (b *bench) startAndVisitAll(redirector *testbed.Billet, links []link.Link) error {
+	if err := redirector.Start(); err != nil {
+		return err
+	}
+	return b.visitAll(redirector.Public, links)
 }
 
-// visitAll checks that a server sends every key to its own target. It counts no click.
+// visitAll checks that a server sends every key to its own target. It uses HEAD, which counts no click.
 func (b *bench) visitAll(server string, links []link.Link) error {
 	transport := &http.Transport{MaxIdleConnsPerHost: connections}
 	defer transport.CloseIdleConnections()
-	return b.each(len(links), func(i int) error { return b.visit(transport, http.MethodHead, server, links[i]) })
+	return b.inParallel(len(links), func(i int) error { return b.visit(transport, http.MethodHead, server, links[i]) })
 }
 
 func (b *bench) visit(transport http.RoundTripper, method, server string, l link.Link) error {

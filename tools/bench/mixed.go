@@ -11,54 +11,63 @@ import (
 
 // mixed compares the latency of redirects at a fixed rate, with and without a create for each hundred.
 func (b *bench) mixed() error {
-	const rate = 2000
-	cfg, links, err := b.stored(redirectLinks)
+	const (
+		redirectsPerSecond = 2000
+		// A turn is as long as the flush interval, so that each has one flush of clicks.
+		secondsPerTurn = 10
+	)
+	cfg, links, err := b.sharedLinks(redirectLinks)
 	if err != nil {
 		return err
 	}
-	flags, err := b.databases(cfg.Keyspace)
+	flags, err := b.databaseFlags(cfg.Keyspace)
 	if err != nil {
 		return err
 	}
-	m, err := b.newMaker(flags...)
+	creator, err := b.serve(b.Binary, flags...)
 	if err != nil {
 		return err
 	}
-	defer m.Kill()
-	// The cache is too small for all, so that redirects meet the creates in Cassandra.
-	r, err := b.redirector(cfg, "--cache-size", "8MiB")
+	defer creator.Kill()
+	if err := warmUp(b.singleCreates(creator, 4)); err != nil {
+		return err
+	}
+	// The cache is too small for all the links, so that redirects meet the creates in Cassandra.
+	redirector, err := b.prepareRedirector(b.Binary, cfg, "--cache-size", "8MiB")
 	if err != nil {
 		return err
 	}
-	defer r.Kill()
-	if err := errors.Join(r.Start(), m.repeat(4, m.one)()); err != nil {
+	defer redirector.Kill()
+	if err := b.startAndVisitAll(redirector, links[:20_000]); err != nil {
 		return err
 	}
-	transport, popular := &http.Transport{MaxIdleConnsPerHost: connections}, zipf(len(links))
+	transport := &http.Transport{MaxIdleConnsPerHost: connections}
 	defer transport.CloseIdleConnections()
+	pick := zipf(len(links))
 
-	// A turn is as long as a flush interval, so that each has one flush of clicks.
-	p99 := func(creating bool) (float64, error) {
-		took := make([]time.Duration, 10*rate)
+	p99Millis := func(withCreates bool) (float64, error) {
+		latencies := make([]time.Duration, secondsPerTurn*redirectsPerSecond)
 		group, ctx := errgroup.WithContext(b.ctx)
-		for i, start := 0, time.Now(); i < len(took) && ctx.Err() == nil; i++ {
-			time.Sleep(time.Until(start.Add(time.Duration(i) * time.Second / rate)))
-			l := links[popular()]
+		start := time.Now()
+		for i := 0; i < len(latencies) && ctx.Err() == nil; i++ {
+			due := start.Add(time.Duration(i) * time.Second / redirectsPerSecond)
+			time.Sleep(time.Until(due))
+			visited := links[pick()]
 			group.Go(func() error {
-				defer func(sent time.Time) { took[i] = time.Since(sent) }(time.Now())
-				return b.visit(transport, http.MethodGet, r.Public, l)
+				sent := time.Now()
+				err := b.visit(transport, http.MethodGet, redirector.Public, visited)
+				latencies[i] = time.Since(sent)
+				return err
 			})
-			if creating && i%100 == 0 {
-				group.Go(m.one)
+			if withCreates && i%100 == 0 {
+				group.Go(func() error { return b.createOne(creator) })
 			}
 		}
 		err := errors.Join(group.Wait(), b.ctx.Err())
-		slices.Sort(took)
-		return took[len(took)*99/100].Seconds() * 1000, err
+		slices.Sort(latencies)
+		return latencies[len(latencies)*99/100].Seconds() * 1000, err
 	}
-	if err := b.visitAll(r.Public, links[:20_000]); err != nil {
-		return err
-	}
-	return b.compare(row{name: "Redirect p99 beside creates", unit: "ms", against: "with none", target: 2}, min(b.rounds, 6),
-		func() (float64, error) { return p99(true) }, func() (float64, error) { return p99(false) })
+	return b.compare(result{name: "Redirect p99 beside creates", unit: "ms", against: "with none", target: 2}, min(b.rounds, 6),
+		func() (float64, error) { return p99Millis(true) },
+		func() (float64, error) { return p99Millis(false) })
 }

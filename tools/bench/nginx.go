@@ -34,7 +34,7 @@ http {
 }
 `
 
-func (b *bench) nginx(links []link.Link) (*contender, error) {
+func (b *bench) startNginx(links []link.Link) (*loadedServer, error) {
 	program, err := testbed.Find("nginx")
 	if err != nil {
 		return nil, err
@@ -51,10 +51,10 @@ func (b *bench) nginx(links []link.Link) (*contender, error) {
 	if err := os.WriteFile(config, fmt.Appendf(nil, nginxConfig, entries.String(), address), 0o600); err != nil {
 		return nil, err
 	}
-	p := b.Process(dir, program, "-p", dir, "-c", config, "-e", "stderr")
-	p.Pin(serverCore)
-	if err := p.Launch(); err != nil {
+	process := b.Process(dir, program, "-p", dir, "-c", config, "-e", "stderr")
+	process.Pin(serverCore)
+	if err := process.Launch(); err != nil {
 		return nil, err
 	}
-	return &contender{Process: p, url: "http://" + address}, p.AwaitPort(address)
+	return &loadedServer{Process: process, url: "http://" + address}, process.AwaitPort(address)
 }

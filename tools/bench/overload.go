@@ -1,7 +1,6 @@
 package main
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/http"
@@ -21,53 +20,65 @@ func (b *bench) overload() error {
 		period  = 15 * time.Second
 		periods = 4
 	)
-	system, _, err := b.serve("Cassandra", "overload")
+	server, err := b.serveEmpty(onCassandra, "overload")
 	if err != nil {
 		return err
 	}
-	process := system.Creators[0]
-	defer process.Kill()
+	defer server.Kill()
 	transport := &http.Transport{MaxIdleConnsPerHost: callers}
 	defer transport.CloseIdleConnections()
-	c, err := client.New(process.API, system.Token, client.WithRetryFor(0), client.WithHTTPClient(&http.Client{Transport: transport}))
+	caller, err := server.newClient(transport)
 	if err != nil {
 		return err
 	}
 
 	var made, refused atomic.Int64
 	flood, ctx := errgroup.WithContext(b.ctx)
-	end := time.Now().Add(periods * period)
+	start := time.Now()
+	flooding := func() bool { return time.Since(start) < periods*period && ctx.Err() == nil }
 	for range callers {
 		flood.Go(func() error {
-			for time.Now().Before(end) && ctx.Err() == nil {
-				_, err := c.Shorten(ctx, targetPrefix+rand.Text())
-				if p, ok := errors.AsType[*client.Problem](err); ok && p.Code == "overloaded" && p.RetryAfter > 0 {
+			for flooding() {
+				_, err := caller.Shorten(ctx, newTarget())
+				switch {
+				case err == nil:
+					made.Add(1)
+				case isOverloaded(err):
 					refused.Add(1)
 					time.Sleep(250 * time.Millisecond)
-				} else if made.Add(1); err != nil {
+				default:
 					return err
 				}
 			}
 			return nil
 		})
 	}
-	peaks := make([]float64, periods)
-	for ; time.Now().Before(end) && ctx.Err() == nil && err == nil; time.Sleep(time.Second) {
-		i := periods - 1 - min(periods-1, max(0, int(time.Until(end)/period)))
-		var resident float64
-		resident, err = process.Metric("process_resident_memory_bytes")
-		peaks[i] = max(peaks[i], resident/(1<<20))
-	}
-	if err := errors.Join(err, flood.Wait()); err != nil {
+	peakMiB := make([]float64, periods)
+	flood.Go(func() error {
+		for flooding() {
+			current := min(periods-1, int(time.Since(start)/period))
+			resident, err := residentMiB(server.Billet)
+			if err != nil {
+				return err
+			}
+			peakMiB[current] = max(peakMiB[current], resident)
+			time.Sleep(time.Second)
+		}
+		return nil
+	})
+	if err := flood.Wait(); err != nil {
 		return err
 	}
-	b.say("%d creates were made and %d refused; peak MiB in each %s: %.0f", made.Load(), refused.Load(), period, peaks)
+	b.logf("%d creates were made and %d refused; peak MiB in each %s: %.0f", made.Load(), refused.Load(), period, peakMiB)
 	if refused.Load() == 0 {
 		return fmt.Errorf("%d callers did not fill the queue", callers)
 	}
-	b.rows = append(b.rows, row{
-		name: "Memory in the 4th 15 s of overload", unit: "MiB", against: "the 1st", target: 1.2,
-		ours: peaks[periods-1:], baseline: peaks[:1],
-	})
+	b.recordOnce(result{name: "Memory in the 4th 15 s of overload", unit: "MiB", against: "the 1st", target: 1.2}, peakMiB[periods-1], peakMiB[0])
 	return nil
+}
+
+// isOverloaded matches the refusal of a full queue, which must say when to try again.
+func isOverloaded(err error) bool {
+	problem, ok := errors.AsType[*client.Problem](err)
+	return ok && problem.Code == "overloaded" && problem.RetryAfter > 0
 }

@@ -8,97 +8,108 @@ import (
 	"billet/test/testbed"
 )
 
-// path is a way through Billet to Cassandra, and the same by the bare driver.
-type path struct {
-	name     string
-	queries  float64 // allowed for each request
-	server   *testbed.Billet
-	requests string // the server's metric that counts them
-	ours     func(turn time.Duration) (answers, error)
-	bare     func() error
+// driverComparison is the same work on Cassandra, done through Billet and by the bare driver.
+type driverComparison struct {
+	name           string
+	ours, bare     workload
+	server         *testbed.Billet
+	requestMetric  string  // the server's metric that counts the requests
+	allowedQueries float64 // for each request
 }
 
-// againstBare compares a path's two rates, and counts the server's queries for
-// each request. Turns last a second, so that both sides share each compaction.
-func (b *bench) againstBare(p path) error {
-	node, err := b.node()
+// compareWithDriver records the two rates, and the server's queries for each
+// request. Turns last a second, so that both sides share each compaction.
+func (b *bench) compareWithDriver(c driverComparison) error {
+	ring, err := b.cassandra()
 	if err != nil {
 		return err
 	}
-	queries, err := queryCounter(p)
+	counter, err := newQueryCounter(c.server, c.requestMetric)
 	if err != nil {
 		return err
 	}
-	sides := [2]func(time.Duration) (answers, error){p.ours, func(d time.Duration) (answers, error) { return b.loop(connections, d, p.bare) }}
-	var costs [2]cost
-	trips := row{name: p.name + ", queries for each", against: "those allowed", target: 1}
-	err = b.inRounds(row{name: p.name, unit: "/s", against: "bare gocql", target: 0.7, atLeast: true}, b.rounds, func(int) (pair, error) {
-		var sums [2]answers
-		for turn := range 2 * int(b.duration/time.Second) {
-			side := turn % 2
-			before, beforeErr := usedBy(node.Nodes[0], p.server.Process)
-			got, err := sides[side](time.Second)
-			after, afterErr := usedBy(node.Nodes[0], p.server.Process)
-			if err := errors.Join(beforeErr, err, afterErr); err != nil {
-				return pair{}, err
-			}
-			sums[side] = answers{sums[side].count + got.count, sums[side].took + got.took}
-			costs[side].add(got.count, before, after)
+	oursCPU := &cpuMeter{cassandra: ring.Nodes[0], billet: c.server.Process}
+	bareCPU := &cpuMeter{cassandra: ring.Nodes[0], billet: c.server.Process}
+	rates := result{name: c.name, unit: "/s", against: "bare gocql", target: 0.7, atLeast: true}
+	queries := result{name: c.name + ", queries for each", against: "those allowed", target: 1}
+	err = b.recordRounds(rates, b.rounds, func(int) (pair, error) {
+		perSecond, err := alternateRates(b.duration, time.Second, oursCPU.metering(c.ours), bareCPU.metering(c.bare))
+		if err != nil {
+			return pair{}, err
 		}
-		each, err := queries()
-		trips.ours, trips.baseline = append(trips.ours, each), append(trips.baseline, p.queries)
-		return pair{sums[0].perSecond(), sums[1].perSecond()}, err
+		perRequest, err := counter.perRequest()
+		queries.rounds = append(queries.rounds, pair{perRequest, c.allowedQueries})
+		return perSecond, err
 	})
-	b.say("%s, CPU for each: %s. For each bare one: %s", p.name, costs[0], costs[1])
-	b.rows = append(b.rows, trips)
-	return err
-}
-
-// queryCounter gives the queries for each request since its last call, less the
-// server's polling for changes, which it first measures.
-func queryCounter(p path) (func() (float64, error), error) {
-	var asked, served, idleRate float64
-	var since time.Time
-	advance := func() (queries, requests float64, err error) {
-		nowAsked, askedErr := p.server.Metric("billet_cassandra_query_duration_seconds_count")
-		nowServed, servedErr := p.server.Metric(p.requests)
-		queries, requests = nowAsked-asked-idleRate*time.Since(since).Seconds(), nowServed-served
-		asked, served, since = nowAsked, nowServed, time.Now()
-		return queries, requests, errors.Join(askedErr, servedErr)
+	if err != nil {
+		return err
 	}
-	const quiet = 4 * time.Second
-	_, _, firstErr := advance()
-	time.Sleep(quiet)
-	idle, _, err := advance()
-	idleRate = idle / quiet.Seconds()
-	return func() (float64, error) {
-		queries, requests, err := advance()
-		return queries / requests, err
-	}, errors.Join(firstErr, err)
+	b.logf("%s, CPU for each: %s. For each bare one: %s", c.name, oursCPU, bareCPU)
+	b.results = append(b.results, queries)
+	return nil
 }
 
-// usage is CPU time, by who used it.
-type usage struct{ cassandra, billet time.Duration }
-
-func usedBy(node, billet *testbed.Process) (usage, error) {
-	ofNode, nodeErr := node.CPU()
-	ofBillet, billetErr := billet.CPU()
-	return usage{ofNode, ofBillet}, errors.Join(nodeErr, billetErr)
+// queryCounter counts a server's queries to Cassandra, less those that poll for changes.
+type queryCounter struct {
+	server         *testbed.Billet
+	requestMetric  string
+	pollsPerSecond float64
+	last           querySample
 }
 
-// cost is where the CPU went in one side's turns.
-type cost struct {
-	usage
-	done int
+type querySample struct {
+	at                time.Time
+	queries, requests float64
 }
 
-func (c *cost) add(done int, before, after usage) {
-	c.done += done
-	c.cassandra += after.cassandra - before.cassandra
-	c.billet += after.billet - before.billet
+// newQueryCounter first watches the idle server, to learn how often it polls.
+func newQueryCounter(server *testbed.Billet, requestMetric string) (*queryCounter, error) {
+	const idleTime = 4 * time.Second
+	c := &queryCounter{server: server, requestMetric: requestMetric}
+	before, beforeErr := c.sample()
+	time.Sleep(idleTime)
+	after, afterErr := c.sample()
+	c.pollsPerSecond = (after.queries - before.queries) / idleTime.Seconds()
+	c.last = after
+	return c, errors.Join(beforeErr, afterErr)
 }
 
-func (c cost) String() string {
-	done := int64(max(1, c.done))
-	return fmt.Sprintf("%d µs in Cassandra and %d in Billet", c.cassandra.Microseconds()/done, c.billet.Microseconds()/done)
+func (c *queryCounter) sample() (querySample, error) {
+	queries, queriesErr := c.server.Metric("billet_cassandra_query_duration_seconds_count")
+	requests, requestsErr := c.server.Metric(c.requestMetric)
+	return querySample{time.Now(), queries, requests}, errors.Join(queriesErr, requestsErr)
+}
+
+// perRequest returns the queries for each request since it was last called.
+func (c *queryCounter) perRequest() (float64, error) {
+	now, err := c.sample()
+	polls := c.pollsPerSecond * now.at.Sub(c.last.at).Seconds()
+	perRequest := (now.queries - c.last.queries - polls) / (now.requests - c.last.requests)
+	c.last = now
+	return perRequest, err
+}
+
+// cpuMeter adds up the CPU that Cassandra and Billet use in one side's turns.
+type cpuMeter struct {
+	cassandra, billet     *testbed.Process
+	inCassandra, inBillet time.Duration
+	requests              int
+}
+
+// metering returns the same workload, with its CPU added to the meter.
+func (m *cpuMeter) metering(work workload) workload {
+	return func(d time.Duration) (throughput, error) {
+		cassandraBefore, billetBefore, beforeErr := oneAfterTheOther(m.cassandra.CPU, m.billet.CPU)
+		done, err := work(d)
+		cassandraAfter, billetAfter, afterErr := oneAfterTheOther(m.cassandra.CPU, m.billet.CPU)
+		m.inCassandra += cassandraAfter - cassandraBefore
+		m.inBillet += billetAfter - billetBefore
+		m.requests += done.count
+		return done, errors.Join(beforeErr, err, afterErr)
+	}
+}
+
+func (m *cpuMeter) String() string {
+	requests := int64(max(1, m.requests))
+	return fmt.Sprintf("%d µs in Cassandra and %d in Billet", m.inCassandra.Microseconds()/requests, m.inBillet.Microseconds()/requests)
 }

@@ -1,44 +1,68 @@
 package main
 
 import (
-	"errors"
 	"sync/atomic"
 	"time"
+
+	"billet/internal/link"
+	"billet/internal/store/cassandra"
+	"billet/test/testbed"
 )
 
-// uncached compares redirects that all miss the cache with the driver's own reads of the same rows.
+const uncachedLinks = 20_000
+
+// uncachedRedirector starts a redirector whose cache is too small to help.
+func (b *bench) uncachedRedirector(binary build, cfg cassandra.Config, links []link.Link) (*testbed.Billet, error) {
+	redirector, err := b.prepareRedirector(binary, cfg, "--no-clicks", "--cache-size", "64KiB")
+	if err != nil {
+		return nil, err
+	}
+	return redirector, b.startAndVisitAll(redirector, links)
+}
+
+// eachInOrder is the load that asks for every link in order, and then starts again.
+func (b *bench) eachInOrder(links []link.Link) (load, error) {
+	last := -1
+	next := func() int {
+		last++
+		return last
+	}
+	return b.newLoad(len(links), links, next, keptAlive)
+}
+
+// uncached compares redirects that all miss the cache with the bare driver's reads of the same rows.
 func (b *bench) uncached() error {
-	// Each turn reads the same keys in the same order, since a row costs Cassandra less in memory than in a file.
-	cfg, links, err := b.stored(20_000)
+	cfg, links, err := b.sharedLinks(uncachedLinks)
 	if err != nil {
 		return err
 	}
-	r, err := b.redirector(cfg, "--no-clicks", "--cache-size", "64KiB")
+	redirector, err := b.uncachedRedirector(b.Binary, cfg, links)
 	if err != nil {
 		return err
 	}
-	defer r.Kill()
-	var next atomic.Int64
-	nextKey := func() int { return int(next.Add(1)) % len(links) }
-	load, err := b.writeLoad(len(links), links, nextKey, true)
+	defer redirector.Kill()
+	load, err := b.eachInOrder(links)
 	if err != nil {
 		return err
 	}
-	driver, err := openBare(cfg)
+	driver, err := openBareDriver(cfg)
 	if err != nil {
 		return err
 	}
 	defer driver.Close()
-	if err := errors.Join(r.Start(), b.visitAll(r.Public, links)); err != nil {
+	// Every turn of either side reads the same keys in the same order, since a row
+	// costs Cassandra less in memory than in a file.
+	bare := func(d time.Duration) (throughput, error) {
+		var reads atomic.Int64
+		readNext := func() error { return driver.read(links[int(reads.Add(1))%len(links)]) }
+		return b.repeating(connections, readNext)(d)
+	}
+	ours := load.on(redirector.Public)
+	err = b.compareWithDriver(driverComparison{
+		name: "Uncached redirects", allowedQueries: 1, server: redirector, requestMetric: "billet_redirect_requests_total", ours: ours, bare: bare,
+	})
+	if err != nil {
 		return err
 	}
-	err = b.againstBare(path{
-		name: "Uncached redirects", queries: 1, server: r, requests: "billet_redirect_requests_total",
-		ours: func(d time.Duration) (answers, error) {
-			next.Store(0)
-			return load.run(r.Public, d)
-		},
-		bare: func() error { return driver.read(links[nextKey()]) },
-	})
-	return errors.Join(err, b.profile("uncached", r, func() error { return load.forProfile(r.Public) }))
+	return b.profile("uncached", redirector, ours)
 }

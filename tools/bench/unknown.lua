@@ -23,5 +23,6 @@ end
 function done(summary)
   local e = summary.errors
   local failed = e.connect + e.read + e.write + e.timeout + threads[1]:get("wrong")
+  -- The answers, the failures, and the time in nanoseconds.
   io.write(string.format("RESULT %d %d %d000\n", summary.requests, failed, summary.duration))
 end

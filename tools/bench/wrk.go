@@ -22,23 +22,31 @@ import (
 //go:embed wrk.lua
 var wrkScript []byte
 
-const connections = 64
+// connectionMode says whether visitors reuse their connections.
+type connectionMode string
 
-// load is a list of browsers' requests, for wrk to replay.
+const (
+	keptAlive     connectionMode = "kept-alive"
+	newConnection connectionMode = "new-connection"
+)
+
+// load is the requests that wrk sends.
 type load struct {
-	*bench
-	script, requests string
-	pinned           bool
+	bench    *bench
+	script   string // a Lua file
+	argument string // for the script
+	pinned   bool   // wrk stays on loadCore
 }
 
-// newLoad is for a measure of CPU, in which wrk keeps off the server's core.
-func (b *bench) newLoad(links []link.Link, pick func() int, keepAlive bool) (load, error) {
-	l, err := b.writeLoad(300_000, links, pick, keepAlive)
+// newPinnedLoad is for a comparison of CPU, in which wrk keeps off the server's core.
+func (b *bench) newPinnedLoad(links []link.Link, pick func() int, mode connectionMode) (load, error) {
+	l, err := b.newLoad(300_000, links, pick, mode)
 	l.pinned = true
 	return l, err
 }
 
-func (b *bench) writeLoad(requests int, links []link.Link, pick func() int, keepAlive bool) (load, error) {
+// newLoad writes a file of browsers' requests for wrk to replay. Each asks for the link at the index that pick returns.
+func (b *bench) newLoad(requests int, links []link.Link, pick func() int, mode connectionMode) (load, error) {
 	agents := []string{
 		"Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/%d.0.0.0 Safari/537.36",
 		"Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/%d.0.0.0 Mobile Safari/537.36",
@@ -49,10 +57,11 @@ func (b *bench) writeLoad(requests int, links []link.Link, pick func() int, keep
 	random := rand.New(rand.NewPCG(6, 3))
 	var text bytes.Buffer
 	for range requests {
-		fmt.Fprintf(&text, "GET /%s HTTP/1.1\r\nHost: sho.rt\r\nUser-Agent: %s\r\nReferer: %s\r\n", links[pick()].Key,
-			fmt.Sprintf(agents[random.IntN(len(agents))], 120+random.IntN(25)), referrers[random.IntN(len(referrers))])
+		agent := fmt.Sprintf(agents[random.IntN(len(agents))], 120+random.IntN(25)) // in 25 versions
+		referrer := referrers[random.IntN(len(referrers))]
+		fmt.Fprintf(&text, "GET /%s HTTP/1.1\r\nHost: sho.rt\r\nUser-Agent: %s\r\nReferer: %s\r\n", links[pick()].Key, agent, referrer)
 		text.WriteString("Accept: text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8\r\nAccept-Language: en-US,en;q=0.9\r\nAccept-Encoding: gzip, deflate, br\r\n")
-		if !keepAlive {
+		if mode == newConnection {
 			text.WriteString("Connection: close\r\n")
 		}
 		text.WriteString("\r\n")
@@ -61,8 +70,8 @@ func (b *bench) writeLoad(requests int, links []link.Link, pick func() int, keep
 	if err != nil {
 		return load{}, err
 	}
-	l := load{bench: b, script: filepath.Join(dir, "wrk.lua"), requests: filepath.Join(dir, "requests")}
-	return l, errors.Join(os.WriteFile(l.script, wrkScript, 0o600), os.WriteFile(l.requests, text.Bytes(), 0o600))
+	l := load{bench: b, script: filepath.Join(dir, "wrk.lua"), argument: filepath.Join(dir, "requests")}
+	return l, errors.Join(os.WriteFile(l.script, wrkScript, 0o600), os.WriteFile(l.argument, text.Bytes(), 0o600))
 }
 
 // wrk is a running wrk, which is frozen between its turns.
@@ -71,14 +80,15 @@ type wrk struct {
 	server string
 }
 
-// start returns once wrk has read its requests.
+// start returns a frozen wrk that has read its requests.
 func (l load) start(server string) (wrk, error) {
-	dir, err := l.Folder("wrk")
+	dir, err := l.bench.Folder("wrk")
 	if err != nil {
 		return wrk{}, err
 	}
-	w := wrk{l.Process(dir, "wrk", "--threads", "1", "--connections", strconv.Itoa(connections),
-		"--duration", "1h", "--timeout", "1m", "--script", l.script, server, "--", l.requests, targetPrefix), server}
+	process := l.bench.Process(dir, "wrk", "--threads", "1", "--connections", strconv.Itoa(connections),
+		"--duration", "1h", "--timeout", "1m", "--script", l.script, server, "--", l.argument, targetPrefix)
+	w := wrk{process, server}
 	if l.pinned {
 		w.Pin(loadCore)
 	}
@@ -89,52 +99,47 @@ func (l load) start(server string) (wrk, error) {
 	return w, w.Await(time.Minute, func() error { return w.Said("READY") })
 }
 
-func (w wrk) turn(ctx context.Context, d time.Duration) error {
+func (w wrk) runFor(ctx context.Context, d time.Duration) error {
 	w.Thaw()
 	defer w.Freeze()
 	return backoff.Sleep(ctx, d)
 }
 
-// answers is how many came in some time. wrk's time includes that for which it was frozen.
-type answers struct {
-	count int
-	took  time.Duration
-}
-
-func (a answers) perSecond() float64 { return float64(a.count) / a.took.Seconds() }
-
-// finish fails if any answer was not the one that the script expects.
-func (w wrk) finish() (got answers, err error) {
+// finish stops wrk and returns its answers. The elapsed time includes that for which
+// it was frozen. It fails if any answer was not the one that the script expects.
+func (w wrk) finish(ctx context.Context) (throughput, error) {
 	w.Thaw()
-	// wrk stops only when the signal reaches its main thread.
-	for tries := 0; w.Running() && tries < 500; tries++ {
+	// wrk stops only when the signal reaches its main thread, which may take several tries.
+	err := testbed.Eventually(ctx, 10*time.Second, func() error {
+		if !w.Running() {
+			return nil
+		}
 		w.Signal(syscall.SIGINT)
-		time.Sleep(20 * time.Millisecond)
+		return errors.New("wrk does not stop")
+	})
+	if err := errors.Join(err, w.Wait(time.Second)); err != nil {
+		return throughput{}, err
 	}
-	if err := w.Wait(time.Second); err != nil {
-		return got, err
-	}
+	var answers throughput
 	var failed int
-	_, result, _ := strings.Cut(w.Output(), "RESULT ")
-	if _, err := fmt.Sscan(result, &got.count, &failed, &got.took); err != nil || failed > 0 || got.count == 0 {
-		return got, fmt.Errorf("%d requests to %s got a wrong answer or none:\n%s", failed, w.server, w.Output())
+	_, summary, _ := strings.Cut(w.Output(), "RESULT ")
+	_, err = fmt.Sscan(summary, &answers.count, &failed, &answers.elapsed)
+	if err != nil || failed > 0 || answers.count == 0 {
+		return throughput{}, fmt.Errorf("%d requests to %s got a wrong answer or none:\n%s", failed, w.server, w.Output())
 	}
-	return got, nil
+	return answers, nil
 }
 
-// run is one turn of a wrk of its own.
-func (l load) run(server string, d time.Duration) (answers, error) {
-	w, err := l.start(server)
-	if err == nil {
-		err = w.turn(l.ctx, d)
+// on is the workload that sends the requests to a server, with a new wrk for each turn.
+func (l load) on(server string) workload {
+	return func(d time.Duration) (throughput, error) {
+		w, err := l.start(server)
+		if err != nil {
+			return throughput{}, err
+		}
+		if err := w.runFor(l.bench.ctx, d); err != nil {
+			return throughput{}, err
+		}
+		return w.finish(l.bench.ctx)
 	}
-	if err != nil {
-		return answers{}, err
-	}
-	return w.finish()
-}
-
-func (l load) forProfile(server string) error {
-	_, err := l.run(server, profileTime)
-	return err
 }

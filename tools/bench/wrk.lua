@@ -35,5 +35,6 @@ function done(summary)
   for _, thread in ipairs(threads) do
     failed = failed + thread:get("wrong")
   end
+  -- The answers, the failures, and the time in nanoseconds.
   io.write(string.format("RESULT %d %d %d000\n", summary.requests, failed, summary.duration))
 end

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"time"
+
+	"billet/internal/link"
+	"billet/internal/store/cassandra"
+	"billet/test/testbed"
+)
+
+// noise is how far the ratio of two equal programs may stray from 1 without missing its target.
+const noise = 0.05
+
+// released compares this tree with the released version.
+func (b *bench) released() error {
+	cfg, links, err := b.sharedLinks(uncachedLinks)
+	if err != nil {
+		return err
+	}
+	if err := b.releasedCached("--no-clicks", cfg, links, "--no-clicks"); err != nil {
+		return err
+	}
+	if err := b.releasedCached("clicks stored", cfg, links, flushOnceARound(b.releasedDuration())...); err != nil {
+		return err
+	}
+	if err := b.releasedUncached(cfg, links); err != nil {
+		return err
+	}
+	if err := b.releasedCreates(); err != nil {
+		return err
+	}
+	return b.releasedBatches()
+}
+
+// releasedDuration is the load on each side in a round. It is half of -duration,
+// so that the suite is short enough to run for any change.
+func (b *bench) releasedDuration() time.Duration { return b.duration / 2 }
+
+// bothBuilds lists this tree's binary, and then the released one.
+func (b *bench) bothBuilds() []build { return []build{b.Binary, b.ReleasedBinary} }
+
+func rateAgainstReleased(name string) result {
+	return result{name: name, unit: "/s", against: testbed.ReleasedCommit, target: 1 - noise, atLeast: true}
+}
+
+func (b *bench) releasedCached(name string, cfg cassandra.Config, links []link.Link, flags ...string) error {
+	load, err := b.newPinnedLoad(links, zipf(len(links)), keptAlive)
+	if err != nil {
+		return err
+	}
+	var sides []*loadedServer
+	for _, binary := range b.bothBuilds() {
+		redirector, err := b.warmRedirector(binary, cfg, links, flags...)
+		if err != nil {
+			return err
+		}
+		defer redirector.Kill()
+		side := underLoad(redirector, load)
+		side.stopAtEnd = true
+		sides = append(sides, side)
+	}
+	r := result{name: "CPU a cached redirect, " + name, against: testbed.ReleasedCommit, target: 1 + noise}
+	return b.withCassandraPinned(func() error { return b.compareCPU(r, b.rounds, b.releasedDuration(), sides[0], sides[1]) })
+}
+
+func (b *bench) releasedUncached(cfg cassandra.Config, links []link.Link) error {
+	load, err := b.eachInOrder(links)
+	if err != nil {
+		return err
+	}
+	var sides []*loadedServer
+	for _, binary := range b.bothBuilds() {
+		redirector, err := b.uncachedRedirector(binary, cfg, links)
+		if err != nil {
+			return err
+		}
+		defer redirector.Kill()
+		sides = append(sides, underLoad(redirector, load))
+	}
+	d := b.releasedDuration()
+	return b.recordRounds(rateAgainstReleased("Uncached redirects"), b.rounds, func(int) (pair, error) {
+		err := b.alternateLoad(d, sides...)
+		return pair{float64(sides[0].lastAnswers) / d.Seconds(), float64(sides[1].lastAnswers) / d.Seconds()}, err
+	})
+}
+
+// releasedCreates has both versions write to one keyspace, so that they meet the same tables.
+func (b *bench) releasedCreates() error {
+	flags, err := b.databaseFlags("released")
+	if err != nil {
+		return err
+	}
+	creates := func(server apiServer) workload { return b.singleCreates(server, connections) }
+	return b.compareServers("Plain creates, Cassandra", flags, creates)
+}
+
+// releasedBatches gives each version an SQLite file of its own, since the released one refuses a newer schema.
+func (b *bench) releasedBatches() error {
+	return b.compareServers("Creates in batches, SQLite", nil, b.batchCreates)
+}
+
+// compareServers starts billet serve from each build, and records their rates under the same workload.
+func (b *bench) compareServers(name string, flags []string, workloadFor func(apiServer) workload) error {
+	const turn = 500 * time.Millisecond
+	var sides []workload
+	for _, binary := range b.bothBuilds() {
+		server, err := b.serve(binary, flags...)
+		if err != nil {
+			return err
+		}
+		defer server.Kill()
+		sides = append(sides, workloadFor(server))
+	}
+	round := func(int) (pair, error) { return alternateRates(b.releasedDuration(), turn, sides[0], sides[1]) }
+	// The first round is not recorded, since it opens the connections and warms the store.
+	if _, err := round(0); err != nil {
+		return err
+	}
+	return b.recordRounds(rateAgainstReleased(name), b.rounds, round)
+}
