@@ -8,6 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"billet/client"
+	"billet/creator/auth"
 	"billet/internal/link"
 )
 
@@ -46,33 +47,33 @@ func (a *api) adminRoutes() {
 
 	route(a, huma.Operation{
 		OperationID: "add-domain", Method: http.MethodPost, Path: "/domains", Summary: "Add a domain (admins)", Tags: domains,
-		DefaultStatus: http.StatusCreated, Responses: a.existing(reflect.TypeFor[client.Domain]()),
+		DefaultStatus: http.StatusCreated, Responses: a.alreadyThere(reflect.TypeFor[client.Domain]()),
 	}, a.addDomain)
 	route(a, huma.Operation{OperationID: "list-domains", Method: http.MethodGet, Path: "/domains", Summary: "List domains", Tags: domains}, a.domains)
 	route(a, huma.Operation{OperationID: "remove-domain", Method: http.MethodDelete, Path: "/domains/{host}", Summary: "Remove a domain (admins)", Tags: domains}, a.removeDomain)
 
 	route(a, huma.Operation{
 		OperationID: "add-block", Method: http.MethodPost, Path: "/blocks", Summary: "Block a host or a path on it (admins)", Tags: blocks,
-		DefaultStatus: http.StatusCreated, Responses: a.existing(reflect.TypeFor[client.Block]()),
+		DefaultStatus: http.StatusCreated, Responses: a.alreadyThere(reflect.TypeFor[client.Block]()),
 	}, a.addBlock)
 	route(a, huma.Operation{OperationID: "list-blocks", Method: http.MethodGet, Path: "/blocks", Summary: "List blocks (admins)", Tags: blocks}, a.blocks)
 	route(a, huma.Operation{OperationID: "remove-block", Method: http.MethodDelete, Path: "/blocks/{id}", Summary: "Lift a block (admins)", Tags: blocks}, a.removeBlock)
 }
 
-func (a *api) createToken(ctx context.Context, caller link.Token, in *tokenInput) (*tokenOutput, error) {
-	token, secret, err := a.service.CreateToken(ctx, caller, in.Body.Owner, link.Role(in.Body.Role), in.Body.RateLimit)
+func (a *api) createToken(ctx context.Context, caller auth.Principal, in *tokenInput) (*tokenOutput, error) {
+	token, secret, err := a.Tokens.Create(ctx, caller, in.Body.Owner, link.Role(in.Body.Role), in.Body.RateLimit)
 	out := &tokenOutput{wireToken(token)}
 	out.Body.Token = secret
 	return out, err
 }
 
-func (a *api) tokens(ctx context.Context, caller link.Token, _ *struct{}) (*tokensOutput, error) {
-	tokens, err := a.service.Tokens(ctx, caller)
+func (a *api) tokens(ctx context.Context, caller auth.Principal, _ *struct{}) (*tokensOutput, error) {
+	tokens, err := a.Tokens.List(ctx, caller)
 	return &tokensOutput{client.TokenList{Tokens: wireAll(tokens, wireToken)}}, err
 }
 
-func (a *api) revokeToken(ctx context.Context, caller link.Token, in *idInput) (*struct{}, error) {
-	return nil, a.service.RevokeToken(ctx, caller, in.ID)
+func (a *api) revokeToken(ctx context.Context, caller auth.Principal, in *idInput) (*struct{}, error) {
+	return nil, a.Tokens.Revoke(ctx, caller, in.ID)
 }
 
 func wireToken(t link.Token) client.Token {
@@ -83,36 +84,36 @@ func wireToken(t link.Token) client.Token {
 	return out
 }
 
-func (a *api) addDomain(ctx context.Context, caller link.Token, in *domainInput) (*domainOutput, error) {
-	domain, added, err := a.service.AddDomain(ctx, caller, in.Body.Host)
+func (a *api) addDomain(ctx context.Context, caller auth.Principal, in *domainInput) (*domainOutput, error) {
+	domain, added, err := a.Domains.Add(ctx, caller, in.Body.Host)
 	return &domainOutput{createdOrOK(added), wireDomain(domain)}, err
 }
 
-func (a *api) domains(ctx context.Context, _ link.Token, _ *struct{}) (*domainsOutput, error) {
-	domains, err := a.service.Domains(ctx)
+func (a *api) domains(ctx context.Context, _ auth.Principal, _ *struct{}) (*domainsOutput, error) {
+	domains, err := a.Domains.List(ctx)
 	return &domainsOutput{client.DomainList{Domains: wireAll(domains, wireDomain)}}, err
 }
 
-func (a *api) removeDomain(ctx context.Context, caller link.Token, in *hostInput) (*struct{}, error) {
-	return nil, a.service.RemoveDomain(ctx, caller, in.Host)
+func (a *api) removeDomain(ctx context.Context, caller auth.Principal, in *hostInput) (*struct{}, error) {
+	return nil, a.Domains.Remove(ctx, caller, in.Host)
 }
 
 func wireDomain(d link.Domain) client.Domain {
 	return client.Domain{Host: d.Host, CreatedBy: d.CreatedBy, CreatedAt: d.CreatedAt}
 }
 
-func (a *api) addBlock(ctx context.Context, caller link.Token, in *blockInput) (*blockOutput, error) {
-	block, added, err := a.service.AddBlock(ctx, caller, in.Body.Host, in.Body.PathPrefix, in.Body.Reason)
+func (a *api) addBlock(ctx context.Context, caller auth.Principal, in *blockInput) (*blockOutput, error) {
+	block, added, err := a.Blocks.Add(ctx, caller, in.Body.Host, in.Body.PathPrefix, in.Body.Reason)
 	return &blockOutput{createdOrOK(added), wireBlock(block)}, err
 }
 
-func (a *api) blocks(ctx context.Context, caller link.Token, _ *struct{}) (*blocksOutput, error) {
-	blocks, err := a.service.Blocks(ctx, caller)
+func (a *api) blocks(ctx context.Context, caller auth.Principal, _ *struct{}) (*blocksOutput, error) {
+	blocks, err := a.Blocks.List(ctx, caller)
 	return &blocksOutput{client.BlockList{Blocks: wireAll(blocks, wireBlock)}}, err
 }
 
-func (a *api) removeBlock(ctx context.Context, caller link.Token, in *idInput) (*struct{}, error) {
-	return nil, a.service.RemoveBlock(ctx, caller, in.ID)
+func (a *api) removeBlock(ctx context.Context, caller auth.Principal, in *idInput) (*struct{}, error) {
+	return nil, a.Blocks.Remove(ctx, caller, in.ID)
 }
 
 func wireBlock(b link.Block) client.Block {

@@ -1,25 +1,28 @@
-// Package api owns the JSON transport over creator.Service, and its OpenAPI document.
+// Package api owns the JSON API and its OpenAPI document. It translates requests
+// for the packages in Services, and holds no rules of its own.
 package api
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
 	"reflect"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"golang.org/x/sync/semaphore"
-	"golang.org/x/time/rate"
 
 	"billet/client"
-	"billet/creator"
+	"billet/creator/admission"
+	"billet/creator/auth"
+	"billet/creator/bulk"
+	"billet/creator/httpx"
+	"billet/creator/links"
+	"billet/creator/search"
+	"billet/creator/site"
+	"billet/creator/stats"
 	"billet/internal/clientip"
 	"billet/internal/link"
 )
@@ -27,32 +30,38 @@ import (
 // Prefix starts every path of the API.
 const Prefix = "/api/"
 
+// Services is the packages that the API calls.
+type Services struct {
+	Authenticator *auth.Authenticator
+	Tokens        *auth.Tokens
+	Site          *site.View
+	Domains       *site.Domains
+	Blocks        *site.Blocks
+	Stats         *stats.Reader
+	Index         *search.Index
+	Maker         *links.Maker
+	Editor        *links.Editor
+	Importer      *bulk.Importer
+	Exporter      *bulk.Exporter
+}
+
 type api struct {
-	service   *creator.Service
+	Services
 	huma      huma.API
 	proxies   clientip.Proxies
-	reference Reference
-	log       *slog.Logger
-	faultLog  rate.Sometimes // an outage would otherwise log a line for each row of each batch
-	bodies    *semaphore.Weighted
+	reference httpx.Reference
+	faults    *httpx.FaultLog
+	wording   httpx.Wording
+	bodies    *admission.Bodies
 	requests  *prometheus.CounterVec
 	latency   *prometheus.HistogramVec
 }
 
-type (
-	callerKey struct{}
-	// visitorKey holds the address of a caller who has no token.
-	visitorKey struct{}
-	// statusKey holds where an operation that answers by itself records how.
-	statusKey struct{}
-)
-
 // Handler serves the API, and describes it.
-func Handler(service *creator.Service, proxies clientip.Proxies, log *slog.Logger, reg prometheus.Registerer) (http.Handler, Reference) {
+func Handler(services Services, proxies clientip.Proxies, log *slog.Logger, reg prometheus.Registerer) (http.Handler, httpx.Reference) {
 	metrics := promauto.With(reg)
 	a := &api{
-		service: service, proxies: proxies, log: log, bodies: semaphore.NewWeighted(bodyBudget),
-		faultLog: rate.Sometimes{First: 10, Interval: time.Second},
+		Services: services, proxies: proxies, faults: httpx.NewFaultLog(log), wording: wording(), bodies: admission.NewBodies(),
 		requests: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "billet_api_requests_total", Help: "API requests, by operation and status.",
 		}, []string{"operation", "code"}),
@@ -74,13 +83,14 @@ func Handler(service *creator.Service, proxies clientip.Proxies, log *slog.Logge
 
 	mux := http.NewServeMux()
 	a.huma = humago.New(mux, cfg)
-	a.huma.UseMiddleware(a.admit)
+	a.huma.UseMiddleware(a.middleware)
 	a.linkRoutes()
 	a.batchRoute()
 	a.qrRoute()
 	a.statsRoutes()
 	a.transferRoutes()
 	a.adminRoutes()
+	// Refusals are sent as client.Problem, so huma's own error types are left out of the document.
 	delete(cfg.Components.Schemas.Map(), "ErrorModel")
 	delete(cfg.Components.Schemas.Map(), "ErrorDetail")
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { noRoute(mux, w, r) })
@@ -88,16 +98,15 @@ func Handler(service *creator.Service, proxies clientip.Proxies, log *slog.Logge
 }
 
 // route registers an operation under /api/v1. Input and Output are huma's structs.
-func route[Input, Output any](a *api, op huma.Operation, handle func(context.Context, link.Token, *Input) (*Output, error)) {
+func route[Input, Output any](a *api, op huma.Operation, handle func(context.Context, auth.Principal, *Input) (*Output, error)) {
 	op.Path = Prefix + "v1" + op.Path
 	if op.MaxBodyBytes == 0 {
 		op.MaxBodyBytes = maxBody
 	}
-	// admit has read the body by then, and a later read deadline would cancel the request.
+	// The middleware has read the body by then, and a later read deadline would cancel the request.
 	op.BodyReadTimeout = -1
 	huma.Register(a.huma, op, func(ctx context.Context, in *Input) (*Output, error) {
-		caller, _ := ctx.Value(callerKey{}).(link.Token)
-		out, err := handle(ctx, caller, in)
+		out, err := handle(ctx, callOf(ctx).caller, in)
 		if err != nil {
 			return nil, a.problemOf(err)
 		}
@@ -120,8 +129,8 @@ func (a *api) schemaOf(t reflect.Type) *huma.Schema {
 	return a.huma.OpenAPI().Components.Schemas.Schema(t, true, "")
 }
 
-// existing documents the 200 of an operation that answers 201 when it makes something.
-func (a *api) existing(t reflect.Type) map[string]*huma.Response {
+// alreadyThere documents the 200 of an operation that answers 201 when it makes something.
+func (a *api) alreadyThere(t reflect.Type) map[string]*huma.Response {
 	return map[string]*huma.Response{"200": {
 		Description: "It was there already.",
 		Content:     map[string]*huma.MediaType{"application/json": {Schema: a.schemaOf(t)}},
@@ -135,51 +144,7 @@ func createdOrOK(created bool) int {
 	return http.StatusOK
 }
 
-// admit finds out who calls before it reads a body, so that strangers cost nothing.
-func (a *api) admit(ctx huma.Context, next func(huma.Context)) {
-	r, w := humago.Unwrap(ctx)
-	op, start := ctx.Operation(), time.Now()
-	w.Header().Set("Cache-Control", "no-store")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-
-	var secret string
-	if scheme, rest, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		secret = strings.TrimSpace(rest)
-	}
-	caller, err := a.service.Authenticate(r.Context(), secret)
-	// Another site must not spend its visitors' allowance.
-	anonymous := r.Header["Authorization"] == nil && op.OperationID == createLink && a.service.Public() && new(http.CrossOriginProtection).Check(r) == nil
-	if anonymous {
-		err = nil
-	}
-	if err == nil {
-		err = checkText(r.URL)
-	}
-	if err == nil && op.RequestBody != nil && op.OperationID != importFile {
-		var release func()
-		release, err = a.bufferBody(r, op.MaxBodyBytes)
-		defer release()
-	}
-
-	var status int
-	// An export that is broken off leaves by a panic.
-	defer func() {
-		a.requests.WithLabelValues(op.OperationID, strconv.Itoa(status)).Inc()
-		a.latency.WithLabelValues(op.OperationID).Observe(time.Since(start).Seconds())
-	}()
-	if err != nil {
-		p := a.problemOf(err)
-		status = p.Status
-		p.refuse(w, r)
-		return
-	}
-	if ctx = huma.WithValue(huma.WithValue(ctx, callerKey{}, caller), statusKey{}, &status); anonymous {
-		ctx = huma.WithValue(ctx, visitorKey{}, a.proxies.VisitorOf(r))
-	}
-	next(ctx)
-	status = cmp.Or(status, ctx.Status())
-}
-
+// noRoute tells an unknown path from a known one with the wrong method.
 func noRoute(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
 	var allowed []string
 	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete} {

@@ -11,7 +11,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"billet/client"
-	"billet/creator"
+	"billet/creator/auth"
+	"billet/creator/links"
 	"billet/internal/link"
 )
 
@@ -39,53 +40,53 @@ func (a *api) batchRoute() {
 	route(a, huma.Operation{
 		OperationID: "create-links", Method: http.MethodPost, Path: "/links:batch", Tags: []string{"Links"},
 		Summary: "Make up to 1,000 links", MaxBodyBytes: maxBatchBody, SkipValidateBody: true,
-	}, func(ctx context.Context, caller link.Token, in *batchInput) (*batchOutput, error) {
-		rows, err := a.rowsOf(in.Body.raw, rowSchema)
+	}, func(ctx context.Context, caller auth.Principal, in *batchInput) (*batchOutput, error) {
+		rows, err := a.readRows(in.Body.raw, rowSchema)
 		if err == nil {
-			err = a.service.CreateBatch(ctx, caller, rows, in.IdempotencyKey)
+			err = a.Maker.CreateBatch(ctx, caller, rows, in.IdempotencyKey)
 		}
 		if err != nil {
 			return nil, err
 		}
-		return &batchOutput{client.BatchResults{Results: wireAll(rows, a.result)}}, nil
+		return &batchOutput{client.BatchResults{Results: wireAll(rows, a.wireResult)}}, nil
 	})
 }
 
-func (a *api) result(row creator.Row) client.Result {
+func (a *api) wireResult(row links.Row) client.Result {
 	if row.Err != nil {
 		p := a.problemOf(row.Err)
 		return client.Result{Status: p.Status, Error: &p.Problem}
 	}
-	return client.Result{Status: createdOrOK(row.Result.Created), Link: new(a.wire(creator.Counted{Link: row.Result.Link, Clicks: row.Result.Clicks}))}
+	return client.Result{Status: createdOrOK(row.Result.Created), Link: new(a.wireLink(row.Result.Counted))}
 }
 
-func (a *api) rowsOf(body []byte, schema *huma.Schema) ([]creator.Row, error) {
+func (a *api) readRows(body []byte, schema *huma.Schema) ([]links.Row, error) {
 	// An array drops what does not fit, so a million rows cost no more than one too many.
 	var batch struct {
-		Links *[creator.MaxBatch + 1]json.RawMessage `json:"links"`
+		Links *[links.MaxBatch + 1]json.RawMessage `json:"links"`
 	}
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
 	if decoder.Decode(&batch) != nil || batch.Links == nil {
 		return nil, link.Refuse(link.Invalid, "links", `the body must be {"links": [...]}, with no other field`)
 	}
-	var rows []creator.Row
+	var rows []links.Row
 	for _, raw := range batch.Links {
 		if raw != nil {
-			req, err := a.readRow(raw, schema)
-			rows = append(rows, creator.Row{Request: requestOf(req), Err: err})
+			row, err := a.readRow(raw, schema)
+			rows = append(rows, links.Row{Request: row.request(), Err: err})
 		}
 	}
 	return rows, nil
 }
 
 // readRow checks a row as huma checks the body of a single create.
-func (a *api) readRow(raw json.RawMessage, schema *huma.Schema) (req client.CreateRequest, err error) {
+func (a *api) readRow(raw json.RawMessage, schema *huma.Schema) (row createBody, err error) {
 	if len(raw) > maxBody {
-		return req, link.Refuse(link.TooLarge, "", "the row is over the limit of %d MiB", maxBody>>20)
+		return row, link.Refuse(link.TooLarge, "", "the row is over the limit of %d MiB", maxBody>>20)
 	}
-	if err := checkValues(raw); err != nil {
-		return req, err
+	if err := checkValueCount(raw); err != nil {
+		return row, err
 	}
 	var untyped any
 	var findings huma.ValidateResult
@@ -99,10 +100,10 @@ func (a *api) readRow(raw json.RawMessage, schema *huma.Schema) (req client.Crea
 		}
 	}
 	if len(details) > 0 {
-		return req, invalid(details...)
+		return row, refusalOfFindings(details...)
 	}
-	if err := json.Unmarshal(raw, &req); err != nil {
-		return req, link.Refuse(link.Invalid, "", "%v", err)
+	if err := json.Unmarshal(raw, &row); err != nil {
+		return row, link.Refuse(link.Invalid, "", "%v", err)
 	}
-	return req, nil
+	return row, nil
 }

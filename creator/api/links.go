@@ -2,20 +2,20 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"reflect"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"billet/client"
-	"billet/creator"
+	"billet/creator/auth"
+	"billet/creator/links"
+	"billet/creator/search"
+	"billet/creator/stats"
 	"billet/internal/link"
 )
 
@@ -33,8 +33,8 @@ type GuardHeaders struct {
 	IdempotencyKey string `header:"Idempotency-Key" doc:"Lets a retry of the link's latest change succeed, where it would get 412 or 404."`
 }
 
-func (h GuardHeaders) guard() creator.Guard {
-	g := creator.Guard{IdempotencyKey: h.IdempotencyKey}
+func (h GuardHeaders) guard() links.Guard {
+	g := links.Guard{IdempotencyKey: h.IdempotencyKey}
 	if h.IfMatch == "" || h.IfMatch == "*" {
 		return g
 	}
@@ -50,7 +50,7 @@ func (h GuardHeaders) guard() creator.Guard {
 
 type createInput struct {
 	IdempotencyKey string `header:"Idempotency-Key" doc:"For 24 hours, a repeat with this key returns the same link."`
-	Body           client.CreateRequest
+	Body           createBody
 }
 
 type createOutput struct {
@@ -79,7 +79,7 @@ type listOutput struct{ Body client.Page }
 type editInput struct {
 	LinkPath
 	GuardHeaders
-	Body patch
+	Body patchBody
 }
 
 type deleteInput struct {
@@ -87,14 +87,14 @@ type deleteInput struct {
 	GuardHeaders
 }
 
-// createLink is the one operation that --public opens to all.
-const createLink = "create-link"
+// createOperation is the one operation that a public Billet opens to callers without a token.
+const createOperation = "create-link"
 
 func (a *api) linkRoutes() {
 	tags := []string{"Links"}
 	route(a, huma.Operation{
-		OperationID: createLink, Method: http.MethodPost, Path: "/links", Summary: "Make a link", Tags: tags,
-		DefaultStatus: http.StatusCreated, Responses: a.existing(reflect.TypeFor[client.Link]()),
+		OperationID: createOperation, Method: http.MethodPost, Path: "/links", Summary: "Make a link", Tags: tags,
+		DefaultStatus: http.StatusCreated, Responses: a.alreadyThere(reflect.TypeFor[client.Link]()),
 	}, a.create)
 	route(a, huma.Operation{OperationID: "list-links", Method: http.MethodGet, Path: "/links", Summary: "List and search links, newest first", Tags: tags}, a.list)
 	route(a, huma.Operation{OperationID: "get-link", Method: http.MethodGet, Path: "/links/{key}", Summary: "Read a link", Tags: tags}, a.get)
@@ -102,111 +102,45 @@ func (a *api) linkRoutes() {
 	route(a, huma.Operation{OperationID: "delete-link", Method: http.MethodDelete, Path: "/links/{key}", Summary: "Delete a link", Tags: tags}, a.delete)
 }
 
-func (a *api) create(ctx context.Context, caller link.Token, in *createInput) (out *createOutput, err error) {
-	var res creator.Result
-	if visitor, anonymous := ctx.Value(visitorKey{}).(netip.Addr); anonymous {
-		res, err = a.service.CreatePublic(ctx, visitor, requestOf(in.Body))
+func (a *api) create(ctx context.Context, caller auth.Principal, in *createInput) (out *createOutput, err error) {
+	var result links.Result
+	if c := callOf(ctx); c.anonymous {
+		result, err = a.Maker.CreatePublic(ctx, c.visitor, in.Body.request())
 	} else {
-		res, err = a.service.Create(ctx, caller, requestOf(in.Body), in.IdempotencyKey)
+		result, err = a.Maker.Create(ctx, caller, in.Body.request(), in.IdempotencyKey)
 	}
 	if err != nil {
 		return nil, err
 	}
-	location := Prefix + "v1/links/" + url.PathEscape(res.Key)
-	if res.Domain != "" {
-		location += "?domain=" + url.QueryEscape(res.Domain)
+	location := Prefix + "v1/links/" + url.PathEscape(result.Key)
+	if result.Domain != "" {
+		location += "?domain=" + url.QueryEscape(result.Domain)
 	}
-	return &createOutput{Status: createdOrOK(res.Created), ETag: etag(res.Link), Location: location, Body: a.wire(creator.Counted{Link: res.Link, Clicks: res.Clicks})}, nil
+	return &createOutput{Status: createdOrOK(result.Created), ETag: etag(result.Link), Location: location, Body: a.wireLink(result.Counted)}, nil
 }
 
-func (a *api) list(ctx context.Context, caller link.Token, in *listInput) (*listOutput, error) {
-	page, err := a.service.List(ctx, caller, creator.Filter{Owner: in.Owner, Tag: in.Tag, URL: in.URL, Search: in.Search}, in.Cursor, in.Limit)
-	return &listOutput{client.Page{Links: wireAll(page.Links, a.wire), NextCursor: page.Next}}, err
+func (a *api) list(ctx context.Context, caller auth.Principal, in *listInput) (*listOutput, error) {
+	page, err := a.Index.List(ctx, caller, search.Filter{Owner: in.Owner, Tag: in.Tag, URL: in.URL, Search: in.Search}, in.Cursor, in.Limit)
+	return &listOutput{client.Page{Links: wireAll(page.Links, a.wireLink), NextCursor: page.Next}}, err
 }
 
-func (a *api) get(ctx context.Context, caller link.Token, in *LinkPath) (*linkOutput, error) {
-	return a.linkOutput(a.service.Get(ctx, caller, in.ref()))
+func (a *api) get(ctx context.Context, caller auth.Principal, in *LinkPath) (*linkOutput, error) {
+	return a.linkOutput(a.Editor.Get(ctx, caller, in.ref()))
 }
 
-func (a *api) edit(ctx context.Context, caller link.Token, in *editInput) (*linkOutput, error) {
-	p := in.Body
-	return a.linkOutput(a.service.Edit(ctx, caller, in.ref(), creator.Patch{
-		URL: p.URL, Title: p.Title, Tags: p.Tags, Status: p.RedirectStatus, ForwardQuery: p.ForwardQuery,
-		StartsAt: p.StartsAt, ExpiresAt: p.ExpiresAt, Disabled: p.Disabled,
-	}, in.guard()))
+func (a *api) edit(ctx context.Context, caller auth.Principal, in *editInput) (*linkOutput, error) {
+	return a.linkOutput(a.Editor.Edit(ctx, caller, in.ref(), in.Body.patch, in.guard()))
 }
 
-func (a *api) delete(ctx context.Context, caller link.Token, in *deleteInput) (*struct{}, error) {
-	return nil, a.service.Delete(ctx, caller, in.ref(), in.guard())
+func (a *api) delete(ctx context.Context, caller auth.Principal, in *deleteInput) (*struct{}, error) {
+	return nil, a.Editor.Delete(ctx, caller, in.ref(), in.guard())
 }
 
-func (a *api) linkOutput(l creator.Counted, err error) (*linkOutput, error) {
+func (a *api) linkOutput(l stats.Counted, err error) (*linkOutput, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &linkOutput{ETag: etag(l.Link), Body: a.wire(l)}, nil
+	return &linkOutput{ETag: etag(l.Link), Body: a.wireLink(l)}, nil
 }
 
 func etag(l link.Link) string { return fmt.Sprintf(`"%d"`, l.Version) }
-
-func requestOf(r client.CreateRequest) creator.Request {
-	return creator.Request{
-		Domain: r.Domain, Key: r.Key, KeyLength: r.KeyLength, NoReuse: r.Reuse != nil && !*r.Reuse,
-		Settings: link.Settings{
-			URL: r.URL, Title: r.Title, Tags: r.Tags, Status: r.RedirectStatus, ForwardQuery: r.ForwardQuery,
-			StartsAt: r.StartsAt, ExpiresAt: r.ExpiresAt,
-		},
-	}
-}
-
-func orNull(t time.Time) *time.Time {
-	if t.IsZero() {
-		return nil
-	}
-	return &t
-}
-
-func (a *api) wire(l creator.Counted) client.Link {
-	return client.Link{
-		Key: l.Key, Domain: l.Domain, ShortURL: a.service.ShortURL(l.Ref), URL: l.URL, Title: l.Title,
-		Tags: append([]string{}, l.Tags...), RedirectStatus: l.Status, ForwardQuery: l.ForwardQuery,
-		StartsAt: orNull(l.StartsAt), ExpiresAt: orNull(l.ExpiresAt), Disabled: l.Disabled != link.Enabled,
-		State: string(a.service.State(l.Link)), Clicks: l.Clicks, Owner: l.Owner, CreatedBy: l.CreatedBy,
-		CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, Version: l.Version,
-	}
-}
-
-// wireAll never returns nil, which JSON would write as null.
-func wireAll[Stored, Wire any](values []Stored, wire func(Stored) Wire) []Wire {
-	out := make([]Wire, len(values))
-	for i, v := range values {
-		out[i] = wire(v)
-	}
-	return out
-}
-
-// patch reads null as a pointer to the zero value, which clears the field.
-type patch client.Patch
-
-func (p *patch) UnmarshalJSON(data []byte) error {
-	var given map[string]json.RawMessage
-	if err := json.Unmarshal(data, &given); err != nil {
-		return err
-	}
-	for name, value := range given {
-		if string(value) != "null" {
-			continue
-		}
-		for field, slot := range reflect.ValueOf(p).Elem().Fields() {
-			if strings.EqualFold(field.Tag.Get("json"), name+",omitempty") {
-				slot.Set(reflect.New(field.Type.Elem()))
-				delete(given, name)
-			}
-		}
-	}
-	rest, err := json.Marshal(given)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(rest, (*client.Patch)(p))
-}

@@ -11,6 +11,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"billet/client"
+	"billet/creator/httpx"
+	"billet/creator/links"
 	"billet/internal/link"
 )
 
@@ -26,38 +28,25 @@ func newProblem(status int, e *link.Error) *problem {
 	}}
 }
 
-// problemOf is where a fault stops: it is logged, and the caller sees no driver's text.
-func (a *api) problemOf(err error) *problem {
-	refusal, fault := link.Refusal(err)
-	if fault {
-		a.faultLog.Do(func() { a.log.Error("request failed", "error", err) })
+// wording names the headers and flags that the API's callers know.
+func wording() httpx.Wording {
+	return httpx.Wording{
+		Fields: map[string]string{links.FieldIdempotencyKey: "Idempotency-Key", links.FieldExpectedVersion: "If-Match"},
+		Advice: map[link.Cause]string{
+			link.NoToken:              ", as Authorization: Bearer TOKEN",
+			link.SchemeNotAllowed:     " with --allow-scheme",
+			link.FirstAdminToken:      "; change --admin-token to end it",
+			link.AmbiguousYear:        " with --date-order ymd, dmy or mdy",
+			link.AmbiguousDayAndMonth: " with --date-order dmy or mdy",
+			link.DateOrderGuessed:     " (--date-order sets this)",
+		},
 	}
-	return newProblem(StatusOf(refusal.Code), refusal)
 }
 
-// StatusOf is the HTTP status of a refusal.
-func StatusOf(code link.Code) int {
-	switch code {
-	case link.Unauthorized:
-		return http.StatusUnauthorized
-	case link.Forbidden:
-		return http.StatusForbidden
-	case link.NotFound:
-		return http.StatusNotFound
-	case requestTimeout:
-		return http.StatusRequestTimeout
-	case link.KeyTaken:
-		return http.StatusConflict
-	case link.VersionMismatch:
-		return http.StatusPreconditionFailed
-	case link.TooLarge:
-		return http.StatusRequestEntityTooLarge
-	case link.Invalid, link.OverLimit, link.TargetBlocked, link.IdempotencyKeyReused:
-		return http.StatusUnprocessableEntity
-	case link.RateLimited:
-		return http.StatusTooManyRequests
-	}
-	return http.StatusServiceUnavailable
+// problemOf is the answer to an error. It logs a fault.
+func (a *api) problemOf(err error) *problem {
+	refusal := a.wording.Apply(a.faults.Refusal(err))
+	return newProblem(httpx.StatusOf(refusal.Code), refusal)
 }
 
 func (p *problem) GetStatus() int            { return p.Status }
@@ -101,7 +90,7 @@ func fromHuma(_ huma.Context, _ string, body any) (any, error) {
 	if len(model.Errors) == 0 {
 		return newProblem(model.Status, link.Refuse(link.Invalid, "", "%s", model.Detail)), nil
 	}
-	return newProblem(model.Status, invalid(model.Errors...)), nil
+	return newProblem(model.Status, refusalOfFindings(model.Errors...)), nil
 }
 
 var (
@@ -109,9 +98,9 @@ var (
 	locationKind    = regexp.MustCompile(`^(body|query|path|header)\.?`)
 )
 
-// invalid words one of huma's findings. An unknown name is put first, because a
+// refusalOfFindings words one of huma's validation errors. An unknown name is put first, because a
 // misspelt field also shows as a missing one.
-func invalid(details ...*huma.ErrorDetail) *link.Error {
+func refusalOfFindings(details ...*huma.ErrorDetail) *link.Error {
 	fieldOf := func(d *huma.ErrorDetail) string { return locationKind.ReplaceAllString(d.Location, "") }
 	for _, d := range details {
 		if d.Message == "unexpected property" || strings.HasPrefix(d.Message, "unknown query parameter") {

@@ -6,7 +6,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"billet/internal/link"
+	"billet/creator/auth"
+	"billet/internal/qr"
 )
 
 type qrInput struct {
@@ -24,8 +25,16 @@ func (a *api) qrRoute() {
 	route(a, huma.Operation{
 		OperationID: "link-qr", Method: http.MethodGet, Path: "/links/{key}/qr", Summary: "Draw a link's QR code", Tags: []string{"Links"},
 		Responses: map[string]*huma.Response{"200": {Description: "The image.", Content: map[string]*huma.MediaType{"image/png": {}, "image/svg+xml": {}}}},
-	}, func(ctx context.Context, caller link.Token, in *qrInput) (*qrOutput, error) {
-		data, contentType, err := a.service.QR(ctx, caller, in.ref(), in.Format, in.Size)
+	}, func(ctx context.Context, caller auth.Principal, in *qrInput) (*qrOutput, error) {
+		l, err := a.Editor.Find(ctx, caller, in.ref())
+		if err != nil {
+			return nil, err
+		}
+		code, err := qr.New(a.Site.Base.ShortURL(l.Ref))
+		if err != nil {
+			return nil, err
+		}
+		data, contentType, err := code.Image(in.Format, in.Size)
 		return &qrOutput{contentType, data}, err
 	})
 }

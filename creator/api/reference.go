@@ -9,48 +9,24 @@ import (
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+
+	"billet/creator/httpx"
 )
-
-// Reference is the OpenAPI document, arranged for people to read.
-type Reference struct {
-	Operations []Operation
-	Objects    []Object
-}
-
-// Operation is one route.
-type Operation struct {
-	ID, Method, Path, Summary string
-	Parameters, Body          []Field
-	Answers                   []Field // named by status
-}
-
-// Object is a JSON object that the API takes or gives.
-type Object struct {
-	Name   string
-	Fields []Field
-}
-
-// Field is a parameter, a member of an object, or an answer.
-type Field struct {
-	Name, Type, Doc string
-	Object          string // the Object that Type names, if it does
-	Required        bool
-}
 
 // document records an operation in the order of registration, which OpenAPI's maps forget.
 func (a *api) document(op *huma.Operation) {
-	o := Operation{ID: op.OperationID, Method: op.Method, Path: op.Path, Summary: op.Summary}
+	o := httpx.Operation{ID: op.OperationID, Method: op.Method, Path: op.Path, Summary: op.Summary}
 	for _, p := range op.Parameters {
 		f := fieldOf(p.Name, p.Schema)
 		f.Type, f.Required = f.Type+", in the "+p.In, p.Required
 		o.Parameters = append(o.Parameters, f)
 	}
-	if op.RequestBody != nil && op.OperationID != importFile {
+	if op.RequestBody != nil && op.OperationID != importOperation {
 		o.Body = fieldsOf(a.huma.OpenAPI().Components.Schemas.SchemaFromRef(op.RequestBody.Content["application/json"].Schema.Ref))
 	}
 	for _, status := range slices.Sorted(maps.Keys(op.Responses)) {
 		response := op.Responses[status]
-		f := Field{Type: strings.Join(slices.Sorted(maps.Keys(response.Content)), " or ")}
+		f := httpx.Field{Type: strings.Join(slices.Sorted(maps.Keys(response.Content)), " or ")}
 		for _, media := range response.Content {
 			if media.Schema != nil && media.Schema.Ref != "" {
 				f = fieldOf("", media.Schema)
@@ -62,18 +38,18 @@ func (a *api) document(op *huma.Operation) {
 	a.reference.Operations = append(a.reference.Operations, o)
 }
 
-func (a *api) finishReference() Reference {
+func (a *api) finishReference() httpx.Reference {
 	schemas := a.huma.OpenAPI().Components.Schemas.Map()
 	for _, name := range slices.Sorted(maps.Keys(schemas)) {
-		a.reference.Objects = append(a.reference.Objects, Object{name, fieldsOf(schemas[name])})
+		a.reference.Objects = append(a.reference.Objects, httpx.Object{Name: name, Fields: fieldsOf(schemas[name])})
 	}
 	return a.reference
 }
 
 // fieldsOf puts the required fields first.
-func fieldsOf(object *huma.Schema) []Field {
+func fieldsOf(object *huma.Schema) []httpx.Field {
 	optional := slices.DeleteFunc(slices.Sorted(maps.Keys(object.Properties)), func(name string) bool { return slices.Contains(object.Required, name) })
-	var fields []Field
+	var fields []httpx.Field
 	for i, name := range slices.Concat(object.Required, optional) {
 		fields = append(fields, fieldOf(name, object.Properties[name]))
 		fields[i].Required = i < len(object.Required)
@@ -81,8 +57,8 @@ func fieldsOf(object *huma.Schema) []Field {
 	return fields
 }
 
-func fieldOf(name string, s *huma.Schema) Field {
-	f := Field{Name: name, Type: s.Type, Doc: s.Description}
+func fieldOf(name string, s *huma.Schema) httpx.Field {
+	f := httpx.Field{Name: name, Type: s.Type, Doc: s.Description}
 	switch {
 	case s.Ref != "":
 		f.Type, f.Object = path.Base(s.Ref), path.Base(s.Ref)

@@ -11,16 +11,15 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"billet/client"
-	"billet/creator"
+	"billet/creator/auth"
+	"billet/creator/bulk"
+	"billet/creator/httpx"
 	"billet/internal/link"
 	"billet/internal/transfer"
 )
 
-const (
-	linesType = "application/x-ndjson"
-	// importFile is the one operation whose body is not read before it starts.
-	importFile = "import"
-)
+// importOperation is the one operation whose body is not read before it starts.
+const importOperation = "import"
 
 type importInput struct {
 	Owner     string `query:"owner" doc:"Of every link, whatever the file says. Only an admin may name another."`
@@ -38,24 +37,25 @@ type exportInput struct {
 func (a *api) transferRoutes() {
 	tags := []string{"Import and export"}
 	route(a, huma.Operation{
-		OperationID: importFile, Method: http.MethodPost, Path: "/import", Summary: "Import a file of links, sent as it is", Tags: tags,
+		OperationID: importOperation, Method: http.MethodPost, Path: "/import", Summary: "Import a file of links, sent as it is", Tags: tags,
 		RequestBody: &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/octet-stream": {Schema: &huma.Schema{Type: "string", Format: "binary"}}}},
 		Responses: map[string]*huma.Response{"200": {
 			Description: "One event a line, sent while the file is still arriving.",
-			Content:     map[string]*huma.MediaType{linesType: {Schema: a.schemaOf(reflect.TypeFor[client.ImportEvent]())}},
+			Content:     map[string]*huma.MediaType{httpx.JSONLinesType: {Schema: a.schemaOf(reflect.TypeFor[client.ImportEvent]())}},
 		}},
 	}, streamed(a.importFile))
 	route(a, huma.Operation{
 		OperationID: "export", Method: http.MethodGet, Path: "/export", Summary: "Export your links, or as an admin everything", Tags: tags,
 		Responses: map[string]*huma.Response{"200": {
-			Description: "The file. If it fails part-way, the connection is broken off.", Content: map[string]*huma.MediaType{linesType: {}, "text/csv": {}},
+			Description: "The file. If it fails part-way, the connection is broken off.", Content: map[string]*huma.MediaType{httpx.JSONLinesType: {}, "text/csv": {}},
 		}},
 	}, streamed(a.export))
 }
 
-// streamed hands an operation the request itself. It returns the problem to answer with, unless it has answered.
-func streamed[Input any](handle func(huma.Context, link.Token, *Input) *problem) func(context.Context, link.Token, *Input) (*huma.StreamResponse, error) {
-	return func(_ context.Context, caller link.Token, in *Input) (*huma.StreamResponse, error) {
+// streamed lets an operation read and write the connection itself. The operation
+// returns the problem to answer with, or nil if it has answered.
+func streamed[Input any](handle func(huma.Context, auth.Principal, *Input) *problem) func(context.Context, auth.Principal, *Input) (*huma.StreamResponse, error) {
+	return func(_ context.Context, caller auth.Principal, in *Input) (*huma.StreamResponse, error) {
 		return &huma.StreamResponse{Body: func(ctx huma.Context) {
 			status := http.StatusOK
 			r, w := humago.Unwrap(ctx)
@@ -63,22 +63,20 @@ func streamed[Input any](handle func(huma.Context, link.Token, *Input) *problem)
 				status = p.Status
 				p.refuse(w, r)
 			}
-			recordStatus(ctx, status)
+			callOf(ctx.Context()).status = status
 		}}, nil
 	}
 }
 
-func recordStatus(ctx huma.Context, status int) { *ctx.Context().Value(statusKey{}).(*int) = status }
-
-func (a *api) importFile(ctx huma.Context, caller link.Token, in *importInput) *problem {
+func (a *api) importFile(ctx huma.Context, caller auth.Principal, in *importInput) *problem {
 	r, w := humago.Unwrap(ctx)
-	_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/2 always is
+	_ = http.NewResponseController(w).EnableFullDuplex() // fails only on HTTP/2, which is full duplex already
 	// An import that stops early leaves the rest of the file unread.
-	stream := NewStream(w, r.Body, http.Header{"Content-Type": {linesType}, "Connection": {"close"}})
-	events := importEvents{service: a.service, report: in.Report, out: bufio.NewWriterSize(stream, 32<<10)}
-	sum, err := a.service.Import(r.Context(), caller, stream, creator.ImportOptions{Owner: in.Owner, DryRun: in.DryRun, DateOrder: in.DateOrder, Zone: in.Zone}, events)
+	stream := httpx.NewStream(w, r.Body, http.Header{"Content-Type": {httpx.JSONLinesType}, "Connection": {"close"}})
+	events := importEvents{base: a.Site.Base, wording: a.wording, report: in.Report, out: bufio.NewWriterSize(stream, 32<<10)}
+	sum, err := a.Importer.Import(r.Context(), caller, stream, bulk.ImportOptions{Owner: in.Owner, DryRun: in.DryRun, DateOrder: in.DateOrder, Zone: in.Zone}, events)
 	last := wireSummary(sum)
-	last.DryRun, last.Hosts = in.DryRun, wireAll(sum.Hosts, func(h creator.HostCount) client.ImportHost { return client.ImportHost(h) })
+	last.DryRun, last.Hosts = in.DryRun, wireAll(sum.Hosts, func(h bulk.HostCount) client.ImportHost { return client.ImportHost(h) })
 	if err != nil {
 		p := a.problemOf(err)
 		if !stream.Begun() && !sum.Began() {
@@ -92,10 +90,11 @@ func (a *api) importFile(ctx huma.Context, caller link.Token, in *importInput) *
 	return nil
 }
 
-// importEvents writes an import's answer. Rows wait for the next progress to be sent.
+// importEvents writes an import's answer. Events about rows are buffered until the next progress event.
 type importEvents struct {
-	service *creator.Service
-	report  bool
+	base    link.Base
+	wording httpx.Wording
+	report  bool // send an event for each link
 	out     *bufio.Writer
 }
 
@@ -105,26 +104,26 @@ func (e importEvents) send(event client.ImportEvent) error {
 	return encoder.Encode(event)
 }
 
-func (e importEvents) Progress(sum creator.ImportSummary) error {
+func (e importEvents) Progress(sum bulk.ImportSummary) error {
 	if err := e.send(client.ImportEvent{Type: "progress", ImportSummary: wireSummary(sum)}); err != nil {
 		return err
 	}
 	return e.out.Flush()
 }
 
-func (e importEvents) Row(o creator.Outcome) error {
+func (e importEvents) Row(o bulk.Outcome) error {
 	event := client.ImportEvent{Line: o.Line, Item: o.Item}
 	if o.Link != nil {
 		event.Key, event.OldShortURL, event.URL = o.Link.Key, o.Link.OldURL, o.Link.URL
 	}
 	switch {
 	case o.Note != "":
-		return e.send(client.ImportEvent{Type: "note", Detail: o.Note})
+		return e.send(client.ImportEvent{Type: "note", Detail: o.Note + e.wording.Advice[o.NoteCause]})
 	case o.Err != nil:
-		event.Type, event.Code, event.Detail = "failure", string(o.Err.Code), o.Err.Error()
+		event.Type, event.Code, event.Detail = "failure", string(o.Err.Code), e.wording.Apply(o.Err).Error()
 		return e.send(event)
 	case o.Ref.Key != "":
-		event.ShortURL = e.service.ShortURL(o.Ref)
+		event.ShortURL = e.base.ShortURL(o.Ref)
 	}
 	if o.Warning != "" {
 		warning := event
@@ -136,28 +135,29 @@ func (e importEvents) Row(o creator.Outcome) error {
 	if !e.report || o.Link == nil {
 		return nil
 	}
-	if event.Type, event.Result = "link", "existing"; o.Created {
+	event.Type, event.Result = "link", "existing"
+	if o.Created {
 		event.Result = "created"
 	}
 	return e.send(event)
 }
 
-func wireSummary(s creator.ImportSummary) *client.ImportSummary {
+func wireSummary(s bulk.ImportSummary) *client.ImportSummary {
 	return &client.ImportSummary{
 		Bytes: s.Bytes, Created: s.Created, Existing: s.Existing, Failed: s.Failed, Warnings: s.Warnings, Tokens: s.Tokens, Domains: s.Domains, Blocks: s.Blocks,
 	}
 }
 
-func (a *api) export(ctx huma.Context, caller link.Token, in *exportInput) *problem {
+func (a *api) export(ctx huma.Context, caller auth.Principal, in *exportInput) *problem {
 	r, w := humago.Unwrap(ctx)
-	stream := NewStream(w, r.Body, ExportHeader(in.Format))
-	err := a.service.Export(r.Context(), caller, in.Owner, transfer.Format(in.Format), stream)
+	stream := httpx.NewStream(w, r.Body, httpx.ExportHeader(in.Format))
+	err := a.Exporter.Export(r.Context(), caller, in.Owner, transfer.Format(in.Format), stream)
 	if err == nil {
 		return nil
 	}
 	p := a.problemOf(err)
 	if stream.Begun() {
-		recordStatus(ctx, p.Status)
+		callOf(ctx.Context()).status = p.Status
 		stream.Abort()
 	}
 	return p

@@ -5,8 +5,6 @@ import (
 	"net/url"
 	"slices"
 	"time"
-
-	"billet/creator"
 )
 
 // maxRecords is how many of a set's newest members its page shows.
@@ -58,7 +56,7 @@ func (v visit) admin() (adminView, error) {
 	if view.name == "" {
 		return view, errNoPage()
 	}
-	return view, creator.MayAdminister(v.caller)
+	return view, v.caller.RequireAdmin()
 }
 
 func (v visit) showAdmin(view adminView) error {
@@ -89,9 +87,10 @@ func (v visit) adminAdd() error {
 	if err != nil {
 		return err
 	}
-	switch secret, err := view.add(v.r.PostForm); {
+	secret, err := view.add(v.r.PostForm)
+	switch {
 	case err != nil:
-		view.Form = v.typed(view.fields, err)
+		view.Form = v.failedForm(view.fields, err)
 	case secret == "":
 		return v.goTo(view.Path + "?done=added")
 	default:

@@ -19,7 +19,7 @@ func (v visit) tokenSet() adminSet {
 			{Name: "rate_limit", Label: "Rate limit", Hint: "Such as 100/m; empty for the default"},
 		},
 		list: func() (records []record, err error) {
-			tokens, err := v.service.Tokens(v.ctx, v.caller)
+			tokens, err := v.Tokens.List(v.ctx, v.caller)
 			for _, t := range tokens {
 				limit := "Default"
 				switch {
@@ -36,10 +36,10 @@ func (v visit) tokenSet() adminSet {
 			return records, err
 		},
 		add: func(typed url.Values) (string, error) {
-			_, secret, err := v.service.CreateToken(v.ctx, v.caller, typed.Get("owner"), link.Role(typed.Get("role")), strings.TrimSpace(typed.Get("rate_limit")))
+			_, secret, err := v.Tokens.Create(v.ctx, v.caller, typed.Get("owner"), link.Role(typed.Get("role")), strings.TrimSpace(typed.Get("rate_limit")))
 			return secret, err
 		},
-		remove: func(id string) error { return v.service.RevokeToken(v.ctx, v.caller, id) },
+		remove: func(id string) error { return v.Tokens.Revoke(v.ctx, v.caller, id) },
 	}
 }
 
@@ -51,17 +51,17 @@ func (v visit) domainSet() adminSet {
 		RemoveVerb: "Remove", removeWarning: "Visitors to its links will be told that they are gone. Adding it again brings them back.",
 		fields: []field{{Name: "host", Label: "Host", Hint: "Such as go.example.com"}},
 		list: func() (records []record, err error) {
-			domains, err := v.service.Domains(v.ctx)
+			domains, err := v.Domains.List(v.ctx)
 			for _, d := range domains {
 				records = append(records, record{id: d.Host, name: d.Host, made: d.CreatedAt, Cells: []string{d.Host, v.date(d.CreatedAt)}})
 			}
 			return records, err
 		},
 		add: func(typed url.Values) (string, error) {
-			_, _, err := v.service.AddDomain(v.ctx, v.caller, typed.Get("host"))
+			_, _, err := v.Domains.Add(v.ctx, v.caller, typed.Get("host"))
 			return "", err
 		},
-		remove: func(host string) error { return v.service.RemoveDomain(v.ctx, v.caller, host) },
+		remove: func(host string) error { return v.Domains.Remove(v.ctx, v.caller, host) },
 	}
 }
 
@@ -77,7 +77,7 @@ func (v visit) blockSet() adminSet {
 			{Name: "reason", Label: "Reason", Hint: "Only admins see it"},
 		},
 		list: func() (records []record, err error) {
-			blocks, err := v.service.Blocks(v.ctx, v.caller)
+			blocks, err := v.Blocks.List(v.ctx, v.caller)
 			for _, b := range blocks {
 				records = append(records, record{
 					id: b.Name(), name: b.Host + b.PathPrefix, made: b.CreatedAt, Links: withQuery(Prefix+"links", "q", b.Host),
@@ -87,9 +87,9 @@ func (v visit) blockSet() adminSet {
 			return records, err
 		},
 		add: func(typed url.Values) (string, error) {
-			_, _, err := v.service.AddBlock(v.ctx, v.caller, typed.Get("host"), typed.Get("path_prefix"), typed.Get("reason"))
+			_, _, err := v.Blocks.Add(v.ctx, v.caller, typed.Get("host"), typed.Get("path_prefix"), typed.Get("reason"))
 			return "", err
 		},
-		remove: func(id string) error { return v.service.RemoveBlock(v.ctx, v.caller, id) },
+		remove: func(id string) error { return v.Blocks.Remove(v.ctx, v.caller, id) },
 	}
 }

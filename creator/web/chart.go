@@ -54,6 +54,7 @@ func newChart(total link.Count, series []clicks.Point, byHour bool, zone *time.L
 		}
 		c.Bars, peak = append(c.Bars, b), max(peak, b.Clicks)
 	}
+	// The scale has three marks: the top, half of it, and zero.
 	half := roundUp((peak + 1) / 2)
 	c.Scale, c.Slot = [3]int64{2 * half, half, 0}, 100/float64(max(1, len(c.Bars)))
 	c.Width = percent(min(0.72*c.Slot, 10))
@@ -63,15 +64,17 @@ func newChart(total link.Count, series []clicks.Point, byHour bool, zone *time.L
 		b.Height = percent(max(1, 100*float64(b.Clicks)/float64(2*half)))
 		b.X, b.BarX, b.Y = percent(float64(i)*c.Slot), percent((float64(i)+0.5)*c.Slot-c.Width/2), percent(100-b.Height)
 	}
-	if c.Slot = percent(c.Slot); len(series) > 0 {
+	c.Slot = percent(c.Slot)
+	if len(series) > 0 {
 		c.Axis = slices.Compact([]string{series[0].Start.Format(layout), series[len(series)/2].Start.Format(layout), series[len(series)-1].Start.Format(layout)})
 	}
 	return c
 }
 
+// percent rounds to two decimals, which keeps the page small.
 func percent(p float64) float64 { return math.Round(p*100) / 100 }
 
-// roundUp gives the next number that looks well on an axis.
+// roundUp gives the next number that looks good on an axis.
 func roundUp(n int64) int64 {
 	for unit := int64(1); ; unit *= 10 {
 		for _, tenths := range []int64{10, 15, 20, 25, 30, 40, 50, 60, 80} {
@@ -93,14 +96,14 @@ type rank struct {
 	Width  float64
 }
 
-func rankings(stats clicks.Stats) []ranking {
-	countries := newRanking("Countries", stats.Shares[clicks.Countries])
+func rankings(visits clicks.Stats) []ranking {
+	countries := newRanking("Countries", visits.Shares[clicks.Countries])
 	for i, row := range countries.Rows {
 		countries.Rows[i].Name = countryName(row.Name)
 	}
 	return []ranking{
-		newRanking("Referrers", stats.Shares[clicks.Referrers]), countries,
-		newRanking("Devices", stats.Shares[clicks.Devices]), newRanking("Browsers", stats.Shares[clicks.Browsers]),
+		newRanking("Referrers", visits.Shares[clicks.Referrers]), countries,
+		newRanking("Devices", visits.Shares[clicks.Devices]), newRanking("Browsers", visits.Shares[clicks.Browsers]),
 	}
 }
 

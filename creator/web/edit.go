@@ -1,86 +1,62 @@
 package web
 
 import (
-	"cmp"
 	"net/url"
 	"strconv"
-	"strings"
 
-	"billet/creator"
+	"billet/creator/links"
 	"billet/internal/link"
 )
 
-func (v visit) editFields() []field {
-	return []field{
-		{Name: "url", Label: "Long URL"}, {Name: "title", Label: "Title"}, tagsField(),
-		v.timeField("starts_at", "Starts"), v.timeField("expires_at", "Expires"),
-		{Name: "redirect_status", Label: "Redirect", Options: []option{
-			{"302", "302, temporary"}, {"301", "301, permanent"}, {"307", "307, temporary"}, {"308", "308, permanent"},
-		}},
-		{Name: "forward_query", Label: "A visitor's query", Options: []option{{"false", "Is dropped"}, {"true", "Is added to the long URL"}}},
+func (v visit) editFields() (fields []field) {
+	for _, f := range settingFields(v.zone) {
+		fields = append(fields, f.field)
 	}
+	return fields
 }
 
 // editValues is a link as its form shows it.
 func (v visit) editValues(l link.Link) url.Values {
-	return url.Values{
-		// A browser drops the line breaks from a field.
-		"url": {l.URL}, "title": {strings.NewReplacer("\r", "", "\n", "", "\x00", "\ufffd").Replace(l.Title)}, "tags": {strings.Join(l.Tags, ", ")},
-		"starts_at": {v.showTime(l.StartsAt)}, "expires_at": {v.showTime(l.ExpiresAt)},
-		"version":         {strconv.FormatInt(l.Version, 10)},
-		"redirect_status": {strconv.Itoa(l.Status)}, "forward_query": {strconv.FormatBool(l.ForwardQuery)},
+	values := url.Values{"version": {strconv.FormatInt(l.Version, 10)}}
+	for _, f := range settingFields(v.zone) {
+		values.Set(f.Name, f.show(l.Settings))
 	}
+	return values
 }
 
 // patch holds only the fields that were changed, because the form cannot show
 // all that the API can store: seconds, line breaks, or a comma in a tag.
-func (v visit) patch(l link.Link) (p creator.Patch, err error) {
-	typed, shown := v.r.PostForm, v.editValues(l)
-	changed := func(name string) bool { return typed.Has(name) && typed.Get(name) != shown.Get(name) }
-	starts, startsErr := v.readTime("starts_at")
-	expires, expiresErr := v.readTime("expires_at")
-	status, _ := strconv.Atoi(typed.Get("redirect_status")) // the default, if it is no number
-	if changed("url") {
-		p.URL = new(typed.Get("url"))
+func (v visit) patch(l link.Link) (p links.Patch, err error) {
+	for _, f := range settingFields(v.zone) {
+		typed := v.r.PostForm.Get(f.Name)
+		if !v.r.PostForm.Has(f.Name) || typed == f.show(l.Settings) {
+			continue
+		}
+		if err := f.read(typed, &p.Values); err != nil {
+			return p, err
+		}
+		p.Fields = append(p.Fields, f.Name)
 	}
-	if changed("title") {
-		p.Title = new(strings.TrimSpace(typed.Get("title")))
-	}
-	if changed("tags") {
-		p.Tags = new(v.readTags())
-	}
-	if changed("starts_at") {
-		p.StartsAt = &starts
-	}
-	if changed("expires_at") {
-		p.ExpiresAt = &expires
-	}
-	if changed("redirect_status") {
-		p.Status = &status
-	}
-	if changed("forward_query") {
-		p.ForwardQuery = new(typed.Get("forward_query") == "true")
-	}
-	return p, cmp.Or(startsErr, expiresErr)
+	return p, nil
 }
 
 func (v visit) edit() error {
-	l, err := v.service.Get(v.ctx, v.caller, v.ref())
+	l, err := v.Editor.Get(v.ctx, v.caller, v.ref())
 	if err != nil {
 		return err
 	}
 	version, _ := strconv.ParseInt(v.r.PostForm.Get("version"), 10, 64) // 0 matches none
 	p, err := v.patch(l.Link)
 	if err == nil {
-		_, err = v.service.Edit(v.ctx, v.caller, l.Ref, p, creator.Guard{Versions: []int64{version}})
+		_, err = v.Editor.Edit(v.ctx, v.caller, l.Ref, p, links.Guard{Versions: []int64{version}})
 	}
 	switch {
 	case err == nil:
 		return v.goTo(linkPath(l.Ref, "", "done", "saved"))
-	case !creator.MayEdit(v.caller, l.Link):
+	case !v.caller.MayEdit(l.Link):
 		return err
 	}
-	f := v.typed(v.editFields(), err)
+	f := v.failedForm(v.editFields(), err)
 	if f.refusal.Code == link.VersionMismatch {
 		// Only a person who has been told of the other edit may save over it.
 		f.values.Set("version", strconv.FormatInt(l.Version, 10))
@@ -89,7 +65,7 @@ func (v visit) edit() error {
 }
 
 func (v visit) setDisabled(disabled bool) error {
-	l, err := v.service.Edit(v.ctx, v.caller, v.ref(), creator.Patch{Disabled: &disabled}, creator.Guard{})
+	l, err := v.Editor.Edit(v.ctx, v.caller, v.ref(), links.Patch{Disabled: &disabled}, links.Guard{})
 	if err != nil {
 		return err
 	}

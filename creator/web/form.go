@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"billet/internal/link"
 )
@@ -41,18 +40,28 @@ func (f form) Has(name string) bool {
 	return slices.ContainsFunc(f.fields, func(own field) bool { return own.Name == name })
 }
 
+// Field returns a control with its value, and its error if the refusal is about it.
 func (f form) Field(name string) field {
 	own := f.fields[slices.IndexFunc(f.fields, func(own field) bool { return own.Name == name })]
-	if own.Value = f.Value(name); f.Failed() && f.refusal.Field == name {
-		// The service words a cause to follow its field's name, as in "url: has no host".
-		own.Error = sentence(strings.ReplaceAll(f.refusal.Message, "starts_at", "the start"))
-		if word, _, _ := strings.Cut(f.refusal.Message, " "); slices.Contains([]string{"is", "has", "must", "may", "lies", "cannot", "reads"}, word) {
-			own.Error = "This " + strings.ToLower(own.Error[:1]) + own.Error[1:]
-		}
+	own.Value = f.Value(name)
+	if f.Failed() && f.refusal.Field == name {
+		own.Error = fieldError(f.refusal.Message)
 	}
 	return own
 }
 
+// fieldError makes a sentence of a refusal's message. Many are written to follow
+// their field's name, as in "url: has no host", and so need a subject.
+func fieldError(message string) string {
+	message = strings.ReplaceAll(message, "starts_at", "the start")
+	firstWord, _, _ := strings.Cut(message, " ")
+	if slices.Contains([]string{"is", "has", "must", "may", "lies", "cannot", "reads"}, firstWord) {
+		message = "this " + message
+	}
+	return sentence(message)
+}
+
+// Except returns every control but one, which the template lays out by itself.
 func (f form) Except(name string) (fields []field) {
 	for _, own := range f.fields {
 		if own.Name != name {
@@ -75,35 +84,7 @@ func (f form) Problem() string {
 	return sentence(f.refusal.Error())
 }
 
-// typed is the form that was sent, with the reason why it failed.
-func (v visit) typed(fields []field, err error) form {
+// failedForm is the form that was sent, with the reason why it failed.
+func (v visit) failedForm(fields []field, err error) form {
 	return form{fields, v.r.PostForm, v.refusal(err)}
-}
-
-const localTime = "2006-01-02T15:04"
-
-func (v visit) timeField(name, label string) field {
-	return field{Name: name, Label: label, Type: "datetime-local", Hint: "In " + strings.ReplaceAll(v.zone.String(), "_", " ")}
-}
-
-func (v visit) showTime(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.In(v.zone).Format(localTime)
-}
-
-func (v visit) readTime(name string) (time.Time, error) {
-	text := v.r.PostForm.Get(name)
-	t, err := time.ParseInLocation(localTime, text, v.zone)
-	if err != nil && text != "" {
-		return t, link.Refuse(link.Invalid, name, "must be a date and a time, such as 2030-12-31T18:00")
-	}
-	return t, nil
-}
-
-func tagsField() field { return field{Name: "tags", Label: "Tags", Hint: "Separated by commas"} }
-
-func (v visit) readTags() []string {
-	return slices.DeleteFunc(strings.Split(v.r.PostForm.Get("tags"), ","), func(tag string) bool { return strings.TrimSpace(tag) == "" })
 }

@@ -6,7 +6,8 @@ import (
 	"net/http"
 	"time"
 
-	"billet/creator"
+	"billet/creator/links"
+	"billet/creator/stats"
 	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/qr"
@@ -16,7 +17,7 @@ type linkView struct {
 	frame
 	Link     shownLink
 	MayEdit  bool
-	Why      string // the link does not redirect
+	Why      string // the link does not redirect; empty if it does
 	Chart    chart
 	Rankings []ranking
 	Form     form
@@ -49,15 +50,15 @@ func (v visit) ref() link.Ref {
 }
 
 func (v visit) linkPage() error {
-	l, err := v.service.Get(v.ctx, v.caller, v.ref())
+	l, err := v.Editor.Get(v.ctx, v.caller, v.ref())
 	if err != nil {
 		return err
 	}
 	return v.showLink(l, form{fields: v.editFields(), values: v.editValues(l.Link)})
 }
 
-func (v visit) showLink(l creator.Counted, f form) error {
-	chosen := spans()[2]
+func (v visit) showLink(l stats.Counted, f form) error {
+	chosen := spans()[2] // 30 days
 	for _, s := range spans() {
 		if s.name == v.r.Form.Get("range") {
 			chosen = s
@@ -68,16 +69,16 @@ func (v visit) showLink(l creator.Counted, f form) error {
 		ranges = append(ranges, choice{s.label, linkPath(l.Ref, "", "range", s.name), s == chosen})
 	}
 	r := v.rangeOf(chosen)
-	stats, err := v.service.Stats(v.ctx, v.caller, l.Ref, r)
+	visits, err := v.Stats.ForLink(v.ctx, l.Link, r)
 	if err != nil {
 		return err
 	}
 	view := linkView{
-		frame: v.frame(l.Key, "Links"), Link: v.show(l), Form: f, MayEdit: creator.MayEdit(v.caller, l.Link),
-		Chart: newChart(stats.Count, stats.Series, r.ByHour, v.zone, ranges), Rankings: rankings(stats),
+		frame: v.frame(l.Key, "Links"), Link: v.show(l), Form: f, MayEdit: v.caller.MayEdit(l.Link),
+		Chart: newChart(visits.Count, visits.Series, r.ByHour, v.zone, ranges), Rankings: rankings(visits),
 	}
-	view.Chart.Imported = stats.Imported
-	view.Why = v.why(view.Link)
+	view.Chart.Imported = visits.Imported
+	view.Why = v.whyNotRedirecting(view.Link)
 	if view.QR, err = qr.New(view.Link.ShortURL); err != nil {
 		return err
 	}
@@ -85,7 +86,7 @@ func (v visit) showLink(l creator.Counted, f form) error {
 	return nil
 }
 
-func (v visit) why(l shownLink) string {
+func (v visit) whyNotRedirecting(l shownLink) string {
 	at := func(t time.Time) string { return t.In(v.zone).Format("2 Jan 2006 at 15:04 MST") }
 	switch {
 	case l.State == link.Blocked:
@@ -103,7 +104,15 @@ func (v visit) why(l shownLink) string {
 }
 
 func (v visit) downloadQR(format string) error {
-	data, contentType, err := v.service.QR(v.ctx, v.caller, v.ref(), format, 1024)
+	l, err := v.Editor.Find(v.ctx, v.caller, v.ref())
+	if err != nil {
+		return err
+	}
+	code, err := qr.New(v.Site.Base.ShortURL(l.Ref))
+	if err != nil {
+		return err
+	}
+	data, contentType, err := code.Image(format, 1024)
 	if err != nil {
 		return err
 	}
@@ -114,19 +123,19 @@ func (v visit) downloadQR(format string) error {
 }
 
 func (v visit) deletePage() error {
-	l, err := v.service.Get(v.ctx, v.caller, v.ref())
+	l, err := v.Editor.Get(v.ctx, v.caller, v.ref())
 	if err != nil {
 		return err
 	}
 	v.render(http.StatusOK, "message", message{
-		frame: v.frame("Delete this link?", "Links"), Subject: v.service.ShortURL(l.Ref), Confirm: "Delete", Back: linkPath(l.Ref, ""),
+		frame: v.frame("Delete this link?", "Links"), Subject: v.Site.Base.ShortURL(l.Ref), Confirm: "Delete", Back: linkPath(l.Ref, ""),
 		Text: "Visitors will be told that it is gone, and you will no longer see its clicks. This cannot be undone; disabling it can.",
 	})
 	return nil
 }
 
 func (v visit) delete() error {
-	if err := v.service.Delete(v.ctx, v.caller, v.ref(), creator.Guard{}); err != nil {
+	if err := v.Editor.Delete(v.ctx, v.caller, v.ref(), links.Guard{}); err != nil {
 		return err
 	}
 	return v.goTo(Prefix + "links?done=deleted")

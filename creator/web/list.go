@@ -6,7 +6,8 @@ import (
 	"net/url"
 	"strings"
 
-	"billet/creator"
+	"billet/creator/search"
+	"billet/creator/stats"
 	"billet/internal/link"
 )
 
@@ -14,19 +15,19 @@ const pageSize = 20
 
 // shownLink is a link with what depends on the moment and the viewer.
 type shownLink struct {
-	creator.Counted
+	stats.Counted
 	ShortURL string
 	State    link.State
 	Created  string
 	Foreign  bool // another owner's
 }
 
-func (v visit) show(l creator.Counted) shownLink {
-	return shownLink{l, v.service.ShortURL(l.Ref), v.service.State(l.Link), v.date(l.CreatedAt), l.Owner != v.caller.Owner}
+func (v visit) show(l stats.Counted) shownLink {
+	return shownLink{l, v.Site.Base.ShortURL(l.Ref), v.Site.State(l.Link), v.date(l.CreatedAt), l.Owner != v.caller.Owner}
 }
 
-func (v visit) showAll(links []creator.Counted) (shown []shownLink) {
-	for _, l := range links {
+func (v visit) showAll(all []stats.Counted) (shown []shownLink) {
+	for _, l := range all {
 		shown = append(shown, v.show(l))
 	}
 	return shown
@@ -60,28 +61,29 @@ func withQuery(path string, params ...string) string {
 
 type listView struct {
 	frame
-	Filter        creator.Filter
+	Filter        search.Filter
 	Links         []shownLink
 	Newest, Older string // addresses; empty for none
 }
 
-func (l listView) Filtered() bool { return l.Filter != creator.Filter{} }
+func (l listView) Filtered() bool { return l.Filter != search.Filter{} }
 
 func (v visit) listPage() error {
-	f, cursor := creator.Filter{Search: strings.TrimSpace(v.r.Form.Get("q")), Tag: v.r.Form.Get("tag"), Owner: v.r.Form.Get("owner")}, v.r.Form.Get("cursor")
-	page, err := v.service.List(v.ctx, v.caller, f, cursor, pageSize)
+	f := search.Filter{Search: strings.TrimSpace(v.r.Form.Get("q")), Tag: v.r.Form.Get("tag"), Owner: v.r.Form.Get("owner")}
+	cursor := v.r.Form.Get("cursor")
+	page, err := v.Index.List(v.ctx, v.caller, f, cursor, pageSize)
 	if err != nil {
 		return err
 	}
-	at := func(cursor string) string {
+	pageAt := func(cursor string) string {
 		return withQuery(Prefix+"links", "q", f.Search, "tag", f.Tag, "owner", f.Owner, "cursor", cursor)
 	}
 	view := listView{frame: v.frame("Links", "Links"), Filter: f, Links: v.showAll(page.Links)}
 	if cursor != "" {
-		view.Newest = at("")
+		view.Newest = pageAt("")
 	}
 	if page.Next != "" {
-		view.Older = at(page.Next)
+		view.Older = pageAt(page.Next)
 	}
 	v.render(http.StatusOK, "links", view)
 	return nil

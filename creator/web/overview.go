@@ -25,7 +25,7 @@ func (v visit) overviewPage() error {
 	for _, p := range periods {
 		ranges = append(ranges, choice{p.label, withQuery(Prefix+"overview", "period", p.name, "owner", owner), p.days == days})
 	}
-	o, err := v.service.Overview(v.ctx, v.caller, owner, days, 10)
+	o, err := v.Stats.Overview(v.ctx, v.caller, owner, days, 10)
 	if err != nil {
 		return err
 	}

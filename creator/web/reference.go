@@ -3,12 +3,12 @@ package web
 import (
 	"net/http"
 
-	"billet/creator/api"
+	"billet/creator/httpx"
 )
 
 type referenceView struct {
 	frame
-	api.Reference
+	httpx.Reference
 	Origin string
 }
 

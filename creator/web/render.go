@@ -15,8 +15,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"billet/creator"
-	"billet/creator/api"
+	"billet/creator/auth"
+	"billet/creator/httpx"
 	"billet/internal/link"
 	"billet/internal/page"
 )
@@ -70,7 +70,7 @@ func (u *ui) loadPages() map[string]*template.Template {
 // frame is what the layout needs. Each page's data embeds one.
 type frame struct {
 	Title      string
-	Caller     link.Token
+	Caller     auth.Principal
 	MayWrite   bool
 	Navigation []choice
 	Done       string // what the last action did
@@ -96,7 +96,7 @@ type message struct {
 }
 
 func (v visit) frame(title, section string) frame {
-	f := frame{Title: title, Caller: v.caller, MayWrite: creator.MayWrite(v.caller) == nil, Zone: v.zone}
+	f := frame{Title: title, Caller: v.caller, MayWrite: v.caller.RequireWriter() == nil, Zone: v.zone}
 	add := func(label, path string, shown bool) {
 		if shown {
 			f.Navigation = append(f.Navigation, choice{label, Prefix + path, label == section})
@@ -106,9 +106,9 @@ func (v visit) frame(title, section string) frame {
 	add("Links", "links", true)
 	add("Overview", "overview", true)
 	add("Transfer", "transfer", true)
-	add("Admin", "admin/tokens", v.caller.Role == link.Admin)
+	add("Admin", "admin/tokens", v.caller.IsAdmin())
 	add("API", "api", true)
-	// An address names one of these, so that nobody can put words of their own on a page.
+	// The address only names a message, so that nobody can put words of their own on a page.
 	f.Done = map[string]string{
 		"saved": "Saved. Visitors get the change within 2 seconds.", "disabled": "The link is disabled.", "enabled": "The link is enabled.",
 		"deleted": "The link is deleted.", "added": "Added.", "removed": "Removed.",
@@ -136,7 +136,7 @@ func (v visit) statusOf(refusal *link.Error) int {
 	if refusal.RetryAfter > 0 {
 		v.w.Header().Set("Retry-After", strconv.Itoa(int(refusal.RetryAfter.Seconds())))
 	}
-	return api.StatusOf(refusal.Code)
+	return httpx.StatusOf(refusal.Code)
 }
 
 func sentence(text string) string {

@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"strings"
 
-	"billet/creator"
+	"billet/creator/auth"
 	"billet/internal/link"
 )
 
@@ -20,22 +20,22 @@ type signInView struct {
 // InvitationPath is the address that trades an invitation for a session.
 func InvitationPath(invitation string) string { return Prefix + "sign-in?invitation=" + invitation }
 
-// session gives the zero Token for a session that is absent or has ended.
-func (v visit) session() (link.Token, error) {
+// session gives the zero Principal for a session that is absent or has ended.
+func (v visit) session() (auth.Principal, error) {
 	cookie, err := v.r.Cookie(sessionCookie)
 	if err != nil {
-		return link.Token{}, nil
+		return auth.Principal{}, nil
 	}
-	caller, err := v.service.Redeem(v.ctx, creator.Session, cookie.Value)
+	caller, err := v.Sessions.Verify(v.ctx, auth.Session, cookie.Value)
 	if _, ended := errors.AsType[*link.Error](err); ended {
-		return link.Token{}, nil
+		return auth.Principal{}, nil
 	}
 	return caller, err
 }
 
-func (v visit) setSession(pass string, seconds int) {
+func (v visit) setSession(credential string, seconds int) {
 	http.SetCookie(v.w, &http.Cookie{
-		Name: sessionCookie, Value: pass, Path: Prefix, MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Name: sessionCookie, Value: credential, Path: Prefix, MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteLaxMode,
 		Secure: v.overTLS(),
 	})
 }
@@ -48,7 +48,7 @@ func (v visit) overTLS() bool {
 
 func signedIn(action func(visit) error) func(visit) error {
 	return func(v visit) error {
-		if v.caller.ID != "" {
+		if v.caller.SignedIn() {
 			return action(v)
 		}
 		if v.r.Method == http.MethodGet {
@@ -60,34 +60,39 @@ func signedIn(action func(visit) error) func(visit) error {
 
 func (v visit) signInPage() error {
 	if invitation := v.r.Form.Get("invitation"); invitation != "" {
-		return v.enter(v.service.Redeem(v.ctx, creator.Invitation, invitation))
+		return v.startSession(v.Sessions.Verify(v.ctx, auth.Invitation, invitation))
 	}
 	return v.showSignIn(nil)
 }
 
 func (v visit) signIn() error {
-	caller, err := v.service.Authenticate(v.ctx, strings.TrimSpace(v.r.PostForm.Get("token")))
+	caller, err := v.Authenticator.Authenticate(v.ctx, strings.TrimSpace(v.r.PostForm.Get("token")))
 	if _, wrong := errors.AsType[*link.Error](err); wrong {
 		err = link.Refuse(link.Unauthorized, "token", "that token is wrong, or has been revoked")
 	}
-	return v.enter(caller, err)
+	return v.startSession(caller, err)
 }
 
-func (v visit) enter(caller link.Token, err error) error {
+func (v visit) startSession(caller auth.Principal, err error) error {
 	if err != nil {
 		return v.showSignIn(v.refusal(err))
 	}
-	v.setSession(v.service.Issue(creator.Session, caller), int(creator.Session.Life().Seconds()))
-	// The prefix keeps next from naming another site, and the dots from climbing to a short link.
-	next := v.r.Form.Get("next")
-	if u, err := url.Parse(next); err != nil || !strings.HasPrefix(next, Prefix) || strings.Contains(u.Path, "/..") || strings.Contains(next, `\`) {
-		next = Prefix
+	v.setSession(v.Sessions.Issue(auth.Session, caller), int(auth.Session.Lifetime().Seconds()))
+	return v.goTo(withinUI(v.r.Form.Get("next")))
+}
+
+// withinUI returns address if it is one of the UI's pages, and otherwise the first
+// page. A sign-in link must not lead to another site, or climb out to a short link.
+func withinUI(address string) string {
+	u, err := url.Parse(address)
+	if err != nil || !strings.HasPrefix(address, Prefix) || strings.Contains(u.Path, "/..") || strings.Contains(address, `\`) {
+		return Prefix
 	}
-	return v.goTo(next)
+	return address
 }
 
 func (v visit) showSignIn(refusal *link.Error) error {
-	v.caller = link.Token{}
+	v.caller = auth.Principal{}
 	// The token is the one thing typed that is not sent back.
 	f := form{[]field{{Name: "token"}}, url.Values{"next": {v.r.Form.Get("next")}}, refusal}
 	v.render(v.statusOf(refusal), "sign-in", signInView{v.frame("Sign in", ""), f})

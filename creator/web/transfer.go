@@ -5,10 +5,9 @@ import (
 	"mime/multipart"
 	"net/http"
 	"net/url"
-	"regexp"
 
-	"billet/creator"
-	"billet/creator/api"
+	"billet/creator/bulk"
+	"billet/creator/httpx"
 	"billet/internal/link"
 	"billet/internal/transfer"
 )
@@ -25,13 +24,16 @@ type transferView struct {
 	Result *importResult
 }
 
-// importResult is what a browser is shown once its upload has ended, since it reads no answer before.
+// importResult collects an import's outcome. A browser reads no answer until its
+// upload has ended, so the page shows it all at once.
 type importResult struct {
-	creator.ImportSummary
+	bulk.ImportSummary
 	DryRun           bool
 	Stopped          string
 	Notes            []string
 	Failures, Warned []remark
+
+	wording httpx.Wording
 }
 
 type remark struct {
@@ -39,25 +41,21 @@ type remark struct {
 	Text string
 }
 
-func (r *importResult) Progress(creator.ImportSummary) error { return nil }
+func (r *importResult) Progress(bulk.ImportSummary) error { return nil }
 
-func (r *importResult) Row(o creator.Outcome) error {
+func (r *importResult) Row(o bulk.Outcome) error {
 	switch {
 	case o.Note != "":
-		r.Notes = append(r.Notes, sentence(forForm(o.Note)))
+		r.Notes = append(r.Notes, sentence(o.Note+r.wording.Advice[o.NoteCause]))
 	case o.Err != nil && len(r.Failures) < maxRemarks:
-		r.Failures = append(r.Failures, remark{o.Location, forForm(o.Err.Error())})
+		r.Failures = append(r.Failures, remark{o.Location, r.wording.Apply(o.Err).Error()})
 	case o.Err == nil && o.Warning != "" && len(r.Warned) < maxRemarks:
 		r.Warned = append(r.Warned, remark{o.Location, o.Warning})
 	}
 	return nil
 }
 
-var dateFlag = regexp.MustCompile(`--date-order( ymd, dmy or mdy| dmy or mdy)?`)
-
-// forForm names the form's field where a message names the command's flag.
-func forForm(text string) string { return dateFlag.ReplaceAllString(text, "the date field below") }
-
+// Unlisted is how many failures and warnings the page has no room for.
 func (r *importResult) Unlisted() int64 {
 	return r.Failed + r.Warnings - int64(len(r.Failures)+len(r.Warned))
 }
@@ -68,7 +66,7 @@ func (v visit) importFields() []field {
 		{Name: "date_order", Label: "03/04/2024 means", Options: []option{{"", "Tell from the file"}, {"dmy", "3 April"}, {"mdy", "March 4"}, {"ymd", "The year is first"}}},
 		{Name: "tz", Label: "Time zone", Hint: "Of times that name none; UTC if empty"},
 	}
-	if v.caller.Role == link.Admin {
+	if v.caller.IsAdmin() {
 		fields = append(fields, field{Name: "owner", Label: "Owner", Hint: "If empty, the file's, or you"})
 	}
 	return append(fields, field{Name: "file"})
@@ -80,14 +78,14 @@ func (v visit) transferPage() error {
 }
 
 func (v visit) upload() error {
-	stream := api.NewStream(v.w, v.r.Body, nil)
+	stream := httpx.NewStream(v.w, v.r.Body, nil)
 	v.r.Body = io.NopCloser(stream)
 	view := transferView{frame: v.frame("Import & export", "Transfer"), Form: form{fields: v.importFields(), values: url.Values{}}}
 	file, err := v.uploadedFile(view.Form.values)
-	result := &importResult{DryRun: view.Form.Value("dry_run") != ""}
+	result := &importResult{DryRun: view.Form.Value("dry_run") != "", wording: v.wording}
 	if err == nil {
-		options := creator.ImportOptions{Owner: view.Form.Value("owner"), DryRun: result.DryRun, DateOrder: view.Form.Value("date_order"), Zone: view.Form.Value("tz")}
-		result.ImportSummary, err = v.service.Import(v.ctx, v.caller, file, options, result)
+		options := bulk.ImportOptions{Owner: view.Form.Value("owner"), DryRun: result.DryRun, DateOrder: view.Form.Value("date_order"), Zone: view.Form.Value("tz")}
+		result.ImportSummary, err = v.Importer.Import(v.ctx, v.caller, file, options, result)
 	}
 	switch {
 	case err != nil && !result.Began():
@@ -101,7 +99,7 @@ func (v visit) upload() error {
 	// A browser that is cut off while it sends shows no page, so the rest of a refused file is taken too.
 	const maxDiscarded = 256 << 20
 	_, _ = io.CopyN(io.Discard, stream, maxDiscarded) // the page is worth a try whatever happened
-	stream.Allow()
+	stream.ExtendWriteDeadline()
 	v.render(v.statusOf(view.Form.refusal), "transfer", view)
 	return nil
 }
@@ -119,7 +117,8 @@ func (v visit) uploadedFile(values url.Values) (*multipart.Part, error) {
 			return part, nil
 		}
 		var value []byte
-		if value, err = io.ReadAll(io.LimitReader(part, maxValue)); notText(string(value)) {
+		value, err = io.ReadAll(io.LimitReader(part, maxValue))
+		if notText(string(value)) {
 			return nil, errNotText()
 		}
 		values.Set(part.FormName(), string(value))
@@ -129,8 +128,8 @@ func (v visit) uploadedFile(values url.Values) (*multipart.Part, error) {
 
 func (v visit) download() error {
 	format := v.r.Form.Get("format")
-	stream := api.NewStream(v.w, v.r.Body, api.ExportHeader(format))
-	err := v.service.Export(v.ctx, v.caller, v.r.Form.Get("owner"), transfer.Format(format), stream)
+	stream := httpx.NewStream(v.w, v.r.Body, httpx.ExportHeader(format))
+	err := v.Exporter.Export(v.ctx, v.caller, v.r.Form.Get("owner"), transfer.Format(format), stream)
 	if err != nil && stream.Begun() {
 		_ = v.refusal(err) // which logs a fault
 		stream.Abort()

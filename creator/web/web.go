@@ -1,5 +1,5 @@
-// Package web owns the web UI: a transport over creator.Service, made of plain
-// forms and embedded templates.
+// Package web owns the web UI, which is plain forms and embedded templates. It
+// translates requests for the packages in Services, and holds no rules of its own.
 package web
 
 import (
@@ -13,10 +13,13 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/time/rate"
-
-	"billet/creator"
-	"billet/creator/api"
+	"billet/creator/auth"
+	"billet/creator/bulk"
+	"billet/creator/httpx"
+	"billet/creator/links"
+	"billet/creator/search"
+	"billet/creator/site"
+	"billet/creator/stats"
 	"billet/internal/clientip"
 	"billet/internal/link"
 )
@@ -25,34 +28,54 @@ import (
 const Prefix = "/-/"
 
 const (
-	policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	contentSecurityPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 	// maxForm holds the longest target, percent-encoded, and the other fields.
 	maxForm = 48 << 10
 )
 
+// Services is the packages that the UI calls.
+type Services struct {
+	Authenticator *auth.Authenticator
+	Sessions      *auth.Sessions
+	Tokens        *auth.Tokens
+	Site          *site.View
+	Domains       *site.Domains
+	Blocks        *site.Blocks
+	Stats         *stats.Reader
+	Index         *search.Index
+	Maker         *links.Maker
+	Editor        *links.Editor
+	Importer      *bulk.Importer
+	Exporter      *bulk.Exporter
+}
+
 type ui struct {
-	service   *creator.Service
-	reference api.Reference
+	Services
+	reference httpx.Reference
 	proxies   clientip.Proxies
 	log       *slog.Logger
-	faultLog  rate.Sometimes
+	faults    *httpx.FaultLog
+	wording   httpx.Wording
 	pages     map[string]*template.Template
 	assets    map[string]asset
 }
 
-// visit is one request, and who made it.
+// visit is one request, and who made it. Each page and each form's action is a method of it.
 type visit struct {
 	*ui
 	w      http.ResponseWriter
 	r      *http.Request
 	ctx    context.Context
-	caller link.Token // the zero Token if nobody is signed in
+	caller auth.Principal // zero if nobody is signed in
 	zone   *time.Location
 }
 
 // Handler serves the UI.
-func Handler(service *creator.Service, reference api.Reference, proxies clientip.Proxies, log *slog.Logger) http.Handler {
-	u := &ui{service: service, reference: reference, proxies: proxies, log: log, faultLog: rate.Sometimes{First: 10, Interval: time.Second}, assets: loadAssets()}
+func Handler(services Services, reference httpx.Reference, proxies clientip.Proxies, log *slog.Logger) http.Handler {
+	u := &ui{
+		Services: services, reference: reference, proxies: proxies, log: log,
+		faults: httpx.NewFaultLog(log), wording: wording(), assets: loadAssets(),
+	}
 	u.pages = u.loadPages()
 
 	mux := http.NewServeMux()
@@ -94,7 +117,7 @@ func (u *ui) handle(action func(visit) error) http.HandlerFunc {
 	// The session cookie is also SameSite, but that lets a sibling subdomain through.
 	sameOrigin := http.NewCrossOriginProtection()
 	return func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", policy)
+		w.Header().Set("Content-Security-Policy", contentSecurityPolicy)
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("Referrer-Policy", "same-origin")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
@@ -114,7 +137,7 @@ func (u *ui) handle(action func(visit) error) http.HandlerFunc {
 		if err != nil {
 			refusal := v.refusal(err)
 			v.render(v.statusOf(refusal), "message", message{
-				frame: v.frame(http.StatusText(api.StatusOf(refusal.Code)), ""), Text: sentence(refusal.Error()), Back: Prefix,
+				frame: v.frame(http.StatusText(httpx.StatusOf(refusal.Code)), ""), Text: sentence(refusal.Error()), Back: Prefix,
 			})
 		}
 	}
@@ -145,26 +168,36 @@ func errNotText() error {
 	return link.Refuse(link.Invalid, "", "the address or the form is not valid text")
 }
 
-// findZone prefers the zone in which a form showed its times to the browser's.
+// findZone returns the zone in which a form showed its times, or else the browser's.
 func (v visit) findZone() *time.Location {
 	name := v.r.PostForm.Get("zone")
-	if cookie, err := v.r.Cookie("billet_zone"); name == "" && err == nil {
+	cookie, err := v.r.Cookie("billet_zone")
+	if name == "" && err == nil {
 		name = cookie.Value
 	}
-	if zone, err := time.LoadLocation(name); err == nil && name != "Local" {
-		return zone
+	zone, err := time.LoadLocation(name)
+	if err != nil || name == "Local" {
+		return time.UTC
 	}
-	return time.UTC
+	return zone
 }
 
-// refusal is where a fault stops: it is logged, and the visitor sees no driver's text.
-func (v visit) refusal(err error) *link.Error {
-	refusal, fault := link.Refusal(err)
-	if fault {
-		v.faultLog.Do(func() { v.log.Error("request failed", "error", err) })
+// wording points to the pages' own controls, where the API would name a flag.
+func wording() httpx.Wording {
+	return httpx.Wording{
+		Fields: map[string]string{links.FieldExpectedVersion: ""},
+		Advice: map[link.Cause]string{
+			link.SchemeNotAllowed:     " with --allow-scheme",
+			link.FirstAdminToken:      "; change --admin-token to end it",
+			link.AmbiguousYear:        " with the date field below",
+			link.AmbiguousDayAndMonth: " with the date field below",
+			link.DateOrderGuessed:     " (the date field below sets this)",
+		},
 	}
-	return refusal
 }
+
+// refusal is what a page says of an error. It logs a fault.
+func (v visit) refusal(err error) *link.Error { return v.wording.Apply(v.faults.Refusal(err)) }
 
 func (v visit) goTo(address string) error {
 	v.w.Header().Set("Location", address)

@@ -1,9 +1,11 @@
 package link
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
 	"math"
+	"math/big"
 	"strings"
 )
 
@@ -31,6 +33,16 @@ func ParseBase62(s string) (n uint64, ok bool) {
 		n = n*62 + uint64(digit)
 	}
 	return n, s != ""
+}
+
+// RandomBase62 returns length digits that nobody can guess.
+func RandomBase62(length int) string {
+	digits := make([]byte, length)
+	for i := range digits {
+		digit, _ := rand.Int(rand.Reader, big.NewInt(int64(len(Alphabet)))) // never fails
+		digits[i] = Alphabet[digit.Int64()]
+	}
+	return string(digits)
 }
 
 // MaxTicket is the last ticket that has a key: 62^10 - 1.

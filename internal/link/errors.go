@@ -15,6 +15,7 @@ const (
 	Unauthorized         Code = "unauthorized"
 	Forbidden            Code = "forbidden"
 	NotFound             Code = "not_found"
+	RequestTimeout       Code = "request_timeout"
 	KeyTaken             Code = "key_taken"
 	VersionMismatch      Code = "version_mismatch"
 	TooLarge             Code = "body_too_large"

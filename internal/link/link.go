@@ -200,3 +200,13 @@ type Notice struct {
 	Name    string // a Ref's String, a domain's host or a block's id
 	Version int64  // of a link
 }
+
+// NewNotice returns a notice about a domain or a block.
+func NewNotice(subject Subject, name string) Notice {
+	return Notice{ID: NewID(), Subject: subject, Name: name}
+}
+
+// Notice returns a notice that l's key has reached l's version.
+func (l Link) Notice() Notice {
+	return Notice{ID: NewID(), Subject: AboutLink, Name: l.Ref.String(), Version: l.Version}
+}

@@ -15,7 +15,6 @@ import (
 
 	"billet/client"
 	"billet/creator"
-	"billet/creator/api"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -122,7 +121,7 @@ func TestARetryAnnouncesTheChangeOfACreatorThatDied(t *testing.T) {
 	survivor, err := url.Parse(f.Creators[1].API)
 	f.check(err)
 
-	first, _ := api.Handler(doomed, nil, quiet, reg)
+	first, _ := doomed.Handlers(nil, quiet, reg)
 	second := httputil.NewSingleHostReverseProxy(survivor)
 	balancer := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 		if db.died.Load() {

@@ -6,8 +6,7 @@ import (
 	"net/http"
 
 	"billet/creator"
-	"billet/creator/api"
-	"billet/creator/web"
+	"billet/creator/links"
 	"billet/internal/clientip"
 	"billet/internal/link"
 	"billet/internal/store"
@@ -69,22 +68,22 @@ func (p *process) lease(ctx context.Context, source ticket.Source) (*ticket.Leas
 	return leaser, nil
 }
 
-func (p *process) startCreator(ctx context.Context, cfg creator.Config, base link.Base, trusted clientip.Config, s store.Store, tickets creator.Tickets) (*creator.Service, http.Handler, error) {
+func (p *process) startCreator(ctx context.Context, cfg creator.Config, base link.Base, trusted clientip.Config, s store.Store, tickets links.Tickets) (*creator.Creator, http.Handler, error) {
 	proxies, err := trusted.Proxies()
 	if err != nil {
 		return nil, nil, err
 	}
-	var service *creator.Service
+	var c *creator.Creator
 	err = await(ctx, p.log, "the store", func() (err error) {
-		service, err = creator.New(ctx, cfg, base, s, tickets, p.log, p.metrics)
+		c, err = creator.New(ctx, cfg, base, s, tickets, p.log, p.metrics)
 		return err
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	p.own(service)
-	apiHandler, reference := api.Handler(service, proxies, p.log, p.metrics)
-	return service, creatorRoutes(apiHandler, p.measured("web", "the web UI", web.Handler(service, reference, proxies, p.log))), nil
+	p.own(c)
+	apiHandler, webHandler := c.Handlers(proxies, p.log, p.metrics)
+	return c, creatorRoutes(apiHandler, p.measured("web", "the web UI", webHandler)), nil
 }
 
 // startRedirector adds no readiness check. In an outage of the store, one would

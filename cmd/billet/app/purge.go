@@ -10,9 +10,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"billet/creator"
+	"billet/creator/bulk"
 	"billet/internal/link"
-	"billet/internal/store"
 	"billet/internal/store/cassandra"
 	"billet/internal/store/sqlite"
 	"billet/ticket"
@@ -29,7 +28,7 @@ type Purge struct {
 }
 
 // PurgeSummary counts what a Purge has done so far.
-type PurgeSummary = creator.PurgeSummary
+type PurgeSummary = bulk.PurgeSummary
 
 // Start walks every link once. It does not wait for a store that is away: the next run will do.
 func (c Purge) Start(ctx context.Context, stderr io.Writer, progress func(PurgeSummary)) (PurgeSummary, error) {
@@ -41,12 +40,12 @@ func (c Purge) Start(ctx context.Context, stderr io.Writer, progress func(PurgeS
 	if err != nil {
 		return PurgeSummary{}, err
 	}
-	sum, err := creator.Purge(ctx, s, c.ExpiredFor.Before(time.Now()), c.DryRun, progress)
+	sum, err := bulk.Purge(ctx, s, c.ExpiredFor.Before(time.Now()), c.DryRun, progress)
 	return sum, errors.Join(err, s.Close())
 }
 
 type closingStore interface {
-	store.Store
+	bulk.PurgeStore
 	io.Closer
 }
 

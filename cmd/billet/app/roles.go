@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"billet/creator"
+	"billet/creator/links"
 	"billet/internal/clientip"
 	"billet/internal/link"
 	"billet/internal/store/cassandra"
@@ -56,8 +57,8 @@ func (c Creator) Start(ctx context.Context, stderr io.Writer) error {
 		return err
 	}
 	return run(ctx, c.Process, "creator", stderr, func(p *process) error {
-		var tickets creator.Tickets
-		if c.Creator.Keys != creator.Hash {
+		var tickets links.Tickets
+		if c.Creator.Keys != links.Hash {
 			source, err := ticket.NewClient(c.Tickets, p.log)
 			if err != nil {
 				return err

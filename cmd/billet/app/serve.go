@@ -9,6 +9,8 @@ import (
 
 	"billet/creator"
 	"billet/creator/api"
+	"billet/creator/auth"
+	"billet/creator/links"
 	"billet/creator/web"
 	"billet/internal/clientip"
 	"billet/internal/link"
@@ -80,12 +82,9 @@ func (c Serve) Start(ctx context.Context, stderr io.Writer, ready func(Addresses
 			return err
 		}
 		at := Addresses{Base: c.Base.String(), Public: urlOf(public.Addr()), API: urlOf(apiAddress), Ops: p.opsURL}
-		if at.UI, at.Invited = at.API+web.Prefix, first; first {
-			admin, err := service.Authenticate(ctx, c.Creator.AdminToken)
-			if err != nil {
-				return err
-			}
-			at.UI = at.API + web.InvitationPath(service.Issue(creator.Invitation, admin))
+		at.UI, at.Invited = at.API+web.Prefix, first
+		if first {
+			at.UI = at.API + web.InvitationPath(service.Sessions.Issue(auth.Invitation, auth.FirstAdmin()))
 		}
 		p.greet = func() { ready(at) }
 		return c.Data.recordAPI(at.API)
@@ -98,7 +97,7 @@ func (c Serve) check() error {
 	switch onCassandra, onMySQL := c.Cassandra.Hosts != "", len(c.MySQL.DSNs) > 0; {
 	case onMySQL && !onCassandra:
 		return link.Misconfigured("--mysql needs --cassandra; with neither, Billet runs on SQLite")
-	case onCassandra && !onMySQL && c.Creator.Keys != creator.Hash:
+	case onCassandra && !onMySQL && c.Creator.Keys != links.Hash:
 		return link.Misconfigured("--cassandra needs --mysql, unless --keys is hash")
 	case c.sharesPort() && strings.HasPrefix(c.Base.Prefix(""), api.Prefix):
 		return link.Misconfigured("on a shared port, %s belongs to the API and cannot start --base-url's path", api.Prefix)
@@ -106,7 +105,7 @@ func (c Serve) check() error {
 	return c.Creator.Check()
 }
 
-func (c Serve) openStore(ctx context.Context, p *process) (store.Store, creator.Tickets, error) {
+func (c Serve) openStore(ctx context.Context, p *process) (store.Store, links.Tickets, error) {
 	if c.Cassandra.Hosts == "" {
 		path, err := c.Data.file(databaseFile)
 		if err != nil {
@@ -120,7 +119,7 @@ func (c Serve) openStore(ctx context.Context, p *process) (store.Store, creator.
 		return s, s, nil
 	}
 	s, err := p.openCassandra(ctx, c.Cassandra)
-	if err != nil || c.Creator.Keys == creator.Hash {
+	if err != nil || c.Creator.Keys == links.Hash {
 		return s, nil, err
 	}
 	source, err := p.openMySQL(ctx, c.MySQL)

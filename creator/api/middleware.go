@@ -1,0 +1,85 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/netip"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"billet/creator/auth"
+)
+
+// call is what the middleware knows of one request. It travels in the context.
+type call struct {
+	caller auth.Principal
+	// A caller without a token, who may only shorten, is known by address.
+	anonymous bool
+	visitor   netip.Addr
+	// status is set by an operation that writes its own answer, which huma does not see.
+	status int
+}
+
+type callKey struct{}
+
+func callOf(ctx context.Context) *call { return ctx.Value(callKey{}).(*call) }
+
+// middleware runs before every operation. It finds out who calls before it reads
+// a body, so that strangers cost nothing.
+func (a *api) middleware(ctx huma.Context, next func(huma.Context)) {
+	r, w := humago.Unwrap(ctx)
+	op, start := ctx.Operation(), time.Now()
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+
+	c := new(call)
+	// This is deferred because an export that is broken off leaves by a panic.
+	defer func() {
+		a.requests.WithLabelValues(op.OperationID, strconv.Itoa(c.status)).Inc()
+		a.latency.WithLabelValues(op.OperationID).Observe(time.Since(start).Seconds())
+	}()
+
+	err := a.identify(c, r, op)
+	if err == nil {
+		err = checkURL(r.URL)
+	}
+	if err == nil && op.RequestBody != nil && op.OperationID != importOperation {
+		var release func()
+		release, err = a.bufferBody(r, op.MaxBodyBytes)
+		defer release()
+	}
+	if err != nil {
+		p := a.problemOf(err)
+		c.status = p.Status
+		p.refuse(w, r)
+		return
+	}
+	ctx = huma.WithValue(ctx, callKey{}, c)
+	next(ctx)
+	c.status = cmp.Or(c.status, ctx.Status())
+}
+
+func (a *api) identify(c *call, r *http.Request, op *huma.Operation) (err error) {
+	if r.Header["Authorization"] == nil && op.OperationID == createOperation && a.Maker.Public {
+		// A page on another site must not use up its visitors' allowance.
+		if new(http.CrossOriginProtection).Check(r) == nil {
+			c.anonymous, c.visitor = true, a.proxies.VisitorOf(r)
+			return nil
+		}
+	}
+	c.caller, err = a.Authenticator.Authenticate(r.Context(), bearerToken(r))
+	return err
+}
+
+func bearerToken(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
+}

@@ -1,0 +1,99 @@
+package api
+
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"billet/client"
+	"billet/creator/links"
+	"billet/creator/stats"
+	"billet/internal/link"
+)
+
+// This file turns links into the client package's wire types and back. Settings
+// are matched by their JSON names, so a new one needs no code here.
+
+// createBody is a client.CreateRequest, which huma checks it against, decoded straight into link.Settings.
+type createBody struct {
+	link.Settings
+	Domain    string `json:"domain"`
+	Key       string `json:"key"`
+	KeyLength int    `json:"key_length"`
+	Reuse     *bool  `json:"reuse"`
+}
+
+func (createBody) Schema(r huma.Registry) *huma.Schema {
+	return r.Schema(reflect.TypeFor[client.CreateRequest](), true, "")
+}
+
+func (b createBody) request() links.Request {
+	return links.Request{Settings: b.Settings, Domain: b.Domain, Key: b.Key, KeyLength: b.KeyLength, NoReuse: b.Reuse != nil && !*b.Reuse}
+}
+
+// patchBody is the same for a client.Patch. A null clears its field.
+type patchBody struct{ patch links.Patch }
+
+func (patchBody) Schema(r huma.Registry) *huma.Schema {
+	return r.Schema(reflect.TypeFor[client.Patch](), true, "")
+}
+
+func (b *patchBody) UnmarshalJSON(data []byte) error {
+	var given map[string]json.RawMessage
+	if err := json.Unmarshal(data, &given); err != nil {
+		return err
+	}
+	var values struct {
+		link.Settings
+		Disabled bool `json:"disabled"`
+	}
+	if err := json.Unmarshal(data, &values); err != nil {
+		return err
+	}
+	b.patch.Values = values.Settings
+	for name := range given {
+		// huma and encoding/json accept a name in any case.
+		if strings.EqualFold(name, "disabled") {
+			b.patch.Disabled = &values.Disabled
+		}
+		for setting := range link.SettingFields() {
+			if strings.EqualFold(name, setting) {
+				b.patch.Fields = append(b.patch.Fields, setting)
+			}
+		}
+	}
+	return nil
+}
+
+func (a *api) wireLink(l stats.Counted) client.Link {
+	out := client.Link{
+		Key: l.Key, Domain: l.Domain, ShortURL: a.Site.Base.ShortURL(l.Ref), URL: l.URL, Title: l.Title,
+		Tags: append([]string{}, l.Tags...), RedirectStatus: l.Status, ForwardQuery: l.ForwardQuery,
+		StartsAt: timeOrNull(l.StartsAt), ExpiresAt: timeOrNull(l.ExpiresAt), Disabled: l.Disabled != link.Enabled,
+		State: string(a.Site.State(l.Link)), Clicks: l.Clicks, Owner: l.Owner, CreatedBy: l.CreatedBy,
+		CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, Version: l.Version,
+	}
+	if options := link.EncodeOptions(l.Options); options != "" {
+		_ = json.Unmarshal([]byte(options), &out) // a test holds client.Link to the same types
+	}
+	return out
+}
+
+func timeOrNull(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return &t
+}
+
+// wireAll never returns nil, which JSON would write as null.
+func wireAll[Stored, Wire any](values []Stored, wire func(Stored) Wire) []Wire {
+	out := make([]Wire, len(values))
+	for i, v := range values {
+		out[i] = wire(v)
+	}
+	return out
+}

@@ -1,0 +1,96 @@
+// Package auth owns who a caller is and what they may do: tokens, the web UI's
+// sessions, permissions and rate limits.
+package auth
+
+import (
+	"context"
+	"strings"
+
+	"billet/creator/audit"
+	"billet/internal/link"
+)
+
+// MaxOwnerLength is the most characters in an owner's name.
+const MaxOwnerLength = 100
+
+// Principal is a caller whose identity has been checked, by a token or by a
+// session. The zero Principal is nobody, and may do nothing.
+type Principal struct {
+	ID        string // of the token; it is stored as the maker of whatever the caller creates
+	Owner     string // the team or service whose links the caller works on
+	Role      link.Role
+	RateLimit *link.Rate // nil for the creator's default
+
+	// These are set only for a stored token, which can be revoked.
+	tokenHash     []byte
+	authenticator *Authenticator
+}
+
+// Public is the caller on whose behalf visitors without a token make links. It
+// has no rate limit of its own, because each visitor's address has one.
+func Public() Principal {
+	return Principal{ID: "public", Owner: "public", Role: link.Member, RateLimit: &link.Rate{}}
+}
+
+// SignedIn reports whether p is somebody.
+func (p Principal) SignedIn() bool { return p.ID != "" }
+
+// IsAdmin reports whether p may do anything, to any owner's links.
+func (p Principal) IsAdmin() bool { return p.Role == link.Admin }
+
+// Actor is p as the audit log names it.
+func (p Principal) Actor() audit.Actor { return audit.Actor{TokenID: p.ID, Owner: p.Owner} }
+
+// CheckStillValid refuses a caller whose token has been revoked since the request began.
+func (p Principal) CheckStillValid(ctx context.Context) error {
+	if p.authenticator == nil {
+		return nil
+	}
+	current, err := p.authenticator.lookUp(ctx, p.ID)
+	if err == nil && !current.SignedIn() {
+		return errWrongToken()
+	}
+	return err
+}
+
+// RequireAdmin refuses everyone but admins.
+func (p Principal) RequireAdmin() error {
+	if !p.IsAdmin() {
+		return link.Refuse(link.Forbidden, "", "only an admin may do this")
+	}
+	return nil
+}
+
+// RequireWriter refuses everyone but admins and members.
+func (p Principal) RequireWriter() error {
+	if !p.IsAdmin() && p.Role != link.Member {
+		return link.Refuse(link.Forbidden, "", "this token may only read")
+	}
+	return nil
+}
+
+// MayRead is false for another owner's link, which then does not exist for the caller.
+func (p Principal) MayRead(l link.Link) bool { return p.IsAdmin() || p.Owner == l.Owner }
+
+// LockedOutOf reports whether an admin has disabled l, and p is no admin.
+func (p Principal) LockedOutOf(l link.Link) bool {
+	return l.Disabled == link.DisabledByAdmin && !p.IsAdmin()
+}
+
+// MayEdit tells a transport whether to offer the caller an edit of l.
+func (p Principal) MayEdit(l link.Link) bool {
+	return p.MayRead(l) && p.RequireWriter() == nil && !p.LockedOutOf(l)
+}
+
+// Scope says whose links p gets when asking for an owner's. With no owner named,
+// an admin gets the empty scope, which is the whole site, and others get their own.
+func (p Principal) Scope(owner string) (string, error) {
+	owner = strings.TrimSpace(owner)
+	switch {
+	case p.IsAdmin():
+		return owner, link.CheckLength("owner", owner, MaxOwnerLength)
+	case owner != "" && owner != p.Owner:
+		return "", link.Refuse(link.Forbidden, "owner", "only an admin may see another owner's links")
+	}
+	return p.Owner, nil
+}

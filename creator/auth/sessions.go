@@ -1,0 +1,91 @@
+package auth
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"billet/internal/link"
+)
+
+// Purpose says what a signed credential is for. It is part of the signature, so
+// a credential of one purpose cannot be used for another.
+type Purpose string
+
+// The purposes.
+const (
+	// Session is what a signed-in browser holds in its cookie.
+	Session Purpose = "session"
+	// Invitation can be exchanged for a Session. It is short-lived, since it is printed.
+	Invitation Purpose = "invitation"
+)
+
+// Lifetime is how long a credential of this purpose lasts.
+func (p Purpose) Lifetime() time.Duration {
+	if p == Invitation {
+		return 15 * time.Minute
+	}
+	return 14 * 24 * time.Hour
+}
+
+// Sessions issues and verifies credentials of the form TOKEN-ID.EXPIRY.SIGNATURE.
+// Nothing is stored for one, so it works on every creator, and it ends when its
+// token is revoked.
+type Sessions struct {
+	authenticator *Authenticator
+	signingKey    [32]byte
+}
+
+// NewSessions signs with a key that every creator shares.
+func NewSessions(authenticator *Authenticator, signingKey [32]byte) *Sessions {
+	return &Sessions{authenticator, signingKey}
+}
+
+// Issue makes a credential for a caller.
+func (s *Sessions) Issue(purpose Purpose, caller Principal) string {
+	return s.sign(purpose, caller, time.Now().Add(purpose.Lifetime()).Unix())
+}
+
+// Verify says whose credential this is.
+func (s *Sessions) Verify(ctx context.Context, purpose Purpose, credential string) (Principal, error) {
+	ended := link.Refuse(link.Unauthorized, "", "this sign-in has expired, or its token was revoked")
+	id, rest, _ := strings.Cut(credential, ".")
+	seconds, _, _ := strings.Cut(rest, ".")
+	expires, _ := strconv.ParseInt(seconds, 10, 64) // 0, and so expired, if it is not a number
+	if time.Now().Unix() >= expires {
+		return Principal{}, ended
+	}
+	holder, err := s.holderOf(ctx, id)
+	if err != nil {
+		return Principal{}, err
+	}
+	if !holder.SignedIn() || !hmac.Equal([]byte(credential), []byte(s.sign(purpose, holder, expires))) {
+		return Principal{}, ended
+	}
+	return holder, nil
+}
+
+// holderOf returns the zero Principal for an id that names no token.
+func (s *Sessions) holderOf(ctx context.Context, id string) (Principal, error) {
+	if id == firstAdminID && s.authenticator.adminToken != "" {
+		return FirstAdmin(), nil
+	}
+	if _, wellFormed := link.ParseBase62(id); !wellFormed {
+		return Principal{}, nil
+	}
+	return s.authenticator.lookUp(ctx, id)
+}
+
+// sign includes the first admin's token, so that changing it ends every session.
+// It is also the one secret that is not in the store, which a redirector may read.
+func (s *Sessions) sign(purpose Purpose, holder Principal, expires int64) string {
+	claims := fmt.Sprintf("%s.%d", holder.ID, expires)
+	mac := hmac.New(sha256.New, s.signingKey[:])
+	fmt.Fprintf(mac, "%s.%s.%x.%x", purpose, claims, holder.tokenHash, hashSecret(s.authenticator.adminToken))
+	return claims + "." + base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:18])
+}

@@ -1,0 +1,251 @@
+package bulk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"iter"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"billet/creator/admission"
+	"billet/creator/audit"
+	"billet/creator/auth"
+	"billet/creator/links"
+	"billet/creator/site"
+	"billet/internal/backoff"
+	"billet/internal/clicks"
+	"billet/internal/link"
+	"billet/internal/store"
+	"billet/internal/transfer"
+)
+
+const (
+	// maxUnreported is how many rows may be begun and not yet reported.
+	maxUnreported = 1024
+	// maxRetryWait is the longest that a row waits for its rate limit. One that would wait longer fails.
+	maxRetryWait = time.Minute
+)
+
+// ImportStore is what an import needs beside what links.Maker has.
+type ImportStore interface {
+	store.Records
+	store.NoticeWriter
+	store.Clicks
+}
+
+// Importer reads links from a file.
+type Importer struct {
+	Store     ImportStore
+	Maker     *links.Maker
+	Site      *site.View
+	Queue     *admission.Queue
+	Transfers *admission.Transfers
+	Audit     *audit.Log
+}
+
+// ImportOptions are a caller's choices. Each may be empty.
+type ImportOptions struct {
+	Owner     string // of every link, whatever the file says
+	DryRun    bool
+	DateOrder string
+	Zone      string // of the times that name none
+}
+
+// importRun is one import. Its records are prepared in the file's order, worked
+// on concurrently, and reported in the file's order again.
+type importRun struct {
+	*Importer
+	caller  auth.Principal
+	options ImportOptions
+
+	bytesRead   atomic.Int64
+	overviews   clicks.RestoredOverviews
+	planned     plannedWrites // in a dry run
+	recordCount recordCounts
+
+	// These need no lock. Only preparing uses them, and a job that preparing waits for.
+	addedDomains map[string]bool
+	perMinute    minuteCounts
+}
+
+// job is the work on one record.
+type job struct {
+	Outcome
+	host string // that the file names for a link
+	// name identifies the row that the job writes. Jobs with the same name run one
+	// after the other, so that the file's first row wins.
+	name  link.Digest
+	work  func(context.Context) error // nil if there is nothing to do
+	alone bool                        // no later record is prepared until it is done
+	fault error                       // stops the whole import
+	done  chan struct{}
+}
+
+// Import reads a file of links, and makes those that are not there yet. A bad row
+// is an Outcome. An error means that the rest of the file was not tried.
+func (im *Importer) Import(ctx context.Context, caller auth.Principal, file io.Reader, o ImportOptions, watcher ImportWatcher) (ImportSummary, error) {
+	r := &importRun{Importer: im, caller: caller, options: o, addedDomains: map[string]bool{}}
+	reading, err := r.checkOptions()
+	if err != nil {
+		return ImportSummary{}, err
+	}
+	end, err := im.Transfers.Begin(caller.Owner)
+	if err != nil {
+		return ImportSummary{}, err
+	}
+	defer end()
+
+	working, stop := context.WithCancel(ctx)
+	defer stop()
+	report := &reporter{run: r, watcher: watcher, stop: stop, hostIndex: map[string]int{}}
+	jobs := make(chan *job, maxUnreported)
+	var reporting sync.WaitGroup
+	reporting.Go(func() { report.reportAll(working, jobs) })
+	readErr := r.runJobs(working, transfer.Read(countingReader{file, &r.bytesRead}, reading), jobs)
+	close(jobs)
+	reporting.Wait()
+
+	// The links are made, so their clicks belong in the overview even if the caller has left.
+	ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), admission.WorkTimeout)
+	defer cancel()
+	flushErr := r.overviews.Flush(ending, im.Store)
+	waitErr := r.waitForRedirectors(ctx, report.lastDomainAdded)
+	return report.finalSummary(), cmp.Or(report.err, readErr, flushErr, waitErr)
+}
+
+// checkOptions also says how the file is to be read.
+func (r *importRun) checkOptions() (reading transfer.Options, err error) {
+	if err := r.caller.RequireWriter(); err != nil {
+		return reading, err
+	}
+	if r.options.Owner != "" {
+		if r.options.Owner, err = r.checkOwner(r.options.Owner); err != nil {
+			return reading, err
+		}
+	}
+	reading = transfer.Options{DateOrder: transfer.DateOrder(r.options.DateOrder), Prefix: r.Site.Base.Prefix("")}
+	if !slices.Contains([]transfer.DateOrder{"", transfer.DayFirst, transfer.MonthFirst, transfer.YearFirst}, reading.DateOrder) {
+		return reading, link.Refuse(link.Invalid, "date_order", "must be dmy, mdy or ymd")
+	}
+	reading.Zone, err = clicks.ParseZone(r.options.Zone)
+	return reading, err
+}
+
+// checkOwner refuses an owner for whom the caller may not make links.
+func (r *importRun) checkOwner(owner string) (string, error) {
+	owner = strings.TrimSpace(owner)
+	if owner != r.caller.Owner && !r.caller.IsAdmin() {
+		return "", link.Refuse(link.Forbidden, "owner", "only an admin may import for another owner; to take the links as your own, set the owner to %q", r.caller.Owner)
+	}
+	return link.CheckName("owner", owner, auth.MaxOwnerLength)
+}
+
+// runJobs starts a job for each record, sends it to be reported, and returns once they are all done.
+func (r *importRun) runJobs(ctx context.Context, records iter.Seq2[transfer.Record, error], toReport chan<- *job) error {
+	var running errgroup.Group
+	running.SetLimit(r.Queue.BulkWorkers())
+	defer func() { _ = running.Wait() }() // each job keeps its own error
+	historyMemory := semaphore.NewWeighted(transfer.MaxHistory)
+	var latestByName sync.Map // the last job with each name, until it is done
+	for record, readErr := range records {
+		if err := cmp.Or(ctx.Err(), readErr); err != nil {
+			return err
+		}
+		j := &job{Outcome: Outcome{Record: record}, done: make(chan struct{})}
+		err := r.prepare(j)
+		if err != nil || j.work == nil {
+			j.finish(err)
+			toReport <- j
+			continue
+		}
+		var historySize int64
+		if j.Link != nil {
+			historySize = int64(j.Link.HistoryBytes)
+		}
+		if err := historyMemory.Acquire(ctx, historySize); err != nil {
+			return err
+		}
+		previous, _ := latestByName.Swap(j.name, j)
+		toReport <- j
+		running.Go(func() error {
+			if previous != nil {
+				<-previous.(*job).done
+			}
+			j.finish(r.workWithRetries(ctx, j))
+			historyMemory.Release(historySize)
+			latestByName.CompareAndDelete(j.name, j)
+			return nil
+		})
+		if j.alone {
+			<-j.done
+		}
+	}
+	return nil
+}
+
+// prepare checks a record, and gives its job the work that needs the store.
+func (r *importRun) prepare(j *job) error {
+	switch {
+	case j.Err != nil, j.Note != "":
+		return nil
+	case j.Link != nil:
+		return r.prepareLink(j)
+	case !r.caller.IsAdmin():
+		return link.Refuse(link.Forbidden, "", "only an admin may import tokens, domains and blocks")
+	case j.Token != nil:
+		return r.prepareToken(j)
+	case j.Domain != nil:
+		return r.prepareDomain(j)
+	}
+	return r.prepareBlock(j)
+}
+
+// workWithRetries waits out a rate limit or a busy creator, as a client would.
+func (r *importRun) workWithRetries(ctx context.Context, j *job) error {
+	for ctx.Err() == nil {
+		err := r.Queue.OnWorker(ctx, r.caller, j.work)
+		refusal, refused := errors.AsType[*link.Error](err)
+		temporary := refused && (refusal.Code == link.RateLimited || refusal.Code == link.Overloaded)
+		if !temporary || refusal.RetryAfter > maxRetryWait {
+			return err
+		}
+		_ = backoff.Sleep(ctx, refusal.RetryAfter) // the loop's condition sees why it failed
+	}
+	return ctx.Err()
+}
+
+// finish records how the job ended. A refusal fails this row alone. A revoked
+// token or a failing store would fail every other row too, and so is a fault.
+func (j *job) finish(err error) {
+	refusal, refused := errors.AsType[*link.Error](err)
+	if refused && refusal.Code != link.Unauthorized {
+		j.Err = refusal
+	} else {
+		j.fault = err
+	}
+	// The job may wait long to be reported, so it lets go of its memory now.
+	j.work = nil
+	if j.Link != nil {
+		j.Link.History = nil
+	}
+	close(j.done)
+}
+
+type countingReader struct {
+	io.Reader
+	count *atomic.Int64
+}
+
+func (r countingReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	r.count.Add(int64(n))
+	return n, err
+}

@@ -1,0 +1,166 @@
+package bulk
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"billet/creator/auth"
+	"billet/creator/links"
+	"billet/internal/clicks"
+	"billet/internal/link"
+)
+
+func (r *importRun) prepareLink(j *job) (err error) {
+	l := j.Link.Link
+	// An admin's backup comes back as it was, even what has been blocked or removed since.
+	restoring := j.Link.Native && r.caller.IsAdmin()
+	if j.host, l.Domain, err = r.domainFor(l.Domain, restoring); err != nil {
+		return err
+	}
+	if l.Owner, err = r.checkOwner(cmp.Or(r.options.Owner, l.Owner, r.caller.Owner)); err != nil {
+		return err
+	}
+	if l.URL, err = r.checkTarget(l, restoring); err != nil {
+		return err
+	}
+	imported, err := r.Maker.PrepareImport(r.caller, l)
+	if err != nil {
+		return err
+	}
+	if err := r.completeTimes(&imported.Link); err != nil {
+		return err
+	}
+	if err := r.completeAuthors(&imported.Link, restoring); err != nil {
+		return err
+	}
+	j.Link.URL = l.URL // the report shows the target as it is stored
+	j.Ref, j.name = imported.Link.Ref, imported.Name()
+	j.work = func(ctx context.Context) error {
+		if r.options.DryRun {
+			return r.planLink(ctx, j, imported)
+		}
+		return r.createLink(ctx, j, imported)
+	}
+	return nil
+}
+
+// domainFor keeps a link on the host that the file names if that is a domain
+// here, and otherwise gives it the default domain.
+func (r *importRun) domainFor(written string, restoring bool) (host, domain string, err error) {
+	if written == "" {
+		return "", "", nil
+	}
+	if host, err = link.CheckHost("domain", written); err != nil {
+		return "", "", err
+	}
+	stored, added := r.Site.Snapshot().Domain(host)
+	if r.addedDomains[host] || added && (restoring || !stored.Removed) {
+		return host, host, nil
+	}
+	return host, "", nil
+}
+
+func (r *importRun) checkTarget(l link.Link, restoring bool) (string, error) {
+	// A purged link has no target. It is imported so that its key stays taken.
+	if l.Deleted && l.URL == "" {
+		return "", nil
+	}
+	target, err := r.Site.Schemes.Target(l.URL)
+	if err != nil || restoring {
+		return target, err
+	}
+	return target, r.Site.AllowTarget(target)
+}
+
+// completeTimes checks the times that the file gives, and fills in the rest.
+func (r *importRun) completeTimes(l *link.Link) (err error) {
+	now := link.Now()
+	if l.CreatedAt, err = link.CheckTime("created_at", cmp.Or(l.CreatedAt, now)); err != nil {
+		return err
+	}
+	// A time that was saved without its zone can seem up to 14 hours ahead.
+	if l.CreatedAt.After(now.Add(24 * time.Hour)) {
+		return link.Refuse(link.Invalid, "created_at", "%s lies in the future", l.CreatedAt.Format(time.DateOnly))
+	}
+	if l.UpdatedAt, err = link.CheckTime("updated_at", cmp.Or(l.UpdatedAt, l.CreatedAt)); err != nil {
+		return err
+	}
+	if l.CreatedAt.After(now) || !r.perMinute.add(l.CreatedAt) {
+		l.ListedAt = now
+	}
+	return nil
+}
+
+// completeAuthors lets only an admin's file say who made a link, or that an admin disabled it.
+func (r *importRun) completeAuthors(l *link.Link, restoring bool) error {
+	if !restoring || l.CreatedBy == "" {
+		l.CreatedBy = r.caller.ID
+	}
+	if l.Disabled == link.DisabledByAdmin && !r.caller.IsAdmin() {
+		l.Disabled = link.DisabledByOwner
+	}
+	return auth.CheckCreatedBy(l.CreatedBy)
+}
+
+func (r *importRun) createLink(ctx context.Context, j *job, imported *links.Import) error {
+	// The clicks are written first, under the new link's id. So a link that is
+	// there has them all, and those of a try that was cut short are never seen.
+	result, err := imported.Create(ctx, func(id link.ID) error { return clicks.Restore(ctx, r.Store, id, j.Link.History) })
+	if err != nil {
+		return err
+	}
+	j.Ref, j.Created = result.Ref, result.Created
+	if imported.Link.Key == "" {
+		return nil
+	}
+	// A member's file must not change the site's totals.
+	if result.Created && r.caller.IsAdmin() {
+		r.overviews.Add(result.Link, j.Link.History)
+	}
+	if err := j.compareWithStored(imported.Link, result.Link); err != nil {
+		return err
+	}
+	if j.Link.Reused {
+		return imported.ClaimForReuse(ctx, result.Link)
+	}
+	return nil
+}
+
+// planLink is createLink for a dry run.
+func (r *importRun) planLink(ctx context.Context, j *job, imported *links.Import) error {
+	wanted := imported.Link
+	stored, err := imported.Existing(ctx)
+	switch {
+	case err != nil:
+		return err
+	case stored.Exists() && wanted.Key == "":
+		j.Ref = stored.Ref
+		return nil
+	case stored.Exists():
+		return j.compareWithStored(wanted, stored)
+	}
+	isNew, sameContent := r.planned.add(j.name, link.DigestOf(wanted.Owner, wanted.URL))
+	if !sameContent {
+		return errKeyTaken(wanted.Key)
+	}
+	j.Created = isNew
+	return nil
+}
+
+// compareWithStored refuses the row if its key holds some other link. A link that
+// was imported before still counts as the same after its target was edited.
+func (j *job) compareWithStored(wanted, stored link.Link) error {
+	same := stored.Owner == wanted.Owner && (stored.URL == wanted.URL || stored.RequestDigest == wanted.RequestDigest)
+	if !same {
+		return errKeyTaken(wanted.Key)
+	}
+	if stored.Deleted && !wanted.Deleted {
+		j.Warning = "this link was deleted here, and stays so"
+	}
+	return nil
+}
+
+func errKeyTaken(key string) error {
+	return link.Refuse(link.KeyTaken, "key", "%q is taken by another link, which is left as it is", key)
+}

@@ -1,0 +1,130 @@
+package bulk
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"time"
+
+	"billet/creator/audit"
+	"billet/creator/auth"
+	"billet/creator/site"
+	"billet/internal/backoff"
+	"billet/internal/feed"
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// This file imports what a backup has beside links: tokens, domains and blocks.
+
+func (r *importRun) prepareToken(j *job) error {
+	token, err := auth.CheckExportedToken(*j.Token)
+	if err != nil {
+		return err
+	}
+	j.name = link.DigestOf("token", token.ID)
+	j.work = func(ctx context.Context) error {
+		stored, written, err := addRecord(ctx, r, j, store.Tokens, token, link.MaxTokens)
+		if err != nil {
+			return err
+		}
+		if !bytes.Equal(stored.Hash, token.Hash) {
+			return link.Refuse(link.KeyTaken, "id", "%s is another token's", token.ID)
+		}
+		if written {
+			r.Audit.Token(ctx, r.caller.Actor(), audit.TokenCreated, token)
+		}
+		return nil
+	}
+	return nil
+}
+
+func (r *importRun) prepareDomain(j *job) (err error) {
+	domain := *j.Domain
+	if domain.Host, err = link.CheckHost("host", domain.Host); err != nil {
+		return err
+	}
+	if err := auth.CheckCreatedBy(domain.CreatedBy); err != nil {
+		return err
+	}
+	if domain.Host == r.Site.Base.Host() {
+		j.Warning = domain.Host + " is the base URL's host here, so its links join the default domain's"
+		return nil
+	}
+	j.name = link.DigestOf("domain", domain.Host)
+	// The domain's links come next in the file, and preparing them needs to know whether it was added.
+	j.alone = true
+	j.work = func(ctx context.Context) error {
+		_, written, err := addRecord(ctx, r, j, store.Domains, domain, link.MaxDomains)
+		if err != nil {
+			return err
+		}
+		if written {
+			r.Audit.Domain(ctx, r.caller.Actor(), audit.DomainAdded, domain.Host)
+		}
+		if err := r.publish(ctx, link.AboutDomain, domain.Host); err != nil {
+			return err
+		}
+		r.addedDomains[domain.Host] = true
+		return nil
+	}
+	return nil
+}
+
+func (r *importRun) prepareBlock(j *job) error {
+	block, err := site.CheckBlock(*j.Block)
+	if err != nil {
+		return err
+	}
+	if err := auth.CheckCreatedBy(block.CreatedBy); err != nil {
+		return err
+	}
+	j.name = link.DigestOf("block", block.Name())
+	j.work = func(ctx context.Context) error {
+		_, written, err := addRecord(ctx, r, j, store.Blocks, block, link.MaxBlocks)
+		if err != nil {
+			return err
+		}
+		if written {
+			r.Audit.Block(ctx, r.caller.Actor(), audit.BlockAdded, block)
+		}
+		return r.publish(ctx, link.AboutBlock, block.Name())
+	}
+	return nil
+}
+
+// addRecord writes a token, domain or block unless one has its name, and returns
+// the one that is stored. A dry run marks the job as Created, but writes nothing.
+func addRecord[T store.Record](ctx context.Context, r *importRun, j *job, set store.Set[T], record T, limit int) (stored T, written bool, err error) {
+	stored, err = set.Get(ctx, r.Store, record.Name())
+	if !errors.Is(err, store.ErrNotFound) {
+		return stored, false, err
+	}
+	if err := r.recordCount.reserve(ctx, r.Store, string(set), limit); err != nil {
+		return record, false, err
+	}
+	if r.options.DryRun {
+		j.Created, _ = r.planned.add(j.name, link.Digest{})
+		return record, false, nil
+	}
+	j.Created = true
+	stored, err = set.Add(ctx, r.Store, record)
+	return stored, true, err
+}
+
+// publish sends a notice even for a domain or block that was there, because an
+// earlier import may have died between its write and its notice.
+func (r *importRun) publish(ctx context.Context, subject link.Subject, name string) error {
+	if r.options.DryRun {
+		return nil
+	}
+	return r.Store.PublishNotice(ctx, link.NewNotice(subject, name))
+}
+
+// waitForRedirectors returns once they all know the last domain that was added, as site.Domains.Add does.
+func (r *importRun) waitForRedirectors(ctx context.Context, lastDomainAdded time.Time) error {
+	if lastDomainAdded.IsZero() || r.options.DryRun {
+		return nil
+	}
+	return backoff.Sleep(ctx, time.Until(lastDomainAdded.Add(feed.MaxLag)))
+}

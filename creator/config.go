@@ -1,0 +1,41 @@
+package creator
+
+import (
+	"unicode/utf8"
+
+	"billet/creator/links"
+	"billet/internal/link"
+)
+
+// Config is a creator's settings.
+type Config struct {
+	AdminToken      string         `env:"BILLET_ADMIN_TOKEN" secret:"" placeholder:"SECRET" help:"The first admin's token, 16 characters or more. serve makes one under --data."`
+	Keys            links.KeyStyle `env:"BILLET_KEYS" enum:"scrambled,sequential,hash" default:"scrambled" help:"How keys are made: scrambled, sequential or hash."`
+	AllowSchemes    []string       `name:"allow-scheme" env:"BILLET_ALLOW_SCHEME" type:"lines" placeholder:"SCHEME" help:"A scheme that targets may have beside http and https. Repeatable."`
+	Retention       link.Span      `env:"BILLET_RETENTION" placeholder:"SPAN" help:"The life of new links that name no expiry, such as 90d or 5y."`
+	RateLimit       link.Rate      `env:"BILLET_RATE_LIMIT" default:"6000/m" help:"Links that a token may create on this creator, unless it has its own limit; 0 for none."`
+	Public          bool           `env:"BILLET_PUBLIC" help:"Let anyone shorten without a token."`
+	PublicRateLimit link.Rate      `env:"BILLET_PUBLIC_RATE_LIMIT" default:"10/m" help:"Requests that one address, or IPv6 /64, may then make on this creator; 0 for no limit."`
+	Workers         int            `name:"write-workers" env:"BILLET_WRITE_WORKERS" placeholder:"N" help:"Writes worked on at once (default: 64, or 2048 on SQLite, where they share commits)."`
+	Queue           int            `name:"write-queue" env:"BILLET_WRITE_QUEUE" default:"1024" help:"Writes that may wait for a worker. Any more get 503."`
+}
+
+// Check finds what is wrong with the settings before anything is waited for.
+func (c Config) Check() error {
+	if c.AdminToken != "" && utf8.RuneCountInString(c.AdminToken) < 16 {
+		return link.Misconfigured("--admin-token must be 16 characters or more")
+	}
+	if c.Workers < 0 || c.Queue < 0 {
+		return link.Misconfigured("--write-workers and --write-queue must not be negative")
+	}
+	_, err := c.schemes()
+	return err
+}
+
+func (c Config) schemes() (link.Schemes, error) {
+	schemes, err := link.NewSchemes(c.AllowSchemes)
+	if err != nil {
+		return nil, link.Misconfigured("--allow-scheme %v", err)
+	}
+	return schemes, nil
+}

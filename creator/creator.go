@@ -1,0 +1,153 @@
+// Package creator is the role that makes and manages links, through the API and
+// the web UI. This package only wires up those below it, which hold the rules.
+//
+// Every error from those packages is either a *link.Error, which is meant for the
+// caller, or a fault that the transport logs.
+package creator
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"net/http"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"billet/creator/admission"
+	"billet/creator/api"
+	"billet/creator/audit"
+	"billet/creator/auth"
+	"billet/creator/bulk"
+	"billet/creator/links"
+	"billet/creator/search"
+	"billet/creator/site"
+	"billet/creator/stats"
+	"billet/creator/web"
+	"billet/internal/clicks"
+	"billet/internal/clientip"
+	"billet/internal/feed"
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// Creator is a creator's parts, wired together.
+type Creator struct {
+	Authenticator *auth.Authenticator
+	Sessions      *auth.Sessions
+	Tokens        *auth.Tokens
+	Site          *site.View
+	Domains       *site.Domains
+	Blocks        *site.Blocks
+	Stats         *stats.Reader
+	Index         *search.Index
+	Maker         *links.Maker
+	Editor        *links.Editor
+	Importer      *bulk.Importer
+	Exporter      *bulk.Exporter
+
+	stopSumming context.CancelFunc
+	summing     sync.WaitGroup
+}
+
+// New builds a Creator and starts its background work. Tickets may be nil if keys are hashes.
+func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets links.Tickets, log *slog.Logger, reg prometheus.Registerer) (*Creator, error) {
+	keySecret, err := loadSecret(ctx, s, "keys")
+	if err != nil {
+		return nil, err
+	}
+	sessionSecret, err := loadSecret(ctx, s, "passes")
+	if err != nil {
+		return nil, err
+	}
+	view, err := followSite(ctx, cfg, base, s, log, reg)
+	if err != nil {
+		return nil, err
+	}
+	queue := admission.NewQueue(cmp.Or(cfg.Workers, s.Writers()), cfg.Queue, reg)
+	transfers := new(admission.Transfers)
+	auditLog := audit.New(log, reg)
+
+	c := &Creator{Site: view}
+	c.Authenticator = auth.NewAuthenticator(s, cfg.AdminToken)
+	c.Sessions = auth.NewSessions(c.Authenticator, sessionSecret)
+	c.Tokens = &auth.Tokens{Store: s, Authenticator: c.Authenticator, Queue: queue, Audit: auditLog}
+	c.Domains = &site.Domains{Store: s, View: view, Queue: queue, Audit: auditLog}
+	c.Blocks = &site.Blocks{Store: s, View: view, Queue: queue, Audit: auditLog}
+	c.Stats = &stats.Reader{Store: s, Clicks: clicks.NewReader(s)}
+	c.Index = &search.Index{Store: s, Site: view, Stats: c.Stats}
+	shared := &links.Shared{Store: s, Site: view, Index: c.Index, Stats: c.Stats, Queue: queue, Audit: auditLog}
+	c.Editor = &links.Editor{Shared: shared}
+	c.Maker = &links.Maker{
+		Shared: shared, Retention: cfg.Retention, Public: cfg.Public,
+		Keys:        links.NewKeyGenerator(cfg.Keys, keySecret, tickets, log, reg),
+		RateLimiter: auth.NewRateLimiter(cfg.RateLimit, cfg.PublicRateLimit),
+	}
+	c.Importer = &bulk.Importer{Store: s, Maker: c.Maker, Site: view, Queue: queue, Transfers: transfers, Audit: auditLog}
+	c.Exporter = &bulk.Exporter{Store: s, Base: base, Index: c.Index, Stats: c.Stats, Transfers: transfers}
+
+	ctx, c.stopSumming = context.WithCancel(context.WithoutCancel(ctx))
+	c.summing.Go(func() { clicks.KeepSumming(ctx, s, log) })
+	return c, nil
+}
+
+// Handlers builds the two transports: the JSON API and the web UI.
+func (c *Creator) Handlers(proxies clientip.Proxies, log *slog.Logger, reg prometheus.Registerer) (apiHandler, webHandler http.Handler) {
+	apiHandler, reference := api.Handler(api.Services{
+		Authenticator: c.Authenticator, Tokens: c.Tokens, Site: c.Site, Domains: c.Domains, Blocks: c.Blocks,
+		Stats: c.Stats, Index: c.Index, Maker: c.Maker, Editor: c.Editor, Importer: c.Importer, Exporter: c.Exporter,
+	}, proxies, log, reg)
+	webHandler = web.Handler(web.Services{
+		Authenticator: c.Authenticator, Sessions: c.Sessions, Tokens: c.Tokens, Site: c.Site, Domains: c.Domains, Blocks: c.Blocks,
+		Stats: c.Stats, Index: c.Index, Maker: c.Maker, Editor: c.Editor, Importer: c.Importer, Exporter: c.Exporter,
+	}, reference, proxies, log)
+	return apiHandler, webHandler
+}
+
+// Ready fails while the store does not answer.
+func (c *Creator) Ready() error {
+	if c.Site.Follower.Failing() {
+		return errors.New("the store does not answer")
+	}
+	return nil
+}
+
+// Close stops the background work. The listener must have stopped.
+func (c *Creator) Close() error {
+	c.stopSumming()
+	c.summing.Wait()
+	c.Authenticator.Close()
+	c.Maker.RateLimiter.Close()
+	return c.Site.Follower.Close()
+}
+
+// followSite loads the domains and blocks, and starts following their changes.
+func followSite(ctx context.Context, cfg Config, base link.Base, s store.Reader, log *slog.Logger, reg prometheus.Registerer) (*site.View, error) {
+	schemes, err := cfg.schemes()
+	if err != nil {
+		return nil, err
+	}
+	follower, err := feed.Start(ctx, s, nil, log, prometheus.WrapRegistererWith(prometheus.Labels{"follower": "creator"}, reg))
+	if err != nil {
+		return nil, err
+	}
+	view := &site.View{Base: base, Schemes: schemes, Follower: follower}
+	if _, added := view.Snapshot().Domain(base.Host()); added {
+		// Redirectors would look for the default domain's links among that domain's.
+		return nil, errors.Join(link.Misconfigured("%s was added as a domain, so it cannot be the host of --base-url", base.Host()), follower.Close())
+	}
+	return view, nil
+}
+
+// loadSecret returns the random value that all creators share for a purpose. The first one to start makes it.
+func loadSecret(ctx context.Context, s store.Records, purpose string) (value [32]byte, err error) {
+	secret, err := store.Secrets.Get(ctx, s, purpose)
+	if errors.Is(err, store.ErrNotFound) {
+		_, _ = rand.Read(value[:]) // never fails
+		secret, err = store.Secrets.Add(ctx, s, store.Secret{Purpose: purpose, Value: value[:]})
+	}
+	copy(value[:], secret.Value)
+	return value, err
+}

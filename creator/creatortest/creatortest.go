@@ -1,0 +1,120 @@
+// Package creatortest starts a whole creator on SQLite inside a test, so that the
+// tests of its packages use their real neighbours in place of mocks.
+package creatortest
+
+import (
+	"errors"
+	"log/slog"
+	"net/http"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"billet/creator"
+	"billet/creator/auth"
+	"billet/creator/links"
+	"billet/creator/search"
+	"billet/creator/stats"
+	"billet/internal/link"
+	"billet/internal/store/storetest"
+)
+
+// AdminToken is the first admin's token.
+const AdminToken = "the-first-admins-token"
+
+// ErrCrash is for a Store.Hook that plays a creator's death.
+var ErrCrash = errors.New("the creator died here")
+
+// Admin is a caller who may do anything.
+func Admin() auth.Principal { return auth.Principal{ID: "a", Owner: "admin", Role: link.Admin} }
+
+// Member is a caller who manages the links of the owner "shop".
+func Member() auth.Principal { return auth.Principal{ID: "m", Owner: "shop", Role: link.Member} }
+
+// To is the plainest request for a link to url.
+func To(url string) links.Request { return links.Request{Settings: link.Settings{URL: url}} }
+
+// Keys is a change to the configuration that sets the style of keys.
+func Keys(style links.KeyStyle) func(*creator.Config) {
+	return func(c *creator.Config) { c.Keys = style }
+}
+
+// Harness is a test and its creator, whose base URL is https://sho.rt.
+type Harness struct {
+	*testing.T
+	*creator.Creator
+	DB *Store
+}
+
+// New starts a creator on an empty store, for as long as the test lasts.
+func New(t *testing.T, changes ...func(*creator.Config)) Harness {
+	return Harness{T: t, DB: &Store{Store: storetest.SQLite(t)}}.Another(changes...)
+}
+
+// Another starts one more creator on the same store.
+func (h Harness) Another(changes ...func(*creator.Config)) Harness {
+	cfg := creator.Config{AdminToken: AdminToken, Keys: links.Scrambled, Workers: 8, Queue: 100}
+	for _, change := range changes {
+		change(&cfg)
+	}
+	base, err := link.ParseBase("https://sho.rt")
+	h.Check(err)
+	c, err := creator.New(h.Context(), cfg, base, h.DB, h.DB, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+	h.Check(err)
+	h.Cleanup(func() { h.Check(c.Close()) })
+	return Harness{h.T, c, h.DB}
+}
+
+// Transports returns the creator's API and web UI.
+func (h Harness) Transports() (apiHandler, webHandler http.Handler) {
+	return h.Handlers(nil, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+}
+
+// Check ends the test if there is an error.
+func (h Harness) Check(err error) {
+	h.Helper()
+	if err != nil {
+		h.Fatal(err)
+	}
+}
+
+// Refused ends the test unless err is a refusal with that code, which it returns.
+func (h Harness) Refused(code link.Code, err error) link.Error {
+	h.Helper()
+	refusal, ok := errors.AsType[*link.Error](err)
+	if !ok || refusal.Code != code {
+		h.Fatalf("got %v, want %s", err, code)
+	}
+	return *refusal
+}
+
+// Create makes a link as Member.
+func (h Harness) Create(req links.Request) links.Result {
+	h.Helper()
+	result, err := h.Maker.Create(h.Context(), Member(), req, "")
+	h.Check(err)
+	return result
+}
+
+// Get reads a link, named as by Ref.String, as Admin.
+func (h Harness) Get(name string) stats.Counted {
+	h.Helper()
+	l, err := h.Editor.Get(h.Context(), Admin(), link.ParseRef(name))
+	h.Check(err)
+	return l
+}
+
+// List reads every page of a list as Admin.
+func (h Harness) List(f search.Filter) (all []stats.Counted) {
+	h.Helper()
+	cursor := ""
+	for {
+		page, err := h.Index.List(h.Context(), Admin(), f, cursor, 0)
+		h.Check(err)
+		all = append(all, page.Links...)
+		if page.Next == "" {
+			return all
+		}
+		cursor = page.Next
+	}
+}

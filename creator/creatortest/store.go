@@ -1,0 +1,97 @@
+package creatortest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"billet/internal/link"
+	"billet/internal/store"
+	"billet/internal/store/sqlite"
+)
+
+// Store is the SQLite store, with a hook before each call that a create makes.
+type Store struct {
+	*sqlite.Store
+	mu sync.Mutex
+	// Calls names those calls, in order.
+	Calls []string
+	// Hook, unless nil, runs before each. Its error becomes the call's.
+	Hook func(call string) error
+	// Padding is how many more records of each kind there seem to be.
+	Padding map[string]int
+	// NoNotices makes polls for notices find none, without reading.
+	NoNotices atomic.Bool
+}
+
+// Notices implements store.NoticeReader.
+func (s *Store) Notices(ctx context.Context, from, to time.Time, limit int) ([]link.Notice, error) {
+	if s.NoNotices.Load() {
+		return nil, nil
+	}
+	return s.Store.Notices(ctx, from, to, limit)
+}
+
+// Records implements store.RecordReader.
+func (s *Store) Records(ctx context.Context, kind string) ([]string, error) {
+	bodies, err := s.Store.Records(ctx, kind)
+	for i := range s.Padding[kind] {
+		bodies = append(bodies, fmt.Sprintf(`{"id":"%d","host":"%[1]d.test"}`, i))
+	}
+	return bodies, err
+}
+
+func (s *Store) before(call string) error {
+	s.mu.Lock()
+	s.Calls = append(s.Calls, call)
+	hook := s.Hook
+	s.mu.Unlock()
+	if hook == nil {
+		return nil
+	}
+	return hook(call)
+}
+
+// Link implements store.LinkReader.
+func (s *Store) Link(ctx context.Context, ref link.Ref) (link.Link, error) {
+	if err := s.before("Link"); err != nil {
+		return link.Link{}, err
+	}
+	return s.Store.Link(ctx, ref)
+}
+
+// Claim implements store.Claims.
+func (s *Store) Claim(ctx context.Context, name link.Digest) (link.Claim, error) {
+	if err := s.before("Claim"); err != nil {
+		return link.Claim{}, err
+	}
+	return s.Store.Claim(ctx, name)
+}
+
+// PutClaim implements store.Claims.
+func (s *Store) PutClaim(ctx context.Context, c link.Claim) (link.Claim, error) {
+	if err := s.before("PutClaim"); err != nil {
+		return link.Claim{}, err
+	}
+	return s.Store.PutClaim(ctx, c)
+}
+
+// AddToIndex implements store.Index.
+func (s *Store) AddToIndex(ctx context.Context, e store.Entry, terms []store.Term) error {
+	if err := s.before("Index"); err != nil {
+		return err
+	}
+	return s.Store.AddToIndex(ctx, e, terms)
+}
+
+// PutLink implements store.Links.
+func (s *Store) PutLink(ctx context.Context, l link.Link) (link.Link, error) {
+	if err := s.before("PutLink"); err != nil {
+		return link.Link{}, err
+	}
+	stored, err := s.Store.PutLink(ctx, l)
+	return stored, errors.Join(err, s.before("PutLink's answer"))
+}

@@ -1,0 +1,77 @@
+// Package httpx owns what the creator's HTTP transports share: the status of each
+// refusal, logging faults, long uploads and downloads, and the API's reference.
+package httpx
+
+import (
+	"log/slog"
+	"net/http"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"billet/internal/link"
+)
+
+// StatusOf is the HTTP status of a refusal.
+func StatusOf(code link.Code) int {
+	switch code {
+	case link.Unauthorized:
+		return http.StatusUnauthorized
+	case link.Forbidden:
+		return http.StatusForbidden
+	case link.NotFound:
+		return http.StatusNotFound
+	case link.RequestTimeout:
+		return http.StatusRequestTimeout
+	case link.KeyTaken:
+		return http.StatusConflict
+	case link.VersionMismatch:
+		return http.StatusPreconditionFailed
+	case link.TooLarge:
+		return http.StatusRequestEntityTooLarge
+	case link.Invalid, link.OverLimit, link.TargetBlocked, link.IdempotencyKeyReused:
+		return http.StatusUnprocessableEntity
+	case link.RateLimited:
+		return http.StatusTooManyRequests
+	}
+	return http.StatusServiceUnavailable
+}
+
+// Wording is how one transport words refusals for its own reader.
+type Wording struct {
+	// Fields gives the transport's names for inputs that are not part of a link.
+	Fields map[string]string
+	// Advice is appended to a message that has the cause.
+	Advice map[link.Cause]string
+}
+
+// Apply returns a copy of refusal in the transport's words.
+func (w Wording) Apply(refusal *link.Error) *link.Error {
+	worded := *refusal
+	if name, renamed := w.Fields[refusal.Field]; renamed {
+		worded.Field = name
+	}
+	worded.Message += w.Advice[refusal.Cause]
+	return &worded
+}
+
+// FaultLog is where a fault stops: it is logged, and the caller sees no driver's text.
+type FaultLog struct {
+	log *slog.Logger
+	// An outage would otherwise log a line for each row of each batch.
+	sometimes rate.Sometimes
+}
+
+// NewFaultLog logs the first ten faults, and then one a second.
+func NewFaultLog(log *slog.Logger) *FaultLog {
+	return &FaultLog{log: log, sometimes: rate.Sometimes{First: 10, Interval: time.Second}}
+}
+
+// Refusal returns what the caller is told of err, and logs err if it is a fault.
+func (f *FaultLog) Refusal(err error) *link.Error {
+	refusal, fault := link.Refusal(err)
+	if fault {
+		f.sometimes.Do(func() { f.log.Error("request failed", "error", err) })
+	}
+	return refusal
+}

@@ -1,0 +1,142 @@
+package links
+
+import (
+	"context"
+	"time"
+
+	"billet/creator/audit"
+	"billet/creator/auth"
+	"billet/internal/link"
+)
+
+// creation is the work on one checked Request.
+type creation struct {
+	*Maker
+	req    Request
+	caller auth.Principal
+	owner  string      // the caller's, unless an admin imports for another
+	digest link.Digest // of req
+	// imported is the link that an import wants, but for its key and id. It is nil for a create.
+	imported *link.Link
+	charged  bool // against the caller's rate limit
+}
+
+func (m *Maker) newCreation(caller auth.Principal, req Request) (_ *creation, err error) {
+	if req.URL, err = m.Site.Schemes.Target(req.URL); err != nil {
+		return nil, err
+	}
+	if req, err = req.checked(m.Site); err != nil {
+		return nil, err
+	}
+	return &creation{Maker: m, req: req, caller: caller, owner: caller.Owner, digest: req.digest()}, nil
+}
+
+// run makes or finds the link. The claim's name is zero if the request has no idempotency key.
+func (c *creation) run(ctx context.Context, idempotencyClaim link.Digest) (result Result, err error) {
+	if idempotencyClaim != (link.Digest{}) {
+		result, err = c.createIdempotently(ctx, idempotencyClaim)
+	} else {
+		if err := c.checkAllowedNow(); err != nil {
+			return Result{}, err
+		}
+		result, err = c.findOrCreate(ctx, &link.Claim{LinkID: link.NewID()})
+	}
+	if err != nil || result.Created {
+		return result, err
+	}
+	result.Counted, err = c.Stats.Count(ctx, result.Link)
+	return result, err
+}
+
+// checkAllowedNow refuses what is wrong at this moment, and may not have been earlier.
+func (c *creation) checkAllowedNow() error {
+	if err := c.Site.AllowDomain(c.req.Domain); err != nil {
+		return err
+	}
+	if c.req.Window().State(time.Now()) == link.Expired {
+		return link.Refuse(link.Invalid, "expires_at", "lies in the past")
+	}
+	return c.Site.AllowTarget(c.req.URL)
+}
+
+// findOrCreate chooses among the three kinds of create. The claim is that of an
+// idempotency key, or else has no name and is never stored.
+func (c *creation) findOrCreate(ctx context.Context, claim *link.Claim) (Result, error) {
+	switch {
+	case c.req.Key != "":
+		return c.createWithCustomKey(ctx, claim.LinkID)
+	case c.req.NoReuse:
+		return c.createWithoutReuse(ctx, claim)
+	}
+	return c.reuseOrCreate(ctx)
+}
+
+// isSatisfiedBy reports whether l was made for the same request, and still does what that asked.
+func (c *creation) isSatisfiedBy(l link.Link) bool {
+	if l.RequestDigest != c.digest || l.Owner != c.owner || l.URL != c.req.URL {
+		return false
+	}
+	now := time.Now()
+	state := l.State(now)
+	// An imported link may be expired or disabled from the start.
+	if c.imported != nil && state == c.imported.State(now) {
+		return true
+	}
+	return state == link.Active || state == link.Scheduled && l.StartsAt.Equal(c.req.StartsAt)
+}
+
+// chargeOnce counts the new link against its caller's rate limit. Finding a link
+// that exists is free, so a batch that was cut short can be sent again whole.
+func (c *creation) chargeOnce() error {
+	if c.charged {
+		return nil
+	}
+	err := c.RateLimiter.Charge(c.caller)
+	c.charged = err == nil
+	return err
+}
+
+func (c *creation) refOf(key string) link.Ref { return link.Ref{Domain: c.req.Domain, Key: key} }
+
+// newLink is the first version of the requested link.
+func (c *creation) newLink(key string, id link.ID) link.Link {
+	if c.imported != nil {
+		l := *c.imported
+		l.Ref, l.ID, l.Version, l.WriteID = c.refOf(key), id, 1, link.NewID()
+		return l
+	}
+	now := link.Now()
+	l := link.Link{
+		Ref: c.refOf(key), Settings: c.req.Settings,
+		ID: id, Version: 1, WriteID: link.NewID(), RequestDigest: c.digest, Custom: c.req.Key != "",
+		Owner: c.owner, CreatedBy: c.caller.ID, CreatedAt: now, UpdatedAt: now,
+	}
+	if l.ExpiresAt.IsZero() && !c.Retention.IsZero() {
+		// A link that starts later still gets its whole life, as far as RFC 3339 can write.
+		start := link.FromMillis(max(now.UnixMilli(), l.Window().Starts))
+		if end := c.Retention.After(start); end.Year() <= 9999 {
+			l.ExpiresAt = end
+		}
+	}
+	return l
+}
+
+// writeLink indexes and writes a new link. If another writer got there first,
+// the result is that writer's row, and is not marked Created.
+func (c *creation) writeLink(ctx context.Context, l link.Link) (Result, error) {
+	if err := c.Index.Add(ctx, l); err != nil {
+		return Result{}, err
+	}
+	stored, err := c.Store.PutLink(ctx, l)
+	result := existing(stored)
+	if err != nil || stored.WriteID != l.WriteID {
+		return result, err
+	}
+	c.Audit.Link(ctx, c.caller.Actor(), audit.LinkCreated, l)
+	result.Created = true
+	return result, nil
+}
+
+func errLockedByAdmin() error {
+	return link.Refuse(link.Forbidden, "", "an admin disabled this link, so only an admin may enable, edit or make it again")
+}

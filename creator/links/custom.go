@@ -1,0 +1,99 @@
+package links
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"billet/creator/admission"
+	"billet/internal/backoff"
+	"billet/internal/feed"
+	"billet/internal/link"
+)
+
+// createWithCustomKey makes the link under the key that the caller chose, and
+// gives it id. The key's own row settles any race, so no claim is needed.
+func (c *creation) createWithCustomKey(ctx context.Context, id link.ID) (result Result, err error) {
+	ref := c.refOf(c.req.Key)
+	isDone := func() (done bool, err error) {
+		if result.Link, err = c.readLink(ctx, ref); err != nil {
+			return false, err
+		}
+		return c.judgeRow(result.Link, id)
+	}
+	var previousEnded time.Time // when the key's previous link was last changed
+	err = c.rowLocks.DoUnlessDone(ctx, linkLockName(ref), isDone, func() (err error) {
+		if err := c.checkLowerCaseKey(ctx, ref, func(l link.Link) bool { return c.checkReplaceable(l) == nil }); err != nil {
+			return err
+		}
+		if err := c.chargeOnce(); err != nil {
+			return err
+		}
+		for done := false; !done && err == nil; {
+			previousEnded = result.UpdatedAt
+			l := c.newLink(ref.Key, id)
+			l.Version = result.Version + 1
+			if result, err = c.writeLink(ctx, l); err != nil {
+				return err
+			}
+			done, err = c.judgeRow(result.Link, id)
+		}
+		return err
+	})
+	if err != nil || result.Version == 1 {
+		return result, err
+	}
+
+	// The key has had a link before, which redirectors may have cached.
+	if err := c.Store.PublishNotice(ctx, result.Notice()); err != nil {
+		return result, err
+	}
+	// One that has yet to hear of that link's end would still send visitors there.
+	if time.Since(previousEnded) < admission.WorkTimeout+feed.MaxLag {
+		return result, backoff.Sleep(ctx, feed.MaxLag)
+	}
+	return result, nil
+}
+
+// judgeRow looks at what is stored under the custom key. It returns true if that
+// answers the request, false if it may be written over, and otherwise a refusal.
+func (c *creation) judgeRow(row link.Link, id link.ID) (done bool, err error) {
+	switch {
+	case !row.Exists():
+		return false, nil
+	case row.ID == id, !c.req.NoReuse && c.isSatisfiedBy(row):
+		return true, nil
+	}
+	return false, c.checkReplaceable(row)
+}
+
+// checkReplaceable lets a key be used again once its link has ended, but never change hands.
+func (c *creation) checkReplaceable(l link.Link) error {
+	mine := c.caller.MayRead(l)
+	ended := l.Deleted || l.Window().State(time.Now()) == link.Expired
+	switch {
+	case mine && c.caller.LockedOutOf(l):
+		return errLockedByAdmin()
+	case mine && ended:
+		// Options that cannot be read may say that the link has not ended after all.
+		return l.CheckOptionsKnown()
+	}
+	return link.Refuse(link.KeyTaken, "key", "%q is taken", l.Key)
+}
+
+// checkLowerCaseKey refuses "Sale" while "sale" exists, unless mayShadow allows
+// it. Visitors who type "Sale" reach "sale" today, and the new key would take them.
+func (c *creation) checkLowerCaseKey(ctx context.Context, ref link.Ref, mayShadow func(link.Link) bool) error {
+	lower := link.Ref{Domain: ref.Domain, Key: strings.ToLower(ref.Key)}
+	if lower == ref {
+		return nil
+	}
+	l, err := c.readLink(ctx, lower)
+	if err != nil {
+		return err
+	}
+	if l.Exists() && !l.Generated() && !mayShadow(l) {
+		return link.Refuse(link.KeyTaken, "key", "%q differs only by case from %q, which is taken", ref.Key, lower.Key)
+	}
+	return nil
+}

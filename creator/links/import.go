@@ -1,0 +1,116 @@
+package links
+
+import (
+	"context"
+
+	"billet/creator/auth"
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// Import is one link from a file, on its way into the store. Unlike a create, it
+// keeps what the file says, such as the owner and the times, and it never writes
+// over a row, not even a deleted link's. Its methods run on a worker of the queue.
+type Import struct {
+	// Link is what will be stored. Its Key is empty if one will be generated.
+	Link     link.Link
+	creation creation
+}
+
+// PrepareImport checks l's settings, domain and key. The caller has checked its URL and owner.
+func (m *Maker) PrepareImport(caller auth.Principal, l link.Link) (*Import, error) {
+	req, err := Request{Settings: l.Settings, Domain: l.Domain, Key: l.Key}.checked(m.Site)
+	if err != nil {
+		return nil, err
+	}
+	i := &Import{Link: l}
+	i.creation = creation{Maker: m, req: req, caller: caller, owner: l.Owner, digest: req.digest(), imported: &i.Link}
+	i.Link.Settings, i.Link.Ref = req.Settings, i.creation.refOf(req.Key)
+	// Billet's own export has the digest of the request that first made the link.
+	if l.RequestDigest == (link.Digest{}) {
+		i.Link.RequestDigest = i.creation.digest
+	}
+	return i, nil
+}
+
+// Name is the same for two imports that would write the same row.
+func (i *Import) Name() link.Digest {
+	if i.Link.Key == "" {
+		return reuseClaimName(i.creation.owner, i.creation.digest)
+	}
+	return linkLockName(i.Link.Ref)
+}
+
+// Existing returns the link that Create would find, or the zero Link if Create
+// would make one. It writes nothing.
+func (i *Import) Existing(ctx context.Context) (link.Link, error) {
+	c := &i.creation
+	if i.Link.Key != "" {
+		l, err := c.readLink(ctx, i.Link.Ref)
+		if err != nil || l.Exists() {
+			return l, err
+		}
+		return link.Link{}, i.checkLowerCaseKey(ctx)
+	}
+	_, l, err := c.readReuseClaim(ctx)
+	if err != nil {
+		return link.Link{}, err
+	}
+	reusable, err := c.canReuse(l)
+	if !reusable {
+		return link.Link{}, err
+	}
+	return l, nil
+}
+
+// Create makes the link unless its key has a row, which it then returns whatever
+// that is. A link without a key is made as a create would make it, so that a
+// second import finds it. For one with a key, beforeWrite is told the new id.
+func (i *Import) Create(ctx context.Context, beforeWrite func(link.ID) error) (result Result, err error) {
+	c := &i.creation
+	if i.Link.Key == "" {
+		return c.reuseOrCreate(ctx)
+	}
+	isDone := func() (done bool, err error) {
+		result.Link, err = c.readLink(ctx, i.Link.Ref)
+		return result.Exists(), err
+	}
+	err = c.rowLocks.DoUnlessDone(ctx, i.Name(), isDone, func() (err error) {
+		if err := i.checkLowerCaseKey(ctx); err != nil {
+			return err
+		}
+		if err := c.chargeOnce(); err != nil {
+			return err
+		}
+		l := c.newLink(i.Link.Key, link.NewID())
+		if err := beforeWrite(l.ID); err != nil {
+			return err
+		}
+		result, err = c.writeLink(ctx, l)
+		return err
+	})
+	return result, err
+}
+
+// ClaimForReuse makes l the link that a repeat of its request finds, unless another already is.
+func (i *Import) ClaimForReuse(ctx context.Context, l link.Link) error {
+	return i.creation.claimForReuse(ctx, l)
+}
+
+// checkLowerCaseKey protects only other owners' keys. In another shortener, one
+// owner's aB1 and ab1 could be two links, and both must go on working.
+func (i *Import) checkLowerCaseKey(ctx context.Context) error {
+	if i.creation.caller.IsAdmin() {
+		return nil
+	}
+	return i.creation.checkLowerCaseKey(ctx, i.Link.Ref, i.creation.caller.MayRead)
+}
+
+// IsReused reports whether l is the link that a repeat of its request finds. An export records that.
+func IsReused(ctx context.Context, s store.Claims, l link.Link) (bool, error) {
+	if !l.Generated() {
+		return false, nil
+	}
+	claim, err := store.ZeroIfNotFound(s.Claim(ctx, reuseClaimName(l.Owner, l.RequestDigest)))
+	return claim.LinkID == l.ID, err
+}

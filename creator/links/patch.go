@@ -1,0 +1,93 @@
+package links
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"billet/creator/auth"
+	"billet/creator/site"
+	"billet/internal/link"
+)
+
+// Patch is an edit.
+type Patch struct {
+	// Fields names the settings to change, as in JSON, and Values has what they
+	// become. A zero value clears a setting.
+	Fields []string
+	Values link.Settings
+	// Disabled is nil to leave the link as it is.
+	Disabled *bool
+}
+
+// apply returns l with the edit made and checked.
+func (p Patch) apply(view *site.View, caller auth.Principal, l link.Link) (_ link.Link, err error) {
+	if caller.LockedOutOf(l) {
+		return l, errLockedByAdmin()
+	}
+	if slices.Contains(p.Fields, "url") {
+		if p.Values.URL, err = view.Schemes.Target(p.Values.URL); err != nil {
+			return l, err
+		}
+		// A link whose target has since been blocked can still have its other settings edited.
+		if p.Values.URL != l.URL {
+			if err := view.AllowTarget(p.Values.URL); err != nil {
+				return l, err
+			}
+		}
+	}
+	switch {
+	case p.Disabled == nil:
+	case !*p.Disabled:
+		l.Disabled = link.Enabled
+	case caller.IsAdmin():
+		l.Disabled = link.DisabledByAdmin
+	default:
+		l.Disabled = link.DisabledByOwner
+	}
+	l.Settings, err = l.With(p.Values, p.Fields).Checked()
+	return l, err
+}
+
+// describe is the text by which the retry of an edit is recognised. It goes into
+// a stored WriteID, and the retry may reach a creator of another version, so the
+// text of an edit that names no option must never change.
+func (p Patch) describe() (string, error) {
+	described := struct {
+		URL, Title          *string
+		Tags                *[]string
+		Status              *int
+		ForwardQuery        *bool
+		StartsAt, ExpiresAt *time.Time
+		Disabled            *bool
+		OptionNames         []string `json:",omitempty"`
+		Options             string   `json:",omitempty"`
+	}{Disabled: p.Disabled}
+	v := link.Settings{}.With(p.Values, p.Fields)
+	for _, name := range slices.Sorted(slices.Values(p.Fields)) {
+		switch name {
+		case "url":
+			described.URL = &v.URL
+		case "title":
+			described.Title = &v.Title
+		case "tags":
+			described.Tags = &v.Tags
+		case "redirect_status":
+			described.Status = &v.Status
+		case "forward_query":
+			described.ForwardQuery = &v.ForwardQuery
+		case "starts_at":
+			described.StartsAt = &v.StartsAt
+		case "expires_at":
+			described.ExpiresAt = &v.ExpiresAt
+		default:
+			described.OptionNames = append(described.OptionNames, name)
+			described.Options = link.EncodeOptions(v.Options)
+		}
+	}
+	text, err := json.Marshal(described)
+	if err != nil {
+		return "", link.Refuse(link.Invalid, "", "starts_at or expires_at has a year or an offset that RFC 3339 does not allow")
+	}
+	return string(text), nil
+}

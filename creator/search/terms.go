@@ -1,0 +1,91 @@
+package search
+
+import (
+	"encoding/base64"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// A term names one list in the index, such as that of a tag. Terms are stored, so
+// the way that an existing kind is made must never change.
+const (
+	termAll = "all"
+	// indexedWords is how many of a title's words can be searched for.
+	indexedWords = 8
+)
+
+// termsOf returns the lists that a link belongs in. Each term has one list for
+// the link's owner and one for the whole site.
+func termsOf(l link.Link) []store.Term {
+	texts := append([]string{termAll, urlTerm(l.URL)}, hostTerms(link.Split(l.URL).Host)...)
+	if l.Domain != "" {
+		// A key on the default domain needs no term, since its row can be read directly.
+		texts = append(texts, keyTerm(l.Key))
+	}
+	for _, tag := range l.Tags {
+		texts = append(texts, tagTerm(tag))
+	}
+	for _, word := range titleWords(l.Title) {
+		texts = append(texts, wordTerm(word))
+	}
+	slices.Sort(texts)
+	var terms []store.Term
+	for _, text := range slices.Compact(texts) {
+		terms = append(terms, store.Term{Scope: l.Owner, Text: text}, store.Term{Text: text})
+	}
+	return terms
+}
+
+func keyTerm(key string) string   { return "key:" + key }
+func tagTerm(tag string) string   { return "tag:" + fold(tag) }
+func wordTerm(word string) string { return "word:" + word }
+
+func urlTerm(target string) string {
+	digest := link.DigestOf(target)
+	return "url:" + base64.RawURLEncoding.EncodeToString(digest[:])
+}
+
+// hostTerms lists a host under its last two labels, so that a search finds
+// subdomains, and under its last three, so that example.co.uk is not lost among
+// all of co.uk. The narrower term comes last.
+func hostTerms(host string) []string {
+	const maxLabel = 63 // DNS's limit, which the URL standard does not enforce
+	if host == "" {
+		return nil
+	}
+	labels := strings.Split(host, ".")
+	term := func(n int) string {
+		suffix := strings.Join(labels[max(0, len(labels)-n):], ".")
+		return "host:" + suffix[:min(len(suffix), n*(maxLabel+1))]
+	}
+	if len(labels) < 3 || labels[len(labels)-3] == "www" {
+		return []string{term(2)}
+	}
+	return []string{term(2), term(3)}
+}
+
+// fold makes text compare equal whatever its case.
+func fold(text string) string { return cases.Fold().String(norm.NFC.String(text)) }
+
+func titleWords(title string) []string {
+	all := words(title)
+	return all[:min(len(all), indexedWords)]
+}
+
+func words(text string) []string {
+	const maxWord = 50
+	found := strings.FieldsFunc(fold(text), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) })
+	for i, word := range found {
+		if runes := []rune(word); len(runes) > maxWord {
+			found[i] = string(runes[:maxWord])
+		}
+	}
+	return found
+}

@@ -1,0 +1,125 @@
+package site
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"billet/creator/admission"
+	"billet/creator/audit"
+	"billet/creator/auth"
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+const (
+	maxPathPrefixBytes = 1000
+	maxReasonLength    = 500
+)
+
+// Blocks lets admins forbid targets, and allow them again.
+type Blocks struct {
+	Store Store
+	View  *View
+	Queue *admission.Queue
+	Audit *audit.Log
+}
+
+// Add refuses new links to a host, or to a path on it, and stops those that
+// exist. It reports whether the block is new.
+func (b *Blocks) Add(ctx context.Context, caller auth.Principal, host, pathPrefix, reason string) (block link.Block, added bool, err error) {
+	if err := caller.RequireAdmin(); err != nil {
+		return block, false, err
+	}
+	wanted, err := CheckBlock(link.Block{Host: host, PathPrefix: pathPrefix, Reason: reason, CreatedBy: caller.ID, CreatedAt: link.Now()})
+	if err != nil {
+		return block, false, err
+	}
+	err = b.Queue.Write(ctx, caller, func(ctx context.Context) (err error) {
+		if block, err = store.ZeroIfNotFound(store.Blocks.Get(ctx, b.Store, wanted.Name())); err != nil {
+			return err
+		}
+		added = block.Host == ""
+		if added {
+			if _, blocks := b.View.Snapshot().Counts(); blocks >= link.MaxBlocks {
+				return link.Refuse(link.OverLimit, "host", "the limit of %d blocks is reached", link.MaxBlocks)
+			}
+			if block, err = store.Blocks.Add(ctx, b.Store, wanted); err != nil {
+				return err
+			}
+			b.Audit.Block(ctx, caller.Actor(), audit.BlockAdded, block)
+		}
+		return b.View.publish(ctx, b.Store, link.AboutBlock, block.Name())
+	})
+	return block, added, err
+}
+
+// List returns the blocks by host and path.
+func (b *Blocks) List(ctx context.Context, caller auth.Principal) ([]link.Block, error) {
+	if err := caller.RequireAdmin(); err != nil {
+		return nil, err
+	}
+	blocks, err := store.Blocks.All(ctx, b.Store)
+	slices.SortFunc(blocks, func(x, y link.Block) int {
+		return cmp.Or(cmp.Compare(x.Host, y.Host), cmp.Compare(x.PathPrefix, y.PathPrefix))
+	})
+	return blocks, err
+}
+
+// Remove lets the links that a block stopped redirect again.
+func (b *Blocks) Remove(ctx context.Context, caller auth.Principal, id string) error {
+	if err := caller.RequireAdmin(); err != nil {
+		return err
+	}
+	return b.Queue.Write(ctx, caller, func(ctx context.Context) error {
+		block, err := store.ZeroIfNotFound(store.Blocks.Get(ctx, b.Store, id))
+		if err != nil {
+			return err
+		}
+		found := block.Host != ""
+		if found {
+			if err := store.Blocks.Delete(ctx, b.Store, id); err != nil {
+				return err
+			}
+			b.Audit.Block(ctx, caller.Actor(), audit.BlockRemoved, block)
+		}
+		if err := b.View.publish(ctx, b.Store, link.AboutBlock, id); err != nil {
+			return err
+		}
+		if !found {
+			return link.Refuse(link.NotFound, "", "there is no such block")
+		}
+		return nil
+	})
+}
+
+// CheckBlock returns a block as it is stored.
+func CheckBlock(b link.Block) (_ link.Block, err error) {
+	if b.Host, err = link.CheckHost("host", b.Host); err != nil {
+		return b, err
+	}
+	if b.PathPrefix, err = checkPathPrefix(b.PathPrefix); err != nil {
+		return b, err
+	}
+	return b, link.CheckLength("reason", b.Reason, maxReasonLength)
+}
+
+// checkPathPrefix writes a prefix as stored targets write their paths.
+func checkPathPrefix(prefix string) (string, error) {
+	if strings.Contains(prefix, "#") {
+		return "", link.Refuse(link.Invalid, "path_prefix", "cannot hold a fragment, which no server sees")
+	}
+	target, err := link.Schemes{}.Target("https://host/" + strings.TrimPrefix(strings.TrimSpace(prefix), "/"))
+	path := link.Split(target).Path
+	if err != nil || len(path) > maxPathPrefixBytes {
+		return "", link.Refuse(link.OverLimit, "path_prefix", "the limit is %d bytes once percent-encoded", maxPathPrefixBytes)
+	}
+	if path == "/" && strings.Trim(prefix, "/ ") != "" {
+		return "", link.Refuse(link.Invalid, "path_prefix", "reads as /; to block the whole host, leave it out")
+	}
+	if path == "/" {
+		return "", nil
+	}
+	return path, nil
+}

@@ -1,0 +1,110 @@
+package web
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"billet/internal/link"
+)
+
+// settingField is the control for one of a link's settings. Its Name is the setting's JSON name.
+type settingField struct {
+	field
+	onCreate bool // the shorten form has it too, and not only the link's page
+	show     func(link.Settings) string
+	read     func(typed string, into *link.Settings) error
+}
+
+// settingFields has a control for every setting, in the order of the forms. Times are in zone.
+func settingFields(zone *time.Location) []settingField {
+	return []settingField{
+		{
+			field: field{Name: "url", Label: "Long URL"}, onCreate: true,
+			show: func(s link.Settings) string { return s.URL },
+			read: func(typed string, s *link.Settings) error {
+				s.URL = typed
+				return nil
+			},
+		},
+		{
+			field: field{Name: "title", Label: "Title"}, onCreate: true,
+			// A browser makes these same changes, which must not look like the person's edit.
+			show: func(s link.Settings) string {
+				return strings.NewReplacer("\r", "", "\n", "", "\x00", "\ufffd").Replace(s.Title)
+			},
+			read: func(typed string, s *link.Settings) error {
+				s.Title = strings.TrimSpace(typed)
+				return nil
+			},
+		},
+		{
+			field: field{Name: "tags", Label: "Tags", Hint: "Separated by commas"}, onCreate: true,
+			show: func(s link.Settings) string { return strings.Join(s.Tags, ", ") },
+			read: func(typed string, s *link.Settings) error {
+				s.Tags = slices.DeleteFunc(strings.Split(typed, ","), func(tag string) bool { return strings.TrimSpace(tag) == "" })
+				return nil
+			},
+		},
+		{
+			field: timeField("starts_at", "Starts", zone),
+			show:  func(s link.Settings) string { return showTime(s.StartsAt, zone) },
+			read: func(typed string, s *link.Settings) (err error) {
+				s.StartsAt, err = readTime("starts_at", typed, zone)
+				return err
+			},
+		},
+		{
+			field: timeField("expires_at", "Expires", zone), onCreate: true,
+			show: func(s link.Settings) string { return showTime(s.ExpiresAt, zone) },
+			read: func(typed string, s *link.Settings) (err error) {
+				s.ExpiresAt, err = readTime("expires_at", typed, zone)
+				return err
+			},
+		},
+		{
+			field: field{Name: "redirect_status", Label: "Redirect", Options: []option{
+				{"302", "302, temporary"}, {"301", "301, permanent"}, {"307", "307, temporary"}, {"308", "308, permanent"},
+			}},
+			show: func(s link.Settings) string { return strconv.Itoa(s.Status) },
+			read: func(typed string, s *link.Settings) error {
+				s.Status, _ = strconv.Atoi(typed) // the default, if it is not a number
+				return nil
+			},
+		},
+		{
+			field: field{Name: "forward_query", Label: "A visitor's query", Options: []option{{"false", "Is dropped"}, {"true", "Is added to the long URL"}}},
+			show:  func(s link.Settings) string { return strconv.FormatBool(s.ForwardQuery) },
+			read: func(typed string, s *link.Settings) error {
+				s.ForwardQuery = typed == "true"
+				return nil
+			},
+		},
+	}
+}
+
+// localTime is the layout of a datetime-local control.
+const localTime = "2006-01-02T15:04"
+
+func timeField(name, label string, zone *time.Location) field {
+	return field{Name: name, Label: label, Type: "datetime-local", Hint: "In " + strings.ReplaceAll(zone.String(), "_", " ")}
+}
+
+func showTime(t time.Time, zone *time.Location) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.In(zone).Format(localTime)
+}
+
+func readTime(name, typed string, zone *time.Location) (time.Time, error) {
+	if typed == "" {
+		return time.Time{}, nil
+	}
+	t, err := time.ParseInLocation(localTime, typed, zone)
+	if err != nil {
+		return t, link.Refuse(link.Invalid, name, "must be a date and a time, such as 2030-12-31T18:00")
+	}
+	return t, nil
+}
