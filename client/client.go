@@ -1,8 +1,22 @@
-// Package client is the Go client of Billet's API, and holds its wire types. It
-// uses the standard library only.
+// Package client is the Go client of Billet's API, and owns the API's wire types.
+// It uses only the standard library.
 //
-// A call that meets a network error, a 429 or a passing 5xx is repeated, with
-// backoff and no sooner than Retry-After, in a way that cannot do its work twice.
+//	billet, err := client.New("http://127.0.0.1:8081", token)
+//	if err != nil {
+//		return err
+//	}
+//	shortURL, err := billet.Shorten(ctx, "https://example.com/a/long/path")
+//
+// # Errors
+//
+// When the server refuses a request, the error holds a [*Problem], which
+// [errors.As] finds. Its Code is stable, so a program can act on it.
+//
+// # Retries
+//
+// A call is retried after a network error, or the status 408, 429, 502, 503 or
+// 504. The pauses grow, and respect Retry-After; [WithRetryFor] limits their sum.
+// A retry never does a call's work twice.
 package client
 
 import (
@@ -12,8 +26,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
-	"net"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -24,33 +36,34 @@ import (
 
 // Client calls one Billet. It is safe for concurrent use.
 type Client struct {
-	api      string
+	apiURL   string
 	token    string
 	http     *http.Client
 	retryFor time.Duration
 }
 
-// Option adjusts a Client.
+// Option is a setting for [New].
 type Option func(*Client)
 
-// WithHTTPClient replaces the HTTP client, whose default gives a request 90 seconds.
+// WithHTTPClient replaces the HTTP client. The default one times a request out
+// after 90 seconds. Imports and exports ignore the client's timeout.
 func WithHTTPClient(h *http.Client) Option { return func(c *Client) { c.http = h } }
 
-// WithRetryFor bounds the time that one call spends waiting between its tries.
+// WithRetryFor limits the total time that one call waits between its attempts.
 // The default is 30 seconds, and 0 turns retries off.
 func WithRetryFor(d time.Duration) Option { return func(c *Client) { c.retryFor = d } }
 
-// New returns a client of the API at server, such as http://127.0.0.1:8081.
+// New returns a client of the API at server, such as http://127.0.0.1:8081. It
+// sends no request, so a wrong address or token shows only at the first call.
 func New(server, token string, options ...Option) (*Client, error) {
-	if u, err := url.Parse(server); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
+	if !isHTTPURL(server) {
 		return nil, fmt.Errorf("the server must be a URL such as http://127.0.0.1:8081, not %q", server)
 	}
-	c := &Client{api: strings.TrimRight(server, "/") + "/api/v1", token: token, retryFor: 30 * time.Second}
-	c.http = &http.Client{
-		Timeout:   90 * time.Second,
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, ForceAttemptHTTP2: true},
-		// Following a redirect would turn a write into a GET, and report success.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	c := &Client{
+		apiURL:   strings.TrimRight(server, "/") + "/api/v1",
+		token:    token,
+		http:     defaultHTTPClient(),
+		retryFor: 30 * time.Second,
 	}
 	for _, option := range options {
 		option(c)
@@ -58,57 +71,96 @@ func New(server, token string, options ...Option) (*Client, error) {
 	return c, nil
 }
 
-// call is one request to the API.
-type call struct {
-	method, path   string
-	body, answer   any     // for encoding/json
-	bytes          *[]byte // takes an answer that is not JSON
-	idempotencyKey string
-	ifVersion      int64
-	// targets are the URLs in body, whose bytes encoding/json would replace in silence.
-	targets []string
-	// unrepeatable calls are tried again only if they are known to have done nothing.
-	unrepeatable bool
-	// removes makes "not found" a success after a try that may have worked.
-	removes bool
+func isHTTPURL(text string) bool {
+	parsed, err := url.Parse(text)
+	return err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Host != ""
 }
 
+func defaultHTTPClient() *http.Client {
+	return &http.Client{
+		Timeout: 90 * time.Second,
+		Transport: &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			MaxIdleConnsPerHost: 64,
+			IdleConnTimeout:     time.Minute,
+			ForceAttemptHTTP2:   true,
+		},
+		// Following a redirect would turn a write into a GET, and report success.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+// call describes one request to the API.
+type call struct {
+	method         string
+	path           string
+	idempotencyKey string
+	ifVersion      int64
+
+	body any // is sent as JSON, unless nil
+	// targets are the URLs in body. They are checked first, because encoding/json
+	// silently replaces invalid UTF-8, and the link would lead somewhere else.
+	targets []string
+
+	response    any     // receives a JSON response, unless nil
+	rawResponse *[]byte // receives any other response, unless nil
+
+	// notIdempotent limits retries to attempts that are known to have done nothing.
+	notIdempotent bool
+	// isRemoval makes "not found" a success if an earlier attempt may have done the removing.
+	isRemoval bool
+}
+
+// do makes a call, with retries.
 func (c *Client) do(ctx context.Context, call call) error {
 	for _, target := range call.targets {
 		if !utf8.ValidString(target) {
 			return fmt.Errorf("the URL %q is not valid UTF-8", target)
 		}
 	}
-	return c.repeat(ctx, call, func() error { return c.try(ctx, call) })
+	return c.retry(ctx, call, func() error { return c.attempt(ctx, call) })
 }
 
-func (c *Client) repeat(ctx context.Context, call call, try func() error) error {
-	pacer := pacer{budget: c.retryFor}
-	for mayHaveWorked := false; ; {
-		err := try()
-		problem, refused := errors.AsType[*Problem](err)
-		if err == nil || refused && problem.Code == "not_found" && call.removes && mayHaveWorked {
-			return nil
-		}
-		mayHaveWorked = mayHaveWorked || !didNothing(err)
-		if !passing(err) || call.unrepeatable && mayHaveWorked || !pacer.wait(ctx, problem) {
-			return errors.Join(err, ctx.Err())
+// attempt makes a call once.
+func (c *Client) attempt(ctx context.Context, call call) error {
+	req, err := c.newRequest(ctx, call)
+	if err != nil {
+		return err
+	}
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return networkError{err}
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	if err != nil {
+		return networkError{err}
+	}
+	switch {
+	case resp.StatusCode >= http.StatusMultipleChoices:
+		return c.problemOf(resp, body)
+	case call.rawResponse != nil:
+		*call.rawResponse = body
+	case call.response != nil:
+		if json.Unmarshal(body, call.response) != nil {
+			return fmt.Errorf("%s did not answer as Billet's API does", c.apiURL)
 		}
 	}
+	return nil
 }
 
-func (c *Client) try(ctx context.Context, call call) error {
+func (c *Client) newRequest(ctx context.Context, call call) (*http.Request, error) {
 	var body bytes.Buffer
 	if call.body != nil {
 		encoder := json.NewEncoder(&body)
 		encoder.SetEscapeHTML(false)
 		if err := encoder.Encode(call.body); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	req, err := http.NewRequestWithContext(ctx, call.method, c.api+call.path, &body)
+	req, err := http.NewRequestWithContext(ctx, call.method, c.apiURL+call.path, &body)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	req.Header.Set("Authorization", "Bearer "+c.token)
 	req.Header.Set("Content-Type", "application/json")
@@ -118,86 +170,73 @@ func (c *Client) try(ctx context.Context, call call) error {
 	if call.ifVersion != 0 {
 		req.Header.Set("If-Match", fmt.Sprintf(`"%d"`, call.ifVersion))
 	}
-	resp, err := c.http.Do(req)
+	return req, nil
+}
+
+// stream makes a request that has no timeout, as imports and exports need. If it
+// succeeds, the caller must close the response's body.
+func (c *Client) stream(ctx context.Context, method, path string, body io.Reader) (io.ReadCloser, error) {
+	const maxErrorBody = 1 << 20
+	req, err := http.NewRequestWithContext(ctx, method, c.apiURL+path, body)
 	if err != nil {
-		return networkError{err}
+		return nil, err
 	}
-	defer resp.Body.Close()
-	answer, err := io.ReadAll(resp.Body)
-	switch {
-	case err != nil:
-		return networkError{err}
-	case resp.StatusCode >= 300:
-		return c.problemOf(resp, answer)
-	case call.bytes != nil:
-		*call.bytes = answer
-	case call.answer != nil && json.Unmarshal(answer, call.answer) != nil:
-		return fmt.Errorf("%s did not answer as Billet's API does", c.api)
+	req.Header.Set("Authorization", "Bearer "+c.token)
+	if body != nil {
+		req.Header.Set("Content-Type", "application/octet-stream")
 	}
-	return nil
+	withoutTimeout := *c.http
+	withoutTimeout.Timeout = 0
+	resp, err := withoutTimeout.Do(req)
+	if err != nil {
+		return nil, networkError{err}
+	}
+	if resp.StatusCode == http.StatusOK {
+		return resp.Body, nil
+	}
+	errorBody, err := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody))
+	return nil, errors.Join(c.problemOf(resp, errorBody), err, resp.Body.Close())
 }
 
-// problemOf also covers what a proxy or another server answers.
+// problemOf reads an error response. One that is not Billet's, such as a proxy's
+// error page, becomes a Problem with no Code.
 func (c *Client) problemOf(resp *http.Response, body []byte) *Problem {
-	var p Problem
-	if json.Unmarshal(body, &p) != nil || p.Code == "" {
-		p = Problem{Title: http.StatusText(resp.StatusCode), Detail: fmt.Sprintf("%s answered %s, and not as Billet's API does", c.api, resp.Status)}
+	var problem Problem
+	if json.Unmarshal(body, &problem) != nil || problem.Code == "" {
+		problem = Problem{
+			Title:  http.StatusText(resp.StatusCode),
+			Detail: fmt.Sprintf("%s answered %s, and not as Billet's API does", c.apiURL, resp.Status),
+		}
 	}
-	p.Status = resp.StatusCode
-	header := resp.Header.Get("Retry-After")
-	if seconds, err := strconv.Atoi(header); err == nil {
-		p.RetryAfter = seconds
-	} else if at, err := http.ParseTime(header); err == nil {
-		p.RetryAfter = int(time.Until(at).Seconds()) + 1
+	problem.Status = resp.StatusCode
+	// Retry-After is either a number of seconds or a date.
+	retryAfter := resp.Header.Get("Retry-After")
+	if seconds, err := strconv.Atoi(retryAfter); err == nil {
+		problem.RetryAfter = seconds
+	} else if date, err := http.ParseTime(retryAfter); err == nil {
+		problem.RetryAfter = int(time.Until(date).Seconds()) + 1
 	}
-	return &p
+	return &problem
 }
 
-type networkError struct{ error }
-
-func (e networkError) Unwrap() error { return e.error }
-
-// passing reports whether trying again may help.
-func passing(err error) bool {
-	if p, ok := errors.AsType[*Problem](err); ok {
-		return p.Status == http.StatusTooManyRequests || p.Status == http.StatusRequestTimeout ||
-			http.StatusBadGateway <= p.Status && p.Status <= http.StatusGatewayTimeout
+// withQuery appends to a path the parameters that are not empty.
+func withQuery(path string, params map[string]string) string {
+	values := url.Values{}
+	for name, value := range params {
+		if value != "" {
+			values.Set(name, value)
+		}
 	}
-	_, ok := errors.AsType[networkError](err)
-	return ok
+	if len(values) == 0 {
+		return path
+	}
+	return path + "?" + values.Encode()
 }
 
-func didNothing(err error) bool {
-	if p, ok := errors.AsType[*Problem](err); ok {
-		return p.Status == http.StatusTooManyRequests || p.Code == "overloaded"
+// emptyIfZero formats a number for withQuery, so that 0 leaves the choice to the server.
+func emptyIfZero(n int) string {
+	if n == 0 {
+		return ""
 	}
-	op, ok := errors.AsType[*net.OpError](err)
-	return ok && op.Op == "dial"
-}
-
-// pacer spaces out the tries of one call.
-type pacer struct {
-	budget time.Duration
-	tries  int
-}
-
-// wait sleeps before the next try, or reports that there should be none.
-func (p *pacer) wait(ctx context.Context, problem *Problem) bool {
-	step := 50 * time.Millisecond << min(p.tries, 6)
-	pause := step/2 + rand.N(step/2)
-	if problem != nil && problem.RetryAfter > 0 {
-		pause += time.Duration(min(problem.RetryAfter, 1<<20)) * time.Second
-	}
-	p.tries++
-	if p.budget -= pause; p.budget < 0 {
-		return false
-	}
-	timer := time.NewTimer(pause)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-		return false
-	case <-timer.C:
-		return true
-	}
+	return strconv.Itoa(n)
 }

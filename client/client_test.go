@@ -3,7 +3,6 @@ package client_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -15,138 +14,187 @@ import (
 	"billet/client"
 )
 
-// script answers each request with its next line, as "status body". A line
-// "lost" stands for an answer that never arrived.
-type script struct {
-	lines    []string
-	requests []*http.Request
-	times    []time.Time
+// response is what a fakeServer does with one request.
+type response struct {
+	status     int
+	body       string
+	retryAfter string
+	lost       bool // the request arrives, but its response does not
 }
 
-func (s *script) RoundTrip(r *http.Request) (*http.Response, error) {
-	line := s.lines[min(len(s.requests), len(s.lines)-1)]
-	s.requests, s.times = append(s.requests, r), append(s.times, time.Now())
-	if line == "lost" {
+// fakeServer gives its responses in order, and then repeats the last.
+type fakeServer struct {
+	responses []response
+	requests  []*http.Request
+	arrivals  []time.Time
+}
+
+func (s *fakeServer) RoundTrip(req *http.Request) (*http.Response, error) {
+	next := s.responses[min(len(s.requests), len(s.responses)-1)]
+	s.requests = append(s.requests, req)
+	s.arrivals = append(s.arrivals, time.Now())
+	if next.lost {
 		return nil, io.ErrUnexpectedEOF
 	}
-	w := httptest.NewRecorder()
-	var status int
-	if _, err := fmt.Sscan(line, &status); err != nil {
-		return nil, err
+	recorder := httptest.NewRecorder()
+	if next.retryAfter != "" {
+		recorder.Header().Set("Retry-After", next.retryAfter)
 	}
-	if status == http.StatusTooManyRequests {
-		w.Header().Set("Retry-After", "7")
-	}
-	w.WriteHeader(status)
-	_, err := w.WriteString(line[3:])
-	return w.Result(), err
+	recorder.WriteHeader(next.status)
+	_, err := recorder.WriteString(next.body)
+	return recorder.Result(), err
 }
 
-func play(t *testing.T, lines []string, test func(*testing.T, *client.Client, *script)) {
-	synctest.Test(t, func(t *testing.T) {
-		s := &script{lines: lines}
-		c, err := client.New("http://billet.test/", "token", client.WithHTTPClient(&http.Client{Transport: s}))
-		if err != nil {
-			t.Fatal(err)
-		}
-		test(t, c, s)
-	})
+// newClient returns a client of a fakeServer. A test that retries runs under
+// synctest, so that the pauses take no real time.
+func newClient(t *testing.T, responses ...response) (*client.Client, *fakeServer) {
+	t.Helper()
+	server := &fakeServer{responses: responses}
+	api, err := client.New("http://billet.test/", "token", client.WithHTTPClient(&http.Client{Transport: server}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return api, server
 }
 
 func TestARetryKeepsItsIdempotencyKeyAndObeysRetryAfter(t *testing.T) {
-	play(t, []string{"lost", "502 <html>", `429 {"code":"rate_limited"}`, `201 {"key":"a"}`}, func(t *testing.T, c *client.Client, s *script) {
-		l, err := c.Create(t.Context(), client.CreateRequest{URL: "example.com", Reuse: new(false)})
-		if l.Key != "a" || len(s.requests) != 4 {
-			t.Fatalf("got %+v, %v after %d requests", l, err, len(s.requests))
+	synctest.Test(t, func(t *testing.T) {
+		api, server := newClient(t,
+			response{lost: true},
+			response{status: 502, body: "<html>"},
+			response{status: 429, body: `{"code":"rate_limited"}`, retryAfter: "7"},
+			response{status: 201, body: `{"key":"a"}`})
+		link, err := api.Create(t.Context(), client.CreateRequest{URL: "example.com", Reuse: new(false)})
+		if link.Key != "a" || len(server.requests) != 4 {
+			t.Fatalf("got %+v, %v after %d requests", link, err, len(server.requests))
 		}
-		for _, r := range s.requests {
-			if key := r.Header.Get("Idempotency-Key"); key == "" || key != s.requests[0].Header.Get("Idempotency-Key") {
-				t.Errorf("a try had the key %q", key)
+		firstKey := server.requests[0].Header.Get("Idempotency-Key")
+		if firstKey == "" {
+			t.Error("the first attempt had no idempotency key")
+		}
+		for _, req := range server.requests {
+			if key := req.Header.Get("Idempotency-Key"); key != firstKey {
+				t.Errorf("a retry had the key %q, not %q", key, firstKey)
 			}
 		}
-		if waited := s.times[3].Sub(s.times[2]); waited < 7*time.Second {
+		if waited := server.arrivals[3].Sub(server.arrivals[2]); waited < 7*time.Second {
 			t.Errorf("waited %v, though told 7 s", waited)
 		}
 	})
 }
 
 func TestARefusalIsReturnedAtOnceAsAProblem(t *testing.T) {
-	play(t, []string{`409 {"code":"key_taken","field":"key","detail":"key: taken"}`}, func(t *testing.T, c *client.Client, s *script) {
-		_, err := c.Shorten(t.Context(), "example.com")
-		if p, ok := errors.AsType[*client.Problem](err); !ok || p.Status != 409 || p.Field != "key" || err.Error() != "key: taken" || len(s.requests) != 1 {
-			t.Errorf("got %v after %d requests", err, len(s.requests))
-		}
-	})
+	api, server := newClient(t, response{status: 409, body: `{"code":"key_taken","field":"key","detail":"key: taken"}`})
+	_, err := api.Shorten(t.Context(), "example.com")
+	problem, ok := errors.AsType[*client.Problem](err)
+	if !ok || problem.Status != 409 || problem.Field != "key" || err.Error() != "key: taken" {
+		t.Errorf("got %v, with the problem %#v", err, problem)
+	}
+	if len(server.requests) != 1 {
+		t.Errorf("made %d requests, want 1", len(server.requests))
+	}
 }
 
 func TestAURLThatJSONWouldAlterIsNotSent(t *testing.T) {
-	play(t, []string{"201 {}"}, func(t *testing.T, c *client.Client, s *script) {
-		if _, err := c.Shorten(t.Context(), "example.com/caf\xe9"); err == nil || len(s.requests) > 0 {
-			t.Errorf("got %v after %d requests", err, len(s.requests))
+	api, server := newClient(t, response{status: 201, body: "{}"})
+	_, err := api.Shorten(t.Context(), "example.com/caf\xe9")
+	if err == nil || len(server.requests) > 0 {
+		t.Errorf("got %v after %d requests", err, len(server.requests))
+	}
+}
+
+func TestRetriesEndWhenTheirTimeIsUsedUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		api, _ := newClient(t, response{status: 503, body: "down"})
+		start := time.Now()
+		_, err := api.Shorten(t.Context(), "example.com")
+		if err == nil || !strings.Contains(err.Error(), "503") {
+			t.Errorf("got %v, want the 503", err)
+		}
+		if took := time.Since(start); took < 25*time.Second || took > 30*time.Second {
+			t.Errorf("gave up after %v, want just under 30 s", took)
 		}
 	})
 }
 
-func TestRetriesEndWithTheirBudgetOrTheContext(t *testing.T) {
-	play(t, []string{"503 down"}, func(t *testing.T, c *client.Client, _ *script) {
-		start := time.Now()
-		_, err := c.Shorten(t.Context(), "example.com")
-		if took := time.Since(start); err == nil || !strings.Contains(err.Error(), "503") || took < 25*time.Second || took > 30*time.Second {
-			t.Errorf("got %v after %v", err, took)
-		}
+func TestRetriesEndWithTheContext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		api, _ := newClient(t, response{status: 503, body: "down"})
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		if _, err := c.Shorten(ctx, "example.com"); !errors.Is(err, context.DeadlineExceeded) {
+		if _, err := api.Shorten(ctx, "example.com"); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("got %v", err)
 		}
 	})
 }
 
-func TestATokenIsNotAskedForAgainAfterATryThatMayHaveWorked(t *testing.T) {
-	play(t, []string{`503 {"code":"overloaded"}`, "lost", "201 {}"}, func(t *testing.T, c *client.Client, s *script) {
-		if _, err := c.CreateToken(t.Context(), client.TokenRequest{}); err == nil || len(s.requests) != 2 {
-			t.Errorf("got %v after %d requests", err, len(s.requests))
+func TestATokenIsNotAskedForAgainAfterAnAttemptThatMayHaveWorked(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		api, server := newClient(t,
+			response{status: 503, body: `{"code":"overloaded"}`},
+			response{lost: true},
+			response{status: 201, body: "{}"})
+		_, err := api.CreateToken(t.Context(), client.TokenRequest{})
+		if err == nil || len(server.requests) != 2 {
+			t.Errorf("got %v after %d requests", err, len(server.requests))
 		}
 	})
 }
 
-func TestARemovalThatFindsItsOwnWorkSucceeds(t *testing.T) {
-	play(t, []string{"lost", `404 {"code":"not_found"}`}, func(t *testing.T, c *client.Client, _ *script) {
-		if err := c.RemoveBlock(t.Context(), "1"); err != nil {
-			t.Errorf("after a lost answer: %v", err)
+func TestARemovalWhoseResponseWasLostStillSucceeds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		api, _ := newClient(t, response{lost: true}, response{status: 404, body: `{"code":"not_found"}`})
+		if err := api.RemoveBlock(t.Context(), "1"); err != nil {
+			t.Errorf("after a lost response: %v", err)
 		}
-		if err := c.RemoveBlock(t.Context(), "1"); err == nil {
-			t.Error("removing what was never there succeeded")
+		if err := api.RemoveBlock(t.Context(), "1"); err == nil {
+			t.Error("removing what was not there succeeded")
 		}
 	})
 }
 
-func TestABatchIsSentAgainUntilItsPassingFailuresAreGone(t *testing.T) {
-	const bad, busy = `{"status":422,"error":{"status":422}}`, `{"status":429,"error":{"status":429,"retry_after":5}}`
-	play(t, []string{
-		`200 {"results":[{"status":201,"link":{"key":"a"}},` + bad + `,` + busy + `]}`,
-		`200 {"results":[{"status":200,"link":{"key":"a"}},` + bad + `,{"status":201,"link":{"key":"c"}}]}`,
-	}, func(t *testing.T, c *client.Client, s *script) {
-		results, err := c.CreateBatch(t.Context(), make([]client.CreateRequest, 3))
-		if err != nil || len(s.requests) != 2 || s.times[1].Sub(s.times[0]) < 5*time.Second {
-			t.Fatalf("got %v after requests at %v", err, s.times)
+func TestABatchIsSentAgainUntilItsTemporaryFailuresAreGone(t *testing.T) {
+	const (
+		createdA    = `{"status":201,"link":{"key":"a"}}`
+		reusedA     = `{"status":200,"link":{"key":"a"}}`
+		createdC    = `{"status":201,"link":{"key":"c"}}`
+		invalid     = `{"status":422,"error":{"status":422}}`
+		rateLimited = `{"status":429,"error":{"status":429,"retry_after":5}}`
+	)
+	batchOf := func(results ...string) response {
+		return response{status: 200, body: `{"results":[` + strings.Join(results, ",") + `]}`}
+	}
+	synctest.Test(t, func(t *testing.T) {
+		api, server := newClient(t, batchOf(createdA, invalid, rateLimited), batchOf(reusedA, invalid, createdC))
+		results, err := api.CreateBatch(t.Context(), make([]client.CreateRequest, 3))
+		if err != nil || len(server.requests) != 2 {
+			t.Fatalf("got %v after %d requests", err, len(server.requests))
 		}
-		if got := [3]int{results[0].Status, results[1].Status, results[2].Status}; got != [3]int{201, 422, 201} {
-			t.Errorf("got %v", got)
+		if waited := server.arrivals[1].Sub(server.arrivals[0]); waited < 5*time.Second {
+			t.Errorf("waited %v, though told 5 s", waited)
+		}
+		got := [3]int{results[0].Status, results[1].Status, results[2].Status}
+		if want := [3]int{201, 422, 201}; got != want {
+			t.Errorf("got the statuses %v, want %v", got, want)
 		}
 	})
 }
 
 func TestLinksGoesOnPastAnEmptyPage(t *testing.T) {
-	play(t, []string{`200 {"links":[],"next_cursor":"n"}`, `200 {"links":[{"key":"a"}]}`}, func(t *testing.T, c *client.Client, s *script) {
-		var keys string
-		for l, err := range c.Links(t.Context(), client.Query{Tag: "a&b"}) {
-			if keys += l.Key; err != nil {
-				t.Fatal(err)
-			}
+	api, server := newClient(t,
+		response{status: 200, body: `{"links":[],"next_cursor":"n"}`},
+		response{status: 200, body: `{"links":[{"key":"a"}]}`})
+	var keys []string
+	for link, err := range api.Links(t.Context(), client.Query{Tag: "a&b"}) {
+		if err != nil {
+			t.Fatal(err)
 		}
-		if got := s.requests[1].URL.String(); keys != "a" || got != "http://billet.test/api/v1/links?cursor=n&tag=a%26b" {
-			t.Errorf("got %q, the last from %s", keys, got)
-		}
-	})
+		keys = append(keys, link.Key)
+	}
+	if len(keys) != 1 || keys[0] != "a" {
+		t.Fatalf("got the keys %q, want only a", keys)
+	}
+	if got := server.requests[1].URL.String(); got != "http://billet.test/api/v1/links?cursor=n&tag=a%26b" {
+		t.Errorf("the second page came from %s", got)
+	}
 }

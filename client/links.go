@@ -8,163 +8,189 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 )
 
-// CallOption adjusts one write.
+// CallOption is a setting for one create, edit or delete.
 type CallOption func(*call)
 
 // IdempotencyKey makes a create safe to repeat for 24 hours, even from another
-// process. Without it, the client makes a key of its own where a retry needs one.
+// process. Without this option, the client makes up a key wherever its own retries need one.
 func IdempotencyKey(key string) CallOption { return func(c *call) { c.idempotencyKey = key } }
 
-// IfVersion makes an edit or delete fail with status 412 unless the link is still at version.
+// IfVersion makes an edit or delete fail with status 412, unless the link's Version is still version.
 func IfVersion(version int64) CallOption { return func(c *call) { c.ifVersion = version } }
 
-func (c call) with(needsKey bool, options []CallOption) call {
-	if needsKey {
-		c.idempotencyKey = rand.Text()
-	}
+func (c *call) apply(options []CallOption) {
 	for _, option := range options {
-		option(&c)
+		option(c)
 	}
-	return c
 }
 
-// Reuse already makes a create safe to repeat, and costs the server less than a key.
-func (r CreateRequest) needsKey() bool { return r.Reuse != nil && !*r.Reuse }
+func newIdempotencyKey() string { return rand.Text() }
 
-func (r Ref) route() string { return "/links/" + url.PathEscape(r.Key) }
+// needsIdempotencyKey is true only with reuse turned off. Reuse already makes a
+// create safe to repeat, and costs the server less than an idempotency key.
+func (r CreateRequest) needsIdempotencyKey() bool { return r.Reuse != nil && !*r.Reuse }
 
-func (r Ref) path() string { return r.route() + query(map[string]string{"domain": r.Domain}) }
+// path is the link's API path, without the domain, which goes in the query.
+func (r Ref) path() string { return "/links/" + url.PathEscape(r.Key) }
 
-// query encodes the parameters that are not empty, with the question mark.
-func query(params map[string]string) string {
-	values := url.Values{}
-	for name, value := range params {
-		if value != "" {
-			values.Set(name, value)
-		}
-	}
-	if len(values) == 0 {
-		return ""
-	}
-	return "?" + values.Encode()
+func (r Ref) pathWithDomain() string {
+	return withQuery(r.path(), map[string]string{"domain": r.Domain})
 }
 
-func unlessZero(n int) string {
-	if n == 0 {
-		return ""
-	}
-	return strconv.Itoa(n)
-}
-
-// Shorten returns a short URL for a long one.
+// Shorten returns a short URL for a long one. Use [Client.Create] to choose a key or other settings.
 func (c *Client) Shorten(ctx context.Context, longURL string) (string, error) {
-	l, err := c.Create(ctx, CreateRequest{URL: longURL})
-	return l.ShortURL, err
+	link, err := c.Create(ctx, CreateRequest{URL: longURL})
+	return link.ShortURL, err
 }
 
-// Create returns the link that req asks for, whether it is new or not.
+// Create makes a link. If this owner already has one for the same request, it
+// returns that link, unless req.Reuse is false.
 func (c *Client) Create(ctx context.Context, req CreateRequest, options ...CallOption) (l Link, err error) {
-	err = c.do(ctx, call{method: http.MethodPost, path: "/links", body: req, targets: []string{req.URL}, answer: &l}.with(req.needsKey(), options))
+	create := call{method: http.MethodPost, path: "/links", body: req, targets: []string{req.URL}, response: &l}
+	if req.needsIdempotencyKey() {
+		create.idempotencyKey = newIdempotencyKey()
+	}
+	create.apply(options)
+	err = c.do(ctx, create)
 	return l, err
 }
 
-// CreateBatch creates up to MaxBatch links, and returns a result for each, in
-// order. It sends the batch again while rows fail for a passing reason, for as
-// long as that gets it further.
+// CreateBatch makes up to [MaxBatch] links, and returns a result for each request,
+// in order. A request that fails has its error in its [Result].
+//
+// While some requests fail for a temporary reason, such as a rate limit, it sends
+// the batch again. The time for retries starts anew whenever that makes more links.
 func (c *Client) CreateBatch(ctx context.Context, reqs []CreateRequest, options ...CallOption) ([]Result, error) {
-	batch := call{method: http.MethodPost, path: "/links:batch", body: Batch{Links: append([]CreateRequest{}, reqs...)}}.
-		with(slices.ContainsFunc(reqs, CreateRequest.needsKey), options)
+	if reqs == nil {
+		reqs = []CreateRequest{} // the API refuses null
+	}
+	batch := call{method: http.MethodPost, path: "/links:batch", body: Batch{Links: reqs}}
 	for _, req := range reqs {
 		batch.targets = append(batch.targets, req.URL)
 	}
-	var results []Result
-	for pace := (pacer{budget: c.retryFor}); ; {
-		var answer BatchResults
-		batch.answer = &answer
-		err := c.do(ctx, batch)
-		if err == nil && len(answer.Results) != len(reqs) {
-			err = fmt.Errorf("the server answered %d rows with %d results", len(reqs), len(answer.Results))
-		}
-		switch {
-		case err != nil && results == nil:
-			return nil, err
-		case err != nil:
-			return results, nil // each row that is left says why
-		case results == nil:
-			results = answer.Results
-		}
-		var slowest *Problem
-		for i, r := range answer.Results {
-			if results[i].Link != nil {
-				continue
-			}
-			if results[i] = r; r.Link != nil {
-				pace = pacer{budget: c.retryFor}
-			} else if r.Error != nil && passing(r.Error) && (slowest == nil || r.Error.RetryAfter > slowest.RetryAfter) {
-				slowest = r.Error
-			}
-		}
-		if slowest == nil || !pace.wait(ctx, slowest) {
+	if slices.ContainsFunc(reqs, CreateRequest.needsIdempotencyKey) {
+		batch.idempotencyKey = newIdempotencyKey()
+	}
+	batch.apply(options)
+
+	results, err := c.sendBatch(ctx, batch, len(reqs))
+	if err != nil {
+		return nil, err
+	}
+	pauses := backoff{timeLeft: c.retryFor}
+	for {
+		problem := longestTemporaryProblem(results)
+		if problem == nil || !pauses.wait(ctx, problem) {
 			return results, nil
 		}
+		retried, err := c.sendBatch(ctx, batch, len(reqs))
+		if err != nil {
+			// The links that were made must not be lost, and each failed result already says why it failed.
+			return results, nil
+		}
+		for i := range results {
+			if results[i].Link != nil {
+				continue // the first answer is the one that says whether the link is new
+			}
+			results[i] = retried[i]
+			if retried[i].Link != nil {
+				pauses = backoff{timeLeft: c.retryFor}
+			}
+		}
 	}
+}
+
+func (c *Client) sendBatch(ctx context.Context, batch call, size int) ([]Result, error) {
+	var response BatchResults
+	batch.response = &response
+	if err := c.do(ctx, batch); err != nil {
+		return nil, err
+	}
+	if len(response.Results) != size {
+		return nil, fmt.Errorf("the server answered %d rows with %d results", size, len(response.Results))
+	}
+	return response.Results, nil
+}
+
+// longestTemporaryProblem returns the temporary failure that asks for the longest wait, or nil if there is none.
+func longestTemporaryProblem(results []Result) *Problem {
+	var longest *Problem
+	for _, result := range results {
+		if result.Error == nil || !isTemporary(result.Error) {
+			continue
+		}
+		if longest == nil || result.Error.RetryAfter > longest.RetryAfter {
+			longest = result.Error
+		}
+	}
+	return longest
 }
 
 // Get returns a link.
 func (c *Client) Get(ctx context.Context, ref Ref) (l Link, err error) {
-	err = c.do(ctx, call{method: http.MethodGet, path: ref.path(), answer: &l})
+	err = c.do(ctx, call{method: http.MethodGet, path: ref.pathWithDomain(), response: &l})
 	return l, err
 }
 
-// Edit changes a link. Redirectors follow within 2 seconds.
+// Edit changes the fields that p sets, and returns the changed link. Redirects
+// reflect the change within 2 seconds.
 func (c *Client) Edit(ctx context.Context, ref Ref, p Patch, options ...CallOption) (l Link, err error) {
-	edit := call{method: http.MethodPatch, path: ref.path(), body: p, answer: &l}
+	edit := call{method: http.MethodPatch, path: ref.pathWithDomain(), idempotencyKey: newIdempotencyKey(), body: p, response: &l}
 	if p.URL != nil {
 		edit.targets = []string{*p.URL}
 	}
-	err = c.do(ctx, edit.with(true, options))
+	edit.apply(options)
+	err = c.do(ctx, edit)
 	return l, err
 }
 
-// Delete ends a link. Its key answers 410, and only its owner can use it again.
+// Delete deletes a link. Its short URL then answers 410, and only its owner or an
+// admin can use its key again.
 func (c *Client) Delete(ctx context.Context, ref Ref, options ...CallOption) error {
-	return c.do(ctx, call{method: http.MethodDelete, path: ref.path()}.with(true, options))
+	deletion := call{method: http.MethodDelete, path: ref.pathWithDomain(), idempotencyKey: newIdempotencyKey()}
+	deletion.apply(options)
+	return c.do(ctx, deletion)
 }
 
-// QR returns a link's QR code as a "png" or "svg" image. A size of 0 is 512 pixels.
+// QR returns the QR code of a link's short URL. The format is "png" or "svg". The
+// size is the image's width in pixels, or 0 for 512.
 func (c *Client) QR(ctx context.Context, ref Ref, format string, size int) (image []byte, err error) {
-	path := ref.route() + "/qr" + query(map[string]string{"domain": ref.Domain, "format": format, "size": unlessZero(size)})
-	err = c.do(ctx, call{method: http.MethodGet, path: path, bytes: &image})
+	path := withQuery(ref.path()+"/qr", map[string]string{"domain": ref.Domain, "format": format, "size": emptyIfZero(size)})
+	err = c.do(ctx, call{method: http.MethodGet, path: path, rawResponse: &image})
 	return image, err
 }
 
-// List returns one page of links, newest first.
+// List returns one page of links, newest first. [Client.Links] goes through all the pages.
 func (c *Client) List(ctx context.Context, q Query) (page Page, err error) {
-	params := query(map[string]string{"q": q.Search, "tag": q.Tag, "url": q.URL, "owner": q.Owner, "cursor": q.Cursor, "limit": unlessZero(q.Limit)})
-	err = c.do(ctx, call{method: http.MethodGet, path: "/links" + params, answer: &page})
+	path := withQuery("/links", map[string]string{
+		"q": q.Search, "tag": q.Tag, "url": q.URL, "owner": q.Owner, "cursor": q.Cursor, "limit": emptyIfZero(q.Limit),
+	})
+	err = c.do(ctx, call{method: http.MethodGet, path: path, response: &page})
 	return page, err
 }
 
-// Links goes through every page of List. An error ends the sequence.
+// Links yields every link that matches q, newest first, and fetches pages as it
+// needs them. q.Limit is the size of a page. An error ends the sequence.
 func (c *Client) Links(ctx context.Context, q Query) iter.Seq2[Link, error] {
 	return func(yield func(Link, error) bool) {
-		for q := q; ; {
-			page, err := c.List(ctx, q)
+		query := q // a copy, so that the sequence can be used again from its start
+		for {
+			page, err := c.List(ctx, query)
 			if err != nil {
 				yield(Link{}, err)
 				return
 			}
-			for _, l := range page.Links {
-				if !yield(l, nil) {
+			for _, link := range page.Links {
+				if !yield(link, nil) {
 					return
 				}
 			}
-			if q.Cursor = page.NextCursor; q.Cursor == "" {
+			if page.NextCursor == "" {
 				return
 			}
+			query.Cursor = page.NextCursor
 		}
 	}
 }

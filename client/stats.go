@@ -6,14 +6,15 @@ import (
 	"time"
 )
 
-// StatsQuery says which of a link's clicks to show. Every field may be empty.
+// StatsQuery chooses the range and the steps of a link's [Stats]. Every field may be empty.
 type StatsQuery struct {
-	From, To string // dates, both included, or RFC 3339 times
-	By       string // hour or day
-	Zone     string // such as Europe/Oslo or +05:30; the default is UTC
+	From, To string // the first and the last day, such as 2026-01-31, or RFC 3339 times
+	By       string // the step of the series: "hour" or "day"
+	Zone     string // a time zone, such as Europe/Oslo or +05:30; the default is UTC
 }
 
-// Stats is a link's clicks in a range.
+// Stats is a link's clicks in a range of time: in total, as a series, and broken
+// down by referrer, country, device, browser and system.
 type Stats struct {
 	Clicks         int64      `json:"clicks" doc:"In the range, without bots."`
 	BotClicks      int64      `json:"bot_clicks"`
@@ -45,14 +46,14 @@ type Share struct {
 	Clicks int64  `json:"clicks"`
 }
 
-// OverviewQuery says whose clicks to sum up. Every field may be empty.
+// OverviewQuery chooses the owner and the period of an [Overview]. Every field may be empty.
 type OverviewQuery struct {
-	Period string // day, week (the default) or month
-	Owner  string // for admins, who otherwise see the whole site
-	Limit  int    // of top links, up to 100; 0 for 10
+	Period string // "day", "week" (the default) or "month"
+	Owner  string // lets an admin see one owner instead of the whole site
+	Limit  int    // the number of top links, up to 100; 0 means 10
 }
 
-// Overview is an owner's clicks, or the site's.
+// Overview is the click totals and the most-clicked links of an owner, or of the whole site.
 type Overview struct {
 	Owner       string    `json:"owner" doc:"Empty for the whole site."`
 	Period      string    `json:"period" enum:"day,week,month"`
@@ -75,16 +76,17 @@ type TopLink struct {
 	Clicks   int64  `json:"clicks"`
 }
 
-// Stats returns a link's clicks. A click shows within 15 seconds.
+// Stats returns a link's clicks. A new click is counted within 15 seconds.
 func (c *Client) Stats(ctx context.Context, ref Ref, q StatsQuery) (s Stats, err error) {
-	path := ref.route() + "/stats" + query(map[string]string{"domain": ref.Domain, "from": q.From, "to": q.To, "by": q.By, "tz": q.Zone})
-	err = c.do(ctx, call{method: http.MethodGet, path: path, answer: &s})
+	path := withQuery(ref.path()+"/stats", map[string]string{"domain": ref.Domain, "from": q.From, "to": q.To, "by": q.By, "tz": q.Zone})
+	err = c.do(ctx, call{method: http.MethodGet, path: path, response: &s})
 	return s, err
 }
 
-// Overview returns totals and the most-clicked links.
+// Overview returns the click totals and the most-clicked links of the caller's
+// owner. An admin gets those of the whole site.
 func (c *Client) Overview(ctx context.Context, q OverviewQuery) (o Overview, err error) {
-	path := "/stats" + query(map[string]string{"period": q.Period, "owner": q.Owner, "limit": unlessZero(q.Limit)})
-	err = c.do(ctx, call{method: http.MethodGet, path: path, answer: &o})
+	path := withQuery("/stats", map[string]string{"period": q.Period, "owner": q.Owner, "limit": emptyIfZero(q.Limit)})
+	err = c.do(ctx, call{method: http.MethodGet, path: path, response: &o})
 	return o, err
 }

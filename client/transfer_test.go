@@ -10,32 +10,56 @@ import (
 	"billet/client"
 )
 
-// A proxy that speaks HTTP/1.0 to Billet turns a broken connection into a clean end.
-func TestAnAnswerThatEndsCleanlyButEarlyIsStillAFailure(t *testing.T) {
-	var answer string
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, answer) }))
-	defer server.Close()
-	c, err := client.New(server.URL, "token")
+// clientAnswered returns a client whose server sends body and then ends cleanly.
+// That is how a broken connection looks behind a proxy that speaks HTTP/1.0 to Billet.
+func clientAnswered(t *testing.T, body string) *client.Client {
+	t.Helper()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, body)
+	}))
+	t.Cleanup(server.Close)
+	api, err := client.New(server.URL, "token")
 	if err != nil {
 		t.Fatal(err)
 	}
-	const start = `{"type":"export","format":1}` + "\n"
-	for _, e := range []struct {
-		format, answer string
-		whole          bool
+	return api
+}
+
+func TestAnExportThatEndsEarlyFailsAndIsMarkedOnce(t *testing.T) {
+	const firstLine = `{"type":"export","format":1}` + "\n"
+	tests := []struct {
+		name, format, body string
+		complete           bool
 	}{
-		{"jsonl", start + `{"type":"end","records":0}` + "\n", true}, {"jsonl", start, false}, {"jsonl", start + `{"type":"end",`, false},
-		{"csv", "url\na.test\n", true}, {"csv", "url\na.te", false}, {"csv", "url\na.te" + client.CutShort + "\n", false},
-	} {
-		var file strings.Builder
-		answer = e.answer
-		err := c.Export(t.Context(), &file, client.ExportOptions{Format: e.format})
-		if marks := strings.Count(file.String(), client.CutShort); e.whole != (err == nil) || e.whole != (marks == 0) || marks > 1 {
-			t.Errorf("%q: got %v and the file %q", answer, err, file.String())
-		}
+		{"complete JSON Lines", "jsonl", firstLine + `{"type":"end","records":0}` + "\n", true},
+		{"no last line", "jsonl", firstLine, false},
+		{"half of the last line", "jsonl", firstLine + `{"type":"end",`, false},
+		{"complete CSV", "csv", "url\na.test\n", true},
+		{"half of a row", "csv", "url\na.te", false},
+		{"already marked by the server", "csv", "url\na.te" + client.CutShort + "\n", false},
 	}
-	answer = `{"type":"progress","created":5}` + "\n"
-	if sum, err := c.Import(t.Context(), strings.NewReader("a.test"), client.ImportOptions{}, nil); err == nil || sum.Created != 5 {
-		t.Errorf("an import with no summary: got %+v, %v", sum, err)
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			var file strings.Builder
+			err := clientAnswered(t, test.body).Export(t.Context(), &file, client.ExportOptions{Format: test.format})
+			if succeeded := err == nil; succeeded != test.complete {
+				t.Errorf("got the error %v", err)
+			}
+			wantMarks := 1
+			if test.complete {
+				wantMarks = 0
+			}
+			if marks := strings.Count(file.String(), client.CutShort); marks != wantMarks {
+				t.Errorf("the file has %d marks, want %d: %q", marks, wantMarks, file.String())
+			}
+		})
+	}
+}
+
+func TestAnImportThatEndsWithoutASummaryFailsWithItsLastCounts(t *testing.T) {
+	api := clientAnswered(t, `{"type":"progress","created":5}`+"\n")
+	summary, err := api.Import(t.Context(), strings.NewReader("a.test"), client.ImportOptions{}, nil)
+	if err == nil || summary.Created != 5 {
+		t.Errorf("got %+v, %v", summary, err)
 	}
 }

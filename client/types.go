@@ -2,7 +2,7 @@ package client
 
 import "time"
 
-// CreateRequest asks for a link. Only URL is required.
+// CreateRequest describes a link to make. Only URL, the target, is required.
 type CreateRequest struct {
 	URL            string    `json:"url" doc:"The target, up to 8,192 bytes. https:// is assumed if it has no scheme." example:"https://example.com/a/long/path"`
 	Key            string    `json:"key,omitempty" doc:"A custom key: 1 to 100 letters, digits, emoji, - and _, with . allowed inside."`
@@ -17,7 +17,8 @@ type CreateRequest struct {
 	Reuse          *bool     `json:"reuse,omitempty" doc:"Return the link that this owner got for the same request, if there is one. The default is true."`
 }
 
-// Ref names a link. An empty Domain is the default one.
+// Ref identifies a link. Key is the last part of its short URL, and Domain is empty
+// for the default domain.
 type Ref struct {
 	Domain string
 	Key    string
@@ -45,11 +46,11 @@ type Link struct {
 	Version        int64      `json:"version" doc:"Grows with each change. The ETag is this number in quotes."`
 }
 
-// Ref names the link.
+// Ref returns what identifies the link in calls such as [Client.Edit].
 func (l Link) Ref() Ref { return Ref{Domain: l.Domain, Key: l.Key} }
 
-// Patch is an edit. A nil field stays as it is. A pointer to the zero value
-// clears it, as null does in JSON.
+// Patch is an edit of a link. A nil field leaves the link's field as it is. A
+// pointer to the zero value clears the field, as null does in JSON.
 type Patch struct {
 	URL            *string    `json:"url,omitempty"`
 	Title          *string    `json:"title,omitempty" nullable:"true"`
@@ -65,19 +66,20 @@ type Patch struct {
 type Query struct {
 	Search string // a key, a short or long URL, a target's host, or words of the title
 	Tag    string
-	URL    string // the target
-	Owner  string // for admins, who otherwise see everyone's
+	URL    string // links to this target
+	Owner  string // lets an admin see one owner's links instead of everyone's
 	Cursor string // the NextCursor of the page before
-	Limit  int    // up to 1,000; 0 for 50
+	Limit  int    // the most links in a page, up to 1,000; 0 means 50
 }
 
-// Page is part of a list. It may be short, or empty, and still have a next.
+// Page is one part of a list of links. Only an empty NextCursor marks the last page:
+// an earlier one may be short, or even empty.
 type Page struct {
 	Links      []Link `json:"links" nullable:"false"`
 	NextCursor string `json:"next_cursor,omitempty" doc:"Absent on the last page. A page may be short or empty and still have one."`
 }
 
-// MaxBatch is the most requests in a batch.
+// MaxBatch is the most requests that [Client.CreateBatch] takes.
 const MaxBatch = 1000
 
 // Batch is the body of a batch create.
@@ -85,26 +87,27 @@ type Batch struct {
 	Links []CreateRequest `json:"links" maxItems:"1000" nullable:"false"`
 }
 
-// BatchResults answers a Batch, in its order.
+// BatchResults is the response to a [Batch]. It has a result for each request, in order.
 type BatchResults struct {
 	Results []Result `json:"results" nullable:"false"`
 }
 
-// Result is the outcome of one row of a batch. It has a Link or an Error.
+// Result is the outcome of one request of a batch. It has either a Link or an Error.
 type Result struct {
 	Status int      `json:"status" doc:"What a single create would have answered."`
 	Link   *Link    `json:"link,omitempty"`
 	Error  *Problem `json:"error,omitempty"`
 }
 
-// TokenRequest asks for a token.
+// TokenRequest describes a token to make.
 type TokenRequest struct {
 	Owner     string `json:"owner" doc:"A team or service, up to 100 characters. Tokens of one owner share its links."`
 	Role      string `json:"role" enum:"admin,member,reader"`
 	RateLimit string `json:"rate_limit,omitempty" doc:"Such as 100/m, or 0 for none. The default is the creator's --rate-limit."`
 }
 
-// Token is a caller of the API.
+// Token is a credential for the API. Its role says what it may do, and the links
+// that it makes belong to its owner.
 type Token struct {
 	ID        string    `json:"id"`
 	Token     string    `json:"token,omitempty" doc:"The secret. It is shown once, when the token is made."`
@@ -115,36 +118,36 @@ type Token struct {
 	CreatedAt time.Time `json:"created_at"`
 }
 
-// TokenList is every token.
+// TokenList is the response that lists the tokens.
 type TokenList struct {
 	Tokens []Token `json:"tokens" nullable:"false"`
 }
 
-// DomainRequest adds a domain.
+// DomainRequest is the body of a request that adds a domain.
 type DomainRequest struct {
 	Host string `json:"host" example:"go.example.com"`
 }
 
-// Domain is a host with keys of its own.
+// Domain is an added host for short URLs. Its keys are separate from every other domain's.
 type Domain struct {
 	Host      string    `json:"host"`
 	CreatedBy string    `json:"created_by"`
 	CreatedAt time.Time `json:"created_at"`
 }
 
-// DomainList is every added domain.
+// DomainList is the response that lists the added domains.
 type DomainList struct {
 	Domains []Domain `json:"domains" nullable:"false"`
 }
 
-// BlockRequest forbids targets.
+// BlockRequest describes targets to forbid.
 type BlockRequest struct {
 	Host       string `json:"host" doc:"Covers its subdomains." example:"phish.example"`
 	PathPrefix string `json:"path_prefix,omitempty" doc:"Blocks only the targets whose path and query start with this."`
 	Reason     string `json:"reason,omitempty" doc:"Up to 500 characters, seen by admins only."`
 }
 
-// Block is a BlockRequest in force.
+// Block forbids links to a host, or to some of its paths.
 type Block struct {
 	ID         string    `json:"id"`
 	Host       string    `json:"host"`
@@ -154,12 +157,13 @@ type Block struct {
 	CreatedAt  time.Time `json:"created_at"`
 }
 
-// BlockList is every block.
+// BlockList is the response that lists the blocks.
 type BlockList struct {
 	Blocks []Block `json:"blocks" nullable:"false"`
 }
 
-// Problem is a refusal by the server, after RFC 9457. Find it with errors.As.
+// Problem is an error response in the form of RFC 9457. Find it in an error with
+// [errors.As]. Its Code is empty if the response was not Billet's, but a proxy's, say.
 type Problem struct {
 	Status     int    `json:"status"`
 	Title      string `json:"title"`
@@ -169,4 +173,5 @@ type Problem struct {
 	RetryAfter int    `json:"retry_after,omitempty" doc:"Seconds to wait before trying again."`
 }
 
+// Error returns the Detail, which is written for people.
 func (p *Problem) Error() string { return p.Detail }
