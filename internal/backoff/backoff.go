@@ -1,4 +1,4 @@
-// Package backoff owns the pause between two tries of something that failed.
+// Package backoff owns the waits between retries, which end early with their context.
 package backoff
 
 import (
@@ -7,9 +7,14 @@ import (
 	"time"
 )
 
-// Sleep waits for d, or returns the context's error if that ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
+const (
+	firstLimit   = 20 * time.Millisecond
+	maxDoublings = 5 // up to 640 ms
+)
+
+// Sleep waits for the duration. If the context ends first, it returns the context's error.
+func Sleep(ctx context.Context, duration time.Duration) error {
+	timer := time.NewTimer(duration)
 	defer timer.Stop()
 	select {
 	case <-ctx.Done():
@@ -19,8 +24,10 @@ func Sleep(ctx context.Context, d time.Duration) error {
 	}
 }
 
-// Pause waits for a random time, so that rivals spread out. Its bound is 20 ms
-// after the first failure, numbered 0, and doubles up to 640 ms.
-func Pause(ctx context.Context, failure int) error {
-	return Sleep(ctx, rand.N(20*time.Millisecond<<min(failure, 5)))
+// Pause waits before a retry. The wait is random, so that callers who collided do
+// not retry together. It is at most 20 ms after attempt 0, and that limit doubles
+// with each attempt, up to 640 ms.
+func Pause(ctx context.Context, attempt int) error {
+	limit := firstLimit << min(attempt, maxDoublings)
+	return Sleep(ctx, rand.N(limit))
 }

@@ -1,4 +1,5 @@
-// Package page owns the layout and stylesheet that all of Billet's pages share.
+// Package page owns the small pages that a visitor sees in place of a redirect, and
+// the stylesheet that they share with the web UI.
 package page
 
 import (
@@ -18,37 +19,43 @@ var (
 	layout = template.Must(template.New("page").Parse(layoutText))
 )
 
-// ContentType is that of every page.
+// ContentType is the Content-Type of every page.
 const ContentType = "text/html; charset=utf-8"
 
-// Page is a short message to a visitor, perhaps with a link to follow.
+// Page is a short message to a visitor.
 type Page struct {
 	Label   string // a word or two above the title
 	Title   string
 	Message string
-	Target  string // a checked target
+	// Target, unless empty, is shown with a button that leads to it. Its scheme is not
+	// checked here, so it must be a target that the creator has accepted.
+	Target string
 }
 
-// HTML renders the page. The stylesheet is inline, so that a page needs no
-// second route on a host that Billet may share.
+// layoutData is what page.html is rendered with.
+type layoutData struct {
+	Page
+	Style template.CSS
+	// Href is Target marked as safe. Otherwise html/template would refuse the further
+	// schemes that an operator can allow, such as tel.
+	Href template.URL
+}
+
+// HTML renders the page. The stylesheet is inline, because a route for it would
+// take a path on a host that Billet may share with another site.
 func (p Page) HTML() []byte {
 	var out bytes.Buffer
-	// The template is fixed and the writer cannot fail.
-	_ = layout.Execute(&out, struct {
-		Page
-		Style template.CSS
-		// Href keeps schemes that the operator allowed, which html/template would not.
-		Href template.URL
-	}{p, template.CSS(style), template.URL(p.Target)})
+	// This cannot fail: the template is fixed, and a buffer takes every write.
+	_ = layout.Execute(&out, layoutData{Page: p, Style: template.CSS(style), Href: template.URL(p.Target)})
 	return out.Bytes()
 }
 
-// Style is the stylesheet, on which the web UI builds.
+// Style returns the stylesheet, which the web UI extends.
 func Style() string { return style }
 
-// Policy is a Content-Security-Policy that allows the stylesheet and nothing else.
+// Policy returns a Content-Security-Policy that allows the inline stylesheet, by its hash, and nothing else.
 func Policy() string {
-	sum := sha256.Sum256([]byte(style))
-	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) +
+	hash := sha256.Sum256([]byte(style))
+	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) +
 		"'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 }

@@ -1,4 +1,4 @@
-// Package qr owns drawing a short URL as a QR code.
+// Package qr owns drawing a short URL as a QR code, in PNG or SVG.
 package qr
 
 import (
@@ -14,76 +14,96 @@ import (
 	"billet/internal/link"
 )
 
-// The sizes of an image, in pixels.
+// The width and height of an image, in pixels.
 const (
 	DefaultSize = 512
 	MinSize     = 128
 	MaxSize     = 2048
 )
 
-// quietZone is the blank border that scanners need, in modules.
+// quietZone is the width, in modules, of the blank border that scanners need.
 const quietZone = 4
 
-// Code is a grid of modules. It is drawn here, because go-qr can make an image
-// of a given scale but not of a given size.
+// Code is a QR code: a grid of dark and light squares, which the standard calls modules.
+//
+// go-qr encodes it, but this package draws it. go-qr can draw only at a given
+// number of pixels a module, and callers ask for an image of an exact size.
 type Code struct{ grid *goqr.QrCode }
 
-// New encodes text.
+// New encodes text, with medium error correction.
 func New(text string) (Code, error) {
 	grid, err := goqr.EncodeText(text, goqr.Medium)
 	return Code{grid}, err
 }
 
-// Side is the width in modules, with the border.
+// Side returns the code's width in modules, including the border.
 func (c Code) Side() int { return c.grid.Size() + 2*quietZone }
 
-func (c Code) dark(x, y int) bool {
+// isDark takes a module's position, counted from the border's corner. All that lies outside the grid is light.
+func (c Code) isDark(x, y int) bool {
 	x, y = x-quietZone, y-quietZone
-	return min(x, y) >= 0 && max(x, y) < c.grid.Size() && c.grid.Module(x, y)
+	inGrid := min(x, y) >= 0 && max(x, y) < c.grid.Size()
+	return inGrid && c.grid.Module(x, y)
 }
 
-// Path is the dark modules as SVG path data, one unit each.
+// Path returns the dark modules as SVG path data, in which a module is one unit wide.
 func (c Code) Path() string {
 	var path strings.Builder
 	for y := range c.Side() {
-		for x := 0; x < c.Side(); x++ {
-			run := 0
-			for c.dark(x+run, y) {
-				run++
+		for x := range c.Side() {
+			// One rectangle covers each horizontal run of dark modules.
+			startsRun := c.isDark(x, y) && !c.isDark(x-1, y)
+			if !startsRun {
+				continue
 			}
-			if run > 0 {
-				fmt.Fprintf(&path, "M%d %dh%dv1h-%[3]dz", x, y, run)
+			length := 1
+			for c.isDark(x+length, y) {
+				length++
 			}
-			x += run
+			fmt.Fprintf(&path, "M%d %dh%dv1h-%dz", x, y, length, length)
 		}
 	}
 	return path.String()
 }
 
-// Image draws the code as png or svg, size pixels square.
+// Image draws the code in the format "png" or "svg", size pixels wide and high.
 func (c Code) Image(format string, size int) (data []byte, contentType string, err error) {
-	if size < max(MinSize, c.Side()) || size > MaxSize {
-		return nil, "", link.Refuse(link.Invalid, "size", "must be from %d to %d", max(MinSize, c.Side()), MaxSize)
+	smallest := max(MinSize, c.Side()) // a module needs at least one pixel
+	if size < smallest || size > MaxSize {
+		return nil, "", link.Refuse(link.Invalid, "size", "must be from %d to %d", smallest, MaxSize)
 	}
 	switch format {
 	case "svg":
-		return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%[1]d" viewBox="0 0 %d %[2]d" shape-rendering="crispEdges">`+
-			`<rect width="100%%" height="100%%" fill="#fff"/><path d="%s"/></svg>`, size, c.Side(), c.Path()), "image/svg+xml", nil
+		return c.drawSVG(size), "image/svg+xml", nil
 	case "png":
-		// Modules are whole pixels, and what is left over widens the border.
-		scale := size / c.Side()
-		margin := (size - scale*c.Side()) / 2
-		picture := image.NewPaletted(image.Rect(0, 0, size, size), color.Palette{color.White, color.Black})
-		for y := margin; y < size; y++ {
-			for x := margin; x < size; x++ {
-				if c.dark((x-margin)/scale, (y-margin)/scale) {
-					picture.SetColorIndex(x, y, 1)
-				}
+		data, err := c.drawPNG(size)
+		return data, "image/png", err
+	default:
+		return nil, "", link.Refuse(link.Invalid, "format", "must be png or svg")
+	}
+}
+
+func (c Code) drawSVG(size int) []byte {
+	const svg = `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %d %d" shape-rendering="crispEdges">` +
+		`<rect width="100%%" height="100%%" fill="#fff"/><path d="%s"/></svg>`
+	return fmt.Appendf(nil, svg, size, size, c.Side(), c.Side(), c.Path())
+}
+
+func (c Code) drawPNG(size int) ([]byte, error) {
+	// Each module is a whole number of pixels, and the pixels left over widen the border.
+	modulePixels := size / c.Side()
+	margin := (size - modulePixels*c.Side()) / 2
+
+	const black = 1 // its index in the palette
+	picture := image.NewPaletted(image.Rect(0, 0, size, size), color.Palette{color.White, color.Black})
+	for y := margin; y < size; y++ {
+		for x := margin; x < size; x++ {
+			if c.isDark((x-margin)/modulePixels, (y-margin)/modulePixels) {
+				picture.SetColorIndex(x, y, black)
 			}
 		}
-		var out bytes.Buffer
-		err := png.Encode(&out, picture)
-		return out.Bytes(), "image/png", err
 	}
-	return nil, "", link.Refuse(link.Invalid, "format", "must be png or svg")
+	var encoded bytes.Buffer
+	err := png.Encode(&encoded, picture)
+	return encoded.Bytes(), err
 }
