@@ -16,7 +16,8 @@ type blocksCmd struct {
 }
 
 func printBlocks(t terminal, r remote, blocks ...client.Block) error {
-	return printList(t, r, blocks, []string{"ID", "HOST", "PATH PREFIX", "REASON", "ADDED", "BY"}, func(b client.Block) []string {
+	header := []string{"ID", "HOST", "PATH PREFIX", "REASON", "ADDED", "BY"}
+	return printList(t, r, blocks, header, func(b client.Block) []string {
 		return []string{b.ID, b.Host, b.PathPrefix, clip(b.Reason, 50), when(&b.CreatedAt), b.CreatedBy}
 	})
 }
@@ -29,16 +30,9 @@ type blocksAddCmd struct {
 }
 
 func (c blocksAddCmd) Run(ctx context.Context, t terminal) error {
-	req := client.BlockRequest{Host: c.Host, PathPrefix: c.PathPrefix, Reason: c.Reason}
-	if target, err := (link.Schemes{}).Target(c.Host); err == nil && strings.Contains(c.Host, "/") {
-		if c.PathPrefix != "" {
-			return errors.New("give the path in the URL or in --path-prefix, not both")
-		}
-		if strings.Contains(target, "#") {
-			return errors.New("a block cannot hold a fragment, which no server sees; without it, this URL may cover far more")
-		}
-		parts := link.Split(target)
-		req.Host, req.PathPrefix = parts.Host, parts.Path
+	req, err := c.request()
+	if err != nil {
+		return err
 	}
 	api, err := c.Remote.client()
 	if err != nil {
@@ -49,6 +43,24 @@ func (c blocksAddCmd) Run(ctx context.Context, t terminal) error {
 		return err
 	}
 	return printBlocks(t, c.Remote, block)
+}
+
+// request splits the argument into a host and a path, if it is a URL. Anything else
+// is sent as the host, for the server to check.
+func (c blocksAddCmd) request() (client.BlockRequest, error) {
+	target, err := link.Schemes{}.Target(c.Host)
+	isURL := err == nil && strings.Contains(c.Host, "/")
+	if !isURL {
+		return client.BlockRequest{Host: c.Host, PathPrefix: c.PathPrefix, Reason: c.Reason}, nil
+	}
+	if c.PathPrefix != "" {
+		return client.BlockRequest{}, errors.New("give the path in the URL or in --path-prefix, not both")
+	}
+	if strings.Contains(target, "#") {
+		return client.BlockRequest{}, errors.New("a block cannot hold a fragment, which no server sees; without it, this URL may cover far more")
+	}
+	parts := link.Split(target)
+	return client.BlockRequest{Host: parts.Host, PathPrefix: parts.Path, Reason: c.Reason}, nil
 }
 
 type blocksListCmd struct {
@@ -74,8 +86,9 @@ type blocksRemoveCmd struct {
 
 func (c blocksRemoveCmd) Run(ctx context.Context, t terminal) error {
 	api, err := c.Remote.client()
-	if err == nil {
-		err = api.RemoveBlock(ctx, c.ID)
+	if err != nil {
+		return err
 	}
+	err = api.RemoveBlock(ctx, c.ID)
 	return t.done(err, "Lifted the block %s.", c.ID)
 }

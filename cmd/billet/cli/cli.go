@@ -1,15 +1,14 @@
-// Package cli owns the command line: one file a verb.
+// Package cli owns the command line. Each command is a struct, whose fields kong
+// fills from flags and environment variables before it calls the struct's Run
+// method. The commands that run a server hand over to package app, and the others
+// call the API through package client.
 package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os"
-	"reflect"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/alecthomas/kong"
@@ -37,89 +36,67 @@ type commands struct {
 	Completion completionCmd `cmd:"" group:"Use" help:"Print the script that completes commands in bash, zsh or fish."`
 }
 
-// terminal is where a command reads and writes. Results go to out, all else to err.
+// terminal is where a command reads and writes. Results go to out and everything
+// else to err, so that results can be piped.
 type terminal struct {
-	program  string
+	program  string // the name by which billet was run
 	in       io.Reader
 	out, err io.Writer
 }
 
-// newParser calls answered, where kong would exit, once it has printed help or completions.
-func newParser(stdout, stderr io.Writer, answered func()) *kong.Kong {
+// The exit statuses.
+const (
+	exitOK     = 0
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// newParser makes the parser of the command line. After printing help or
+// completions kong would exit the process, and it calls onExit instead.
+func newParser(stdout, stderr io.Writer, onExit func()) *kong.Kong {
 	return kong.Must(&commands{},
-		kong.Name("billet"), kong.Description("Billet is a URL shortener. Start with: billet serve"),
-		kong.Writers(stdout, stderr), kong.Exit(func(int) { answered() }),
+		kong.Name("billet"),
+		kong.Description("Billet is a URL shortener. Start with: billet serve"),
+		kong.Writers(stdout, stderr),
+		kong.Exit(func(int) { onExit() }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
-		kong.NamedMapper("lines", kong.MapperFunc(decodeLines)), kong.Resolvers(kong.ResolverFunc(secretFromFile)),
+		kong.NamedMapper("lines", kong.MapperFunc(decodeLines)),
+		kong.Resolvers(kong.ResolverFunc(secretFromFile)),
 	)
 }
 
-// Run carries out a command line, program name first, and returns the exit status.
+// Run carries out a command line, which begins with the program's name, and returns the exit status.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	answered := false
-	parser := newParser(stdout, stderr, func() { answered = true })
-	if kongplete.Complete(parser); answered {
-		return 0
+	printedHelp := false // or completions
+	parser := newParser(stdout, stderr, func() { printedHelp = true })
+	kongplete.Complete(parser) // does nothing unless a shell is asking for completions
+	if printedHelp {
+		return exitOK
 	}
+
 	words := args[1:]
 	if len(words) == 0 {
 		words = []string{"--help"}
 	}
-	// The parser would replace the bytes, and a link would lead somewhere else.
+	// kong would silently replace the invalid bytes, and a link would lead somewhere else.
 	if i := slices.IndexFunc(words, func(word string) bool { return !utf8.ValidString(word) }); i >= 0 {
 		fmt.Fprintf(stderr, "billet: argument %d is not valid UTF-8\n", i+1)
-		return 2
+		return exitUsage
 	}
 	command, err := parser.Parse(words)
-	if answered {
-		return 0
+	if printedHelp {
+		return exitOK
 	}
 	if err != nil {
 		fmt.Fprintf(stderr, "billet: %s\nSee billet --help.\n", printable(err.Error()))
-		return 2
+		return exitUsage
 	}
+
+	// kong passes a Run method its arguments by their types.
 	command.BindTo(ctx, (*context.Context)(nil))
-	if err := command.Run(terminal{args[0], stdin, stdout, stderr}); err != nil {
+	if err := command.Run(terminal{program: args[0], in: stdin, out: stdout, err: stderr}); err != nil {
 		fmt.Fprintf(stderr, "billet: %s\n", printable(explain(err)))
-		return 1
+		return exitFailed
 	}
-	return 0
-}
-
-// decodeLines reads a repeatable flag, whose variable or file has a value a line.
-func decodeLines(ctx *kong.DecodeContext, list reflect.Value) error {
-	var text string
-	if err := ctx.Scan.PopValueInto("value", &text); err != nil {
-		return err
-	}
-	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" {
-			list.Set(reflect.Append(list, reflect.ValueOf(line)))
-		}
-	}
-	return nil
-}
-
-// secretFromFile gives each flag that is tagged secret a variable ending in _FILE.
-func secretFromFile(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
-	if !flag.Tag.Has("secret") {
-		return nil, nil
-	}
-	variable := flag.Envs[0]
-	path := os.Getenv(variable + "_FILE")
-	if path == "" {
-		return nil, nil
-	}
-	if os.Getenv(variable) != "" {
-		return nil, fmt.Errorf("set %s or %[1]s_FILE, not both", variable)
-	}
-	text, err := os.ReadFile(path)
-	secret := strings.TrimSpace(string(text))
-	if err == nil && secret == "" {
-		err = errors.New("the file is empty")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s_FILE: %w", variable, err)
-	}
-	return secret, nil
+	return exitOK
 }

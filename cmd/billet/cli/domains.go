@@ -58,8 +58,9 @@ type domainsRemoveCmd struct {
 
 func (c domainsRemoveCmd) Run(ctx context.Context, t terminal) error {
 	api, err := c.Remote.client()
-	if err == nil {
-		err = api.RemoveDomain(ctx, c.Host)
+	if err != nil {
+		return err
 	}
+	err = api.RemoveDomain(ctx, c.Host)
 	return t.done(err, "Removed %s. Adding it again brings its links back.", c.Host)
 }

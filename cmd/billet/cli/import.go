@@ -1,21 +1,17 @@
 package cli
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
 	"billet/client"
-	"billet/internal/transfer"
 )
 
 type importCmd struct {
@@ -42,51 +38,30 @@ func (c importCmd) Run(ctx context.Context, t terminal) error {
 		defer func() { _ = opened.Close() }() // it was only read
 		file = opened
 	}
-	size, err := c.sizeOf(file)
+	size, err := c.checkFile(file)
 	if err != nil {
 		return err
 	}
-	report, err := newReport(c.Report)
+	report, err := createImportReport(c.Report)
 	if err != nil {
 		return err
 	}
-
-	bar := newProgress(t.err, "rows", size > 0)
-	options := client.ImportOptions{Owner: c.Owner, DryRun: c.DryRun, DateOrder: c.DateOrder, Zone: c.Zone, Report: c.Report != ""}
-	sum, err := api.Import(ctx, file, options, func(e client.ImportEvent) error {
-		if e.Type == "progress" {
-			bar.show(e.Created+e.Existing+e.Failed, min(float64(e.Bytes), size)/max(size, 1))
-			return nil
-		}
-		if e.Type != "link" {
-			bar.clear()
-			if err := c.print(t, e); err != nil {
-				return err
-			}
-		}
-		return report.add(e)
-	})
-	bar.clear()
-	if ctx.Err() != nil {
-		err = errors.New("interrupted; running it again will finish the import")
-	}
-	if err == nil && sum.Failed > 0 {
-		err = fmt.Errorf("%s failed", english.Plural(int(sum.Failed), "row", ""))
-	}
+	err = c.upload(ctx, t, api, file, size, report)
 	return errors.Join(err, report.close())
 }
 
-// sizeOf is 0 for a pipe. It also keeps the report from being written over the file.
-func (c importCmd) sizeOf(file io.Reader) (float64, error) {
-	opened, ok := file.(*os.File)
+// checkFile refuses a folder, and a file that --report would overwrite. It returns
+// the file's size, or 0 if that is not known, as for a pipe.
+func (c importCmd) checkFile(file io.Reader) (size int64, err error) {
+	osFile, ok := file.(*os.File)
 	if !ok {
 		return 0, nil
 	}
-	info, err := opened.Stat()
+	info, err := osFile.Stat()
 	if err != nil {
 		return 0, err
 	}
-	if report, err := os.Stat(c.Report); err == nil && os.SameFile(info, report) {
+	if reportInfo, err := os.Stat(c.Report); err == nil && os.SameFile(info, reportInfo) {
 		return 0, errors.New("--report names the file that is being imported")
 	}
 	if info.IsDir() {
@@ -95,82 +70,96 @@ func (c importCmd) sizeOf(file io.Reader) (float64, error) {
 	if !info.Mode().IsRegular() {
 		return 0, nil
 	}
-	return float64(info.Size()), nil
+	return info.Size(), nil
 }
 
-func (c importCmd) print(t terminal, e client.ImportEvent) error {
-	place := fmt.Sprintf("line %d", e.Line)
-	if e.Item > 0 {
-		place += fmt.Sprintf(", item %d", e.Item)
-	}
-	switch e.Type {
-	case "note":
-		fmt.Fprintf(t.err, "Note: %s.\n", printable(e.Detail))
-	case "warning":
-		fmt.Fprintf(t.err, "%s: warning: %s\n", place, printable(e.Detail))
-	case "failure":
-		fmt.Fprintf(t.err, "%s: %s\n", place, printable(e.Detail))
-	}
-	if c.Remote.JSON {
-		return printJSON(t.out, e)
-	}
-	if e.Type != "summary" {
+// upload sends the file, and shows the server's events as they arrive. It returns an error if any row failed.
+func (c importCmd) upload(ctx context.Context, t terminal, api *client.Client, file io.Reader, size int64, report *importReport) error {
+	progress := newProgress(t.err, "rows", size > 0)
+	options := client.ImportOptions{Owner: c.Owner, DryRun: c.DryRun, DateOrder: c.DateOrder, Zone: c.Zone, Report: c.Report != ""}
+	summary, err := api.Import(ctx, file, options, func(event client.ImportEvent) error {
+		switch event.Type {
+		case "progress":
+			progress.show(event.Created+event.Existing+event.Failed, fractionRead(event.Bytes, size))
+			return nil
+		case "link":
+			return report.add(event)
+		}
+		progress.clear()
+		if err := c.printEvent(t, event); err != nil {
+			return err
+		}
+		if event.Type == "failure" {
+			return report.add(event)
+		}
+		return nil
+	})
+	progress.clear()
+	switch {
+	case ctx.Err() != nil:
+		return errors.New("interrupted; running it again will finish the import")
+	case err != nil:
+		return err
+	case summary.Failed > 0:
+		return fmt.Errorf("%s failed", countOf(summary.Failed, "row"))
+	default:
 		return nil
 	}
-	_, err := io.WriteString(t.out, summaryText(*e.ImportSummary))
+}
+
+// fractionRead returns 0 if the file's size is not known.
+func fractionRead(bytesRead, size int64) float64 {
+	if size == 0 {
+		return 0
+	}
+	return min(1, float64(bytesRead)/float64(size))
+}
+
+// printEvent prints notes, warnings and failures to standard error. Standard output
+// gets the summary, or with --json each of these events.
+func (c importCmd) printEvent(t terminal, event client.ImportEvent) error {
+	location := fmt.Sprintf("line %d", event.Line)
+	if event.Item > 0 {
+		location += fmt.Sprintf(", item %d", event.Item)
+	}
+	switch event.Type {
+	case "note":
+		fmt.Fprintf(t.err, "Note: %s.\n", printable(event.Detail))
+	case "warning":
+		fmt.Fprintf(t.err, "%s: warning: %s\n", location, printable(event.Detail))
+	case "failure":
+		fmt.Fprintf(t.err, "%s: %s\n", location, printable(event.Detail))
+	}
+	if c.Remote.JSON {
+		return printJSON(t.out, event)
+	}
+	if event.Type != "summary" {
+		return nil
+	}
+	_, err := io.WriteString(t.out, describeImport(*event.ImportSummary))
 	return err
 }
 
-func summaryText(s client.ImportSummary) string {
+func describeImport(summary client.ImportSummary) string {
 	var text strings.Builder
-	if s.DryRun {
+	if summary.DryRun {
 		text.WriteString("Dry run, so nothing was written: ")
 	}
-	fmt.Fprintf(&text, "%s created, %s already there, %s failed\n", humanize.Comma(s.Created), humanize.Comma(s.Existing), humanize.Comma(s.Failed))
-	if s.Tokens+s.Domains+s.Blocks > 0 {
+	fmt.Fprintf(&text, "%s created, %s already there, %s failed\n",
+		humanize.Comma(summary.Created), humanize.Comma(summary.Existing), humanize.Comma(summary.Failed))
+	if summary.Tokens+summary.Domains+summary.Blocks > 0 {
 		fmt.Fprintf(&text, "Also added %s, %s and %s\n",
-			english.Plural(int(s.Domains), "domain", ""), english.Plural(int(s.Blocks), "block", ""), english.Plural(int(s.Tokens), "token", ""))
+			countOf(summary.Domains, "domain"), countOf(summary.Blocks, "block"), countOf(summary.Tokens, "token"))
 	}
-	for _, h := range s.Hosts {
+	for _, host := range summary.Hosts {
 		where := "on the default domain"
-		if h.Domain != "" {
+		if host.Domain != "" {
 			where = "kept on this domain"
 		}
-		fmt.Fprintf(&text, "%s: %s %s\n", printable(h.Host), english.Plural(int(h.Links), "link", ""), where)
+		fmt.Fprintf(&text, "%s: %s %s\n", printable(host.Host), countOf(host.Links, "link"), where)
 	}
 	return text.String()
 }
 
-// report is the file of --report. A nil one writes nothing.
-type report struct {
-	file *os.File
-	out  *bufio.Writer
-}
-
-func newReport(path string) (*report, error) {
-	if path == "" {
-		return nil, nil
-	}
-	file, err := os.Create(path)
-	if err != nil {
-		return nil, fmt.Errorf("--report: %w", err)
-	}
-	r := &report{file, bufio.NewWriter(file)}
-	_, err = r.out.WriteString(transfer.CSVRow("old_short_url", "new_short_url", "url", "result", "line", "cause"))
-	return r, err
-}
-
-func (r *report) add(e client.ImportEvent) error {
-	if r == nil || e.Type != "link" && e.Type != "failure" {
-		return nil
-	}
-	_, err := r.out.WriteString(transfer.CSVRow(cmp.Or(e.OldShortURL, e.Key), e.ShortURL, e.URL, cmp.Or(e.Result, "failed"), strconv.Itoa(e.Line), e.Detail))
-	return err
-}
-
-func (r *report) close() error {
-	if r == nil {
-		return nil
-	}
-	return errors.Join(r.out.Flush(), r.file.Close())
-}
+// countOf returns text such as "1 link" or "2 links".
+func countOf(count int64, noun string) string { return english.Plural(int(count), noun, "") }

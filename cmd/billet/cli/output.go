@@ -11,18 +11,20 @@ import (
 	"unicode"
 )
 
+// printJSON prints each value on a line of its own.
 func printJSON[T any](w io.Writer, values ...T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
-	for _, v := range values {
-		if err := encoder.Encode(v); err != nil {
+	for _, value := range values {
+		if err := encoder.Encode(value); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// printList prints values as JSON, or as a table under the header.
+// printList prints values as a table, with the row that cells returns for each.
+// With --json it prints the values themselves.
 func printList[T any](t terminal, r remote, values []T, header []string, cells func(T) []string) error {
 	if r.JSON {
 		return printJSON(t.out, values...)
@@ -32,46 +34,53 @@ func printList[T any](t terminal, r remote, values []T, header []string, cells f
 		return nil
 	}
 	rows := [][]string{header}
-	for _, v := range values {
-		rows = append(rows, cells(v))
+	for _, value := range values {
+		rows = append(rows, cells(value))
 	}
 	return printTable(t.out, rows)
 }
 
+// printTable aligns the rows' cells in columns, and shows an empty cell as a dash.
 func printTable(w io.Writer, rows [][]string) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	const columnGap = 2
+	table := tabwriter.NewWriter(w, 0, 0, columnGap, ' ', 0)
 	for _, row := range rows {
+		cells := make([]string, len(row))
 		for i, cell := range row {
-			if row[i] = printable(cell); cell == "" {
-				row[i] = "-"
+			if cell == "" {
+				cell = "-"
 			}
+			cells[i] = printable(cell)
 		}
-		fmt.Fprintln(table, strings.Join(row, "\t"))
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
 	return table.Flush()
 }
 
-// printable spells out the characters with which users' text could break a
-// table, or command a terminal.
+// printable replaces control characters with escapes such as \x1b. Without it, a
+// title that one user wrote could break another's table, or control their terminal.
 func printable(text string) string {
-	var b strings.Builder
+	var escaped strings.Builder
 	for _, r := range text {
 		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+			escaped.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
-			b.WriteRune(r)
+			escaped.WriteRune(r)
 		}
 	}
-	return b.String()
+	return escaped.String()
 }
 
+// clip shortens text to at most width characters, and marks the cut with an ellipsis.
 func clip(text string, width int) string {
-	if runes := []rune(text); len(runes) > width {
-		return string(runes[:width-1]) + "…"
+	runes := []rune(text)
+	if len(runes) <= width {
+		return text
 	}
-	return text
+	return string(runes[:width-1]) + "…"
 }
 
+// when formats a time in this machine's zone. It returns "" for nil.
 func when(t *time.Time) string {
 	if t == nil {
 		return ""
@@ -79,7 +88,8 @@ func when(t *time.Time) string {
 	return t.Local().Format("2006-01-02 15:04 MST")
 }
 
-// done says that a command with no result has worked, unless err says otherwise.
+// done ends a command that has no result to print, and returns err. If err is nil, it
+// first prints a confirmation: format, with name for its one %s.
 func (t terminal) done(err error, format, name string) error {
 	if err == nil {
 		fmt.Fprintf(t.err, format+"\n", printable(name))

@@ -11,54 +11,79 @@ import (
 	"golang.org/x/term"
 )
 
-// progress shows how far a long job has come: as a bar on a terminal, and
-// elsewhere as a line now and then, which a log can hold.
+// progress shows how far a long job has come. On a terminal it draws a bar.
+// Anywhere else, such as in a log, it prints a line now and then.
 type progress struct {
-	out         io.Writer
-	unit        string
-	bar         *progressbar.ProgressBar // nil if out is no terminal
-	began, said time.Time
+	out        io.Writer
+	unit       string                   // what is counted, such as "rows"
+	bar        *progressbar.ProgressBar // nil unless out is a terminal
+	startedAt  time.Time
+	lastLineAt time.Time
 }
 
 const (
-	progressSteps = 1000
-	lineInterval  = 10 * time.Second
+	barSteps     = 1000
+	lineInterval = 10 * time.Second
 )
 
-// newProgress takes whether the job can say what share of it is done.
-func newProgress(out io.Writer, unit string, measured bool) *progress {
-	p := &progress{out: out, unit: unit, began: time.Now(), said: time.Now()}
-	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		steps := -1 // a spinner
-		if measured {
-			steps = progressSteps
-		}
-		p.bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(out), progressbar.OptionSetWidth(20), progressbar.OptionSetSpinnerChangeInterval(0),
-			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionThrottle(100*time.Millisecond))
+// newProgress starts the clock. Unless the job's size is known, the bar is a spinner.
+func newProgress(out io.Writer, unit string, sizeIsKnown bool) *progress {
+	now := time.Now()
+	p := &progress{out: out, unit: unit, startedAt: now, lastLineAt: now}
+	if !isTerminal(out) {
+		return p
 	}
+	steps := barSteps
+	if !sizeIsKnown {
+		steps = -1 // asks progressbar for a spinner
+	}
+	p.bar = progressbar.NewOptions(steps,
+		progressbar.OptionSetWriter(out),
+		progressbar.OptionSetWidth(20),
+		progressbar.OptionSetSpinnerChangeInterval(0),
+		progressbar.OptionSetPredictTime(false),
+		progressbar.OptionSetElapsedTime(false),
+		progressbar.OptionThrottle(100*time.Millisecond),
+	)
 	return p
 }
 
-// show takes the things done, and their share of the whole, or 0 if that is not known.
-func (p *progress) show(count int64, share float64) {
-	spent := time.Since(p.began)
-	text := fmt.Sprintf("%s %s, %s a second", humanize.Comma(count), p.unit, humanize.Comma(int64(float64(count)/spent.Seconds())))
-	if share > 0 {
-		text += fmt.Sprintf(", %s left", time.Duration(float64(spent)*max(0, 1/share-1)).Round(time.Second))
-	}
+func isTerminal(out io.Writer) bool {
+	file, ok := out.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// show reports that count things are done. They are the given fraction of the
+// job, or the fraction is 0 if that is not known.
+func (p *progress) show(count int64, fraction float64) {
+	text := p.describe(count, fraction)
 	if p.bar != nil {
 		p.bar.Describe(text)
-		// A bar that has reached its end is drawn no more.
-		_ = p.bar.Set(min(progressSteps-1, int(share*progressSteps))) // a failed write to a terminal has nowhere to be reported
-	} else if time.Since(p.said) >= lineInterval {
-		p.said = time.Now()
+		// It stays one step short, because progressbar stops redrawing a bar that is full.
+		step := min(barSteps-1, int(fraction*barSteps))
+		_ = p.bar.Set(step) // a failed write to a terminal has nowhere to be reported
+		return
+	}
+	if time.Since(p.lastLineAt) >= lineInterval {
+		p.lastLineAt = time.Now()
 		fmt.Fprintln(p.out, text)
 	}
 }
 
-// clear makes room for other text. The bar comes back with the next show.
+func (p *progress) describe(count int64, fraction float64) string {
+	elapsed := time.Since(p.startedAt)
+	perSecond := int64(float64(count) / elapsed.Seconds())
+	text := fmt.Sprintf("%s %s, %s a second", humanize.Comma(count), p.unit, humanize.Comma(perSecond))
+	if fraction > 0 {
+		total := time.Duration(float64(elapsed) / fraction)
+		text += fmt.Sprintf(", %s left", max(0, total-elapsed).Round(time.Second))
+	}
+	return text
+}
+
+// clear erases the bar, so that other text can be printed. The next show draws it again.
 func (p *progress) clear() {
 	if p.bar != nil {
-		_ = p.bar.Clear() // as above
+		_ = p.bar.Clear() // a failed write to a terminal has nowhere to be reported
 	}
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
 
 	"github.com/dustin/go-humanize"
 
@@ -15,23 +16,30 @@ type purgeCmd struct {
 }
 
 func (c purgeCmd) Run(ctx context.Context, t terminal) error {
-	bar := newProgress(t.err, "links", true)
-	sum, err := c.Start(ctx, t.err, func(sum app.PurgeSummary) { bar.show(sum.Examined, sum.Done) })
-	bar.clear()
-	switch {
-	case err != nil && sum.Examined > 0:
-		return fmt.Errorf("stopped after purging %s links, and running it again will finish: %w", humanize.Comma(sum.Purged), err)
-	case err != nil:
-		return err
-	case c.JSON:
-		return printJSON(t.out, sum)
-	case c.DryRun:
-		_, err = fmt.Fprintf(t.out, "Would purge %s of %s links. This was a dry run, so nothing was erased.\n", humanize.Comma(sum.Purged), humanize.Comma(sum.Examined))
+	progress := newProgress(t.err, "links", true)
+	summary, err := c.Start(ctx, t.err, func(soFar app.PurgeSummary) { progress.show(soFar.Examined, soFar.Done) })
+	progress.clear()
+	if err != nil && summary.Examined > 0 {
+		return fmt.Errorf("stopped after purging %s links, and running it again will finish: %w", humanize.Comma(summary.Purged), err)
+	}
+	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(t.out, "Purged %s of %s links.\n", humanize.Comma(sum.Purged), humanize.Comma(sum.Examined))
-	if sum.Spared > 0 {
-		fmt.Fprintf(t.out, "Spared %s whose expiry was changed meanwhile.\n", humanize.Comma(sum.Spared))
+	if c.JSON {
+		return printJSON(t.out, summary)
 	}
+	_, err = io.WriteString(t.out, c.describe(summary))
 	return err
+}
+
+func (c purgeCmd) describe(summary app.PurgeSummary) string {
+	purged, examined := humanize.Comma(summary.Purged), humanize.Comma(summary.Examined)
+	if c.DryRun {
+		return fmt.Sprintf("Would purge %s of %s links. This was a dry run, so nothing was erased.\n", purged, examined)
+	}
+	text := fmt.Sprintf("Purged %s of %s links.\n", purged, examined)
+	if summary.Spared > 0 {
+		text += fmt.Sprintf("Spared %s whose expiry was changed meanwhile.\n", humanize.Comma(summary.Spared))
+	}
+	return text
 }

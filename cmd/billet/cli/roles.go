@@ -6,6 +6,7 @@ import (
 	"billet/cmd/billet/app"
 )
 
+// The flags of these commands are the fields of the embedded types, which also do the work.
 type (
 	migrateCmd    struct{ app.Migrate }
 	ticketCmd     struct{ app.Ticket }

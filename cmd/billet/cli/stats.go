@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -29,137 +27,93 @@ type statsCmd struct {
 }
 
 func (c statsCmd) Run(ctx context.Context, t terminal) error {
-	if c.Key == "" && (c.Domain+c.From+c.To+c.Zone != "" || c.By != "day") || c.Key != "" && c.Period+c.Owner != "" {
+	hasLinkFlags := c.Domain != "" || c.From != "" || c.To != "" || c.Zone != "" || c.By != "day"
+	hasOverviewFlags := c.Period != "" || c.Owner != ""
+	switch {
+	case c.Key != "" && !hasOverviewFlags:
+		return c.showLink(ctx, t)
+	case c.Key == "" && !hasLinkFlags:
+		return c.showOverview(ctx, t)
+	default:
 		return errors.New("--period and --owner go without a key, and the other flags with one")
 	}
-	if c.Key == "" {
-		return c.overview(ctx, t)
-	}
-	api, ref, err := oneLink{c.Key, c.Domain, c.Remote}.find(ctx)
+}
+
+func (c statsCmd) showLink(ctx context.Context, t terminal) error {
+	api, ref, err := oneLink{Key: c.Key, Domain: c.Domain, Remote: c.Remote}.find(ctx)
 	if err != nil {
 		return err
 	}
-	s, err := api.Stats(ctx, ref, client.StatsQuery{From: c.From, To: c.To, By: c.By, Zone: cmp.Or(c.Zone, localZone())})
+	query := client.StatsQuery{From: c.From, To: c.To, By: c.By, Zone: c.Zone}
+	if query.Zone == "" {
+		query.Zone = localZone()
+	}
+	stats, err := api.Stats(ctx, ref, query)
 	if err != nil {
 		return err
 	}
 	if c.Remote.JSON {
-		return printJSON(t.out, s)
+		return printJSON(t.out, stats)
 	}
-	printTotals(t.out, s.Clicks, s.BotClicks, s.Series, s.By, s.Zone)
-	if s.ImportedClicks > 0 {
-		fmt.Fprintf(t.out, "%s of the clicks were imported, and have no dates\n", humanize.Comma(s.ImportedClicks))
+	printTotals(t.out, stats.Clicks, stats.BotClicks)
+	printChart(t.out, stats.Series, stats.By, stats.Zone)
+	if stats.ImportedClicks > 0 {
+		fmt.Fprintf(t.out, "%s of the clicks were imported, and have no dates\n", humanize.Comma(stats.ImportedClicks))
 	}
-	if s.LastClickedAt != nil {
-		fmt.Fprintf(t.out, "First clicked %s, last %s\n", when(s.FirstClickedAt), when(s.LastClickedAt))
+	if stats.LastClickedAt != nil {
+		fmt.Fprintf(t.out, "First clicked %s, last %s\n", when(stats.FirstClickedAt), when(stats.LastClickedAt))
 	}
-	for _, list := range []struct {
-		title  string
-		shares []client.Share
-	}{{"Referrers", s.Referrers}, {"Countries", s.Countries}, {"Devices", s.Devices}, {"Browsers", s.Browsers}, {"Systems", s.Systems}} {
-		printShares(t.out, list.title, list.shares)
-	}
+	printBreakdown(t.out, "Referrers", stats.Referrers)
+	printBreakdown(t.out, "Countries", stats.Countries)
+	printBreakdown(t.out, "Devices", stats.Devices)
+	printBreakdown(t.out, "Browsers", stats.Browsers)
+	printBreakdown(t.out, "Systems", stats.Systems)
 	return nil
 }
 
-func (c statsCmd) overview(ctx context.Context, t terminal) error {
+func (c statsCmd) showOverview(ctx context.Context, t terminal) error {
 	api, err := c.Remote.client()
 	if err != nil {
 		return err
 	}
-	o, err := api.Overview(ctx, client.OverviewQuery{Period: c.Period, Owner: c.Owner})
+	overview, err := api.Overview(ctx, client.OverviewQuery{Period: c.Period, Owner: c.Owner})
 	if err != nil {
 		return err
 	}
 	if c.Remote.JSON {
-		return printJSON(t.out, o)
+		return printJSON(t.out, overview)
 	}
-	printTotals(t.out, o.Clicks, o.BotClicks, o.Series, "day", "UTC")
-	if len(o.TopLinks) == 0 {
+	printTotals(t.out, overview.Clicks, overview.BotClicks)
+	printChart(t.out, overview.Series, "day", "UTC")
+	if len(overview.TopLinks) == 0 {
 		return nil
 	}
-	defer fmt.Fprintln(t.err, "\nThe totals are exact; links far down the list may show too few clicks.")
-	return printList(t, c.Remote, o.TopLinks, []string{"CLICKS", "SHORT URL", "TARGET", "OWNER"}, func(l client.TopLink) []string {
+	header := []string{"CLICKS", "SHORT URL", "TARGET", "OWNER"}
+	err = printList(t, c.Remote, overview.TopLinks, header, func(l client.TopLink) []string {
 		return []string{humanize.Comma(l.Clicks), l.ShortURL, clip(l.URL, 50), l.Owner}
 	})
+	fmt.Fprintln(t.err, "\nThe totals are exact; links far down the list may show too few clicks.")
+	return err
 }
 
-// localZone names this machine's zone, which package time does not. Its present
-// offset would be an hour off for half of the year, so that comes last.
+func printTotals(w io.Writer, clicks, botClicks int64) {
+	fmt.Fprintf(w, "Clicks: %s, and %s by bots\n\n", humanize.Comma(clicks), humanize.Comma(botClicks))
+}
+
+// localZone returns the name of this machine's time zone, which package time does
+// not reveal. The current offset is only the last resort, because with daylight
+// saving time it is an hour off for half of the year.
 func localZone() string {
-	name, set := os.LookupEnv("TZ")
-	if !set {
-		name, _ = os.Readlink("/etc/localtime") // without it there is only the offset
+	name, isSet := os.LookupEnv("TZ")
+	if !isSet {
+		name, _ = os.Readlink("/etc/localtime") // if this fails, the offset is used
 	}
-	if _, within, ok := strings.Cut(name, "zoneinfo/"); ok {
-		name = within
+	// Either may be a path, such as /usr/share/zoneinfo/Europe/Oslo.
+	if _, zone, isPath := strings.Cut(name, "zoneinfo/"); isPath {
+		name = zone
 	}
 	if _, err := time.LoadLocation(name); err != nil || name == "" {
 		return time.Now().Format("-07:00")
 	}
 	return name
-}
-
-func printTotals(w io.Writer, clicks, bots int64, series []client.Point, by, zone string) {
-	fmt.Fprintf(w, "Clicks: %s, and %s by bots\n\n", humanize.Comma(clicks), humanize.Comma(bots))
-	if slices.ContainsFunc(series, func(p client.Point) bool { return p.Clicks > 0 }) {
-		printChart(w, series, by, zone)
-	}
-}
-
-// printChart draws a column for each point, or for each few if there are many.
-func printChart(w io.Writer, series []client.Point, by, zone string) {
-	const width, height = 62, 6
-	blocks := []rune(" ▁▂▃▄▅▆▇█")
-	each := (len(series) + width - 1) / width
-	var columns []int64
-	for points := range slices.Chunk(series, each) {
-		var sum int64
-		for _, p := range points {
-			sum += p.Clicks
-		}
-		columns = append(columns, sum)
-	}
-	peak, thickness := slices.Max(columns), min(4, width/len(columns))
-	label := humanize.Comma(peak)
-	margin := strings.Repeat(" ", len(label))
-	for row := int64(height - 1); row >= 0; row-- {
-		var line strings.Builder
-		for _, clicks := range columns {
-			// Rounding up keeps a single click visible.
-			eighths := (clicks*height*8+peak-1)/peak - row*8
-			line.WriteString(strings.Repeat(string(blocks[min(max(eighths, 0), 8)]), max(1, thickness-1)) + " "[:min(1, thickness-1)])
-		}
-		fmt.Fprintln(w, strings.TrimRight(label+" │"+line.String(), " "))
-		label = margin
-	}
-	layout, unit := time.DateOnly, by
-	if by == "hour" {
-		layout = "2006-01-02 15:04"
-	}
-	if each > 1 {
-		unit = fmt.Sprintf("%d %ss", each, by)
-	}
-	fmt.Fprintf(w, "%s └%s\n%[1]s  %[3]s to %s, by %s (%s)\n\n", margin, strings.Repeat("─", thickness*len(columns)),
-		series[0].Start.Format(layout), series[len(series)-1].Start.Format(layout), unit, printable(zone))
-}
-
-// printShares shows the largest few; --json has them all.
-func printShares(w io.Writer, title string, shares []client.Share) {
-	const shown, barWidth = 5, 20
-	if len(shares) == 0 {
-		return
-	}
-	var total int64
-	for _, s := range shares {
-		total += s.Clicks
-	}
-	fmt.Fprintf(w, "\n%s\n", title)
-	for _, s := range shares[:min(shown, len(shares))] {
-		fmt.Fprintf(w, "  %-28s %11s %3d%% %s\n", clip(printable(s.Name), 28), humanize.Comma(s.Clicks),
-			(s.Clicks*100+total/2)/total, strings.Repeat("█", int((s.Clicks*barWidth+total-1)/total)))
-	}
-	if len(shares) > shown {
-		fmt.Fprintf(w, "  and %d more\n", len(shares)-shown)
-	}
 }

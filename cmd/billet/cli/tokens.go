@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -50,13 +49,21 @@ func (c tokensListCmd) Run(ctx context.Context, t terminal) error {
 	if err != nil {
 		return err
 	}
-	return printList(t, c.Remote, tokens, []string{"ID", "OWNER", "ROLE", "RATE LIMIT", "CREATED", "BY"}, func(token client.Token) []string {
-		limit := cmp.Or(token.RateLimit, "default")
-		if limit == "0" || token.Role == "admin" {
-			limit = "none"
-		}
-		return []string{token.ID, token.Owner, token.Role, limit, when(&token.CreatedAt), token.CreatedBy}
+	header := []string{"ID", "OWNER", "ROLE", "RATE LIMIT", "CREATED", "BY"}
+	return printList(t, c.Remote, tokens, header, func(token client.Token) []string {
+		return []string{token.ID, token.Owner, token.Role, describeRateLimit(token), when(&token.CreatedAt), token.CreatedBy}
 	})
+}
+
+func describeRateLimit(token client.Token) string {
+	switch {
+	case token.RateLimit == "0", token.Role == "admin": // admins are never limited
+		return "none"
+	case token.RateLimit == "":
+		return "default"
+	default:
+		return token.RateLimit
+	}
 }
 
 type tokensRevokeCmd struct {
@@ -66,8 +73,9 @@ type tokensRevokeCmd struct {
 
 func (c tokensRevokeCmd) Run(ctx context.Context, t terminal) error {
 	api, err := c.Remote.client()
-	if err == nil {
-		err = api.RevokeToken(ctx, c.ID)
+	if err != nil {
+		return err
 	}
+	err = api.RevokeToken(ctx, c.ID)
 	return t.done(err, "Revoked %s.", c.ID)
 }

@@ -12,11 +12,12 @@ type versionCmd struct {
 }
 
 func (c versionCmd) Run(t terminal) error {
-	b := app.Build()
+	build := app.Build()
 	if c.JSON {
-		return printJSON(t.out, b)
+		return printJSON(t.out, build)
 	}
 	_, err := fmt.Fprintf(t.out, "billet %s\ncommit %s, built with %s\nschemas: Cassandra %d, MySQL %d, SQLite %d\n",
-		b.Version, b.Commit, b.Go, b.Schemas[schema.Cassandra], b.Schemas[schema.MySQL], b.Schemas[schema.SQLite])
+		build.Version, build.Commit, build.Go,
+		build.Schemas[schema.Cassandra], build.Schemas[schema.MySQL], build.Schemas[schema.SQLite])
 	return err
 }
