@@ -8,152 +8,190 @@ import (
 	"unicode"
 )
 
-// field is what a column holds.
+// field is what a column can mean.
 type field int
 
 const (
-	target field = iota
-	key
-	shortURL
-	moreShortURLs
-	domain
-	title
-	tags
-	created
-	starts
-	expires
-	clickTotal
-	owner
-	redirectStatus
-	forwardQuery
-	status
-	disabled
-	enabled
-	password
-	banned
-	fields
+	fieldTarget field = iota
+	fieldKey
+	fieldShortURL
+	fieldCustomLinks // Bitly's further short URLs for the same target
+	fieldDomain
+	fieldTitle
+	fieldTags
+	fieldCreatedAt
+	fieldStartsAt
+	fieldExpiresAt
+	fieldClicks
+	fieldOwner
+	fieldRedirectStatus
+	fieldForwardQuery
+	fieldStatus // a word such as "paused", or a redirect status
+	fieldDisabled
+	fieldEnabled
+	fieldPassword
+	fieldBanned
+	fieldCount
 )
 
-// headings lists each field's label, and the names that it goes by, best first.
-var headings = [fields]struct{ label, names string }{
-	target: {"url", "longurl destinationurl targeturl originalurl longlink destinationlink targetlink originallink fullurl desturl redirecturl " +
+// fieldNames has each field's label, which messages use, and the column names
+// that mean it. The names are as normalizeName leaves them, with the best first.
+var fieldNames = [fieldCount]struct{ label, names string }{
+	fieldTarget: {"url", "longurl destinationurl targeturl originalurl longlink destinationlink targetlink originallink fullurl desturl redirecturl " +
 		"destination target redirectto redirectsto landingpage landingpageurl"},
-	key:            {"key", "key shortcode keyword slug customkey customslug customalias shortkey alias backhalf custombackhalf slashtag code"},
-	shortURL:       {"short_url", "shorturl shortlink bitlink shortenedurl shortenedlink short"},
-	moreShortURLs:  {"custom_link", "customlink customlinks custombitlinks custombitlink"},
-	domain:         {"domain", "domain shortdomain"},
-	title:          {"title", "title linktitle pagetitle name linkname description label"},
-	tags:           {"tags", "tags tag labels"},
-	created:        {"created_at", "createdat datecreated created creationdate createdon createddate creationtime timestamp dateadded added date"},
-	starts:         {"starts_at", "startsat starts startdate validsince validfrom"},
-	expires:        {"expires_at", "expiresat expires expiry expirydate expiration expirationdate expirationat expireson expireat expirein expiredate validuntil"},
-	clickTotal:     {"clicks", "clicks totalclicks clickcount visits visitcount visitscount hits engagements totalengagements"},
-	owner:          {"owner", "owner"},
-	redirectStatus: {"redirect_status", "redirectstatus"},
-	forwardQuery:   {"forward_query", "forwardquery"},
-	status:         {"status", "status"},
-	disabled:       {"disabled", "disabled"},
-	enabled:        {"enabled", "enabled active"},
-	password:       {"password", "password haspassword"},
-	banned:         {"banned", "banned"},
+	fieldKey:            {"key", "key shortcode keyword slug customkey customslug customalias shortkey alias backhalf custombackhalf slashtag code"},
+	fieldShortURL:       {"short_url", "shorturl shortlink bitlink shortenedurl shortenedlink short"},
+	fieldCustomLinks:    {"custom_link", "customlink customlinks custombitlinks custombitlink"},
+	fieldDomain:         {"domain", "domain shortdomain"},
+	fieldTitle:          {"title", "title linktitle pagetitle name linkname description label"},
+	fieldTags:           {"tags", "tags tag labels"},
+	fieldCreatedAt:      {"created_at", "createdat datecreated created creationdate createdon createddate creationtime timestamp dateadded added date"},
+	fieldStartsAt:       {"starts_at", "startsat starts startdate validsince validfrom"},
+	fieldExpiresAt:      {"expires_at", "expiresat expires expiry expirydate expiration expirationdate expirationat expireson expireat expirein expiredate validuntil"},
+	fieldClicks:         {"clicks", "clicks totalclicks clickcount visits visitcount visitscount hits engagements totalengagements"},
+	fieldOwner:          {"owner", "owner"},
+	fieldRedirectStatus: {"redirect_status", "redirectstatus"},
+	fieldForwardQuery:   {"forward_query", "forwardquery"},
+	fieldStatus:         {"status", "status"},
+	fieldDisabled:       {"disabled", "disabled"},
+	fieldEnabled:        {"enabled", "enabled active"},
+	fieldPassword:       {"password", "password haspassword"},
+	fieldBanned:         {"banned", "banned"},
 }
 
-// vagueTargets name the target only where nothing names it better.
-const vagueTargets = "url urls link links website webaddress address href uri"
+// vagueTargetNames could mean the long URL or the short one. They are taken for
+// the target only if no column has a clearer name.
+const vagueTargetNames = "url urls link links website webaddress address href uri"
 
-// columns says where each field is.
+// noColumn is the index of a field that the file does not have.
+const noColumn = -1
+
+// columns says which column of a table, or which member of a JSON object, holds each field.
 type columns struct {
-	at    [fields]int // -1 for nowhere
-	known int
-	// problem says why the names cannot be read safely, if they cannot.
-	problem string
+	names      []string // as the file writes them
+	normalized []string
+	index      [fieldCount]int // into names, or noColumn
 
-	ours     bool // Billet's own CSV
-	pipeTags bool // Shlink's, whose tags may hold commas
+	// conflict is empty unless two names could mean the same field. It then says which.
+	conflict string
+
+	isBilletExport bool
+	isShlinkExport bool
 }
 
-func (c *columns) has(f field) bool { return c.at[f] >= 0 }
+// matchColumns works out from their names what the columns hold.
+func matchColumns(names []string) *columns {
+	c := &columns{names: names}
+	for _, name := range names {
+		c.normalized = append(c.normalized, normalizeName(name))
+	}
+	for f, known := range fieldNames {
+		c.index[f] = c.find(known.names)
+	}
 
-var harmlessAside = regexp.MustCompile(`\((utc|gmt|optional|required)\)`)
+	if c.has(fieldTarget) {
+		if url := slices.Index(c.normalized, "url"); url >= 0 {
+			c.conflict = fmt.Sprintf("both %q and %q could be where a link leads; rename the other, or call it short url",
+				names[url], names[c.index[fieldTarget]])
+		}
+		// Since the target has a clear name, these vague ones are about the short URL.
+		c.fallBack(fieldShortURL, "link") // Bitly
+		c.fallBack(fieldKey, "address")   // Kutt
+	}
+	// The YOURLS plugin writes source,target,hits, and its source is the key. In
+	// other files, a source is where visitors come from.
+	isPairWithTarget := len(names) == 2 && c.has(fieldTarget)
+	if c.hasName("hits") || isPairWithTarget {
+		c.fallBack(fieldKey, "source")
+	}
+	c.fallBack(fieldTarget, vagueTargetNames)
+	if c.has(fieldTarget) && c.normalized[c.index[fieldTarget]] == "url" {
+		c.fallBack(fieldShortURL, "link") // Dub's older exports
+	}
 
-// plainName leaves the letters and digits of a heading, in lower case.
-func plainName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return r
-		}
-		return -1
-	}, harmlessAside.ReplaceAllString(strings.ToLower(name), ""))
-}
-
-func columnsOf(written []string) (c columns) {
-	names := make([]string, len(written))
-	for i, name := range written {
-		names[i] = plainName(name)
-	}
-	find := func(wanted string) int {
-		for name := range strings.FieldsSeq(wanted) {
-			if i := slices.Index(names, name); i >= 0 {
-				if slices.Contains(names[i+1:], name) {
-					c.problem = fmt.Sprintf("two columns are named %q; rename one", written[i])
-				}
-				return i
-			}
-		}
-		return -1
-	}
-	orElse := func(f field, wanted string) {
-		if !c.has(f) {
-			c.at[f] = find(wanted)
-		}
-	}
-	for f, h := range headings {
-		c.at[f] = find(h.names)
-	}
-	if i := slices.Index(names, "url"); i >= 0 && c.has(target) {
-		c.problem = fmt.Sprintf("both %q and %q could be where a link leads; rename the other, or call it short url", written[i], written[c.at[target]])
-	}
-	// Beside a clear name for the target, Bitly's "link" and Kutt's "address" are the short side.
-	if c.has(target) {
-		orElse(shortURL, "link")
-		orElse(key, "address")
-	}
-	// In other files than the YOURLS plugin's, a source is where visitors come from.
-	if slices.Contains(names, "hits") || len(names) == 2 && c.has(target) {
-		orElse(key, "source")
-	}
-	if orElse(target, vagueTargets); c.has(target) && names[c.at[target]] == "url" {
-		orElse(shortURL, "link") // as Dub once named it
-	}
-	for _, i := range c.at {
-		if i >= 0 {
-			c.known++
-		}
-	}
-	c.ours = slices.Equal(written, csvHeader())
-	c.pipeTags = slices.Contains(names, "longurl") && slices.Contains(names, "visits")
+	c.isBilletExport = slices.Equal(names, csvHeader())
+	c.isShlinkExport = c.hasName("longurl") && c.hasName("visits")
 	return c
 }
 
-// describe tells the user how the columns are read, since a wrong guess would otherwise pass unseen.
-func (c *columns) describe(names []string) string {
+// find returns the column that has the earliest of the space-separated names, or
+// noColumn. It records a conflict if two columns have that name.
+func (c *columns) find(names string) int {
+	for name := range strings.FieldsSeq(names) {
+		column := slices.Index(c.normalized, name)
+		if column < 0 {
+			continue
+		}
+		if slices.Contains(c.normalized[column+1:], name) {
+			c.conflict = fmt.Sprintf("two columns are named %q; rename one", c.names[column])
+		}
+		return column
+	}
+	return noColumn
+}
+
+// fallBack tries further names for a field that has no column yet.
+func (c *columns) fallBack(f field, names string) {
+	if !c.has(f) {
+		c.index[f] = c.find(names)
+	}
+}
+
+func (c *columns) has(f field) bool { return c.index[f] != noColumn }
+
+func (c *columns) hasName(normalized string) bool { return slices.Contains(c.normalized, normalized) }
+
+// countKnown returns how many fields have a column.
+func (c *columns) countKnown() int {
+	count := 0
+	for f := range fieldCount {
+		if c.has(f) {
+			count++
+		}
+	}
+	return count
+}
+
+// describe tells the user how the columns are read, since a wrong guess would otherwise go unnoticed.
+func (c *columns) describe() string {
 	var used, ignored []string
-	for i, name := range names {
-		switch f := slices.Index(c.at[:], i); {
-		case f >= 0 && plainName(name) == plainName(headings[f].label):
-			used = append(used, headings[f].label)
-		case f >= 0:
-			used = append(used, fmt.Sprintf("%q as %s", name, headings[f].label))
-		case name != "":
-			ignored = append(ignored, fmt.Sprintf("%.40q", name))
+	for column, name := range c.names {
+		f := slices.Index(c.index[:], column)
+		if f < 0 {
+			if name != "" {
+				ignored = append(ignored, fmt.Sprintf("%.40q", name))
+			}
+			continue
+		}
+		label := fieldNames[f].label
+		if c.normalized[column] == normalizeName(label) {
+			used = append(used, label)
+		} else {
+			used = append(used, fmt.Sprintf("%q as %s", name, label))
 		}
 	}
 	text := "reading " + strings.Join(used, ", ")
 	if len(ignored) > 0 {
 		text += "; ignoring " + strings.Join(ignored, ", ")
 	}
-	if !c.has(key) && !c.has(shortURL) && !c.has(moreShortURLs) {
+	if !c.has(fieldKey) && !c.has(fieldShortURL) && !c.has(fieldCustomLinks) {
 		text += "; no column is named key or short url, so each link gets a new key"
 	}
 	return text
 }
+
+// nameRemark matches the remarks that leave a name's meaning as it is, as in "Created (UTC)".
+var nameRemark = regexp.MustCompile(`\((utc|gmt|optional|required)\)`)
+
+// normalizeName keeps only the letters and digits of a column's name, in lower case.
+func normalizeName(name string) string {
+	name = nameRemark.ReplaceAllString(strings.ToLower(name), "")
+	return strings.Map(func(r rune) rune {
+		if isLetterOrDigit(r) {
+			return r
+		}
+		return -1
+	}, name)
+}
+
+func isLetterOrDigit(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

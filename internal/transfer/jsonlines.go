@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -13,148 +12,199 @@ import (
 	"billet/internal/link"
 )
 
-// tracker checks that an export which began also ends, with all that it had.
-type tracker struct {
-	began   int // its line; 0 between exports
-	records int
+// readJSONLines reads the lines of Billet's own export by their type, and any
+// other object by the names of its members.
+func (r *reader) readJSONLines() error {
+	var export exportCheck
+	return r.emitRows(func() (row, error) { return r.nextJSONRow(&export) })
 }
 
-// readObjectLines reads Billet's own lines by their type, and any other object by its members' names.
-func (r *reader) readObjectLines() error {
-	var export tracker
-	return r.readRows(func() (row, error) {
-		for {
-			l, kind, err := r.objectLine()
-			if errors.Is(err, io.EOF) && export.began > 0 || kind == "export" && export.began > 0 {
-				err = unreadable("the export that begins on line %d has no last line, so it was cut short and lacks links; export again", export.began)
-			}
-			if err != nil {
-				return row{}, err
-			}
-			switch kind {
-			case "export", "end":
-				if err := export.mark(l, kind); err != nil {
-					return row{}, err
-				}
-				continue
-			case "clicks":
-				return row{done: []Record{{Location: Location{Line: l.number}, Err: badRow("these clicks follow no link that has room for them")}}}, nil
-			}
+func (r *reader) nextJSONRow(export *exportCheck) (row, error) {
+	for {
+		next, err := r.lines.nextNotBlank()
+		if errors.Is(err, io.EOF) && export.isOpen() {
+			return row{}, export.errCutShort()
+		}
+		if err != nil {
+			return row{}, err
+		}
+		switch kind := typeOfLine(next); kind {
+		case typeExport:
+			err = export.begin(next)
+		case typeEnd:
+			err = export.end(next)
+		case typeClicks:
+			// A link reads its own lines of clicks, so this one is left over.
+			return failedRow(Location{Line: next.number}, rowError("these clicks follow no link that has room for them")), nil
+		default:
 			export.records++
-			if l.long {
-				return row{done: []Record{{Location: Location{Line: l.number}, Err: errLongRow()}}}, nil
-			}
-			if kind == "" {
-				return r.objectRow(Location{Line: l.number}, []byte(l.text))
-			}
-			return row{done: []Record{r.nativeRecord(l, kind)}}, nil
+			return r.recordRow(next, kind)
 		}
-	})
+		if err != nil {
+			return row{}, err
+		}
+	}
 }
 
-// objectLine returns the next line that is not blank, and its type if that is one of Billet's.
-func (r *reader) objectLine() (l line, kind string, err error) {
-	for l, err = r.lines.next(); err == nil && l.blank(); {
-		l, err = r.lines.next()
+// typeOfLine returns typeForeign for anything but a line of Billet's own export.
+func typeOfLine(l line) lineType {
+	var object typed
+	if json.Unmarshal([]byte(l.text), &object) != nil {
+		return typeForeign
 	}
-	var t typed
-	if err == nil && json.Unmarshal([]byte(l.text), &t) == nil && slices.Contains(strings.Fields("export end link clicks token domain block"), t.Type) {
-		kind = t.Type
+	switch object.Type {
+	case typeExport, typeEnd, typeLink, typeClicks, typeToken, typeDomain, typeBlock:
+		return object.Type
+	default:
+		return typeForeign
 	}
-	return l, kind, err
 }
 
-func (t *tracker) mark(l line, kind string) error {
-	if kind == "export" {
-		var start startLine
-		if json.Unmarshal([]byte(l.text), &start) != nil || start.Format != format {
-			return unreadable("it is in format %d and this Billet reads only %d, so import it into a newer one", start.Format, format)
-		}
-		*t = tracker{began: l.number}
-		return nil
+// exportCheck makes sure that each export in a file has its last line and all of its records.
+type exportCheck struct {
+	firstLine int // of the export that is being read; 0 outside one
+	records   int
+}
+
+func (e *exportCheck) isOpen() bool { return e.firstLine > 0 }
+
+func (e *exportCheck) errCutShort() error {
+	return fileError("the export that begins on line %d has no last line, so it was cut short and lacks links; export again", e.firstLine)
+}
+
+func (e *exportCheck) begin(l line) error {
+	if e.isOpen() {
+		return e.errCutShort()
 	}
-	var end endLine
-	if decodeLine(l, &end) != nil || t.began > 0 && end.Records > t.records {
-		return unreadable("the export had %d records, and only %d are left; if that is meant, remove its first line", end.Records, t.records)
+	// Unknown members are allowed here, so that a later format is refused by its number.
+	var start startLine
+	if json.Unmarshal([]byte(l.text), &start) != nil || start.Format != formatVersion {
+		return fileError("it is in format %d and this Billet reads only %d, so import it into a newer one", start.Format, formatVersion)
 	}
-	t.began = 0
+	*e = exportCheck{firstLine: l.number}
 	return nil
 }
 
-func decodeLine[T endLine | linkLine | clicksLine | tokenLine | domainLine | blockLine](l line, into *T) error {
+func (e *exportCheck) end(l line) error {
+	var end endLine
+	err := decodeLine(l, &end)
+	lacksRecords := e.isOpen() && e.records < end.Records
+	if err != nil || lacksRecords {
+		return fileError("the export had %d records, and only %d are left; if that is meant, remove its first line", end.Records, e.records)
+	}
+	e.firstLine = 0
+	return nil
+}
+
+// decodeLine refuses what encoding/json would silently change or drop: invalid UTF-8 and unknown members.
+func decodeLine[T exportLine](l line, into *T) error {
 	if !utf8.ValidString(l.text) {
-		return errNotText()
+		return errRowNotUTF8()
 	}
 	decoder := json.NewDecoder(strings.NewReader(l.text))
 	decoder.DisallowUnknownFields()
 	return decoder.Decode(into)
 }
 
-func (r *reader) nativeRecord(l line, kind string) Record {
-	out := Record{Location: Location{Line: l.number}}
+// recordRow reads a line that holds a link, a token, a domain or a block.
+func (r *reader) recordRow(l line, kind lineType) (row, error) {
+	location := Location{Line: l.number}
+	if l.tooLong {
+		return failedRow(location, errRowTooLong()), nil
+	}
+	record := Record{Location: location}
 	var err error
 	switch kind {
-	case "link":
-		out.Link, err = r.nativeLink(l)
-	case "token":
-		var t tokenLine
-		out.Token, err = &t.Token, decodeLine(l, &t)
-	case "domain":
-		var d domainLine
-		out.Domain, err = &d.Domain, decodeLine(l, &d)
-	case "block":
-		var b blockLine
-		out.Block, err = &b.Block, decodeLine(l, &b)
+	case typeLink:
+		record.Link, err = r.readLinkWithHistory(l)
+	case typeToken:
+		var decoded tokenLine
+		err = decodeLine(l, &decoded)
+		record.Token = &decoded.Token
+	case typeDomain:
+		var decoded domainLine
+		err = decodeLine(l, &decoded)
+		record.Domain = &decoded.Domain
+	case typeBlock:
+		var decoded blockLine
+		err = decodeLine(l, &decoded)
+		record.Block = &decoded.Block
+	default:
+		return r.objectRow(location, []byte(l.text))
 	}
 	if err != nil {
-		return Record{Location: out.Location, Err: badRow("%.300s", strings.TrimPrefix(err.Error(), "json: "))}
+		return failedRow(location, rowError("%.300s", strings.TrimPrefix(err.Error(), "json: "))), nil
 	}
-	return out
+	return row{decoded: &record}, nil
 }
 
-// nativeLink reads a link with all of its days, or not at all: a second import
-// would find the link there, and never bring the rest.
-func (r *reader) nativeLink(first line) (*Link, error) {
-	var l linkLine
-	fault := decodeLine(first, &l)
-	var history []clicks.DayTally
-	var after link.Day
-	days, size := 0, 0
-	for ; days < l.Days; days++ {
-		next, kind, err := r.objectLine()
-		if err != nil {
-			break // it comes again with the next line
-		}
-		if kind != "clicks" && kind != "" {
-			r.lines.unread(next)
+// readLinkWithHistory reads a link and the lines of clicks after it. One bad day
+// fails the link: otherwise a second import would find the link already there,
+// and never add the missing days.
+func (r *reader) readLinkWithHistory(first line) (*Link, error) {
+	var decoded linkLine
+	err := decodeLine(first, &decoded)
+	history := clickHistory{ref: link.Ref{Domain: decoded.Domain, Key: decoded.Key}}
+	// After an error the link's other lines are still consumed, so that it fails only once.
+	for range decoded.Days {
+		next, ok := r.nextClicksLine()
+		if !ok {
 			break
 		}
-		if size += len(next.text); fault != nil {
-			continue
-		}
-		var c clicksLine
-		var day clicks.DayTally
-		if err = decodeLine(next, &c); err == nil {
-			day, err = c.tally(after)
-		}
-		switch history, after = append(history, day), day.Day; {
-		case err != nil:
-			fault = fmt.Errorf("its clicks on line %d: %w", next.number, err)
-		case c.Domain != l.Domain || c.Key != l.Key:
-			fault = fmt.Errorf("the clicks on line %d are another link's", next.number)
-		case size > MaxHistory:
-			fault = fmt.Errorf("its clicks are over the limit of %d MiB", MaxHistory>>20)
+		if err == nil {
+			err = history.add(next)
 		}
 	}
-	if fault == nil && days < l.Days {
-		fault = fmt.Errorf("only %d of its %d days of clicks follow it", days, l.Days)
+	if err != nil {
+		return nil, err
 	}
-	if fault != nil {
-		return nil, fault
+	if len(history.days) < decoded.Days {
+		return nil, fmt.Errorf("only %d of its %d days of clicks follow it", len(history.days), decoded.Days)
 	}
-	out, err := l.link(history)
-	if err == nil {
-		out.HistoryBytes = size
+	return decoded.toLink(history)
+}
+
+// nextClicksLine returns the next line, unless it is known to be something other
+// than clicks. A line with no type may be a damaged line of clicks.
+func (r *reader) nextClicksLine() (line, bool) {
+	next, err := r.lines.nextNotBlank()
+	if err != nil {
+		return line{}, false // reading the next row meets the same error
 	}
-	return out, err
+	if kind := typeOfLine(next); kind != typeClicks && kind != typeForeign {
+		r.lines.unread(next)
+		return line{}, false
+	}
+	return next, true
+}
+
+// clickHistory collects one link's lines of clicks.
+type clickHistory struct {
+	ref   link.Ref
+	days  []clicks.DayTally
+	bytes int
+}
+
+func (h *clickHistory) add(l line) error {
+	var decoded clicksLine
+	if err := decodeLine(l, &decoded); err != nil {
+		return fmt.Errorf("its clicks on line %d: %w", l.number, err)
+	}
+	var previousDay link.Day
+	if len(h.days) > 0 {
+		previousDay = h.days[len(h.days)-1].Day
+	}
+	day, err := decoded.toTally(previousDay)
+	if err != nil {
+		return fmt.Errorf("its clicks on line %d: %w", l.number, err)
+	}
+	if decoded.Domain != h.ref.Domain || decoded.Key != h.ref.Key {
+		return fmt.Errorf("the clicks on line %d are another link's", l.number)
+	}
+	h.bytes += len(l.text)
+	if h.bytes > MaxHistory {
+		return fmt.Errorf("its clicks are over the limit of %d MiB", MaxHistory>>20)
+	}
+	h.days = append(h.days, day)
+	return nil
 }

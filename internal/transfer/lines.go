@@ -11,69 +11,110 @@ import (
 	"billet/client"
 )
 
+// line is one line of a file.
 type line struct {
-	number    int
-	text, end string // the end is empty if the file stops without one
-	long      bool   // past MaxRow, so its text was dropped
+	number  int
+	text    string
+	ending  string // "\n", "\r\n" or "\r"; empty if the file ends without one
+	tooLong bool   // the line is over MaxRow, so its text was dropped
 }
 
-func (l line) blank() bool { return !l.long && strings.TrimSpace(l.text) == "" }
+func (l line) isBlank() bool { return !l.tooLong && strings.TrimSpace(l.text) == "" }
 
-// lines reads lines that end in LF, CRLF or CR, and takes some back. Unlike a
-// bufio.Scanner, it goes on after a long line, and never hands over the part of
-// a line that came before a failed read: half a URL is still a URL.
-type lines struct {
-	text   *bufio.Reader
-	number int
-	back   []line // the next is last
-	err    error
+// lineReader reads lines that end in LF, CRLF or CR, and lets them be unread.
+//
+// A bufio.Scanner would not do. It stops for good at a line that is too long, and
+// when an upload breaks it returns the unfinished line, whose half of a URL
+// would be imported as a whole one.
+type lineReader struct {
+	text       *bufio.Reader
+	lastNumber int
+	pushedBack []line // a stack: the next line is last
+	err        error
 }
 
-// next returns io.EOF after the last line, and any error again and again.
-func (ls *lines) next() (l line, err error) {
-	if n := len(ls.back) - 1; n >= 0 {
-		l, ls.back = ls.back[n], ls.back[:n]
-		return l, nil
+// next returns the next line, or io.EOF after the last. Once it has met an
+// error, it returns that error whenever no unread line is left.
+func (r *lineReader) next() (line, error) {
+	if last := len(r.pushedBack) - 1; last >= 0 {
+		next := r.pushedBack[last]
+		r.pushedBack = r.pushedBack[:last]
+		return next, nil
 	}
-	if ls.err == nil {
-		l, ls.err = ls.read()
+	if r.err != nil {
+		return line{}, r.err
 	}
-	if ls.err == nil && strings.HasSuffix(l.text, client.CutShort) {
-		ls.err = unreadable("the export that made it was cut short at line %d, so it lacks links; export again", l.number)
+	next, err := r.readLine()
+	if err == nil && strings.HasSuffix(next.text, client.CutShort) {
+		err = fileError("the export that made it was cut short at line %d, so it lacks links; export again", next.number)
 	}
-	return l, ls.err
+	r.err = err
+	return next, err
 }
 
-func (ls *lines) unread(taken ...line) {
-	for _, l := range slices.Backward(taken) {
-		ls.back = append(ls.back, l)
+// nextNotBlank is next, but skips blank lines.
+func (r *lineReader) nextNotBlank() (line, error) {
+	for {
+		next, err := r.next()
+		if err != nil || !next.isBlank() {
+			return next, err
+		}
 	}
 }
 
-func (ls *lines) read() (line, error) {
-	ls.number++
-	l := line{number: ls.number}
+// unread makes next return these lines again, in the same order.
+func (r *lineReader) unread(lines ...line) {
+	for _, l := range slices.Backward(lines) {
+		r.pushedBack = append(r.pushedBack, l)
+	}
+}
+
+func (r *lineReader) readLine() (line, error) {
+	r.lastNumber++
+	result := line{number: r.lastNumber}
 	var text []byte
-	for l.end == "" {
-		if _, err := ls.text.Peek(1); errors.Is(err, io.EOF) && (len(text) > 0 || l.long) {
-			break
-		} else if err != nil {
-			return l, err
+	for result.ending == "" {
+		chunk, ending, err := r.readChunk()
+		if errors.Is(err, io.EOF) && (len(text) > 0 || result.tooLong) {
+			break // the last line needs no ending
 		}
-		ready, _ := ls.text.Peek(ls.text.Buffered()) // cannot fail
-		if i := bytes.IndexAny(ready, "\r\n"); i >= 0 {
-			ready, l.end = ready[:i], string(ready[i:i+1])
+		if err != nil {
+			return line{}, err
 		}
-		if text = append(text, ready...); l.long || len(text) > MaxRow {
-			text, l.long = nil, true
+		text = append(text, chunk...)
+		if result.tooLong || len(text) > MaxRow {
+			text, result.tooLong = nil, true
 		}
-		_, _ = ls.text.Discard(len(ready) + len(l.end)) // they are buffered
+		result.ending = ending
 	}
-	if l.text = string(text); l.end == "\r" {
-		if after, _ := ls.text.Peek(1); string(after) == "\n" { // a failure comes again with the next line
-			_, _ = ls.text.Discard(1)
-			l.end = "\r\n"
-		}
+	result.text = string(text)
+	if result.ending == "\r" && r.skipLineFeed() {
+		result.ending = "\r\n"
 	}
-	return l, nil
+	return result, nil
+}
+
+// readChunk consumes the bytes that have arrived, up to the first CR or LF, which
+// it returns as the ending. The chunk is valid until the next read.
+func (r *lineReader) readChunk() (chunk []byte, ending string, err error) {
+	if _, err := r.text.Peek(1); err != nil {
+		return nil, "", err
+	}
+	// Peek and Discard cannot fail on bytes that are buffered.
+	chunk, _ = r.text.Peek(r.text.Buffered())
+	if i := bytes.IndexAny(chunk, "\r\n"); i >= 0 {
+		chunk, ending = chunk[:i], string(chunk[i:i+1])
+	}
+	_, _ = r.text.Discard(len(chunk) + len(ending))
+	return chunk, ending, nil
+}
+
+// skipLineFeed consumes the next byte if it is an LF, and reports whether it was.
+func (r *lineReader) skipLineFeed() bool {
+	next, _ := r.text.Peek(1) // reading the next line meets the same error
+	if string(next) != "\n" {
+		return false
+	}
+	_, _ = r.text.Discard(1) // it is buffered
+	return true
 }

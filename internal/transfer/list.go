@@ -6,82 +6,116 @@ import (
 	"strings"
 )
 
-// moreCells matches a line that has a URL and something else: a tab, a separator
-// in the host or beside a space, or a second URL outside the query.
-var moreCells = regexp.MustCompile(`\t|^[^/]*(//[^/?#]*)?[,;|]|[,;|].* | .*[,;|]|"[,;|]|[,;|]"|^[^?#]*[,;|]https?://| https?://`)
+// moreThanURL matches a line that has a URL and something else. A separator alone
+// proves nothing, since a URL's path and query may hold one.
+var moreThanURL = regexp.MustCompile(strings.Join([]string{
+	`\t`,                      // a tab
+	`^[^/]*(//[^/?#]*)?[,;|]`, // a separator in the host
+	`[,;|].* | .*[,;|]`,       // both a separator and a space
+	`"[,;|]|[,;|]"`,           // a separator beside a quote
+	`^[^?#]*[,;|]https?://`,   // a second URL, outside the query
+	` https?://`,              // a second URL, after a space
+}, "|"))
 
-const addHeader = "add a header line that names the columns, such as url,key,title"
+const adviseHeader = "add a header line that names the columns, such as url,key,title"
 
-// readList reads one URL a line. The head is the file's first lines that are not blank.
-func (r *reader) readList(head []line) error {
-	isURL := func(l line) bool { return urlStart.MatchString(strings.TrimSpace(l.text)) }
-	start := slices.IndexFunc(head, func(l line) bool { return l.long || isURL(l) })
-	switch {
-	case len(head) == 0:
-		return unreadable("is empty")
-	case start < 0:
-		return unreadable("no column is named url, long url, target or destination, and the lines are not URLs; line %d is %.80q", head[0].number, head[0].text)
-	}
-	for separator := range strings.SplitSeq(separators, "") {
-		if looksDivided(head, start, separator) {
-			return unreadable("the lines seem to have columns divided by %q, but none is named url, long url, target or destination; "+
-				"%s, or just url if each line is one URL", separator, addHeader)
-		}
-	}
-	// What stands above the first URL is a title, unless it is a URL gone wrong.
-	if i := slices.IndexFunc(head[:start], func(l line) bool {
-		return !isComment(l) && strings.Contains(l.text, "//") && !strings.Contains(l.text, " ")
-	}); i >= 0 {
-		start = i
-	}
-	r.lines.unread(head[start:]...)
-	said := "there is no header, so each line is one URL and gets a new key"
-	if start > 0 {
-		said += ", and the text above the first is skipped"
-	}
-	if err := r.note("%s", said); err != nil {
+// readList reads a file of one URL a line. The search for a header has already
+// read firstLines.
+func (r *reader) readList(firstLines []line) error {
+	start, err := findListStart(firstLines)
+	if err != nil {
 		return err
 	}
-	list := columnsOf([]string{"url"})
-	return r.readRows(func() (row, error) {
-		for {
-			l, err := r.lines.next()
-			if err == nil && (l.blank() || isComment(l)) {
-				continue
-			}
-			out := row{Location: Location{Line: l.number}, columns: &list}
-			switch out.cells[target] = wholeLine(l); {
-			case l.long:
-				out.err = errLongRow()
-			case out.cells[target] == "" && err == nil:
-				continue
-			case out.cells[target] == strings.TrimSpace(l.text) && isURL(l) && moreCells.MatchString(out.cells[target]):
-				out.err = badRow("the line seems to hold more than a URL; %s", addHeader)
-			}
-			return out, err
+	note := "there is no header, so each line is one URL and gets a new key"
+	if start > 0 {
+		note += ", and the text above the first is skipped"
+	}
+	if err := r.emitNote(note); err != nil {
+		return err
+	}
+	r.lines.unread(firstLines[start:]...)
+	urlColumn := matchColumns([]string{"url"})
+	return r.emitRows(func() (row, error) { return r.nextListRow(urlColumn) })
+}
+
+// findListStart returns the index of a list's first row, or says why the lines
+// are not a list.
+func findListStart(lines []line) (int, error) {
+	if len(lines) == 0 {
+		return 0, fileError("is empty")
+	}
+	firstURL := slices.IndexFunc(lines, func(l line) bool { return l.tooLong || startsWithURL(l.text) })
+	if firstURL < 0 {
+		return 0, fileError("no column is named url, long url, target or destination, and the lines are not URLs; line %d is %.80q",
+			lines[0].number, lines[0].text)
+	}
+	for separator := range strings.SplitSeq(separators, "") {
+		if looksLikeTable(lines, firstURL, separator) {
+			return 0, fileError("the lines seem to have columns divided by %q, but none is named url, long url, target or destination; "+
+				"%s, or just url if each line is one URL", separator, adviseHeader)
 		}
-	})
+	}
+	// Text above the first URL is skipped as a title. A mistyped URL there must be
+	// reported as a bad row instead.
+	if mistyped := slices.IndexFunc(lines[:firstURL], looksLikeMistypedURL); mistyped >= 0 {
+		return mistyped, nil
+	}
+	return firstURL, nil
 }
 
 func isComment(l line) bool { return strings.HasPrefix(strings.TrimSpace(l.text), "#") }
 
-// looksDivided tells a table whose header is missing, or in other words, from a
-// list whose URLs hold the separator: its lines all have as many cells.
-func looksDivided(head []line, start int, separator string) bool {
-	counts := map[int]bool{}
-	inQueries := true
-	for _, l := range head[start:] {
-		cells, _ := cut(l, separator, nil) // a line with an open quote has none
+func looksLikeMistypedURL(l line) bool {
+	return !isComment(l) && strings.Contains(l.text, "//") && !strings.Contains(l.text, " ")
+}
+
+// looksLikeTable tells a table whose header is missing, or has unknown names, from
+// a list whose URLs happen to hold the separator.
+func looksLikeTable(lines []line, firstURL int, separator string) bool {
+	const enoughRows = 3 // for equal numbers of cells to be more than chance
+	rows := lines[firstURL:]
+	cellCounts := map[int]bool{}
+	alwaysInQuery := true // as in https://maps.example/?q=1,2
+	for _, l := range rows {
+		cells := splitLine(l, separator)
 		if len(cells) < 2 {
 			return false
 		}
-		counts[len(cells)], inQueries = true, inQueries && strings.ContainsAny(cells[0], "?#@")
+		cellCounts[len(cells)] = true
+		if !strings.ContainsAny(cells[0], "?#@") {
+			alwaysInQuery = false
+		}
 	}
-	if start > 0 && !isComment(head[start-1]) {
-		names, _ := cut(head[start-1], separator, nil)
-		if counts[len(names)] {
+	if firstURL > 0 {
+		// A line above with as many cells is a header whose names are unknown.
+		above := lines[firstURL-1]
+		if !isComment(above) && cellCounts[len(splitLine(above, separator))] {
 			return true
 		}
 	}
-	return len(counts) == 1 && len(head)-start >= 3 && !inQueries
+	return len(cellCounts) == 1 && len(rows) >= enoughRows && !alwaysInQuery
+}
+
+func (r *reader) nextListRow(urlColumn *columns) (row, error) {
+	for {
+		next, err := r.lines.nextNotBlank()
+		if err != nil {
+			return row{}, err
+		}
+		location := Location{Line: next.number}
+		if next.tooLong {
+			return failedRow(location, errRowTooLong()), nil
+		}
+		target := singleCell(next)
+		if target == "" || isComment(next) {
+			continue
+		}
+		wasQuoted := target != strings.TrimSpace(next.text)
+		if !wasQuoted && startsWithURL(target) && moreThanURL.MatchString(target) {
+			return failedRow(location, rowError("the line seems to hold more than a URL; %s", adviseHeader)), nil
+		}
+		result := row{Location: location, columns: urlColumn}
+		result.cells[fieldTarget] = target
+		return result, nil
+	}
 }

@@ -1,175 +1,143 @@
 package transfer
 
 import (
-	"errors"
-	"io"
-	"regexp"
+	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"billet/internal/link"
 )
 
-const (
-	// maxPreamble is how many lines of text may stand above a header.
-	maxPreamble = 50
-	// maxRowLines bounds the search for a closing quote. A title has fewer.
-	maxRowLines = 2 * link.MaxTitleLength
-)
+// maxRowLines bounds the search for a cell's closing quote. Even a title of
+// nothing but line breaks has fewer lines.
+const maxRowLines = 2 * link.MaxTitleLength
 
-// urlStart tells a URL from a heading. Whether it is a valid one is the creator's to say.
-var urlStart = regexp.MustCompile(`(?i)^"?([a-z][a-z0-9+.-]*://|(mailto|tel|sms):\S|[\pL\pN-]+(\.[\pL\pN-]+)*\.\pL{2,}([/:?#,;|\t"]|$))`)
-
-// table is a file's header, and how its rows are divided.
-type table struct {
-	separator string
-	names     []string
-	columns   columns
-}
-
-// readTable reads CSV and its kin, or a plain list if there is no header.
-func (r *reader) readTable() error {
-	head, t, at, err := r.findHeader()
+// readTableOrList reads CSV with any of the separators. A file with no header is
+// read as a plain list of URLs.
+func (r *reader) readTableOrList() error {
+	firstLines, header, err := r.findHeader()
 	if err != nil {
 		return err
 	}
-	if at < 0 {
-		return r.readList(head)
+	if header == nil {
+		return r.readList(firstLines)
 	}
-	if t.columns.problem != "" {
-		return unreadable("line %d: %s", head[at].number, t.columns.problem)
+	headerLine := firstLines[header.index].number
+	if header.columns.conflict != "" {
+		return fileError("line %d: %s", headerLine, header.columns.conflict)
 	}
-	r.lines.unread(head[at+1:]...)
-	if at > 0 {
-		if err := r.note("the header is on line %d, and the text above it is skipped", head[at].number); err != nil {
+	if header.index > 0 {
+		if err := r.emitNote(fmt.Sprintf("the header is on line %d, and the text above it is skipped", headerLine)); err != nil {
 			return err
 		}
 	}
-	if err := r.note("%s", t.columns.describe(t.names)); err != nil {
+	if err := r.emitNote(header.columns.describe()); err != nil {
 		return err
 	}
-	return r.readRows(func() (row, error) { return r.tableRow(t) })
+	r.lines.unread(firstLines[header.index+1:]...)
+	rows := table{lines: &r.lines, separator: header.separator, columns: header.columns}
+	return r.emitRows(rows.nextRow)
 }
 
-// findHeader returns the first lines that are not blank, and which of them is
-// the header, or -1. A title may read like a header, so the best one is taken
-// of those before the first row.
-func (r *reader) findHeader() (head []line, best table, at int, err error) {
-	const enoughRows = 5
-	at = -1
-	for rows, listed := 0, false; len(head) < maxPreamble && rows < enoughRows; {
-		l, err := r.lines.next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, best, at, err
-		}
-		if strings.Trim(l.text, separators+` "`) == "" && !l.long {
-			continue
-		}
-		if head = append(head, l); len(head) == 1 && strings.ContainsRune(l.text, 0) {
-			return nil, best, at, unreadable(`is not text in UTF-8; save it as "CSV UTF-8"`)
-		}
-		var readings []table
-		holdsURL := false
-		for separator := range strings.SplitSeq(separators, "") {
-			names, _ := cut(l, separator, nil) // a line with an open quote is no header
-			holdsURL = holdsURL || slices.ContainsFunc(names, urlStart.MatchString)
-			readings = append(readings, table{separator, names, columnsOf(names)})
-		}
-		if holdsURL && best.columns.known > 1 {
-			break
-		} else if holdsURL {
-			rows, listed = rows+1, listed || urlStart.MatchString(strings.TrimSpace(l.text))
-		}
-		for _, t := range readings {
-			// In a list, a line that says "link" is a mistake, and does not hide those above it.
-			if t.columns.has(target) && t.columns.known > best.columns.known && (t.columns.known > 1 || !listed && !holdsURL) {
-				best, at = t, len(head)-1
-			}
-		}
-	}
-	return head, best, at, nil
+// table reads the rows under a header.
+type table struct {
+	lines     *lineReader
+	separator string
+	columns   *columns
 }
 
-// tableRow returns the next row that is not empty or the header again.
-func (r *reader) tableRow(t table) (row, error) {
+// nextRow returns the next row, skipping empty ones and repeats of the header.
+func (t table) nextRow() (row, error) {
 	for {
-		first, err := r.lines.next()
+		first, err := t.lines.next()
 		if err != nil {
 			return row{}, err
 		}
-		cells, refusal := r.cells(t, first)
-		// Files that were joined bring their headers, and their byte order marks, along.
-		again := len(cells) > 0 && slices.Equal(cells[1:], t.names[1:]) && plainName(cells[0]) == plainName(t.names[0])
-		if refusal == nil && (again || strings.TrimSpace(strings.Join(cells, "")) == "") {
-			continue
+		cells, refusal := t.readCells(first)
+		if refusal != nil {
+			return failedRow(Location{Line: first.number}, refusal), nil
 		}
-		out := row{Location: Location{Line: first.number}, columns: &t.columns, err: refusal}
-		switch n := len(t.names); {
-		case refusal != nil:
-		case len(cells) > n && strings.Join(cells[n:], "") != "":
-			out.err = badRow("the row has %d cells and the header %d; put quotes around a cell that holds %q", len(cells), n, t.separator)
-		case len(cells) < n && t.columns.ours:
-			out.err = badRow("the row has only %d of its %d cells", len(cells), n)
-		case len(cells) < n && first.end == "" && t.names[n-1] != "":
-			out.warning = "the last row has fewer cells than the header; check that the file was not cut short"
+		isEmpty := strings.TrimSpace(strings.Join(cells, "")) == ""
+		if !isEmpty && !t.repeatsHeader(cells) {
+			return t.rowOf(first, cells), nil
 		}
-		for field, i := range t.columns.at {
-			if i >= 0 && i < len(cells) {
-				out.cells[field] = unguard(cells[i])
-			}
-		}
-		return out, nil
 	}
 }
 
-// cells cuts up the row that begins with a line. If that fails, the lines after it are read afresh.
-func (r *reader) cells(t table, first line) ([]string, *link.Error) {
-	if first.long {
-		return nil, errLongRow()
+// repeatsHeader finds the further headers in files that were joined together.
+// Such a header's first name may still have its file's byte order mark before it.
+func (t table) repeatsHeader(cells []string) bool {
+	names := t.columns.names
+	return slices.Equal(cells[1:], names[1:]) && normalizeName(cells[0]) == normalizeName(names[0])
+}
+
+// rowOf checks the number of cells, and sorts them into fields.
+func (t table) rowOf(first line, cells []string) row {
+	result := row{Location: Location{Line: first.number}, columns: t.columns}
+	names := t.columns.names
+	hasExtraText := len(cells) > len(names) && strings.Join(cells[len(names):], "") != ""
+	lacksCells := len(cells) < len(names)
+	endsTheFile := first.ending == ""
+	switch {
+	case hasExtraText:
+		result.err = rowError("the row has %d cells and the header %d; put quotes around a cell that holds %q", len(cells), len(names), t.separator)
+	case lacksCells && t.columns.isBilletExport:
+		result.err = rowError("the row has only %d of its %d cells", len(cells), len(names))
+	case lacksCells && endsTheFile && names[len(names)-1] != "":
+		result.warning = "the last row has fewer cells than the header; check that the file was not cut short"
 	}
-	if len(t.names) == 1 {
-		return []string{wholeLine(first)}, nil
-	}
-	var taken []line
-	size := len(first.text)
-	cells, refusal := cut(first, t.separator, func() (line, bool) {
-		l, err := r.lines.next()
-		if err == nil {
-			taken, size = append(taken, l), size+len(l.text)+1
+	for field, column := range t.columns.index {
+		if column != noColumn && column < len(cells) {
+			result.cells[field] = unescapeFormula(cells[column])
 		}
-		return l, err == nil && !l.long && size <= MaxRow && len(taken) < maxRowLines
+	}
+	return result
+}
+
+// readCells reads the row that begins on the line first. If its quotes do not pair
+// up, the lines that it ran on to are unread, so that only this row fails.
+func (t table) readCells(first line) ([]string, *link.Error) {
+	if first.tooLong {
+		return nil, errRowTooLong()
+	}
+	if len(t.columns.names) == 1 {
+		return []string{singleCell(first)}, nil
+	}
+	var furtherLines []line
+	rowBytes := len(first.text)
+	cells, ok := splitRow(first, t.separator, func() (line, bool) {
+		next, err := t.lines.next()
+		if err != nil {
+			return line{}, false // reading the next row meets the same error
+		}
+		furtherLines = append(furtherLines, next)
+		rowBytes += len(next.text) + 1
+		return next, !next.tooLong && rowBytes <= MaxRow && len(furtherLines) < maxRowLines
 	})
-	// Two stray quotes make one cell of all the rows between them.
-	if len(taken) > 0 && !t.columns.ours && t.standsAlone(first) && slices.ContainsFunc(taken, t.standsAlone) {
-		refusal = errOpenQuote()
+	if ok && !t.swallowsRows(first, furtherLines) {
+		return cells, nil
 	}
-	if refusal != nil {
-		r.lines.unread(taken...)
-	}
-	if refusal != nil && size > MaxRow {
+	t.lines.unread(furtherLines...)
+	refusal := rowError(`a cell's quotes do not pair up; inside a quoted cell, write " as ""`)
+	if rowBytes > MaxRow {
 		refusal.Message += ", and keep the row within 64 KiB"
 	}
-	return cells, refusal
+	return nil, refusal
 }
 
-// standsAlone reports whether a line has a URL where a row would, quotes aside.
-func (t table) standsAlone(l line) bool {
-	cells, i := strings.Split(l.text, t.separator), t.columns.at[target]
-	return i < len(cells) && len(cells) >= len(t.names) && urlStart.MatchString(strings.TrimSpace(cells[i]))
-}
-
-// wholeLine is the one cell of a line. A spreadsheet quotes it if it holds a separator.
-func wholeLine(l line) string {
-	if cells, _ := cut(l, "\n", nil); len(cells) == 1 {
-		return cells[0]
+// swallowsRows reports whether a row of several lines is really several rows. Two
+// stray quotes in different rows pair up, and make one cell of all that lies
+// between them. Billet's own export has no stray quotes.
+func (t table) swallowsRows(first line, furtherLines []line) bool {
+	if t.columns.isBilletExport {
+		return false
 	}
-	return strings.TrimSpace(l.text)
+	return slices.ContainsFunc(furtherLines, t.looksLikeRow) && t.looksLikeRow(first)
 }
 
-// notText reports whether any cell that is used has bytes that are not UTF-8.
-func notText(cells []string) bool {
-	return slices.ContainsFunc(cells, func(cell string) bool { return !utf8.ValidString(cell) })
+// looksLikeRow reports whether a line, with its quotes ignored, has all its cells
+// and a URL in the target's column.
+func (t table) looksLikeRow(l line) bool {
+	cells := strings.Split(l.text, t.separator)
+	return len(cells) >= len(t.columns.names) && startsWithURL(cells[t.columns.index[fieldTarget]])
 }

@@ -1,46 +1,55 @@
-// Package transfer owns the formats of import and export. It turns a file into
-// records and back, and leaves to the creator whether a record is allowed.
+// Package transfer owns the file formats of import and export. It turns a file
+// into records, and links into a file. Whether a record is allowed, and whether
+// its URL and key are valid, is for the creator to decide.
+//
+// Read first tells a file's shape from its opening bytes (shape.go):
+//
+//   - CSV, with any common separator (header.go, table.go, csv.go)
+//   - a plain list of URLs (list.go)
+//   - JSON Lines, which is Billet's own export or any objects (jsonlines.go)
+//   - a JSON document, as other shorteners' APIs answer (document.go)
+//
+// Billet's own JSON Lines decode straight into links (exportlines.go). Every
+// other shape becomes rows of text (row.go), whose columns are recognised by
+// their names (columns.go).
 package transfer
 
 import (
-	"bufio"
-	"errors"
-	"fmt"
-	"io"
-	"iter"
-	"net/http"
-	"strings"
 	"time"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"billet/internal/clicks"
 	"billet/internal/link"
 )
 
 const (
-	// MaxRow is the most bytes in a row.
+	// MaxRow is the most bytes that a row may have.
 	MaxRow = 64 << 10
-	// MaxHistory is the most bytes in one link's lines of clicks: some 14 years
-	// of a link that has every name on every day.
+	// MaxHistory is the most bytes that one link's lines of clicks may have. That
+	// is about 14 years of a link whose breakdowns are full on every day.
 	MaxHistory = 32 << 20
 )
 
-// Location is where a row begins.
+// Location is where a row begins in its file.
 type Location struct {
 	Line int
-	Item int // its number in a JSON list, which may be all on one line; else 0
+	// Item counts the rows of a JSON list from 1, since they may all be on one
+	// line. It is 0 in other files.
+	Item int
 }
 
-// Record is one thing read from a file. It has Err, one of the pointers, or only a Note.
+// Record is one thing read from a file. It has exactly one of Err, Note, Link,
+// Token, Domain and Block.
 type Record struct {
 	Location
-	Err  *link.Error
-	Note string // how the file is being read
-	// NoteCause marks a Note to which a transport adds advice.
+
+	// Err says why the row could not be read. The rows after it are still read.
+	Err *link.Error
+	// Note tells the user how the file is being read.
+	Note string
+	// NoteCause marks a Note to which a transport adds advice of its own.
 	NoteCause link.Cause
-	Warning   string // what became of this row that its owner might not expect
+	// Warning goes with a Link that may not be what its owner expects.
+	Warning string
 
 	Link   *Link
 	Token  *link.Token
@@ -48,92 +57,34 @@ type Record struct {
 	Block  *link.Block
 }
 
-// Link is a link on its way in or out. On the way in, its Domain is the host
-// that the file names, and what the file does not say is zero.
+// Link is a link that is being imported or exported. In an import, its Domain
+// is the host that the file names, and what the file leaves out is zero.
 type Link struct {
 	link.Link
-	OldURL string // the short URL that it had, as far as the file says
-	Clicks int64  // on the way out: all of them, without bots
 
-	// These are in Billet's JSON Lines only.
-	Native       bool
-	Reused       bool // it is the link that a repeat of its request gets
-	History      []clicks.DayTally
+	// OldURL is the short URL that an imported link had, if the file says.
+	OldURL string
+	// Clicks is an exported link's total, without bots.
+	Clicks int64
+
+	// Native is true for a link read from Billet's own JSON Lines, the only format
+	// that has the fields below.
+	Native bool
+	// Reused is true if a repeat of the link's create request returns this link.
+	Reused bool
+	// History is the link's clicks by day, oldest first.
+	History []clicks.DayTally
+	// HistoryBytes is the size of History in the file, by which an import limits its memory.
 	HistoryBytes int
 }
 
-// Options settle what a file leaves open.
+// Options say how to read what a file leaves ambiguous.
 type Options struct {
+	// DateOrder may be empty, and is then inferred from the file's dates.
 	DateOrder DateOrder
-	Zone      *time.Location // of times that name none
-	Prefix    string         // a path that may come before the key in a short URL
-}
-
-// reader is one pass through a file.
-type reader struct {
-	lines  lines
-	dates  dates
-	prefix string
-	// members is the names in the last JSON object.
-	members *table
-	yield   func(Record, error) bool
-}
-
-var errLeft = errors.New("the caller has left the loop")
-
-// Read yields a file's records as it reads them, in whichever shape it has. A
-// bad row is a Record with Err. An error is last, and means that the rest of the
-// file cannot be read; it is a *link.Error unless it is the file's own.
-func Read(file io.Reader, o Options) iter.Seq2[Record, error] {
-	return func(yield func(Record, error) bool) {
-		text := bufio.NewReaderSize(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), MaxRow)
-		r := &reader{lines: lines{text: text}, dates: dates{given: o.DateOrder, zone: o.Zone}, prefix: o.Prefix, yield: yield}
-		if err := r.read(text); err != nil && !errors.Is(err, errLeft) {
-			yield(Record{}, err)
-		}
-	}
-}
-
-func (r *reader) read(text *bufio.Reader) error {
-	shape, head, err := shapeOf(text)
-	switch kind := http.DetectContentType(head); {
-	case err != nil:
-		return err
-	case shape == document:
-		return r.readDocument(text)
-	case shape == objectLines:
-		return r.readObjectLines()
-	case strings.Contains(kind, "zip") || strings.HasPrefix(string(head), "\xd0\xcf\x11\xe0"):
-		return unreadable("this is a workbook or an archive; save it as CSV, or unpack it")
-	}
-	return r.readTable()
-}
-
-func (r *reader) emit(records ...Record) error {
-	for _, record := range records {
-		if !r.yield(record, nil) {
-			return errLeft
-		}
-	}
-	return nil
-}
-
-func (r *reader) note(format string, args ...any) error {
-	return r.emit(Record{Note: fmt.Sprintf(format, args...)})
-}
-
-func unreadable(format string, args ...any) error {
-	return link.Refuse(link.Invalid, "file", format, args...)
-}
-
-func badRow(format string, args ...any) *link.Error {
-	return link.Refuse(link.Invalid, "", format, args...)
-}
-
-func errLongRow() *link.Error {
-	return link.Refuse(link.OverLimit, "", "the row is over the limit of %d KiB", MaxRow>>10)
-}
-
-func errNotText() *link.Error {
-	return badRow(`the row is not UTF-8; save the file as "CSV UTF-8" or in UTF-8`)
+	// Zone is the time zone of times that have no offset.
+	Zone *time.Location
+	// Prefix is the path before the key in this Billet's short URLs. It is removed
+	// from the short URLs in the file.
+	Prefix string
 }

@@ -10,27 +10,46 @@ import (
 	"strings"
 )
 
-// maxCount leaves room to add counts up, and survives any JSON parser.
+// maxCount leaves room to add counts up, and fits a float64, which some JSON parsers use for every number.
 const maxCount = 1 << 50
 
 var (
-	// A count is whole, so 1.234 and 1,234 are both over a thousand.
-	groupedCount = regexp.MustCompile(`^([1-9]\d{0,2}(?:,\d{3})+)(?:\.0+)?$|^([1-9]\d{0,2}(?:\.\d{3})+)(?:,0+)?$|` +
-		`^([1-9]\d{0,2}(?:['’\pZ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}|\d+)(?:[.,]0+)?$`)
-	exponent = regexp.MustCompile(`^\d([.,]\d+)?[eE]\+?\d\d?$`)
-	notDigit = regexp.MustCompile(`\D`)
+	// wholeNumber captures the part of a count before any fraction of zeros. A count
+	// is whole, so both 1.234 and 1,234 must mean 1234.
+	wholeNumber = regexp.MustCompile(strings.Join([]string{
+		`^([1-9]\d{0,2}(?:,\d{3})+)(?:\.0+)?$`,         // 1,234,567.00
+		`^([1-9]\d{0,2}(?:\.\d{3})+)(?:,0+)?$`,         // 1.234.567,00
+		`^([1-9]\d{0,2}(?:['’\pZ]\d{3})+)(?:[.,]0+)?$`, // 1'234'567 or 1 234 567
+		`^([1-9]\d?(?:,\d\d)+,\d{3})(?:[.,]0+)?$`,      // 12,34,567, as in India
+		`^(\d+)(?:[.,]0+)?$`,                           // 1234567.0
+	}, "|"))
+	scientificNumber = regexp.MustCompile(`^\d([.,]\d+)?[eE]\+?\d\d?$`) // 1.2E+03
+	notDigit         = regexp.MustCompile(`\D`)
 )
 
+// parseCount reads a whole number as spreadsheets write it in various countries.
 func parseCount(text string) (int64, error) {
-	if m := groupedCount.FindStringSubmatch(text); m != nil {
-		if n, err := strconv.ParseInt(notDigit.ReplaceAllString(m[1]+m[2]+m[3], ""), 10, 64); err == nil && n <= maxCount {
-			return n, nil
+	if match := wholeNumber.FindStringSubmatch(text); match != nil {
+		captured := strings.Join(match[1:], "") // only one group has matched
+		count, err := strconv.ParseInt(notDigit.ReplaceAllString(captured, ""), 10, 64)
+		if err == nil && count <= maxCount {
+			return count, nil
 		}
 	}
-	if n, _ := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64); exponent.MatchString(text) && n == math.Trunc(n) && n <= maxCount {
-		return int64(n), nil
+	if scientificNumber.MatchString(text) {
+		count := parseDecimal(text)
+		if count == math.Trunc(count) && count <= maxCount {
+			return int64(count), nil
+		}
 	}
 	return 0, fmt.Errorf("%.40q is not a whole number, such as 1234", text)
+}
+
+// parseDecimal reads a number with a decimal point or comma, which a pattern has
+// already matched. One that is too large gives infinity.
+func parseDecimal(text string) float64 {
+	number, _ := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+	return number
 }
 
 func parseBool(text string) (bool, error) {
@@ -43,42 +62,61 @@ func parseBool(text string) (bool, error) {
 	return false, fmt.Errorf("%.40q is neither true nor false", text)
 }
 
+// meansNone recognises what people and programs write in place of a missing value.
 func meansNone(text string) bool {
 	return slices.Contains([]string{"-", "–", "—", "n/a", "na", "none", "never", "null", "nan"}, strings.ToLower(text))
 }
 
-// parseList reads a JSON list of texts or of objects with names, or else divides the text.
-func parseList(text string, separates func(rune) bool) []string {
-	var list []string
-	if strings.HasPrefix(text, "[") {
-		if json.Unmarshal([]byte(text), &list) == nil {
-			return list
-		}
-		var named []struct{ Name string }
-		if list = nil; json.Unmarshal([]byte(text), &named) == nil {
-			for _, one := range named {
-				list = append(list, one.Name)
-			}
-			return list
+// parseList reads a JSON list, or else splits the text at its separators.
+func parseList(text string, isSeparator func(rune) bool) []string {
+	if items, ok := parseJSONList(text); ok {
+		return items
+	}
+	var items []string
+	for item := range strings.FieldsFuncSeq(text, isSeparator) {
+		item = strings.TrimSpace(item)
+		if item != "" {
+			items = append(items, item)
 		}
 	}
-	for part := range strings.FieldsFuncSeq(text, separates) {
-		if part = strings.TrimSpace(part); part != "" {
-			list = append(list, part)
-		}
+	return items
+}
+
+// parseJSONList reads ["a", "b"] or [{"name": "a"}, {"name": "b"}].
+func parseJSONList(text string) ([]string, bool) {
+	if !strings.HasPrefix(text, "[") {
+		return nil, false
 	}
-	return list
+	var items []string
+	if json.Unmarshal([]byte(text), &items) == nil {
+		return items, true
+	}
+	var objects []struct{ Name string }
+	if json.Unmarshal([]byte(text), &objects) != nil {
+		return nil, false
+	}
+	var names []string
+	for _, object := range objects {
+		names = append(names, object.Name)
+	}
+	return names, true
 }
 
-func parseTags(text string, pipesOnly bool) []string {
-	pipesOnly = pipesOnly || strings.Contains(text, "|")
-	return parseList(text, func(r rune) bool { return r == '|' || !pipesOnly && strings.ContainsRune(",;\r\n", r) })
+// parseTags splits tags at pipes if there are any, and otherwise at commas,
+// semicolons and line breaks. With onlyPipes, even a lone tag may hold a comma, as
+// in Shlink's export.
+func parseTags(text string, onlyPipes bool) []string {
+	tagSeparators := ",;\r\n"
+	if onlyPipes || strings.Contains(text, "|") {
+		tagSeparators = "|"
+	}
+	return parseList(text, func(r rune) bool { return strings.ContainsRune(tagSeparators, r) })
 }
 
-// formatTags writes what parseTags reads back.
+// formatTags joins tags with pipes. It writes a JSON list if parseTags would read that back differently.
 func formatTags(tags []string) string {
 	if strings.ContainsAny(strings.Join(tags, ""), ",;|[") {
-		list, _ := json.Marshal(tags) // texts cannot fail
+		list, _ := json.Marshal(tags) // a list of strings cannot fail
 		return string(list)
 	}
 	return strings.Join(tags, "|")

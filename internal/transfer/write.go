@@ -10,67 +10,94 @@ import (
 	"billet/internal/link"
 )
 
-// Format is how an export is written.
+// Format is the file format of an export.
 type Format string
 
 // The formats.
 const (
-	JSONLines Format = "jsonl" // loses nothing
-	CSV       Format = "csv"   // living links, with their click totals
+	JSONLines Format = "jsonl" // everything, as a backup needs
+	CSV       Format = "csv"   // the links that are not deleted, with their click totals
 )
 
-// Writer writes an export. Its first error is kept, and returned by each later call.
+// Writer writes an export. After an error it writes nothing more, and each later
+// call returns that error.
 type Writer struct {
 	format  Format
 	base    link.Base
 	out     *bufio.Writer
-	json    *json.Encoder
+	encoder *json.Encoder
 	records int
 	err     error
 }
 
-// NewWriter begins an export. Nothing reaches w until there is some bulk, so an
-// early fault can still be answered as one.
-func NewWriter(w io.Writer, f Format, base link.Base) *Writer {
-	e := &Writer{format: f, base: base, out: bufio.NewWriterSize(w, 32<<10)}
-	e.json = json.NewEncoder(e.out)
-	e.json.SetEscapeHTML(false)
-	if f == CSV {
-		e.row(csvHeader()...)
+// NewWriter begins an export. Nothing reaches out until 32 KiB are written, so a
+// server can still answer an early failure with an error status.
+func NewWriter(out io.Writer, format Format, base link.Base) *Writer {
+	w := &Writer{format: format, base: base, out: bufio.NewWriterSize(out, 32<<10)}
+	w.encoder = json.NewEncoder(w.out)
+	w.encoder.SetEscapeHTML(false)
+	if format == CSV {
+		w.writeRow(csvHeader())
 	} else {
-		encode(e, startLine{typed{"export"}, format})
+		writeLine(w, startLine{typed{typeExport}, formatVersion})
 	}
-	return e
+	return w
 }
 
-func encode[T startLine | endLine | linkLine | clicksLine | tokenLine | domainLine | blockLine](e *Writer, line T) {
-	if e.err == nil {
-		e.err = e.json.Encode(line)
+// Site writes the records that belong to no owner. It is for JSON Lines only. Call
+// it before Link, because an import needs a link's domain before the link.
+func (w *Writer) Site(domains []link.Domain, blocks []link.Block, tokens []link.Token) error {
+	for _, domain := range domains {
+		writeLine(w, domainLine{typed{typeDomain}, domain})
+	}
+	for _, block := range blocks {
+		writeLine(w, blockLine{typed{typeBlock}, block})
+	}
+	for _, token := range tokens {
+		writeLine(w, tokenLine{typed{typeToken}, token})
+	}
+	w.records += len(domains) + len(blocks) + len(tokens)
+	return w.err
+}
+
+// Link writes a link, and in JSON Lines its History too.
+func (w *Writer) Link(l Link) error {
+	w.records++
+	if w.format == CSV {
+		w.writeRow(w.csvCells(l))
+		return w.err
+	}
+	writeLine(w, newLinkLine(l))
+	for _, day := range l.History {
+		writeLine(w, newClicksLine(l.Ref, day))
+	}
+	return w.err
+}
+
+// Finish writes the line that marks JSON Lines as complete, and flushes the export.
+func (w *Writer) Finish() error {
+	if w.format == JSONLines {
+		writeLine(w, endLine{typed{typeEnd}, w.records})
+	}
+	if w.err != nil {
+		return w.err
+	}
+	return w.out.Flush()
+}
+
+func writeLine[T exportLine](w *Writer, line T) {
+	if w.err == nil {
+		w.err = w.encoder.Encode(line)
 	}
 }
 
-func (e *Writer) row(cells ...string) {
-	if e.err == nil {
-		_, e.err = e.out.WriteString(CSVRow(cells...))
+func (w *Writer) writeRow(cells []string) {
+	if w.err == nil {
+		_, w.err = w.out.WriteString(CSVRow(cells...))
 	}
 }
 
-// Site writes what belongs to no owner. It goes before the links, which may
-// need their domains, and only in JSON Lines.
-func (e *Writer) Site(domains []link.Domain, blocks []link.Block, tokens []link.Token) error {
-	for _, d := range domains {
-		encode(e, domainLine{typed{"domain"}, d})
-	}
-	for _, b := range blocks {
-		encode(e, blockLine{typed{"block"}, b})
-	}
-	for _, t := range tokens {
-		encode(e, tokenLine{typed{"token"}, t})
-	}
-	e.records += len(domains) + len(blocks) + len(tokens)
-	return e.err
-}
-
+// csvHeader names the cells of csvCells. An import recognises Billet's own CSV by this exact header.
 func csvHeader() []string {
 	return []string{
 		"short_url", "domain", "key", "url", "title", "tags", "redirect_status", "forward_query",
@@ -78,19 +105,23 @@ func csvHeader() []string {
 	}
 }
 
-// Link writes a link.
-func (e *Writer) Link(l Link) error {
-	if e.records++; e.format == CSV {
-		e.row(e.base.ShortURL(l.Ref), l.Domain, l.Key, l.URL, l.Title, formatTags(l.Tags), strconv.Itoa(l.Status), strconv.FormatBool(l.ForwardQuery),
-			formatTime(l.StartsAt), formatTime(l.ExpiresAt), strconv.FormatBool(l.Disabled != link.Enabled), l.Owner,
-			strconv.FormatInt(l.Clicks, 10), formatTime(l.CreatedAt))
-		return e.err
+func (w *Writer) csvCells(l Link) []string {
+	return []string{
+		w.base.ShortURL(l.Ref),
+		l.Domain,
+		l.Key,
+		l.URL,
+		l.Title,
+		formatTags(l.Tags),
+		strconv.Itoa(l.Status),
+		strconv.FormatBool(l.ForwardQuery),
+		formatTime(l.StartsAt),
+		formatTime(l.ExpiresAt),
+		strconv.FormatBool(l.Disabled != link.Enabled),
+		l.Owner,
+		strconv.FormatInt(l.Clicks, 10),
+		formatTime(l.CreatedAt),
 	}
-	encode(e, lineOf(l))
-	for _, d := range l.History {
-		encode(e, clicksLineOf(l.Ref, d))
-	}
-	return e.err
 }
 
 func formatTime(t time.Time) string {
@@ -98,15 +129,4 @@ func formatTime(t time.Time) string {
 		return ""
 	}
 	return t.UTC().Format(time.RFC3339Nano)
-}
-
-// Finish marks the export as whole, and sends the last of it.
-func (e *Writer) Finish() error {
-	if e.format == JSONLines {
-		encode(e, endLine{typed{"end"}, e.records})
-	}
-	if e.err != nil {
-		return e.err
-	}
-	return e.out.Flush()
 }

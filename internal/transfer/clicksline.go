@@ -1,0 +1,151 @@
+package transfer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"billet/internal/clicks"
+	"billet/internal/link"
+)
+
+// No Billet counts more than this in a day, so a line that has more is refused.
+const (
+	maxHourlyClicks     = 1 << 32
+	maxBreakdownNames   = 100
+	maxBreakdownNameLen = 253 // the longest host name, in bytes
+)
+
+// clicksLine is one link's clicks on one UTC day.
+type clicksLine struct {
+	typed
+	Domain    string           `json:"domain"`
+	Key       string           `json:"key"`
+	Day       string           `json:"day"`
+	First     time.Time        `json:"first_clicked_at,omitzero"`
+	Last      time.Time        `json:"last_clicked_at,omitzero"`
+	Hours     []hourCount      `json:"hours"`
+	Referrers map[string]int64 `json:"referrers,omitempty"`
+	Countries map[string]int64 `json:"countries,omitempty"`
+	Devices   map[string]int64 `json:"devices,omitempty"`
+	Browsers  map[string]int64 `json:"browsers,omitempty"`
+	Systems   map[string]int64 `json:"systems,omitempty"`
+}
+
+type hourCount struct {
+	Hour   int64 `json:"hour"` // 0 to 23
+	Clicks int64 `json:"clicks"`
+	Bots   int64 `json:"bot_clicks"`
+}
+
+// breakdowns points to the line's maps from names to clicks, indexed by clicks.Dimension.
+func (c *clicksLine) breakdowns() []*map[string]int64 {
+	return []*map[string]int64{
+		clicks.Referrers: &c.Referrers,
+		clicks.Countries: &c.Countries,
+		clicks.Devices:   &c.Devices,
+		clicks.Browsers:  &c.Browsers,
+		clicks.Systems:   &c.Systems,
+	}
+}
+
+// firstHour returns the number of a day's first hour. A tally counts its hours from 1970.
+func firstHour(day link.Day) int64 { return int64(day) * 24 }
+
+func newClicksLine(ref link.Ref, tally clicks.DayTally) clicksLine {
+	result := clicksLine{
+		typed:  typed{typeClicks},
+		Domain: ref.Domain,
+		Key:    ref.Key,
+		Day:    tally.Day.Start().Format(time.DateOnly),
+		First:  link.FromMillis(tally.First),
+		Last:   link.FromMillis(tally.Last),
+	}
+	for _, hour := range tally.Hours {
+		result.Hours = append(result.Hours, hourCount{Hour: hour.Number - firstHour(tally.Day), Clicks: hour.Clicks, Bots: hour.Bots})
+	}
+	for dimension, breakdown := range result.breakdowns() {
+		clicksByName := map[string]int64{}
+		for _, share := range tally.Shares[dimension] {
+			clicksByName[share.Name] = share.Clicks
+		}
+		*breakdown = clicksByName
+	}
+	return result
+}
+
+// toTally is the reverse of newClicksLine. It refuses what no Billet could have
+// counted, since the file may have been edited.
+func (c clicksLine) toTally(previousDay link.Day) (clicks.DayTally, error) {
+	day, err := c.parseDay(previousDay)
+	if err != nil {
+		return clicks.DayTally{}, err
+	}
+	if !c.clickTimesLieIn(day) {
+		return clicks.DayTally{}, errors.New("its first and last click do not lie in the day")
+	}
+	tally := clicks.DayTally{Day: day}
+	tally.First, tally.Last = link.Millis(c.First), link.Millis(c.Last)
+	tally.Hours, err = c.parseHours(day)
+	if err != nil {
+		return clicks.DayTally{}, err
+	}
+	for dimension, breakdown := range c.breakdowns() {
+		tally.Shares[dimension], err = parseBreakdown(*breakdown, tally.Count().Clicks)
+		if err != nil {
+			return clicks.DayTally{}, err
+		}
+	}
+	return tally, nil
+}
+
+func (c clicksLine) parseDay(previousDay link.Day) (link.Day, error) {
+	const clockSkew = time.Minute // the exporting machine's clock may be a little ahead
+	start, err := time.Parse(time.DateOnly, c.Day)
+	day := link.DayOf(start)
+	if err != nil || day <= previousDay || start.After(time.Now().Add(clockSkew)) {
+		return 0, fmt.Errorf("%.20q is not a past day that follows the one before", c.Day)
+	}
+	return day, nil
+}
+
+func (c clicksLine) clickTimesLieIn(day link.Day) bool {
+	if c.First.IsZero() && c.Last.IsZero() {
+		return true // only bots came that day
+	}
+	return link.DayOf(c.First) == day && link.DayOf(c.Last) == day && !c.Last.Before(c.First)
+}
+
+func (c clicksLine) parseHours(day link.Day) ([]clicks.Hour, error) {
+	var hours []clicks.Hour
+	previousHour := int64(-1)
+	for _, count := range c.Hours {
+		inOrder := previousHour < count.Hour && count.Hour < 24
+		inRange := min(count.Clicks, count.Bots) >= 0 && max(count.Clicks, count.Bots) <= maxHourlyClicks
+		if !inOrder || !inRange {
+			return nil, errors.New("its hours are out of order, or out of range")
+		}
+		hours = append(hours, clicks.Hour{Number: firstHour(day) + count.Hour, Count: link.Count{Clicks: count.Clicks, Bots: count.Bots}})
+		previousHour = count.Hour
+	}
+	return hours, nil
+}
+
+// parseBreakdown returns the shares with the largest first. Together they may not exceed the day's clicks.
+func parseBreakdown(clicksByName map[string]int64, dayClicks int64) ([]clicks.Share, error) {
+	var shares []clicks.Share
+	remaining := dayClicks
+	for _, name := range slices.Sorted(maps.Keys(clicksByName)) {
+		count := clicksByName[name]
+		if count < 1 || count > remaining || len(clicksByName) > maxBreakdownNames || len(name) > maxBreakdownNameLen {
+			return nil, fmt.Errorf("it has more names, or clicks for %.40q, than it can", name)
+		}
+		shares = append(shares, clicks.Share{Name: name, Clicks: count})
+		remaining -= count
+	}
+	slices.SortStableFunc(shares, func(a, b clicks.Share) int { return cmp.Compare(b.Clicks, a.Clicks) })
+	return shares, nil
+}

@@ -1,0 +1,158 @@
+package transfer
+
+import (
+	"regexp"
+	"strings"
+)
+
+// separators are the characters that spreadsheets and databases put between cells.
+const separators = ",;\t|"
+
+// splitRow divides the row that begins on the line first into cells. It follows
+// RFC 4180, and also drops the space around a cell that is not quoted. A quoted
+// cell that holds a line break takes further lines from nextLine. The result is
+// false if the row's quotes do not pair up.
+//
+// It is not encoding/csv, which gets two kinds of real file wrong:
+//
+//   - The sqlite3 shell quotes nothing by default, so it writes a title such as
+//     `"Heroes" (album)` as it is. encoding/csv refuses that row, and with
+//     LazyQuotes it takes the following rows for the rest of the title.
+//   - Billet's own export keeps a CRLF inside a title, which encoding/csv turns into LF.
+//
+// It is not here for speed: reading a row is about 1% of importing it.
+func splitRow(first line, separator string, nextLine func() (line, bool)) (cells []string, ok bool) {
+	cursor := rowCursor{rest: first.text, lineEnding: first.ending, separator: separator, nextLine: nextLine}
+	for !cursor.rowEnded {
+		cell, ok := cursor.readCell()
+		if !ok {
+			return nil, false
+		}
+		cells = append(cells, cell)
+	}
+	return cells, true
+}
+
+// splitLine is splitRow for a row that must end on its line. It returns no cells
+// if the line's quotes do not pair up.
+func splitLine(l line, separator string) []string {
+	cells, _ := splitRow(l, separator, func() (line, bool) { return line{}, false })
+	return cells
+}
+
+// singleCell reads a whole line as one cell. A spreadsheet quotes such a line if
+// it holds a separator.
+func singleCell(l line) string {
+	const noSeparator = "\n" // no line holds one
+	if cells := splitLine(l, noSeparator); len(cells) == 1 {
+		return cells[0]
+	}
+	return strings.TrimSpace(l.text)
+}
+
+// rowCursor is splitRow's position in a row.
+type rowCursor struct {
+	rest       string // what is left of the current line
+	lineEnding string
+	rowEnded   bool
+
+	separator string
+	nextLine  func() (line, bool)
+}
+
+func (c *rowCursor) readCell() (cell string, ok bool) {
+	afterQuote, isQuoted := strings.CutPrefix(strings.TrimLeft(c.rest, " "), `"`)
+	if !isQuoted {
+		return strings.TrimSpace(c.readToSeparator()), true
+	}
+	asWritten, _, _ := strings.Cut(c.rest, c.separator)
+	c.rest = afterQuote
+	quoted, ok := c.readToClosingQuote()
+	if !ok {
+		return "", false
+	}
+	if strings.TrimSpace(c.readToSeparator()) == "" {
+		return quoted, true
+	}
+	// Text follows the closing quote, so this may be an unquoted cell that begins
+	// with a quotation. It is more likely a badly quoted one, such as "say \"hi\"",
+	// if it ends with a quote too, or if it holds something that needed quoting.
+	if strings.HasSuffix(asWritten, `"`) || strings.ContainsAny(quoted, c.separator+"\r\n") {
+		return "", false
+	}
+	return strings.TrimSpace(asWritten), true
+}
+
+// readToSeparator consumes the text up to the next separator, or else the rest of the row.
+func (c *rowCursor) readToSeparator() string {
+	text, rest, found := strings.Cut(c.rest, c.separator)
+	c.rest, c.rowEnded = rest, !found
+	return text
+}
+
+// readToClosingQuote consumes the inside of a quoted cell, in which "" stands for
+// one quote. The result is false if the lines run out first.
+func (c *rowCursor) readToClosingQuote() (string, bool) {
+	var cell strings.Builder
+	for {
+		text, afterQuote, found := strings.Cut(c.rest, `"`)
+		cell.WriteString(text)
+		switch {
+		case !found:
+			next, ok := c.nextLine()
+			if !ok {
+				return "", false
+			}
+			cell.WriteString(c.lineEnding)
+			c.rest, c.lineEnding = next.text, next.ending
+		case strings.HasPrefix(afterQuote, `"`):
+			cell.WriteByte('"')
+			c.rest = afterQuote[1:]
+		default:
+			c.rest = afterQuote
+			return cell.String(), true
+		}
+	}
+}
+
+// CSVRow formats one row of CSV, so that a spreadsheet runs no cell as a formula
+// and an import reads each cell back unchanged.
+//
+// It quotes more than encoding/csv can be made to. That leaves a title such as
+// `a;=1+1` bare, and a spreadsheet that is set to split at semicolons would find
+// a formula in it. It also leaves a trailing space bare, which an import drops.
+func CSVRow(cells ...string) string {
+	var row strings.Builder
+	for i, cell := range cells {
+		if i > 0 {
+			row.WriteByte(',')
+		}
+		cell = escapeFormula(cell)
+		if strings.ContainsAny(cell, separators+"\"\r\n") || cell != strings.TrimSpace(cell) {
+			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+		}
+		row.WriteString(cell)
+	}
+	row.WriteByte('\n')
+	return row.String()
+}
+
+// formulaStart matches a cell that a spreadsheet would run. It also matches one
+// behind apostrophes, so that text which already begins with one comes back whole.
+var formulaStart = regexp.MustCompile(`^'*[ \t\r\n]*[=+\-@\t\r]`)
+
+// escapeFormula adds the apostrophe that makes a spreadsheet show a formula as text.
+func escapeFormula(cell string) string {
+	if formulaStart.MatchString(cell) {
+		return "'" + cell
+	}
+	return cell
+}
+
+// unescapeFormula undoes escapeFormula. Dub's exports have the same apostrophe.
+func unescapeFormula(cell string) string {
+	if strings.HasPrefix(cell, "'") && formulaStart.MatchString(cell) {
+		return cell[1:]
+	}
+	return cell
+}

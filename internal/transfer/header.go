@@ -1,0 +1,100 @@
+package transfer
+
+import (
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	// maxHeaderSearch is how many lines with text are searched for a header.
+	maxHeaderSearch = 50
+	// maxURLLines is how many lines with URLs end the search for a header.
+	maxURLLines = 5
+)
+
+// urlStart tells a URL from a column's name. It matches a scheme, or a host name
+// with a dot, and leaves it to the creator to say whether the URL is valid.
+var urlStart = regexp.MustCompile(`(?i)^"?(` +
+	`[a-z][a-z0-9+.-]*://` +
+	`|(mailto|tel|sms):\S` +
+	`|[\pL\pN-]+(\.[\pL\pN-]+)*\.\pL{2,}([/:?#,;|\t"]|$)` +
+	`)`)
+
+func startsWithURL(text string) bool { return urlStart.MatchString(strings.TrimSpace(text)) }
+
+// header is a line read as the names of a table's columns.
+type header struct {
+	index     int // of its line, among those that findHeader returns
+	separator string
+	columns   *columns
+}
+
+// findHeader reads the first lines that have text, and returns them with the
+// header among them, or with nil if there is none.
+//
+// A title above the table can look like a header too. So of the lines before the
+// first row, the one that names the most known columns wins.
+func (r *reader) findHeader() (firstLines []line, best *header, err error) {
+	bestKnown := 0
+	urlLines := 0
+	looksLikeList := false
+	for len(firstLines) < maxHeaderSearch && urlLines < maxURLLines {
+		next, err := r.lines.next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		if isEmptyRow(next) {
+			continue
+		}
+		// UTF-16 without a byte order mark has a zero byte in every other place.
+		if len(firstLines) == 0 && strings.ContainsRune(next.text, 0) {
+			return nil, nil, fileError(`is not text in UTF-8; save it as "CSV UTF-8"`)
+		}
+		candidates := headerCandidates(next, len(firstLines))
+		firstLines = append(firstLines, next)
+
+		hasURL := slices.ContainsFunc(candidates, header.hasURL)
+		if hasURL && bestKnown > 1 {
+			break // this is the first row under a convincing header
+		}
+		if hasURL {
+			urlLines++
+			looksLikeList = looksLikeList || startsWithURL(next.text)
+		}
+		for _, candidate := range candidates {
+			known := candidate.columns.countKnown()
+			if !candidate.columns.has(fieldTarget) || known <= bestKnown {
+				continue
+			}
+			// A stray line that says "link" in a list of URLs is a bad row. Taking it
+			// for the header would skip the URLs above it.
+			if known == 1 && (looksLikeList || hasURL) {
+				continue
+			}
+			best, bestKnown = &candidate, known
+		}
+	}
+	return firstLines, best, nil
+}
+
+// isEmptyRow reports whether a line has nothing but empty cells, whatever its separator.
+func isEmptyRow(l line) bool {
+	return !l.tooLong && strings.Trim(l.text, separators+` "`) == ""
+}
+
+// headerCandidates reads a line as a header, once for each separator.
+func headerCandidates(l line, index int) []header {
+	var candidates []header
+	for separator := range strings.SplitSeq(separators, "") {
+		candidates = append(candidates, header{index: index, separator: separator, columns: matchColumns(splitLine(l, separator))})
+	}
+	return candidates
+}
+
+func (h header) hasURL() bool { return slices.ContainsFunc(h.columns.names, urlStart.MatchString) }
