@@ -4,7 +4,7 @@ name: billet-cluster
 
 x-billet: &billet
   image: billet
-  pull_policy: never # migrate builds it
+  pull_policy: never # the migrate service builds the image
   read_only: true
   cap_drop: [ALL]
   security_opt: [no-new-privileges:true]
@@ -66,7 +66,7 @@ x-mysql: &mysql
     MYSQL_PASSWORD: ${MYSQL_PASSWORD}
 
 services:
-  # Nodes must join a ring one at a time, and know each other by address.
+  # Cassandra's nodes must join one at a time, and know each other by IP address.
   cassandra-1:
     <<: *cassandra
     volumes: [cassandra-1:/var/lib/cassandra]

@@ -7,7 +7,7 @@ GRANT SELECT ON billet.schema_versions TO billet_redirector;
 GRANT SELECT ON billet.links TO billet_redirector;
 GRANT SELECT ON billet.changes TO billet_redirector;
 GRANT SELECT ON billet.records TO billet_redirector;
--- With --no-clicks it needs none of these three.
+-- A redirector with --no-clicks needs none of the next three grants.
 GRANT MODIFY ON billet.click_rows TO billet_redirector;
 GRANT MODIFY ON billet.click_directory TO billet_redirector;
 GRANT MODIFY ON billet.click_boards TO billet_redirector;

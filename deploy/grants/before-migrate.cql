@@ -1,3 +1,3 @@
--- Cassandra. A role holds every permission on the keyspace that it creates, so
--- this one can be revoked after the first billet migrate.
+-- Cassandra. A role gets every permission on a keyspace that it creates, so
+-- this grant can be revoked after the first billet migrate.
 GRANT CREATE ON ALL KEYSPACES TO billet_migrate;

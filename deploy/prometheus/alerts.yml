@@ -1,8 +1,8 @@
 # Each alert has an entry under its name in docs/runbook.md, and tests in alerts_test.yml.
 groups:
-  # 99.9% availability allows an error ratio of 0.001. The long window says that
-  # it matters, and the short one that it is still going on. Tickets are left
-  # out, since a creator asks the other ticket service.
+  # 99.9% availability allows an error ratio of 0.001. In each burn alert, the long
+  # window shows that there were enough errors to matter, and the short one that they
+  # continue. The ticket service is left out: if one fails, a creator asks the other.
   - name: billet-availability
     rules:
       - alert: BilletFastBurn
@@ -21,7 +21,7 @@ groups:
         labels: {severity: page}
         annotations:
           summary: Errors of {{ $labels.service }} have spent 5% of a month's budget in six hours.
-      # Requests that reach no process are in no error ratio.
+      # The error ratios miss requests that reach no process. The next three alerts cover those.
       - alert: BilletNoRedirector
         expr: absent(billet_ready{role=~"redirector|serve"} == 1)
         for: 1m

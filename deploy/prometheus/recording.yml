@@ -18,7 +18,7 @@ groups:
       - record: service:billet_errors:rate1m
         expr: sum by (service) (service_code:billet_requests:rate1m{code=~"5.."})
 
-      # Dividing sums weighs each minute by its traffic.
+      # These divide sums, rather than average ratios, so that a busy minute counts for more.
       - record: service:billet_error_ratio:5m
         expr: sum_over_time(service:billet_errors:rate1m[5m]) / sum_over_time(service:billet_requests:rate1m[5m])
       - record: service:billet_error_ratio:30m
@@ -33,7 +33,7 @@ groups:
       - record: service:billet_latency_seconds:p99_5m
         expr: histogram_quantile(0.99, sum by (le) (rate(billet_redirect_duration_seconds_bucket[5m])))
         labels: {service: redirects}
-      # An import or export lasts as long as its file is large.
+      # Imports and exports are left out, because their duration depends on the file's size.
       - record: service:billet_latency_seconds:p99_5m
         expr: histogram_quantile(0.99, sum by (le) (rate(billet_api_request_duration_seconds_bucket{operation!~"import|export"}[5m])))
         labels: {service: api}

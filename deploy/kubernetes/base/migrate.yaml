@@ -3,7 +3,7 @@ apiVersion: batch/v1
 kind: Job
 metadata: {name: billet-migrate}
 spec:
-  # A Job cannot be changed: delete it to upgrade sooner than this.
+  # A Job cannot be changed. To upgrade before this time has passed, delete it first.
   ttlSecondsAfterFinished: 86400
   template:
     metadata: {labels: {app.kubernetes.io/component: migrate}}

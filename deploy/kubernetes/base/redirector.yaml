@@ -39,5 +39,5 @@ spec:
   maxReplicas: 10
   metrics:
     - {type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 70}}}
-  # A redirector that goes takes its warm cache with it.
+  # Scale down slowly, because a redirector that stops loses its cache.
   behavior: {scaleDown: {stabilizationWindowSeconds: 900}}

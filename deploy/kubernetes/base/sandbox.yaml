@@ -1,4 +1,4 @@
-# What every pod has. The kind and name are placeholders.
+# A patch for every pod. The kind and name are placeholders.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: every}
@@ -6,7 +6,7 @@ spec:
   template:
     spec:
       automountServiceAccountToken: false
-      # These would add variables that start with BILLET_.
+      # Service links would add environment variables that start with BILLET_.
       enableServiceLinks: false
       securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
       containers:

@@ -1,4 +1,4 @@
-# What every role that serves has. The name is a placeholder.
+# A patch for every Deployment. The name is a placeholder.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: every}
@@ -8,7 +8,7 @@ spec:
     metadata:
       annotations: {prometheus.io/scrape: "true", prometheus.io/port: "8082"}
     spec:
-      # The drain, and then up to 28 seconds.
+      # Stopping takes the time in BILLET_DRAIN, and then up to 28 seconds.
       terminationGracePeriodSeconds: 35
       containers:
         - name: billet

@@ -1,4 +1,4 @@
-# Copy this folder, and make it yours.
+# Copy this folder, and put in your own image and settings.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 

@@ -1,4 +1,4 @@
-# An optional component. What it erases cannot be had back: see docs/moving.md.
+# An optional component. What it erases cannot be recovered: see docs/moving.md.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 
