@@ -7,12 +7,12 @@ LINT := $(LINT_DIR)/golangci-lint
 build:
 	go build -o billet ./cmd/billet
 
-# One package at a time, because several start their own Cassandra. -race also
-# checks pointer arithmetic, which is most of what SQLite's translated C does, so
-# that check is off there. (Turning -race itself off there causes false reports.)
+# -race also checks pointer arithmetic, which is most of what SQLite's translated C
+# does, so that check is off there. (Turning -race itself off there causes false reports.)
+# test/e2e is named first because it takes longest: the other packages run beside it.
 test: lint
 	tools/install-packages.sh test
-	BILLET_TEST_SERVERS=1 go test -race -gcflags='modernc.org/...=-d=checkptr=0' -count=1 -p 1 -timeout 40m ./...
+	BILLET_TEST_SERVERS=1 go test -race -gcflags='modernc.org/...=-d=checkptr=0' -count=1 -p 2 -parallel 4 -timeout 30m ./test/e2e ./...
 	go -C tools/dashboard test -count=1 ./...
 
 lint: $(LINT)

@@ -24,21 +24,23 @@ var (
 
 func TestMain(m *testing.M) { testbed.Main(m, &bed) }
 
-// site is a cluster as the manual sets it up, used by its admin through HAProxy.
-type site struct {
+// fixture is a cluster as the manual sets it up, used by its admin through HAProxy.
+type fixture struct {
 	*testing.T
 	*testbed.System
 	*client.Client
 }
 
-func enter(t *testing.T) site {
+// secureCluster returns the cluster that this package's tests share. They take
+// turns on it, since several kill its processes.
+func secureCluster(t *testing.T) fixture {
 	testbed.NeedServers(t)
 	s, err := startCluster()
 	check(t, err)
-	check(t, s.Start()) // whatever an earlier test killed
+	check(t, s.Start()) // restarts whatever an earlier test killed
 	c, err := client.New(s.Balancer.API, s.Token)
 	check(t, err)
-	return site{t, s, c}
+	return fixture{t, s, c}
 }
 
 func check(t *testing.T, err error) {
@@ -53,14 +55,14 @@ func eventually(t *testing.T, try func() error) {
 	check(t, testbed.Eventually(t.Context(), time.Minute, try))
 }
 
-func (s site) create(req client.CreateRequest) client.Link {
+func (s fixture) create(req client.CreateRequest) client.Link {
 	s.Helper()
 	l, err := s.Create(s.Context(), req)
 	check(s.T, err)
 	return l
 }
 
-func leads(ctx context.Context, via http.RoundTripper, url, target string) error {
+func redirects(ctx context.Context, via http.RoundTripper, url, target string) error {
 	got, err := testbed.Visit(ctx, via, http.MethodGet, url)
 	if err == nil && got.Location != target {
 		err = fmt.Errorf("%s answers %d with %.80q, want %.80q", url, got.Status, got.Location, target)
@@ -81,7 +83,7 @@ func run(t *testing.T, dir string, env []string, command ...string) string {
 	return strings.TrimSpace(string(out))
 }
 
-func read(t *testing.T, path string) string {
+func readFile(t *testing.T, path string) string {
 	t.Helper()
 	text, err := os.ReadFile(path)
 	check(t, err)

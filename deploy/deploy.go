@@ -1,5 +1,5 @@
 // Package deploy holds what an operator puts around Billet. The testbed runs
-// these very files, so that they are what is tested.
+// these same files, so what ships is what is tested.
 package deploy
 
 import "embed"

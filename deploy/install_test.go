@@ -15,11 +15,11 @@ import (
 	"billet/test/testbed"
 )
 
-// asPackaged has every build here share one compilation.
+// asPackaged makes each build here use the settings of tools/dist.sh, so that they all share Go's build cache.
 var asPackaged = []string{"CGO_ENABLED=0", "GOFLAGS=-trimpath"}
 
 // serve runs a shell command that starts billet serve, from dir. It returns the
-// variables of a terminal beside it.
+// environment in which other billet commands find that process.
 func serve(t *testing.T, dir, command string) (env []string) {
 	t.Helper()
 	home, err := bed.Folder("installed")
@@ -41,13 +41,13 @@ func serve(t *testing.T, dir, command string) (env []string) {
 }
 
 func shortensAndRedirects(t *testing.T, binary string) {
-	elsewhere := t.TempDir()
-	env := serve(t, elsewhere, binary+" serve")
+	workDir := t.TempDir()
+	env := serve(t, workDir, binary+" serve")
 	const target = "https://example.com/installed"
-	check(t, leads(t.Context(), http.DefaultTransport, run(t, elsewhere, env, binary, "shorten", target), target))
+	check(t, redirects(t.Context(), http.DefaultTransport, run(t, workDir, env, binary, "shorten", target), target))
 }
 
-func only(t *testing.T, pattern string) string {
+func onlyMatch(t *testing.T, pattern string) string {
 	t.Helper()
 	paths, err := filepath.Glob(pattern)
 	if len(paths) != 1 {
@@ -64,10 +64,10 @@ func TestThePackagesHoldABilletThatWorks(t *testing.T) {
 	if checked := run(t, dist, nil, "sha256sum", "--check", "SHA256SUMS"); strings.Count(checked, ": OK") != 2 {
 		t.Errorf("got %s", checked)
 	}
-	run(t, dist, nil, "tar", "-xzf", only(t, dist+"/*.tar.gz"))
-	run(t, dist, nil, "dpkg-deb", "--extract", only(t, dist+"/*.deb"), "deb")
-	only(t, dist+"/deb/lib/systemd/system/billet-.service.d/sandbox.conf")
-	for _, binary := range []string{only(t, dist+"/billet_*/billet"), only(t, dist+"/deb/usr/bin/billet")} {
+	run(t, dist, nil, "tar", "-xzf", onlyMatch(t, dist+"/*.tar.gz"))
+	run(t, dist, nil, "dpkg-deb", "--extract", onlyMatch(t, dist+"/*.deb"), "deb")
+	onlyMatch(t, dist+"/deb/lib/systemd/system/billet-.service.d/sandbox.conf")
+	for _, binary := range []string{onlyMatch(t, dist+"/billet_*/billet"), onlyMatch(t, dist+"/deb/usr/bin/billet")} {
 		file, err := elf.Open(binary)
 		check(t, err)
 		if file.Section(".interp") != nil {
@@ -100,7 +100,7 @@ func TestGoInstallFromACloneGivesABilletThatWorks(t *testing.T) {
 }
 
 func shellBlocks(t *testing.T, page string) (blocks []string) {
-	for _, m := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(read(t, page), -1) {
+	for _, m := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(readFile(t, page), -1) {
 		blocks = append(blocks, m[1])
 	}
 	return blocks
@@ -112,14 +112,14 @@ func TestTheREADMEsQuickStartAndTheAPIsExamplesWork(t *testing.T) {
 	env := serve(t, "..", terminals[0])
 	said := run(t, "..", env, "bash", "-ec", terminals[1])
 	short, rest, _ := strings.Cut(said, "\n")
-	check(t, leads(t.Context(), http.DefaultTransport, short, "https://example.com/hello"))
+	check(t, redirects(t.Context(), http.DefaultTransport, short, "https://example.com/hello"))
 	if !strings.Contains(rest, "example.com/hello") {
 		t.Errorf("the list lacks the link:\n%s", rest)
 	}
 
 	data := strings.TrimPrefix(env[len(asPackaged)], "BILLET_DATA=")
 	examples := shellBlocks(t, "../docs/api.md")[0]
-	examples = strings.ReplaceAll(examples, "http://127.0.0.1:8081", strings.TrimSpace(read(t, data+"/api-url")))
+	examples = strings.ReplaceAll(examples, "http://127.0.0.1:8081", strings.TrimSpace(readFile(t, data+"/api-url")))
 	said = run(t, filepath.Dir(data), nil, "bash", "-ec", `curl() { command curl --fail-with-body --silent "$@"; }`+"\n"+examples)
 	if !strings.Contains(said, `"url":"https://example.com/summer"`) {
 		t.Errorf("the examples printed:\n%s", said)

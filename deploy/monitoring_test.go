@@ -20,7 +20,7 @@ type rule struct{ Alert, Expr string }
 
 func rules(t *testing.T, file string) (all []rule) {
 	var parsed struct{ Groups []struct{ Rules []rule } }
-	check(t, yaml.Unmarshal([]byte(read(t, "prometheus/"+file)), &parsed))
+	check(t, yaml.Unmarshal([]byte(readFile(t, "prometheus/"+file)), &parsed))
 	for _, group := range parsed.Groups {
 		all = append(all, group.Rules...)
 	}
@@ -39,7 +39,7 @@ func TestEachAlertHasARunbookEntryAndAFiringAndAQuietTest(t *testing.T) {
 			} `yaml:"alert_rule_test"`
 		}
 	}
-	check(t, yaml.Unmarshal([]byte(read(t, "prometheus/alerts_test.yml")), &cases))
+	check(t, yaml.Unmarshal([]byte(readFile(t, "prometheus/alerts_test.yml")), &cases))
 	firing, quiet := map[string]bool{}, map[string]bool{}
 	for _, test := range cases.Tests {
 		for _, c := range test.Checks {
@@ -47,7 +47,7 @@ func TestEachAlertHasARunbookEntryAndAFiringAndAQuietTest(t *testing.T) {
 			quiet[c.Alertname] = quiet[c.Alertname] || len(c.Expected) == 0
 		}
 	}
-	runbook := read(t, "../docs/runbook.md")
+	runbook := readFile(t, "../docs/runbook.md")
 	for _, r := range rules(t, "alerts.yml") {
 		if entry := strings.Contains(runbook, "\n## "+r.Alert+"\n"); !firing[r.Alert] || !quiet[r.Alert] || !entry {
 			t.Errorf("%s: firing test %t, quiet test %t, runbook entry %t", r.Alert, firing[r.Alert], quiet[r.Alert], entry)
@@ -62,11 +62,11 @@ func TestPromtoolPassesTheRules(t *testing.T) {
 }
 
 func panelQueries(t *testing.T) (queries []string) {
-	var board struct {
+	var dashboard struct {
 		Panels []struct{ Targets []struct{ Expr string } }
 	}
-	check(t, json.Unmarshal([]byte(read(t, "grafana/dashboards/billet.json")), &board))
-	for _, panel := range board.Panels {
+	check(t, json.Unmarshal([]byte(readFile(t, "grafana/dashboards/billet.json")), &dashboard))
+	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
 			queries = append(queries, strings.ReplaceAll(target.Expr, "$__rate_interval", "1m"))
 		}
@@ -80,7 +80,7 @@ func panelQueries(t *testing.T) (queries []string) {
 var selector = regexp.MustCompile(`([\w:]*(billet|haproxy)_[\w:]+|\bup\b)(\{[^}]*\})?`)
 
 func TestEveryPanelAndAlertFindsItsSeries(t *testing.T) {
-	s := enter(t)
+	s := secureCluster(t)
 	prometheus, err := bed.Prometheus(s.System, time.Second)
 	check(t, err)
 	defer prometheus.Kill()
@@ -95,11 +95,11 @@ func TestEveryPanelAndAlertFindsItsSeries(t *testing.T) {
 	traffic := func() {
 		links++
 		l := s.create(client.CreateRequest{URL: fmt.Sprint("https://example.com/watched/", links)})
-		check(t, leads(t.Context(), http.DefaultTransport, l.ShortURL, l.URL))
-		check(t, leads(t.Context(), http.DefaultTransport, s.Balancer.API+"/", "/-/"))
+		check(t, redirects(t.Context(), http.DefaultTransport, l.ShortURL, l.URL))
+		check(t, redirects(t.Context(), http.DefaultTransport, s.Balancer.API+"/", "/-/"))
 	}
 
-	// A quiet alert returns nothing, and so would a misspelt one. Hence each of its selectors is tried alone.
+	// A quiet alert returns nothing, and so would a misspelt one. So each of its selectors is tried alone.
 	queries := panelQueries(t)
 	for _, r := range slices.Concat(rules(t, "recording.yml"), rules(t, "alerts.yml")) {
 		_, err := prometheus.Query(r.Expr)
@@ -123,9 +123,9 @@ func TestEveryPanelAndAlertFindsItsSeries(t *testing.T) {
 }
 
 func TestTheManualNamesEveryMetric(t *testing.T) {
-	s := enter(t)
+	s := secureCluster(t)
 	s.create(client.CreateRequest{URL: "https://example.com/documented"})
-	manual := read(t, "../docs/monitoring.md")
+	manual := readFile(t, "../docs/monitoring.md")
 	for _, p := range slices.Concat(s.Tickets, s.Creators, s.Redirectors) {
 		page, err := p.Get("/metrics")
 		check(t, err)

@@ -14,11 +14,11 @@ import (
 )
 
 func TestEachRoleDoesItsWorkOverTLSWithItsLeastGrants(t *testing.T) {
-	s := enter(t)
+	s := secureCluster(t)
 	binary, err := bed.Binary()
 	check(t, err)
 	l := s.create(client.CreateRequest{URL: "https://example.com/granted", Tags: []string{"granted"}})
-	check(t, leads(t.Context(), http.DefaultTransport, l.ShortURL, l.URL))
+	check(t, redirects(t.Context(), http.DefaultTransport, l.ShortURL, l.URL))
 	eventually(t, func() error {
 		if l, err = s.Get(t.Context(), l.Ref()); err == nil && l.Clicks != 1 {
 			err = fmt.Errorf("it has %d clicks", l.Clicks)
@@ -27,11 +27,11 @@ func TestEachRoleDoesItsWorkOverTLSWithItsLeastGrants(t *testing.T) {
 	})
 	_, err = s.AddBlock(t.Context(), client.BlockRequest{Host: "example.com", PathPrefix: "/granted"})
 	check(t, err)
-	eventually(t, func() error { return leads(t.Context(), http.DefaultTransport, l.ShortURL, "") })
+	eventually(t, func() error { return redirects(t.Context(), http.DefaultTransport, l.ShortURL, "") })
 	check(t, s.Export(t.Context(), io.Discard, client.ExportOptions{}))
 
 	old := s.create(client.CreateRequest{URL: "https://example.com/old"})
-	check(t, leads(t.Context(), http.DefaultTransport, old.ShortURL, old.URL))
+	check(t, redirects(t.Context(), http.DefaultTransport, old.ShortURL, old.URL))
 	for _, r := range s.Redirectors {
 		check(t, r.Stop()) // which fails unless its clicks are stored
 	}
@@ -55,7 +55,7 @@ func TestEachRoleDoesItsWorkOverTLSWithItsLeastGrants(t *testing.T) {
 }
 
 func TestTheGrantsAllowNoMore(t *testing.T) {
-	s := enter(t)
+	s := secureCluster(t)
 	for role, statement := range map[string]string{
 		"redirector": `UPDATE billet.links SET url = 'https://example.com/' WHERE domain = '' AND key = 'x'`,
 		"creator":    `DROP TABLE billet.links`,
@@ -68,7 +68,7 @@ func TestTheGrantsAllowNoMore(t *testing.T) {
 }
 
 func TestAConnectionThatIsNotSafeEndsARoleWithItsCauseAndNoSecret(t *testing.T) {
-	s := enter(t)
+	s := secureCluster(t)
 	stranger, err := bed.Certificate()
 	check(t, err)
 	const wrong = "a-wrong-secret"
@@ -112,7 +112,7 @@ func TestAConnectionThatIsNotSafeEndsARoleWithItsCauseAndNoSecret(t *testing.T) 
 }
 
 func TestNoProcessShowsASecret(t *testing.T) {
-	s := enter(t)
+	s := secureCluster(t)
 	s.create(client.CreateRequest{URL: "https://example.com/secret"})
 	for _, p := range slices.Concat(s.Tickets, s.Creators, s.Redirectors) {
 		metrics, err := p.Get("/metrics")

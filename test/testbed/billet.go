@@ -12,14 +12,15 @@ import (
 	"time"
 )
 
-// Billet is one of our own processes. The URLs that its role lacks are empty.
+// Billet is a process of the billet binary. Its fields are the URLs of its
+// listeners, and are empty for those that its role lacks.
 type Billet struct {
 	*Process
 	Public, API, Ticket, Ops string
 }
 
 // Binary builds billet, once. It has the race detector if this program does.
-func (b *Bed) Binary() (string, error) { return b.billet() }
+func (b *Bed) Binary() (string, error) { return b.buildOnce() }
 
 func (b *Bed) build() (string, error) {
 	path := filepath.Join(b.Dir, "billet")
@@ -35,7 +36,7 @@ func (b *Bed) build() (string, error) {
 	return path, err
 }
 
-// Billet prepares a role on free ports. Later flags win, so args can name others.
+// Billet prepares a role on free ports. It keeps any listener address that args name.
 func (b *Bed) Billet(role string, args ...string) (*Billet, error) {
 	binary, err := b.Binary()
 	if err != nil {
@@ -61,7 +62,8 @@ func (b *Bed) BilletFrom(binary, role string, args ...string) (*Billet, error) {
 			return
 		}
 		address := b.Address()
-		*url, command = "http://"+address, append(command, flag, address)
+		*url = "http://" + address
+		command = append(command, flag, address)
 	}
 	listen("--ops-listen", &p.Ops, role)
 	listen("--redirect-listen", &p.Public, "serve", "redirector")
@@ -109,15 +111,20 @@ func (p *Billet) Metric(prefix string) (float64, error) {
 }
 
 func sumOf(page, prefix string) (float64, error) {
-	sum, err := 0.0, fmt.Errorf("there is no metric %s", prefix)
+	sum, found := 0.0, false
 	for line := range strings.SplitSeq(page, "\n") {
-		if strings.HasPrefix(line, prefix) {
-			var value float64
-			if value, err = strconv.ParseFloat(line[strings.LastIndexByte(line, ' ')+1:], 64); err != nil {
-				return 0, err
-			}
-			sum += value
+		if !strings.HasPrefix(line, prefix) {
+			continue
 		}
+		value, err := strconv.ParseFloat(line[strings.LastIndexByte(line, ' ')+1:], 64)
+		if err != nil {
+			return 0, err
+		}
+		sum += value
+		found = true
 	}
-	return sum, err
+	if !found {
+		return 0, fmt.Errorf("there is no metric %s", prefix)
+	}
+	return sum, nil
 }

@@ -21,7 +21,7 @@ const cassandraVersion = "5.0.9"
 // CassandraOptions says what ring to start.
 type CassandraOptions struct {
 	Nodes int
-	// Remote is how many of them, the last ones, are in dc2.
+	// Remote is how many of the nodes, the last ones, are in dc2.
 	Remote int
 	// Passwords makes clients sign in. The superuser is cassandra, password cassandra.
 	Passwords bool
@@ -51,10 +51,10 @@ func (b *Bed) Cassandra(options CassandraOptions) (*Cassandra, error) {
 	c := &Cassandra{options: options, clientPort: b.Port(), gossipPort: b.Port()}
 	for i := range options.Nodes {
 		dir, err := b.Folder("cassandra")
-		if err == nil {
-			err = c.configure(dir, i)
-		}
 		if err != nil {
+			return nil, err
+		}
+		if err := c.configure(dir, i); err != nil {
 			return nil, err
 		}
 		c.Nodes = append(c.Nodes, b.Process(dir, append([]string{java}, c.jvmArguments(dir, jars)...)...))
@@ -135,7 +135,7 @@ func (c *Cassandra) UseDefaultPaxos() (err error) {
 	return err
 }
 
-// Config reaches the ring.
+// Config returns the store's settings for a keyspace on this ring.
 func (c *Cassandra) Config(keyspace string) cassandra.Config {
 	cfg := cassandra.Config{Hosts: c.addresses(c.clientPort), Keyspace: keyspace}
 	if c.options.Passwords {
@@ -194,8 +194,8 @@ func (c *Cassandra) configure(dir string, node int) error {
 	// Fixed, interleaved tokens let the nodes start together.
 	var tokens []string
 	for i := range tokensPerNode {
-		place := uint64(i*c.options.Nodes+node) * (math.MaxUint64 / uint64(tokensPerNode*c.options.Nodes))
-		tokens = append(tokens, strconv.FormatInt(int64(place)+math.MinInt64+1, 10))
+		offset := uint64(i*c.options.Nodes+node) * (math.MaxUint64 / uint64(tokensPerNode*c.options.Nodes))
+		tokens = append(tokens, strconv.FormatInt(int64(offset)+math.MinInt64+1, 10))
 	}
 	yaml := fmt.Sprintf(`cluster_name: billet
 partitioner: org.apache.cassandra.dht.Murmur3Partitioner
@@ -251,7 +251,7 @@ func (c *Cassandra) jvmArguments(dir, jars string) []string {
 		"-Dcassandra.shutdown_announce_in_ms=0",
 	}
 	if c.options.Passwords {
-		// It is also the pause between tries, so a node that lacks its peers would spin.
+		// Only where it is needed: this delay is also the pause between tries, so a node that lacks its peers would spin.
 		args = append(args, "-Dcassandra.superuser_setup_delay_ms=0")
 	}
 	for pkg := range strings.FieldsSeq(`java.base/jdk.internal.misc java.base/java.lang.ref java.management/com.sun.jmx.remote.security
@@ -286,7 +286,7 @@ func (b *Bed) fetchCassandra(dir string) error {
 	return err
 }
 
-// java17 finds the one Java on which this Cassandra runs.
+// java17 finds Java 17, since this Cassandra runs on no newer one.
 func (b *Bed) java17() (string, error) {
 	installed, _ := filepath.Glob("/usr/lib/jvm/*17*/bin/java") // the pattern is well formed
 	for _, java := range append([]string{filepath.Join(os.Getenv("JAVA_HOME"), "bin", "java"), "java"}, installed...) {

@@ -18,13 +18,13 @@ import (
 // CertificateName is in every Certificate, beside the address 127.0.0.1.
 const CertificateName = "billet.test"
 
-// Certificate is a server's, from an authority of its own. Its fields name PEM files.
+// Certificate is a server's TLS certificate, signed by an authority made for it. Its fields name PEM files.
 type Certificate struct {
 	Authority string
 	Bundle    string // the key, then the certificate
 }
 
-// Certificate makes one.
+// Certificate makes a new authority, and a certificate signed by it.
 func (b *Bed) Certificate() (*Certificate, error) {
 	dir, err := b.Folder("certificate")
 	if err != nil {
@@ -47,7 +47,7 @@ func (b *Bed) Certificate() (*Certificate, error) {
 		os.WriteFile(c.Bundle, slices.Concat(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER}), leafPEM), 0o600))
 }
 
-// sign gives subject a new key. Without an issuer's key, it signs with that one.
+// sign returns a new key and a certificate for subject. With no issuerKey, the certificate is self-signed.
 func sign(subject, issuer *x509.Certificate, issuerKey *ecdsa.PrivateKey) (*ecdsa.PrivateKey, []byte, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"billet/deploy"
 )
 
-// CassandraFlags reach a cluster's Cassandra as migrate, creator, redirector or purge.
+// CassandraFlags returns the flags that connect to a cluster's Cassandra as migrate, creator, redirector or purge.
 func (s *System) CassandraFlags(role string) []string {
 	flags := []string{"--cassandra", s.Cassandra.Hosts()}
 	if s.Certificate == nil {
@@ -19,7 +19,7 @@ func (s *System) CassandraFlags(role string) []string {
 	return append(flags, "--cassandra-ca", s.Certificate.Authority, "--cassandra-user", "billet_"+role, "--cassandra-password", s.Password)
 }
 
-// MySQLFlags reach a cluster's MySQL servers as migrate or ticket.
+// MySQLFlags returns the flags that connect to a cluster's MySQL servers as migrate or ticket.
 func (s *System) MySQLFlags(role string) (flags []string) {
 	for _, m := range s.MySQL {
 		dsn := m.DSN(Database)
@@ -34,7 +34,7 @@ func (s *System) MySQLFlags(role string) (flags []string) {
 	return flags
 }
 
-// createUsers makes those that the files in deploy/grants name.
+// createUsers makes the database users that the files in deploy/grants name.
 func (s *System) createUsers() error {
 	s.Password = rand.Text()
 	var roles []string
@@ -51,19 +51,24 @@ func (s *System) createUsers() error {
 // grant runs deploy/grants/NAME.cql and NAME.sql.
 func (s *System) grant(name string) error {
 	cql, err := statements(name + ".cql")
-	if err == nil {
-		err = s.Cassandra.Exec("", cql...)
-	}
 	if err != nil {
 		return err
 	}
+	if err := s.Cassandra.Exec("", cql...); err != nil {
+		return err
+	}
 	sql, err := statements(name + ".sql")
+	if err != nil {
+		return err
+	}
 	for _, m := range s.MySQL {
 		for _, statement := range sql {
-			err = errors.Join(err, m.Exec("", statement))
+			if err := m.Exec("", statement); err != nil {
+				return err
+			}
 		}
 	}
-	return err
+	return nil
 }
 
 var comment = regexp.MustCompile(`(?m)^--.*`)

@@ -24,7 +24,7 @@ func (b *Bed) HAProxy() (*HAProxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := b.deployed("haproxy")
+	dir, err := b.copyDeployFolder("haproxy")
 	if err != nil {
 		return nil, err
 	}
@@ -34,8 +34,8 @@ func (b *Bed) HAProxy() (*HAProxy, error) {
 	return h, nil
 }
 
-// deployed copies a folder of deploy into the bed.
-func (b *Bed) deployed(name string) (string, error) {
+// copyDeployFolder copies a folder of deploy into the bed.
+func (b *Bed) copyDeployFolder(name string) (string, error) {
 	dir, err := b.Folder(name)
 	if err != nil {
 		return "", err
@@ -47,7 +47,7 @@ func (b *Bed) deployed(name string) (string, error) {
 	return dir, os.CopyFS(dir, files)
 }
 
-// Balance names a cluster's two redirectors and two creators.
+// Balance gives HAProxy a cluster's two redirectors and two creators as its servers.
 func (h *HAProxy) Balance(s *System) {
 	for i, r := range s.Redirectors {
 		h.Env = append(h.Env, fmt.Sprintf("REDIRECTOR_%d=%s", i+1, hostOf(r.Public)))
@@ -67,14 +67,19 @@ func (h *HAProxy) Start() error {
 		return err
 	}
 	return h.Await(time.Minute, func() error {
-		page, err := get(h.Metrics + "/metrics")
-		if err != nil {
-			return err
-		}
-		up, err := sumOf(page, "haproxy_backend_active_servers")
+		up, err := h.Metric("haproxy_backend_active_servers")
 		if int(up) != h.servers {
 			return errors.Join(err, fmt.Errorf("it uses %v of %d servers", up, h.servers))
 		}
 		return nil
 	})
+}
+
+// Metric sums the series that start with prefix, which may include labels.
+func (h *HAProxy) Metric(prefix string) (float64, error) {
+	page, err := get(h.Metrics + "/metrics")
+	if err != nil {
+		return 0, err
+	}
+	return sumOf(page, prefix)
 }

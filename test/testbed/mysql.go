@@ -22,7 +22,7 @@ type MySQL struct {
 // MySQL prepares a server, fetching it if need be. Start starts it.
 func (b *Bed) MySQL() (*MySQL, error) { return b.mysql(nil) }
 
-// mysql insists on TLS if it is given a certificate.
+// mysql prepares a server that requires TLS, unless certificate is nil.
 func (b *Bed) mysql(certificate *Certificate) (*MySQL, error) {
 	// What is installed may be MariaDB, as on Debian.
 	mysqld, err := b.Conda("mysql-server=8.4", "mysqld", "mariadbd")
@@ -71,7 +71,7 @@ func (m *MySQL) Start() error {
 	return m.Await(time.Minute, func() error { return errors.Join(m.Said("ready for connections"), m.Exec("", "DO 1")) })
 }
 
-// Copy stops the server to copy its files. The function returned kills it, and starts it on that copy.
+// Copy takes a backup, stopping the server meanwhile. restore kills the server, and starts it on that backup.
 func (m *MySQL) Copy() (restore func() error, err error) {
 	data := filepath.Join(filepath.Dir(m.Log), "data")
 	restore = func() error {

@@ -27,7 +27,7 @@ type Process struct {
 	logStart int // the length of the log when it last started
 	cmd      *exec.Cmd
 	exited   chan struct{}
-	exit     error
+	exitErr  error
 }
 
 // Process prepares a command, which runs in dir.
@@ -61,8 +61,9 @@ func (p *Process) Launch() error {
 		runtime.LockOSThread()
 		defer close(exited)
 		err := cmd.Start()
-		if started <- err; err == nil {
-			p.exit = cmd.Wait()
+		started <- err
+		if err == nil {
+			p.exitErr = cmd.Wait()
 		}
 	}()
 	if err := <-started; err != nil {
@@ -154,7 +155,7 @@ func (p *Process) Stop() error {
 func (p *Process) Wait(limit time.Duration) error {
 	select {
 	case <-p.exited:
-		return p.exit
+		return p.exitErr
 	case <-time.After(limit):
 		p.Kill()
 		return fmt.Errorf("%s was still running after %s", p.Name, limit)

@@ -1,10 +1,13 @@
 package testbed
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
 // Find looks for a program on the PATH, and where Debian puts servers.
@@ -34,4 +37,37 @@ func (b *Bed) Conda(pkg string, names ...string) (string, error) {
 		return err
 	})
 	return filepath.Join(dir, "bin", names[0]), err
+}
+
+// cached returns a folder in the user's cache. On first use, fill puts its files there.
+func (b *Bed) cached(name string, fill func(dir string) error) (string, error) {
+	root, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(root, "billet", name)
+	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+		return "", err
+	}
+	// The tests of several packages run at once, and only one may fill the folder.
+	lock, err := os.Create(dir + ".lock")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = lock.Close() }() // this unlocks it, and nothing was written
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return "", err
+	}
+	marker := dir + ".complete"
+	if _, err := os.Stat(marker); !errors.Is(err, os.ErrNotExist) {
+		return dir, err
+	}
+	fmt.Fprintf(b.Progress, "Fetching %s into %s\n", name, dir)
+	if err := os.RemoveAll(dir); err != nil {
+		return "", err
+	}
+	if err := fill(dir); err != nil {
+		return "", fmt.Errorf("fetch %s: %w", name, err)
+	}
+	return dir, os.WriteFile(marker, nil, 0o644)
 }

@@ -23,7 +23,7 @@ func (b *Bed) Prometheus(s *System, interval time.Duration) (*Prometheus, error)
 	if err != nil {
 		return nil, err
 	}
-	dir, err := b.deployed("prometheus")
+	dir, err := b.copyDeployFolder("prometheus")
 	if err != nil {
 		return nil, err
 	}

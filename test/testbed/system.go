@@ -21,8 +21,8 @@ type System struct {
 	MySQL        []*MySQL
 	Cassandra    *Cassandra
 
-	Balancer *HAProxy // of a Balanced cluster
-	// These are a Secure cluster's. Every user of its databases has the one Password.
+	Balancer *HAProxy // nil unless the cluster is Balanced
+	// Only a Secure cluster has these. All of its database users share Password.
 	Certificate *Certificate
 	Password    string
 }
@@ -31,7 +31,7 @@ type System struct {
 type ClusterOptions struct {
 	Nodes int // of Cassandra
 	// Secure has the databases insist on TLS, and gives each role a user with the
-	// grants in deploy/grants. Its certificate fits one node.
+	// grants in deploy/grants. It needs Nodes to be 1, since the certificate names one address.
 	Secure bool
 	// Balanced puts HAProxy in front.
 	Balanced bool
@@ -72,13 +72,13 @@ func (b *Bed) Cluster(options ClusterOptions) (*System, error) {
 		balanced = []string{"--base-url", s.Balancer.Public, "--trusted-proxy", "127.0.0.1/32", "--drain", "3s"}
 	}
 	secret := []string{"--ticket-secret", s.TicketSecret}
-	if s.Tickets, err = b.pair("ticket", s.MySQLFlags("ticket"), secret); err != nil {
+	if s.Tickets, err = b.prepareTwo("ticket", s.MySQLFlags("ticket"), secret); err != nil {
 		return nil, err
 	}
-	if s.Redirectors, err = b.pair("redirector", s.CassandraFlags("redirector"), balanced, options.RedirectorFlags); err != nil {
+	if s.Redirectors, err = b.prepareTwo("redirector", s.CassandraFlags("redirector"), balanced, options.RedirectorFlags); err != nil {
 		return nil, err
 	}
-	s.Creators, err = b.pair("creator", s.CassandraFlags("creator"), secret,
+	s.Creators, err = b.prepareTwo("creator", s.CassandraFlags("creator"), secret,
 		[]string{"--ticket", s.Tickets[0].Ticket, "--ticket", s.Tickets[1].Ticket, "--base-url", s.Redirectors[0].Public, "--admin-token", s.Token}, balanced)
 	if err != nil {
 		return nil, err
@@ -109,25 +109,29 @@ func (b *Bed) startDatabases(s *System, options ClusterOptions) (err error) {
 
 func (b *Bed) migrate(s *System, options ClusterOptions) error {
 	binary, err := b.Binary()
-	if err == nil && options.Secure {
-		err = errors.Join(s.createUsers(), s.grant("before-migrate"))
-	}
 	if err != nil {
 		return err
 	}
-	command := []string{"migrate", "--replication", fmt.Sprintf("dc1=%d", min(3, options.Nodes))}
-	if _, err = b.Output(binary, slices.Concat(command, s.CassandraFlags("migrate"), s.MySQLFlags("migrate"))...); err == nil && options.Secure {
-		err = s.grant("after-migrate")
+	if options.Secure {
+		if err := errors.Join(s.createUsers(), s.grant("before-migrate")); err != nil {
+			return err
+		}
 	}
-	return err
+	command := []string{"migrate", "--replication", fmt.Sprintf("dc1=%d", min(3, options.Nodes))}
+	if _, err := b.Output(binary, slices.Concat(command, s.CassandraFlags("migrate"), s.MySQLFlags("migrate"))...); err != nil {
+		return err
+	}
+	if options.Secure {
+		return s.grant("after-migrate")
+	}
+	return nil
 }
 
-func (b *Bed) pair(role string, flags ...[]string) (pair []*Billet, err error) {
-	pair = make([]*Billet, 2)
-	for i := 0; i < len(pair) && err == nil; i++ {
-		pair[i], err = b.Billet(role, slices.Concat(flags...)...)
-	}
-	return pair, err
+// prepareTwo prepares two processes of a role.
+func (b *Bed) prepareTwo(role string, flags ...[]string) ([]*Billet, error) {
+	first, firstErr := b.Billet(role, slices.Concat(flags...)...)
+	second, secondErr := b.Billet(role, slices.Concat(flags...)...)
+	return []*Billet{first, second}, errors.Join(firstErr, secondErr)
 }
 
 // Start starts whatever is not running, and waits until everything is ready.

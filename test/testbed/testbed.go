@@ -19,31 +19,35 @@ import (
 	"time"
 )
 
-// Bed is a temporary folder and the processes that work in it.
+// Bed owns a set of child processes, with a temporary folder and ports for them.
+// Its methods prepare or start servers, and Close cleans all of them up.
 type Bed struct {
 	Dir string
-	// Progress is told about the slow steps.
+	// Progress gets a line before each slow step.
 	Progress io.Writer
 
-	ctx    context.Context
-	billet func() (string, error)
+	ctx       context.Context
+	buildOnce func() (string, error)
 
-	mu        sync.Mutex
-	processes []*Process
-	ports     map[int]bool
-	folders   map[string]int
+	mu           sync.Mutex
+	processes    []*Process
+	reservations []net.PacketConn // see Port
+	folderCounts map[string]int
 }
 
 // New makes an empty Bed. When ctx ends, whatever is waiting for a server gives up.
 func New(ctx context.Context) (*Bed, error) {
 	dir, err := os.MkdirTemp("", "billet-")
-	b := &Bed{Dir: dir, Progress: os.Stderr, ctx: ctx, ports: map[int]bool{}, folders: map[string]int{}}
-	b.billet = sync.OnceValues(b.build)
-	return b, err
+	if err != nil {
+		return nil, err
+	}
+	b := &Bed{Dir: dir, Progress: os.Stderr, ctx: ctx, folderCounts: map[string]int{}}
+	b.buildOnce = sync.OnceValues(b.build)
+	return b, nil
 }
 
 // Close kills every process and removes the folder. It fails if the race
-// detector or a panic stopped one of Billet's.
+// detector or a panic shows in the output of any process.
 func (b *Bed) Close() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -57,30 +61,37 @@ func (b *Bed) Close() error {
 			}
 		}
 	}
+	for _, reservation := range b.reservations {
+		errs = append(errs, reservation.Close())
+	}
 	return errors.Join(append(errs, os.RemoveAll(b.Dir))...)
 }
 
-// Folder makes a new folder in the bed.
+// Folder makes a new folder in the bed, such as creator-2.
 func (b *Bed) Folder(name string) (string, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.folders[name]++
-	dir := filepath.Join(b.Dir, fmt.Sprintf("%s-%d", name, b.folders[name]))
+	b.folderCounts[name]++
+	dir := filepath.Join(b.Dir, fmt.Sprintf("%s-%d", name, b.folderCounts[name]))
 	return dir, os.Mkdir(dir, 0o700)
 }
 
 // Port returns a free port. It lies below those that the kernel gives outgoing
 // connections, so it stays free while its server is down.
 func (b *Bed) Port() int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
 	for {
 		port := 20000 + rand.IntN(12000)
-		if b.ports[port] {
+		address := fmt.Sprintf("127.0.0.1:%d", port)
+		// Every bed holds the UDP twin of each of its TCP ports. That keeps the tests
+		// of another package from choosing a port whose server is not listening yet.
+		reservation, err := net.ListenPacket("udp", address)
+		if err != nil {
 			continue
 		}
-		if ln, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", port)); err == nil && ln.Close() == nil {
-			b.ports[port] = true
+		b.mu.Lock()
+		b.reservations = append(b.reservations, reservation)
+		b.mu.Unlock()
+		if listener, err := net.Listen("tcp", address); err == nil && listener.Close() == nil {
 			return port
 		}
 	}
@@ -99,28 +110,7 @@ func Eventually(ctx context.Context, limit time.Duration, check func() error) er
 	}
 }
 
-// cached returns a folder in the user's cache, which fill has completed.
-func (b *Bed) cached(name string, fill func(dir string) error) (string, error) {
-	root, err := os.UserCacheDir()
-	if err != nil {
-		return "", err
-	}
-	dir := filepath.Join(root, "billet", name)
-	done := dir + ".complete"
-	if _, err := os.Stat(done); err == nil {
-		return dir, nil
-	}
-	fmt.Fprintf(b.Progress, "Fetching %s into %s\n", name, dir)
-	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(filepath.Dir(dir), 0o755)); err != nil {
-		return "", err
-	}
-	if err := fill(dir); err != nil {
-		return "", fmt.Errorf("fetch %s: %w", name, err)
-	}
-	return dir, os.WriteFile(done, nil, 0o644)
-}
-
-// Output runs a program to its end.
+// Output runs a program to its end, and returns what it printed.
 func (b *Bed) Output(program string, args ...string) (string, error) {
 	out, err := exec.CommandContext(b.ctx, program, args...).CombinedOutput()
 	if err != nil {

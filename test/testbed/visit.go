@@ -7,7 +7,7 @@ import (
 	"net/http"
 )
 
-// Answer is what a visitor got.
+// Answer is what a visitor got. Its Status is 0 if no response came.
 type Answer struct {
 	Status   int
 	Location string
@@ -25,5 +25,5 @@ func Visit(ctx context.Context, via http.RoundTripper, method, url string) (Answ
 		return Answer{}, err
 	}
 	_, err = io.Copy(io.Discard, resp.Body) // so that the connection is kept
-	return Answer{resp.StatusCode, resp.Header.Get("Location")}, errors.Join(err, resp.Body.Close())
+	return Answer{Status: resp.StatusCode, Location: resp.Header.Get("Location")}, errors.Join(err, resp.Body.Close())
 }

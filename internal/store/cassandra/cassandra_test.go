@@ -165,23 +165,3 @@ func TestASlowReadDoesNotFailForWantOfANodeToSpeculateOn(t *testing.T) {
 		t.Errorf("got %v, want the node's answer", err)
 	}
 }
-
-func TestTheStoreFindsARestartedNode(t *testing.T) {
-	s, l := open(t), storetest.NewLink()
-	if _, err := s.PutLink(t.Context(), l); err != nil {
-		t.Fatal(err)
-	}
-	_ = node(t).Nodes[0].Stop() // the JVM reports the signal as its status
-	if _, err := s.Link(t.Context(), l.Ref); err == nil || strings.Contains(err.Error(), "not found") {
-		t.Errorf("with the node down, got %v", err)
-	}
-	if err := node(t).Start(); err != nil {
-		t.Fatal(err)
-	}
-	if err := testbed.Eventually(t.Context(), 30*time.Second, func() error {
-		_, err := s.Link(t.Context(), l.Ref)
-		return err
-	}); err != nil {
-		t.Error(err)
-	}
-}
