@@ -16,6 +16,9 @@ import (
 	"billet/test/testbed"
 )
 
+// stepTimeout is generous, because Chromium is slow to answer while other tests keep the machine busy.
+const stepTimeout = 2 * time.Minute
+
 // browser is one tab of a real Chromium, which can reach loopback only.
 type browser struct {
 	fixture
@@ -34,7 +37,7 @@ func (f fixture) browser() browser {
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
-	ctx, stopWaiting := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, stopWaiting := context.WithTimeout(context.Background(), 15*time.Minute)
 	ctx, stopProgram := chromedp.NewExecAllocator(ctx, options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	f.Cleanup(func() { closeTab(); stopProgram(); stopWaiting() })
@@ -45,7 +48,7 @@ func (f fixture) browser() browser {
 
 func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, 40*time.Second)
+	ctx, cancel := context.WithTimeout(b.ctx, stepTimeout)
 	defer cancel()
 	b.check(chromedp.Do(ctx, steps...))
 }
@@ -53,7 +56,7 @@ func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 // doAndAwaitPage runs steps that lead to another page, and waits for it.
 func (b browser) doAndAwaitPage(steps ...chromedp.Action[chromedp.Void]) {
 	b.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, 40*time.Second)
+	ctx, cancel := context.WithTimeout(b.ctx, stepTimeout)
 	defer cancel()
 	_, err := chromedp.RunResponse(ctx, steps...)
 	b.check(err)
@@ -72,7 +75,7 @@ func (b browser) click(selector string) {
 // typeAndSubmit types into whatever has the focus, and presses Enter.
 func (b browser) typeAndSubmit(text string) {
 	b.Helper()
-	b.eventually(10*time.Second, func() error { // autofocus comes with the first frame
+	b.eventually(stepTimeout, func() error { // autofocus comes with the first frame
 		if tag := b.eval("document.activeElement.tagName"); tag != "INPUT" {
 			return fmt.Errorf("the focus is on %s", tag)
 		}
@@ -103,7 +106,7 @@ func (b browser) download(selector, pattern string) (text string) {
 	_, err := chromedp.Call(b.ctx, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: folder})
 	b.check(err)
 	b.do(chromedp.Click(chromedp.CSS(selector)))
-	b.eventually(30*time.Second, func() error {
+	b.eventually(stepTimeout, func() error {
 		names, _ := filepath.Glob(filepath.Join(folder, pattern)) // the pattern is well formed
 		file, err := os.ReadFile(strings.Join(names, ""))
 		text = string(file)

@@ -16,12 +16,6 @@ import (
 	"billet/test/testbed"
 )
 
-// chaosCluster returns the shared cluster to a test that only "make chaos" runs.
-func chaosCluster(t *testing.T) fixture {
-	testbed.NeedChaos(t)
-	return newFixture(t, startCluster)
-}
-
 // openStore connects the test's own process to the cluster's keyspace.
 func (f fixture) openStore() store.Store {
 	f.Helper()
@@ -33,7 +27,7 @@ func (f fixture) openStore() store.Store {
 
 func TestCreatesAndUncachedRedirectsGoOnWithANodeFrozen(t *testing.T) {
 	f := cluster(t)
-	links, uncached := f.sharedLinks()[:300], f.viaNewRedirector()
+	links, uncached := f.sharedLinks(300), f.viaNewRedirector()
 	node := f.Cassandra.Nodes[0]
 	node.Freeze()
 	defer node.Thaw()
@@ -43,7 +37,7 @@ func TestCreatesAndUncachedRedirectsGoOnWithANodeFrozen(t *testing.T) {
 
 func TestCreatesAndUncachedRedirectsGoOnWithANodeKilled(t *testing.T) {
 	f := cluster(t)
-	links, uncached, u := f.sharedLinks()[:300], f.viaNewRedirector(), f.member()
+	links, uncached, u := f.sharedLinks(300), f.viaNewRedirector(), f.member()
 	node := f.Cassandra.Nodes[1]
 	// The node dies in good health, with requests in flight.
 	kill := time.AfterFunc(500*time.Millisecond, func() { node.Signal(syscall.SIGKILL) })
@@ -67,7 +61,8 @@ func TestWhileCassandraHangsACachedLinkRedirectsAndAnUncachedOneGets503(t *testi
 }
 
 func TestChaosWithoutCassandraCachedLinksRedirectNothingIs404AndClicksWait(t *testing.T) {
-	f := chaosCluster(t)
+	testbed.NeedChaos(t)
+	f := cluster(t)
 	clicks, db, admin, nodes := f.newClickLoad(1000), f.openStore(), f.admin(), f.Cassandra.Nodes
 
 	// Two nodes are left, so both store these links.
@@ -124,7 +119,8 @@ func TestChaosWithoutCassandraCachedLinksRedirectNothingIs404AndClicksWait(t *te
 
 // The other tests run on Paxos v2. Under the default, v1, racing transactions can starve one another.
 func TestChaosAHundredRivalsAllGetAnAnswerOnTheDefaultPaxos(t *testing.T) {
-	f := chaosCluster(t)
+	testbed.NeedChaos(t)
+	f := cluster(t)
 	f.check(f.Cassandra.UseDefaultPaxos())
 	f.Cassandra.Stop()
 	f.check(f.Start())

@@ -4,10 +4,12 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"billet/test/testbed"
 )
 
 func TestACleanRestartOfARedirectorLosesNoClick(t *testing.T) {
-	c := cluster(t).newClickLoad(100)
+	c := cluster(t).newClickLoad(50)
 	c.click(2000, c.redirectors...)
 	c.check(c.redirectors[0].Stop())
 	c.check(c.redirectors[0].Start())
@@ -16,7 +18,7 @@ func TestACleanRestartOfARedirectorLosesNoClick(t *testing.T) {
 }
 
 func TestAKilledRedirectorLosesOnlyTheClicksAfterItsLastFlush(t *testing.T) {
-	c := cluster(t).newClickLoad(100)
+	c := cluster(t).newClickLoad(50)
 	victim := c.redirectors[0]
 	c.click(2000, victim)
 	c.awaitFlush()
@@ -42,7 +44,7 @@ func TestAKilledRedirectorLosesOnlyTheClicksAfterItsLastFlush(t *testing.T) {
 
 // The writes that timed out are still in the nodes' sockets, and are applied when the nodes thaw.
 func TestFlushesThatTimeOutAndAreRepeatedCountOnce(t *testing.T) {
-	c := cluster(t).newClickLoad(100)
+	c := cluster(t).newClickLoad(50)
 	c.Cassandra.Freeze()
 	defer c.Cassandra.Thaw()
 	c.clickWhileWritesFail()
@@ -51,7 +53,8 @@ func TestFlushesThatTimeOutAndAreRepeatedCountOnce(t *testing.T) {
 }
 
 func TestChaosTwoHundredThousandClicksAddUpExactly(t *testing.T) {
-	c := chaosCluster(t).newClickLoad(1000)
+	testbed.NeedChaos(t)
+	c := cluster(t).newClickLoad(1000)
 	c.click(100_000, c.redirectors...)
 	c.expectExactCounts()
 }

@@ -17,18 +17,24 @@ var (
 	sharedLinksOf = map[*testbed.System][]client.Link{}
 )
 
-// sharedLinks returns 2,000 links of two owners, which are made once for each system. Tests must not change them.
-func (f fixture) sharedLinks() []client.Link {
+// sharedLinks returns n links that tests may visit but not change. They are made
+// once for each system, since making them is most of what such a test costs.
+func (f fixture) sharedLinks(n int) []client.Link {
 	sharedLinksMu.Lock()
 	defer sharedLinksMu.Unlock()
-	if sharedLinksOf[f.System] == nil {
-		sharedLinksOf[f.System] = append(f.member().createMany(1000), f.member().createMany(1000)...)
+	if missing := n - len(sharedLinksOf[f.System]); missing > 0 {
+		sharedLinksOf[f.System] = append(sharedLinksOf[f.System], f.member().createMany(missing)...)
 	}
-	return sharedLinksOf[f.System]
+	return sharedLinksOf[f.System][:n]
 }
 
-func TestTwoThousandConcurrentCreatesGiveTwoThousandKeysThatRedirectAtOnce(t *testing.T) {
-	onEachSystem(t, func(f fixture) { f.expectDistinctKeys(f.sharedLinks()) })
+func TestConcurrentCreatesGiveDistinctKeysThatRedirectAtOnce(t *testing.T) {
+	onEachSystem(t, func(f fixture) { f.expectDistinctKeys(f.sharedLinks(300)) })
+}
+
+func TestChaosTwoThousandConcurrentCreatesGiveTwoThousandKeysThatRedirectAtOnce(t *testing.T) {
+	testbed.NeedChaos(t)
+	onEachSystem(t, func(f fixture) { f.expectDistinctKeys(f.sharedLinks(2000)) })
 }
 
 func TestAHundredRivalsAllGetAnAnswer(t *testing.T) {

@@ -22,9 +22,10 @@ func (f fixture) restartCreators() {
 	f.transport.CloseIdleConnections()
 }
 
-func TestCreatesRecoverFromCountersResetToZeroAndNoLinkChanges(t *testing.T) {
+func TestChaosCreatesRecoverFromCountersResetToZeroAndNoLinkChanges(t *testing.T) {
+	testbed.NeedChaos(t)
 	f := cluster(t)
-	old := f.sharedLinks()
+	old := f.sharedLinks(2000)
 	for _, m := range f.MySQL {
 		f.check(m.Exec(testbed.Database, "TRUNCATE TABLE tickets"))
 	}
@@ -64,12 +65,12 @@ func TestCreatesGoOnWithOneMySQLServerOrTicketServiceKilled(t *testing.T) {
 
 func TestRedirectsNeedCassandraAlone(t *testing.T) {
 	f := cluster(t)
-	links, u := f.sharedLinks(), f.member()
+	links, u := f.sharedLinks(300), f.member()
 	f.restartCreators()
 	for i := range 2 {
 		f.MySQL[i].Kill()
 	}
-	// Once the tickets in hand are used, only creates that need one fail.
+	// Once the tickets that the creators hold are used, only creates that need one fail.
 	f.eventually(time.Minute, func() error {
 		a := u.call("POST", "/links", `{"url":"example.com","reuse":false}`)
 		if a.status != http.StatusServiceUnavailable || a.header.Get("Retry-After") == "" || strings.Contains(a.body, "127.0.0.1") {

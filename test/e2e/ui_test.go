@@ -48,7 +48,7 @@ func TestInABrowserALinkIsMadeCopiedFollowedCountedAndEdited(t *testing.T) {
 		b.typeAndSubmit(site.URL + "/first")
 		short := b.text(".result .short")
 		b.do(chromedp.KeyEvent(kb.Enter)) // the Copy button has the focus
-		f.eventually(10*time.Second, func() error {
+		f.eventually(stepTimeout, func() error {
 			if copied := b.eval("navigator.clipboard.readText()"); copied != short || !strings.HasPrefix(short, f.Redirectors[0].Public) {
 				return fmt.Errorf("%q was copied, and %q shown", copied, short)
 			}

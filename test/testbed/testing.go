@@ -10,12 +10,11 @@ import (
 	"testing"
 )
 
-// serversVariable makes the tests use the real servers. "make test" sets it, and
-// then a server that cannot be had is a failure.
-const serversVariable = "BILLET_TEST_SERVERS"
-
 const (
-	// ChaosVariable turns on the long fault tests, which use the real servers too. "make chaos" sets it.
+	// ServersVariable makes the tests use the real servers. "make test" sets it, and
+	// then a server that cannot be had is a failure.
+	ServersVariable = "BILLET_TEST_SERVERS"
+	// ChaosVariable turns on the tests that take minutes. "make chaos" sets both variables.
 	ChaosVariable = "BILLET_TEST_CHAOS"
 	// ChaosTestPrefix starts the name of each of those tests.
 	ChaosTestPrefix = "TestChaos"
@@ -37,7 +36,7 @@ func Main(m *testing.M, bed **Bed) {
 	os.Exit(status)
 }
 
-// NeedChaos skips a long fault test, unless "make chaos" runs it.
+// NeedChaos skips a test that takes minutes, unless "make chaos" runs it.
 func NeedChaos(tb testing.TB) {
 	tb.Helper()
 	if !strings.HasPrefix(tb.Name(), ChaosTestPrefix) {
@@ -53,7 +52,7 @@ var saySkipped sync.Once
 // NeedServers skips a test that needs Cassandra, MySQL or Chromium, unless they were asked for.
 func NeedServers(tb testing.TB) {
 	tb.Helper()
-	if os.Getenv(serversVariable) != "" {
+	if os.Getenv(ServersVariable) != "" {
 		return
 	}
 	if !testing.Verbose() {

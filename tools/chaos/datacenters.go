@@ -20,6 +20,7 @@ type datacenter struct {
 	redirector *testbed.Billet
 }
 
+// twoSites is a ring that spans two datacenters.
 type twoSites struct {
 	ctx   context.Context
 	out   io.Writer
@@ -29,25 +30,34 @@ type twoSites struct {
 
 func twoDatacenters(ctx context.Context, bed *testbed.Bed, out io.Writer) error {
 	fmt.Fprintln(bed.Progress, "Starting two datacenters of two Cassandra nodes")
+	binary, err := bed.Binary()
+	if err != nil {
+		return err
+	}
 	ring, err := bed.Cassandra(testbed.CassandraOptions{Nodes: 4, Remote: 2})
-	binary, buildErr := bed.Binary()
-	if err = errors.Join(err, buildErr); err == nil {
-		err = ring.Start()
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = bed.Output(binary, "migrate", "--cassandra", ring.Addresses()[0], "--replication", "dc1=2,dc2=2")
+	if err := ring.Start(); err != nil {
+		return err
 	}
-	w, token := twoSites{ctx: ctx, out: out, ring: ring}, rand.Text()
-	for i := 0; i < len(w.sites) && err == nil; i++ {
-		w.sites[i], err = startDatacenter(bed, strings.Join(ring.Addresses()[2*i:2*i+2], ","), token)
+	if _, err := bed.Output(binary, "migrate", "--cassandra", ring.Addresses()[0], "--replication", "dc1=2,dc2=2"); err != nil {
+		return err
 	}
-	fmt.Fprintln(out, "\nTwo datacenters:")
-	for _, step := range []func() error{w.replicate, w.race, w.loseOne} {
-		if err == nil {
-			err = step()
+	t, token := twoSites{ctx: ctx, out: out, ring: ring}, rand.Text()
+	for i := range t.sites {
+		t.sites[i], err = startDatacenter(bed, strings.Join(ring.Addresses()[2*i:2*i+2], ","), token)
+		if err != nil {
+			return err
 		}
 	}
-	return err
+	fmt.Fprintln(out, "\nTwo datacenters:")
+	for _, step := range []func() error{t.replicate, t.race, t.loseOne} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func startDatacenter(bed *testbed.Bed, hosts, token string) (d datacenter, err error) {
@@ -62,45 +72,45 @@ func startDatacenter(bed *testbed.Bed, hosts, token string) (d datacenter, err e
 	return d, errors.Join(err, creator.Start(), d.redirector.Start())
 }
 
-func (w twoSites) leads(site int, l client.Link) error {
-	if got := visit(w.ctx, w.sites[site].redirector.Public, l.Key); got != (answer{http.StatusFound, l.URL}) {
+func (t twoSites) redirects(site int, l client.Link) error {
+	if got := visit(t.ctx, t.sites[site].redirector.Public, l.Key); got != redirectTo(l.URL) {
 		return fmt.Errorf("in dc%d, %s answers %v and not %s", site+1, l.Key, got, l.URL)
 	}
 	return nil
 }
 
-func (w twoSites) soonLeads(site int, l client.Link) error {
-	return testbed.Eventually(w.ctx, 10*time.Second, func() error { return w.leads(site, l) })
+func (t twoSites) eventuallyRedirects(site int, l client.Link) error {
+	return testbed.Eventually(t.ctx, 10*time.Second, func() error { return t.redirects(site, l) })
 }
 
-func (w twoSites) replicate() error {
+func (t twoSites) replicate() error {
 	const links = 200
 	atOnce := 0
 	for i := range links {
 		here, there := i%2, 1-i%2
-		l, err := w.sites[here].Create(w.ctx, client.CreateRequest{URL: fmt.Sprint("https://example.com/made/", i)})
+		l, err := t.sites[here].Create(t.ctx, client.CreateRequest{URL: fmt.Sprint("https://example.com/made/", i)})
 		if err != nil {
 			return err
 		}
-		if w.leads(there, l) == nil {
+		if t.redirects(there, l) == nil {
 			atOnce++
 		}
-		if err := errors.Join(w.leads(here, l), w.soonLeads(there, l)); err != nil {
+		if err := errors.Join(t.redirects(here, l), t.eventuallyRedirects(there, l)); err != nil {
 			return err
 		}
 	}
-	fmt.Fprintf(w.out, "All %d links made in one redirect in the other, %d of them at the first try.\n", links, atOnce)
+	fmt.Fprintf(t.out, "All %d links made in one redirect in the other, %d of them at the first try.\n", links, atOnce)
 	return nil
 }
 
-func (w twoSites) race() error {
+func (t twoSites) race() error {
 	const races = 100
 	var wins [2]int
 	for i := range races {
 		var links [2]client.Link
 		var errs [2]error
-		_ = each(2, func(site int) error { // each error is kept
-			links[site], errs[site] = w.sites[site].Create(w.ctx, client.CreateRequest{Key: fmt.Sprint("race-", i), URL: fmt.Sprint("https://example.com/dc", site+1)})
+		_ = each(2, func(site int) error { // errs has the errors
+			links[site], errs[site] = t.sites[site].Create(t.ctx, client.CreateRequest{Key: fmt.Sprint("race-", i), URL: fmt.Sprint("https://example.com/dc", site+1)})
 			return nil
 		})
 		winner := 0
@@ -111,61 +121,61 @@ func (w twoSites) race() error {
 			return fmt.Errorf("race-%d needs one winner and one 409, and got the errors %v", i, errs)
 		}
 		wins[winner]++
-		if err := errors.Join(w.soonLeads(0, links[winner]), w.soonLeads(1, links[winner])); err != nil {
+		if err := errors.Join(t.eventuallyRedirects(0, links[winner]), t.eventuallyRedirects(1, links[winner])); err != nil {
 			return err
 		}
 	}
-	fmt.Fprintf(w.out, "Each of %d races for a custom key had one winner, served by both: dc1 won %d and dc2 %d.\n", races, wins[0], wins[1])
+	fmt.Fprintf(t.out, "Each of %d races for a custom key had one winner, served by both: dc1 won %d and dc2 %d.\n", races, wins[0], wins[1])
 	return nil
 }
 
-func (w twoSites) loseOne() error {
+func (t twoSites) loseOne() error {
 	// Nobody has visited these, so no cache holds them.
 	links := make([]client.Link, 200)
 	err := each(len(links), func(i int) (err error) {
-		if links[i], err = w.sites[1].Create(w.ctx, client.CreateRequest{URL: fmt.Sprint("https://example.com/cold/", i)}); err != nil {
+		if links[i], err = t.sites[1].Create(t.ctx, client.CreateRequest{URL: fmt.Sprint("https://example.com/cold/", i)}); err != nil {
 			return err
 		}
-		return testbed.Eventually(w.ctx, 10*time.Second, func() error {
-			_, err := w.sites[0].Get(w.ctx, links[i].Ref())
+		return testbed.Eventually(t.ctx, 10*time.Second, func() error {
+			_, err := t.sites[0].Get(t.ctx, links[i].Ref())
 			return err
 		})
 	})
 	if err != nil {
 		return err
 	}
-	w.ring.Nodes[2].Kill()
-	w.ring.Nodes[3].Kill()
-	visitAll := func() error { return each(len(links), func(i int) error { return w.leads(0, links[i]) }) }
+	t.ring.Nodes[2].Kill()
+	t.ring.Nodes[3].Kill()
+	visitAll := func() error { return each(len(links), func(i int) error { return t.redirects(0, links[i]) }) }
 	if err := visitAll(); err != nil {
 		return err
 	}
 
 	request := client.CreateRequest{URL: "https://example.com/meanwhile"}
 	began := time.Now()
-	_, err = w.sites[0].Create(w.ctx, request)
+	_, err = t.sites[0].Create(t.ctx, request)
 	took := time.Since(began).Round(time.Millisecond)
 	if p, ok := errors.AsType[*client.Problem](err); !ok || p.Status != http.StatusServiceUnavailable {
 		return errors.Join(errors.New("a create without dc2 did not answer 503"), err)
 	}
-	survivor := w.sites[0].redirector
+	survivor := t.sites[0].redirector
 	if err := errors.Join(survivor.Stop(), survivor.Start(), visitAll()); err != nil {
 		return err
 	}
-	fmt.Fprintf(w.out, "With dc2 killed, dc1 redirects all %d uncached links made there, also after a restart. A create gets 503 after %v.\n", len(links), took)
+	fmt.Fprintf(t.out, "With dc2 killed, dc1 redirects all %d uncached links made there, also after a restart. A create gets 503 after %v.\n", len(links), took)
 
-	if err := w.ring.Start(); err != nil {
+	if err := t.ring.Start(); err != nil {
 		return err
 	}
-	err = testbed.Eventually(w.ctx, time.Minute, func() error {
-		l, err := w.sites[0].Create(w.ctx, request)
+	err = testbed.Eventually(t.ctx, time.Minute, func() error {
+		l, err := t.sites[0].Create(t.ctx, request)
 		if err != nil {
 			return err
 		}
-		return w.leads(1, l)
+		return t.redirects(1, l)
 	})
 	if err == nil {
-		fmt.Fprintln(w.out, "With dc2 back, that create succeeds and redirects there.")
+		fmt.Fprintln(t.out, "With dc2 back, that create succeeds and redirects there.")
 	}
 	return err
 }

@@ -11,55 +11,56 @@ import (
 	"billet/test/testbed"
 )
 
-// fault breaks something, and returns when it is time to start whatever is down.
+// fault is one way to break the cluster.
 type fault struct {
-	name  string
-	short bool // part of make test
-	must  demand
-	do    func() error
-	// proof, unless nil, says afterwards how the fault was felt, and fails if it was not.
+	name string
+	must requirement
+	// do breaks something, and returns when it is time to start whatever is down.
+	do func() error
+	// proof, unless nil, describes afterwards the effect that the fault is meant to have, and fails if it had none.
 	proof func() (string, error)
 }
 
-// demand is what must hold under a fault, beside that nothing is lost.
-type demand struct {
+// requirement is what must hold under a fault, besides that nothing is lost.
+type requirement struct {
 	redirects float64 // the share that succeed
-	writes    bool    // all succeed
+	writes    bool    // whether all succeed
 }
 
 var (
-	unnoticed   = demand{1, true}
-	singleFault = demand{0.999, true}
+	unnoticed   = requirement{redirects: 1, writes: true}
+	singleFault = requirement{redirects: 0.999, writes: true}
 )
 
 func faults(ctx context.Context, s *testbed.System, hold time.Duration, restoreMySQL func() error) []fault {
 	wait := func() error { return backoff.Sleep(ctx, hold) }
-	kill := func(name string, short bool, p *testbed.Process) fault {
-		return fault{name: "kill -9 " + name, short: short, must: singleFault, do: func() error { p.Kill(); return wait() }}
+	kill := func(name string, p *testbed.Process) fault {
+		return fault{name: "kill -9 " + name, must: singleFault, do: func() error {
+			p.Kill()
+			return wait()
+		}}
 	}
 	nodes := s.Cassandra.Nodes
 
-	all := []fault{{name: "none", short: true, must: unnoticed, do: wait, proof: func() (string, error) { return uncachedShare(s) }}}
+	all := []fault{{name: "none", must: unnoticed, do: wait, proof: func() (string, error) { return uncachedShare(s) }}}
 	for i, node := range nodes {
-		all = append(all, kill(fmt.Sprint("Cassandra node ", i+1), i == 0, node))
+		all = append(all, kill(fmt.Sprint("Cassandra node ", i+1), node))
 	}
 	return append(all,
-		fault{name: "freeze a Cassandra node", short: true, must: singleFault, do: func() error {
+		fault{name: "freeze a Cassandra node", must: singleFault, do: func() error {
 			nodes[1].Freeze()
 			defer nodes[1].Thaw()
 			return wait()
 		}},
 		fault{name: "stop all of Cassandra", do: func() error {
-			return errors.Join(each(len(nodes), func(i int) error {
-				_ = nodes[i].Stop() // Java ends with the signal's status
-				return nil
-			}), wait())
+			s.Cassandra.Stop()
+			return wait()
 		}},
-		kill("a MySQL server", true, s.MySQL[0].Process),
-		fault{name: "kill -9 both MySQL servers", must: demand{redirects: singleFault.redirects}, do: func() error {
+		kill("a MySQL server", s.MySQL[0].Process),
+		fault{name: "kill -9 both MySQL servers", must: requirement{redirects: singleFault.redirects}, do: func() error {
 			s.MySQL[0].Kill()
 			s.MySQL[1].Kill()
-			return backoff.Sleep(ctx, 6*hold) // to outlast the tickets in hand
+			return backoff.Sleep(ctx, 6*hold) // to outlast the tickets that the creators hold
 		}},
 		fault{name: "restore MySQL from an old copy", must: singleFault, proof: func() (string, error) { return collisions(s) }, do: func() error {
 			if err := restoreMySQL(); err != nil {
@@ -70,10 +71,10 @@ func faults(ctx context.Context, s *testbed.System, hold time.Duration, restoreM
 				return errors.Join(err, wait())
 			})
 		}},
-		kill("a ticket service", true, s.Tickets[0].Process),
-		kill("a creator", true, s.Creators[0].Process),
-		kill("a redirector", true, s.Redirectors[0].Process),
-		fault{name: "restart every Billet in turn", short: true, must: unnoticed, do: func() error {
+		kill("a ticket service", s.Tickets[0].Process),
+		kill("a creator", s.Creators[0].Process),
+		kill("a redirector", s.Redirectors[0].Process),
+		fault{name: "restart every Billet in turn", must: unnoticed, do: func() error {
 			for _, p := range slices.Concat(s.Tickets, s.Creators, s.Redirectors) {
 				if err := errors.Join(p.Stop(), s.Start()); err != nil {
 					return fmt.Errorf("%s: %w", p.Name, err)
@@ -101,10 +102,14 @@ func collisions(s *testbed.System) (string, error) {
 	return fmt.Sprintf("The restored MySQL server's tickets hit %.0f keys that were taken.", n), err
 }
 
-func total(processes []*testbed.Billet, metric string) (sum float64, err error) {
+func total(processes []*testbed.Billet, metric string) (float64, error) {
+	sum := 0.0
 	for _, p := range processes {
-		value, metricErr := p.Metric(metric)
-		sum, err = sum+value, errors.Join(err, metricErr)
+		value, err := p.Metric(metric)
+		if err != nil {
+			return 0, err
+		}
+		sum += value
 	}
-	return sum, err
+	return sum, nil
 }

@@ -7,12 +7,15 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"billet/test/testbed"
 )
 
 // promised is how soon after its acknowledgement a change reaches every redirector.
 const promised = 2 * time.Second
 
-// ledger is what Billet was told, and judges what it answers. It knows nothing of Billet's insides.
+// ledger records every write sent to Billet, and judges each visitor's answer against
+// that record. It knows nothing of Billet's insides.
 type ledger struct {
 	mu         sync.Mutex
 	keys       []string
@@ -20,23 +23,18 @@ type ledger struct {
 	violations []string
 }
 
+// history is the writes sent for one link, oldest first.
 type history struct {
-	told []order
-	busy bool // one change at a time, so that "last" means something
+	versions []version
+	changing bool // only one change is sent at a time, so that their order is known
 }
 
-// order is a target that a link was told to have. A delete's is empty.
-type order struct {
+// version is a target that a link was given. It is empty for a delete.
+type version struct {
 	target string
-	// replaced is when a later order was acknowledged. Until then this one may
-	// be in force, even if it failed: only its answer may have been lost.
+	// replaced is when a later version was acknowledged. Until then this one may be
+	// in force, even if its request failed: only the response may have been lost.
 	replaced time.Time
-}
-
-// answer is what a visitor got. Its status is 0 if nothing came.
-type answer struct {
-	status   int
-	location string
 }
 
 type verdict int
@@ -44,9 +42,13 @@ type verdict int
 const (
 	right       verdict = iota
 	unavailable         // an error, which says nothing false
-	late                // what was right until more than the promised time ago
-	wrong
+	late                // an old version, served later than Billet promises
+	wrong               // never right for this link
 )
+
+func redirectTo(target string) testbed.Answer {
+	return testbed.Answer{Status: http.StatusFound, Location: target}
+}
 
 func newLedger() *ledger { return &ledger{links: map[string]*history{}} }
 
@@ -55,13 +57,14 @@ func (l *ledger) created(key, target string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if h, taken := l.links[key]; taken {
-		l.violations = append(l.violations, fmt.Sprintf("%s was given to %s and to %s", key, h.told[0].target, target))
+		l.violations = append(l.violations, fmt.Sprintf("%s was given to %s and to %s", key, h.versions[0].target, target))
 		return
 	}
-	l.keys, l.links[key] = append(l.keys, key), &history{told: []order{{target: target}}}
+	l.keys = append(l.keys, key)
+	l.links[key] = &history{versions: []version{{target: target}}}
 }
 
-// pick chooses among a few hot links, the newest, and all.
+// pick chooses a link to visit: 40% of the time one of a few popular ones, 10% one of the newest, and otherwise any.
 func (l *ledger) pick(random *rand.Rand) string {
 	const few = 50
 	l.mu.Lock()
@@ -75,59 +78,60 @@ func (l *ledger) pick(random *rand.Rand) string {
 	return l.keys[random.IntN(len(l.keys))]
 }
 
-// change records an order before send sends it, and its acknowledgement after.
+// change records a version before send sends it, and its acknowledgement after.
 // It sends nothing to a link that is being changed, or may be deleted.
 func (l *ledger) change(key, target string, send func() error) (sent bool, err error) {
 	l.mu.Lock()
 	h := l.links[key]
-	if h.busy || h.told[len(h.told)-1].target == "" {
+	if h.changing || h.versions[len(h.versions)-1].target == "" {
 		l.mu.Unlock()
 		return false, nil
 	}
-	h.busy, h.told = true, append(h.told, order{target: target})
+	h.changing = true
+	h.versions = append(h.versions, version{target: target})
 	l.mu.Unlock()
 
 	err = send()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	h.busy = false
-	for i := range len(h.told) - 1 {
-		if err == nil && h.told[i].replaced.IsZero() {
-			h.told[i].replaced = time.Now()
+	h.changing = false
+	for i := range len(h.versions) - 1 {
+		if err == nil && h.versions[i].replaced.IsZero() {
+			h.versions[i].replaced = time.Now()
 		}
 	}
 	return true, err
 }
 
-// judge weighs the answer to a visit that began at asked, and records a wrong one.
-func (l *ledger) judge(key string, asked time.Time, a answer) verdict {
-	if a.status == 0 || a.status >= http.StatusInternalServerError {
+// judge classifies the answer to a visit that began at asked, and records a wrong one.
+func (l *ledger) judge(key string, asked time.Time, got testbed.Answer) verdict {
+	if got.Status == 0 || got.Status >= http.StatusInternalServerError {
 		return unavailable
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	told := l.links[key].told
-	i := slices.IndexFunc(told, func(o order) bool {
-		if o.target == "" {
-			return a.status == http.StatusGone
+	versions := l.links[key].versions
+	i := slices.IndexFunc(versions, func(v version) bool {
+		if v.target == "" {
+			return got.Status == http.StatusGone
 		}
-		return a == answer{http.StatusFound, o.target}
+		return got == redirectTo(v.target)
 	})
 	switch {
 	case i < 0:
-		l.violations = append(l.violations, fmt.Sprintf("%s answered %d %q, and was last told %q", key, a.status, a.location, told[len(told)-1].target))
+		l.violations = append(l.violations, fmt.Sprintf("%s answered %d %q, and was last set to %q", key, got.Status, got.Location, versions[len(versions)-1].target))
 		return wrong
-	case !told[i].replaced.IsZero() && asked.Sub(told[i].replaced) > promised:
+	case !versions[i].replaced.IsZero() && asked.Sub(versions[i].replaced) > promised:
 		return late
 	}
 	return right
 }
 
-// settle is judge for a Billet at rest, where only a right answer will do.
-func (l *ledger) settle(key string, a answer) {
-	if v := l.judge(key, time.Now().Add(promised), a); v == late || v == unavailable {
+// judgeAtRest is judge for after the traffic has ended, when only a right answer will do.
+func (l *ledger) judgeAtRest(key string, got testbed.Answer) {
+	if v := l.judge(key, time.Now().Add(promised), got); v == late || v == unavailable {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		l.violations = append(l.violations, fmt.Sprintf("%s still answers %d %s", key, a.status, a.location))
+		l.violations = append(l.violations, fmt.Sprintf("%s still answers %d %s", key, got.Status, got.Location))
 	}
 }

@@ -1,7 +1,7 @@
 // Chaos breaks a real cluster under steady traffic, one fault after another, and
 // checks that nothing acknowledged is lost. docs/reliability.md has what it found.
 //
-//	go run ./tools/chaos [flags] [faults] [datacenters]
+//	go run ./tools/chaos [flags] [faults] [datacenters] [tests]
 package main
 
 import (
@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 	"time"
 
@@ -30,26 +29,26 @@ func run() error {
 	defer stop()
 	p := plan{links: 3000}
 	flag.IntVar(&p.rate, "rate", 200, "redirects a second; creates are a hundredth of it")
-	flag.DurationVar(&p.hold, "hold", 15*time.Second, "how long a fault lasts before it is mended")
-	only := flag.String("only", "", "run just the faults whose names have this text")
+	flag.DurationVar(&p.hold, "hold", 15*time.Second, "how long a fault lasts before it is repaired")
+	flag.StringVar(&p.only, "only", "", "run just the faults and tests whose names have this text")
 	flag.Parse()
 	if p.rate < 100 || p.rate > 10_000 || p.hold < time.Second {
 		return errors.New("-rate must be from 100 to 10000, and -hold 1s or more")
 	}
-	p.chosen = func(f fault) bool { return strings.Contains(f.name, *only) }
 
 	parts := map[string]func(*testbed.Bed) error{
+		"tests":       func(*testbed.Bed) error { return runLongTests(ctx, p.only) },
 		"faults":      func(bed *testbed.Bed) error { return p.run(ctx, bed, os.Stdout) },
 		"datacenters": func(bed *testbed.Bed) error { return twoDatacenters(ctx, bed, os.Stdout) },
 	}
 	names := flag.Args()
 	if len(names) == 0 {
-		names = []string{"faults", "datacenters"}
+		names = []string{"faults", "datacenters", "tests"}
 	}
 	var failures error
 	for _, name := range names {
 		if parts[name] == nil {
-			return fmt.Errorf("there is no part %q, only faults and datacenters", name)
+			return fmt.Errorf("there is no part %q, only faults, datacenters and tests", name)
 		}
 		bed, err := testbed.New(ctx)
 		if err != nil {

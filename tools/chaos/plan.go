@@ -18,10 +18,10 @@ import (
 
 // plan is one run of faults.
 type plan struct {
-	links  int // made beforehand
-	rate   int
-	hold   time.Duration
-	chosen func(fault) bool
+	links int           // made beforehand
+	rate  int           // redirects a second
+	hold  time.Duration // how long a fault lasts
+	only  string        // text that a fault's name must have
 }
 
 func (p plan) run(ctx context.Context, bed *testbed.Bed, out io.Writer) error {
@@ -44,43 +44,44 @@ func (p plan) run(ctx context.Context, bed *testbed.Bed, out io.Writer) error {
 	if err := each(p.links, func(int) error { return t.create(true) }); err != nil {
 		return err
 	}
-	// That rush left them with leases that would outlast any fault of MySQL.
+	// That burst left the creators with enough tickets to outlast any fault of MySQL. A restart drops them.
 	for _, creator := range s.Creators {
 		if err := errors.Join(creator.Stop(), s.Start()); err != nil {
 			return err
 		}
 	}
 
-	var broken []error
-	var seen []string
+	var failures []error
+	var notes []string
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nFAULT\tREDIRECTS\tSUCCEEDED\tLATE\tP99\tCREATES FAILED\tSLOWEST\tCHANGES FAILED\tVERDICT")
 	for _, f := range faults(ctx, s, p.hold, restoreMySQL) {
-		if !p.chosen(f) {
+		if !strings.Contains(f.name, p.only) {
 			continue
 		}
 		sum, err := t.during(p.rate, func() error { return errors.Join(f.do(), s.Start(), backoff.Sleep(ctx, p.hold/2)) })
 		if err != nil {
 			return errors.Join(fmt.Errorf("%s: %w", f.name, err), table.Flush())
 		}
-		broken = append(broken, f.report(io.MultiWriter(table, bed.Progress), sum))
+		failures = append(failures, f.report(io.MultiWriter(table, bed.Progress), sum))
 		if f.proof != nil {
 			note, err := f.proof()
-			seen, broken = append(seen, note), append(broken, err)
+			notes = append(notes, note)
+			failures = append(failures, err)
 		}
 	}
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	fmt.Fprintln(out, "\n"+strings.Join(seen, "\n"))
-	return errors.Join(append(broken, t.conclude(bed, s, out))...)
+	fmt.Fprintln(out, "\n"+strings.Join(notes, "\n"))
+	return errors.Join(append(failures, t.conclude(bed, s, out))...)
 }
 
-// report prints a fault's row, and returns what it broke.
-func (f fault) report(table io.Writer, sum *tally) (err error) {
-	share := float64(sum.visits[right]+sum.visits[late]) / float64(len(sum.took))
+// report prints a fault's row, and returns an error if its requirement was not met.
+func (f fault) report(table io.Writer, sum *results) (err error) {
+	share := float64(sum.visits[right]+sum.visits[late]) / float64(len(sum.latencies))
 	if share < f.must.redirects {
-		err = fmt.Errorf("%s: %d of %d redirects failed", f.name, sum.visits[unavailable]+sum.visits[wrong], len(sum.took))
+		err = fmt.Errorf("%s: %d of %d redirects failed", f.name, sum.visits[unavailable]+sum.visits[wrong], len(sum.latencies))
 	}
 	for _, w := range []writes{sum.creates, sum.changes} {
 		if f.must.writes && w.failed > 0 {
@@ -91,23 +92,23 @@ func (f fault) report(table io.Writer, sum *tally) (err error) {
 	if err != nil || sum.visits[wrong] > 0 {
 		verdict = "FAILED"
 	}
-	slices.Sort(sum.took)
-	fmt.Fprintf(table, "%s\t%d\t%.3f%%\t%d\t%v\t%d of %d\t%v\t%d of %d\t%s\n", f.name, len(sum.took), 100*share, sum.visits[late],
-		sum.took[len(sum.took)*99/100].Round(time.Millisecond), sum.creates.failed, sum.creates.sent, sum.creates.slowest.Round(time.Millisecond),
+	slices.Sort(sum.latencies)
+	fmt.Fprintf(table, "%s\t%d\t%.3f%%\t%d\t%v\t%d of %d\t%v\t%d of %d\t%s\n", f.name, len(sum.latencies), 100*share, sum.visits[late],
+		sum.latencies[len(sum.latencies)*99/100].Round(time.Millisecond), sum.creates.failed, sum.creates.sent, sum.creates.slowest.Round(time.Millisecond),
 		sum.changes.failed, sum.changes.sent, verdict)
 	return err
 }
 
-// conclude audits the redirectors that lived through it all, and a new one, which
+// conclude audits the redirectors that served the traffic, and a new one, which
 // knows only what Cassandra does. Then it proves that an audit can fail.
 func (t *traffic) conclude(bed *testbed.Bed, s *testbed.System, out io.Writer) error {
 	auditNew := func() error {
 		r, err := bed.Billet("redirector", s.CassandraFlags("redirector")...)
-		if err == nil {
-			defer r.Kill()
-			err = r.Start()
-		}
 		if err != nil {
+			return err
+		}
+		defer r.Kill()
+		if err := r.Start(); err != nil {
 			return err
 		}
 		return t.audit(r.Public)
@@ -118,7 +119,7 @@ func (t *traffic) conclude(bed *testbed.Bed, s *testbed.System, out io.Writer) e
 	if found := t.ledger.violations; len(found) > 0 {
 		return fmt.Errorf("%d answers broke a promise:\n%s", len(found), strings.Join(found[:min(20, len(found))], "\n"))
 	}
-	fmt.Fprintf(out, "All %d acknowledged links answer as last told, on three redirectors. No key was given twice, and none ever answered 404.\n", len(t.ledger.keys))
+	fmt.Fprintf(out, "All %d acknowledged links answer as last written, on three redirectors. No key was given twice, and none ever answered 404.\n", len(t.ledger.keys))
 
 	lost := t.ledger.keys[len(t.ledger.keys)/2]
 	if err := errors.Join(s.Cassandra.Exec("", fmt.Sprintf(`DELETE FROM %s.links WHERE domain = '' AND key = '%s'`, testbed.Database, lost)), auditNew()); err != nil {

@@ -15,7 +15,7 @@ import (
 	"billet/test/testbed"
 )
 
-// traffic is the visitors, who never retry, and the services, which use the Go client as it comes.
+// traffic sends visits, which are never retried, and writes, which the Go client retries as it does by default.
 type traffic struct {
 	ctx     context.Context
 	public  string
@@ -25,11 +25,11 @@ type traffic struct {
 	random  *rand.Rand
 }
 
-// tally is what came of the traffic that began during one fault.
-type tally struct {
+// results sums up the traffic that began during one fault.
+type results struct {
 	mu               sync.Mutex
-	visits           [wrong + 1]int
-	took             []time.Duration
+	visits           [wrong + 1]int // by verdict
+	latencies        []time.Duration
 	creates, changes writes
 }
 
@@ -39,21 +39,24 @@ type writes struct {
 	lastError    error
 }
 
-func (t *tally) wrote(w *writes, began time.Time, err error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if w.sent, w.slowest = w.sent+1, max(w.slowest, time.Since(began)); err != nil {
-		w.failed, w.lastError = w.failed+1, err
+func (r *results) addWrite(w *writes, began time.Time, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	w.sent++
+	w.slowest = max(w.slowest, time.Since(began))
+	if err != nil {
+		w.failed++
+		w.lastError = err
 	}
 }
 
 var browser = &http.Transport{MaxIdleConnsPerHost: 256, IdleConnTimeout: 10 * time.Second}
 
-func visit(ctx context.Context, server, key string) answer {
+func visit(ctx context.Context, server, key string) testbed.Answer {
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
 	got, _ := testbed.Visit(ctx, browser, http.MethodGet, server+"/"+key) // the ledger judges a status of 0
-	return answer{got.Status, got.Location}
+	return got
 }
 
 func (t *traffic) newTarget() string { return fmt.Sprint("https://example.com/", t.targets.Add(1)) }
@@ -78,9 +81,10 @@ func each(n int, job func(i int) error) error {
 }
 
 // during sends rate visits a second while work runs, whether or not the earlier
-// ones have been answered. It returns once all are.
-func (t *traffic) during(rate int, work func() error) (*tally, error) {
-	sum, done := &tally{}, make(chan error)
+// ones have been answered. Each 1,000 visits come with 10 creates, 5 edits and a
+// delete. It returns once every request has ended.
+func (t *traffic) during(rate int, work func() error) (*results, error) {
+	sum, done := &results{}, make(chan error)
 	go func() { done <- work() }()
 	var requests sync.WaitGroup
 	defer requests.Wait()
@@ -97,12 +101,12 @@ func (t *traffic) during(rate int, work func() error) (*tally, error) {
 			sum.mu.Lock()
 			defer sum.mu.Unlock()
 			sum.visits[v]++
-			sum.took = append(sum.took, time.Since(due))
+			sum.latencies = append(sum.latencies, time.Since(due))
 		})
 		switch {
 		case n%100 == 0:
-			// Both kinds, since reuse and idempotency keys are separate guards against a retry.
-			requests.Go(func() { sum.wrote(&sum.creates, due, t.create(n%200 == 0)) })
+			// Every other create asks for reuse, since reuse and idempotency keys are separate guards against a retry.
+			requests.Go(func() { sum.addWrite(&sum.creates, due, t.create(n%200 == 0)) })
 		case n%200 == 50:
 			requests.Go(func() { t.change(sum, key, t.newTarget(), due) })
 		case n%1000 == 25:
@@ -112,7 +116,7 @@ func (t *traffic) during(rate int, work func() error) (*tally, error) {
 }
 
 // change edits a link, or with no target deletes it.
-func (t *traffic) change(sum *tally, key, target string, due time.Time) {
+func (t *traffic) change(sum *results, key, target string, due time.Time) {
 	sent, err := t.ledger.change(key, target, func() (err error) {
 		if target == "" {
 			return t.api.Delete(t.ctx, client.Ref{Key: key})
@@ -121,14 +125,14 @@ func (t *traffic) change(sum *tally, key, target string, due time.Time) {
 		return err
 	})
 	if sent {
-		sum.wrote(&sum.changes, due, err)
+		sum.addWrite(&sum.changes, due, err)
 	}
 }
 
 // audit asks a redirector for every link, once the traffic has ended.
 func (t *traffic) audit(server string) error {
 	return each(len(t.ledger.keys), func(i int) error {
-		t.ledger.settle(t.ledger.keys[i], visit(t.ctx, server, t.ledger.keys[i]))
+		t.ledger.judgeAtRest(t.ledger.keys[i], visit(t.ctx, server, t.ledger.keys[i]))
 		return t.ctx.Err()
 	})
 }
