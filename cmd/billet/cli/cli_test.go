@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 	}})
 }
 
-// TestScripts runs the sessions in testdata, each with ports of its own.
+// TestScripts runs the shell scripts in testdata, each with ports of its own.
 func TestScripts(t *testing.T) {
 	bed, err := testbed.New(t.Context())
 	if err != nil {
@@ -49,11 +49,11 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			// ready waits for the serve in the background.
 			"ready": func(ts *testscript.TestScript, _ bool, _ []string) {
-				ts.Check(answers("http://"+ts.Getenv("BILLET_OPS_LISTEN")+"/readyz", "200"))
+				ts.Check(awaitAnswer("http://"+ts.Getenv("BILLET_OPS_LISTEN")+"/readyz", "200"))
 			},
 			// answers URL STATUS [LOCATION] waits for that answer.
 			"answers": func(ts *testscript.TestScript, _ bool, args []string) {
-				ts.Check(answers(args[0], strings.Join(args[1:], " ")))
+				ts.Check(awaitAnswer(args[0], strings.Join(args[1:], " ")))
 			},
 			// keep NAME REGEXP sets a variable to the first group that matches standard output.
 			"keep": func(ts *testscript.TestScript, _ bool, args []string) {
@@ -74,19 +74,13 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-func answers(url, want string) error {
+func awaitAnswer(url, want string) error {
 	return testbed.Eventually(context.Background(), 30*time.Second, func() error {
-		req, err := http.NewRequest(http.MethodGet, url, nil)
+		answer, err := testbed.Visit(context.Background(), &http.Transport{DisableKeepAlives: true}, http.MethodGet, url)
 		if err != nil {
 			return err
 		}
-		req.Header.Set("User-Agent", "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0")
-		resp, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(req)
-		if err != nil {
-			return err
-		}
-		defer resp.Body.Close()
-		if got := strings.TrimSpace(fmt.Sprint(resp.StatusCode, " ", resp.Header.Get("Location"))); got != want {
+		if got := strings.TrimSpace(fmt.Sprint(answer.Status, " ", answer.Location)); got != want {
 			return fmt.Errorf("%s: got %s, want %s", url, got, want)
 		}
 		return nil

@@ -23,30 +23,33 @@ that ends in ` + "`_FILE`" + ` and names a file; prefer either to the flag, sinc
 The flags of single commands, such as ` + "`shorten --key`" + `, are in their ` + "`--help`" + `.
 `
 
-// settings lists the flags that have variables, under the commands that take them.
+// settings lists the flags that have environment variables. They are grouped under
+// headings, each of which names the commands that take its flags.
 func settings() (headings []string, flags map[string][]*kong.Flag) {
 	var all []*kong.Flag
-	takers := map[string][]string{}
+	commandsOf := map[string][]string{} // by the flag's name
 	for _, command := range newParser(io.Discard, io.Discard, func() {}).Model.Leaves(true) {
-		taker := "the commands that call the API"
+		name := "the commands that call the API"
 		if command.Group != nil && command.Group.Key == "Run" {
-			taker = "`" + command.Name + "`"
+			name = "`" + command.Name + "`"
 		}
 		for _, f := range slices.Concat(command.AllFlags(true)...) {
-			if len(f.Envs) == 0 || slices.Contains(takers[f.Name], taker) {
+			if len(f.Envs) == 0 || slices.Contains(commandsOf[f.Name], name) {
 				continue
 			}
-			if takers[f.Name] = append(takers[f.Name], taker); len(takers[f.Name]) == 1 {
+			if commandsOf[f.Name] == nil {
 				all = append(all, f)
 			}
+			commandsOf[f.Name] = append(commandsOf[f.Name], name)
 		}
 	}
 	flags = map[string][]*kong.Flag{}
 	for _, f := range all {
-		heading := strings.Join(takers[f.Name], ", ")
-		if flags[heading] = append(flags[heading], f); len(flags[heading]) == 1 {
+		heading := strings.Join(commandsOf[f.Name], ", ")
+		if flags[heading] == nil {
 			headings = append(headings, heading)
 		}
+		flags[heading] = append(flags[heading], f)
 	}
 	return headings, flags
 }

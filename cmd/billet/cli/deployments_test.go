@@ -17,8 +17,8 @@ import (
 	"billet/test/testbed"
 )
 
-// No container engine is needed: each tool checks its own files, and Billet's
-// parser the command lines and variables in them.
+// These tests check the files in deploy/ without a container engine. Each tool validates
+// its own files, and Billet's parser checks the command lines and variables in them.
 
 const deployments = "../../../deploy/"
 
@@ -55,7 +55,7 @@ func parse(t *testing.T, args []string, env map[string]string) error {
 	return err
 }
 
-func parses(t *testing.T, name string, args []string, env map[string]string) {
+func expectParses(t *testing.T, name string, args []string, env map[string]string) {
 	t.Run(name, func(t *testing.T) {
 		if err := parse(t, args, env); err != nil {
 			t.Errorf("billet %s: %v", strings.Join(args, " "), err)
@@ -80,17 +80,17 @@ func TestAMistakeInADeploymentWouldBeNoticed(t *testing.T) {
 func TestTheDockerfileRunsAValidCommandAndNotAsRoot(t *testing.T) {
 	text := string(must[[]byte](t)(os.ReadFile("../../../Dockerfile")))
 	var command []string
-	if err := yaml.Unmarshal([]byte(found(text, `CMD (.*)`)[0]), &command); err != nil {
+	if err := yaml.Unmarshal([]byte(matchLines(text, `CMD (.*)`)[0]), &command); err != nil {
 		t.Fatal(err)
 	}
-	parses(t, "CMD", command, variables(strings.Fields(found(text, `ENV (.*)`)[0])))
-	if users := found(text, `USER ([1-9]\d*):`); len(users) != 1 {
+	expectParses(t, "CMD", command, variables(strings.Fields(matchLines(text, `ENV (.*)`)[0])))
+	if users := matchLines(text, `USER ([1-9]\d*):`); len(users) != 1 {
 		t.Error("Kubernetes needs a numeric user to know that it is not root")
 	}
 }
 
-// found returns the pattern's group on each line that starts with it.
-func found(text, pattern string) (groups []string) {
+// matchLines returns the pattern's group on each line that starts with it.
+func matchLines(text, pattern string) (groups []string) {
 	for _, match := range regexp.MustCompile("(?m)^"+pattern).FindAllStringSubmatch(text, -1) {
 		groups = append(groups, match[1])
 	}
@@ -143,7 +143,7 @@ func TestTheComposeFilesAreValidAndHaveNoDefaultSecret(t *testing.T) {
 		for name, service := range project.Services {
 			if service.Image == "billet" {
 				billets++
-				parses(t, name, service.Command, service.Environment)
+				expectParses(t, name, service.Command, service.Environment)
 			}
 			for _, volume := range service.Volumes {
 				if _, err := os.Stat(volume.Source); volume.Type == "bind" && err != nil {
@@ -208,7 +208,7 @@ func TestTheKubernetesManifestsBuild(t *testing.T) {
 			for _, v := range c.Env {
 				env[v.Name] = v.Value
 			}
-			parses(t, m.Metadata.Name, c.Args, env)
+			expectParses(t, m.Metadata.Name, c.Args, env)
 			if env["BILLET_BASE_URL"] == "" || !c.Security.ReadOnly || m.Kind == "Deployment" && c.Ready.HTTPGet.Path != "/readyz" {
 				t.Errorf("%s lacks its settings, sandbox or probe: %+v", m.Metadata.Name, c)
 			}
@@ -231,7 +231,7 @@ func TestTheSystemdUnitsAreValidAndSandboxed(t *testing.T) {
 	}
 	for _, unit := range units {
 		text := string(must[[]byte](t)(os.ReadFile(unit)))
-		parses(t, filepath.Base(unit), strings.Fields(found(text, `ExecStart=/usr/bin/billet (.*)`)[0]), variables(found(text, `Environment=(.*)`)))
+		expectParses(t, filepath.Base(unit), strings.Fields(matchLines(text, `ExecStart=/usr/bin/billet (.*)`)[0]), variables(matchLines(text, `Environment=(.*)`)))
 		// verify wants the program to be installed.
 		if err := os.WriteFile(unit, []byte(strings.ReplaceAll(text, "/usr/bin/billet", "/bin/true")), 0o644); err != nil {
 			t.Fatal(err)
