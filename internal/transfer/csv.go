@@ -20,7 +20,7 @@ const separators = ",;\t|"
 //     LazyQuotes it takes the following rows for the rest of the title.
 //   - Billet's own export keeps a CRLF inside a title, which encoding/csv turns into LF.
 //
-// It is not here for speed: reading a row is about 1% of importing it.
+// It is not here for speed: encoding/csv would slow an import by about 1%.
 func splitRow(first line, separator string, nextLine func() (line, bool)) (cells []string, ok bool) {
 	cursor := rowCursor{rest: first.text, lineEnding: first.ending, separator: separator, nextLine: nextLine}
 	for !cursor.rowEnded {
