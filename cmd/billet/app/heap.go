@@ -11,35 +11,53 @@ import (
 )
 
 const (
-	// minHeadroom is the least garbage that is worth a collection.
-	minHeadroom = 32 << 20
-	// creatorMemory is the budget of a creator, which keeps little between requests.
+	// creatorMemory is the heap budget of a creator, which keeps little between requests.
 	creatorMemory = 64 << 20
+	// minGrowth is the least garbage that is worth a collection.
+	minGrowth      = 32 << 20
+	pacingInterval = 250 * time.Millisecond
 )
 
-// paceCollector keeps the heap near a budget. Go's default, to double between
-// collections, makes a full cache cost twice its size. A memory limit would do
-// too, but thrashes once many connections outgrow it. GOGC turns this off.
+// paceCollector keeps the heap near a budget until ctx ends, by adjusting how much
+// it may grow between garbage collections. An operator who sets GOGC turns it off.
+//
+// By default Go lets the heap double, so a full cache would cost twice its size
+// and break the memory bound that docs/performance.md promises. That page has the
+// figure, under "What the hand-tuned code saves". Go's own memory limit would keep
+// the bound too, but collects without pause once many connections outgrow it.
 func paceCollector(ctx context.Context, budget uint64) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	for percent := 100; backoff.Sleep(ctx, 250*time.Millisecond) == nil; {
-		metrics.Read(live)
-		// Setting it stops the world.
-		if next := growthPercent(live[0].Value.Uint64(), budget); next != percent {
-			percent = next
-			debug.SetGCPercent(percent)
+	current := 100 // Go's default
+	for backoff.Sleep(ctx, pacingInterval) == nil {
+		wanted := growthPercent(liveHeap(), budget)
+		// Setting the percentage pauses the whole program, so it is set only when it changes.
+		if wanted != current {
+			debug.SetGCPercent(wanted)
+			current = wanted
 		}
 	}
 }
 
-// growthPercent lets the heap triple while the budget has room, since a flush of
-// clicks makes much garbage, and always grow by a quarter or by minHeadroom.
+// liveHeap is the bytes that survived the last collection.
+func liveHeap() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+// growthPercent is how much a heap of live bytes may grow before the next collection.
 func growthPercent(live, budget uint64) int {
-	const smallestHeap = 4 << 20 // Go takes a smaller one for this
+	const smallestHeap = 4 << 20 // Go treats a smaller heap as this size
 	live = max(live, smallestHeap)
-	room := max(budget, live) - live
-	return int(100 * max(min(2*live, room), live/4, minHeadroom) / live)
+	var room uint64
+	if live < budget {
+		room = budget - live
+	}
+	// While the budget has room the heap may triple, since a flush of clicks makes much garbage.
+	growth := min(2*live, room)
+	// A heap that could not grow at all would be collected all the time.
+	growth = max(growth, live/4, minGrowth)
+	return int(100 * growth / live)
 }
