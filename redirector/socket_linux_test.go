@@ -12,7 +12,7 @@ import (
 )
 
 // connected returns both ends of a connection whose visitor has said "hello".
-func connected(t *testing.T) (ours, theirs net.Conn) {
+func connected(t *testing.T) (server, visitor net.Conn) {
 	t.Helper()
 	plain, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -22,76 +22,76 @@ func connected(t *testing.T) (ours, theirs net.Conn) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if theirs, err = net.Dial("tcp", ln.Addr().String()); err != nil {
+	if visitor, err = net.Dial("tcp", ln.Addr().String()); err != nil {
 		t.Fatal(err)
 	}
-	_, writeErr := io.WriteString(theirs, "hello")
-	ours, err = ln.Accept()
+	_, writeErr := io.WriteString(visitor, "hello")
+	server, err = ln.Accept()
 	if err := errors.Join(writeErr, err, ln.Close()); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _, _ = ours.Close(), theirs.Close() })
+	t.Cleanup(func() { _, _ = server.Close(), visitor.Close() })
 	if _, err := ln.Accept(); !errors.Is(err, net.ErrClosed) {
 		t.Errorf("a closed listener gave %v", err)
 	}
 	hello := make([]byte, 16)
-	if n, err := ours.Read(hello); string(hello[:n]) != "hello" {
+	if n, err := server.Read(hello); string(hello[:n]) != "hello" {
 		t.Fatalf("read %q, %v", hello[:n], err)
 	}
-	return ours, theirs
+	return server, visitor
 }
 
-func TestAVisitorWhoAsksOnceNeverJoinsThePoller(t *testing.T) {
-	ours, theirs := connected(t)
-	_, err := io.WriteString(ours, "answer")
-	if err := errors.Join(err, ours.Close()); err != nil || ours.(*conn).file != nil {
-		t.Fatalf("got %v, and the file %v", err, ours.(*conn).file)
+func TestAVisitorWhoAsksOnceIsNeverRegisteredWithThePoller(t *testing.T) {
+	server, visitor := connected(t)
+	_, err := io.WriteString(server, "answer")
+	if err := errors.Join(err, server.Close()); err != nil || server.(*conn).file != nil {
+		t.Fatalf("got %v, and the file %v", err, server.(*conn).file)
 	}
-	if got, err := io.ReadAll(theirs); string(got) != "answer" || ours.RemoteAddr().String() != theirs.LocalAddr().String() {
-		t.Errorf("%v read %q, %v, and is known as %v", theirs.LocalAddr(), got, err, ours.RemoteAddr())
+	if got, err := io.ReadAll(visitor); string(got) != "answer" || server.RemoteAddr().String() != visitor.LocalAddr().String() {
+		t.Errorf("%v read %q, %v, and is known as %v", visitor.LocalAddr(), got, err, server.RemoteAddr())
 	}
-	if _, err := io.WriteString(ours, "late"); !errors.Is(err, net.ErrClosed) {
+	if _, err := io.WriteString(server, "late"); !errors.Is(err, net.ErrClosed) {
 		t.Errorf("a write after Close gave %v", err)
 	}
 }
 
 func TestMoreThanTheSocketsBuffersHoldArrivesWholeBothWays(t *testing.T) {
-	ours, theirs := connected(t)
+	server, visitor := connected(t)
 	sent := make([]byte, 16<<20)
 	_, _ = rand.Read(sent)
 	go func() {
 		echo := make([]byte, len(sent))
-		_, _ = io.ReadFull(theirs, echo)
-		_, _ = theirs.Write(echo)
-		_ = theirs.Close()
+		_, _ = io.ReadFull(visitor, echo)
+		_, _ = visitor.Write(echo)
+		_ = visitor.Close()
 	}()
-	if n, err := ours.Write(sent); n != len(sent) || err != nil {
+	if n, err := server.Write(sent); n != len(sent) || err != nil {
 		t.Fatalf("wrote %d, %v", n, err)
 	}
-	if got, err := io.ReadAll(ours); err != nil || !bytes.Equal(got, sent) {
+	if got, err := io.ReadAll(server); err != nil || !bytes.Equal(got, sent) {
 		t.Errorf("read %d bytes, %v", len(got), err)
 	}
 }
 
 func TestWaitingEndsAtTheLatestDeadlineOrAtClose(t *testing.T) {
-	ours, theirs := connected(t)
-	one := make([]byte, 1)
-	// An idle deadline, and then the shorter one of a request that has begun.
-	_ = ours.SetDeadline(time.Now().Add(time.Hour))
-	time.AfterFunc(20*time.Millisecond, func() { _, _ = theirs.Write([]byte{1}) })
-	if _, err := ours.Read(one); err != nil {
+	server, visitor := connected(t)
+	oneByte := make([]byte, 1)
+	// An idle deadline, and then the shorter oneByte of a request that has begun.
+	_ = server.SetDeadline(time.Now().Add(time.Hour))
+	time.AfterFunc(20*time.Millisecond, func() { _, _ = visitor.Write([]byte{1}) })
+	if _, err := server.Read(oneByte); err != nil {
 		t.Fatal(err)
 	}
-	_ = ours.SetDeadline(time.Now().Add(20 * time.Millisecond))
-	if _, err := ours.Read(one); !errors.Is(err, os.ErrDeadlineExceeded) {
+	_ = server.SetDeadline(time.Now().Add(20 * time.Millisecond))
+	if _, err := server.Read(oneByte); !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Errorf("a read gave %v", err)
 	}
-	if _, err := ours.Write(make([]byte, 64<<20)); !errors.Is(err, os.ErrDeadlineExceeded) {
+	if _, err := server.Write(make([]byte, 64<<20)); !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Errorf("a write that nobody reads gave %v", err)
 	}
-	_ = ours.SetDeadline(time.Time{})
-	time.AfterFunc(20*time.Millisecond, func() { _ = ours.Close() })
-	if _, err := ours.Read(one); !errors.Is(err, net.ErrClosed) {
+	_ = server.SetDeadline(time.Time{})
+	time.AfterFunc(20*time.Millisecond, func() { _ = server.Close() })
+	if _, err := server.Read(oneByte); !errors.Is(err, net.ErrClosed) {
 		t.Errorf("a read under Close gave %v", err)
 	}
 }

@@ -4,5 +4,5 @@ package redirector
 
 import "net"
 
-// fastListener has nothing to offer outside Linux.
+// fastListener returns ln as it is, since only Linux has a faster one.
 func fastListener(ln net.Listener) (net.Listener, error) { return ln, nil }
