@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -40,6 +39,7 @@ func (c linksListCmd) Run(ctx context.Context, t terminal) error {
 	}
 	q := client.Query{Search: strings.Join(c.Search, " "), Tag: c.Tag, URL: c.URL, Owner: c.Owner, Limit: 500}
 	if c.Limit > 0 {
+		// One link more than the limit shows whether there are more.
 		q.Limit = int(min(c.Limit, 499) + 1)
 	}
 	var table []client.Link
@@ -48,7 +48,8 @@ func (c linksListCmd) Run(ctx context.Context, t terminal) error {
 		if err != nil {
 			return err
 		}
-		if count++; c.Limit > 0 && count > c.Limit {
+		count++
+		if c.Limit > 0 && count > c.Limit {
 			defer fmt.Fprintln(t.err, "There are more; --limit 0 prints them all.")
 			break
 		}
@@ -87,7 +88,8 @@ func (o oneLink) find(ctx context.Context) (*client.Client, client.Ref, error) {
 	// A search also finds links by their target and title.
 	for _, l := range page.Links {
 		base, err := link.ParseBase(strings.TrimSuffix(l.ShortURL, l.Key))
-		if ref, ours := base.LinkAt(address, new(link.Site)); err == nil && ours && ref.Key == l.Key {
+		ref, ours := base.LinkAt(address, new(link.Site))
+		if err == nil && ours && ref.Key == l.Key {
 			return api, l.Ref(), nil
 		}
 	}
@@ -96,7 +98,8 @@ func (o oneLink) find(ctx context.Context) (*client.Client, client.Ref, error) {
 	parts := link.Split(address)
 	key, _, _ := link.KeyInPath(strings.TrimLeft(path.Base(parts.Path), ".~!@"))
 	guess := client.Ref{Domain: parts.Host, Key: key}
-	if _, err := api.Get(ctx, guess); key != "" && isNotFound(err) {
+	_, err = api.Get(ctx, guess)
+	if key != "" && isNotFound(err) {
 		return api, guess, nil
 	}
 	return nil, client.Ref{}, fmt.Errorf("there is no link with the short URL %s", o.Key)
@@ -111,17 +114,7 @@ func (o oneLink) print(t terminal, l client.Link) error {
 	if o.Remote.JSON {
 		return printJSON(t.out, l)
 	}
-	forwarded := "no"
-	if l.ForwardQuery {
-		forwarded = "yes"
-	}
-	return printTable(t.out, [][]string{
-		{"Short URL", l.ShortURL}, {"Target", l.URL}, {"Title", l.Title}, {"Tags", strings.Join(l.Tags, ", ")},
-		{"Clicks", humanize.Comma(l.Clicks)}, {"State", l.State}, {"Redirect status", strconv.Itoa(l.RedirectStatus)}, {"Forwards query", forwarded},
-		{"Starts", when(l.StartsAt)}, {"Expires", when(l.ExpiresAt)}, {"Owner", l.Owner},
-		{"Created", when(&l.CreatedAt) + " by token " + l.CreatedBy}, {"Updated", when(&l.UpdatedAt)},
-		{"Version", strconv.FormatInt(l.Version, 10)},
-	})
+	return printTable(t.out, linkRows(l))
 }
 
 type linksShowCmd struct {
@@ -159,27 +152,19 @@ func (c change) apply(ctx context.Context, t terminal, p client.Patch) error {
 }
 
 type linksEditCmd struct {
-	URL          *string  `name:"url" help:"The new target."`
-	Title        *string  `help:"The new title; empty for none."`
-	Tags         []string `name:"tag" sep:"none" help:"A tag of those that replace the old ones. Repeatable; empty for none."`
-	Status       *int     `name:"redirect-status" placeholder:"CODE" help:"301, 302, 307 or 308."`
-	ForwardQuery *bool    `negatable:"" help:"Whether to append each visitor's query to the target's."`
-	Starts       *moment  `name:"starts-at" placeholder:"TIME" help:"A date, a time, a span from now, or none."`
-	Expires      *moment  `name:"expires-at" placeholder:"TIME" help:"A date, a time, a span from now, or never."`
-	Change       change   `embed:""`
+	URL      *string      `name:"url" help:"The new target."`
+	Settings settingFlags `embed:""`
+	Change   change       `embed:""`
 }
 
 func (c linksEditCmd) Run(ctx context.Context, t terminal) error {
-	p := client.Patch{URL: c.URL, Title: c.Title, RedirectStatus: c.Status, ForwardQuery: c.ForwardQuery}
-	if len(c.Tags) > 0 {
-		p.Tags = new(slices.DeleteFunc(c.Tags, func(tag string) bool { return tag == "" }))
+	// An empty --tag leaves a list that is empty but not nil, which removes the old tags.
+	c.Settings.Tags = slices.DeleteFunc(c.Settings.Tags, func(tag string) bool { return tag == "" })
+	p, err := fromFlags[client.Patch](c.Settings)
+	if err != nil {
+		return err
 	}
-	if c.Starts != nil {
-		p.StartsAt = &c.Starts.Time
-	}
-	if c.Expires != nil {
-		p.ExpiresAt = &c.Expires.Time
-	}
+	p.URL = c.URL
 	if p == (client.Patch{}) {
 		return errors.New("nothing to change; see billet links edit --help")
 	}

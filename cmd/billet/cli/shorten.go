@@ -19,25 +19,20 @@ import (
 )
 
 type shortenCmd struct {
-	URLs         []string `arg:"" optional:"" name:"url" sep:"none" help:"Long URLs. With none, they are read from standard input, one a line."`
-	Key          string   `help:"A custom key, for a single URL."`
-	KeyLength    int      `placeholder:"N" help:"Make a random key of this length, from 10 to 32."`
-	Domain       string   `placeholder:"HOST" help:"An added domain."`
-	Title        string   `help:"A title."`
-	Tags         []string `name:"tag" sep:"none" help:"A tag. Repeatable."`
-	Status       int      `name:"redirect-status" placeholder:"CODE" help:"301, 302 (the default), 307 or 308."`
-	ForwardQuery bool     `help:"Append each visitor's query to the target's."`
-	Starts       moment   `name:"starts-at" placeholder:"TIME" help:"When the link starts: a date, a time, or a span from now such as 2h."`
-	Expires      moment   `name:"expires-at" placeholder:"TIME" help:"When the link expires: a date, a time, or a span from now such as 30d."`
-	NoReuse      bool     `help:"Make a new link even if you have one for the same request."`
-	Remote       remote   `embed:""`
+	URLs      []string     `arg:"" optional:"" name:"url" sep:"none" help:"Long URLs. With none, they are read from standard input, one a line."`
+	Key       string       `help:"A custom key, for a single URL."`
+	KeyLength int          `placeholder:"N" help:"Make a random key of this length, from 10 to 32."`
+	Domain    string       `placeholder:"HOST" help:"An added domain."`
+	Settings  settingFlags `embed:""`
+	NoReuse   bool         `help:"Make a new link even if you have one for the same request."`
+	Remote    remote       `embed:""`
 }
 
 // input is one long URL, and where it was given.
 type input struct {
-	place string // empty if it is the only one
-	url   string
-	err   error
+	source string // such as "line 3"; empty if it is the only one
+	url    string
+	err    error
 }
 
 func (c shortenCmd) Run(ctx context.Context, t terminal) error {
@@ -68,12 +63,13 @@ func (c shortenCmd) Run(ctx context.Context, t terminal) error {
 			return err
 		}
 		for i, result := range results {
-			if total++; result.Error != nil && batch[i].place == "" {
+			total++
+			if result.Error != nil && batch[i].source == "" {
 				return result.Error
 			}
 			if result.Error != nil {
 				failed++
-				fmt.Fprintf(t.err, "billet: %s: %s\n", batch[i].place, printable(explain(result.Error)))
+				fmt.Fprintf(t.err, "billet: %s: %s\n", batch[i].source, printable(explain(result.Error)))
 			} else if err := c.print(t.out, *result.Link); err != nil {
 				return err
 			}
@@ -95,19 +91,23 @@ func (c shortenCmd) print(w io.Writer, l client.Link) error {
 
 // create returns a result for each input, whether or not it could be sent.
 func (c shortenCmd) create(ctx context.Context, api *client.Client, batch []input) ([]client.Result, error) {
+	req, err := fromFlags[client.CreateRequest](c.Settings)
+	if err != nil {
+		return nil, err
+	}
+	req.Key, req.KeyLength, req.Domain, req.Reuse = c.Key, c.KeyLength, c.Domain, new(!c.NoReuse)
+
 	results := make([]client.Result, len(batch))
 	var reqs []client.CreateRequest
-	var sent []int
+	var sent []int // for each request, its index in batch
 	for i, in := range batch {
 		if in.err != nil {
 			results[i].Error = &client.Problem{Status: http.StatusUnprocessableEntity, Detail: in.err.Error()}
 			continue
 		}
 		sent = append(sent, i)
-		reqs = append(reqs, client.CreateRequest{
-			URL: in.url, Key: c.Key, KeyLength: c.KeyLength, Domain: c.Domain, Title: c.Title, Tags: c.Tags, RedirectStatus: c.Status,
-			ForwardQuery: c.ForwardQuery, StartsAt: c.Starts.Time, ExpiresAt: c.Expires.Time, Reuse: new(!c.NoReuse),
-		})
+		req.URL = in.url
+		reqs = append(reqs, req)
 	}
 	answers, err := api.CreateBatch(ctx, reqs)
 	for i, answer := range answers {
@@ -136,7 +136,7 @@ func (c shortenCmd) read(ctx context.Context, stdin io.Reader, inputs chan<- inp
 	for i, url := range c.URLs {
 		in := input{url: url}
 		if len(c.URLs) > 1 {
-			in.place = fmt.Sprintf("URL %d", i+1)
+			in.source = fmt.Sprintf("URL %d", i+1)
 		}
 		send(in)
 	}
@@ -149,11 +149,11 @@ func (c shortenCmd) read(ctx context.Context, stdin io.Reader, inputs chan<- inp
 	n := 1
 	for ; ctx.Err() == nil && lines.Scan(); n++ {
 		if url := strings.TrimSpace(lines.Text()); url != "" {
-			send(input{place: fmt.Sprintf("line %d", n), url: url})
+			send(input{source: fmt.Sprintf("line %d", n), url: url})
 		}
 	}
 	if err := lines.Err(); err != nil {
-		send(input{place: fmt.Sprintf("line %d", n), err: fmt.Errorf("cannot read on from here: %w", err)})
+		send(input{source: fmt.Sprintf("line %d", n), err: fmt.Errorf("cannot read on from here: %w", err)})
 	}
 }
 

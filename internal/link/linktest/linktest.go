@@ -4,9 +4,11 @@ package linktest
 
 import (
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"testing"
 
+	"billet/client"
 	"billet/internal/link"
 )
 
@@ -51,4 +53,21 @@ func Full(tb testing.TB) link.Settings {
 		full = full.With(s.Settings, []string{s.Name})
 	}
 	return full
+}
+
+// Object is a JSON object with only this setting's example in it.
+func (s Setting) Object() []byte { return fmt.Appendf(nil, "{%q:%s}", s.Name, s.Example) }
+
+// Has reports whether a wire value, once it is JSON, holds the example of s.
+func Has[Wire client.CreateRequest | client.Patch | client.Link](tb testing.TB, wire Wire, s Setting) bool {
+	tb.Helper()
+	var sent link.Settings
+	encoded, err := json.Marshal(wire)
+	if err == nil {
+		err = json.Unmarshal(encoded, &sent)
+	}
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return Plain().With(sent, []string{s.Name}).Equal(s.Settings)
 }

@@ -8,11 +8,11 @@ import (
 	"billet/internal/link"
 )
 
-// moment is a time as people type it: RFC 3339, a local date with or without a
+// timeFlag is a time as people type it: RFC 3339, a local date with or without a
 // time, a span from now, or "never" for the zero time.
-type moment struct{ time.Time }
+type timeFlag struct{ time.Time }
 
-func (m *moment) UnmarshalText(text []byte) error {
+func (m *timeFlag) UnmarshalText(text []byte) error {
 	written := strings.TrimSpace(string(text))
 	if written == "" || strings.EqualFold(written, "never") || strings.EqualFold(written, "none") {
 		m.Time = time.Time{}
@@ -23,9 +23,9 @@ func (m *moment) UnmarshalText(text []byte) error {
 		m.Time = span.After(time.Now())
 		return nil
 	}
-	stamp := strings.Replace(strings.ToUpper(written), " ", "T", 1)
+	normalized := strings.Replace(strings.ToUpper(written), " ", "T", 1)
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if t, err := time.ParseInLocation(layout, stamp, time.Local); err == nil {
+		if t, err := time.ParseInLocation(layout, normalized, time.Local); err == nil {
 			m.Time = t
 			return nil
 		}
