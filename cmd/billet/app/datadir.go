@@ -41,8 +41,8 @@ func (d DataDir) read(name string) (string, error) {
 	return strings.TrimSpace(string(text)), err
 }
 
-// file returns the path of a file that may be written.
-func (d DataDir) file(name string) (string, error) {
+// pathForWriting returns the path of a file, and makes the folder if need be.
+func (d DataDir) pathForWriting(name string) (string, error) {
 	if err := os.MkdirAll(d.Path, 0o700); err != nil {
 		return "", fmt.Errorf("--data: %w", err)
 	}
@@ -50,7 +50,7 @@ func (d DataDir) file(name string) (string, error) {
 }
 
 func (d DataDir) write(name, line string) error {
-	path, err := d.file(name)
+	path, err := d.pathForWriting(name)
 	if err != nil {
 		return err
 	}

@@ -33,9 +33,10 @@ func (p *process) newHTTPServer(h http.Handler) *http.Server {
 	}
 }
 
-// bind opens a port. Until serve, connections to it wait.
+// bind opens a port. Connections to it wait until serve is called.
 func (p *process) bind(flag, address string) (net.Listener, error) {
-	// Every server here closes idle connections, and probes would cost each new one four system calls.
+	// TCP keep-alive is off: every server here closes idle connections itself, and
+	// turning it on would cost each new connection four system calls.
 	config := net.ListenConfig{KeepAlive: -1}
 	config.SetMultipathTCP(false)
 	ln, err := config.Listen(context.Background(), "tcp", address)

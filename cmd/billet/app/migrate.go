@@ -28,18 +28,19 @@ func (c Migrate) Start(ctx context.Context, stdout, stderr io.Writer) error {
 		return link.Misconfigured("give --cassandra, --mysql or both; SQLite migrates by itself")
 	}
 	log, giveUp := c.Log.logger(stderr), time.Now().Add(c.Wait)
-	// patiently ends only the waiting at --wait, never a migration under way.
-	patiently := func(what string, migrate func() error) error {
-		return await(ctx, log, what, func() error {
+	// withRetries stops retrying once --wait has passed, but never interrupts a migration.
+	withRetries := func(what string, migrate func() error) error {
+		return retryUntilUp(ctx, log, what, func() error {
 			err := migrate()
-			if _, setup := errors.AsType[link.SetupError](err); err != nil && !setup && time.Now().After(giveUp) {
+			_, misconfigured := errors.AsType[link.SetupError](err)
+			if err != nil && !misconfigured && time.Now().After(giveUp) {
 				return link.Misconfigured("gave up on %s after %s: %v", what, c.Wait, err)
 			}
 			return err
 		})
 	}
 	if c.Cassandra.Hosts != "" {
-		err := patiently("Cassandra", func() error {
+		err := withRetries("Cassandra", func() error {
 			replication, err := cassandra.Migrate(ctx, c.Cassandra, c.Replication, log)
 			if err == nil {
 				fmt.Fprintf(stdout, "Cassandra keyspace %s has the replication %s, at schema version %d\n", c.Cassandra.Keyspace, replication, schema.Cassandra.Version())
@@ -53,7 +54,7 @@ func (c Migrate) Start(ctx context.Context, stdout, stderr io.Writer) error {
 	if len(c.MySQL.DSNs) == 0 {
 		return nil
 	}
-	return patiently("MySQL", func() error {
+	return withRetries("MySQL", func() error {
 		report, err := ticket.Migrate(ctx, c.MySQL, log)
 		for _, line := range report {
 			fmt.Fprintln(stdout, line)

@@ -49,7 +49,7 @@ func (p *process) ready() error {
 	case stopping:
 		return errors.New("stopping")
 	}
-	for _, check := range p.checks {
+	for _, check := range p.readyChecks {
 		if err := check(); err != nil {
 			return err
 		}

@@ -32,32 +32,32 @@ type (
 )
 
 func (p *process) openCassandra(ctx context.Context, cfg cassandra.Config) (s *cassandra.Store, err error) {
-	err = await(ctx, p.log, "Cassandra", func() (err error) {
+	err = retryUntilUp(ctx, p.log, "Cassandra", func() (err error) {
 		s, err = cassandra.Open(ctx, cfg, p.log, p.metrics)
 		return err
 	})
 	if err == nil {
-		p.own(s)
+		p.closeOnStop(s)
 	}
 	return s, err
 }
 
 func (p *process) openMySQL(ctx context.Context, cfg ticket.MySQLConfig) (m *ticket.MySQL, err error) {
-	err = await(ctx, p.log, "MySQL", func() (err error) {
+	err = retryUntilUp(ctx, p.log, "MySQL", func() (err error) {
 		m, err = ticket.OpenMySQL(ctx, cfg, p.log, p.metrics)
 		return err
 	})
 	if err == nil {
-		p.own(m)
+		p.closeOnStop(m)
 	}
 	return m, err
 }
 
-// lease takes the first tickets. A creator starts without them, because edits,
+// startLeaser takes the first tickets. A creator starts without them, because edits,
 // blocks and custom keys need none.
-func (p *process) lease(ctx context.Context, source ticket.Source) (*ticket.Leaser, error) {
+func (p *process) startLeaser(ctx context.Context, source ticket.Source) (*ticket.Leaser, error) {
 	leaser := ticket.NewLeaser(source, p.metrics)
-	p.own(leaser)
+	p.closeOnStop(leaser)
 	err := leaser.Fill(ctx)
 	if setup, ok := errors.AsType[link.SetupError](err); ok {
 		return nil, setup
@@ -74,16 +74,16 @@ func (p *process) startCreator(ctx context.Context, cfg creator.Config, base lin
 		return nil, nil, err
 	}
 	var c *creator.Creator
-	err = await(ctx, p.log, "the store", func() (err error) {
+	err = retryUntilUp(ctx, p.log, "the store", func() (err error) {
 		c, err = creator.New(ctx, cfg, base, s, tickets, p.log, p.metrics)
 		return err
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	p.own(c)
+	p.closeOnStop(c)
 	apiHandler, webHandler := c.Handlers(proxies, p.log, p.metrics)
-	return c, creatorRoutes(apiHandler, p.measured("web", "the web UI", webHandler)), nil
+	return c, creatorRoutes(apiHandler, p.withMetrics("web", "the web UI", webHandler)), nil
 }
 
 // startRedirector adds no readiness check. In an outage of the store, one would
@@ -93,7 +93,7 @@ func (p *process) startRedirector(ctx context.Context, cfg redirector.Config, ba
 	if err != nil {
 		return nil, err
 	}
-	err = await(ctx, p.log, "the store", func() (err error) {
+	err = retryUntilUp(ctx, p.log, "the store", func() (err error) {
 		r, err = redirector.New(ctx, cfg, base, proxies, s, s, p.log, p.metrics)
 		return err
 	})

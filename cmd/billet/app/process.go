@@ -46,17 +46,17 @@ type ProcessConfig struct {
 	LogConfig
 }
 
-// process is what is running, and how to unwind it.
+// process is what is running, and what must be done to stop it.
 type process struct {
 	log     *slog.Logger
 	metrics *prometheus.Registry
 	opsURL  string
 
 	// These are filled while starting, and only read once phase is serving.
-	greet   func() // nil for none
-	checks  []func() error
-	drains  []func()
-	closers []func(context.Context) error
+	onReady     func() // nil for none
+	readyChecks []func() error
+	drains      []func()
+	closers     []func(context.Context) error
 
 	stoppedAt time.Time
 
@@ -84,8 +84,8 @@ func run(ctx context.Context, cfg ProcessConfig, role string, stderr io.Writer, 
 	if err == nil {
 		p.phase.Store(serving)
 		p.log.Info("ready", "version", Build().Version)
-		if p.greet != nil {
-			p.greet()
+		if p.onReady != nil {
+			p.onReady()
 		}
 		select {
 		case <-ctx.Done():
@@ -110,14 +110,14 @@ func run(ctx context.Context, cfg ProcessConfig, role string, stderr io.Writer, 
 	return err
 }
 
-// own has c closed after everything that starts later.
-func (p *process) own(c io.Closer) {
+// closeOnStop closes c when the process stops, after everything that was started later.
+func (p *process) closeOnStop(c io.Closer) {
 	p.closers = append(p.closers, func(context.Context) error { return c.Close() })
 }
 
-// await repeats open until it succeeds, unless it fails in a way that waiting cannot cure.
-func await(ctx context.Context, log *slog.Logger, what string, open func() error) error {
-	var said time.Time
+// retryUntilUp repeats open until it succeeds, unless it fails in a way that waiting cannot cure.
+func retryUntilUp(ctx context.Context, log *slog.Logger, what string, open func() error) error {
+	var lastWarned time.Time
 	for {
 		err := open()
 		if setup, ok := errors.AsType[link.SetupError](err); ok {
@@ -126,8 +126,8 @@ func await(ctx context.Context, log *slog.Logger, what string, open func() error
 		if err == nil || ctx.Err() != nil {
 			return err
 		}
-		if time.Since(said) > 10*time.Second {
-			said = time.Now()
+		if time.Since(lastWarned) > 10*time.Second {
+			lastWarned = time.Now()
 			log.Warn("waiting for "+what, "error", err)
 		}
 		if err := backoff.Sleep(ctx, time.Second); err != nil {

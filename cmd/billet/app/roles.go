@@ -31,8 +31,8 @@ func (c Ticket) Start(ctx context.Context, stderr io.Writer) error {
 		if err != nil {
 			return err
 		}
-		p.checks = append(p.checks, source.Ready)
-		_, err = p.listen("--ticket-listen", c.TicketListen, p.newHTTPServer(p.measured("ticket", "the ticket service", ticket.Handler(source, c.Secret))))
+		p.readyChecks = append(p.readyChecks, source.Ready)
+		_, err = p.listen("--ticket-listen", c.TicketListen, p.newHTTPServer(p.withMetrics("ticket", "the ticket service", ticket.Handler(source, c.Secret))))
 		return err
 	})
 }
@@ -63,8 +63,8 @@ func (c Creator) Start(ctx context.Context, stderr io.Writer) error {
 			if err != nil {
 				return err
 			}
-			p.own(source)
-			if tickets, err = p.lease(ctx, source); err != nil {
+			p.closeOnStop(source)
+			if tickets, err = p.startLeaser(ctx, source); err != nil {
 				return err
 			}
 		}
@@ -73,14 +73,14 @@ func (c Creator) Start(ctx context.Context, stderr io.Writer) error {
 			return err
 		}
 		go paceCollector(ctx, creatorMemory)
-		service, handler, err := p.startCreator(ctx, c.Creator, c.Base, c.Proxies, s, tickets)
+		creatorRole, handler, err := p.startCreator(ctx, c.Creator, c.Base, c.Proxies, s, tickets)
 		if err != nil {
 			return err
 		}
 		if c.Creator.AdminToken == "" {
 			p.log.Warn("there is no --admin-token, so only stored tokens work")
 		}
-		p.checks = append(p.checks, service.Ready)
+		p.readyChecks = append(p.readyChecks, creatorRole.Ready)
 		_, err = p.listen("--api-listen", c.APIListen, p.newHTTPServer(handler))
 		return err
 	})

@@ -30,9 +30,10 @@ func creatorRoutes(apiHandler, ui http.Handler) http.HandlerFunc {
 func sharedRoutes(creator http.Handler, r *redirector.Redirector, hasHome bool) http.HandlerFunc {
 	return func(w http.ResponseWriter, req *http.Request) {
 		path := req.URL.Path
-		// "api" can be a key, and a trailing slash does not hide a key.
-		if strings.HasPrefix(path, api.Prefix) && path != api.Prefix || path == "/" && !hasHome ||
-			strings.HasPrefix(path+"/", web.Prefix) && path != redirector.HealthPath {
+		// "api" can be a key, so /api and /api/ belong to the redirector.
+		isAPI := strings.HasPrefix(path, api.Prefix) && path != api.Prefix
+		isUI := strings.HasPrefix(path+"/", web.Prefix) && path != redirector.HealthPath
+		if isAPI || isUI || path == "/" && !hasHome {
 			creator.ServeHTTP(w, req)
 		} else {
 			r.ServeHTTP(w, req)

@@ -38,7 +38,8 @@ type Serve struct {
 // Addresses says where a Serve can be reached.
 type Addresses struct {
 	Base, Public, API, Ops string
-	// UI signs its visitor in, for a short while, if this run made the admin token.
+	// If this run made the admin token, Invited is true and UI is an address that
+	// signs its visitor in, for a short while.
 	UI      string
 	Invited bool
 }
@@ -49,9 +50,9 @@ func (c Serve) Start(ctx context.Context, stderr io.Writer, ready func(Addresses
 		return err
 	}
 	return run(ctx, c.Process, "serve", stderr, func(p *process) (err error) {
-		var first bool
+		var madeToken bool
 		if c.Creator.AdminToken == "" {
-			if c.Creator.AdminToken, first, err = c.Data.ensureAdminToken(); err != nil {
+			if c.Creator.AdminToken, madeToken, err = c.Data.ensureAdminToken(); err != nil {
 				return err
 			}
 		}
@@ -73,7 +74,7 @@ func (c Serve) Start(ctx context.Context, stderr io.Writer, ready func(Addresses
 		if err != nil {
 			return err
 		}
-		service, handler, err := p.startCreator(ctx, c.Creator, c.Base, c.Proxies, s, tickets)
+		creatorRole, handler, err := p.startCreator(ctx, c.Creator, c.Base, c.Proxies, s, tickets)
 		if err != nil {
 			return err
 		}
@@ -82,11 +83,11 @@ func (c Serve) Start(ctx context.Context, stderr io.Writer, ready func(Addresses
 			return err
 		}
 		at := Addresses{Base: c.Base.String(), Public: urlOf(public.Addr()), API: urlOf(apiAddress), Ops: p.opsURL}
-		at.UI, at.Invited = at.API+web.Prefix, first
-		if first {
-			at.UI = at.API + web.InvitationPath(service.Sessions.Issue(auth.Invitation, auth.FirstAdmin()))
+		at.UI, at.Invited = at.API+web.Prefix, madeToken
+		if madeToken {
+			at.UI = at.API + web.InvitationPath(creatorRole.Sessions.Issue(auth.Invitation, auth.FirstAdmin()))
 		}
-		p.greet = func() { ready(at) }
+		p.onReady = func() { ready(at) }
 		return c.Data.recordAPI(at.API)
 	})
 }
@@ -94,7 +95,8 @@ func (c Serve) Start(ctx context.Context, stderr io.Writer, ready func(Addresses
 func (c Serve) sharesPort() bool { return c.APIListen == c.RedirectListen }
 
 func (c Serve) check() error {
-	switch onCassandra, onMySQL := c.Cassandra.Hosts != "", len(c.MySQL.DSNs) > 0; {
+	onCassandra, onMySQL := c.Cassandra.Hosts != "", len(c.MySQL.DSNs) > 0
+	switch {
 	case onMySQL && !onCassandra:
 		return link.Misconfigured("--mysql needs --cassandra; with neither, Billet runs on SQLite")
 	case onCassandra && !onMySQL && c.Creator.Keys != links.Hash:
@@ -107,7 +109,7 @@ func (c Serve) check() error {
 
 func (c Serve) openStore(ctx context.Context, p *process) (store.Store, links.Tickets, error) {
 	if c.Cassandra.Hosts == "" {
-		path, err := c.Data.file(databaseFile)
+		path, err := c.Data.pathForWriting(databaseFile)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -115,7 +117,7 @@ func (c Serve) openStore(ctx context.Context, p *process) (store.Store, links.Ti
 		if err != nil {
 			return nil, nil, err
 		}
-		p.own(s)
+		p.closeOnStop(s)
 		return s, s, nil
 	}
 	s, err := p.openCassandra(ctx, c.Cassandra)
@@ -126,7 +128,7 @@ func (c Serve) openStore(ctx context.Context, p *process) (store.Store, links.Ti
 	if err != nil {
 		return nil, nil, err
 	}
-	leaser, err := p.lease(ctx, source)
+	leaser, err := p.startLeaser(ctx, source)
 	return s, leaser, err
 }
 

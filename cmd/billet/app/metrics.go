@@ -8,8 +8,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
-// measured counts and times h as billet_NAME_requests_total and billet_NAME_request_duration_seconds.
-func (p *process) measured(name, what string, h http.Handler) http.Handler {
+// withMetrics counts and times h as billet_NAME_requests_total and billet_NAME_request_duration_seconds.
+func (p *process) withMetrics(name, what string, h http.Handler) http.Handler {
 	metrics := promauto.With(p.metrics)
 	requests := metrics.NewCounterVec(prometheus.CounterOpts{
 		Name: "billet_" + name + "_requests_total", Help: "Requests to " + what + ", by status.",
