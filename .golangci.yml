@@ -24,32 +24,48 @@ linters:
         # Closing what was only read loses nothing.
         - (io.ReadCloser).Close
         - (*database/sql.Rows).Close
-    # Imports run one way: cmd > roles (creator, redirector, ticket) > internal > client, schema.
-    # Tests, test/ and tools/ are exempt.
+    # Imports run one way: cmd > the roles (creator, redirector, ticket) > internal > client, schema.
+    # Where allow and deny both match an import, the longer one wins. Tests, their
+    # helper packages, test/ and tools/ are exempt.
     depguard:
       rules:
-        client-and-schema-stand-alone:
+        cmd:
+          files: ["${config-path}/cmd/**", "!$test"]
+          deny: [{pkg: billet/test, desc: test rigs are not part of the product}]
+        creator:
+          files: ["${config-path}/creator/**", "!$test"]
+          list-mode: lax
+          allow: [billet/creator, billet/internal/, billet/client]
+          deny: [{pkg: billet/, desc: no role imports another}]
+        transports:
+          files: ["${config-path}/creator/*/**", "!$test"]
+          deny:
+            - {pkg: billet/creator/api, desc: "only creator imports a transport; what they share is in httpx"}
+            - {pkg: billet/creator/web, desc: "only creator imports a transport; what they share is in httpx"}
+        redirector:
+          files: ["${config-path}/redirector/**", "!$test"]
+          list-mode: lax
+          allow: [billet/redirector, billet/internal/]
+          deny: [{pkg: billet/, desc: no role imports another}]
+        internal-and-ticket:
+          files: ["${config-path}/{internal,ticket}/**", "!$test"]
+          list-mode: lax
+          allow: [billet/internal/, billet/client, billet/schema]
+          deny: [{pkg: billet/, desc: this imports only what lies below the roles}]
+        link-and-stores:
+          files: ["${config-path}/internal/{link,store}/**", "!**/{linktest,storetest}/**", "!$test"]
+          list-mode: lax
+          allow: [billet/internal/link, billet/internal/backoff, billet/internal/tlsconfig, billet/internal/store$, billet/schema]
+          deny: [{pkg: billet/, desc: link and the stores are the bottom of internal}]
+        client-and-schema:
           files: ["${config-path}/{client,schema}/**", "!$test"]
           list-mode: strict
           allow: [$gostd]
-        internal-lies-below-the-roles:
-          files: ["${config-path}/internal/**", "!$test"]
-          list-mode: lax
-          allow: [billet/internal/, billet/client, billet/schema]
-          deny: [{pkg: billet/, desc: internal lies below the roles}]
-        a-store-holds-no-rules:
-          files: ["${config-path}/internal/{store,link}/**", "!**/storetest/**", "!$test"]
-          list-mode: lax
-          allow: [billet/internal/link, billet/internal/backoff, billet/internal/tlsconfig, billet/internal/store$, billet/schema]
-          deny: [{pkg: billet/, desc: link and the stores are the bottom layer}]
-        roles-stay-apart:
-          files: ["${config-path}/{creator,redirector,ticket}/**", "!$test"]
-          deny: [{pkg: billet/cmd, desc: cmd lies above the roles}]
-        only-app-names-a-database:
-          files: ["${config-path}/{cmd,creator,redirector,ticket,internal}/**", "!${config-path}/{cmd/billet/app,internal/store}/**", "!$test"]
+        databases:
+          files: ["${config-path}/{cmd,creator,redirector,ticket,internal}/**", "!**/{cmd/billet/app,internal/store,creatortest}/**", "!$test"]
           deny:
             - {pkg: billet/internal/store/, desc: only app names a concrete store}
-            - {pkg: github.com/gocql/gocql, desc: only store/cassandra speaks CQL}
+            - {pkg: github.com/gocql/gocql, desc: only internal/store/cassandra speaks CQL}
 
 formatters:
   enable: [gofmt]
