@@ -1,4 +1,9 @@
-// Package cassandra owns the store of a cluster, and is the only importer of gocql.
+// Package cassandra owns the store that a cluster uses: its connection to
+// Cassandra, its queries and its migrations. No other part of Billet imports gocql.
+//
+// Links, claims and records are written only by lightweight transactions, which
+// are Cassandra's compare-and-set (see transaction.go). Everything else is a plain
+// write. The tables are defined in schema/cassandra.
 package cassandra
 
 import (
@@ -20,10 +25,12 @@ import (
 type Store struct {
 	cfg     Config
 	log     *slog.Logger
-	session atomic.Pointer[session]
-	minutes entered[store.Term] // by minute
-	years   entered[scopeYear]  // all in one period
-	shards  entered[int]        // of click_rows, by day
+	session atomic.Pointer[session] // keepConnected may replace it
+
+	// The rows that this process has already written to each directory table.
+	listedMinutes directoryCache[store.Term] // link_index_minutes; a period is a minute
+	listedYears   directoryCache[scopeYear]  // link_index_years; the period is always onlyPeriod
+	listedShards  directoryCache[int]        // click_directory; a period is a day
 
 	latency  *prometheus.HistogramVec
 	failures *prometheus.CounterVec
@@ -38,17 +45,25 @@ func Open(ctx context.Context, cfg Config, log *slog.Logger, reg prometheus.Regi
 	if err := cfg.check(); err != nil {
 		return nil, err
 	}
-	var err error
-	if cfg.Datacenter, err = survey(ctx, cfg, log); err != nil {
-		return nil, err
-	}
-	s := &Store{cfg: cfg, log: log}
-	first, err := s.connect(ctx)
+	datacenter, err := checkCluster(ctx, cfg, log)
 	if err != nil {
 		return nil, err
 	}
-	s.session.Store(first)
+	cfg.Datacenter = datacenter
+	s := &Store{cfg: cfg, log: log}
+	session, err := s.openSession(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.session.Store(session)
+	s.registerMetrics(reg)
 
+	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+	s.stopped.Go(func() { s.keepConnected(ctx) })
+	return s, nil
+}
+
+func (s *Store) registerMetrics(reg prometheus.Registerer) {
 	metrics := promauto.With(reg)
 	s.latency = metrics.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "billet_cassandra_query_duration_seconds", Help: "Time taken by each attempt at a Cassandra query.",
@@ -57,20 +72,17 @@ func Open(ctx context.Context, cfg Config, log *slog.Logger, reg prometheus.Regi
 	s.failures = metrics.NewCounterVec(prometheus.CounterOpts{
 		Name: "billet_cassandra_query_errors_total", Help: "Attempts at a Cassandra query that failed.",
 	}, []string{"kind"})
-	for _, k := range []kind{kindRead, kindWrite, kindTransaction} {
-		s.latency.WithLabelValues(string(k))
-		s.failures.WithLabelValues(string(k))
+	// Each series is exported from the start, at zero.
+	for _, kind := range []queryKind{kindRead, kindWrite, kindTransaction} {
+		s.latency.WithLabelValues(string(kind))
+		s.failures.WithLabelValues(string(kind))
 	}
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "billet_cassandra_nodes_up", Help: "Nodes of the local datacenter that this process believes to be up.",
 	}, func() float64 { return float64(s.session.Load().policy.nodesUp()) })
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "billet_cassandra_nodes", Help: "Nodes of the local datacenter, up or down.",
-	}, func() float64 { return float64(len(s.session.Load().policy.ring())) })
-
-	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-	s.stopped.Go(func() { s.keepConnected(ctx) })
-	return s, nil
+	}, func() float64 { return float64(len(s.session.Load().policy.knownNodes())) })
 }
 
 // Writers implements store.Store.
@@ -84,36 +96,47 @@ func (s *Store) Close() error {
 	return nil
 }
 
-func (s *Store) connect(ctx context.Context) (*session, error) {
-	opened, err := connect(s.cfg, s.cfg.Keyspace, s.cfg.Datacenter, 2*attemptTimeout, s.log)
+// openSession connects to the keyspace, and checks that its schema is new enough.
+func (s *Store) openSession(ctx context.Context) (*session, error) {
+	session, err := connect(s.cfg, s.cfg.Keyspace, s.cfg.Datacenter, 2*attemptTimeout, s.log)
 	if err != nil {
 		return nil, err
 	}
-	if err := opened.checkSchema(ctx, s.cfg.Keyspace); err != nil {
-		opened.Close()
+	if err := session.checkSchema(ctx, s.cfg.Keyspace); err != nil {
+		session.Close()
 		return nil, err
 	}
-	return opened, nil
+	return session, nil
 }
 
 // keepConnected replaces a session that has lost every node. gocql redials the
-// addresses that it knows, but never returns to the contact points' names, so
-// it would not find a cluster that came back elsewhere.
+// addresses that it knows, but never resolves the contact points' names again, so
+// it would not find a cluster that came back at other addresses.
 func (s *Store) keepConnected(ctx context.Context) {
-	for failures := 0; backoff.Sleep(ctx, time.Second) == nil; {
-		probe, cancel := context.WithTimeout(ctx, attemptTimeout)
-		err := s.session.Load().Query(`SELECT key FROM system.local WHERE key = 'local'`).WithContext(probe).Consistency(gocql.One).Exec()
-		cancel()
-		if failures++; err == nil {
+	const failuresBeforeReconnecting = 3
+	failures := 0
+	for backoff.Sleep(ctx, time.Second) == nil {
+		if s.ping(ctx) == nil {
 			failures = 0
-		}
-		if failures < 3 {
 			continue
 		}
-		if fresh, err := s.connect(ctx); err == nil {
-			s.session.Swap(fresh).Close()
-			s.log.Info("reconnected to Cassandra")
-			failures = 0
+		failures++
+		if failures < failuresBeforeReconnecting {
+			continue
 		}
+		replacement, err := s.openSession(ctx)
+		if err != nil {
+			continue // the next failed ping tries again
+		}
+		s.session.Swap(replacement).Close()
+		s.log.Info("reconnected to Cassandra")
+		failures = 0
 	}
+}
+
+// ping succeeds if any one node answers.
+func (s *Store) ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	return s.session.Load().Query(`SELECT key FROM system.local WHERE key = 'local'`).WithContext(ctx).Consistency(gocql.One).Exec()
 }

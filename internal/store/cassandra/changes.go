@@ -10,17 +10,19 @@ import (
 	"billet/internal/store"
 )
 
-// PublishNotice implements store.Store.
+// PublishNotice implements store.NoticeWriter.
 func (s *Store) PublishNotice(ctx context.Context, n link.Notice) error {
 	return s.retry(ctx, kindWrite, func(ctx context.Context, session *session) error {
-		// Each try takes the time anew: followers look back only so far.
+		// Readers look back only a few seconds, so a retry that kept the first
+		// attempt's time could be missed.
 		now := time.Now()
+		ttl := int(store.NoticeLifetime.Seconds()) + 1
 		return session.Query(`INSERT INTO changes (minute, at, id, subject, name, version) VALUES (?,?,?,?,?,?) USING TTL ?`,
-			minuteOf(now), now, n.ID[:], string(n.Subject), n.Name, n.Version, int(store.NoticeLifetime.Seconds())+1).WithContext(ctx).Exec()
+			minuteOf(now), now, n.ID[:], string(n.Subject), n.Name, n.Version, ttl).WithContext(ctx).Exec()
 	})
 }
 
-// Notices implements store.Reader.
+// Notices implements store.NoticeReader. Each minute is a partition.
 func (s *Store) Notices(ctx context.Context, from, to time.Time, limit int) ([]link.Notice, error) {
 	var notices []link.Notice
 	for minute := minuteOf(from); minute <= minuteOf(to) && len(notices) < limit; minute++ {

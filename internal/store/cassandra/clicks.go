@@ -13,79 +13,96 @@ import (
 )
 
 const (
-	// clickShards spreads a day's rows. With fewer, a busy site's partitions would
-	// be too large; with more, a flush's batches would be too small.
+	// clickShards is the number of partitions over which a day's rows are spread.
+	// With fewer, a busy site's partitions would be too large. With more, a flush's
+	// batches would be too small.
 	clickShards = 1024
-	// listOfDays is the partition of click_directory that names the others.
+	// The table click_directory has a partition for each open day, which lists that
+	// day's shards in use. The partition of the day listOfDays lists the open days.
 	listOfDays link.Day = 0
 )
 
-// clickShard takes the end of an id, which is random.
+// clickShard picks a link's shard by the last two bytes of its id, which are random.
 func clickShard(id link.ID) int { return int(binary.BigEndian.Uint16(id[14:])) % clickShards }
 
-// PutClicks implements store.ClickWriter.
+// PutClicks implements store.ClickWriter. A write's timestamp is its number of
+// visits, so Cassandra keeps the write with the most.
 func (s *Store) PutClicks(ctx context.Context, rows []link.ClickRow) error {
-	type place struct {
+	type partitionKey struct {
 		day   link.Day
 		shard int
 	}
-	var partitions []partitionRows
-	filling, unlisted := map[place]int{}, map[link.Day][]int{}
+	var groups []partitionRows
+	currentGroup := map[partitionKey]int{} // an index into groups
+	unlistedShards := map[link.Day][]int{}
 	for i := range rows {
-		r := &rows[i]
-		at := place{r.Day, clickShard(r.Link)}
-		n, seen := filling[at]
-		if !seen && !s.shards.has(int64(at.day), at.shard) {
-			unlisted[at.day] = append(unlisted[at.day], at.shard)
+		row := &rows[i]
+		key := partitionKey{row.Day, clickShard(row.Link)}
+		group, seen := currentGroup[key]
+		if !seen && !s.listedShards.has(int64(key.day), key.shard) {
+			unlistedShards[key.day] = append(unlistedShards[key.day], key.shard)
 		}
-		if !seen || partitions[n].bytes > maxPartitionBatch {
-			n, partitions = len(partitions), append(partitions, partitionRows{})
-			filling[at] = n
+		if !seen || groups[group].bytes > maxSinglePartitionBytes {
+			group = len(groups)
+			groups = append(groups, partitionRows{})
+			currentGroup[key] = group
 		}
-		partitions[n].add(cql(`INSERT INTO click_rows (day, shard, link_id, writer, clicks, bots, detail) VALUES (?,?,?,?,?,?,?) USING TIMESTAMP ?`,
-			int(r.Day), at.shard, r.Link[:], r.Writer, r.Clicks, r.Bots, r.Detail, r.Visits()), len(r.Detail))
+		insert := cql(`INSERT INTO click_rows (day, shard, link_id, writer, clicks, bots, detail) VALUES (?,?,?,?,?,?,?) USING TIMESTAMP ?`,
+			int(row.Day), key.shard, row.Link[:], row.Writer, row.Clicks, row.Bots, row.Detail, row.Visits())
+		groups[group].add(insert, len(row.Detail))
 	}
-	// The directory comes first, so that no row is left where summing cannot find it.
-	for day, shards := range unlisted {
-		const enter = `INSERT INTO click_directory (day, entry) VALUES (?,?)`
-		var ofDay partitionRows
-		for _, shard := range shards {
-			ofDay.add(cql(enter, day, shard), 0)
-		}
-		if err := s.writeAll(ctx, parallelFlush, []partitionRows{oneRow(cql(enter, listOfDays, day), 0), ofDay}); err != nil {
+	// The directory is written first, so that no row is left where summing cannot find it.
+	for day, shards := range unlistedShards {
+		if err := s.addToClickDirectory(ctx, day, shards); err != nil {
 			return err
 		}
-		s.shards.add(int64(day), shards...)
 	}
-	return s.writeAll(ctx, parallelFlush, partitions)
+	return s.writeAll(ctx, parallelClickWrites, groups)
+}
+
+// addToClickDirectory lists a day as open, and the shards as in use on that day.
+func (s *Store) addToClickDirectory(ctx context.Context, day link.Day, shards []int) error {
+	const insert = `INSERT INTO click_directory (day, entry) VALUES (?,?)`
+	dayRow := oneRow(cql(insert, listOfDays, day), 0)
+	var shardRows partitionRows
+	for _, shard := range shards {
+		shardRows.add(cql(insert, day, shard), 0)
+	}
+	if err := s.writeAll(ctx, parallelClickWrites, []partitionRows{dayRow, shardRows}); err != nil {
+		return err
+	}
+	s.listedShards.add(int64(day), shards...)
+	return nil
 }
 
 // PutOverviewRows implements store.ClickWriter.
 func (s *Store) PutOverviewRows(ctx context.Context, rows []link.OverviewRow) error {
 	const ttl = (store.OverviewDays + 1) * 24 * 60 * 60
 	var partitions []partitionRows
-	for _, r := range rows {
-		partitions = append(partitions, oneRow(cql(`INSERT INTO click_boards (scope, day, writer, clicks, bots, top) VALUES (?,?,?,?,?,?) USING TIMESTAMP ? AND TTL ?`,
-			r.Scope, r.Day, r.Writer, r.Clicks, r.Bots, r.Top, r.Visits(), ttl), len(r.Top)))
+	for _, row := range rows {
+		insert := cql(`INSERT INTO click_boards (scope, day, writer, clicks, bots, top) VALUES (?,?,?,?,?,?) USING TIMESTAMP ? AND TTL ?`,
+			row.Scope, row.Day, row.Writer, row.Clicks, row.Bots, row.Top, row.Visits(), ttl)
+		partitions = append(partitions, oneRow(insert, len(row.Top)))
 	}
-	return s.writeAll(ctx, parallelFlush, partitions)
+	return s.writeAll(ctx, parallelClickWrites, partitions)
 }
 
-func directory[T link.Day | int](ctx context.Context, s *Store, day link.Day) ([]T, error) {
+// readClickDirectory returns a day's shards in use or, for listOfDays, the open days.
+func readClickDirectory[T link.Day | int](ctx context.Context, s *Store, day link.Day) ([]T, error) {
 	return readAll(ctx, s, cql(`SELECT entry FROM click_directory WHERE day = ?`, day),
 		func(iter *gocql.Iter, entry *T) bool { return iter.Scan(entry) })
 }
 
 // OpenDays implements store.Clicks.
 func (s *Store) OpenDays(ctx context.Context) ([]link.Day, error) {
-	return directory[link.Day](ctx, s, listOfDays)
+	return readClickDirectory[link.Day](ctx, s, listOfDays)
 }
 
 // ClickRows implements store.Clicks.
 func (s *Store) ClickRows(ctx context.Context, id link.ID, days []link.Day, withDetail bool) ([]link.ClickRow, error) {
 	var all []link.ClickRow
-	for some := range slices.Chunk(days, parallelQueries) {
-		rows, err := s.clickRows(ctx, withDetail, `day IN ? AND shard = ? AND link_id = ?`, some, clickShard(id), id[:])
+	for someDays := range slices.Chunk(days, parallelQueries) {
+		rows, err := s.clickRows(ctx, withDetail, `day IN ? AND shard = ? AND link_id = ?`, someDays, clickShard(id), id[:])
 		if err != nil {
 			return nil, err
 		}
@@ -100,28 +117,37 @@ func (s *Store) clickRows(ctx context.Context, withDetail bool, where string, va
 		columns += ", detail"
 	}
 	return readAll(ctx, s, cql(`SELECT `+columns+` FROM click_rows WHERE `+where, values...), func(iter *gocql.Iter, r *link.ClickRow) bool {
-		into := []any{&r.Day, (*blob16)(&r.Link), &r.Writer, &r.Clicks, &r.Bots, &r.Detail}
-		return iter.Scan(into[:len(iter.Columns())]...)
+		fields := []any{&r.Day, (*blob16)(&r.Link), &r.Writer, &r.Clicks, &r.Bots, &r.Detail}
+		selected := fields[:len(iter.Columns())] // Detail is last, and may not have been asked for
+		return iter.Scan(selected...)
 	})
 }
 
 // EachClickedLink implements store.Clicks.
 func (s *Store) EachClickedLink(ctx context.Context, day link.Day, visit func([]link.ClickRow) error) error {
-	shards, err := directory[int](ctx, s, day)
-	// Creators that sum one day at once then mostly find each other's work done.
-	rand.Shuffle(len(shards), func(i, j int) { shards[i], shards[j] = shards[j], shards[i] })
-	for i := 0; i < len(shards) && err == nil; i++ {
-		err = store.VisitByLink(ctx, visit, func(after link.ClickRow, limit int) ([]link.ClickRow, error) {
-			return s.clickRows(ctx, true, `day = ? AND shard = ? AND (link_id, writer) > (?, ?) LIMIT ?`, day, shards[i], after.Link[:], after.Writer, limit)
-		})
+	shards, err := readClickDirectory[int](ctx, s, day)
+	if err != nil {
+		return err
 	}
-	return err
+	// Several creators may sum the same day at once. If each takes the shards in
+	// a different order, they mostly find each other's work already done.
+	rand.Shuffle(len(shards), func(i, j int) { shards[i], shards[j] = shards[j], shards[i] })
+	for _, shard := range shards {
+		readPage := func(after link.ClickRow, limit int) ([]link.ClickRow, error) {
+			return s.clickRows(ctx, true, `day = ? AND shard = ? AND (link_id, writer) > (?, ?) LIMIT ?`, day, shard, after.Link[:], after.Writer, limit)
+		}
+		if err := store.VisitByLink(ctx, visit, readPage); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// CloseDay implements store.Clicks. Each step keeps what finds the one before,
-// so that a repeat finishes the job.
+// CloseDay implements store.Clicks. It deletes the rows, then the day's list of
+// shards, then the day itself from the list of days. In that order, a repeat after
+// a crash can still find whatever is left.
 func (s *Store) CloseDay(ctx context.Context, day link.Day) error {
-	shards, err := directory[int](ctx, s, day)
+	shards, err := readClickDirectory[int](ctx, s, day)
 	if err != nil {
 		return err
 	}
@@ -142,24 +168,25 @@ func (s *Store) CloseDay(ctx context.Context, day link.Day) error {
 func (s *Store) Sums(ctx context.Context, id link.ID, period link.Period, from, to link.Day) ([]link.ClickSum, error) {
 	return readAll(ctx, s,
 		cql(`SELECT start, through, clicks, bots, detail FROM click_sums WHERE link_id = ? AND period = ? AND start >= ? AND start <= ?`, id[:], period, from, to),
-		func(iter *gocql.Iter, c *link.ClickSum) bool {
-			c.Period = period
-			return iter.Scan(&c.Start, &c.Through, &c.Clicks, &c.Bots, &c.Detail)
+		func(iter *gocql.Iter, sum *link.ClickSum) bool {
+			sum.Period = period
+			return iter.Scan(&sum.Start, &sum.Through, &sum.Clicks, &sum.Bots, &sum.Detail)
 		})
 }
 
-// PutSums implements store.Clicks.
+// PutSums implements store.Clicks. A link's sums share a partition, so the batch
+// is atomic. A write's timestamp is its Through, so Cassandra keeps the latest.
 func (s *Store) PutSums(ctx context.Context, id link.ID, sums []link.ClickSum) error {
 	var rows []statement
-	for _, c := range sums {
+	for _, sum := range sums {
 		rows = append(rows, cql(`INSERT INTO click_sums (link_id, period, start, through, clicks, bots, detail) VALUES (?,?,?,?,?,?,?) USING TIMESTAMP ?`,
-			id[:], c.Period, c.Start, c.Through, c.Clicks, c.Bots, c.Detail, int64(c.Through)))
+			id[:], sum.Period, sum.Start, sum.Through, sum.Clicks, sum.Bots, sum.Detail, int64(sum.Through)))
 	}
 	return s.writeBatch(ctx, rows)
 }
 
-// EraseClicks implements store.Clicks. A tombstone's timestamp is the present,
-// which is later than that of any row or sum.
+// EraseClicks implements store.Clicks. A delete's timestamp is the present time,
+// which is greater than any count of visits or days, so it wins over every row and sum.
 func (s *Store) EraseClicks(ctx context.Context, id link.ID, days []link.Day) error {
 	deletes := []partitionRows{oneRow(cql(`DELETE FROM click_sums WHERE link_id = ?`, id[:]), 0)}
 	for _, day := range days {

@@ -27,14 +27,14 @@ type Config struct {
 	ServerName string `name:"cassandra-server-name" env:"BILLET_CASSANDRA_SERVER_NAME" placeholder:"NAME" help:"The name in every node's certificate (default: each node's own address)."`
 }
 
-var keyspaceShape = regexp.MustCompile(`^[a-z][a-z0-9_]{0,47}$`)
+var validKeyspace = regexp.MustCompile(`^[a-z][a-z0-9_]{0,47}$`)
 
-func (c Config) contacts() []string {
+func (c Config) contactPoints() []string {
 	return strings.FieldsFunc(c.Hosts, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 }
 
-// tls returns nil for plain connections.
-func (c Config) tls() (*gocql.SslOptions, error) {
+// tlsOptions returns nil if TLS is off.
+func (c Config) tlsOptions() (*gocql.SslOptions, error) {
 	if !c.TLS && c.CA == "" && c.ServerName == "" {
 		return nil, nil
 	}
@@ -47,26 +47,29 @@ func (c Config) tls() (*gocql.SslOptions, error) {
 }
 
 func (c Config) check() error {
-	if len(c.contacts()) == 0 {
+	if len(c.contactPoints()) == 0 {
 		return link.Misconfigured("--cassandra is required")
 	}
-	for _, contact := range c.contacts() {
-		if _, port, err := net.SplitHostPort(contact); err == nil {
-			if _, err := strconv.ParseUint(port, 10, 16); err != nil {
-				return link.Misconfigured("--cassandra takes host[:port],... and %q is not one", contact)
-			}
+	for _, contact := range c.contactPoints() {
+		_, port, err := net.SplitHostPort(contact)
+		if err != nil {
+			continue // the port is optional
+		}
+		if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+			return link.Misconfigured("--cassandra takes host[:port],... and %q is not one", contact)
 		}
 	}
-	if !keyspaceShape.MatchString(c.Keyspace) {
+	if !validKeyspace.MatchString(c.Keyspace) {
 		return link.Misconfigured("--keyspace must be up to 48 small letters, digits and underscores that start with a letter, not %q", c.Keyspace)
 	}
 	return nil
 }
 
-// localDatacenter settles which datacenter to work in. The driver would take a
-// misspelt name in silence.
-func (c Config) localDatacenter(ctx context.Context, r ring) (string, error) {
-	names := r.datacenters()
+// localDatacenter decides which datacenter to work in: the configured one, or the
+// only one, or the one that all the contact points are in. It checks a configured
+// name, because the driver would silently accept a misspelt one.
+func (c Config) localDatacenter(ctx context.Context, nodes nodeList) (string, error) {
+	names := nodes.datacenters()
 	if c.Datacenter != "" {
 		if !slices.Contains(names, c.Datacenter) {
 			return "", link.Misconfigured("Cassandra has no datacenter %q, only %s", c.Datacenter, strings.Join(names, " and "))
@@ -76,12 +79,12 @@ func (c Config) localDatacenter(ctx context.Context, r ring) (string, error) {
 	if len(names) == 1 {
 		return names[0], nil
 	}
-	var contacted ring
-	for _, contact := range c.contacts() {
+	var contacted nodeList
+	for _, contact := range c.contactPoints() {
 		host, _ := link.SplitHost(contact)
-		// A name that does not resolve points at no datacenter.
+		// A name that does not resolve says nothing about the datacenter, so it is skipped.
 		addresses, _ := net.DefaultResolver.LookupIP(ctx, "ip", strings.Trim(host, "[]"))
-		for _, node := range r {
+		for _, node := range nodes {
 			if slices.ContainsFunc(addresses, node.ConnectAddress().Equal) {
 				contacted = append(contacted, node)
 			}

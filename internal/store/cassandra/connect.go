@@ -16,46 +16,52 @@ import (
 	"billet/schema"
 )
 
+// session is a gocql session, with the host policy that it was opened with.
 type session struct {
 	*gocql.Session
-	policy *policy
+	policy *hostPolicy
 }
 
-// connect opens a session. An empty keyspace or datacenter stands for none in particular.
+// connect opens a session. With an empty keyspace it is bound to none, and with
+// an empty datacenter it uses the nodes of all.
 func connect(cfg Config, keyspace, datacenter string, timeout time.Duration, log *slog.Logger) (*session, error) {
-	p := newPolicy(datacenter)
-	var signIn signInWatcher
+	policy := newHostPolicy(datacenter)
+	var watcher connectWatcher
 
-	cluster := gocql.NewCluster(cfg.contacts()...)
+	cluster := gocql.NewCluster(cfg.contactPoints()...)
 	cluster.Keyspace = keyspace
 	cluster.ProtoVersion = 4
 	cluster.Consistency = gocql.LocalQuorum
-	// LOCAL_SERIAL would let two datacenters both win a key.
+	// LOCAL_SERIAL would let two datacenters both create a link under the same key.
 	cluster.SerialConsistency = gocql.Serial
-	cluster.Timeout, cluster.ConnectTimeout = timeout, 5*time.Second
+	cluster.Timeout = timeout
+	cluster.ConnectTimeout = 5 * time.Second
 	cluster.ReconnectInterval = time.Second
 	cluster.ReconnectionPolicy = &gocql.ConstantReconnectionPolicy{MaxRetries: 1}
-	// Coalescing is never faster, and costs reads a third of their CPU.
+	// Coalescing writes to the socket is never faster, and costs reads a third of their CPU.
 	cluster.WriteCoalesceWaitTime = 0
-	cluster.PoolConfig.HostSelectionPolicy = p
-	cluster.QueryObserver, cluster.BatchObserver, cluster.ConnectObserver = p, p, &signIn
+	cluster.PoolConfig.HostSelectionPolicy = policy
+	cluster.QueryObserver = policy
+	cluster.BatchObserver = policy
+	cluster.ConnectObserver = &watcher
 	cluster.Events.DisableSchemaEvents = true
 	cluster.Logger = slog.NewLogLogger(log.Handler(), slog.LevelDebug)
 	if cfg.User != "" {
 		cluster.Authenticator = gocql.PasswordAuthenticator{Username: cfg.User, Password: cfg.Password}
 	}
-	var err error
-	if cluster.SslOpts, err = cfg.tls(); err != nil {
+	tlsOptions, err := cfg.tlsOptions()
+	if err != nil {
 		return nil, err
 	}
+	cluster.SslOpts = tlsOptions
 
-	s, err := cluster.CreateSession()
+	opened, err := cluster.CreateSession()
 	switch {
 	case err == nil:
-		return &session{s, p}, nil
-	case signIn.distrusted.Load() != nil:
-		return nil, link.Misconfigured("Cassandra's certificate fails the check, so see --cassandra-ca and --cassandra-server-name: %v", *signIn.distrusted.Load())
-	case signIn.refused.Load():
+		return &session{Session: opened, policy: policy}, nil
+	case watcher.certificateErr.Load() != nil:
+		return nil, link.Misconfigured("Cassandra's certificate fails the check, so see --cassandra-ca and --cassandra-server-name: %v", *watcher.certificateErr.Load())
+	case watcher.passwordRefused.Load():
 		return nil, link.Misconfigured("Cassandra refused the password of user %q", cfg.User)
 	case strings.Contains(err.Error(), "authentication required"):
 		return nil, link.Misconfigured("Cassandra wants a password, so set --cassandra-user and --cassandra-password")
@@ -63,42 +69,50 @@ func connect(cfg Config, keyspace, datacenter string, timeout time.Duration, log
 	return nil, fmt.Errorf("no answer from %s: %w", cfg.Hosts, err)
 }
 
-// signInWatcher sees a refused password or certificate while it is still a typed error.
-type signInWatcher struct {
-	refused    atomic.Bool
-	distrusted atomic.Pointer[error]
+// connectWatcher records a refused password or a bad certificate. It sees each
+// connection's typed error, of which CreateSession returns only the text.
+type connectWatcher struct {
+	passwordRefused atomic.Bool
+	certificateErr  atomic.Pointer[error]
 }
 
-func (w *signInWatcher) ObserveConnect(c gocql.ObservedConnect) {
-	if why := tlsconfig.VerificationError(c.Err); why != nil {
-		w.distrusted.Store(&why)
+// ObserveConnect implements gocql.ConnectObserver.
+func (w *connectWatcher) ObserveConnect(attempt gocql.ObservedConnect) {
+	if err := tlsconfig.VerificationError(attempt.Err); err != nil {
+		w.certificateErr.Store(&err)
 	}
-	// The same code also reports that too few nodes are up to check a password.
-	if e, ok := errors.AsType[gocql.RequestError](c.Err); ok && e.Code() == gocql.ErrCodeCredentials &&
-		!strings.Contains(e.Message(), "Unable to perform authentication") {
-		w.refused.Store(true)
+	reply, ok := errors.AsType[gocql.RequestError](attempt.Err)
+	if !ok || reply.Code() != gocql.ErrCodeCredentials {
+		return
+	}
+	// Cassandra sends the same code when too few nodes are up to check a password.
+	if !strings.Contains(reply.Message(), "Unable to perform authentication") {
+		w.passwordRefused.Store(true)
 	}
 }
 
-// survey checks what a role needs before it starts, and returns its datacenter.
-func survey(ctx context.Context, cfg Config, log *slog.Logger) (string, error) {
-	s, err := connect(cfg, "", "", attemptTimeout, log)
+// checkCluster finds the local datacenter, and checks that the keyspace exists and
+// has replicas there.
+func checkCluster(ctx context.Context, cfg Config, log *slog.Logger) (datacenter string, err error) {
+	session, err := connect(cfg, "", "", attemptTimeout, log)
 	if err != nil {
 		return "", err
 	}
-	defer s.Close()
-	datacenter, err := cfg.localDatacenter(ctx, s.policy.ring())
+	defer session.Close()
+	datacenter, err = cfg.localDatacenter(ctx, session.policy.knownNodes())
 	if err != nil {
 		return "", err
 	}
-	replication, err := s.replication(ctx, cfg.Keyspace)
+	replication, err := session.replication(ctx, cfg.Keyspace)
 	if err != nil {
 		return "", err
 	}
 	if replication == nil {
 		return "", link.Misconfigured("Cassandra has no keyspace %q, so run billet migrate first", cfg.Keyspace)
 	}
-	if _, everywhere := replication["replication_factor"]; !everywhere && replication[datacenter] == "" {
+	// SimpleStrategy has one factor for the whole cluster, and names no datacenter.
+	_, simpleStrategy := replication["replication_factor"]
+	if !simpleStrategy && replication[datacenter] == "" {
 		return "", link.Misconfigured("keyspace %q keeps no replicas in datacenter %q", cfg.Keyspace, datacenter)
 	}
 	return datacenter, nil
@@ -115,28 +129,34 @@ func (s *session) replication(ctx context.Context, keyspace string) (map[string]
 	return settings, err
 }
 
-// schemaVersion is 0 for a keyspace that was never migrated.
+// schemaVersion returns 0 for a keyspace that was never migrated.
 func (s *session) schemaVersion(ctx context.Context, keyspace string) (int, error) {
 	var version int
 	err := s.Query(`SELECT max(version) FROM ` + keyspace + `.schema_versions WHERE component = 'billet'`).WithContext(ctx).Scan(&version)
-	if e, ok := errors.AsType[gocql.RequestError](err); ok && e.Code() == gocql.ErrCodeInvalid {
+	if reply, ok := errors.AsType[gocql.RequestError](err); ok && reply.Code() == gocql.ErrCodeInvalid {
 		return 0, nil // no such table
 	}
-	return version, plainRefusal(err)
+	return version, explainDenied(err)
 }
 
+// checkSchema refuses a schema that is older than this build needs. A newer one is fine.
 func (s *session) checkSchema(ctx context.Context, keyspace string) error {
 	version, err := s.schemaVersion(ctx, keyspace)
-	if needed := schema.Cassandra.Version(); err == nil && version < needed {
+	if err != nil {
+		return err
+	}
+	needed := schema.Cassandra.Version()
+	if version < needed {
 		return link.Misconfigured("keyspace %q is at schema version %d and this billet needs %d, so run billet migrate", keyspace, version, needed)
 	}
-	return err
+	return nil
 }
 
-// plainRefusal marks a missing grant as the operator's to mend.
-func plainRefusal(err error) error {
-	if e, ok := errors.AsType[gocql.RequestError](err); ok && e.Code() == gocql.ErrCodeUnauthorized {
-		return link.Misconfigured("Cassandra denied access: %s", e.Message())
+// explainDenied turns a missing grant into a link.SetupError, since only the
+// operator can fix it. It returns any other error as it is.
+func explainDenied(err error) error {
+	if reply, ok := errors.AsType[gocql.RequestError](err); ok && reply.Code() == gocql.ErrCodeUnauthorized {
+		return link.Misconfigured("Cassandra denied access: %s", reply.Message())
 	}
 	return err
 }

@@ -12,98 +12,137 @@ import (
 	"billet/internal/store"
 )
 
-// firstYear is the first in which Billet made links. The walk back through a
-// term's directory takes every year down to it, and then those that are listed.
+// The index has three tables:
+//
+//   - link_index holds the entries, in a partition for each term and minute.
+//   - link_index_minutes lists the minutes in which a term has entries, in a
+//     partition for each year.
+//   - link_index_years lists the years before firstYear in which a scope has entries.
+
+// firstYear is the first year in which Billet made links, so only imported links
+// are older. A reader tries every year back to firstYear, and then only the listed ones.
 const firstYear = 2026
 
+// scopeYear is a row of link_index_years.
 type scopeYear struct {
 	scope string
 	year  int
 }
 
+// yearsPartition is a scope's key in link_index_years. The site's scope is empty,
+// which a partition key cannot be.
+func yearsPartition(scope string) string { return "/" + scope }
+
 func minuteOf(t time.Time) int64 { return t.Unix() / 60 }
 
 func yearOf(t time.Time) int { return t.UTC().Year() }
 
-// AddToIndex implements store.Store.
-func (s *Store) AddToIndex(ctx context.Context, e store.Entry, terms []store.Term) error {
-	minute := minuteOf(e.At)
+// AddToIndex implements store.Index.
+func (s *Store) AddToIndex(ctx context.Context, entry store.Entry, terms []store.Term) error {
+	minute, year := minuteOf(entry.At), yearOf(entry.At)
 	var rows []partitionRows
-	var years []scopeYear
-	for _, t := range terms {
-		if y := (scopeYear{t.Scope, yearOf(e.At)}); y.year < firstYear && !s.years.has(0, y) && !slices.Contains(years, y) {
-			years = append(years, y)
-			rows = append(rows, oneRow(cql(`INSERT INTO link_index_years (scope, year) VALUES (?,?)`, "/"+y.scope, y.year), 0))
+	var newYears []scopeYear
+	for _, term := range terms {
+		yearRow := scopeYear{term.Scope, year}
+		if year < firstYear && !s.listedYears.has(onlyPeriod, yearRow) && !slices.Contains(newYears, yearRow) {
+			newYears = append(newYears, yearRow)
+			listYear := cql(`INSERT INTO link_index_years (scope, year) VALUES (?,?)`, yearsPartition(term.Scope), year)
+			rows = append(rows, oneRow(listYear, 0))
 		}
-		rows = append(rows, oneRow(cql(`INSERT INTO link_index (scope, term, minute, at, id, domain, key) VALUES (?,?,?,?,?,?,?)`,
-			t.Scope, t.Text, minute, e.At, e.ID[:], e.Domain, e.Key), len(e.Domain)+len(e.Key)))
-		if !s.minutes.has(minute, t) {
-			rows = append(rows, oneRow(cql(`INSERT INTO link_index_minutes (scope, term, year, minute) VALUES (?,?,?,?)`,
-				t.Scope, t.Text, yearOf(e.At), minute), 0))
+
+		addEntry := cql(`INSERT INTO link_index (scope, term, minute, at, id, domain, key) VALUES (?,?,?,?,?,?,?)`,
+			term.Scope, term.Text, minute, entry.At, entry.ID[:], entry.Domain, entry.Key)
+		rows = append(rows, oneRow(addEntry, len(entry.Domain)+len(entry.Key)))
+
+		if !s.listedMinutes.has(minute, term) {
+			listMinute := cql(`INSERT INTO link_index_minutes (scope, term, year, minute) VALUES (?,?,?,?)`,
+				term.Scope, term.Text, year, minute)
+			rows = append(rows, oneRow(listMinute, 0))
 		}
 	}
 	if err := s.writeAll(ctx, parallelQueries, rows); err != nil {
 		return err
 	}
-	s.minutes.add(minute, terms...)
-	s.years.add(0, years...)
+	s.listedMinutes.add(minute, terms...)
+	s.listedYears.add(onlyPeriod, newYears...)
 	return nil
 }
 
-// IndexEntries implements store.Store.
+// IndexEntries implements store.Index. It goes back through the minutes in which
+// the term has entries, until it has enough.
 func (s *Store) IndexEntries(ctx context.Context, term store.Term, before store.Position, limit int) ([]store.Entry, error) {
-	var entries []store.Entry
 	// A cursor from the far future must not cost a query for each year until then.
-	year, below := min(yearOf(before.At), yearOf(time.Now())+1), minuteOf(before.At)+1
-	// A busy term fills a page from one minute and a quiet one needs a minute
-	// for each entry, so the minutes are read in waves that grow.
-	for wave := 1; year > 0 && len(entries) < limit; wave = min(4*wave, parallelQueries) {
-		minutes, err := readAll(ctx, s,
-			cql(`SELECT minute FROM link_index_minutes WHERE scope = ? AND term = ? AND year = ? AND minute < ? LIMIT ?`,
-				term.Scope, term.Text, year, below, wave),
-			func(iter *gocql.Iter, minute *int64) bool { return iter.Scan(minute) })
+	year := min(yearOf(before.At), yearOf(time.Now())+1)
+	beforeMinute := minuteOf(before.At) + 1
+	// A busy term fills a page from one minute, and a quiet one needs a minute for
+	// each entry. So the first round reads one minute, and later rounds read more.
+	minutesPerRound := 1
+
+	var entries []store.Entry
+	for year > 0 && len(entries) < limit {
+		minutes, err := s.minutesInUse(ctx, term, year, beforeMinute, minutesPerRound)
 		if err != nil {
 			return nil, err
 		}
-		found := make([][]store.Entry, len(minutes))
-		var group errgroup.Group
-		for i, minute := range minutes {
-			below = minute
-			group.Go(func() (err error) {
-				found[i], err = s.entriesIn(ctx, term, minute, before, limit-len(entries))
-				return err
-			})
-		}
-		if err := group.Wait(); err != nil {
+		found, err := s.entriesInMinutes(ctx, term, minutes, before, limit-len(entries))
+		if err != nil {
 			return nil, err
 		}
-		entries = append(entries, slices.Concat(found...)...)
-		if len(minutes) < wave {
-			if year, err = s.yearBefore(ctx, term.Scope, year); err != nil {
+		entries = append(entries, found...)
+
+		if len(minutes) > 0 {
+			beforeMinute = minutes[len(minutes)-1]
+		}
+		yearIsFinished := len(minutes) < minutesPerRound
+		if yearIsFinished {
+			year, err = s.previousYear(ctx, term.Scope, year)
+			if err != nil {
 				return nil, err
 			}
 		}
+		minutesPerRound = min(4*minutesPerRound, parallelQueries)
 	}
 	return entries[:min(limit, len(entries))], nil
 }
 
-// yearBefore is 0 if the scope has nothing earlier.
-func (s *Store) yearBefore(ctx context.Context, scope string, year int) (before int, err error) {
+// minutesInUse returns minutes of one year in which a term has entries, newest first.
+func (s *Store) minutesInUse(ctx context.Context, term store.Term, year int, beforeMinute int64, limit int) ([]int64, error) {
+	return readAll(ctx, s,
+		cql(`SELECT minute FROM link_index_minutes WHERE scope = ? AND term = ? AND year = ? AND minute < ? LIMIT ?`,
+			term.Scope, term.Text, year, beforeMinute, limit),
+		func(iter *gocql.Iter, minute *int64) bool { return iter.Scan(minute) })
+}
+
+// previousYear returns the next older year in which a scope may have entries, or 0 if there is none.
+func (s *Store) previousYear(ctx context.Context, scope string, year int) (int, error) {
 	if year > firstYear {
 		return year - 1, nil
 	}
-	err = s.readRow(ctx, gocql.LocalQuorum, cql(`SELECT year FROM link_index_years WHERE scope = ? AND year < ? LIMIT 1`, "/"+scope, year), &before)
+	var previous int
+	query := cql(`SELECT year FROM link_index_years WHERE scope = ? AND year < ? LIMIT 1`, yearsPartition(scope), year)
+	err := s.readRow(ctx, gocql.LocalQuorum, query, &previous)
 	if errors.Is(err, store.ErrNotFound) {
 		return 0, nil
 	}
-	return before, err
+	return previous, err
 }
 
-func (s *Store) entriesIn(ctx context.Context, term store.Term, minute int64, before store.Position, limit int) ([]store.Entry, error) {
-	return readAll(ctx, s,
-		cql(`SELECT at, id, domain, key FROM link_index WHERE scope = ? AND term = ? AND minute = ? AND (at, id) < (?, ?) LIMIT ?`,
-			term.Scope, term.Text, minute, before.At, before.ID[:], limit),
-		func(iter *gocql.Iter, e *store.Entry) bool {
-			return iter.Scan(&e.At, (*blob16)(&e.ID), &e.Domain, &e.Key)
+// entriesInMinutes reads the minutes in parallel, and returns their entries in the order of minutes.
+func (s *Store) entriesInMinutes(ctx context.Context, term store.Term, minutes []int64, before store.Position, limitPerMinute int) ([]store.Entry, error) {
+	byMinute := make([][]store.Entry, len(minutes))
+	var reads errgroup.Group
+	for i, minute := range minutes {
+		reads.Go(func() (err error) {
+			query := cql(`SELECT at, id, domain, key FROM link_index WHERE scope = ? AND term = ? AND minute = ? AND (at, id) < (?, ?) LIMIT ?`,
+				term.Scope, term.Text, minute, before.At, before.ID[:], limitPerMinute)
+			byMinute[i], err = readAll(ctx, s, query, func(iter *gocql.Iter, e *store.Entry) bool {
+				return iter.Scan(&e.At, (*blob16)(&e.ID), &e.Domain, &e.Key)
+			})
+			return err
 		})
+	}
+	if err := reads.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.Concat(byMinute...), nil
 }

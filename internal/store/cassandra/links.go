@@ -4,9 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/gocql/gocql"
 
@@ -14,28 +11,17 @@ import (
 	"billet/internal/store"
 )
 
-const (
-	linkColumns = "id, version, stamp, request, url, title, tags, status, forward_query, starts_at, expires_at, " +
-		"custom, disabled_by, deleted, owner, created_by, created_at, updated_at, imported, imported_clicks, listed_at, options"
-	claimColumns = "version, request, key, link_id, settled, expires_at"
-)
+// linkColumns is every column but the primary key. The column stamp holds
+// Link.WriteID, and request holds Link.RequestDigest.
+const linkColumns = "id, version, stamp, request, url, title, tags, status, forward_query, starts_at, expires_at, " +
+	"custom, disabled_by, deleted, owner, created_by, created_at, updated_at, imported, imported_clicks, listed_at, options"
 
-// An insert costs the server less than an update on condition of a null version.
 var (
-	insertLink  = insertion("links", linkColumns+", domain, key")
-	updateLink  = `UPDATE links SET ` + assignments(linkColumns) + ` WHERE domain = ? AND key = ? IF version = ?`
-	insertClaim = insertion("claims", claimColumns+", name")
-	updateClaim = `UPDATE claims USING TTL ? SET ` + assignments(claimColumns) + ` WHERE name = ? IF version = ?`
+	insertLink = insertIfNotExists("links", linkColumns+", domain, key")
+	updateLink = `UPDATE links SET ` + assignments(linkColumns) + ` WHERE domain = ? AND key = ? IF version = ?`
 )
 
-func insertion(table, columns string) string {
-	return fmt.Sprintf("INSERT INTO %s (%s) VALUES (?%s) IF NOT EXISTS", table, columns, strings.Repeat(",?", strings.Count(columns, ",")))
-}
-
-// assignments turns "a, b" into "a = ?, b = ?".
-func assignments(columns string) string { return strings.ReplaceAll(columns, ",", " = ?,") + " = ?" }
-
-// LinkForRedirect implements store.Reader.
+// LinkForRedirect implements store.RedirectReader.
 func (s *Store) LinkForRedirect(ctx context.Context, ref link.Ref) (link.Link, error) {
 	row := linkRow{Link: link.Link{Ref: ref}}
 	l := &row.Link
@@ -46,26 +32,26 @@ func (s *Store) LinkForRedirect(ctx context.Context, ref link.Ref) (link.Link, e
 	if err != nil {
 		return link.Link{}, err
 	}
-	return row.link(), nil
+	return row.toLink(), nil
 }
 
-// Link implements store.Store.
+// Link implements store.LinkReader.
 func (s *Store) Link(ctx context.Context, ref link.Ref) (link.Link, error) {
-	return s.link(ctx, gocql.LocalQuorum, ref)
+	return s.readLink(ctx, gocql.LocalQuorum, ref)
 }
 
-// LinkFromAnyReplica implements store.Reader.
+// LinkFromAnyReplica implements store.RedirectReader.
 func (s *Store) LinkFromAnyReplica(ctx context.Context, ref link.Ref) (link.Link, error) {
-	return s.link(ctx, gocql.LocalOne, ref)
+	return s.readLink(ctx, gocql.LocalOne, ref)
 }
 
-func (s *Store) link(ctx context.Context, level gocql.Consistency, ref link.Ref) (link.Link, error) {
+func (s *Store) readLink(ctx context.Context, level gocql.Consistency, ref link.Ref) (link.Link, error) {
 	row := linkRow{Link: link.Link{Ref: ref}}
 	err := s.readRow(ctx, level, cql(`SELECT `+linkColumns+` FROM links WHERE domain = ? AND key = ?`, ref.Domain, ref.Key), row.fields()...)
 	if err != nil {
 		return link.Link{}, err
 	}
-	return row.link(), nil
+	return row.toLink(), nil
 }
 
 // linkRow is a link as it is scanned, before its options are decoded.
@@ -74,7 +60,7 @@ type linkRow struct {
 	options string
 }
 
-// fields is where linkColumns are scanned to.
+// fields returns the destinations for scanning linkColumns, in the same order.
 func (r *linkRow) fields() []any {
 	l := &r.Link
 	return []any{
@@ -85,133 +71,118 @@ func (r *linkRow) fields() []any {
 	}
 }
 
-func (r *linkRow) link() link.Link {
-	// An empty list of tags must read as a missing one does.
+func (r *linkRow) toLink() link.Link {
+	// A link without tags may have an empty list or no cell. Both must read the same.
 	if len(r.Tags) == 0 {
 		r.Tags = nil
 	}
 	return r.WithStoredOptions(r.options)
 }
 
-// WalkLinks implements store.Store. It goes round the ring of the default
-// partitioner, Murmur3, whose tokens also tell how far it has come.
+// WalkLinks implements store.LinkWalker. It reads the table in token order. A token
+// is the hash of a partition's key, which the default partitioner, Murmur3, spreads
+// evenly over all int64s. So the last token also tells how much of the walk is done.
 func (s *Store) WalkLinks(ctx context.Context, visit func(page []link.Link, done float64) error) error {
-	type row struct {
+	type rowWithToken struct {
 		linkRow
 		token int64
 	}
-	for from := int64(math.MinInt64); ; {
-		rows, err := readAll(ctx, s,
-			cql(`SELECT `+linkColumns+`, domain, key, token(domain, key) FROM links WHERE token(domain, key) >= ? LIMIT ?`, from, store.WalkPage),
-			func(iter *gocql.Iter, r *row) bool {
-				return iter.Scan(append(r.fields(), &r.Domain, &r.Key, &r.token)...)
-			})
+	fromToken := int64(math.MinInt64)
+	for {
+		query := cql(`SELECT `+linkColumns+`, domain, key, token(domain, key) FROM links WHERE token(domain, key) >= ? LIMIT ?`, fromToken, store.WalkPage)
+		rows, err := readAll(ctx, s, query, func(iter *gocql.Iter, row *rowWithToken) bool {
+			return iter.Scan(append(row.fields(), &row.Domain, &row.Key, &row.token)...)
+		})
 		if err != nil || len(rows) == 0 {
 			return err
 		}
-		// Two keys can share a token, so the last token's rows are left to the next page.
-		from = rows[len(rows)-1].token
-		last := len(rows) < store.WalkPage
+
+		// Two keys can share a token, and the limit may have cut between them. So the
+		// rows with the last token are left for the next page, which starts at that token.
+		lastToken := rows[len(rows)-1].token
+		isLastPage := len(rows) < store.WalkPage
 		var page []link.Link
-		for _, r := range rows {
-			if last || r.token != from {
-				page = append(page, r.link())
+		for _, row := range rows {
+			if isLastPage || row.token != lastToken {
+				page = append(page, row.toLink())
 			}
 		}
 		if len(page) == 0 {
-			return fmt.Errorf("%d links share the token %d", len(rows), from)
+			return fmt.Errorf("%d links share the token %d", len(rows), lastToken)
 		}
-		if err := visit(page, float64(from)/(1<<64)+0.5); err != nil || last {
+
+		done := float64(lastToken)/(1<<64) + 0.5 // maps the range of int64 to 0..1
+		if err := visit(page, done); err != nil {
 			return err
 		}
+		if isLastPage {
+			return nil
+		}
+		fromToken = lastToken
 	}
 }
 
-// PutLink implements store.Store.
-func (s *Store) PutLink(ctx context.Context, l link.Link) (held link.Link, err error) {
-	options, err := l.StoredOptions()
+// PutLink implements store.Links.
+func (s *Store) PutLink(ctx context.Context, l link.Link) (stored link.Link, err error) {
+	write, err := linkTransaction(l)
 	if err != nil {
 		return link.Link{}, err
 	}
-	// A null would be a tombstone, so no tags are an empty list. gocql writes
-	// the zero time as an empty value.
-	first := l.Version == 1
-	st := cql(insertLink,
-		l.ID[:], l.Version, l.WriteID[:], l.RequestDigest[:], l.URL, cell(first, l.Title),
-		unsetIf(first && len(l.Tags) == 0, append([]string{}, l.Tags...)), l.Status, cell(first, l.ForwardQuery), cell(first, l.StartsAt), cell(first, l.ExpiresAt),
-		cell(first, l.Custom), cell(first, string(l.Disabled)), cell(first, l.Deleted), l.Owner, l.CreatedBy, l.CreatedAt, l.UpdatedAt,
-		cell(first, l.Imported), cell(first, l.ImportedClicks), cell(first, l.ListedAt), cell(first, options),
-		l.Domain, l.Key)
-	if !first {
-		st = cql(updateLink, append(st.values, l.Version-1)...)
-	}
-	applied, err := s.transact(ctx, st)
+	applied, err := s.transact(ctx, write)
 	if err != nil || applied {
 		return l, err
 	}
-	err = confirm(ctx, func(level gocql.Consistency) (seen bool, err error) {
-		held, err = s.link(ctx, level, l.Ref)
-		return held.Version >= l.Version, err
+	err = waitForWinner(ctx, func(level gocql.Consistency) (sawWinner bool, err error) {
+		stored, err = s.readLink(ctx, level, l.Ref)
+		return stored.Version >= l.Version, err
 	})
-	return held, err
+	return stored, err
 }
 
-// cell leaves a zero out of a new row, where a missing cell reads the same. Half
-// of a plain link's are zero, and the server pays for each at every write and read.
-func cell[T comparable](newRow bool, value T) any {
+// linkTransaction returns the statement that writes l if its row is at the version before.
+func linkTransaction(l link.Link) (statement, error) {
+	options, err := l.StoredOptions()
+	if err != nil {
+		return statement{}, err
+	}
+	isNew := l.Version == 1
+
+	// Writing a null leaves a tombstone, so an update clears the tags with an empty
+	// list. Times need no such care: gocql writes the zero time as an empty value.
+	var tags any = append([]string{}, l.Tags...)
+	if isNew && len(l.Tags) == 0 {
+		tags = gocql.UnsetValue
+	}
+	values := []any{
+		l.ID[:], l.Version, l.WriteID[:], l.RequestDigest[:], l.URL,
+		omitZeroIf(isNew, l.Title),
+		tags, l.Status,
+		omitZeroIf(isNew, l.ForwardQuery),
+		omitZeroIf(isNew, l.StartsAt),
+		omitZeroIf(isNew, l.ExpiresAt),
+		omitZeroIf(isNew, l.Custom),
+		omitZeroIf(isNew, string(l.Disabled)),
+		omitZeroIf(isNew, l.Deleted),
+		l.Owner, l.CreatedBy, l.CreatedAt, l.UpdatedAt,
+		omitZeroIf(isNew, l.Imported),
+		omitZeroIf(isNew, l.ImportedClicks),
+		omitZeroIf(isNew, l.ListedAt),
+		omitZeroIf(isNew, options),
+		l.Domain, l.Key,
+	}
+	if isNew {
+		return cql(insertLink, values...), nil
+	}
+	return cql(updateLink, append(values, l.Version-1)...), nil
+}
+
+// omitZeroIf leaves a zero value out of a new row, where a missing cell reads as
+// zero anyway. Half of a plain link's values are zero, and the server pays for each
+// cell at every write and read. An update must write zeros, to replace the old values.
+func omitZeroIf[T comparable](isNewRow bool, value T) any {
 	var zero T
-	return unsetIf(newRow && value == zero, value)
-}
-
-func unsetIf[T any](unset bool, value T) any {
-	if unset {
+	if isNewRow && value == zero {
 		return gocql.UnsetValue
 	}
 	return value
-}
-
-// versionBefore is the condition of a put. A row that is absent has a null version.
-func versionBefore(version int64) *int64 {
-	if version == 1 {
-		return nil
-	}
-	return new(version - 1)
-}
-
-// Claim implements store.Store.
-func (s *Store) Claim(ctx context.Context, name link.Digest) (link.Claim, error) {
-	return s.claim(ctx, gocql.LocalQuorum, name)
-}
-
-func (s *Store) claim(ctx context.Context, level gocql.Consistency, name link.Digest) (link.Claim, error) {
-	c := link.Claim{Name: name}
-	err := s.readRow(ctx, level, cql(`SELECT `+claimColumns+` FROM claims WHERE name = ?`, name[:]),
-		&c.Version, (*blob16)(&c.RequestDigest), &c.Key, (*blob16)(&c.LinkID), &c.Settled, &c.ExpiresAt)
-	if err != nil {
-		return link.Claim{}, err
-	}
-	return c, nil
-}
-
-// PutClaim implements store.Store.
-func (s *Store) PutClaim(ctx context.Context, c link.Claim) (held link.Claim, err error) {
-	ttl := 0 // for ever
-	if !c.ExpiresAt.IsZero() {
-		// A TTL counts from the start of the current second.
-		ttl = max(1, int(math.Ceil(time.Until(c.ExpiresAt).Seconds()))+1)
-	}
-	st := cql(insertClaim, c.Version, c.RequestDigest[:], c.Key, c.LinkID[:], c.Settled, c.ExpiresAt, c.Name[:])
-	// An inserted row has a TTL of its own, and could outlive the cells of a later update.
-	if c.Version > 1 || ttl > 0 {
-		st = cql(updateClaim, slices.Concat([]any{ttl}, st.values, []any{versionBefore(c.Version)})...)
-	}
-	applied, err := s.transact(ctx, st)
-	if err != nil || applied {
-		return c, err
-	}
-	err = confirm(ctx, func(level gocql.Consistency) (seen bool, err error) {
-		held, err = s.claim(ctx, level, c.Name)
-		return held.Version >= c.Version, err
-	})
-	return held, err
 }

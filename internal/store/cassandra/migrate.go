@@ -20,7 +20,8 @@ type Replication map[string]int
 // UnmarshalText lets a Replication be a flag.
 func (r *Replication) UnmarshalText(text []byte) error {
 	*r = Replication{}
-	for _, part := range strings.FieldsFunc(string(text), func(r rune) bool { return r == ',' || r == '\n' }) {
+	isSeparator := func(c rune) bool { return c == ',' || c == '\n' }
+	for _, part := range strings.FieldsFunc(string(text), isSeparator) {
 		name, number, _ := strings.Cut(part, "=")
 		replicas, err := strconv.Atoi(strings.TrimSpace(number))
 		if err != nil || replicas < 1 {
@@ -31,6 +32,7 @@ func (r *Replication) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// String returns the form that UnmarshalText reads.
 func (r Replication) String() string {
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(r)) {
@@ -48,86 +50,95 @@ func Migrate(ctx context.Context, cfg Config, wanted Replication, log *slog.Logg
 		return nil, err
 	}
 	const ddlTimeout = time.Minute
-	s, err := connect(cfg, "", "", ddlTimeout, log)
+	// The keyspace may not exist yet, so the first session is bound to none.
+	clusterSession, err := connect(cfg, "", "", ddlTimeout, log)
 	if err != nil {
 		return nil, err
 	}
-	defer s.Close()
-	datacenter, err := cfg.localDatacenter(ctx, s.policy.ring())
+	defer clusterSession.Close()
+	datacenter, err := cfg.localDatacenter(ctx, clusterSession.policy.knownNodes())
 	if err != nil {
 		return nil, err
 	}
-	replication, err := s.ensureKeyspace(ctx, cfg.Keyspace, datacenter, wanted)
+	replication, err := clusterSession.ensureKeyspace(ctx, cfg.Keyspace, datacenter, wanted)
 	if err != nil {
 		return nil, err
 	}
-	inKeyspace, err := connect(cfg, cfg.Keyspace, datacenter, ddlTimeout, log)
+	keyspaceSession, err := connect(cfg, cfg.Keyspace, datacenter, ddlTimeout, log)
 	if err != nil {
 		return nil, err
 	}
-	defer inKeyspace.Close()
-	return replication, inKeyspace.migrate(ctx, cfg.Keyspace)
+	defer keyspaceSession.Close()
+	return replication, keyspaceSession.migrate(ctx, cfg.Keyspace)
 }
 
+// ensureKeyspace creates the keyspace unless it exists, and returns its replication.
 func (s *session) ensureKeyspace(ctx context.Context, keyspace, datacenter string, wanted Replication) (Replication, error) {
 	settings, err := s.replication(ctx, keyspace)
 	if err != nil {
 		return nil, err
 	}
-	if settings != nil {
-		actual := Replication{}
-		for name, value := range settings {
-			if replicas, err := strconv.Atoi(value); err == nil {
-				actual[name] = replicas
-			}
-		}
-		if len(wanted) > 0 && !maps.Equal(wanted, actual) {
-			// New replicas start empty, and would answer 404 until a repair.
-			return nil, link.Misconfigured("keyspace %q has the replication %s, which only ALTER KEYSPACE and a repair can safely change to %s", keyspace, actual, wanted)
-		}
-		return actual, nil
+	if settings == nil {
+		return s.createKeyspace(ctx, keyspace, datacenter, wanted)
 	}
+	actual := Replication{}
+	for name, value := range settings {
+		// The settings also name the strategy's class, which is not a number.
+		if replicas, err := strconv.Atoi(value); err == nil {
+			actual[name] = replicas
+		}
+	}
+	if len(wanted) > 0 && !maps.Equal(wanted, actual) {
+		// New replicas start empty, so links would answer 404 until a repair.
+		return nil, link.Misconfigured("keyspace %q has the replication %s, which only ALTER KEYSPACE and a repair can safely change to %s", keyspace, actual, wanted)
+	}
+	return actual, nil
+}
 
-	nodes := s.policy.ring()
+func (s *session) createKeyspace(ctx context.Context, keyspace, datacenter string, wanted Replication) (Replication, error) {
+	nodes := s.policy.knownNodes()
 	if len(wanted) == 0 {
-		wanted = Replication{datacenter: min(3, len(nodes.in(datacenter)))}
+		wanted = Replication{datacenter: min(3, nodes.countIn(datacenter))}
 	}
 	options := "'class': 'NetworkTopologyStrategy'"
 	for name, replicas := range wanted {
-		switch n := len(nodes.in(name)); {
-		case n == 0:
+		available := nodes.countIn(name)
+		if available == 0 {
 			return nil, link.Misconfigured("Cassandra has no datacenter %q, only %s", name, strings.Join(nodes.datacenters(), " and "))
-		case n < replicas:
-			// The ring may still be forming, so this is worth waiting on.
-			return nil, fmt.Errorf("--replication asks for %d replicas in %s, which has nodes for only %d", replicas, name, n)
+		}
+		if available < replicas {
+			// More nodes may still be joining. So this is not a SetupError, and the caller tries again.
+			return nil, fmt.Errorf("--replication asks for %d replicas in %s, which has nodes for only %d", replicas, name, available)
 		}
 		options += fmt.Sprintf(", '%s': %d", strings.ReplaceAll(name, "'", "''"), replicas)
 	}
-	return wanted, s.define(ctx, "CREATE KEYSPACE IF NOT EXISTS "+keyspace+" WITH replication = {"+options+"}")
+	return wanted, s.changeSchema(ctx, "CREATE KEYSPACE IF NOT EXISTS "+keyspace+" WITH replication = {"+options+"}")
 }
 
+// migrate applies the migrations that the keyspace lacks, and records each one.
 func (s *session) migrate(ctx context.Context, keyspace string) error {
 	version, err := s.schemaVersion(ctx, keyspace)
 	if err != nil {
 		return err
 	}
-	for _, m := range schema.Cassandra.After(version) {
-		for _, statement := range m.Statements {
-			if err := s.define(ctx, statement); err != nil {
-				return fmt.Errorf("migration %d: %w", m.Version, err)
+	for _, migration := range schema.Cassandra.After(version) {
+		for _, statement := range migration.Statements {
+			if err := s.changeSchema(ctx, statement); err != nil {
+				return fmt.Errorf("migration %d: %w", migration.Version, err)
 			}
 		}
-		if err := s.Query(`INSERT INTO schema_versions (component, version) VALUES ('billet', ?)`, m.Version).WithContext(ctx).Exec(); err != nil {
-			return fmt.Errorf("record migration %d: %w", m.Version, err)
+		if err := s.Query(`INSERT INTO schema_versions (component, version) VALUES ('billet', ?)`, migration.Version).WithContext(ctx).Exec(); err != nil {
+			return fmt.Errorf("record migration %d: %w", migration.Version, err)
 		}
 	}
 	return nil
 }
 
-// define runs DDL. The driver also waits for the nodes to agree, but only logs a failure.
-func (s *session) define(ctx context.Context, ddl string) error {
+// changeSchema runs DDL, and waits until all nodes agree on the schema. The driver
+// waits for that too, but only logs a failure.
+func (s *session) changeSchema(ctx context.Context, ddl string) error {
 	if err := s.Query(ddl).WithContext(ctx).Exec(); err != nil {
-		return plainRefusal(err)
+		return explainDenied(err)
 	}
 	return s.AwaitSchemaAgreement(ctx)
 }

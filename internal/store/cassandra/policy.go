@@ -11,166 +11,197 @@ import (
 )
 
 const (
-	// suspicion is how long a node that failed to answer is asked last.
-	suspicion = 5 * time.Second
-	// A read waits between these before it also asks another node.
+	// avoidFor is how long a node that failed to answer is asked last.
+	avoidFor = 5 * time.Second
+
+	// Speculation is sending a slow read to another node as well, and taking the
+	// first answer. The delay before doing so stays between these two bounds.
 	minSpeculationDelay = 100 * time.Millisecond
 	maxSpeculationDelay = attemptTimeout / 2
-	maxSpeculations     = 2
+	// maxSpeculations is how many other nodes a read may go to.
+	maxSpeculations = 2
 )
 
-type ring []*gocql.HostInfo
+type nodeList []*gocql.HostInfo
 
-func (r ring) datacenters() []string {
+// datacenters returns the names of the nodes' datacenters, sorted and without repeats.
+func (nodes nodeList) datacenters() []string {
 	var names []string
-	for _, node := range r {
+	for _, node := range nodes {
 		names = append(names, node.DataCenter())
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
-func (r ring) in(datacenter string) ring {
-	return slices.DeleteFunc(slices.Clone(r), func(node *gocql.HostInfo) bool { return node.DataCenter() != datacenter })
+func (nodes nodeList) countIn(datacenter string) int {
+	count := 0
+	for _, node := range nodes {
+		if node.DataCenter() == datacenter {
+			count++
+		}
+	}
+	return count
 }
 
-// policy picks the coordinator of a query: the local datacenter's nodes in
-// turn, with those that lately failed to answer last.
+// hostPolicy is a gocql.HostSelectionPolicy: it picks the node that a query is sent
+// to. It takes the local datacenter's nodes round robin, and puts last those that
+// recently failed to answer.
 //
-// gocql's token-aware policy would save a hop on rings of more than three nodes.
-// But with vnodes it offers a node twice running, which defeats speculation; it keeps
-// nodes by address, and so loses them or panics when addresses change; and it
-// prepares on one fixed node, so that all queries stall when that one freezes.
-type policy struct {
-	datacenter string // empty for any
+// gocql's token-aware policy would save a hop in clusters of more than three nodes,
+// but it has three faults:
+//
+//   - With vnodes it offers the same node twice in a row, which defeats speculation.
+//   - It keeps nodes by address, so it loses them or panics when addresses change.
+//   - It prepares statements on one fixed node, so all queries stall if that node freezes.
+type hostPolicy struct {
+	datacenter string // empty for all datacenters
 
-	mu       sync.Mutex
-	nodes    ring
-	suspects map[string]time.Time // by host id, until when
-	turn     int
-	usual    time.Duration // a moving average of the queries that were answered
+	mu             sync.Mutex
+	nodes          nodeList
+	avoidUntil     map[string]time.Time // by host id
+	rotation       int                  // goes up with each query, and picks its first node
+	averageLatency time.Duration        // a moving average over the queries that succeeded
 }
 
-func newPolicy(datacenter string) *policy {
-	return &policy{datacenter: datacenter, suspects: map[string]time.Time{}}
+func newHostPolicy(datacenter string) *hostPolicy {
+	return &hostPolicy{datacenter: datacenter, avoidUntil: map[string]time.Time{}}
 }
 
-func (p *policy) Init(*gocql.Session)                       {}
-func (p *policy) SetPartitioner(string)                     {}
-func (p *policy) KeyspaceChanged(gocql.KeyspaceUpdateEvent) {}
-func (p *policy) HostDown(*gocql.HostInfo)                  {} // the driver skips nodes that are down
-func (p *policy) HostUp(node *gocql.HostInfo)               { p.AddHost(node) }
+func (p *hostPolicy) Init(*gocql.Session)                       {}
+func (p *hostPolicy) SetPartitioner(string)                     {}
+func (p *hostPolicy) KeyspaceChanged(gocql.KeyspaceUpdateEvent) {}
+func (p *hostPolicy) HostDown(*gocql.HostInfo)                  {} // the driver skips nodes that are down
+func (p *hostPolicy) HostUp(node *gocql.HostInfo)               { p.AddHost(node) }
 
-func (p *policy) IsLocal(node *gocql.HostInfo) bool {
+func (p *hostPolicy) IsLocal(node *gocql.HostInfo) bool {
 	return p.datacenter == "" || node.DataCenter() == p.datacenter
 }
 
-func (p *policy) AddHost(node *gocql.HostInfo) {
+// AddHost replaces any node with the same host id, whose address may have changed.
+func (p *hostPolicy) AddHost(node *gocql.HostInfo) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.remove(node)
+	p.removeLocked(node)
 	if p.IsLocal(node) {
 		p.nodes = append(p.nodes, node)
 	}
 }
 
-func (p *policy) RemoveHost(node *gocql.HostInfo) {
+func (p *hostPolicy) RemoveHost(node *gocql.HostInfo) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.remove(node)
+	p.removeLocked(node)
 }
 
-func (p *policy) remove(node *gocql.HostInfo) {
+func (p *hostPolicy) removeLocked(node *gocql.HostInfo) {
 	p.nodes = slices.DeleteFunc(p.nodes, func(other *gocql.HostInfo) bool { return other.HostID() == node.HostID() })
-	delete(p.suspects, node.HostID())
+	delete(p.avoidUntil, node.HostID())
 }
 
-func (p *policy) ring() ring {
+// knownNodes returns the nodes that queries may go to, whether they are up or down.
+func (p *hostPolicy) knownNodes() nodeList {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.Clone(p.nodes)
 }
 
-// Pick goes round the nodes once for each execution that a query may have. If it
-// ran out under a speculative one, gocql would fail the whole query at once with
-// "no hosts available", although the first execution was merely slow.
-func (p *policy) Pick(gocql.ExecutableQuery) gocql.NextHost {
-	order, next := p.order(), 0
-	return func() gocql.SelectedHost {
-		if next++; next > len(order)*(1+maxSpeculations) {
-			return nil
-		}
-		return picked{order[(next-1)%len(order)]}
-	}
-}
-
-// speculation asks no more nodes than are up.
-func (p *policy) speculation() gocql.SpeculativeExecutionPolicy {
-	return &gocql.SimpleSpeculativeExecution{NumAttempts: min(maxSpeculations, max(0, p.nodesUp()-1)), TimeoutDelay: p.speculationDelay()}
-}
-
-// speculationDelay grows when every node is slow. A fixed one would then triple
-// the reads, and keep an overloaded ring from ever recovering.
-func (p *policy) speculationDelay() time.Duration {
+func (p *hostPolicy) nodesUp() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return min(max(8*p.usual, minSpeculationDelay), maxSpeculationDelay)
-}
-
-func (p *policy) nodesUp() (n int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	count := 0
 	for _, node := range p.nodes {
 		if node.IsUp() {
-			n++
+			count++
 		}
 	}
-	return n
+	return count
 }
 
-func (p *policy) order() ring {
+// Pick returns the nodes for one query, one at a time.
+//
+// It repeats the list once for each speculation, since they all draw on it. If a
+// speculation found the list used up, gocql would fail the whole query at once with
+// "no hosts available", although the first attempt was only slow.
+func (p *hostPolicy) Pick(gocql.ExecutableQuery) gocql.NextHost {
+	nodes := p.nodesForNextQuery()
+	maxOffers := len(nodes) * (1 + maxSpeculations)
+	offers := 0
+	return func() gocql.SelectedHost {
+		offer := offers
+		offers++
+		if offer >= maxOffers {
+			return nil
+		}
+		return selectedHost{nodes[offer%len(nodes)]}
+	}
+}
+
+// nodesForNextQuery returns every node, in the order in which to try them.
+func (p *hostPolicy) nodesForNextQuery() nodeList {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.turn++
+	p.rotation++
 	now := time.Now()
-	order := make(ring, 0, len(p.nodes))
-	var last ring
+	healthy := make(nodeList, 0, len(p.nodes))
+	var avoided nodeList
 	for i := range p.nodes {
-		if node := p.nodes[(p.turn+i)%len(p.nodes)]; now.Before(p.suspects[node.HostID()]) {
-			last = append(last, node)
+		node := p.nodes[(p.rotation+i)%len(p.nodes)]
+		if now.Before(p.avoidUntil[node.HostID()]) {
+			avoided = append(avoided, node)
 		} else {
-			order = append(order, node)
+			healthy = append(healthy, node)
 		}
 	}
-	return append(order, last...)
+	return append(healthy, avoided...)
 }
 
-// observe notes how an attempt ended. An error that the node itself sent shows
-// that it is alive. A cancelled attempt counts only if it had run long enough to
-// be overtaken by a speculative one.
-func (p *policy) observe(node *gocql.HostInfo, took time.Duration, err error) {
-	_, answered := errors.AsType[gocql.RequestError](err)
-	if answered || errors.Is(err, context.Canceled) && took < p.speculationDelay() {
+// speculation returns the settings for one read. It asks no more nodes than are up.
+func (p *hostPolicy) speculation() gocql.SpeculativeExecutionPolicy {
+	otherNodesUp := max(0, p.nodesUp()-1)
+	return &gocql.SimpleSpeculativeExecution{NumAttempts: min(maxSpeculations, otherNodesUp), TimeoutDelay: p.speculationDelay()}
+}
+
+// speculationDelay grows when every node is slow. A fixed delay would then triple
+// the reads, and keep an overloaded cluster from ever recovering.
+func (p *hostPolicy) speculationDelay() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return min(max(8*p.averageLatency, minSpeculationDelay), maxSpeculationDelay)
+}
+
+// observe records how one attempt on a node ended.
+func (p *hostPolicy) observe(node *gocql.HostInfo, took time.Duration, err error) {
+	// An error that the node itself sent shows that it is alive.
+	if _, sentByNode := errors.AsType[gocql.RequestError](err); sentByNode {
+		return
+	}
+	// A cancelled attempt counts against the node only if it had run long enough for
+	// a speculation to overtake it.
+	if errors.Is(err, context.Canceled) && took < p.speculationDelay() {
 		return
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if err == nil {
-		p.usual += (took - p.usual) / 32
+		p.averageLatency += (took - p.averageLatency) / 32
 	} else {
-		p.suspects[node.HostID()] = time.Now().Add(suspicion)
+		p.avoidUntil[node.HostID()] = time.Now().Add(avoidFor)
 	}
 }
 
-func (p *policy) ObserveQuery(_ context.Context, q gocql.ObservedQuery) {
+// ObserveQuery implements gocql.QueryObserver.
+func (p *hostPolicy) ObserveQuery(_ context.Context, q gocql.ObservedQuery) {
 	p.observe(q.Host, q.End.Sub(q.Start), q.Err)
 }
 
-func (p *policy) ObserveBatch(_ context.Context, b gocql.ObservedBatch) {
+// ObserveBatch implements gocql.BatchObserver.
+func (p *hostPolicy) ObserveBatch(_ context.Context, b gocql.ObservedBatch) {
 	p.observe(b.Host, b.End.Sub(b.Start), b.Err)
 }
 
-type picked struct{ node *gocql.HostInfo }
+// selectedHost is a node in the form that gocql wants from Pick.
+type selectedHost struct{ node *gocql.HostInfo }
 
-func (p picked) Info() *gocql.HostInfo { return p.node }
-func (p picked) Mark(error)            {}
+func (h selectedHost) Info() *gocql.HostInfo { return h.node }
+func (h selectedHost) Mark(error)            {}

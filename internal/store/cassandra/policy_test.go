@@ -8,8 +8,8 @@ import (
 )
 
 func TestSpeculationWaitsLongerWhileEveryNodeIsSlow(t *testing.T) {
-	p := newPolicy("")
-	for _, c := range []struct{ took, from, to time.Duration }{
+	p := newHostPolicy("")
+	for _, c := range []struct{ took, atLeast, atMost time.Duration }{
 		{2 * time.Millisecond, minSpeculationDelay, minSpeculationDelay},
 		{100 * time.Millisecond, 700 * time.Millisecond, 800 * time.Millisecond},
 		{2 * time.Second, maxSpeculationDelay, maxSpeculationDelay},
@@ -18,7 +18,8 @@ func TestSpeculationWaitsLongerWhileEveryNodeIsSlow(t *testing.T) {
 		for range 300 {
 			p.observe(&gocql.HostInfo{}, c.took, nil)
 		}
-		if got := p.speculation().Delay(); got < c.from || got > c.to {
+		got := p.speculation().Delay()
+		if got < c.atLeast || got > c.atMost {
 			t.Errorf("after queries of %v, it waits %v", c.took, got)
 		}
 	}

@@ -13,70 +13,87 @@ import (
 )
 
 const (
-	// attemptTimeout bounds one try, so that a frozen node leaves time for another.
+	// attemptTimeout bounds one attempt, so that a frozen node leaves time to try another.
 	attemptTimeout = 2500 * time.Millisecond
-	// patience bounds all the tries of a caller that set no deadline.
-	patience = 15 * time.Second
+	// retryTimeout ends the retries even if the caller set no deadline.
+	retryTimeout = 15 * time.Second
+	// maxUnavailable ends them sooner while too few nodes are up. Such an attempt
+	// fails at once, and the nodes will not be back within milliseconds.
+	maxUnavailable = 3
 )
 
-type kind string
+// queryKind labels a query in metrics and errors.
+type queryKind string
 
 const (
-	kindRead        kind = "read"
-	kindWrite       kind = "write"
-	kindTransaction kind = "transaction"
+	kindRead        queryKind = "read"
+	kindWrite       queryKind = "write"
+	kindTransaction queryKind = "transaction"
 )
 
-// statement is CQL with its values. Each one here is safe to repeat.
+// statement is CQL with its values. Every statement in this package is safe to repeat.
 type statement struct {
-	cql    string
-	values []any
-	oneRow bool // it can give no more
+	cql       string
+	values    []any
+	singleRow bool // it returns one row at most, so it needs no paging
 }
 
 func cql(text string, values ...any) statement { return statement{cql: text, values: values} }
 
-// retry repeats attempt, with jitter, while it fails in a way that may pass.
-// gocql's own retry policies cannot tell a transaction from a read.
-func (s *Store) retry(ctx context.Context, k kind, attempt func(context.Context, *session) error) error {
-	giveUp := time.Now().Add(patience)
-	for failure, refusals := 0, 0; ; failure++ {
+// retry calls run until it succeeds, pausing for a random time after each failure
+// that may be temporary. gocql's own retry policies are not used, because they
+// cannot tell a transaction from a read.
+func (s *Store) retry(ctx context.Context, kind queryKind, run func(context.Context, *session) error) error {
+	giveUpAt := time.Now().Add(retryTimeout)
+	timesUnavailable := 0
+	for attempt := 0; ; attempt++ {
 		start := time.Now()
-		bounded, cancel := context.WithTimeout(ctx, attemptTimeout)
-		err := attempt(bounded, s.session.Load())
+		attemptCtx, cancel := context.WithTimeout(ctx, attemptTimeout)
+		err := run(attemptCtx, s.session.Load())
 		cancel()
-		s.latency.WithLabelValues(string(k)).Observe(time.Since(start).Seconds())
+		s.latency.WithLabelValues(string(kind)).Observe(time.Since(start).Seconds())
 		if err == nil || errors.Is(err, store.ErrNotFound) {
 			return err
 		}
-		s.failures.WithLabelValues(string(k)).Inc()
-		// A missing quorum is reported at once, and will not be back in milliseconds.
-		if unavailable(err) {
-			refusals++
+		s.failures.WithLabelValues(string(kind)).Inc()
+		if isUnavailable(err) {
+			timesUnavailable++
 		}
-		if refusals == 3 || permanent(err) || start.After(giveUp) || backoff.Pause(ctx, failure) != nil {
-			return fmt.Errorf("cassandra %s: %w", k, plainRefusal(err))
+
+		giveUp := timesUnavailable == maxUnavailable || isPermanent(err) || start.After(giveUpAt)
+		if !giveUp {
+			giveUp = backoff.Pause(ctx, attempt) != nil // the caller's context ended
+		}
+		if giveUp {
+			return fmt.Errorf("cassandra %s: %w", kind, explainDenied(err))
 		}
 	}
 }
 
-func unavailable(err error) bool {
+// isUnavailable reports whether too few nodes were up to attempt the query.
+func isUnavailable(err error) bool {
 	_, tooFewReplicas := errors.AsType[*gocql.RequestErrUnavailable](err)
 	return tooFewReplicas || errors.Is(err, gocql.ErrNoConnections)
 }
 
-func permanent(err error) bool {
-	e, ok := errors.AsType[gocql.RequestError](err)
-	return ok && (e.Code() == gocql.ErrCodeSyntax || e.Code() == gocql.ErrCodeInvalid || e.Code() == gocql.ErrCodeUnauthorized)
+// isPermanent reports whether a retry would only get the same error.
+func isPermanent(err error) bool {
+	reply, ok := errors.AsType[gocql.RequestError](err)
+	if !ok {
+		return false
+	}
+	code := reply.Code()
+	return code == gocql.ErrCodeSyntax || code == gocql.ErrCodeInvalid || code == gocql.ErrCodeUnauthorized
 }
 
-// read hands scan the result of a query, afresh on each attempt.
+// read runs a query and passes its result to scan. A retry calls scan again, from the first row.
 func (s *Store) read(ctx context.Context, level gocql.Consistency, st statement, scan func(*gocql.Iter) error) error {
 	return s.retry(ctx, kindRead, func(ctx context.Context, session *session) error {
-		// Speculative serial reads would be rival rounds of Paxos.
+		// gocql speculates only on a query marked idempotent. A serial read is not
+		// marked, because its copies would compete with each other as rounds of Paxos.
 		query := session.Query(st.cql, st.values...).WithContext(ctx).Consistency(level).Idempotent(level != serial).
 			SetSpeculativeExecutionPolicy(session.policy.speculation())
-		if st.oneRow {
+		if st.singleRow {
 			query.PageSize(0) // paging costs the server 6% of such a read
 		}
 		iter := query.Iter()
@@ -90,7 +107,7 @@ func (s *Store) read(ctx context.Context, level gocql.Consistency, st statement,
 
 // readRow scans the one row of a query, or returns store.ErrNotFound.
 func (s *Store) readRow(ctx context.Context, level gocql.Consistency, st statement, columns ...any) error {
-	st.oneRow = true
+	st.singleRow = true
 	return s.read(ctx, level, st, func(iter *gocql.Iter) error {
 		if !iter.Scan(columns...) {
 			return store.ErrNotFound
@@ -99,11 +116,12 @@ func (s *Store) readRow(ctx context.Context, level gocql.Consistency, st stateme
 	})
 }
 
-// readAll returns a value for each row of a quorum read.
+// readAll reads at LOCAL_QUORUM, and returns a value for each row. The scan
+// function fills in one value, and returns false when there are no more rows.
 func readAll[T any](ctx context.Context, s *Store, st statement, scan func(*gocql.Iter, *T) bool) ([]T, error) {
 	var values []T
 	err := s.read(ctx, gocql.LocalQuorum, st, func(iter *gocql.Iter) error {
-		values = nil
+		values = nil // drops what a failed attempt had read
 		for {
 			var v T
 			if !scan(iter, &v) {
@@ -115,42 +133,10 @@ func readAll[T any](ctx context.Context, s *Store, st statement, scan func(*gocq
 	return values, err
 }
 
-// serial is the level of a read that first finishes any transaction under way.
-const serial = gocql.Consistency(gocql.Serial)
-
-// transact runs a lightweight transaction until its outcome is known. After a
-// timeout the repeat may lose to the first try, so false does not mean that the
-// write is absent: the caller must look for it in the row.
-func (s *Store) transact(ctx context.Context, st statement) (applied bool, err error) {
-	err = s.retry(ctx, kindTransaction, func(ctx context.Context, session *session) (err error) {
-		applied, err = session.Query(st.cql, st.values...).WithContext(ctx).MapScanCAS(map[string]any{})
-		return err
-	})
-	return applied, err
-}
-
-// confirm reads the row that a transaction lost to. That row is decided, yet may
-// not have reached the local quorum that redirectors read, and nobody may be told
-// of it until it has. The read function reports whether it saw the row.
-func confirm(ctx context.Context, read func(gocql.Consistency) (bool, error)) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	for failure := 0; ; failure++ {
-		if seen, err := read(gocql.LocalQuorum); seen || err != nil && !errors.Is(err, store.ErrNotFound) {
-			return err
-		}
-		if seen, err := read(serial); !seen {
-			return err
-		}
-		if err := backoff.Pause(ctx, failure); err != nil {
-			return fmt.Errorf("confirm a transaction: %w", err)
-		}
-	}
-}
-
-// blob16 is an id or a digest as a blob column.
+// blob16 scans a blob column into a link.ID or a link.Digest.
 type blob16 [16]byte
 
+// UnmarshalCQL implements gocql.Unmarshaler.
 func (b *blob16) UnmarshalCQL(_ gocql.TypeInfo, data []byte) error {
 	if len(data) != len(b) {
 		return fmt.Errorf("an id is stored as %d bytes", len(data))

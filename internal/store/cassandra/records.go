@@ -10,60 +10,62 @@ import (
 	"billet/internal/link"
 )
 
-// shards spreads a set, so that no partition nears the limits on size or tombstones.
-const shards = 16
+// recordShards is the number of partitions over which the records of one kind are
+// spread, so that none nears Cassandra's limits on size or tombstones.
+const recordShards = 16
 
-func shardOf(name string) int { return int(link.DigestOf(name)[0]) % shards }
+func recordShard(name string) int { return int(link.DigestOf(name)[0]) % recordShards }
 
-// Record implements store.Reader.
+// Record implements store.RecordReader.
 func (s *Store) Record(ctx context.Context, kind, name string) (string, error) {
-	return s.record(ctx, gocql.LocalQuorum, kind, name)
+	return s.readRecord(ctx, gocql.LocalQuorum, kind, name)
 }
 
-func (s *Store) record(ctx context.Context, level gocql.Consistency, kind, name string) (body string, err error) {
-	err = s.readRow(ctx, level, cql(`SELECT body FROM records WHERE kind = ? AND shard = ? AND name = ?`, kind, shardOf(name), name), &body)
+func (s *Store) readRecord(ctx context.Context, level gocql.Consistency, kind, name string) (body string, err error) {
+	err = s.readRow(ctx, level, cql(`SELECT body FROM records WHERE kind = ? AND shard = ? AND name = ?`, kind, recordShard(name), name), &body)
 	return body, err
 }
 
-// Records implements store.Reader.
+// Records implements store.RecordReader.
 func (s *Store) Records(ctx context.Context, kind string) ([]string, error) {
-	bodies := make([][]string, shards)
-	var group errgroup.Group
-	group.SetLimit(4)
-	for shard := range shards {
-		group.Go(func() (err error) {
+	bodies := make([][]string, recordShards)
+	var reads errgroup.Group
+	reads.SetLimit(4)
+	for shard := range recordShards {
+		reads.Go(func() (err error) {
 			bodies[shard], err = readAll(ctx, s, cql(`SELECT body FROM records WHERE kind = ? AND shard = ?`, kind, shard),
 				func(iter *gocql.Iter, body *string) bool { return iter.Scan(body) })
 			return err
 		})
 	}
-	err := group.Wait()
+	err := reads.Wait()
 	return slices.Concat(bodies...), err
 }
 
-// AddRecord implements store.Store.
-func (s *Store) AddRecord(ctx context.Context, kind, name, body string) (held string, err error) {
-	applied, err := s.transact(ctx, cql(`INSERT INTO records (kind, shard, name, body) VALUES (?,?,?,?) IF NOT EXISTS`, kind, shardOf(name), name, body))
+// AddRecord implements store.Records.
+func (s *Store) AddRecord(ctx context.Context, kind, name, body string) (stored string, err error) {
+	applied, err := s.transact(ctx, cql(`INSERT INTO records (kind, shard, name, body) VALUES (?,?,?,?) IF NOT EXISTS`, kind, recordShard(name), name, body))
 	if err != nil || applied {
 		return body, err
 	}
-	err = confirm(ctx, func(level gocql.Consistency) (seen bool, err error) {
-		held, err = s.record(ctx, level, kind, name)
+	err = waitForWinner(ctx, func(level gocql.Consistency) (sawWinner bool, err error) {
+		stored, err = s.readRecord(ctx, level, kind, name)
 		return err == nil, err
 	})
-	return held, err
+	return stored, err
 }
 
-// ReplaceRecord implements store.Store.
+// ReplaceRecord implements store.Records.
 func (s *Store) ReplaceRecord(ctx context.Context, kind, name, body string) error {
-	_, err := s.transact(ctx, cql(`UPDATE records SET body = ? WHERE kind = ? AND shard = ? AND name = ? IF EXISTS`, body, kind, shardOf(name), name))
+	_, err := s.transact(ctx, cql(`UPDATE records SET body = ? WHERE kind = ? AND shard = ? AND name = ? IF EXISTS`, body, kind, recordShard(name), name))
 	return err
 }
 
-// DeleteRecord implements store.Store.
+// DeleteRecord implements store.Records.
 func (s *Store) DeleteRecord(ctx context.Context, kind, name string) error {
-	// This condition always holds, so a repeat is committed like the first try.
-	// IF EXISTS would lose to a first try that had yet to reach the local quorum.
-	_, err := s.transact(ctx, cql(`DELETE FROM records WHERE kind = ? AND shard = ? AND name = ? IF body != ''`, kind, shardOf(name), name))
+	// The condition is true even for a missing row, so a retry is applied and
+	// committed like the first attempt. With IF EXISTS, a retry would not be applied,
+	// and could return before the first attempt had reached the local quorum.
+	_, err := s.transact(ctx, cql(`DELETE FROM records WHERE kind = ? AND shard = ? AND name = ? IF body != ''`, kind, recordShard(name), name))
 	return err
 }
