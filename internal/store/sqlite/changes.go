@@ -8,21 +8,22 @@ import (
 	"billet/internal/store"
 )
 
-// PublishNotice implements store.Store.
+// PublishNotice implements store.NoticeWriter.
 func (s *Store) PublishNotice(ctx context.Context, n link.Notice) error {
 	return s.write(ctx, func(tx *transaction) error {
 		now := time.Now()
 		err := tx.Exec(`REPLACE INTO changes (at, id, subject, name, version) VALUES (?,?,?,?,?)`,
 			now.UnixMilli(), n.ID[:], n.Subject, n.Name, n.Version)
-		if err == nil {
-			err = tx.Exec(`DELETE FROM changes WHERE (at, id) IN (SELECT at, id FROM changes WHERE at < ? LIMIT 8)`,
-				now.Add(-store.NoticeLifetime).UnixMilli())
+		if err != nil {
+			return err
 		}
-		return err
+		// Each new notice deletes a few old ones, so the table needs no background job.
+		return tx.Exec(`DELETE FROM changes WHERE (at, id) IN (SELECT at, id FROM changes WHERE at < ? LIMIT 8)`,
+			now.Add(-store.NoticeLifetime).UnixMilli())
 	})
 }
 
-// Notices implements store.Reader.
+// Notices implements store.NoticeReader.
 func (s *Store) Notices(ctx context.Context, from, to time.Time, limit int) ([]link.Notice, error) {
 	rows, err := s.reads.query(ctx, `SELECT at, id, subject, name, version FROM changes
 		WHERE at BETWEEN ? AND ? ORDER BY at, id LIMIT ?`, from.UnixMilli(), to.UnixMilli(), limit)

@@ -10,20 +10,22 @@ import (
 	"billet/internal/store"
 )
 
-// clickChunk bounds the rows in a write, so that creates get their turn during a flush.
-const clickChunk = 500
+// clickRowsPerWrite splits a flush of clicks, so that creates do not wait for all of it.
+const clickRowsPerWrite = 500
 
-// execEach runs one statement for each row.
-func execEach[T any](tx *transaction, statement string, rows []T, values func(T) []any) (err error) {
-	for i := 0; i < len(rows) && err == nil; i++ {
-		err = tx.Exec(statement, values(rows[i])...)
+// execEach runs a statement once for each row, and stops at the first error.
+func execEach[T any](tx *transaction, statement string, rows []T, valuesOf func(T) []any) error {
+	for _, row := range rows {
+		if err := tx.Exec(statement, valuesOf(row)...); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // PutClicks implements store.ClickWriter.
 func (s *Store) PutClicks(ctx context.Context, rows []link.ClickRow) error {
-	for chunk := range slices.Chunk(rows, clickChunk) {
+	for chunk := range slices.Chunk(rows, clickRowsPerWrite) {
 		err := s.write(ctx, func(tx *transaction) error {
 			return execEach(tx, `INSERT INTO click_rows (day, link_id, writer, clicks, bots, detail) VALUES (?,?,?,?,?,?)
 				ON CONFLICT DO UPDATE SET clicks = excluded.clicks, bots = excluded.bots, detail = excluded.detail
@@ -49,7 +51,8 @@ func (s *Store) PutOverviewRows(ctx context.Context, rows []link.OverviewRow) er
 
 // OpenDays implements store.Clicks.
 func (s *Store) OpenDays(ctx context.Context) ([]link.Day, error) {
-	// This seeks from day to day, where DISTINCT could read every row.
+	// The recursive query jumps through the primary key from one day to the next.
+	// SELECT DISTINCT could read every row.
 	rows, err := s.reads.query(ctx, `WITH RECURSIVE days (day) AS (
 			SELECT min(day) FROM click_rows
 			UNION ALL SELECT (SELECT min(day) FROM click_rows WHERE day > days.day) FROM days WHERE day IS NOT NULL)
@@ -62,12 +65,12 @@ func (s *Store) OpenDays(ctx context.Context) ([]link.Day, error) {
 
 // ClickRows implements store.Clicks.
 func (s *Store) ClickRows(ctx context.Context, id link.ID, days []link.Day, withDetail bool) ([]link.ClickRow, error) {
-	list, err := json.Marshal(days)
+	daysJSON, err := json.Marshal(days)
 	if err != nil {
 		return nil, err
 	}
 	return s.clickRows(ctx, `SELECT day, link_id, writer, clicks, bots, iif(?, detail, NULL) FROM click_rows
-		WHERE day IN (SELECT value FROM json_each(?)) AND link_id = ?`, withDetail, string(list), id[:])
+		WHERE day IN (SELECT value FROM json_each(?)) AND link_id = ?`, withDetail, string(daysJSON), id[:])
 }
 
 func (s *Store) clickRows(ctx context.Context, query string, values ...any) ([]link.ClickRow, error) {
@@ -88,14 +91,13 @@ func (s *Store) EachClickedLink(ctx context.Context, day link.Day, visit func([]
 	})
 }
 
-// CloseDay implements store.Clicks. It also drops the boards that are past keeping.
+// CloseDay implements store.Clicks. It also deletes the overview rows that are too old to keep.
 func (s *Store) CloseDay(ctx context.Context, day link.Day) error {
 	return s.write(ctx, func(tx *transaction) error {
-		err := tx.Exec(`DELETE FROM click_rows WHERE day = ?`, day)
-		if err == nil {
-			err = tx.Exec(`DELETE FROM click_boards WHERE day < ?`, day-store.OverviewDays)
+		if err := tx.Exec(`DELETE FROM click_rows WHERE day = ?`, day); err != nil {
+			return err
 		}
-		return err
+		return tx.Exec(`DELETE FROM click_boards WHERE day < ?`, day-store.OverviewDays)
 	})
 }
 
@@ -106,8 +108,8 @@ func (s *Store) Sums(ctx context.Context, id link.ID, period link.Period, from, 
 	if err != nil {
 		return nil, err
 	}
-	return collect(rows, func(c *link.ClickSum) error {
-		return rows.Scan(&c.Period, &c.Start, &c.Through, &c.Clicks, &c.Bots, &c.Detail)
+	return collect(rows, func(sum *link.ClickSum) error {
+		return rows.Scan(&sum.Period, &sum.Start, &sum.Through, &sum.Clicks, &sum.Bots, &sum.Detail)
 	})
 }
 
@@ -117,8 +119,8 @@ func (s *Store) PutSums(ctx context.Context, id link.ID, sums []link.ClickSum) e
 		return execEach(tx, `INSERT INTO click_sums (link_id, period, start, through, clicks, bots, detail) VALUES (?,?,?,?,?,?,?)
 			ON CONFLICT DO UPDATE SET through = excluded.through, clicks = excluded.clicks, bots = excluded.bots, detail = excluded.detail
 			WHERE excluded.through > through`,
-			sums, func(c link.ClickSum) []any {
-				return []any{id[:], c.Period, c.Start, c.Through, c.Clicks, c.Bots, c.Detail}
+			sums, func(sum link.ClickSum) []any {
+				return []any{id[:], sum.Period, sum.Start, sum.Through, sum.Clicks, sum.Bots, sum.Detail}
 			})
 	})
 }
@@ -126,8 +128,10 @@ func (s *Store) PutSums(ctx context.Context, id link.ID, sums []link.ClickSum) e
 // EraseClicks implements store.Clicks.
 func (s *Store) EraseClicks(ctx context.Context, id link.ID, days []link.Day) error {
 	return s.write(ctx, func(tx *transaction) error {
-		return errors.Join(tx.Exec(`DELETE FROM click_sums WHERE link_id = ?`, id[:]),
-			execEach(tx, `DELETE FROM click_rows WHERE day = ? AND link_id = ?`, days, func(day link.Day) []any { return []any{day, id[:]} }))
+		sumsErr := tx.Exec(`DELETE FROM click_sums WHERE link_id = ?`, id[:])
+		rowsErr := execEach(tx, `DELETE FROM click_rows WHERE day = ? AND link_id = ?`,
+			days, func(day link.Day) []any { return []any{day, id[:]} })
+		return errors.Join(sumsErr, rowsErr)
 	})
 }
 

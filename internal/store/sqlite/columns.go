@@ -8,8 +8,9 @@ import (
 	"billet/internal/link"
 )
 
-// These types scan columns that database/sql cannot convert by itself.
+// The types here are sql.Scanners, for columns that database/sql cannot convert by itself.
 
+// millis is a time that is stored as Unix milliseconds, with 0 for the zero time.
 type millis time.Time
 
 func (m *millis) Scan(column any) error {
@@ -21,6 +22,7 @@ func (m *millis) Scan(column any) error {
 	return nil
 }
 
+// blob16 is a link.ID or a link.Digest.
 type blob16 [16]byte
 
 func (b *blob16) Scan(column any) error {
@@ -32,6 +34,7 @@ func (b *blob16) Scan(column any) error {
 	return nil
 }
 
+// jsonList is a list that is stored as JSON text.
 type jsonList []string
 
 func (l *jsonList) Scan(column any) error {

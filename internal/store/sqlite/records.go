@@ -4,13 +4,13 @@ import (
 	"context"
 )
 
-// Record implements store.Reader.
+// Record implements store.RecordReader.
 func (s *Store) Record(ctx context.Context, kind, name string) (body string, err error) {
-	err = s.reads.row(ctx, `SELECT body FROM records WHERE kind = ? AND name = ?`, kind, name)(&body)
-	return body, notFound(err)
+	err = s.reads.queryRow(ctx, `SELECT body FROM records WHERE kind = ? AND name = ?`, kind, name).Scan(&body)
+	return body, translateNoRows(err)
 }
 
-// Records implements store.Reader.
+// Records implements store.RecordReader.
 func (s *Store) Records(ctx context.Context, kind string) ([]string, error) {
 	rows, err := s.reads.query(ctx, `SELECT body FROM records WHERE kind = ?`, kind)
 	if err != nil {
@@ -19,23 +19,24 @@ func (s *Store) Records(ctx context.Context, kind string) ([]string, error) {
 	return collect(rows, func(body *string) error { return rows.Scan(body) })
 }
 
-// AddRecord implements store.Store.
-func (s *Store) AddRecord(ctx context.Context, kind, name, body string) (held string, err error) {
+// AddRecord implements store.Records.
+func (s *Store) AddRecord(ctx context.Context, kind, name, body string) (stored string, err error) {
 	err = s.write(ctx, func(tx *transaction) error {
-		return tx.Row(`INSERT INTO records (kind, name, body) VALUES (?,?,?)
-			ON CONFLICT DO UPDATE SET body = body RETURNING body`, kind, name, body)(&held)
+		// The update changes nothing. It is there so that RETURNING gives an existing row too.
+		return tx.QueryRow(`INSERT INTO records (kind, name, body) VALUES (?,?,?)
+			ON CONFLICT DO UPDATE SET body = body RETURNING body`, kind, name, body).Scan(&stored)
 	})
-	return held, err
+	return stored, err
 }
 
-// ReplaceRecord implements store.Store.
+// ReplaceRecord implements store.Records.
 func (s *Store) ReplaceRecord(ctx context.Context, kind, name, body string) error {
 	return s.write(ctx, func(tx *transaction) error {
 		return tx.Exec(`UPDATE records SET body = ? WHERE kind = ? AND name = ?`, body, kind, name)
 	})
 }
 
-// DeleteRecord implements store.Store.
+// DeleteRecord implements store.Records.
 func (s *Store) DeleteRecord(ctx context.Context, kind, name string) error {
 	return s.write(ctx, func(tx *transaction) error {
 		return tx.Exec(`DELETE FROM records WHERE kind = ? AND name = ?`, kind, name)

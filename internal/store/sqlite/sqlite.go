@@ -1,4 +1,9 @@
-// Package sqlite owns the embedded store and its ticket sequence.
+// Package sqlite owns the store that "billet serve" uses: one SQLite file, which
+// also holds the ticket counter that new keys are made from.
+//
+// Reads run on a pool of read-only connections. All writes go through one goroutine,
+// which commits those that are waiting in one transaction (see write.go). The tables
+// are defined in schema/sqlite.
 package sqlite
 
 import (
@@ -14,18 +19,34 @@ import (
 	_ "modernc.org/sqlite" // the database/sql driver
 
 	"billet/internal/link"
-	"billet/internal/store"
 	"billet/schema"
+)
+
+const (
+	// Every connection waits up to 10 seconds for a lock that another process holds.
+	sharedPragmas = "?_pragma=busy_timeout(10000)"
+	readerPragmas = "&_pragma=query_only(1)"
+	writerPragmas = "&_pragma=journal_mode(WAL)" +
+		// A commit is on disk before it returns.
+		"&_pragma=synchronous(FULL)" +
+		// The page cache is 32 MiB.
+		"&_pragma=cache_size(-32768)" +
+		// What a purge erases must not linger in the file's free pages.
+		"&_pragma=secure_delete(ON)" +
+		// A write-ahead log of 64 MB, rather than 4, halves the bytes that a run of creates writes.
+		"&_pragma=wal_autocheckpoint(16000)"
 )
 
 // Store is a store.Store in one file.
 type Store struct {
-	readers *sql.DB
-	reads   statements
-	writer  *sql.DB
-	conn    *sql.Conn // the writer's only one
-	tx      transaction
-	writes  chan write
+	readPool *sql.DB
+	reads    statementCache // on readPool
+
+	writePool *sql.DB
+	writeConn *sql.Conn   // the only connection of writePool
+	tx        transaction // on writeConn; only commitWrites uses it
+	writes    chan pendingWrite
+
 	closing chan struct{}
 	stopped sync.WaitGroup
 }
@@ -36,23 +57,25 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	dsn := (&url.URL{Scheme: "file", Path: path}).String() + "?_pragma=busy_timeout(10000)"
-	s := &Store{writes: make(chan write), closing: make(chan struct{})}
-	// secure_delete keeps what a purge erased from lingering in the file. A log of
-	// 64 MB, rather than 4, halves the bytes that a run of creates writes.
-	if s.writer, err = sql.Open("sqlite", dsn+"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=cache_size(-32768)&_pragma=secure_delete(ON)&_pragma=wal_autocheckpoint(16000)"); err != nil {
+	dsn := (&url.URL{Scheme: "file", Path: path}).String() + sharedPragmas
+	s := &Store{writes: make(chan pendingWrite), closing: make(chan struct{})}
+	s.writePool, err = sql.Open("sqlite", dsn+writerPragmas)
+	if err != nil {
 		return nil, err
 	}
-	if s.readers, err = sql.Open("sqlite", dsn+"&_pragma=query_only(1)"); err != nil {
-		return nil, errors.Join(err, s.writer.Close())
+	s.readPool, err = sql.Open("sqlite", dsn+readerPragmas)
+	if err != nil {
+		return nil, errors.Join(err, s.writePool.Close())
 	}
-	if s.conn, err = s.writer.Conn(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), s.readers.Close(), s.writer.Close())
+	s.writeConn, err = s.writePool.Conn(ctx)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), s.readPool.Close(), s.writePool.Close())
 	}
-	s.reads.on, s.tx.on = s.readers, s.conn
+	s.reads.db = s.readPool
+	s.tx.db = s.writeConn
 	readers := max(4, runtime.GOMAXPROCS(0))
-	s.readers.SetMaxOpenConns(readers)
-	s.readers.SetMaxIdleConns(readers)
+	s.readPool.SetMaxOpenConns(readers)
+	s.readPool.SetMaxIdleConns(readers)
 	s.stopped.Go(s.commitWrites)
 	if err := s.write(ctx, migrate); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), s.Close())
@@ -64,44 +87,26 @@ func Open(ctx context.Context, path string) (*Store, error) {
 func (s *Store) Close() error {
 	close(s.closing)
 	s.stopped.Wait()
-	return errors.Join(s.reads.close(), s.readers.Close(), s.tx.close(), s.conn.Close(), s.writer.Close())
+	return errors.Join(s.reads.close(), s.readPool.Close(), s.tx.close(), s.writeConn.Close(), s.writePool.Close())
 }
 
+// migrate applies the migrations that the file lacks. It refuses a file that a newer Billet has migrated.
 func migrate(tx *transaction) error {
 	var version int
-	if err := tx.Row("PRAGMA user_version")(&version); err != nil {
+	if err := tx.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
 		return err
 	}
-	if known := schema.SQLite.Version(); version > known {
+	known := schema.SQLite.Version()
+	if version > known {
 		return link.Misconfigured("the data is at schema version %d and this billet knows only %d, so run a newer billet", version, known)
 	}
-	for _, m := range schema.SQLite.After(version) {
-		for _, statement := range append(m.Statements, fmt.Sprintf("PRAGMA user_version = %d", m.Version)) {
+	for _, migration := range schema.SQLite.After(version) {
+		recordVersion := fmt.Sprintf("PRAGMA user_version = %d", migration.Version)
+		for _, statement := range append(migration.Statements, recordVersion) {
 			if err := tx.Exec(statement); err != nil {
-				return fmt.Errorf("migration %d: %w", m.Version, err)
+				return fmt.Errorf("migration %d: %w", migration.Version, err)
 			}
 		}
 	}
 	return nil
-}
-
-// collect reads the rows of a query, one value each.
-func collect[T any](rows *sql.Rows, scan func(*T) error) ([]T, error) {
-	defer rows.Close()
-	var values []T
-	for rows.Next() {
-		var v T
-		if err := scan(&v); err != nil {
-			return nil, err
-		}
-		values = append(values, v)
-	}
-	return values, rows.Err()
-}
-
-func notFound(err error) error {
-	if errors.Is(err, sql.ErrNoRows) {
-		return store.ErrNotFound
-	}
-	return err
 }

@@ -1,17 +1,21 @@
 package sqlite_test
 
 import (
+	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 	"golang.org/x/sync/errgroup"
 
+	"billet/internal/link"
 	"billet/internal/store/sqlite"
 	"billet/internal/store/storetest"
 	"billet/schema"
@@ -67,37 +71,78 @@ func TestTicketsDrawnAtOnceAreDistinctAndNoneIsWasted(t *testing.T) {
 	}
 }
 
-func TestALinkOfSchemaVersion1Opens(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "billet.db")
+// execSQL changes a database file behind the store's back, as another version of Billet would.
+func execSQL(t *testing.T, path, statements string, values ...any) {
+	t.Helper()
 	db, err := sql.Open("sqlite", path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = db.Exec(strings.Join(schema.SQLite.After(0)[0].Statements, ";") + `; PRAGMA user_version = 1;
-		INSERT INTO links VALUES ('', 'old', x'01000000000000000000000000000000', 3, zeroblob(16), zeroblob(16),
-			'https://example.com/', '', 'null', 301, 0, 0, 0, 1, '', 0, 'shop', '', 1000, 0)`)
+	_, err = db.Exec(statements, values...)
 	if err := errors.Join(err, db.Close()); err != nil {
 		t.Fatal(err)
 	}
+}
+
+func open(t *testing.T, path string) *sqlite.Store {
+	t.Helper()
 	s, err := sqlite.Open(t.Context(), path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _ = s.Close() }()
-	storetest.HasFirstLink(t, s)
+	t.Cleanup(func() { _ = s.Close() })
+	return s
+}
+
+func TestALinkOfSchemaVersion1Opens(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "billet.db")
+	execSQL(t, path, strings.Join(schema.SQLite.After(0)[0].Statements, ";")+`; PRAGMA user_version = 1;
+		INSERT INTO links VALUES ('', 'old', x'01000000000000000000000000000000', 3, zeroblob(16), zeroblob(16),
+			'https://example.com/', '', 'null', 301, 0, 0, 0, 1, '', 0, 'shop', '', 1000, 0)`)
+	storetest.HasFirstLink(t, open(t, path))
 }
 
 func TestDataFromANewerBilletIsRefused(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "billet.db")
-	db, err := sql.Open("sqlite", path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, err = db.Exec("PRAGMA user_version = 99")
-	if err := errors.Join(err, db.Close()); err != nil {
-		t.Fatal(err)
-	}
+	execSQL(t, path, "PRAGMA user_version = 99")
 	if _, err := sqlite.Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), "schema version 99") {
 		t.Errorf("got %v, want a refusal that names the version", err)
 	}
+}
+
+func TestALinkWithAnUnknownOptionIsMarkedAndCannotBeWrittenBack(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "billet.db")
+	s := open(t, path)
+	want := storetest.NewLink()
+	if _, err := s.PutLink(t.Context(), want); err != nil {
+		t.Fatal(err)
+	}
+	options := fmt.Sprintf(`{"version":1,"link":"%x","options":{"added_by_a_newer_version":true}}`, want.ID[:])
+	execSQL(t, path, "UPDATE links SET options = ?", options)
+	want.UnknownOptions = true
+
+	checkReads := func(when string) {
+		t.Helper()
+		for name, read := range map[string]func(context.Context, link.Ref) (link.Link, error){
+			"Link": s.Link, "LinkForRedirect": s.LinkForRedirect, "LinkFromAnyReplica": s.LinkFromAnyReplica,
+		} {
+			got, err := read(t.Context(), want.Ref)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if diff := cmp.Diff(want, got); diff != "" {
+				t.Errorf("%s %s (-want +got)\n%s", name, when, diff)
+			}
+		}
+	}
+	checkReads("before the edit")
+
+	edited := want
+	edited.Version++
+	edited.Title = "edited"
+	_, err := s.PutLink(t.Context(), edited)
+	if refusal, ok := errors.AsType[*link.Error](err); !ok || refusal.Code != link.Unavailable {
+		t.Errorf("writing it back gave %v, want a refusal with the code Unavailable", err)
+	}
+	checkReads("after the refused edit")
 }

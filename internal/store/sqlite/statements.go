@@ -5,90 +5,92 @@ import (
 	"database/sql"
 	"errors"
 	"sync"
+
+	"billet/internal/store"
 )
 
-// statements runs queries, and compiles each text only once: compiling costs
-// SQLite more than most of them do. There are few texts, so all are kept.
-type statements struct {
-	on interface {
-		PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
-	}
-	prepared sync.Map // from a text to its *sql.Stmt
+// statementCache runs queries as prepared statements, because compiling a query
+// costs SQLite more than running most of these does. There are few distinct
+// queries, so none is ever evicted.
+type statementCache struct {
+	db       preparer
+	prepared sync.Map // from a query's text to its *sql.Stmt
 }
 
-func (s *statements) prepare(ctx context.Context, query string) (*sql.Stmt, error) {
-	if held, ok := s.prepared.Load(query); ok {
-		return held.(*sql.Stmt), nil
+// preparer is a *sql.DB or a *sql.Conn.
+type preparer interface {
+	PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
+}
+
+func (c *statementCache) prepare(ctx context.Context, query string) (*sql.Stmt, error) {
+	if cached, ok := c.prepared.Load(query); ok {
+		return cached.(*sql.Stmt), nil
 	}
-	fresh, err := s.on.PrepareContext(ctx, query)
+	statement, err := c.db.PrepareContext(ctx, query)
 	if err != nil {
 		return nil, err
 	}
-	held, lost := s.prepared.LoadOrStore(query, fresh)
-	if lost {
-		err = fresh.Close()
+	if cached, ok := c.prepared.LoadOrStore(query, statement); ok {
+		// Another goroutine prepared the same query meanwhile.
+		return cached.(*sql.Stmt), statement.Close()
 	}
-	return held.(*sql.Stmt), err
+	return statement, nil
 }
 
-func (s *statements) close() (err error) {
-	for _, held := range s.prepared.Range {
-		err = errors.Join(err, held.(*sql.Stmt).Close())
+func (c *statementCache) close() (err error) {
+	for _, cached := range c.prepared.Range {
+		err = errors.Join(err, cached.(*sql.Stmt).Close())
 	}
 	return err
 }
 
-func (s *statements) query(ctx context.Context, query string, values ...any) (*sql.Rows, error) {
-	prepared, err := s.prepare(ctx, query)
+func (c *statementCache) query(ctx context.Context, query string, values ...any) (*sql.Rows, error) {
+	statement, err := c.prepare(ctx, query)
 	if err != nil {
 		return nil, err
 	}
-	return prepared.QueryContext(ctx, values...)
+	return statement.QueryContext(ctx, values...)
 }
 
-// scanner reads one row into its columns.
-type scanner func(columns ...any) error
-
-// row is for a look-up by key, which is over sooner than a goroutine could be
-// started to watch ctx.
-func (s *statements) row(ctx context.Context, query string, values ...any) scanner {
-	prepared, err := s.prepare(ctx, query)
-	if err = errors.Join(err, ctx.Err()); err != nil {
-		return func(...any) error { return err }
+// queryRow is for a look-up by key. It checks ctx only before it starts, because
+// the look-up takes less time than starting a goroutine to watch ctx would.
+func (c *statementCache) queryRow(ctx context.Context, query string, values ...any) scanner {
+	statement, prepareErr := c.prepare(ctx, query)
+	if err := errors.Join(prepareErr, ctx.Err()); err != nil {
+		return failedRow{err}
 	}
-	return prepared.QueryRowContext(context.WithoutCancel(ctx), values...).Scan
+	return statement.QueryRowContext(context.WithoutCancel(ctx), values...)
 }
 
-// transaction is the writing connection while it is in one. Its writes share a
-// commit, so no caller's context may cut it short.
-type transaction struct {
-	statements
-	tickets counter
+// scanner is one row of a result, such as a *sql.Row or the current row of a *sql.Rows.
+type scanner interface {
+	Scan(columns ...any) error
 }
 
-func (tx *transaction) Exec(query string, values ...any) error {
-	_, err := tx.run(query, values)
+// failedRow is the scanner of a query that could not start. Like a *sql.Row, it
+// returns the error from Scan.
+type failedRow struct{ err error }
+
+func (r failedRow) Scan(...any) error { return r.err }
+
+// collect returns a value for each row, filled in by scan, and closes rows.
+func collect[T any](rows *sql.Rows, scan func(*T) error) ([]T, error) {
+	defer rows.Close()
+	var values []T
+	for rows.Next() {
+		var v T
+		if err := scan(&v); err != nil {
+			return nil, err
+		}
+		values = append(values, v)
+	}
+	return values, rows.Err()
+}
+
+// translateNoRows turns sql.ErrNoRows into store.ErrNotFound.
+func translateNoRows(err error) error {
+	if errors.Is(err, sql.ErrNoRows) {
+		return store.ErrNotFound
+	}
 	return err
-}
-
-func (tx *transaction) run(query string, values []any) (sql.Result, error) {
-	prepared, err := tx.prepare(context.Background(), query)
-	if err != nil {
-		return nil, err
-	}
-	return prepared.Exec(values...)
-}
-
-func (tx *transaction) Row(query string, values ...any) scanner {
-	return tx.row(context.Background(), query, values...)
-}
-
-// Insert is Exec, and says whether a row was added.
-func (tx *transaction) Insert(query string, values ...any) (added bool, err error) {
-	result, err := tx.run(query, values)
-	if err != nil {
-		return false, err
-	}
-	rows, err := result.RowsAffected()
-	return rows > 0, err
 }

@@ -2,25 +2,31 @@ package sqlite
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 )
 
-// maxGroup bounds how long a write waits for the others in its transaction.
+// maxGroup is the most writes that share one transaction. It bounds how long a
+// write waits for the others.
 const maxGroup = 1024
 
-// Writers implements store.Store: one group commits while the next gathers.
+// Writers implements store.Store. It is enough for one full group to commit while
+// the next one queues.
 func (s *Store) Writers() int { return 2 * maxGroup }
 
-type write struct {
+// pendingWrite is a call of Store.write that waits for its commit.
+type pendingWrite struct {
 	apply func(*transaction) error
 	done  chan error
 }
 
-// write runs apply in a transaction, and returns once that is on disk. SQLite
-// has one writer and pays an fsync for each commit, so the writes that wait
-// share one. They also share a failure, so apply fails only if SQLite does.
+// write runs apply in a transaction, and returns once that is on disk.
+//
+// SQLite has one writer and pays an fsync for each commit, so all the writes that
+// are waiting share one transaction (a group commit). If one of them fails, they
+// all do. So apply must return an error only when SQLite itself fails.
 func (s *Store) write(ctx context.Context, apply func(*transaction) error) error {
-	w := write{apply, make(chan error, 1)}
+	w := pendingWrite{apply: apply, done: make(chan error, 1)}
 	select {
 	case s.writes <- w:
 		return <-w.done
@@ -31,6 +37,7 @@ func (s *Store) write(ctx context.Context, apply func(*transaction) error) error
 	}
 }
 
+// commitWrites is the goroutine that does all writing, until the store closes.
 func (s *Store) commitWrites() {
 	for {
 		select {
@@ -45,33 +52,81 @@ func (s *Store) commitWrites() {
 	}
 }
 
-func (s *Store) commitGroup(first write) ([]write, error) {
-	group := []write{first}
+// commitGroup runs first in a transaction, along with the writes that are waiting
+// or that arrive meanwhile. It returns all of them, and the outcome that they share.
+func (s *Store) commitGroup(first pendingWrite) ([]pendingWrite, error) {
 	if err := s.tx.Exec("BEGIN IMMEDIATE"); err != nil {
-		return group, err
+		return []pendingWrite{first}, err
 	}
-	s.tx.tickets = counter{}
-	// Some errors roll back by themselves, and then this fails.
-	rollBack := func() { _ = s.tx.Exec("ROLLBACK") }
-	for i := 0; i < len(group); i++ {
-		if err := group[i].apply(&s.tx); err != nil {
-			rollBack()
-			return group, err
-		}
-		if len(group) < maxGroup {
-			select {
-			case w := <-s.writes:
-				group = append(group, w)
-			default:
-			}
-		}
+	s.tx.tickets = ticketCounter{}
+	group, err := s.applyGroup(first)
+	if err == nil {
+		err = s.tx.tickets.save(&s.tx)
 	}
-	err := s.tx.tickets.save(&s.tx)
 	if err == nil {
 		err = s.tx.Exec("COMMIT")
 	}
 	if err != nil {
-		rollBack()
+		// After some errors SQLite has already rolled back, and then this fails.
+		_ = s.tx.Exec("ROLLBACK")
 	}
 	return group, err
+}
+
+// applyGroup applies first and then each waiting write, until one fails, the group
+// is full or none is waiting. It returns every write that it took.
+func (s *Store) applyGroup(first pendingWrite) ([]pendingWrite, error) {
+	var group []pendingWrite
+	next := first
+	for {
+		group = append(group, next)
+		if err := next.apply(&s.tx); err != nil {
+			return group, err
+		}
+		if len(group) == maxGroup {
+			return group, nil
+		}
+		select {
+		case next = <-s.writes:
+		default:
+			return group, nil
+		}
+	}
+}
+
+// transaction runs statements on the writing connection, between BEGIN and COMMIT.
+// Its methods take no context: many callers share the transaction, so no one
+// caller's cancellation may interrupt it.
+type transaction struct {
+	statementCache
+	tickets ticketCounter
+}
+
+// Exec runs a statement that returns no rows.
+func (tx *transaction) Exec(query string, values ...any) error {
+	_, err := tx.exec(query, values)
+	return err
+}
+
+// Insert is like Exec, and reports whether a row was added.
+func (tx *transaction) Insert(query string, values ...any) (added bool, err error) {
+	result, err := tx.exec(query, values)
+	if err != nil {
+		return false, err
+	}
+	rows, err := result.RowsAffected()
+	return rows > 0, err
+}
+
+// QueryRow runs a statement that returns one row at most.
+func (tx *transaction) QueryRow(query string, values ...any) scanner {
+	return tx.queryRow(context.Background(), query, values...)
+}
+
+func (tx *transaction) exec(query string, values []any) (sql.Result, error) {
+	statement, err := tx.prepare(context.Background(), query)
+	if err != nil {
+		return nil, err
+	}
+	return statement.Exec(values...)
 }

@@ -1,0 +1,70 @@
+package sqlite
+
+import (
+	"context"
+	"time"
+
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+const (
+	// An expired claim may still be in the table, so the query leaves it out.
+	selectClaim = `SELECT version, request, key, link_id, settled, expires_at FROM claims
+		WHERE name = ? AND (expires_at = 0 OR expires_at > ?)`
+	intoClaims   = ` INTO claims (name, version, request, key, link_id, settled, expires_at) VALUES (?,?,?,?,?,?,?)`
+	insertClaim  = `INSERT` + intoClaims + ` ON CONFLICT DO NOTHING`
+	replaceClaim = `REPLACE` + intoClaims
+)
+
+// Claim implements store.Claims.
+func (s *Store) Claim(ctx context.Context, name link.Digest) (link.Claim, error) {
+	return scanClaim(name, s.reads.queryRow(ctx, selectClaim, name[:], time.Now().UnixMilli()))
+}
+
+func scanClaim(name link.Digest, row scanner) (link.Claim, error) {
+	c := link.Claim{Name: name}
+	err := row.Scan(&c.Version, (*blob16)(&c.RequestDigest), &c.Key, (*blob16)(&c.LinkID), &c.Settled, (*millis)(&c.ExpiresAt))
+	if err != nil {
+		return link.Claim{}, translateNoRows(err)
+	}
+	return c, nil
+}
+
+// PutClaim implements store.Claims.
+func (s *Store) PutClaim(ctx context.Context, c link.Claim) (stored link.Claim, err error) {
+	values := []any{c.Name[:], c.Version, c.RequestDigest[:], c.Key, c.LinkID[:], c.Settled, link.Millis(c.ExpiresAt)}
+	err = s.write(ctx, func(tx *transaction) (err error) {
+		stored, err = compareAndSetClaim(tx, c, values)
+		return err
+	})
+	if err == nil && stored.Version == 0 {
+		return stored, store.ErrNotFound
+	}
+	return stored, err
+}
+
+// compareAndSetClaim is like compareAndSetLink, for a claim.
+func compareAndSetClaim(tx *transaction, c link.Claim, values []any) (link.Claim, error) {
+	expires := !c.ExpiresAt.IsZero()
+	if c.Version == 1 && !expires {
+		added, err := tx.Insert(insertClaim, values...)
+		if err != nil || added {
+			return c, err
+		}
+	}
+	now := time.Now().UnixMilli()
+	current, err := store.ZeroIfNotFound(scanClaim(c.Name, tx.QueryRow(selectClaim, c.Name[:], now)))
+	if err != nil || current.Version != c.Version-1 {
+		return current, err
+	}
+	if err := tx.Exec(replaceClaim, values...); err != nil {
+		return c, err
+	}
+	if !expires {
+		return c, nil
+	}
+	// Each claim that will expire deletes a few that have, so the table needs no background job.
+	return c, tx.Exec(`DELETE FROM claims WHERE name IN
+				(SELECT name FROM claims WHERE expires_at > 0 AND expires_at <= ? LIMIT 8)`, now)
+}
