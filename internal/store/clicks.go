@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 
 	"golang.org/x/sync/errgroup"
@@ -9,76 +8,94 @@ import (
 	"billet/internal/link"
 )
 
-// OverviewDays is the least number of days for which a OverviewRow is kept.
+// OverviewDays is the least number of days for which an OverviewRow is kept.
 const OverviewDays = 40
 
-// ClickWriter is what a redirector needs in order to count. Of two writes to a
-// row, the one with more visits stays, in whichever order they arrive.
+// ClickWriter is what a redirector needs in order to store the clicks that it
+// counted. If a row is written twice, the write with more visits is kept, in
+// whichever order the two arrive.
 type ClickWriter interface {
-	// PutClicks writes the rows, and opens their days.
+	// PutClicks writes the rows. Their days are then listed by OpenDays.
 	PutClicks(ctx context.Context, rows []link.ClickRow) error
+
+	// PutOverviewRows writes the totals and top links of owners and of the site.
 	PutOverviewRows(ctx context.Context, rows []link.OverviewRow) error
 }
 
-// Clicks is what reading and summing clicks needs.
+// Clicks is what a creator needs in order to read clicks and to sum them.
+//
+// A day is open while it has ClickRows, which redirectors write. Creators later
+// add those rows to each link's ClickSums, and close the day.
 type Clicks interface {
 	ClickWriter
 
-	// OpenDays lists the days that have writers' rows, oldest first.
+	// OpenDays lists the open days, oldest first.
 	OpenDays(ctx context.Context) ([]link.Day, error)
 
-	// ClickRows returns a link's rows of some open days, in no order.
+	// ClickRows returns a link's rows for the given open days, in no order.
 	ClickRows(ctx context.Context, id link.ID, days []link.Day, withDetail bool) ([]link.ClickRow, error)
 
-	// EachClickedLink calls visit, perhaps concurrently, with all the rows of
-	// each link in a day. It holds only a bounded number of them at once.
+	// EachClickedLink calls visit once for each link that has rows in a day, with
+	// all of that link's rows. Calls may be concurrent. The number of rows in
+	// memory is bounded.
 	EachClickedLink(ctx context.Context, day link.Day, visit func([]link.ClickRow) error) error
 
 	// CloseDay removes a day's rows.
 	CloseDay(ctx context.Context, day link.Day) error
 
-	// Sums returns a link's sums of one kind that start from one day to another, in order.
+	// Sums returns a link's sums of one period with from <= Start <= to, oldest first.
 	Sums(ctx context.Context, id link.ID, period link.Period, from, to link.Day) ([]link.ClickSum, error)
 
-	// PutSums writes all of the sums or none. Of two writes to a sum, the one
-	// with the later Through stays.
+	// PutSums writes all of the sums or none. If a sum is written twice, the write
+	// with the later Through is kept.
 	PutSums(ctx context.Context, id link.ID, sums []link.ClickSum) error
 
-	// EraseClicks removes a link's sums, and its rows of some open days. The id
-	// can have none afterwards.
+	// EraseClicks removes a link's sums, and its rows for the given open days.
+	// Clicks cannot be stored under that id again.
 	EraseClicks(ctx context.Context, id link.ID, days []link.Day) error
 
-	// OverviewRows returns a scope's rows of a day, in no order.
+	// OverviewRows returns a day's rows for a scope, in no order. A scope is an
+	// owner, or empty for the whole site.
 	OverviewRows(ctx context.Context, scope string, day link.Day) ([]link.OverviewRow, error)
 }
 
-// VisitByLink helps a store to implement EachClickedLink. The page function
-// returns the rows that follow one in the order of link and writer.
-func VisitByLink(ctx context.Context, visit func([]link.ClickRow) error, page func(after link.ClickRow, limit int) ([]link.ClickRow, error)) error {
-	const pageSize, visitors = 1000, 16
+// VisitByLink helps a store to implement EachClickedLink. It reads pages of rows
+// and groups them by link. readPage must return the rows that follow a given row,
+// sorted by link and then by writer.
+func VisitByLink(ctx context.Context, visit func([]link.ClickRow) error, readPage func(after link.ClickRow, limit int) ([]link.ClickRow, error)) error {
+	const pageSize, parallelVisits = 1000, 16
 	visits, ctx := errgroup.WithContext(ctx)
-	visits.SetLimit(visitors)
-	var last link.ClickRow
-	var pending []link.ClickRow
-	send := func() {
-		if rows := pending; len(rows) > 0 {
+	visits.SetLimit(parallelVisits)
+	startVisit := func(rows []link.ClickRow) {
+		if len(rows) > 0 {
 			visits.Go(func() error { return visit(rows) })
 		}
-		pending = nil
 	}
+
+	var lastRow link.ClickRow
+	var rowsOfLink []link.ClickRow // one link's rows can span several pages
 	for {
-		rows, err := page(last, pageSize)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return cmp.Or(visits.Wait(), err)
+		page, err := readPage(lastRow, pageSize)
+		if err == nil {
+			err = ctx.Err()
 		}
-		for _, row := range rows {
-			if row.Link != last.Link {
-				send()
+		if err != nil {
+			// A failed visit cancels ctx, so its error is the cause and comes first.
+			if visitErr := visits.Wait(); visitErr != nil {
+				return visitErr
 			}
-			pending, last = append(pending, row), row
+			return err
 		}
-		if len(rows) < pageSize {
-			send()
+		for _, row := range page {
+			if row.Link != lastRow.Link {
+				startVisit(rowsOfLink)
+				rowsOfLink = nil
+			}
+			rowsOfLink = append(rowsOfLink, row)
+			lastRow = row
+		}
+		if len(page) < pageSize {
+			startVisit(rowsOfLink)
 			return visits.Wait()
 		}
 	}

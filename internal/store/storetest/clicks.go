@@ -12,7 +12,7 @@ import (
 	"billet/internal/store"
 )
 
-func clickRowsKeepTheLargest(t *testing.T, s store.Store) {
+func testClickRowOverwrites(t *testing.T, s store.Store) {
 	const day link.Day = 100
 	id := link.NewID()
 	row := func(day link.Day, writer, clicks, bots int64) link.ClickRow {
@@ -20,10 +20,11 @@ func clickRowsKeepTheLargest(t *testing.T, s store.Store) {
 	}
 	for _, rows := range [][]link.ClickRow{
 		{row(day, 1, 5, 0), row(day, 2, 1, 0), row(day+1, 1, 0, 1), row(day+2, 1, 1, 0)},
-		{row(day, 1, 7, 2)}, {row(day, 1, 7, 2)},
-		{row(day, 1, 6, 1)}, // a write that was held up
+		{row(day, 1, 7, 2)},
+		{row(day, 1, 7, 2)}, // a repeat
+		{row(day, 1, 6, 1)}, // an older write that arrives late
 	} {
-		check(t, s.PutClicks(t.Context(), rows))
+		must(t, s.PutClicks(t.Context(), rows))
 	}
 	read := func(withDetail bool) ([]link.ClickRow, error) {
 		rows, err := s.ClickRows(t.Context(), id, []link.Day{day - 1, day, day + 1}, withDetail)
@@ -33,37 +34,38 @@ func clickRowsKeepTheLargest(t *testing.T, s store.Store) {
 		return rows, err
 	}
 	want := []link.ClickRow{row(day, 1, 7, 2), row(day, 2, 1, 0), row(day+1, 1, 0, 1)}
-	same(t, want)(read(true))
+	wantResult(t, want)(read(true))
 	for i := range want {
 		want[i].Detail = nil
 	}
-	same(t, want)(read(false))
+	wantResult(t, want)(read(false))
 }
 
-func daysAreWalkedAndClosed(t *testing.T, s store.Store) {
+func testWalkAndCloseDay(t *testing.T, s store.Store) {
 	const day link.Day = 200
-	writers := map[link.ID]int{}
+	rowsPerLink := map[link.ID]int{}
 	var rows []link.ClickRow
 	for i := range 600 {
 		id := link.NewID()
-		if writers[id] = 1 + i%3; i == 300 {
-			writers[id] = 2500 // more than a page
+		rowsPerLink[id] = 1 + i%3
+		if i == 300 {
+			rowsPerLink[id] = 2500 // more than a page
 		}
-		for writer := range writers[id] {
+		for writer := range rowsPerLink[id] {
 			rows = append(rows, link.ClickRow{Link: id, Day: day, Writer: int64(writer), Count: link.Count{Clicks: 1}, Detail: make([]byte, 150)})
 		}
 	}
-	later := rows[0]
-	later.Day++
-	check(t, s.PutClicks(t.Context(), append(rows, later)))
-	open := func() ([]link.Day, error) {
+	nextDayRow := rows[0]
+	nextDayRow.Day++
+	must(t, s.PutClicks(t.Context(), append(rows, nextDayRow)))
+	openDays := func() ([]link.Day, error) {
 		days, err := s.OpenDays(t.Context())
 		return slices.DeleteFunc(days, func(d link.Day) bool { return d != day && d != day+1 }), err
 	}
 	walk := func() (map[link.ID]int, error) {
 		var mu sync.Mutex
 		seen := map[link.ID]int{}
-		return seen, s.EachClickedLink(t.Context(), day, func(rows []link.ClickRow) error {
+		err := s.EachClickedLink(t.Context(), day, func(rows []link.ClickRow) error {
 			mu.Lock()
 			defer mu.Unlock()
 			if seen[rows[0].Link] > 0 {
@@ -72,59 +74,66 @@ func daysAreWalkedAndClosed(t *testing.T, s store.Store) {
 			seen[rows[0].Link] = len(rows)
 			return nil
 		})
+		return seen, err
 	}
-	same(t, []link.Day{day, day + 1})(open())
-	same(t, writers)(walk())
+	wantResult(t, []link.Day{day, day + 1})(openDays())
+	wantResult(t, rowsPerLink)(walk())
 	stop := errors.New("stop")
 	if err := s.EachClickedLink(t.Context(), day, func([]link.ClickRow) error { return stop }); !errors.Is(err, stop) {
 		t.Errorf("a visitor's error became %v", err)
 	}
 	for range 2 {
-		check(t, s.CloseDay(t.Context(), day))
+		must(t, s.CloseDay(t.Context(), day))
 	}
-	same(t, []link.Day{day + 1})(open())
-	same(t, map[link.ID]int{})(walk())
-	same(t, []link.ClickRow{later})(s.ClickRows(t.Context(), later.Link, []link.Day{day, day + 1}, true))
+	wantResult(t, []link.Day{day + 1})(openDays())
+	wantResult(t, map[link.ID]int{})(walk())
+	wantResult(t, []link.ClickRow{nextDayRow})(s.ClickRows(t.Context(), nextDayRow.Link, []link.Day{day, day + 1}, true))
 }
 
-func sumsKeepTheLatest(t *testing.T, s store.Store) {
+func testSumOverwrites(t *testing.T, s store.Store) {
 	id := link.NewID()
 	sum := func(period link.Period, start, through link.Day) link.ClickSum {
 		return link.ClickSum{Period: period, Start: start, Through: through, Count: link.Count{Clicks: int64(through), Bots: 1}, Detail: []byte{byte(through)}}
 	}
 	for _, day := range []link.Day{32, 34, 33} {
-		check(t, s.PutSums(t.Context(), id, []link.ClickSum{sum(link.OneDay, day, day), sum(link.OneMonth, 31, day), sum(link.AllTime, 0, day)}))
+		must(t, s.PutSums(t.Context(), id, []link.ClickSum{sum(link.OneDay, day, day), sum(link.OneMonth, 31, day), sum(link.AllTime, 0, day)}))
 	}
-	same(t, []link.ClickSum{sum(link.OneDay, 32, 32), sum(link.OneDay, 33, 33)})(s.Sums(t.Context(), id, link.OneDay, 32, 33))
-	same(t, []link.ClickSum{sum(link.OneMonth, 31, 34)})(s.Sums(t.Context(), id, link.OneMonth, 0, 99))
-	same(t, []link.ClickSum{sum(link.AllTime, 0, 34)})(s.Sums(t.Context(), id, link.AllTime, 0, 0))
+	wantResult(t, []link.ClickSum{sum(link.OneDay, 32, 32), sum(link.OneDay, 33, 33)})(s.Sums(t.Context(), id, link.OneDay, 32, 33))
+	wantResult(t, []link.ClickSum{sum(link.OneMonth, 31, 34)})(s.Sums(t.Context(), id, link.OneMonth, 0, 99))
+	wantResult(t, []link.ClickSum{sum(link.AllTime, 0, 34)})(s.Sums(t.Context(), id, link.AllTime, 0, 0))
 }
 
-func boardsKeepTheLargest(t *testing.T, s store.Store) {
+func testOverviewRowOverwrites(t *testing.T, s store.Store) {
 	scope, day := rand.Text(), link.DayOf(link.Now())
 	row := func(scope string, clicks int64) link.OverviewRow {
 		return link.OverviewRow{Scope: scope, Day: day, Writer: 7, Count: link.Count{Clicks: clicks, Bots: 1}, Top: make([]byte, 3000+clicks)}
 	}
 	for _, clicks := range []int64{1, 9, 5} {
-		check(t, s.PutOverviewRows(t.Context(), []link.OverviewRow{row(scope, clicks), row("", clicks), row(scope+"x", clicks)}))
+		must(t, s.PutOverviewRows(t.Context(), []link.OverviewRow{row(scope, clicks), row("", clicks), row(scope+"x", clicks)}))
 	}
-	same(t, []link.OverviewRow{row(scope, 9)})(s.OverviewRows(t.Context(), scope, day))
-	same[[]link.OverviewRow](t, nil)(s.OverviewRows(t.Context(), scope, day-1))
+	wantResult(t, []link.OverviewRow{row(scope, 9)})(s.OverviewRows(t.Context(), scope, day))
+	wantResult[[]link.OverviewRow](t, nil)(s.OverviewRows(t.Context(), scope, day-1))
 }
 
-func clicksAreErased(t *testing.T, s store.Store) {
+func testEraseClicks(t *testing.T, s store.Store) {
 	const day link.Day = 400
-	gone, kept := link.NewID(), link.NewID()
+	erased, kept := link.NewID(), link.NewID()
 	one := link.Count{Clicks: 1}
-	for _, id := range []link.ID{gone, kept} {
-		check(t, s.PutClicks(t.Context(), []link.ClickRow{{Link: id, Day: day, Writer: 1, Count: one}, {Link: id, Day: day, Writer: 2, Count: one}}))
-		check(t, s.PutSums(t.Context(), id, []link.ClickSum{{Period: link.OneDay, Start: day - 1, Through: day - 1, Count: one}, {Period: link.AllTime, Through: day - 1, Count: one}}))
+	for _, id := range []link.ID{erased, kept} {
+		must(t, s.PutClicks(t.Context(), []link.ClickRow{
+			{Link: id, Day: day, Writer: 1, Count: one},
+			{Link: id, Day: day, Writer: 2, Count: one},
+		}))
+		must(t, s.PutSums(t.Context(), id, []link.ClickSum{
+			{Period: link.OneDay, Start: day - 1, Through: day - 1, Count: one},
+			{Period: link.AllTime, Through: day - 1, Count: one},
+		}))
 	}
-	check(t, s.EraseClicks(t.Context(), gone, []link.Day{day}))
-	for id, want := range map[link.ID]int{gone: 0, kept: 4} {
+	must(t, s.EraseClicks(t.Context(), erased, []link.Day{day}))
+	for id, want := range map[link.ID]int{erased: 0, kept: 4} {
 		rows, rowsErr := s.ClickRows(t.Context(), id, []link.Day{day}, false)
 		days, daysErr := s.Sums(t.Context(), id, link.OneDay, 0, day)
 		all, allErr := s.Sums(t.Context(), id, link.AllTime, 0, 0)
-		same(t, want)(len(rows)+len(days)+len(all), errors.Join(rowsErr, daysErr, allErr))
+		wantResult(t, want)(len(rows)+len(days)+len(all), errors.Join(rowsErr, daysErr, allErr))
 	}
 }

@@ -1,0 +1,147 @@
+package storetest
+
+import (
+	"crypto/rand"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/sync/errgroup"
+
+	"billet/internal/link"
+	"billet/internal/link/linktest"
+	"billet/internal/store"
+)
+
+func testLinkRoundTrip(t *testing.T, s store.Store) {
+	plain, full := NewLink(), NewLink()
+	full.Domain = "go.example"
+	full.Key += "é🎉"
+	// Every setting is filled, so a new one is covered. Some then get the hardest values that they can have.
+	full.Settings = linktest.Full(t)
+	full.URL = "https://example.com/" + strings.Repeat("x", 8172)
+	full.Title = "'); DROP TABLE links; --\x00\n<b>"
+	full.Tags = []string{"b", `a,"`, "é"}
+	full.StartsAt = link.FromMillis(1)
+	full.ExpiresAt = time.Date(9999, 12, 31, 23, 59, 59, 999e6, time.UTC)
+	full.RequestDigest = link.DigestOf("request")
+	full.Disabled = link.DisabledByAdmin
+	full.Custom, full.Imported, full.Deleted = true, true, true
+	full.ImportedClicks = 1 << 40
+	full.ListedAt = link.FromMillis(2)
+
+	for _, l := range []link.Link{plain, full} {
+		must(t, wantNotFound(s.Link(t.Context(), l.Ref)))
+		must(t, wantNotFound(s.LinkForRedirect(t.Context(), l.Ref)))
+		wantResult(t, l)(s.PutLink(t.Context(), l))
+		wantResult(t, l)(s.Link(t.Context(), l.Ref))
+		wantResult(t, l)(s.LinkFromAnyReplica(t.Context(), l.Ref))
+
+		// LinkForRedirect may leave these fields out, so they are copied in before comparing.
+		got, err := s.LinkForRedirect(t.Context(), l.Ref)
+		got.Title, got.Tags = l.Title, l.Tags
+		got.WriteID, got.RequestDigest = l.WriteID, l.RequestDigest
+		got.CreatedBy, got.ImportedClicks = l.CreatedBy, l.ImportedClicks
+		got.CreatedAt, got.UpdatedAt, got.ListedAt = l.CreatedAt, l.UpdatedAt, l.ListedAt
+		wantResult(t, l)(got, err)
+	}
+
+	// Writing the plain link over the full one must clear every field.
+	plain.Ref, plain.Version = full.Ref, 2
+	wantResult(t, plain)(s.PutLink(t.Context(), plain))
+	wantResult(t, plain)(s.Link(t.Context(), full.Ref))
+}
+
+func testWalkLinks(t *testing.T, s store.Store) {
+	domain := rand.Text()
+	var puts errgroup.Group
+	puts.SetLimit(32)
+	want := map[string]link.Link{}
+	for i := range store.WalkPage + 10 {
+		l := NewLink()
+		l.Domain, l.Deleted = domain, i%2 == 0
+		want[l.Key] = l
+		puts.Go(func() error {
+			_, err := s.PutLink(t.Context(), l)
+			return err
+		})
+	}
+	must(t, puts.Wait())
+
+	got, reached := map[string]link.Link{}, 0.0
+	must(t, s.WalkLinks(t.Context(), func(page []link.Link, done float64) error {
+		if len(page) > store.WalkPage || done < reached || done > 1 {
+			t.Errorf("a page of %d links at %v, after %v", len(page), done, reached)
+		}
+		reached = done
+		for _, l := range page {
+			if _, again := got[l.Key]; again {
+				t.Errorf("%s came twice", l.Key)
+			}
+			if l.Domain == domain {
+				got[l.Key] = l
+			}
+		}
+		return nil
+	}))
+	wantResult(t, want)(got, nil)
+	if reached < 0.9 {
+		t.Errorf("the walk ended at %v", reached)
+	}
+	if err := s.WalkLinks(t.Context(), func([]link.Link, float64) error { return io.EOF }); !errors.Is(err, io.EOF) {
+		t.Errorf("a visitor's error came back as %v", err)
+	}
+}
+
+func testKeysAreExact(t *testing.T, s store.Store) {
+	l := NewLink()
+	wantResult(t, l)(s.PutLink(t.Context(), l))
+	must(t, wantNotFound(s.Link(t.Context(), link.Ref{Key: strings.ToLower(l.Key)})))
+	must(t, wantNotFound(s.Link(t.Context(), link.Ref{Domain: "go.example", Key: l.Key})))
+}
+
+func testLinkCompareAndSet(t *testing.T, s store.Store) {
+	first, rival := NewLink(), NewLink()
+	rival.Ref = first.Ref
+	second := first
+	second.Version, second.WriteID, second.URL = 2, link.NewID(), "https://example.com/2"
+
+	must(t, wantNotFound(s.PutLink(t.Context(), second)))
+	wantResult(t, first)(s.PutLink(t.Context(), first))
+	wantResult(t, first)(s.PutLink(t.Context(), first)) // a repeat gets back its own write
+	wantResult(t, first)(s.PutLink(t.Context(), rival))
+	wantResult(t, second)(s.PutLink(t.Context(), second))
+	for _, wrongVersion := range []int64{1, 2, 4} {
+		rival.Version = wrongVersion
+		wantResult(t, second)(s.PutLink(t.Context(), rival))
+	}
+	wantResult(t, second)(s.Link(t.Context(), first.Ref))
+}
+
+func testRaceForOneKey(t *testing.T, s store.Store) {
+	ref := NewLink().Ref
+	const writers = 8
+	tried := make([]link.Link, writers)
+	stored := make([]link.Link, writers)
+	errs := make([]error, writers)
+	var rivals sync.WaitGroup
+	for i := range tried {
+		tried[i] = NewLink()
+		tried[i].Ref = ref
+		rivals.Go(func() { stored[i], errs[i] = s.PutLink(t.Context(), tried[i]) })
+	}
+	rivals.Wait()
+	winner, err := s.Link(t.Context(), ref)
+	must(t, err)
+	for i := range tried {
+		wantResult(t, winner)(stored[i], errs[i])
+	}
+	if !slices.ContainsFunc(tried, func(l link.Link) bool { return cmp.Equal(l, winner) }) {
+		t.Errorf("the winner, %+v, is none of the rivals", winner)
+	}
+}
