@@ -20,26 +20,35 @@ type ClientConfig struct {
 	SecretConfig
 }
 
-// Client is the Source that calls ticket services. It works while any of them does.
+// Client is the Source that calls ticket services. It works as long as one of them does.
 type Client struct {
-	cfg  ClientConfig
-	http *http.Client
-	rota *rota
+	cfg      ClientConfig
+	http     *http.Client
+	services *failover
 }
 
-// NewClient connects to nothing yet.
+// NewClient checks cfg. It makes no connection until the first call.
 func NewClient(cfg ClientConfig, log *slog.Logger) (*Client, error) {
 	if len(cfg.URLs) == 0 {
 		return nil, link.Misconfigured("--ticket is required, unless --keys is hash")
 	}
 	for i, raw := range cfg.URLs {
-		if u, err := url.Parse(raw); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil {
+		if !isServiceURL(raw) {
 			return nil, link.Misconfigured("--ticket number %d must look like http://host:8083", i+1)
 		}
 	}
 	// A service needs time to give up on one MySQL server and ask the other.
 	const timeout = mysqlTimeout + 1500*time.Millisecond
-	return &Client{cfg: cfg, http: &http.Client{Transport: &http.Transport{}}, rota: newRota(cfg.URLs, timeout, log)}, nil
+	return &Client{cfg: cfg, http: &http.Client{Transport: &http.Transport{}}, services: newFailover(cfg.URLs, timeout, log)}, nil
+}
+
+func isServiceURL(raw string) bool {
+	u, err := url.Parse(raw)
+	if err != nil {
+		return false
+	}
+	isHTTP := u.Scheme == "http" || u.Scheme == "https"
+	return isHTTP && u.Host != "" && u.User == nil
 }
 
 // Close drops the idle connections.
@@ -50,26 +59,30 @@ func (c *Client) Close() error {
 
 // Lease implements Source.
 func (c *Client) Lease(ctx context.Context, count int) (lease Lease, err error) {
-	err = c.rota.first(ctx, func(ctx context.Context, i int) error {
-		body, err := c.post(ctx, c.cfg.URLs[i], fmt.Sprintf("/v1/lease?count=%d", count))
-		if err == nil && (json.Unmarshal(body, &lease) != nil || lease.Count != count) {
-			err = fmt.Errorf("the answer is not a lease: %.80q", body)
+	err = c.services.callAny(ctx, func(ctx context.Context, service int) error {
+		body, err := c.post(ctx, c.cfg.URLs[service], fmt.Sprintf("/v1/lease?count=%d", count))
+		if err != nil {
+			return err
 		}
-		return err
+		err = json.Unmarshal(body, &lease)
+		if err != nil || lease.Count != count {
+			return fmt.Errorf("the answer is not a lease: %.80q", body)
+		}
+		return nil
 	})
 	return lease, err
 }
 
 // Raise implements Source.
 func (c *Client) Raise(ctx context.Context, floor uint64) error {
-	return c.rota.first(ctx, func(ctx context.Context, i int) error {
-		_, err := c.post(ctx, c.cfg.URLs[i], fmt.Sprintf("/v1/raise?floor=%d", floor))
+	return c.services.callAny(ctx, func(ctx context.Context, service int) error {
+		_, err := c.post(ctx, c.cfg.URLs[service], fmt.Sprintf("/v1/raise?floor=%d", floor))
 		return err
 	})
 }
 
-func (c *Client) post(ctx context.Context, service, path string) ([]byte, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(service, "/")+path, nil)
+func (c *Client) post(ctx context.Context, serviceURL, path string) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(serviceURL, "/")+path, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +95,7 @@ func (c *Client) post(ctx context.Context, service, path string) ([]byte, error)
 	body, err := io.ReadAll(io.LimitReader(resp.Body, 4096))
 	switch {
 	case resp.StatusCode == http.StatusUnauthorized:
-		return nil, link.Misconfigured("the ticket service at %s refused the --ticket-secret", service)
+		return nil, link.Misconfigured("the ticket service at %s refused the --ticket-secret", serviceURL)
 	case resp.StatusCode >= 300:
 		return nil, fmt.Errorf("%s: %.80q", resp.Status, body)
 	}

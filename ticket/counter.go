@@ -29,47 +29,58 @@ const (
 	errNeedsTLS       = 3159
 )
 
-// counter is one MySQL server, which counts either odd or even.
+// counter is one MySQL server. Its tickets are the AUTO_INCREMENT ids of the table
+// tickets, and are either all odd or all even.
 type counter struct {
 	db       *sql.DB
 	cfg      *mysql.Config
-	offset   uint64 // 1 for odd, 2 for even
-	verified atomic.Bool
+	offset   uint64      // 1 for odd, 2 for even
+	verified atomic.Bool // the last check of its schema and offset passed
 }
 
-// openCounters connects to nothing yet.
+// openCounters checks the configuration. It makes no connection until the first query.
 func openCounters(servers MySQLConfig, log *slog.Logger) ([]*counter, error) {
 	if len(servers.DSNs) < 1 || len(servers.DSNs) > Step {
 		return nil, link.Misconfigured("give --mysql once or twice: first the server of odd tickets, then that of even ones")
 	}
 	var counters []*counter
 	for i, dsn := range servers.DSNs {
-		// The driver's message could quote the password.
-		cfg, err := mysql.ParseDSN(dsn)
-		if err != nil || cfg.DBName == "" {
-			return nil, link.Misconfigured("--mysql number %d must look like user:password@tcp(host:3306)/database", i+1)
-		}
-		if servers.CA != "" {
-			if cfg.TLS, err = tlsconfig.Load("--mysql-ca", servers.CA); err != nil {
-				return nil, err
-			}
-			cfg.AllowFallbackToPlaintext = false
-		}
-		if cfg.Params == nil {
-			cfg.Params = map[string]string{}
-		}
-		cfg.Params["auto_increment_increment"] = strconv.Itoa(Step)
-		cfg.Params["auto_increment_offset"] = strconv.Itoa(i + 1)
-		// A ticket that is rolled back can be issued again.
-		cfg.Params["autocommit"] = "1"
-		cfg.Logger = slog.NewLogLogger(log.Handler(), slog.LevelDebug)
-		c := &counter{cfg: cfg, offset: uint64(i + 1)}
-		if c.db, err = openDB(cfg); err != nil {
-			return nil, link.Misconfigured("--mysql number %d: %v", i+1, err)
+		c, err := openCounter(i+1, dsn, servers.CA, log)
+		if err != nil {
+			return nil, err
 		}
 		counters = append(counters, c)
 	}
 	return counters, nil
+}
+
+// openCounter takes the position of its --mysql flag, from 1, as the counter's offset.
+func openCounter(position int, dsn, caFile string, log *slog.Logger) (*counter, error) {
+	cfg, err := mysql.ParseDSN(dsn)
+	if err != nil || cfg.DBName == "" {
+		// The driver's own message is left out, because it could quote the password.
+		return nil, link.Misconfigured("--mysql number %d must look like user:password@tcp(host:3306)/database", position)
+	}
+	if caFile != "" {
+		cfg.TLS, err = tlsconfig.Load("--mysql-ca", caFile)
+		if err != nil {
+			return nil, err
+		}
+		cfg.AllowFallbackToPlaintext = false
+	}
+	if cfg.Params == nil {
+		cfg.Params = map[string]string{}
+	}
+	cfg.Params["auto_increment_increment"] = strconv.Itoa(Step)
+	cfg.Params["auto_increment_offset"] = strconv.Itoa(position)
+	// Each INSERT must commit, because a ticket that is rolled back can be issued again.
+	cfg.Params["autocommit"] = "1"
+	cfg.Logger = slog.NewLogLogger(log.Handler(), slog.LevelDebug)
+	db, err := openDB(cfg)
+	if err != nil {
+		return nil, link.Misconfigured("--mysql number %d: %v", position, err)
+	}
+	return &counter{db: db, cfg: cfg, offset: uint64(position)}, nil
 }
 
 func openDB(cfg *mysql.Config) (*sql.DB, error) {
@@ -100,6 +111,7 @@ func parity(offset uint64) string {
 	return "even"
 }
 
+// errorNumber returns MySQL's number for an error, or 0 if the server did not send it.
 func errorNumber(err error) uint16 {
 	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
 		return e.Number
@@ -107,10 +119,11 @@ func errorNumber(err error) uint16 {
 	return 0
 }
 
-// explain turns what the operator must mend into a link.SetupError.
+// explain turns an error that only the operator can fix into a link.SetupError. It
+// returns any other error as it is.
 func (c *counter) explain(err error) error {
-	if why := tlsconfig.VerificationError(err); why != nil {
-		return link.Misconfigured("the certificate of %s fails the check, so see --mysql-ca: %v", c, why)
+	if certificateErr := tlsconfig.VerificationError(err); certificateErr != nil {
+		return link.Misconfigured("the certificate of %s fails the check, so see --mysql-ca: %v", c, certificateErr)
 	}
 	if errors.Is(err, mysql.ErrNoTLS) {
 		return link.Misconfigured("%s does not offer TLS", c)
@@ -126,13 +139,14 @@ func (c *counter) explain(err error) error {
 	return err
 }
 
-// version returns the schema version, 0 if there is none, after checking that
-// the server counts as it did when it was first migrated.
-func (c *counter) version(ctx context.Context) (int, error) {
+// schemaVersion returns 0 for a server that was never migrated. It fails if the
+// server was first migrated with the other offset, as when the flags are swapped.
+func (c *counter) schemaVersion(ctx context.Context) (int, error) {
 	var offset uint64
 	var version int
 	err := c.db.QueryRowContext(ctx, "SELECT ticket_offset, schema_version FROM ticket_server").Scan(&offset, &version)
-	switch number := errorNumber(err); {
+	number := errorNumber(err)
+	switch {
 	case number == errNoDatabase, number == errNoTable, errors.Is(err, sql.ErrNoRows):
 		return 0, nil
 	case err != nil:
@@ -143,16 +157,19 @@ func (c *counter) version(ctx context.Context) (int, error) {
 	return version, nil
 }
 
+// verify checks the server's schema and offset, and remembers whether they passed.
 func (c *counter) verify(ctx context.Context) error {
-	version, err := c.version(ctx)
-	if needed := schema.MySQL.Version(); err == nil && version < needed {
+	version, err := c.schemaVersion(ctx)
+	needed := schema.MySQL.Version()
+	if err == nil && version < needed {
 		err = link.Misconfigured("%s is at schema version %d and this billet needs %d, so run billet migrate", c, version, needed)
 	}
 	c.verified.Store(err == nil)
 	return err
 }
 
-// lease is one multi-row INSERT. Flickr's REPLACE of a single row deadlocks on InnoDB.
+// lease inserts count rows in one statement, and their ids are the tickets. Flickr's
+// ticket servers REPLACE a single row instead, but that deadlocks on InnoDB.
 func (c *counter) lease(ctx context.Context, count int) (Lease, error) {
 	if !c.verified.Load() {
 		if err := c.verify(ctx); err != nil {
@@ -167,32 +184,36 @@ func (c *counter) lease(ctx context.Context, count int) (Lease, error) {
 	if err != nil {
 		return Lease{}, err
 	}
-	// A server or proxy may ignore the session's offset without a word.
+	// A server or proxy may silently ignore the session's offset.
 	if uint64(first)%Step != c.offset%Step {
 		return Lease{}, fmt.Errorf("ticket %d is not %s", first, parity(c.offset))
 	}
 	return Lease{First: uint64(first), Count: count}, nil
 }
 
-// raise relies on an explicit id moving the counter up, and never down.
+// raise makes later tickets greater than floor. Inserting an explicit id moves the
+// AUTO_INCREMENT counter up to that id, and never moves it down.
 func (c *counter) raise(ctx context.Context, floor uint64) error {
-	_, err := c.db.ExecContext(ctx, "INSERT IGNORE INTO tickets (id) VALUES (?)", floor+(floor+c.offset)%Step)
+	id := floor + (floor+c.offset)%Step // floor or floor+1, whichever has this server's parity
+	_, err := c.db.ExecContext(ctx, "INSERT IGNORE INTO tickets (id) VALUES (?)", id)
 	return err
 }
 
-// prune deletes every row but the top one.
+// prune deletes every row but the highest, from which older MySQL versions rebuild
+// the counter when they start.
 func (c *counter) prune(ctx context.Context) error {
-	const chunk = 10_000
-	var top sql.Null[uint64]
-	if err := c.db.QueryRowContext(ctx, "SELECT MAX(id) FROM tickets").Scan(&top); err != nil {
+	const rowsPerDelete = 10_000
+	var highest sql.Null[uint64] // null while the table is empty
+	if err := c.db.QueryRowContext(ctx, "SELECT MAX(id) FROM tickets").Scan(&highest); err != nil {
 		return err
 	}
 	for {
-		result, err := c.db.ExecContext(ctx, "DELETE FROM tickets WHERE id < ? ORDER BY id LIMIT ?", top.V, chunk)
+		result, err := c.db.ExecContext(ctx, "DELETE FROM tickets WHERE id < ? ORDER BY id LIMIT ?", highest.V, rowsPerDelete)
 		if err != nil {
 			return err
 		}
-		if deleted, err := result.RowsAffected(); err != nil || deleted < chunk {
+		deleted, err := result.RowsAffected()
+		if err != nil || deleted < rowsPerDelete {
 			return err
 		}
 	}

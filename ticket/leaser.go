@@ -10,10 +10,14 @@ import (
 )
 
 const (
-	// minLease is small because a restart wastes what was leased, and with it short keys.
+	// minLease is the size of the first lease. It is small because a restart wastes
+	// the unused tickets, and so the short keys that they would have made.
 	minLease = 8
-	// leaseLife is about how long a lease should last.
-	leaseLife = 30 * time.Second
+	// targetLeaseDuration is about how long a lease should last. The size of leases
+	// follows demand to keep it so.
+	targetLeaseDuration = 30 * time.Second
+	// prefetchPause is how long after a failure no lease is fetched ahead of need.
+	prefetchPause = time.Second
 )
 
 // Leaser hands out single tickets, and leases more before it runs out.
@@ -21,24 +25,25 @@ type Leaser struct {
 	source   Source
 	failures prometheus.Counter
 
-	mu       sync.Mutex
-	held     []Lease
-	left     int
-	size     int
-	leasedAt time.Time
-	failedAt time.Time
-	fetch    *fetch // nil when none is under way
-	fetches  sync.WaitGroup
+	mu        sync.Mutex
+	leases    []Lease // the unused tickets, oldest first
+	remaining int     // how many tickets are in leases
+	leaseSize int     // of the latest lease
+	leasedAt  time.Time
+	failedAt  time.Time
+	fetch     *leaseFetch // nil when none is under way
+	fetches   sync.WaitGroup
 }
 
-type fetch struct {
+// leaseFetch is one call to the source. Every caller who needs a ticket waits on the same one.
+type leaseFetch struct {
 	done chan struct{}
-	err  error
+	err  error // set before done is closed
 }
 
-// NewLeaser leases nothing yet.
+// NewLeaser returns a Leaser that has no tickets until Fill or Next is called.
 func NewLeaser(source Source, reg prometheus.Registerer) *Leaser {
-	l := &Leaser{source: source, size: minLease}
+	l := &Leaser{source: source, leaseSize: minLease}
 	l.failures = promauto.With(reg).NewCounter(prometheus.CounterOpts{
 		Name: "billet_ticket_lease_errors_total", Help: "Leases that no ticket source granted.",
 	})
@@ -47,7 +52,7 @@ func NewLeaser(source Source, reg prometheus.Registerer) *Leaser {
 	}, func() float64 {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		return float64(l.left)
+		return float64(l.remaining)
 	})
 	return l
 }
@@ -58,41 +63,46 @@ func (l *Leaser) Close() error {
 	return nil
 }
 
-// Fill returns once there is a ticket in hand, or with the reason why there is none.
+// Fill waits until the Leaser has a ticket, or returns the reason why it cannot get one.
 func (l *Leaser) Fill(ctx context.Context) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.fill(ctx)
+	return l.fillLocked(ctx)
 }
 
 // Next returns an unused ticket.
 func (l *Leaser) Next(ctx context.Context) (uint64, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if err := l.fill(ctx); err != nil {
+	if err := l.fillLocked(ctx); err != nil {
 		return 0, err
 	}
-	lease := &l.held[0]
+	lease := &l.leases[0]
 	ticket := lease.First
 	lease.First += Step
-	if lease.Count--; lease.Count == 0 {
-		l.held = l.held[1:]
+	lease.Count--
+	if lease.Count == 0 {
+		l.leases = l.leases[1:]
 	}
-	if l.left--; l.left <= l.size/2 && time.Since(l.failedAt) > time.Second {
-		l.startFetch()
+	l.remaining--
+
+	runningLow := l.remaining <= l.leaseSize/2
+	if runningLow && time.Since(l.failedAt) > prefetchPause {
+		l.startFetchLocked()
 	}
 	return ticket, nil
 }
 
-// fill is called with the lock, and gives it up while it waits.
-func (l *Leaser) fill(ctx context.Context) error {
-	for l.left == 0 {
-		f := l.startFetch()
+// fillLocked releases l.mu while it waits. Other callers may use up the new lease
+// before it has the lock again, so it loops.
+func (l *Leaser) fillLocked(ctx context.Context) error {
+	for l.remaining == 0 {
+		fetch := l.startFetchLocked()
 		l.mu.Unlock()
 		var err error
 		select {
-		case <-f.done:
-			err = f.err
+		case <-fetch.done:
+			err = fetch.err
 		case <-ctx.Done():
 			err = ctx.Err()
 		}
@@ -104,49 +114,67 @@ func (l *Leaser) fill(ctx context.Context) error {
 	return nil
 }
 
-func (l *Leaser) startFetch() *fetch {
+// startFetchLocked returns the fetch that is under way, starting one if there is none.
+func (l *Leaser) startFetchLocked() *leaseFetch {
 	if l.fetch != nil {
 		return l.fetch
 	}
-	size := l.size
-	switch age := time.Since(l.leasedAt); {
-	case age < leaseLife/2:
-		size = min(2*size, MaxLease)
-	case age > 2*leaseLife:
-		size = max(size/2, minLease)
-	}
-	f := &fetch{done: make(chan struct{})}
-	l.fetch = f
-	l.fetches.Go(func() {
-		defer close(f.done)
-		// The fetch serves every caller, so it ends with none of them. The source bounds it.
-		lease, err := l.source.Lease(context.Background(), size)
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		if l.fetch != f {
-			return // the counters were raised meanwhile, and this lease may lie below them
-		}
-		l.fetch, f.err = nil, err
-		if err != nil {
-			l.failedAt = time.Now()
-			l.failures.Inc()
-			return
-		}
-		l.held, l.left = append(l.held, lease), l.left+lease.Count
-		l.size, l.leasedAt = size, time.Now()
-	})
-	return f
+	size := l.nextLeaseSizeLocked()
+	fetch := &leaseFetch{done: make(chan struct{})}
+	l.fetch = fetch
+	l.fetches.Go(func() { l.runFetch(fetch, size) })
+	return fetch
 }
 
-// Raise has the counters raised above floor, and drops the tickets in hand.
+// nextLeaseSizeLocked doubles the size if the latest lease ran low quickly, and
+// halves it if that lease lasted long.
+func (l *Leaser) nextLeaseSizeLocked() int {
+	lasted := time.Since(l.leasedAt)
+	switch {
+	case lasted < targetLeaseDuration/2:
+		return min(2*l.leaseSize, MaxLease)
+	case lasted > 2*targetLeaseDuration:
+		return max(l.leaseSize/2, minLease)
+	}
+	return l.leaseSize
+}
+
+func (l *Leaser) runFetch(fetch *leaseFetch, size int) {
+	defer close(fetch.done)
+	// Every caller shares this fetch, so no one caller's context may cancel it. The
+	// source has a timeout of its own.
+	lease, err := l.source.Lease(context.Background(), size)
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.fetch != fetch {
+		return // Raise was called meanwhile, and this lease may be below its floor
+	}
+	l.fetch = nil
+	fetch.err = err
+	if err != nil {
+		l.failedAt = time.Now()
+		l.failures.Inc()
+		return
+	}
+	l.leases = append(l.leases, lease)
+	l.remaining += lease.Count
+	l.leaseSize = size
+	l.leasedAt = time.Now()
+}
+
+// Raise asks the source to raise its counters above floor. It then drops the unused
+// tickets, and any lease that is on its way.
 func (l *Leaser) Raise(ctx context.Context, floor uint64) error {
 	if err := l.source.Raise(ctx, floor); err != nil {
 		return err
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.held, l.left, l.fetch = nil, 0, nil
-	// Dropped leases are not demand, and must not make the next one grow.
+	l.leases = nil
+	l.remaining = 0
+	l.fetch = nil
+	// The tickets were dropped, not used, so they must not make the next lease larger.
 	l.leasedAt = time.Time{}
 	return nil
 }

@@ -11,16 +11,18 @@ import (
 )
 
 // Migrate creates or upgrades the schema on each server, and records whether it
-// counts odd or even. It is safe to repeat. It returns a line on each server.
+// counts odd or even. It is safe to repeat. It returns one line of text about
+// each server.
 func Migrate(ctx context.Context, cfg MySQLConfig, log *slog.Logger) (report []string, err error) {
 	counters, err := openCounters(cfg, log)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, closeCounters(counters)) }()
-	// Checking all first keeps flags in the wrong order from marking a new server.
+	// Every server is checked before any is changed. Otherwise, with the flags in the
+	// wrong order, a new server would be recorded with the same offset as the old one.
 	for _, c := range counters {
-		if _, err := c.version(ctx); err != nil {
+		if _, err := c.schemaVersion(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -39,16 +41,16 @@ func (c *counter) migrate(ctx context.Context) error {
 			return err
 		}
 	}
-	version, err := c.version(ctx)
+	version, err := c.schemaVersion(ctx)
 	if err != nil {
 		return err
 	}
-	for _, m := range schema.MySQL.After(version) {
-		record := fmt.Sprintf(`INSERT INTO ticket_server (id, ticket_offset, schema_version) VALUES (1, %d, %d)
-			ON DUPLICATE KEY UPDATE schema_version = %[2]d`, c.offset, m.Version)
-		for _, statement := range append(m.Statements, record) {
+	for _, migration := range schema.MySQL.After(version) {
+		recordVersion := fmt.Sprintf(`INSERT INTO ticket_server (id, ticket_offset, schema_version) VALUES (1, %d, %d)
+			ON DUPLICATE KEY UPDATE schema_version = %[2]d`, c.offset, migration.Version)
+		for _, statement := range append(migration.Statements, recordVersion) {
 			if _, err := c.db.ExecContext(ctx, statement); err != nil {
-				return fmt.Errorf("%s: migration %d: %w", c, m.Version, err)
+				return fmt.Errorf("%s: migration %d: %w", c, migration.Version, err)
 			}
 		}
 	}
@@ -56,9 +58,9 @@ func (c *counter) migrate(ctx context.Context) error {
 }
 
 func (c *counter) createDatabase(ctx context.Context) error {
-	server := c.cfg.Clone()
-	server.DBName = ""
-	db, err := openDB(server)
+	withoutDatabase := c.cfg.Clone()
+	withoutDatabase.DBName = ""
+	db, err := openDB(withoutDatabase)
 	if err != nil {
 		return err
 	}

@@ -24,10 +24,11 @@ type MySQLConfig struct {
 	CA   string   `name:"mysql-ca" env:"BILLET_MYSQL_CA" placeholder:"FILE" help:"Use TLS, and verify the servers' certificates against the authorities in this PEM file. For the system's authorities, end each DSN in ?tls=true instead."`
 }
 
-// MySQL is the Source that counts. It works while either server does.
+// MySQL is the Source that takes tickets from the MySQL servers. It works as long as
+// one of them does.
 type MySQL struct {
 	counters []*counter
-	rota     *rota
+	servers  *failover // indexed as counters is
 	issued   *prometheus.CounterVec
 
 	stop    context.CancelFunc
@@ -46,29 +47,29 @@ func OpenMySQL(ctx context.Context, cfg MySQLConfig, log *slog.Logger, reg prome
 	for _, c := range counters {
 		names = append(names, c.String())
 	}
-	// The caller reports a failure to start.
-	m.rota = newRota(names, mysqlTimeout, slog.New(slog.DiscardHandler))
-	errs := m.each(ctx, (*counter).verify)
-	if setup, ok := errors.AsType[link.SetupError](errors.Join(errs...)); ok {
-		return nil, errors.Join(setup, closeCounters(counters))
+	// Logging is off for the first check, because the caller reports a failure to start.
+	m.servers = newFailover(names, mysqlTimeout, slog.New(slog.DiscardHandler))
+	errs := m.callAll(ctx, func(ctx context.Context, c *counter) error { return c.verify(ctx) })
+	if setupErr, ok := errors.AsType[link.SetupError](errors.Join(errs...)); ok {
+		return nil, errors.Join(setupErr, closeCounters(counters))
 	}
-	if !slices.Contains(errs, nil) {
+	if !anySucceeded(errs) {
 		return nil, errors.Join(append(errs, closeCounters(counters))...)
 	}
-	m.rota.log = log
+	m.servers.log = log
 	for i, err := range errs {
 		if err != nil {
 			log.Warn("starting without a ticket source", "source", names[i], "error", err)
 		}
 	}
 
-	m.register(promauto.With(reg))
+	m.registerMetrics(promauto.With(reg))
 	ctx, m.stop = context.WithCancel(context.WithoutCancel(ctx))
 	m.stopped.Go(func() { m.maintain(ctx) })
 	return m, nil
 }
 
-func (m *MySQL) register(metrics promauto.Factory) {
+func (m *MySQL) registerMetrics(metrics promauto.Factory) {
 	m.issued = metrics.NewCounterVec(prometheus.CounterOpts{
 		Name: "billet_tickets_issued_total", Help: "Tickets leased out, by MySQL server.",
 	}, []string{"server"})
@@ -78,7 +79,7 @@ func (m *MySQL) register(metrics promauto.Factory) {
 			Name: "billet_mysql_up", Help: "Whether the last call to a MySQL server succeeded.",
 			ConstLabels: prometheus.Labels{"server": parity(c.offset)},
 		}, func() float64 {
-			if m.rota.works(i) {
+			if m.servers.isUp(i) {
 				return 1
 			}
 			return 0
@@ -93,10 +94,10 @@ func (m *MySQL) Close() error {
 	return closeCounters(m.counters)
 }
 
-// Ready fails while no server answers.
+// Ready returns an error if the last call to every server failed.
 func (m *MySQL) Ready() error {
 	for i := range m.counters {
-		if m.rota.works(i) {
+		if m.servers.isUp(i) {
 			return nil
 		}
 	}
@@ -105,51 +106,58 @@ func (m *MySQL) Ready() error {
 
 // Lease implements Source.
 func (m *MySQL) Lease(ctx context.Context, count int) (lease Lease, err error) {
-	err = m.rota.first(ctx, func(ctx context.Context, i int) (err error) {
-		if lease, err = m.counters[i].lease(ctx, count); err == nil {
-			m.issued.WithLabelValues(parity(m.counters[i].offset)).Add(float64(count))
+	err = m.servers.callAny(ctx, func(ctx context.Context, server int) (err error) {
+		c := m.counters[server]
+		lease, err = c.lease(ctx, count)
+		if err != nil {
+			return err
 		}
-		return err
+		m.issued.WithLabelValues(parity(c.offset)).Add(float64(count))
+		return nil
 	})
 	return lease, err
 }
 
-// Raise implements Source. A server that misses it is raised by the next run of
-// collisions that its own tickets cause.
+// Raise implements Source. It succeeds if it reaches one server. If it misses the
+// other, that server's tickets will collide with existing keys later, and a creator
+// will then call Raise again.
 func (m *MySQL) Raise(ctx context.Context, floor uint64) error {
-	errs := m.each(ctx, func(c *counter, ctx context.Context) error { return c.raise(ctx, floor) })
-	if slices.Contains(errs, nil) {
+	errs := m.callAll(ctx, func(ctx context.Context, c *counter) error { return c.raise(ctx, floor) })
+	if anySucceeded(errs) {
 		return nil
 	}
 	return errors.Join(errs...)
 }
 
-// each calls every server at once.
-func (m *MySQL) each(ctx context.Context, call func(*counter, context.Context) error) []error {
+// callAll calls every server in parallel, and returns each one's error or nil.
+func (m *MySQL) callAll(ctx context.Context, call func(context.Context, *counter) error) []error {
 	errs := make([]error, len(m.counters))
 	var calls sync.WaitGroup
 	for i, c := range m.counters {
 		calls.Go(func() {
-			errs[i] = m.rota.try(ctx, i, func(ctx context.Context, _ int) error { return call(c, ctx) })
+			errs[i] = m.servers.callOne(ctx, i, func(ctx context.Context, _ int) error { return call(ctx, c) })
 		})
 	}
 	calls.Wait()
 	return errs
 }
 
-// maintain prunes, and notices a server that has failed, returned or been
-// swapped even while nobody asks for tickets. The rota logs what it finds.
+func anySucceeded(errs []error) bool { return slices.Contains(errs, nil) }
+
+// maintain checks and prunes each server every two seconds. So a server that has
+// failed, come back or been swapped is noticed even while nobody asks for tickets.
+// The errors are not used here, because failover logs them.
 func (m *MySQL) maintain(ctx context.Context) {
 	for backoff.Sleep(ctx, 2*time.Second) == nil {
-		m.each(ctx, func(c *counter, ctx context.Context) error {
+		m.callAll(ctx, func(ctx context.Context, c *counter) error {
 			if err := c.verify(ctx); err != nil {
 				return err
 			}
-			// Two services that prune at once can deadlock; one of them is enough.
-			if err := c.prune(ctx); errorNumber(err) != errDeadlock {
-				return err
+			err := c.prune(ctx)
+			if errorNumber(err) == errDeadlock {
+				return nil // another ticket service is pruning too, and one is enough
 			}
-			return nil
+			return err
 		})
 	}
 }

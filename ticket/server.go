@@ -12,7 +12,10 @@ import (
 	"billet/internal/link"
 )
 
-// SecretConfig is what the ticket service and its clients share.
+// secretHeader carries a shared secret. A client sends it once for each secret that it has.
+const secretHeader = "Billet-Ticket-Secret"
+
+// SecretConfig holds the secrets that the ticket service and its clients share.
 type SecretConfig struct {
 	Secrets []string `name:"ticket-secret" env:"BILLET_TICKET_SECRET" secret:"" type:"lines" placeholder:"SECRET" help:"Shared by the ticket service and creators; required unless it listens on loopback. Repeat it to rotate."`
 }
@@ -25,41 +28,43 @@ type SecretConfig struct {
 func Handler(source Source, cfg SecretConfig) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/lease", func(w http.ResponseWriter, r *http.Request) {
-		count, ok := number(w, r, "count", MaxLease)
+		count, ok := numberParam(w, r, "count", MaxLease)
 		if !ok {
 			return
 		}
 		lease, err := source.Lease(r.Context(), int(count))
 		if err != nil {
-			unavailable(w)
+			writeUnavailable(w)
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(lease) // a lease that is lost only wastes tickets
 	})
 	mux.HandleFunc("POST /v1/raise", func(w http.ResponseWriter, r *http.Request) {
-		floor, ok := number(w, r, "floor", link.MaxTicket)
+		floor, ok := numberParam(w, r, "floor", link.MaxTicket)
 		if !ok {
 			return
 		}
-		if source.Raise(r.Context(), floor) != nil {
-			unavailable(w)
+		if err := source.Raise(r.Context(), floor); err != nil {
+			writeUnavailable(w)
 			return
 		}
 		w.WriteHeader(http.StatusNoContent)
 	})
-	return http.NewCrossOriginProtection().Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !cfg.admits(r) {
+	checkSecret := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !cfg.authorizes(r) {
 			http.Error(w, "the --ticket-secret is wrong", http.StatusUnauthorized)
 			return
 		}
 		mux.ServeHTTP(w, r)
-	}))
+	})
+	return http.NewCrossOriginProtection().Handler(checkSecret)
 }
 
-// admits accepts any of the secrets offered. A creator offers all that it has,
-// so the two sides can be rotated in either order.
-func (c SecretConfig) admits(r *http.Request) bool {
+// authorizes reports whether the request has any one of the secrets. A creator sends
+// all that it has, so during a rotation either side can get the new secret first.
+// Hashes are compared, so that the time taken does not depend on a secret's length.
+func (c SecretConfig) authorizes(r *http.Request) bool {
 	matches := 0
 	for _, header := range r.Header.Values(secretHeader) {
 		offered := sha256.Sum256([]byte(header))
@@ -71,9 +76,9 @@ func (c SecretConfig) admits(r *http.Request) bool {
 	return matches > 0 || len(c.Secrets) == 0
 }
 
-const secretHeader = "Billet-Ticket-Secret"
-
-func number(w http.ResponseWriter, r *http.Request, name string, limit uint64) (uint64, bool) {
+// numberParam reads a query parameter from 1 to limit. If the parameter is anything
+// else, it answers the request and returns false.
+func numberParam(w http.ResponseWriter, r *http.Request, name string, limit uint64) (uint64, bool) {
 	n, err := strconv.ParseUint(r.URL.Query().Get(name), 10, 64)
 	if err != nil || n < 1 || n > limit {
 		http.Error(w, fmt.Sprintf("%s must be from 1 to %d", name, limit), http.StatusUnprocessableEntity)
@@ -82,8 +87,8 @@ func number(w http.ResponseWriter, r *http.Request, name string, limit uint64) (
 	return n, true
 }
 
-// unavailable answers for a source that failed, and that has logged why.
-func unavailable(w http.ResponseWriter) {
+// writeUnavailable answers when the source has failed. The source has already logged why.
+func writeUnavailable(w http.ResponseWriter) {
 	w.Header().Set("Retry-After", "1")
 	http.Error(w, "no MySQL server answers", http.StatusServiceUnavailable)
 }
