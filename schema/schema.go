@@ -1,5 +1,5 @@
-// Package schema owns the numbered migrations of each database. Each store
-// applies its own. A released migration is never edited.
+// Package schema owns the numbered migrations of each database. The package
+// that uses a database applies them. A released migration is never edited.
 package schema
 
 import (
@@ -12,7 +12,7 @@ import (
 //go:embed cassandra mysql sqlite
 var files embed.FS
 
-var comment = regexp.MustCompile(`--.*`)
+var sqlComment = regexp.MustCompile(`--.*`)
 
 // Database names a folder of migrations.
 type Database string
@@ -24,31 +24,39 @@ const (
 	SQLite    Database = "sqlite"
 )
 
-// Migration is the statements that lead to a version from the one before.
-// Those of Cassandra and MySQL cannot be rolled back, so each is safe to repeat.
+// Migration is the statements that bring a database to Version from the version
+// before. Cassandra and MySQL cannot roll back a half-done migration, so each of
+// their statements must be safe to repeat.
 type Migration struct {
 	Version    int
 	Statements []string
 }
 
-// Version is the version that this build needs. A newer one will do, which is
-// what lets an upgrade roll.
+// Version is the schema version that this build needs. On Cassandra and MySQL a
+// newer one is accepted too, so that old processes keep working during a rolling upgrade.
 func (d Database) Version() int { return len(d.After(0)) }
 
 // After lists the migrations that a database at version lacks, in order.
 func (d Database) After(version int) []Migration {
-	// Reading embedded files cannot fail.
+	// Reading embedded files cannot fail. Glob sorts the names, which start with their version.
 	names, _ := fs.Glob(files, string(d)+"/*")
 	var migrations []Migration
 	for i := version; i < len(names); i++ {
 		text, _ := files.ReadFile(names[i])
-		m := Migration{Version: i + 1}
-		for statement := range strings.SplitSeq(comment.ReplaceAllString(string(text), ""), ";") {
-			if statement = strings.TrimSpace(statement); statement != "" {
-				m.Statements = append(m.Statements, statement)
-			}
-		}
-		migrations = append(migrations, m)
+		migrations = append(migrations, Migration{Version: i + 1, Statements: splitStatements(string(text))})
 	}
 	return migrations
+}
+
+// splitStatements drops the comments and splits at semicolons. It does not know about
+// quotes, so a migration must have neither ";" nor "--" inside a string.
+func splitStatements(text string) []string {
+	var statements []string
+	for part := range strings.SplitSeq(sqlComment.ReplaceAllString(text, ""), ";") {
+		statement := strings.TrimSpace(part)
+		if statement != "" {
+			statements = append(statements, statement)
+		}
+	}
+	return statements
 }

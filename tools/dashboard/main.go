@@ -1,4 +1,5 @@
-// Dashboard prints Billet's Grafana dashboard. "make generate" keeps it in deploy/grafana.
+// Dashboard prints Billet's Grafana dashboard as JSON. The panels are listed in
+// panels.go, and "make generate" writes the result to deploy/grafana.
 package main
 
 import (
@@ -24,32 +25,39 @@ func main() {
 	}
 }
 
+// render returns the dashboard's JSON.
 func render() ([]byte, error) {
-	source := common.DataSourceRef{Type: cog.ToPtr("prometheus"), Uid: cog.ToPtr("${datasource}")}
 	//nolint:staticcheck // The SDK prefers its second schema, which older Grafanas cannot read.
-	board := dashboard.NewDashboardBuilder("Billet").Uid("billet").Tags([]string{"billet"}).
+	builder := dashboard.NewDashboardBuilder("Billet").Uid("billet").Tags([]string{"billet"}).
 		Refresh("30s").Time("now-3h", "now").Tooltip(dashboard.DashboardCursorSyncCrosshair).
 		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Prometheus").Type("prometheus"))
-	var id uint32
-	for _, r := range rows {
+	var id uint32 // rows and panels share one sequence of ids
+	for _, row := range rows() {
 		id++
-		board.WithRow(dashboard.NewRowBuilder(r.title).Id(id))
-		for _, p := range r.panels {
+		builder.WithRow(dashboard.NewRowBuilder(row.title).Id(id))
+		for _, panel := range row.panels {
 			id++
-			chart := timeseries.NewPanelBuilder().Id(id).Title(p.title).Description(p.help).Unit(p.unit).Min(0).
-				Span(8).Height(7).Datasource(source).LineWidth(1).FillOpacity(8).
-				Tooltip(common.NewVizTooltipOptionsBuilder().Mode(common.TooltipDisplayModeMulti).Sort(common.SortOrderDescending)).
-				Legend(common.NewVizLegendOptionsBuilder().ShowLegend(true).DisplayMode(common.LegendDisplayModeList).Placement(common.LegendPlacementBottom))
-			for i, l := range p.lines {
-				chart.WithTarget(prometheus.NewDataqueryBuilder().RefId(string(rune('A' + i))).Expr(l.query).LegendFormat(l.legend))
-			}
-			board.WithPanel(chart)
+			builder.WithPanel(panel.chart(id))
 		}
 	}
-	built, err := board.Build()
+	built, err := builder.Build()
 	if err != nil {
 		return nil, err
 	}
 	text, err := json.MarshalIndent(built, "", "  ")
 	return append(text, '\n'), err
+}
+
+// chart returns the panel as a time series chart, a third of the page wide.
+func (p panel) chart(id uint32) *timeseries.PanelBuilder {
+	source := common.DataSourceRef{Type: cog.ToPtr("prometheus"), Uid: cog.ToPtr("${datasource}")}
+	tooltip := common.NewVizTooltipOptionsBuilder().Mode(common.TooltipDisplayModeMulti).Sort(common.SortOrderDescending)
+	legend := common.NewVizLegendOptionsBuilder().ShowLegend(true).DisplayMode(common.LegendDisplayModeList).Placement(common.LegendPlacementBottom)
+	chart := timeseries.NewPanelBuilder().Id(id).Title(p.title).Description(p.help).Unit(p.unit).Min(0).
+		Span(8).Height(7).Datasource(source).LineWidth(1).FillOpacity(8).Tooltip(tooltip).Legend(legend)
+	for i, line := range p.lines {
+		refID := string(rune('A' + i)) // Grafana names a panel's queries A, B, C and so on
+		chart.WithTarget(prometheus.NewDataqueryBuilder().RefId(refID).Expr(line.query).LegendFormat(line.legend))
+	}
+	return chart
 }

@@ -2,72 +2,81 @@ package main
 
 import "fmt"
 
-type (
-	row struct {
-		title  string
-		panels []panel
-	}
-	panel struct {
-		title, unit, help string
-		lines             []line
-	}
-	line struct{ legend, query string }
-)
+// row is a titled section of the dashboard.
+type row struct {
+	title  string
+	panels []panel
+}
 
-// rate is a counter's increase a second, for each value of a label.
-func rate(label, counter string) line {
+// panel is one chart.
+type panel struct {
+	title string
+	unit  string // Grafana's name for it
+	help  string
+	lines []line
+}
+
+// line is a PromQL query, and the legend for the series that it returns.
+type line struct{ legend, query string }
+
+// rateBy is a counter's increase a second, for each value of a label.
+func rateBy(label, counter string) line {
 	return line{"{{" + label + "}}", fmt.Sprintf("sum by (%s) (rate(%s[$__rate_interval]))", label, counter)}
 }
 
-func total(legend, counter string) line {
+// totalRate is a counter's increase a second, summed over all processes.
+func totalRate(legend, counter string) line {
 	return line{legend, fmt.Sprintf("sum(rate(%s[$__rate_interval]))", counter)}
 }
 
-// p99 is a histogram's 99th percentile, for each value of a label.
-func p99(label, buckets string) line {
+// p99By is a histogram's 99th percentile, for each value of a label.
+func p99By(label, buckets string) line {
 	return line{"{{" + label + "}}", fmt.Sprintf("histogram_quantile(0.99, sum by (le, %s) (rate(%s[$__rate_interval])))", label, buckets)}
 }
 
-var rows = []row{
-	{"Overview", []panel{
-		{"Requests", "reqps", "", []line{{"{{service}}", "service:billet_requests:rate1m"}}},
-		{"Errors", "percentunit", "The share of answers that were 5xx. 99.9% availability allows 0.1%.", []line{{"{{service}}", "service:billet_error_ratio:5m"}}},
-		{"Latency, p99", "s", "Inside Billet, without imports and exports.", []line{{"{{service}}", "service:billet_latency_seconds:p99_5m"}}},
-		{"Ready processes", "none", "", []line{{"{{role}}", "sum by (role) (billet_ready)"}, {"{{role}} {{version}}", "count by (role, version) (billet_build_info)"}}},
-		{"Memory", "bytes", "", []line{{"{{instance}}", `process_resident_memory_bytes{job="billet"}`}}},
-		{"CPU", "percentunit", "Of one core.", []line{rate("instance", `process_cpu_seconds_total{job="billet"}`)}},
-	}},
-	{"Redirects", []panel{
-		{"Answers", "reqps", "404 and 410 are right answers. 503 means that the store could not say.", []line{rate("code", "billet_redirect_requests_total")}},
-		{"Cache look-ups", "ops", "A stale answer was served although the store could not confirm it.", []line{rate("result", "billet_cache_lookups_total")}},
-		{"Cache size", "bytes", "", []line{{"{{instance}}", "billet_cache_bytes"}, {"limit", "max(billet_cache_limit_bytes)"}}},
-		{"Reading an uncached link, p99", "s", "", []line{p99("instance", "billet_cache_load_duration_seconds_bucket")}},
-		{"Change lag", "s", "The age of each process's view of edits and blocks. Under a second when well.", []line{{"{{instance}} {{follower}}", "billet_change_lag_seconds"}}},
-		{"Servers in the load balancer", "none", "Empty without HAProxy.", []line{{"{{proxy}}", "haproxy_backend_active_servers"}}},
-		{"Clicks", "ops", "", []line{total("counted", "billet_clicks_counted_total"), total("without detail", "billet_clicks_folded_total"), total("lost", "billet_clicks_lost_total")}},
-		{"Clicks waiting", "short", "Counted, and not yet stored.", []line{{"{{instance}}", "billet_clicks_waiting"}}},
-		{"Failed click flushes", "ops", "", []line{rate("instance", "billet_click_flush_errors_total")}},
-	}},
-	{"Creation", []panel{
-		{"API calls", "reqps", "", []line{rate("operation", "billet_api_requests_total")}},
-		{"API answers", "reqps", "429 is a token's rate limit. 503 is overload, or a store that is away.", []line{rate("code", "billet_api_requests_total")}},
-		{"API latency, p99", "s", "", []line{p99("operation", `billet_api_request_duration_seconds_bucket{operation!~"import|export"}`)}},
-		{"Changes", "ops", "", []line{rate("action", "billet_changes_total")}},
-		{"Write queue", "none", "", []line{{"{{instance}}", "billet_write_queue_depth"}, {"limit", "max(billet_write_queue_limit)"}}},
-		{"Writes refused", "reqps", "", []line{rate("instance", "billet_write_queue_refused_total")}},
-	}},
-	{"Tickets", []panel{
-		{"Tickets in hand", "short", "A lease lasts about 30 seconds.", []line{{"{{instance}}", "billet_tickets_held"}}},
-		{"Tickets issued", "ops", "", []line{rate("server", "billet_tickets_issued_total")}},
-		{"Trouble with tickets", "ops", "Collisions and raises follow an import, or a restored MySQL server. They harm no link.", []line{
-			total("failed leases", "billet_ticket_lease_errors_total"), total("key collisions", "billet_key_collisions_total"), total("counter raises", "billet_ticket_raises_total"),
+// rows lists everything on the dashboard, from top to bottom.
+func rows() []row {
+	return []row{
+		{"Overview", []panel{
+			{"Requests", "reqps", "", []line{{"{{service}}", "service:billet_requests:rate1m"}}},
+			{"Errors", "percentunit", "The share of answers that were 5xx. 99.9% availability allows 0.1%.", []line{{"{{service}}", "service:billet_error_ratio:5m"}}},
+			{"Latency, p99", "s", "Inside Billet, without imports and exports.", []line{{"{{service}}", "service:billet_latency_seconds:p99_5m"}}},
+			{"Ready processes", "none", "", []line{{"{{role}}", "sum by (role) (billet_ready)"}, {"{{role}} {{version}}", "count by (role, version) (billet_build_info)"}}},
+			{"Memory", "bytes", "", []line{{"{{instance}}", `process_resident_memory_bytes{job="billet"}`}}},
+			{"CPU", "percentunit", "Of one core.", []line{rateBy("instance", `process_cpu_seconds_total{job="billet"}`)}},
 		}},
-	}},
-	{"Stores", []panel{
-		{"Cassandra queries", "ops", "", []line{rate("kind", "billet_cassandra_query_duration_seconds_count")}},
-		{"Cassandra latency, p99", "s", "", []line{p99("kind", "billet_cassandra_query_duration_seconds_bucket")}},
-		{"Cassandra errors", "ops", "Failed attempts. Most are tried again.", []line{rate("kind", "billet_cassandra_query_errors_total")}},
-		{"Cassandra nodes", "none", "As the process that reaches the fewest sees it.", []line{{"up", "min(billet_cassandra_nodes_up)"}, {"all", "max(billet_cassandra_nodes)"}}},
-		{"MySQL servers up", "none", "", []line{{"{{server}}", "min by (server) (billet_mysql_up)"}}},
-	}},
+		{"Redirects", []panel{
+			{"Answers", "reqps", "404 and 410 are right answers. 503 means that the store could not say.", []line{rateBy("code", "billet_redirect_requests_total")}},
+			{"Cache look-ups", "ops", "A stale answer was served although the store could not confirm it.", []line{rateBy("result", "billet_cache_lookups_total")}},
+			{"Cache size", "bytes", "", []line{{"{{instance}}", "billet_cache_bytes"}, {"limit", "max(billet_cache_limit_bytes)"}}},
+			{"Reading an uncached link, p99", "s", "", []line{p99By("instance", "billet_cache_load_duration_seconds_bucket")}},
+			{"Change lag", "s", "The age of each process's view of edits and blocks. Under a second when well.", []line{{"{{instance}} {{follower}}", "billet_change_lag_seconds"}}},
+			{"Servers in the load balancer", "none", "Empty without HAProxy.", []line{{"{{proxy}}", "haproxy_backend_active_servers"}}},
+			{"Clicks", "ops", "", []line{totalRate("counted", "billet_clicks_counted_total"), totalRate("without detail", "billet_clicks_folded_total"), totalRate("lost", "billet_clicks_lost_total")}},
+			{"Clicks waiting", "short", "Counted, and not yet stored.", []line{{"{{instance}}", "billet_clicks_waiting"}}},
+			{"Failed click flushes", "ops", "", []line{rateBy("instance", "billet_click_flush_errors_total")}},
+		}},
+		{"Creation", []panel{
+			{"API calls", "reqps", "", []line{rateBy("operation", "billet_api_requests_total")}},
+			{"API answers", "reqps", "429 is a token's rate limit. 503 is overload, or a store that is away.", []line{rateBy("code", "billet_api_requests_total")}},
+			{"API latency, p99", "s", "", []line{p99By("operation", `billet_api_request_duration_seconds_bucket{operation!~"import|export"}`)}},
+			{"Changes", "ops", "", []line{rateBy("action", "billet_changes_total")}},
+			{"Write queue", "none", "", []line{{"{{instance}}", "billet_write_queue_depth"}, {"limit", "max(billet_write_queue_limit)"}}},
+			{"Writes refused", "reqps", "", []line{rateBy("instance", "billet_write_queue_refused_total")}},
+		}},
+		{"Tickets", []panel{
+			{"Tickets in hand", "short", "A lease lasts about 30 seconds.", []line{{"{{instance}}", "billet_tickets_held"}}},
+			{"Tickets issued", "ops", "", []line{rateBy("server", "billet_tickets_issued_total")}},
+			{"Trouble with tickets", "ops", "Collisions and raises follow an import, or a restored MySQL server. They harm no link.", []line{
+				totalRate("failed leases", "billet_ticket_lease_errors_total"), totalRate("key collisions", "billet_key_collisions_total"), totalRate("counter raises", "billet_ticket_raises_total"),
+			}},
+		}},
+		{"Stores", []panel{
+			{"Cassandra queries", "ops", "", []line{rateBy("kind", "billet_cassandra_query_duration_seconds_count")}},
+			{"Cassandra latency, p99", "s", "", []line{p99By("kind", "billet_cassandra_query_duration_seconds_bucket")}},
+			{"Cassandra errors", "ops", "Failed attempts. Most are tried again.", []line{rateBy("kind", "billet_cassandra_query_errors_total")}},
+			{"Cassandra nodes", "none", "As the process that reaches the fewest sees it.", []line{{"up", "min(billet_cassandra_nodes_up)"}, {"all", "max(billet_cassandra_nodes)"}}},
+			{"MySQL servers up", "none", "", []line{{"{{server}}", "min by (server) (billet_mysql_up)"}}},
+		}},
+	}
 }
