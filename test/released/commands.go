@@ -39,7 +39,7 @@ func (c *commandLister) run(commandLine string, environment ...string) (string, 
 	cmd := exec.CommandContext(c.ctx, c.binary, strings.Fields(commandLine)...)
 	// The width keeps each flag's help on one line. The server is no URL, so that
 	// a command which should have been refused still calls nobody.
-	cmd.Env = append(environment, "COLUMNS=1000", "BILLET_SERVER=nowhere", "GORACE=atexit_sleep_ms=0")
+	cmd.Env = append([]string{"COLUMNS=1000", "BILLET_SERVER=nowhere", "GORACE=atexit_sleep_ms=0"}, environment...)
 	output, err := cmd.CombinedOutput()
 	if _, exited := errors.AsType[*exec.ExitError](err); exited {
 		return string(output), nil
