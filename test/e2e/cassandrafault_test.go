@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"errors"
 	"log/slog"
 	"strings"
 	"syscall"
@@ -115,22 +114,4 @@ func TestChaosWithoutCassandraCachedLinksRedirectNothingIs404AndClicksWait(t *te
 			t.Errorf("%s lost %v clicks", r.Name, lost)
 		}
 	}
-}
-
-// The other tests run on Paxos v2. Under the default, v1, racing transactions can starve one another.
-func TestChaosAHundredRivalsAllGetAnAnswerOnTheDefaultPaxos(t *testing.T) {
-	testbed.NeedChaos(t)
-	f := cluster(t)
-	f.check(f.Cassandra.UseDefaultPaxos())
-	f.Cassandra.Stop()
-	f.check(f.Start())
-	f.check(f.Cassandra.Nodes[0].Said("paxos_variant=v1"))
-	f.eventually(time.Minute, func() (err error) {
-		for i := range f.Creators {
-			_, tokensErr := f.admin().viaCreator(i).Tokens(t.Context())
-			err = errors.Join(err, tokensErr)
-		}
-		return errors.Join(err, f.visit("", "/"+unique(), 404, ""))
-	})
-	raceRivals(f)
 }

@@ -35,7 +35,7 @@ type Cassandra struct {
 	options      CassandraOptions
 	clientPort   int
 	gossipPort   int
-	defaultPaxos bool
+	paxosVariant string
 }
 
 // Cassandra prepares a ring, fetching the server if need be. Start starts it.
@@ -48,7 +48,7 @@ func (b *Bed) Cassandra(options CassandraOptions) (*Cassandra, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cassandra{options: options, clientPort: b.Port(), gossipPort: b.Port()}
+	c := &Cassandra{options: options, clientPort: b.Port(), gossipPort: b.Port(), paxosVariant: "v2"}
 	for i := range options.Nodes {
 		dir, err := b.Folder("cassandra")
 		if err != nil {
@@ -125,10 +125,10 @@ func (c *Cassandra) Thaw() {
 	}
 }
 
-// UseDefaultPaxos makes the nodes use Paxos v1 from their next start. It is
-// Cassandra's default, under which racing transactions starve one another.
-func (c *Cassandra) UseDefaultPaxos() (err error) {
-	c.defaultPaxos = true
+// SetPaxosVariant chooses how the nodes run transactions, from their next start.
+// A new ring has v2, though Cassandra's default is v1.
+func (c *Cassandra) SetPaxosVariant(variant string) (err error) {
+	c.paxosVariant = variant
 	for i, node := range c.Nodes {
 		err = errors.Join(err, c.configure(filepath.Dir(node.Log), i))
 	}
@@ -218,9 +218,7 @@ auto_snapshot: false
 	if node >= c.options.Nodes-c.options.Remote {
 		datacenter = "dc2"
 	}
-	if !c.defaultPaxos {
-		yaml += "paxos_variant: v2\n"
-	}
+	yaml += "paxos_variant: " + c.paxosVariant + "\n"
 	if c.options.Passwords {
 		yaml += "authenticator: PasswordAuthenticator\nauthorizer: CassandraAuthorizer\n"
 	}
