@@ -20,8 +20,9 @@ func TestEachRoleDoesItsWorkOverTLSWithItsLeastGrants(t *testing.T) {
 	l := s.create(client.CreateRequest{URL: "https://example.com/granted", Tags: []string{"granted"}})
 	check(t, redirects(t.Context(), http.DefaultTransport, l.ShortURL, l.URL))
 	eventually(t, func() error {
-		if l, err = s.Get(t.Context(), l.Ref()); err == nil && l.Clicks != 1 {
-			err = fmt.Errorf("it has %d clicks", l.Clicks)
+		stored, err := s.Get(t.Context(), l.Ref())
+		if err == nil && stored.Clicks != 1 {
+			return fmt.Errorf("it has %d clicks", stored.Clicks)
 		}
 		return err
 	})

@@ -53,7 +53,7 @@ func TestABlockRefusesNewLinksAndStopsOldOnesUntilItIsLifted(t *testing.T) {
 				return err
 			}
 			if _, err := u.viaCreator(1).Create(f.Context(), client.CreateRequest{URL: bad.URL}); statusOf(err) != 422 {
-				return fmt.Errorf("the other creator: got %f, want 422", err)
+				return fmt.Errorf("the other creator: got %w, want 422", err)
 			}
 			return f.isGone(bad)
 		})

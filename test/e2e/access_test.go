@@ -130,7 +130,7 @@ func TestATokenIsShownOnceAndEndsEverywhereWithinFiveSeconds(t *testing.T) {
 		f.check(within(5*time.Second, func() error {
 			for i := range f.Creators {
 				if _, err := u.viaCreator(i).Get(f.Context(), l.Ref()); statusOf(err) != 401 {
-					return fmt.Errorf("creator %d: got %f, want 401", i, err)
+					return fmt.Errorf("creator %d: got %w, want 401", i, err)
 				}
 			}
 			return nil

@@ -98,7 +98,8 @@ func TestAFrozenRedirectorWakesToTheChangesThatItMissed(t *testing.T) {
 	}
 }
 
-// dying is the cluster's store, for a creator that dies between a change and its notice.
+// dying is a store that aborts the request in place of publishing a notice, as if
+// its creator had died between a change and that notice.
 type dying struct {
 	store.Store
 	died atomic.Bool

@@ -12,7 +12,7 @@ import (
 	"billet/test/testbed"
 )
 
-// restartCreators makes them drop the tickets that they hold.
+// restartCreators makes the creators drop the tickets that they hold.
 func (f fixture) restartCreators() {
 	f.Helper()
 	for _, c := range f.Creators {

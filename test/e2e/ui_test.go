@@ -66,7 +66,8 @@ func TestInABrowserALinkIsMadeCopiedFollowedCountedAndEdited(t *testing.T) {
 		b.click(".links .about a")
 		page := b.eval("location.href")
 		f.eventually(15*time.Second, func() error {
-			if b.open(page); b.text("#clicks") != "1" {
+			b.open(page)
+			if b.text("#clicks") != "1" {
 				return errors.New("the click does not show")
 			}
 			return nil
@@ -80,7 +81,8 @@ func TestInABrowserALinkIsMadeCopiedFollowedCountedAndEdited(t *testing.T) {
 		b.typeAndSubmit("")
 		b.expectText(".notice", "Saved")
 		f.withinTwoSeconds(func() error {
-			if b.open(short); b.text("h1") != "/second" {
+			b.open(short)
+			if b.text("h1") != "/second" {
 				return errors.New("the link leads to " + b.text("h1"))
 			}
 			return nil
@@ -123,7 +125,8 @@ func TestWithoutJavaScriptFormsKeepWhatWasTypedAndAskBeforeDeleting(t *testing.T
 	b.expectText("#edit .notice", "Somebody changed this link")
 	b.expectText("#title", "Mine")
 	b.click("#edit button")
-	if l = u.expect(200, "GET", "/links/"+key, ""); l.Title != "Mine" || l.Tags[0] != "a,b" || !l.ExpiresAt.Equal(*exact.ExpiresAt) {
+	l = u.expect(200, "GET", "/links/"+key, "")
+	if l.Title != "Mine" || l.Tags[0] != "a,b" || !l.ExpiresAt.Equal(*exact.ExpiresAt) {
 		t.Errorf("saved %+v", l)
 	}
 
