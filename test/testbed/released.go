@@ -48,3 +48,19 @@ func (b *Bed) ReleasedSource() (string, error) {
 	}
 	return source, os.Remove(archive)
 }
+
+// ReleasedCluster is a Cluster that the released binary migrates and runs.
+// Nothing else may use the bed until it returns.
+func (b *Bed) ReleasedCluster(options ClusterOptions) (*System, error) {
+	binary, err := b.ReleasedBinary()
+	if err != nil {
+		return nil, err
+	}
+	today := b.buildOnce
+	b.buildOnce = func() (string, error) { return binary, nil }
+	defer func() { b.buildOnce = today }()
+	return b.Cluster(options)
+}
+
+// UseBinary makes the process run another binary from its next start, as an upgrade does.
+func (p *Billet) UseBinary(binary string) { p.command[0] = binary }

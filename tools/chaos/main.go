@@ -1,7 +1,7 @@
 // Chaos breaks a real cluster under steady traffic, one fault after another, and
 // checks that nothing acknowledged is lost. docs/reliability.md has what it found.
 //
-//	go run ./tools/chaos [flags] [faults] [datacenters] [tests]
+//	go run ./tools/chaos [flags] [faults] [datacenters] [upgrade] [tests]
 package main
 
 import (
@@ -40,15 +40,16 @@ func run() error {
 		"tests":       func(*testbed.Bed) error { return runLongTests(ctx, p.only) },
 		"faults":      func(bed *testbed.Bed) error { return p.run(ctx, bed, os.Stdout) },
 		"datacenters": func(bed *testbed.Bed) error { return twoDatacenters(ctx, bed, os.Stdout) },
+		"upgrade":     func(bed *testbed.Bed) error { return p.rollingUpgrade(ctx, bed, os.Stdout) },
 	}
 	names := flag.Args()
 	if len(names) == 0 {
-		names = []string{"faults", "datacenters", "tests"}
+		names = []string{"faults", "datacenters", "upgrade", "tests"}
 	}
 	var failures error
 	for _, name := range names {
 		if parts[name] == nil {
-			return fmt.Errorf("there is no part %q, only faults, datacenters and tests", name)
+			return fmt.Errorf("there is no part %q, only faults, datacenters, upgrade and tests", name)
 		}
 		bed, err := testbed.New(ctx)
 		if err != nil {
