@@ -140,7 +140,8 @@ func (s Settings) Window() Window { return Window{Millis(s.StartsAt), Millis(s.E
 
 // State is Active from the start up to, but not at, the expiry.
 func (w Window) State(now time.Time) State {
-	switch ms := now.UnixMilli(); {
+	ms := now.UnixMilli()
+	switch {
 	case w.Expires != 0 && ms >= w.Expires:
 		return Expired
 	case ms < w.Starts:

@@ -61,7 +61,8 @@ func (s Schemes) Target(raw string) (string, error) {
 
 	parse := parseWithoutScheme
 	if m := schemePrefix.FindStringSubmatch(raw); m != nil {
-		switch scheme := strings.ToLower(m[1]); {
+		scheme := strings.ToLower(m[1])
+		switch {
 		case scheme == "http" || scheme == "https" || slices.Contains(s, scheme):
 			parse = parseURL
 		case dangerous(scheme):

@@ -14,14 +14,11 @@ import (
 
 var update = flag.Bool("update", false, "write docs/configuration.md")
 
-const configurationPreface = `# Configuration
-
-<!-- make generate writes this page from the flags. -->
-
-A flag wins over its variable. A repeatable flag's variable takes one value a line. A secret's variable also has a form
-that ends in ` + "`_FILE`" + ` and names a file; prefer either to the flag, since other users of a machine can read a command line.
-The flags of single commands, such as ` + "`shorten --key`" + `, are in their ` + "`--help`" + `.
-`
+// configurationPreface is the part of the page that is written by hand: all that comes before the first table's heading.
+func configurationPreface(page string) string {
+	preface, _, _ := strings.Cut(page, "\n## ")
+	return preface
+}
 
 // settings lists the flags that have environment variables. They are grouped under
 // headings, each of which names the commands that take its flags.
@@ -55,8 +52,13 @@ func settings() (headings []string, flags map[string][]*kong.Flag) {
 }
 
 func TestTheConfigurationPageListsTodaysFlags(t *testing.T) {
+	const path = "../../../docs/configuration.md"
+	current, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
 	var page strings.Builder
-	page.WriteString(configurationPreface)
+	page.WriteString(configurationPreface(string(current)))
 	headings, flags := settings()
 	for _, heading := range headings {
 		fmt.Fprintf(&page, "\n## For %s\n\n| Flag | Variable | Default | |\n|---|---|---|---|\n", heading)
@@ -71,13 +73,13 @@ func TestTheConfigurationPageListsTodaysFlags(t *testing.T) {
 			fmt.Fprintf(&page, "| `--%s` | %s | %s | %s |\n", f.Name, variable, fallback, f.Help)
 		}
 	}
-	const path = "../../../docs/configuration.md"
-	if *update {
-		if err := os.WriteFile(path, []byte(page.String()), 0o644); err != nil {
-			t.Fatal(err)
-		}
+	if string(current) == page.String() {
+		return
 	}
-	if kept, err := os.ReadFile(path); string(kept) != page.String() {
-		t.Errorf("%s is out of date, so run make generate (%v)", path, err)
+	if !*update {
+		t.Fatalf("%s is out of date, so run make generate", path)
+	}
+	if err := os.WriteFile(path, []byte(page.String()), 0o644); err != nil {
+		t.Fatal(err)
 	}
 }
