@@ -48,10 +48,10 @@ func mustImport(h creatortest.Harness, caller auth.Principal, o bulk.ImportOptio
 	return sum
 }
 
-func mustExport(h creatortest.Harness, caller auth.Principal, format transfer.Format) string {
+func mustExport(h creatortest.Harness, caller auth.Principal) string {
 	h.Helper()
 	var out strings.Builder
-	h.Check(h.Exporter.Export(h.Context(), caller, "", format, &out))
+	h.Check(h.Exporter.Export(h.Context(), caller, "", transfer.JSONLines, &out))
 	return out.String()
 }
 
@@ -90,9 +90,9 @@ z,a.test,2999-01-01,,
 ,a.test/5,2018-05-01,2019-01-01,3
 `
 	failed := []string{"5 key_taken", "7 key_taken", "8 key_taken", "9 key_taken", "10 target_blocked", "11 invalid", "12 invalid"}
-	before := mustExport(h, creatortest.Admin(), transfer.JSONLines)
+	before := mustExport(h, creatortest.Admin())
 	planned := mustImport(h, creatortest.Member(), bulk.ImportOptions{DryRun: true}, file, 4, 2, failed...)
-	if after := mustExport(h, creatortest.Admin(), transfer.JSONLines); after != before {
+	if after := mustExport(h, creatortest.Admin()); after != before {
 		t.Errorf("a dry run wrote %s", cmp.Diff(before, after))
 	}
 	sum := mustImport(h, creatortest.Member(), bulk.ImportOptions{}, file, 4, 2, failed...)
@@ -117,9 +117,9 @@ z,a.test,2999-01-01,,
 	// What its owner does to a link afterwards also stands.
 	_, err = h.Editor.Edit(t.Context(), creatortest.Member(), link.Ref{Key: "aB1"}, links.Patch{Fields: []string{"url"}, Values: link.Settings{URL: "b.test"}}, links.Guard{})
 	h.Check(errors.Join(err, h.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "ab1"}, links.Guard{})))
-	before = mustExport(h, creatortest.Admin(), transfer.JSONLines)
+	before = mustExport(h, creatortest.Admin())
 	mustImport(h, creatortest.Member(), bulk.ImportOptions{}, file, 0, 6, failed...)
-	if after := mustExport(h, creatortest.Admin(), transfer.JSONLines); after != before {
+	if after := mustExport(h, creatortest.Admin()); after != before {
 		t.Errorf("a repeat changed %s", cmp.Diff(before, after))
 	}
 }
@@ -137,7 +137,7 @@ func TestOnlyAnAdminImportsForOthersOrForTheSite(t *testing.T) {
 	if l := h.Get("b"); l.Owner != "blog" {
 		t.Errorf("it is %s's", l.Owner)
 	}
-	if own := mustExport(h, creatortest.Member(), transfer.JSONLines); strings.Count(own, `"type":"link"`) != 3 || strings.Contains(own, "blog") || strings.Contains(own, "purged") {
+	if own := mustExport(h, creatortest.Member()); strings.Count(own, `"type":"link"`) != 3 || strings.Contains(own, "blog") || strings.Contains(own, "purged") {
 		t.Errorf("a member's export is %s", own)
 	}
 }
@@ -159,7 +159,7 @@ func TestAnImportThatDiesAtAnyStepIsFinishedByTheNext(t *testing.T) {
 		_, died := h.Importer.Import(t.Context(), creatortest.Admin(), strings.NewReader(file), bulk.ImportOptions{}, new(failures))
 		h.DB.Hook = nil
 		sum, err := h.Importer.Import(t.Context(), creatortest.Admin(), strings.NewReader(file), bulk.ImportOptions{}, new(failures))
-		out := mustExport(h, creatortest.Admin(), transfer.JSONLines)
+		out := mustExport(h, creatortest.Admin())
 		if err != nil || sum.Created+sum.Existing != 5 || h.Get("sale").Clicks != 14 || strings.Count(out, `"type":"link"`) != 5 ||
 			strings.Count(out, `"type":"clicks"`) != 2 || strings.Count(out, `"clicks":5`) != 1 || strings.Count(out, `"reused":true`) != 2 {
 			t.Fatalf("after dying at step %d: %+v, %v\n%s", step, sum, err, out)

@@ -14,7 +14,6 @@ import (
 	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/store"
-	"billet/internal/transfer"
 )
 
 // meddling is a store in which something happens between a purge's read and its write.
@@ -51,9 +50,9 @@ func TestAPurgeErasesWhatExpiredLongAgoAndSparesWhatIsExtendedMeanwhile(t *testi
 			t.Fatalf("got %+v, %v; want %d purged and %d spared", sum, err, purged, spared)
 		}
 	}
-	before := mustExport(h, creatortest.Admin(), transfer.JSONLines)
+	before := mustExport(h, creatortest.Admin())
 	purge(h.DB, true, 4, 0)
-	if mustExport(h, creatortest.Admin(), transfer.JSONLines) != before {
+	if mustExport(h, creatortest.Admin()) != before {
 		t.Error("a dry run changed something")
 	}
 	purge(meddling{h.DB, func() {
@@ -63,7 +62,7 @@ func TestAPurgeErasesWhatExpiredLongAgoAndSparesWhatIsExtendedMeanwhile(t *testi
 	}}, false, 3, 1)
 	purge(h.DB, false, 0, 0)
 
-	if out := mustExport(h, creatortest.Admin(), transfer.JSONLines); strings.Contains(out, "secret") || h.Get("saved").Clicks != 7 || h.Get("again").URL != "https://b.test/" {
+	if out := mustExport(h, creatortest.Admin()); strings.Contains(out, "secret") || h.Get("saved").Clicks != 7 || h.Get("again").URL != "https://b.test/" {
 		t.Errorf("what is left is %s", out)
 	}
 	for _, key := range []string{"old", "again"} {
@@ -92,7 +91,7 @@ func TestAPurgeThatDiesIsFinishedByTheNext(t *testing.T) {
 		t.Fatal(err)
 	}
 	h.DB.Hook = nil
-	if sum, err := bulk.Purge(t.Context(), h.DB, time.Now(), false, func(bulk.PurgeSummary) {}); err != nil || sum.Purged != 1 || strings.Contains(mustExport(h, creatortest.Admin(), transfer.JSONLines), "secret") {
+	if sum, err := bulk.Purge(t.Context(), h.DB, time.Now(), false, func(bulk.PurgeSummary) {}); err != nil || sum.Purged != 1 || strings.Contains(mustExport(h, creatortest.Admin()), "secret") {
 		t.Errorf("got %+v, %v", sum, err)
 	}
 }

@@ -10,13 +10,12 @@ import (
 	"billet/creator/links"
 	"billet/internal/link"
 	"billet/internal/link/linktest"
-	"billet/internal/transfer"
 )
 
 func TestEverySettingSurvivesExportAndImport(t *testing.T) {
 	from, to := creatortest.New(t), creatortest.New(t)
 	made := from.Create(links.Request{Settings: linktest.Full(t)})
-	mustImport(to, creatortest.Admin(), bulk.ImportOptions{}, mustExport(from, creatortest.Admin(), transfer.JSONLines), 1, 0)
+	mustImport(to, creatortest.Admin(), bulk.ImportOptions{}, mustExport(from, creatortest.Admin()), 1, 0)
 	if diff := cmp.Diff(linktest.Full(t), to.Get(made.Key).Settings); diff != "" {
 		t.Errorf("(-want +got)\n%s", diff)
 	}

@@ -31,7 +31,7 @@ func signIn(t *testing.T) *browser {
 	h := creatortest.New(t)
 	_, handler := h.Transports()
 	b := &browser{Harness: h, handler: handler}
-	b.cookies = b.expect(b.post("/-/sign-in", url.Values{"token": {creatortest.AdminToken}}), http.StatusSeeOther).Result().Cookies() //nolint:bodyclose // a recorder's body is in memory
+	b.cookies = b.expect(b.post("/-/sign-in", url.Values{"token": {creatortest.AdminToken}}), http.StatusSeeOther).Result().Cookies()
 	return b
 }
 

@@ -209,5 +209,5 @@ func NewNotice(subject Subject, name string) Notice {
 
 // Notice returns a notice that l's key has reached l's version.
 func (l Link) Notice() Notice {
-	return Notice{ID: NewID(), Subject: AboutLink, Name: l.Ref.String(), Version: l.Version}
+	return Notice{ID: NewID(), Subject: AboutLink, Name: l.String(), Version: l.Version}
 }
