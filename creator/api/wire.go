@@ -46,6 +46,11 @@ func (b *patchBody) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &given); err != nil {
 		return err
 	}
+	// Of a name that is given twice, the last counts. Decoding data itself would keep a value that a later null clears.
+	data, err := json.Marshal(given)
+	if err != nil {
+		return err
+	}
 	var values struct {
 		link.Settings
 		Disabled bool `json:"disabled"`
