@@ -40,7 +40,7 @@ type load struct {
 
 // newPinnedLoad is for a comparison of CPU, in which wrk keeps off the server's core.
 func (b *bench) newPinnedLoad(links []link.Link, pick func() int, mode connectionMode) (load, error) {
-	l, err := b.newLoad(300_000, links, pick, mode)
+	l, err := b.newLoad(3*len(links), links, pick, mode)
 	l.pinned = true
 	return l, err
 }
