@@ -12,8 +12,9 @@ const (
 	classBits = 16
 )
 
-// agentCache remembers the class of each recent User-Agent. Few agents account for
-// most visits, and parsing one runs a parser and a regular expression.
+// agentCache remembers the class of each recent User-Agent. It is kept because
+// parsing one costs several times as much CPU as all the rest of a redirect.
+// docs/performance.md has the figure, under "What the hand-tuned code saves".
 //
 // It is a hash table of fixed size that takes no lock and stores no text. A slot
 // holds the top 48 bits of an agent's hash, and then its class. A bucket has four
