@@ -35,6 +35,7 @@ type model struct {
 }
 
 func TestRandomCreatesAndChangesFollowTheModel(t *testing.T) {
+	t.Parallel()
 	onEachSystem(t, func(f fixture) {
 		seeded.Check(f.T, 8, func(t *rapid.T) {
 			m := &model{fixture: f, owners: [2]user{f.member(), f.member()}, stem: unique(), byKey: map[string]*modelLink{}, reusing: map[string]*modelLink{}}

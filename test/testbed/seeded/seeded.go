@@ -10,8 +10,8 @@ import (
 )
 
 // Check tries property on a fixed sequence of cases. Passing -rapid.seed to
-// the test explores another. rapid takes both settings only as flags, so a
-// test that calls Check must not be parallel.
+// the test explores another. rapid takes both settings only as flags, so
+// two tests that call Check must not run at the same time.
 func Check(t *testing.T, cases int, property func(*rapid.T)) {
 	t.Helper()
 	settings := map[string]string{"rapid.checks": strconv.Itoa(cases), "rapid.nofailfile": "true"}
