@@ -11,8 +11,8 @@ import (
 	"billet/test/testbed"
 )
 
-// promised is how soon after its acknowledgement a change reaches every redirector.
-const promised = 2 * time.Second
+// changeDeadline is how soon after its acknowledgement a change reaches every redirector.
+const changeDeadline = 2 * time.Second
 
 // ledger records every write sent to Billet, and judges each visitor's answer against
 // that record. It knows nothing of Billet's insides.
@@ -121,7 +121,7 @@ func (l *ledger) judge(key string, asked time.Time, got testbed.Answer) verdict 
 	case i < 0:
 		l.violations = append(l.violations, fmt.Sprintf("%s answered %d %q, and was last set to %q", key, got.Status, got.Location, versions[len(versions)-1].target))
 		return wrong
-	case !versions[i].replaced.IsZero() && asked.Sub(versions[i].replaced) > promised:
+	case !versions[i].replaced.IsZero() && asked.Sub(versions[i].replaced) > changeDeadline:
 		return late
 	}
 	return right
@@ -129,7 +129,7 @@ func (l *ledger) judge(key string, asked time.Time, got testbed.Answer) verdict 
 
 // judgeAtRest is judge for after the traffic has ended, when only a right answer will do.
 func (l *ledger) judgeAtRest(key string, got testbed.Answer) {
-	if v := l.judge(key, time.Now().Add(promised), got); v == late || v == unavailable {
+	if v := l.judge(key, time.Now().Add(changeDeadline), got); v == late || v == unavailable {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.violations = append(l.violations, fmt.Sprintf("%s still answers %d %s", key, got.Status, got.Location))

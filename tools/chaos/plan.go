@@ -113,7 +113,7 @@ func (t *traffic) conclude(bed *testbed.Bed, s *testbed.System, out io.Writer) e
 		}
 		return t.audit(r.Public)
 	}
-	if err := errors.Join(auditNew(), backoff.Sleep(t.ctx, promised), t.audit(s.Redirectors[0].Public), t.audit(s.Redirectors[1].Public)); err != nil {
+	if err := errors.Join(auditNew(), backoff.Sleep(t.ctx, changeDeadline), t.audit(s.Redirectors[0].Public), t.audit(s.Redirectors[1].Public)); err != nil {
 		return err
 	}
 	if found := t.ledger.violations; len(found) > 0 {

@@ -169,7 +169,7 @@ func (u *upgrade) handOver(maker, editor *client.Client, title string) error {
 	if err != nil {
 		return err
 	}
-	if err := backoff.Sleep(u.ctx, promised); err != nil {
+	if err := backoff.Sleep(u.ctx, changeDeadline); err != nil {
 		return err
 	}
 	return u.checkRedirectors(edited)
