@@ -87,7 +87,7 @@ func (r *Reader) Overview(ctx context.Context, caller auth.Principal, owner stri
 // topLinks reads the most clicked links until it has limit of them. A deleted
 // link counts towards the totals, but is not named.
 func (r *Reader) topLinks(ctx context.Context, totals clicks.Overview, limit int) (top []Counted, err error) {
-	candidates := totals.Leaders[:min(len(totals.Leaders), maxCandidates)]
+	candidates := totals.TopLinks[:min(len(totals.TopLinks), maxCandidates)]
 	for len(candidates) > 0 && len(top) < limit {
 		refs := make([]link.Ref, min(len(candidates), limit-len(top)))
 		for i := range refs {

@@ -148,7 +148,7 @@ func TestNoFailureOfTheStoreDelaysLosesOrDoublesAClick(t *testing.T) {
 			t.Fatal(err)
 		}
 		h.expectClicks(l, 12)
-		if o, err := NewReader(h.db).Overview(h.Context(), l.Owner, 1); o.Clicks != 12 || o.Leaders[0].Clicks != 12 {
+		if o, err := NewReader(h.db).Overview(h.Context(), l.Owner, 1); o.Clicks != 12 || o.TopLinks[0].Clicks != 12 {
 			t.Errorf("the owner's overview is %+v, %v", o, err)
 		}
 	})
@@ -298,7 +298,7 @@ func TestAnOverviewHasExactTotalsAndTheTopLinksOfItsScope(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			top := overview.Leaders
+			top := overview.TopLinks
 			got := fmt.Sprint(overview.Clicks, []int64{top[0].Clicks, top[1].Clicks, top[2].Clicks})
 			if got != c.want || top[0].Ref != c.best.Ref {
 				t.Errorf("scope %q: got %s led by %s, want %s led by %s", c.scope, got, top[0].Ref, c.want, c.best.Ref)

@@ -14,11 +14,11 @@ import (
 )
 
 const (
-	// maxLeaders is how many links an overview row names.
-	maxLeaders = 100
-	// maxLeadersInMemory bounds the links in all of a process's overviews, whatever
+	// maxTopLinks is how many links an overview row names.
+	maxTopLinks = 100
+	// maxTopLinksInMemory bounds the links in all of a process's overviews, whatever
 	// the number of owners. It is about 10 MB.
-	maxLeadersInMemory = 100_000
+	maxTopLinksInMemory = 100_000
 )
 
 // OverviewWriter stores overview rows.
@@ -26,16 +26,16 @@ type OverviewWriter interface {
 	PutOverviewRows(ctx context.Context, rows []link.OverviewRow) error
 }
 
-// Leader is one of the most-clicked links.
-type Leader struct {
+// TopLink is one of the most-clicked links.
+type TopLink struct {
 	ID     link.ID
 	Ref    link.Ref
 	Clicks int64
 }
 
-// rankLeaders puts the most-clicked first.
-func rankLeaders(leaders map[link.ID]*Leader) []*Leader {
-	return slices.SortedFunc(maps.Values(leaders), func(a, b *Leader) int {
+// rankTopLinks puts the most-clicked first.
+func rankTopLinks(topLinks map[link.ID]*TopLink) []*TopLink {
+	return slices.SortedFunc(maps.Values(topLinks), func(a, b *TopLink) int {
 		return cmp.Or(cmp.Compare(b.Clicks, a.Clicks), bytes.Compare(a.ID[:], b.ID[:]))
 	})
 }
@@ -44,20 +44,20 @@ func rankLeaders(leaders map[link.ID]*Leader) []*Leader {
 // an accumulator, it has a row of its own.
 type dayOverview struct {
 	link.Count
-	writer  int64
-	stored  link.Count // what the store has acknowledged
-	leaders map[link.ID]*Leader
-	// cutoff is the clicks of the best link that was dropped from leaders. A link needs more to get in.
+	writer   int64
+	stored   link.Count // what the store has acknowledged
+	topLinks map[link.ID]*TopLink
+	// cutoff is the clicks of the best link that was dropped from topLinks. A link needs more to get in.
 	cutoff int64
 }
 
 // trim keeps the best links, and returns them, best first.
-func (o *dayOverview) trim(keep int) []*Leader {
-	ranked := rankLeaders(o.leaders)
+func (o *dayOverview) trim(keep int) []*TopLink {
+	ranked := rankTopLinks(o.topLinks)
 	keep = min(keep, len(ranked))
 	for _, dropped := range ranked[keep:] {
 		o.cutoff = max(o.cutoff, dropped.Clicks)
-		delete(o.leaders, dropped.ID)
+		delete(o.topLinks, dropped.ID)
 	}
 	return ranked[:keep]
 }
@@ -79,27 +79,27 @@ func (all overviews) add(owner, name string, row link.ClickRow, growth link.Coun
 		key := overviewKey{scope, row.Day}
 		overview := all[key]
 		if overview == nil {
-			overview = &dayOverview{writer: rand.Int64(), leaders: map[link.ID]*Leader{}}
+			overview = &dayOverview{writer: rand.Int64(), topLinks: map[link.ID]*TopLink{}}
 			all[key] = overview
 		}
 		overview.Add(growth)
-		if leader := overview.leaders[row.Link]; leader != nil {
-			leader.Clicks += growth.Clicks
+		if topLink := overview.topLinks[row.Link]; topLink != nil {
+			topLink.Clicks += growth.Clicks
 			continue
 		}
 		if row.Clicks > overview.cutoff {
-			overview.leaders[row.Link] = &Leader{row.Link, link.ParseRef(name), row.Clicks}
+			overview.topLinks[row.Link] = &TopLink{row.Link, link.ParseRef(name), row.Clicks}
 		}
 		// Trimming sorts, so it waits until there are twice too many.
-		if len(overview.leaders) >= 2*all.leadersEach() {
-			overview.trim(all.leadersEach())
+		if len(overview.topLinks) >= 2*all.topLinksEach() {
+			overview.trim(all.topLinksEach())
 		}
 	}
 }
 
-// leadersEach is how many links each overview keeps when it is trimmed.
-func (all overviews) leadersEach() int {
-	return min(maxLeaders, max(1, maxLeadersInMemory/2/len(all)))
+// topLinksEach is how many links each overview keeps when it is trimmed.
+func (all overviews) topLinksEach() int {
+	return min(maxTopLinks, max(1, maxTopLinksInMemory/2/len(all)))
 }
 
 // flush writes the row of each overview that has grown.
@@ -109,7 +109,7 @@ func (all overviews) flush(ctx context.Context, writer OverviewWriter) error {
 		if overview.Count == overview.stored {
 			continue
 		}
-		top := encodeLeaders(overview.trim(all.leadersEach()))
+		top := encodeTopLinks(overview.trim(all.topLinksEach()))
 		rows = append(rows, link.OverviewRow{Scope: key.scope, Day: key.day, Writer: overview.writer, Count: overview.Count, Top: top})
 	}
 	if len(rows) == 0 {
@@ -135,28 +135,28 @@ func (all overviews) dropOldDays(now time.Time) (lost int64) {
 	return lost
 }
 
-// encodeLeaders returns the Top of an overview row. The encoding is stored.
-func encodeLeaders(leaders []*Leader) []byte {
-	top := binary.AppendVarint([]byte{formatVersion}, int64(len(leaders)))
-	for _, leader := range leaders {
-		top = appendText(top, string(leader.ID[:]))
-		top = appendText(top, leader.Ref.String())
-		top = binary.AppendVarint(top, leader.Clicks)
+// encodeTopLinks returns the Top of an overview row. The encoding is stored.
+func encodeTopLinks(topLinks []*TopLink) []byte {
+	top := binary.AppendVarint([]byte{formatVersion}, int64(len(topLinks)))
+	for _, topLink := range topLinks {
+		top = appendText(top, string(topLink.ID[:]))
+		top = appendText(top, topLink.Ref.String())
+		top = binary.AppendVarint(top, topLink.Clicks)
 	}
 	return top
 }
 
-// addLeaders adds the Top of an overview row to leaders.
-func addLeaders(leaders map[link.ID]*Leader, top []byte) error {
+// addTopLinks adds the Top of an overview row to topLinks.
+func addTopLinks(topLinks map[link.ID]*TopLink, top []byte) error {
 	d := newDecoder(top)
 	for range d.length() {
 		var id link.ID
 		copy(id[:], d.text())
 		ref := link.ParseRef(d.text())
-		if leaders[id] == nil {
-			leaders[id] = &Leader{ID: id, Ref: ref}
+		if topLinks[id] == nil {
+			topLinks[id] = &TopLink{ID: id, Ref: ref}
 		}
-		leaders[id].Clicks += d.number()
+		topLinks[id].Clicks += d.number()
 	}
 	return d.err
 }

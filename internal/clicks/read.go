@@ -92,9 +92,9 @@ func (r *Reader) Total(ctx context.Context, id link.ID) (link.Count, error) {
 type Overview struct {
 	link.Count
 	Series []Point
-	// Leaders are best first. Each redirector names only its own best links of
+	// TopLinks are best first. Each redirector names only its own best links of
 	// a day, so a link's clicks may be too low, the more so down the list.
-	Leaders []*Leader
+	TopLinks []*TopLink
 }
 
 // Overview covers the given number of days, ending with today. The scope is an
@@ -114,18 +114,18 @@ func (r *Reader) Overview(ctx context.Context, scope string, days int) (Overview
 		return Overview{}, err
 	}
 	var overview Overview
-	leaders := map[link.ID]*Leader{}
+	topLinks := map[link.ID]*TopLink{}
 	for i := range rows {
 		point := Point{Start: (first + link.Day(i)).Start()}
 		for _, row := range rows[i] {
 			point.Add(row.Count)
-			if err := addLeaders(leaders, row.Top); err != nil {
+			if err := addTopLinks(topLinks, row.Top); err != nil {
 				return Overview{}, err
 			}
 		}
 		overview.Add(point.Count)
 		overview.Series = append(overview.Series, point)
 	}
-	overview.Leaders = rankLeaders(leaders)
+	overview.TopLinks = rankTopLinks(topLinks)
 	return overview, nil
 }
