@@ -82,9 +82,10 @@ func (r *Redirector) load(ref link.Ref, typedKey string, now time.Time) (*entry,
 	}
 	r.metrics.misses.Inc()
 	read := r.shareRead(ref, wanted)
-	// A read that began before this request may have missed a create. Only the
-	// very key that was refused may go on being refused, so a visitor who typed
-	// it differently gets a second read, which begins after the request did.
+	// A shared read that began before this request may have missed a create. Billet
+	// allows a 404 to outlast a create only for a key that was just answered 404
+	// as typed. A read for "Sale" also tries "sale", and its "not found" must not
+	// reach a visitor who typed "sale". That visitor gets a second, later read.
 	foundNothing := read.entry == nil && read.err == nil
 	if foundNothing && read.lookup != wanted {
 		read = r.shareRead(ref, wanted)

@@ -87,7 +87,9 @@ func TestNullClearsASettingAndLeavesTheOthers(t *testing.T) {
 		key := s.Create(links.Request{Settings: linktest.Full(t), NoReuse: true}).Key
 		// A name is accepted in any case, and the last of two counts.
 		body := fmt.Sprintf(`{%[1]q:%[2]s,%[1]q:null}`, strings.ToUpper(setting.Name), setting.Example)
-		decode[client.Link](s, s.send("PATCH", "/links/"+key, body), http.StatusOK)
+		if edit := s.send("PATCH", "/links/"+key, body); edit.Code != http.StatusOK {
+			t.Fatalf("%s must be in client.Patch: %s", setting.Name, edit.Body)
+		}
 		want := linktest.Full(t).With(linktest.Plain(), []string{setting.Name})
 		if diff := cmp.Diff(want, s.Get(key).Settings); diff != "" {
 			t.Errorf("%s (-want +got)\n%s", setting.Name, diff)

@@ -17,7 +17,8 @@ import (
 // This file turns links into the client package's wire types and back. Settings
 // are matched by their JSON names, so a new one needs no code here.
 
-// createBody is a client.CreateRequest, which huma checks it against, decoded straight into link.Settings.
+// createBody is the JSON of a create. huma validates and documents it as a
+// client.CreateRequest, and then decodes it into this type.
 type createBody struct {
 	link.Settings
 	Domain    string `json:"domain"`
@@ -34,7 +35,7 @@ func (b createBody) request() links.Request {
 	return links.Request{Settings: b.Settings, Domain: b.Domain, Key: b.Key, KeyLength: b.KeyLength, NoReuse: b.Reuse != nil && !*b.Reuse}
 }
 
-// patchBody is the same for a client.Patch. A null clears its field.
+// patchBody is the JSON of an edit, validated as a client.Patch. A null clears its field.
 type patchBody struct{ patch links.Patch }
 
 func (patchBody) Schema(r huma.Registry) *huma.Schema {

@@ -31,10 +31,10 @@ func (m *Maker) newCreation(caller auth.Principal, req Request) (_ *creation, er
 	return &creation{Maker: m, req: req, caller: caller, owner: caller.Owner, digest: req.digest()}, nil
 }
 
-// run makes or finds the link. The claim's name is zero if the request has no idempotency key.
-func (c *creation) run(ctx context.Context, idempotencyClaim link.Digest) (result Result, err error) {
-	if idempotencyClaim != (link.Digest{}) {
-		result, err = c.createIdempotently(ctx, idempotencyClaim)
+// run makes or finds the link. claimName names the idempotency key's claim, and is zero if there is no such key.
+func (c *creation) run(ctx context.Context, claimName link.Digest) (result Result, err error) {
+	if claimName != (link.Digest{}) {
+		result, err = c.createIdempotently(ctx, claimName)
 	} else {
 		if err := c.checkAllowedNow(); err != nil {
 			return Result{}, err

@@ -19,7 +19,7 @@ func (c *creation) createWithCustomKey(ctx context.Context, id link.ID) (result 
 		if result.Link, err = c.readLink(ctx, ref); err != nil {
 			return false, err
 		}
-		return c.judgeRow(result.Link, id)
+		return c.rowAnswersRequest(result.Link, id)
 	}
 	var previousEnded time.Time // when the key's previous link was last changed
 	err = c.rowLocks.DoUnlessDone(ctx, linkLockName(ref), isDone, func() (err error) {
@@ -36,7 +36,7 @@ func (c *creation) createWithCustomKey(ctx context.Context, id link.ID) (result 
 			if result, err = c.writeLink(ctx, l); err != nil {
 				return err
 			}
-			done, err = c.judgeRow(result.Link, id)
+			done, err = c.rowAnswersRequest(result.Link, id)
 		}
 		return err
 	})
@@ -48,16 +48,17 @@ func (c *creation) createWithCustomKey(ctx context.Context, id link.ID) (result 
 	if err := c.Store.PublishNotice(ctx, result.Notice()); err != nil {
 		return result, err
 	}
-	// One that has yet to hear of that link's end would still send visitors there.
+	// A redirector that has yet to hear of that link's end would still send visitors
+	// there. The notice of it can take WorkTimeout to be written, and MaxLag to be read.
 	if time.Since(previousEnded) < admission.WorkTimeout+feed.MaxLag {
 		return result, backoff.Sleep(ctx, feed.MaxLag)
 	}
 	return result, nil
 }
 
-// judgeRow looks at what is stored under the custom key. It returns true if that
-// answers the request, false if it may be written over, and otherwise a refusal.
-func (c *creation) judgeRow(row link.Link, id link.ID) (done bool, err error) {
+// rowAnswersRequest reports whether the row under the custom key is the requested
+// link. If it is another link, the error says why that may not be written over.
+func (c *creation) rowAnswersRequest(row link.Link, id link.ID) (done bool, err error) {
 	switch {
 	case !row.Exists():
 		return false, nil

@@ -42,7 +42,7 @@ func (c *creation) reuseOrCreate(ctx context.Context) (result Result, err error)
 	return result, err
 }
 
-// createWithoutReuse makes a link of the request's own.
+// createWithoutReuse makes a new link, even if the owner has one for the same request.
 func (c *creation) createWithoutReuse(ctx context.Context, claim *link.Claim) (Result, error) {
 	_, earlier, err := c.readReuseClaim(ctx)
 	if err != nil {
@@ -90,6 +90,8 @@ func (c *creation) readReuseClaim(ctx context.Context) (link.Claim, link.Link, e
 //
 // A claim is moved only off a key whose row exists, and rows are never removed.
 // So a slow rival who still has the old key cannot write a second link there.
+//
+// On return, *claim is the claim as it was last stored, by this call or by a rival.
 func (c *creation) createUnderClaim(ctx context.Context, claim *link.Claim, accept func(link.Link) (bool, error)) (Result, error) {
 	var ours candidate // the last key that this call proposed; a rival's may have won the claim
 	for {

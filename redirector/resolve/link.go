@@ -16,8 +16,8 @@ type Link struct {
 	// a new field of link.Options reaches Decide with no change here.
 	options *link.Options
 	window  link.Window
-	// lastBlockCheck is the generation of the last link.Site that Target was
-	// checked against, with the result in place of its lowest bit.
+	// lastBlockCheck caches whether Target is blocked. Its lowest bit is the answer,
+	// and the other bits name the link.Site that gave it, so one atomic load reads both.
 	lastBlockCheck atomic.Uint64
 
 	status         int16

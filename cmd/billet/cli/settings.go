@@ -15,7 +15,7 @@ import (
 // JSON name. The target is not here, because shorten takes it as an argument.
 type settingFlags struct {
 	Title        *string   `json:"title,omitempty" help:"A title; empty for none."`
-	Tags         []string  `json:"tags,omitzero" name:"tag" sep:"none" help:"A tag. Repeatable. An edit replaces all the old tags, or with an empty one removes them."`
+	Tags         []string  `json:"tags,omitzero" name:"tag" sep:"none" help:"A tag. Repeatable. In an edit they replace the old tags, and an empty one removes those."`
 	Status       *int      `json:"redirect_status,omitempty" name:"redirect-status" placeholder:"CODE" help:"301, 302 (the default), 307 or 308."`
 	ForwardQuery *bool     `json:"forward_query,omitempty" negatable:"" help:"Whether to append each visitor's query to the target's."`
 	Starts       *timeFlag `json:"starts_at,omitempty" name:"starts-at" placeholder:"TIME" help:"When the link starts: a date, a time, a span from now such as 2h, or none."`

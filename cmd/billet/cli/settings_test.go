@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
 	"reflect"
 	"testing"
 
@@ -20,8 +21,11 @@ func TestEverySettingHasAFlagThatReachesTheRequest(t *testing.T) {
 		}
 		create, createErr := fromFlags[client.CreateRequest](flags)
 		patch, patchErr := fromFlags[client.Patch](flags)
-		if createErr != nil || patchErr != nil || !linktest.Has(t, create, s) || !linktest.Has(t, patch, s) {
-			t.Errorf("%s needs a field with that JSON name in settingFlags, and in the client's types (%v, %v)", s.Name, createErr, patchErr)
+		if err := errors.Join(createErr, patchErr); err != nil {
+			t.Fatal(err)
+		}
+		if !linktest.Has(t, create, s) || !linktest.Has(t, patch, s) {
+			t.Errorf("%s needs a field with that JSON name in settingFlags, and in the client's types", s.Name)
 		}
 	}
 }
