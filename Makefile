@@ -2,17 +2,26 @@ LINT_VERSION := v2.15.0
 LINT_DIR := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/billet/golangci-lint-$(LINT_VERSION)
 LINT := $(LINT_DIR)/golangci-lint
 
-.PHONY: build test lint generate dist cluster chaos bench
+.PHONY: build test test-with-servers test-the-rest lint generate dist cluster chaos bench
 
 build:
 	go build -o billet ./cmd/billet
 
 # -race also checks pointer arithmetic, which is most of what SQLite's translated C
 # does, so that check is off there. (Turning -race itself off there causes false reports.)
-# test/e2e is named first because it takes longest: the other packages run beside it.
+GO_TEST := BILLET_TEST_SERVERS=1 go test -race -gcflags='modernc.org/...=-d=checkptr=0' -vet=off -count=1 -p 1 -parallel 4 -timeout 30m
+# These start Cassandra or MySQL, so they run one after another. The other packages run beside them.
+SERVER_PACKAGES := billet/test/e2e billet/deploy billet/internal/store/cassandra billet/ticket
+
 test: lint
 	tools/install-packages.sh test
-	BILLET_TEST_SERVERS=1 go test -race -gcflags='modernc.org/...=-d=checkptr=0' -count=1 -p 2 -parallel 4 -timeout 30m ./test/e2e ./...
+	@$(MAKE) --no-print-directory --jobs=2 --keep-going test-with-servers test-the-rest
+
+test-with-servers:
+	$(GO_TEST) $(SERVER_PACKAGES)
+
+test-the-rest:
+	$(GO_TEST) $(filter-out $(SERVER_PACKAGES),$(shell go list ./...))
 	go -C tools/dashboard test -count=1 ./...
 
 lint: $(LINT)

@@ -24,7 +24,8 @@ func (f fixture) openStore() store.Store {
 	return s
 }
 
-func TestCreatesAndUncachedRedirectsGoOnWithANodeFrozen(t *testing.T) {
+func TestChaosCreatesAndUncachedRedirectsGoOnWithANodeFrozen(t *testing.T) {
+	testbed.NeedChaos(t)
 	f := cluster(t)
 	links, uncached := f.sharedLinks(300), f.viaNewRedirector()
 	node := f.Cassandra.Nodes[0]
@@ -34,7 +35,8 @@ func TestCreatesAndUncachedRedirectsGoOnWithANodeFrozen(t *testing.T) {
 	f.member().createMany(100)
 }
 
-func TestCreatesAndUncachedRedirectsGoOnWithANodeKilled(t *testing.T) {
+func TestChaosCreatesAndUncachedRedirectsGoOnWithANodeKilled(t *testing.T) {
+	testbed.NeedChaos(t)
 	f := cluster(t)
 	links, uncached, u := f.sharedLinks(300), f.viaNewRedirector(), f.member()
 	node := f.Cassandra.Nodes[1]

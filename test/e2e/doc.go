@@ -8,6 +8,7 @@
 // shared process's metrics, or keeps the machine busy. Whatever a test kills is
 // started again for the next one.
 //
-// Tests whose names start with TestChaos take minutes. "make chaos" runs them,
-// and "make test" does not.
+// Under "make test" the cluster has one Cassandra node. "make chaos" runs every
+// test again on three, and adds those whose names start with TestChaos, which
+// take minutes or need the three.
 package e2e

@@ -3,6 +3,7 @@ package e2e
 import (
 	"crypto/rand"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -18,13 +19,22 @@ var (
 	bed *testbed.Bed
 
 	startSingle  = sync.OnceValues(func() (*testbed.System, error) { return bed.Single() })
-	startCluster = sync.OnceValues(func() (*testbed.System, error) { return bed.Cluster(testbed.ClusterOptions{Nodes: 3}) })
+	startCluster = sync.OnceValues(func() (*testbed.System, error) { return bed.Cluster(testbed.ClusterOptions{Nodes: cassandraNodes()}) })
 
 	// restarting keeps two parallel tests from restarting the same process.
 	restarting sync.Mutex
 )
 
 func TestMain(m *testing.M) { testbed.Main(m, &bed) }
+
+// cassandraNodes is one under "make test", because three nodes on two cores take
+// twice as long. "make chaos" runs every test again on three.
+func cassandraNodes() int {
+	if os.Getenv(testbed.ChaosVariable) != "" {
+		return 3
+	}
+	return 1
+}
 
 // fixture is one test's handle on a running system.
 type fixture struct {
@@ -69,7 +79,7 @@ func (f fixture) logWarnings() {
 // single returns the shared billet serve.
 func single(t *testing.T) fixture { return newFixture(t, startSingle) }
 
-// cluster returns the shared cluster: three Cassandra nodes, and two of everything else.
+// cluster returns the shared cluster: Cassandra, and two of everything else.
 func cluster(t *testing.T) fixture {
 	testbed.NeedServers(t)
 	return newFixture(t, startCluster)

@@ -14,10 +14,11 @@ const (
 	// ServersVariable makes the tests use the real servers. "make test" sets it, and
 	// then a server that cannot be had is a failure.
 	ServersVariable = "BILLET_TEST_SERVERS"
-	// ChaosVariable turns on the tests that take minutes. "make chaos" sets both variables.
+	// ChaosVariable turns on the tests that take minutes or need three Cassandra nodes.
+	// "make chaos" sets both variables.
 	ChaosVariable = "BILLET_TEST_CHAOS"
-	// ChaosTestPrefix starts the name of each of those tests.
-	ChaosTestPrefix = "TestChaos"
+	// chaosTestPrefix starts the name of each of those tests, so that they can be chosen together.
+	chaosTestPrefix = "TestChaos"
 )
 
 // Main runs a package's tests with a Bed that they share, and exits.
@@ -36,14 +37,14 @@ func Main(m *testing.M, bed **Bed) {
 	os.Exit(status)
 }
 
-// NeedChaos skips a test that takes minutes, unless "make chaos" runs it.
+// NeedChaos skips a test that takes minutes or needs three Cassandra nodes, unless "make chaos" runs it.
 func NeedChaos(tb testing.TB) {
 	tb.Helper()
-	if !strings.HasPrefix(tb.Name(), ChaosTestPrefix) {
-		tb.Fatalf("make chaos would never run this test, since its name does not start with %s", ChaosTestPrefix)
+	if !strings.HasPrefix(tb.Name(), chaosTestPrefix) {
+		tb.Fatalf("the name of a test that only make chaos runs must start with %s", chaosTestPrefix)
 	}
 	if os.Getenv(ChaosVariable) == "" {
-		tb.Skip("takes minutes; make chaos runs it")
+		tb.Skip("takes minutes or needs three Cassandra nodes; make chaos runs it")
 	}
 }
 

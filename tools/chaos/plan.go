@@ -51,14 +51,15 @@ func (p plan) run(ctx context.Context, bed *testbed.Bed, out io.Writer) error {
 		}
 	}
 
+	chosen := slices.DeleteFunc(faults(ctx, s, p.hold, restoreMySQL), func(f fault) bool { return !strings.Contains(f.name, p.only) })
+	if len(chosen) == 0 {
+		return fmt.Errorf("no fault's name has %q in it", p.only)
+	}
 	var failures []error
 	var notes []string
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nFAULT\tREDIRECTS\tSUCCEEDED\tLATE\tP99\tCREATES FAILED\tSLOWEST\tCHANGES FAILED\tVERDICT")
-	for _, f := range faults(ctx, s, p.hold, restoreMySQL) {
-		if !strings.Contains(f.name, p.only) {
-			continue
-		}
+	for _, f := range chosen {
 		sum, err := t.during(p.rate, func() error { return errors.Join(f.do(), s.Start(), backoff.Sleep(ctx, p.hold/2)) })
 		if err != nil {
 			return errors.Join(fmt.Errorf("%s: %w", f.name, err), table.Flush())

@@ -10,11 +10,11 @@ import (
 	"billet/test/testbed"
 )
 
-// runLongTests runs the tests of test/e2e that take too long for "make test",
-// under the race detector as that does. Their names must contain only.
+// runLongTests runs test/e2e on three Cassandra nodes, with the tests that "make
+// test" leaves out, and under the race detector as that does. A test's name must contain only.
 func runLongTests(ctx context.Context, only string) error {
-	cmd := exec.CommandContext(ctx, "go", "test", "-race", "-gcflags=modernc.org/...=-d=checkptr=0", "-count=1", "-v", "-timeout=30m",
-		"-run", "^"+testbed.ChaosTestPrefix+".*"+regexp.QuoteMeta(only), "billet/test/e2e")
+	cmd := exec.CommandContext(ctx, "go", "test", "-race", "-gcflags=modernc.org/...=-d=checkptr=0", "-count=1", "-v", "-parallel=4", "-timeout=45m",
+		"-run", regexp.QuoteMeta(only), "billet/test/e2e")
 	cmd.Env = append(os.Environ(), testbed.ServersVariable+"=1", testbed.ChaosVariable+"=1")
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	if err := cmd.Run(); err != nil {
