@@ -221,12 +221,20 @@ func (c *Client) problemOf(resp *http.Response, body []byte) *Problem {
 
 // withQuery appends to a path the parameters that are not empty.
 func withQuery(path string, params map[string]string) string {
+	return withValues(path, nonEmpty(params))
+}
+
+func nonEmpty(params map[string]string) url.Values {
 	values := url.Values{}
 	for name, value := range params {
 		if value != "" {
 			values.Set(name, value)
 		}
 	}
+	return values
+}
+
+func withValues(path string, values url.Values) string {
 	if len(values) == 0 {
 		return path
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"iter"
 	"net/http"
 	"net/url"
 	"slices"
@@ -160,37 +159,4 @@ func (c *Client) QR(ctx context.Context, ref Ref, format string, size int) (imag
 	path := withQuery(ref.path()+"/qr", map[string]string{"domain": ref.Domain, "format": format, "size": emptyIfZero(size)})
 	err = c.do(ctx, call{method: http.MethodGet, path: path, rawResponse: &image})
 	return image, err
-}
-
-// List returns one page of links, newest first. [Client.Links] goes through all the pages.
-func (c *Client) List(ctx context.Context, q Query) (page Page, err error) {
-	path := withQuery("/links", map[string]string{
-		"q": q.Search, "tag": q.Tag, "url": q.URL, "owner": q.Owner, "cursor": q.Cursor, "limit": emptyIfZero(q.Limit),
-	})
-	err = c.do(ctx, call{method: http.MethodGet, path: path, response: &page})
-	return page, err
-}
-
-// Links yields every link that matches q, newest first, and fetches pages as it
-// needs them. q.Limit is the size of a page. An error ends the sequence.
-func (c *Client) Links(ctx context.Context, q Query) iter.Seq2[Link, error] {
-	return func(yield func(Link, error) bool) {
-		query := q // a copy, so that the sequence can be used again from its start
-		for {
-			page, err := c.List(ctx, query)
-			if err != nil {
-				yield(Link{}, err)
-				return
-			}
-			for _, link := range page.Links {
-				if !yield(link, nil) {
-					return
-				}
-			}
-			if page.NextCursor == "" {
-				return
-			}
-			query.Cursor = page.NextCursor
-		}
-	}
 }

@@ -62,23 +62,6 @@ type Patch struct {
 	Disabled       *bool      `json:"disabled,omitempty" nullable:"true"`
 }
 
-// Query says which links to list. A link must match every field that is set.
-type Query struct {
-	Search string // a key, a short or long URL, a target's host, or words of the title
-	Tag    string
-	URL    string // links to this target
-	Owner  string // lets an admin see one owner's links instead of everyone's
-	Cursor string // the NextCursor of the page before
-	Limit  int    // the most links in a page, up to 1,000; 0 means 50
-}
-
-// Page is one part of a list of links. Only an empty NextCursor marks the last page:
-// an earlier one may be short, or even empty.
-type Page struct {
-	Links      []Link `json:"links" nullable:"false"`
-	NextCursor string `json:"next_cursor,omitempty" doc:"Absent on the last page. A page may be short or empty and still have one."`
-}
-
 // MaxBatch is the most requests that [Client.CreateBatch] takes.
 const MaxBatch = 1000
 

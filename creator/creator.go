@@ -48,8 +48,8 @@ type Creator struct {
 	Importer      *bulk.Importer
 	Exporter      *bulk.Exporter
 
-	stopSumming context.CancelFunc
-	summing     sync.WaitGroup
+	stopBackground context.CancelFunc
+	background     sync.WaitGroup
 }
 
 // New builds a Creator and starts its background work. Tickets may be nil if keys are hashes.
@@ -62,7 +62,8 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	if err != nil {
 		return nil, err
 	}
-	view, err := followSite(ctx, cfg, base, s, log, reg)
+	olderEdits := search.NewOlderEdits()
+	view, err := followSite(ctx, cfg, base, s, olderEdits, log, reg)
 	if err != nil {
 		return nil, err
 	}
@@ -73,11 +74,11 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	c := &Creator{Site: view}
 	c.Authenticator = auth.NewAuthenticator(s, cfg.AdminToken)
 	c.Sessions = auth.NewSessions(c.Authenticator, sessionSecret)
-	c.Tokens = &auth.Tokens{Store: s, Authenticator: c.Authenticator, Queue: queue, Audit: auditLog}
+	c.Tokens = &auth.Tokens{Store: s, Authenticator: c.Authenticator, Sessions: c.Sessions, Queue: queue, Audit: auditLog}
 	c.Domains = &site.Domains{Store: s, View: view, Queue: queue, Audit: auditLog}
 	c.Blocks = &site.Blocks{Store: s, View: view, Queue: queue, Audit: auditLog}
 	c.Stats = &stats.Reader{Store: s, Clicks: clicks.NewReader(s)}
-	c.Index = &search.Index{Store: s, Site: view, Stats: c.Stats}
+	c.Index = search.NewIndex(s, view, c.Stats, log, reg)
 	shared := &links.Shared{Store: s, Site: view, Index: c.Index, Stats: c.Stats, Queue: queue, Audit: auditLog}
 	c.Editor = &links.Editor{Shared: shared}
 	c.Maker = &links.Maker{
@@ -88,8 +89,9 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	c.Importer = &bulk.Importer{Store: s, Maker: c.Maker, Site: view, Queue: queue, Transfers: transfers, Audit: auditLog}
 	c.Exporter = &bulk.Exporter{Store: s, Base: base, Index: c.Index, Stats: c.Stats, Transfers: transfers}
 
-	ctx, c.stopSumming = context.WithCancel(context.WithoutCancel(ctx))
-	c.summing.Go(func() { clicks.KeepSumming(ctx, s, log) })
+	ctx, c.stopBackground = context.WithCancel(context.WithoutCancel(ctx))
+	c.background.Go(func() { clicks.KeepSumming(ctx, s, log) })
+	c.background.Go(func() { c.Index.KeepSummariesCurrent(ctx, s, olderEdits) })
 	return c, nil
 }
 
@@ -116,20 +118,20 @@ func (c *Creator) Ready() error {
 
 // Close stops the background work. The listener must have stopped.
 func (c *Creator) Close() error {
-	c.stopSumming()
-	c.summing.Wait()
+	c.stopBackground()
+	c.background.Wait()
 	c.Authenticator.Close()
 	c.Maker.RateLimiter.Close()
 	return c.Site.Follower.Close()
 }
 
 // followSite loads the domains and blocks, and starts following their changes.
-func followSite(ctx context.Context, cfg Config, base link.Base, s store.Reader, log *slog.Logger, reg prometheus.Registerer) (*site.View, error) {
+func followSite(ctx context.Context, cfg Config, base link.Base, s store.Reader, listener feed.Listener, log *slog.Logger, reg prometheus.Registerer) (*site.View, error) {
 	schemes, err := cfg.schemes()
 	if err != nil {
 		return nil, err
 	}
-	follower, err := feed.Start(ctx, s, nil, log, prometheus.WrapRegistererWith(prometheus.Labels{"follower": "creator"}, reg))
+	follower, err := feed.Start(ctx, s, listener, log, prometheus.WrapRegistererWith(prometheus.Labels{"follower": "creator"}, reg))
 	if err != nil {
 		return nil, err
 	}

@@ -167,13 +167,13 @@ func (c *cache) finishRead(read *sharedRead) {
 }
 
 // Changed implements feed.Listener. It drops an older copy of the link, and any read of it under way.
-func (c *cache) Changed(name string, version int64) {
+func (c *cache) Changed(notice link.Notice) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	delete(c.reads, name)
-	cached, ok := c.links.GetEntryQuietly(name)
-	if ok && cached.Value.version < version {
-		c.links.Invalidate(name)
+	delete(c.reads, notice.Name)
+	cached, ok := c.links.GetEntryQuietly(notice.Name)
+	if ok && cached.Value.version < notice.Version {
+		c.links.Invalidate(notice.Name)
 	}
 }
 

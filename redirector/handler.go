@@ -66,7 +66,7 @@ func (r *Redirector) handleShortURL(req *fasthttp.RequestCtx, path string, now t
 		r.writeRedirect(req, answer)
 		r.clicks.record(req, found, ref, now)
 	case resolve.Preview:
-		r.writePreview(req, answer.Target)
+		r.writePreview(req, ref, answer.Target)
 	case resolve.NotFound:
 		r.writeNotFound(req, path)
 	case resolve.Gone:

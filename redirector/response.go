@@ -1,11 +1,13 @@
 package redirector
 
 import (
+	"net/url"
 	"strconv"
 	"time"
 
 	"github.com/valyala/fasthttp"
 
+	"billet/internal/link"
 	"billet/internal/page"
 	"billet/redirector/resolve"
 )
@@ -14,7 +16,9 @@ import (
 func renderErrorPages() map[int][]byte {
 	return map[int][]byte{
 		fasthttp.StatusNotFound: page.Page{
-			Label: "404", Title: "No such link", Message: "Check the address for a typing mistake. Capital letters can matter.",
+			Label: "404", Title: "No link here",
+			// A link that has yet to start must look like one that does not exist.
+			Message: "This link does not exist, or is not live yet. If you were told when it starts, come back then. Otherwise check the address: capital letters can matter.",
 		}.HTML(),
 		fasthttp.StatusGone: page.Page{
 			Label: "410", Title: "This link is gone", Message: "It has expired, or it was taken down.",
@@ -40,20 +44,26 @@ func (r *Redirector) writeRedirect(req *fasthttp.RequestCtx, answer resolve.Answ
 	r.metrics.countAnswer(answer.Status)
 }
 
-func (r *Redirector) writePreview(req *fasthttp.RequestCtx, target string) {
-	preview := page.Page{Label: "Preview", Title: "Where this link leads", Message: "This short link takes you to:", Target: target}
+// writePreview names the target's host by itself, since a URL can be written to seem
+// to have another. Its button leads to the short URL, so that the visit is counted.
+func (r *Redirector) writePreview(req *fasthttp.RequestCtx, ref link.Ref, target string) {
+	shortURL := r.base.Prefix(ref.Domain) + url.PathEscape(ref.Key)
+	preview := page.Page{
+		Label: "Preview", Title: "Where this link leads", Message: "This short link takes you to:",
+		Target: target, Host: link.Split(target).Host, Continue: link.WithQuery(shortURL, string(req.URI().QueryString())),
+	}
 	r.writePage(req, fasthttp.StatusOK, preview.HTML())
 }
 
 // writeNotFound answers a path, without its prefix, that leads to no link.
 func (r *Redirector) writeNotFound(req *fasthttp.RequestCtx, path string) {
-	url := r.fallbacks.urlFor(path)
-	if url == "" {
+	fallback := r.fallbacks.urlFor(path)
+	if fallback == "" {
 		r.writeError(req, fasthttp.StatusNotFound)
 		return
 	}
 	req.SetStatusCode(fasthttp.StatusFound)
-	req.Response.Header.Add("Location", url)
+	req.Response.Header.Add("Location", fallback)
 	req.Response.Header.Add("Cache-Control", "no-store")
 	// To an operator this is still a key that was not found.
 	r.metrics.countAnswer(fasthttp.StatusNotFound)

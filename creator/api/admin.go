@@ -61,7 +61,7 @@ func (a *api) adminRoutes() {
 }
 
 func (a *api) createToken(ctx context.Context, caller auth.Principal, in *tokenInput) (*tokenOutput, error) {
-	token, secret, err := a.Tokens.Create(ctx, caller, in.Body.Owner, link.Role(in.Body.Role), in.Body.RateLimit)
+	token, secret, err := a.Tokens.Create(ctx, caller, auth.TokenRequest{Owner: in.Body.Owner, Role: link.Role(in.Body.Role), RateLimit: in.Body.RateLimit})
 	out := &tokenOutput{wireToken(token)}
 	out.Body.Token = secret
 	return out, err

@@ -85,6 +85,7 @@ func Handler(services Services, proxies clientip.Proxies, log *slog.Logger, reg 
 	a.huma = humago.New(mux, cfg)
 	a.huma.UseMiddleware(a.middleware)
 	a.linkRoutes()
+	a.listRoutes()
 	a.batchRoute()
 	a.qrRoute()
 	a.statsRoutes()

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 	"unicode/utf8"
 
 	"billet/creator/admission"
@@ -66,14 +67,14 @@ func checkURL(u *url.URL) error {
 		return link.Refuse(link.Invalid, "", "the query is not percent-encoded: %v", err)
 	}
 	for name, values := range query {
-		if len(values) > 1 {
+		if len(values) > 1 && name != "tag" {
 			return link.Refuse(link.Invalid, name, "may be given only once")
 		}
 		// A script with an unset variable would otherwise be handed every link.
 		if name == "url" && values[0] == "" {
 			return link.Refuse(link.Invalid, name, "must not be empty")
 		}
-		if !utf8.ValidString(values[0]) {
+		if !utf8.ValidString(strings.Join(values, " ")) {
 			return link.Refuse(link.Invalid, name, "is not valid UTF-8")
 		}
 	}

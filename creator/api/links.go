@@ -14,7 +14,6 @@ import (
 	"billet/client"
 	"billet/creator/auth"
 	"billet/creator/links"
-	"billet/creator/search"
 	"billet/creator/stats"
 	"billet/internal/link"
 )
@@ -65,17 +64,6 @@ type linkOutput struct {
 	Body client.Link
 }
 
-type listInput struct {
-	Search string `query:"q" doc:"A key, a short or long URL, a target's host (with its subdomains), or words among the title's first eight."`
-	Tag    string `query:"tag"`
-	URL    string `query:"url" doc:"The short links of this long URL."`
-	Owner  string `query:"owner" doc:"For admins, who otherwise see everyone's links."`
-	Cursor string `query:"cursor" doc:"The next_cursor of the page before."`
-	Limit  int    `query:"limit" minimum:"1" maximum:"1000" doc:"The default is 50."`
-}
-
-type listOutput struct{ Body client.Page }
-
 type editInput struct {
 	LinkPath
 	GuardHeaders
@@ -96,7 +84,6 @@ func (a *api) linkRoutes() {
 		OperationID: createOperation, Method: http.MethodPost, Path: "/links", Summary: "Make a link", Tags: tags,
 		DefaultStatus: http.StatusCreated, Responses: a.alreadyThere(reflect.TypeFor[client.Link]()),
 	}, a.create)
-	route(a, huma.Operation{OperationID: "list-links", Method: http.MethodGet, Path: "/links", Summary: "List and search links, newest first", Tags: tags}, a.list)
 	route(a, huma.Operation{OperationID: "get-link", Method: http.MethodGet, Path: "/links/{key}", Summary: "Read a link", Tags: tags}, a.get)
 	route(a, huma.Operation{OperationID: "edit-link", Method: http.MethodPatch, Path: "/links/{key}", Summary: "Edit, disable or enable a link", Tags: tags}, a.edit)
 	route(a, huma.Operation{OperationID: "delete-link", Method: http.MethodDelete, Path: "/links/{key}", Summary: "Delete a link", Tags: tags}, a.delete)
@@ -117,11 +104,6 @@ func (a *api) create(ctx context.Context, caller auth.Principal, in *createInput
 		location += "?domain=" + url.QueryEscape(result.Domain)
 	}
 	return &createOutput{Status: createdOrOK(result.Created), ETag: etag(result.Link), Location: location, Body: a.wireLink(result.Counted)}, nil
-}
-
-func (a *api) list(ctx context.Context, caller auth.Principal, in *listInput) (*listOutput, error) {
-	page, err := a.Index.List(ctx, caller, search.Filter{Owner: in.Owner, Tag: in.Tag, URL: in.URL, Search: in.Search}, in.Cursor, in.Limit)
-	return &listOutput{client.Page{Links: wireAll(page.Links, a.wireLink), NextCursor: page.Next}}, err
 }
 
 func (a *api) get(ctx context.Context, caller auth.Principal, in *LinkPath) (*linkOutput, error) {

@@ -43,7 +43,7 @@ func TestARevokedTokenEndsOnAnotherCreatorWithinFiveSeconds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := creatortest.New(t)
 		other := h.Another()
-		token, secret, err := h.Tokens.Create(t.Context(), creatortest.Admin(), "shop", link.Member, "")
+		token, secret, err := h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member})
 		h.Check(err)
 		var caller auth.Principal
 		for _, c := range []creatortest.Harness{h, other} {

@@ -67,7 +67,7 @@ func takeOne(limiters *otter.Cache[string, *rate.Limiter], name string, limit li
 		return nil
 	}
 	secondsUntilNext := (1 - limiter.Tokens()) / float64(limiter.Limit())
-	refusal := link.Refuse(link.RateLimited, "", "%s may create %s links, and has used that up", who, limit)
+	refusal := link.Refuse(link.RateLimited, "", "%s may create %s, and has used that up", who, limit.InWords("link"))
 	refusal.RetryAfter = time.Duration(max(1, math.Ceil(secondsUntilNext))) * time.Second
 	return refusal
 }

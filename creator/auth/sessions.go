@@ -4,8 +4,10 @@ import (
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
+	"crypto/sha512"
 	"encoding/base64"
 	"fmt"
+	"math/big"
 	"strconv"
 	"strings"
 	"time"
@@ -88,4 +90,11 @@ func (s *Sessions) sign(purpose Purpose, holder Principal, expires int64) string
 	mac := hmac.New(sha256.New, s.signingKey[:])
 	fmt.Fprintf(mac, "%s.%s.%x.%x", purpose, claims, holder.tokenHash, hashSecret(s.authenticator.adminToken))
 	return claims + "." + base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:18])
+}
+
+// derive returns about 86 characters of base62, which only a creator can work out from text.
+func (s *Sessions) derive(caller Principal, text string) string {
+	mac := hmac.New(sha512.New, s.signingKey[:])
+	fmt.Fprintf(mac, "derive.%s.%x.%s", caller.ID, hashSecret(s.authenticator.adminToken), text)
+	return new(big.Int).SetBytes(mac.Sum(nil)).Text(62)
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"regexp"
 	"slices"
+	"time"
 
 	"billet/creator/admission"
 	"billet/creator/audit"
@@ -15,47 +17,96 @@ import (
 
 var tokenIDShape = regexp.MustCompile(`^[0-9a-zA-Z]{10}$`)
 
+// TokenStore is what managing tokens needs.
+type TokenStore interface {
+	store.Records
+	store.Claims
+}
+
 // Tokens lets admins make, list and revoke tokens.
 type Tokens struct {
-	Store         store.Records
+	Store         TokenStore
 	Authenticator *Authenticator
+	Sessions      *Sessions
 	Queue         *admission.Queue
 	Audit         *audit.Log
 }
 
+// TokenRequest asks for a token.
+type TokenRequest struct {
+	Owner     string
+	Role      link.Role
+	RateLimit string // empty for the creator's default
+	// IdempotencyKey, unless it is empty, makes a repeat give the same token. The token's
+	// secret is made from it, so it must be random, never logged, and new for each request.
+	IdempotencyKey string
+}
+
 // Create returns a new token and its secret, which cannot be read again later.
-// An empty rateLimit stands for the creator's default.
-func (t *Tokens) Create(ctx context.Context, caller Principal, owner string, role link.Role, rateLimit string) (token link.Token, secret string, err error) {
+func (t *Tokens) Create(ctx context.Context, caller Principal, req TokenRequest) (token link.Token, secret string, err error) {
 	if err := caller.RequireAdmin(); err != nil {
 		return token, "", err
 	}
-	token = link.Token{ID: link.RandomBase62(10), Owner: owner, Role: role, CreatedBy: caller.ID, CreatedAt: link.Now()}
-	if rateLimit != "" {
+	const idLength, secretLength = 10, 32
+	random := link.RandomBase62(idLength + secretLength)
+	if req.IdempotencyKey != "" {
+		random = t.Sessions.derive(caller, req.IdempotencyKey)[:idLength+secretLength]
+	}
+	token = link.Token{ID: random[:idLength], Owner: req.Owner, Role: req.Role, CreatedBy: caller.ID, CreatedAt: link.Now()}
+	if req.RateLimit != "" {
 		token.RateLimit = new(link.Rate)
-		if err := token.RateLimit.UnmarshalText([]byte(rateLimit)); err != nil {
+		if err := token.RateLimit.UnmarshalText([]byte(req.RateLimit)); err != nil {
 			return token, "", link.Refuse(link.Invalid, "rate_limit", "%v", err)
 		}
 	}
 	if token, err = checkToken(token); err != nil {
 		return token, "", err
 	}
-	secret = "billet_" + token.ID + "_" + link.RandomBase62(32)
+	secret = "billet_" + token.ID + "_" + random[idLength:]
 	token.Hash = hashSecret(secret)
 	err = t.Queue.Write(ctx, caller, func(ctx context.Context) error {
-		all, err := store.Tokens.All(ctx, t.Store)
-		if err != nil {
-			return err
+		if req.IdempotencyKey != "" {
+			return t.addOnce(ctx, caller, token)
 		}
-		if len(all) >= link.MaxTokens {
-			return link.Refuse(link.OverLimit, "", "the limit of %d tokens is reached", link.MaxTokens)
-		}
-		if _, err := store.Tokens.Add(ctx, t.Store, token); err != nil {
-			return err
-		}
-		t.Audit.Token(ctx, caller.Actor(), audit.TokenCreated, token)
-		return nil
+		return t.add(ctx, caller, token)
 	})
 	return token, secret, err
+}
+
+func (t *Tokens) add(ctx context.Context, caller Principal, token link.Token) error {
+	all, err := store.Tokens.All(ctx, t.Store)
+	if err != nil {
+		return err
+	}
+	if len(all) >= link.MaxTokens {
+		return link.Refuse(link.OverLimit, "", "the limit of %d tokens is reached", link.MaxTokens)
+	}
+	stored, err := store.Tokens.Add(ctx, t.Store, token)
+	if err == nil && stored.CreatedAt.Equal(token.CreatedAt) {
+		t.Audit.Token(ctx, caller.Actor(), audit.TokenCreated, token)
+	}
+	return err
+}
+
+// addOnce leaves a claim for a day, so that a late repeat cannot bring back a token that was revoked.
+func (t *Tokens) addOnce(ctx context.Context, caller Principal, token link.Token) error {
+	name := link.DigestOf("token", token.ID)
+	claim, err := store.ZeroIfNotFound(t.Store.Claim(ctx, name))
+	if err != nil {
+		return err
+	}
+	if claim.Settled {
+		_, err := store.Tokens.Get(ctx, t.Store, token.ID)
+		if errors.Is(err, store.ErrNotFound) {
+			return link.Refuse(link.NotFound, "", "the token that this request made has since been revoked")
+		}
+		return err
+	}
+	if err := t.add(ctx, caller, token); err != nil {
+		return err
+	}
+	_, err = t.Store.PutClaim(ctx, link.Claim{Name: name, Version: 1, Settled: true, ExpiresAt: link.Now().Add(24 * time.Hour)})
+	return err
 }
 
 // List returns the stored tokens, oldest first. The first admin's is not among them.

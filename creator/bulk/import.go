@@ -135,7 +135,7 @@ func (r *importRun) checkOptions() (reading transfer.Options, err error) {
 	if !slices.Contains([]transfer.DateOrder{"", transfer.DayFirst, transfer.MonthFirst, transfer.YearFirst}, reading.DateOrder) {
 		return reading, link.Refuse(link.Invalid, "date_order", "must be dmy, mdy or ymd")
 	}
-	reading.Zone, err = clicks.ParseZone(r.options.Zone)
+	reading.Zone, err = link.ParseZone(r.options.Zone)
 	return reading, err
 }
 

@@ -80,11 +80,11 @@ func (s *Store) PutClaim(ctx context.Context, c link.Claim) (link.Claim, error) 
 }
 
 // AddToIndex implements store.Index.
-func (s *Store) AddToIndex(ctx context.Context, e store.Entry, terms []store.Term) error {
+func (s *Store) AddToIndex(ctx context.Context, l link.Link, terms []store.Term) error {
 	if err := s.before("Index"); err != nil {
 		return err
 	}
-	return s.Store.AddToIndex(ctx, e, terms)
+	return s.Store.AddToIndex(ctx, l, terms)
 }
 
 // PutLink implements store.Links.

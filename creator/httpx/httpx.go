@@ -3,6 +3,7 @@
 package httpx
 
 import (
+	"cmp"
 	"log/slog"
 	"net/http"
 	"time"
@@ -41,7 +42,7 @@ func StatusOf(code link.Code) int {
 type Wording struct {
 	// Fields gives the transport's names for inputs that are not part of a link.
 	Fields map[string]string
-	// Advice is appended to a message that has the cause.
+	// Advice is appended to a message that has the cause, unless operatorAdvice has some.
 	Advice map[link.Cause]string
 }
 
@@ -51,8 +52,16 @@ func (w Wording) Apply(refusal *link.Error) *link.Error {
 	if name, renamed := w.Fields[refusal.Field]; renamed {
 		worded.Field = name
 	}
-	worded.Message += w.Advice[refusal.Cause]
+	worded.Message += cmp.Or(operatorAdvice(refusal.Cause), w.Advice[refusal.Cause])
 	return &worded
+}
+
+// operatorAdvice names a server's flag, which is the remedy whichever way the caller came.
+func operatorAdvice(cause link.Cause) string {
+	return map[link.Cause]string{
+		link.SchemeNotAllowed: " with --allow-scheme",
+		link.FirstAdminToken:  "; change --admin-token to end it",
+	}[cause]
 }
 
 // FaultLog is where a fault stops: it is logged, and the caller sees no driver's text.

@@ -111,12 +111,8 @@ func (c *creation) newLink(key string, id link.ID) link.Link {
 		ID: id, Version: 1, WriteID: link.NewID(), RequestDigest: c.digest, Custom: c.req.Key != "",
 		Owner: c.owner, CreatedBy: c.caller.ID, CreatedAt: now, UpdatedAt: now,
 	}
-	if l.ExpiresAt.IsZero() && !c.Retention.IsZero() {
-		// A link that starts later still gets its whole life, as far as RFC 3339 can write.
-		start := link.FromMillis(max(now.UnixMilli(), l.Window().Starts))
-		if end := c.Retention.After(start); end.Year() <= 9999 {
-			l.ExpiresAt = end
-		}
+	if l.ExpiresAt.IsZero() {
+		l.ExpiresAt = c.DefaultExpiry(l)
 	}
 	return l
 }

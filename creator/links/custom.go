@@ -65,7 +65,13 @@ func (c *creation) rowAnswersRequest(row link.Link, id link.ID) (done bool, err 
 	case row.ID == id, !c.req.NoReuse && c.isSatisfiedBy(row):
 		return true, nil
 	}
-	return false, c.checkReplaceable(row)
+	if err := c.checkReplaceable(row); err != nil {
+		return false, err
+	}
+	if !row.Deleted && c.req.MayReplace != nil && !c.req.MayReplace(row.ID) {
+		return false, link.Refuse(link.KeyTaken, "key", "%q has an expired link, which would be lost", row.Key).Because(link.WouldReplace)
+	}
+	return false, nil
 }
 
 // checkReplaceable lets a key be used again once its link has ended, but never change hands.

@@ -21,6 +21,9 @@ type Request struct {
 	Key       string // empty to have one generated
 	KeyLength int    // of a random key; 0 for the creator's own style
 	NoReuse   bool   // make a new link even if the owner has one for the same request
+	// MayReplace, unless it is nil, is asked before an expired link, with its clicks,
+	// gives way to a new one under Key. A no is refused with the cause link.WouldReplace.
+	MayReplace func(link.ID) bool
 }
 
 // checked returns the request as it is stored, but for its URL, which the caller

@@ -2,12 +2,19 @@
 // and the lists and searches that read them.
 //
 // An index entry is only a hint. It is written before its link and never removed,
-// so every entry is checked against the link when it is read.
+// so every entry is checked against the link before that is shown.
+//
+// A list starts at List in list.go. It turns a Filter into a plan (plan.go,
+// query.go), and walks the lists that the plan names (walk.go).
 package search
 
 import (
 	"context"
+	"log/slog"
 	"slices"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"billet/creator/site"
 	"billet/creator/stats"
@@ -23,15 +30,34 @@ type Store interface {
 
 // Index adds links to the lists that they belong in, and reads those lists.
 type Index struct {
-	Store Store
-	Site  *site.View
-	Stats *stats.Reader
+	store Store
+	site  *site.View
+	stats *stats.Reader
+	log   *slog.Logger
+	// maxScanned is the most summaries that one request for a list looks through.
+	maxScanned int
+
+	cutShort, refreshed prometheus.Counter
+}
+
+// NewIndex returns the index of a store.
+func NewIndex(s Store, view *site.View, clicks *stats.Reader, log *slog.Logger, reg prometheus.Registerer) *Index {
+	metrics := promauto.With(reg)
+	return &Index{
+		store: s, site: view, stats: clicks, log: log, maxScanned: 20_000,
+		cutShort: metrics.NewCounter(prometheus.CounterOpts{
+			Name: "billet_searches_cut_short_total", Help: "Lists and searches that reached the bound of one request before their page was full.",
+		}),
+		refreshed: metrics.NewCounter(prometheus.CounterOpts{
+			Name: "billet_summaries_refreshed_total", Help: "Links whose summary for searches was missing or out of date, and was written.",
+		}),
+	}
 }
 
 // Add indexes a link that is about to be written. Indexing comes first, so that
 // a crash in between cannot leave a link that no list shows.
 func (x *Index) Add(ctx context.Context, l link.Link) error {
-	return x.Store.AddToIndex(ctx, store.EntryOf(l), termsOf(l))
+	return x.store.AddToIndex(ctx, l, termsOf(l))
 }
 
 // Update indexes the terms that an edit is about to give a link.
@@ -41,5 +67,5 @@ func (x *Index) Update(ctx context.Context, before, after link.Link) error {
 	if len(added) == 0 {
 		return nil
 	}
-	return x.Store.AddToIndex(ctx, store.EntryOf(after), added)
+	return x.store.AddToIndex(ctx, after, added)
 }

@@ -4,111 +4,183 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"billet/creator/auth"
-	"billet/creator/site"
 	"billet/internal/link"
+	"billet/internal/store"
 )
+
+// DefaultDomain is how a Filter names the domain of the base URL.
+const DefaultDomain = "default"
 
 // Filter says which links to list. A link must match every field that is set.
 type Filter struct {
 	Owner  string // an admin's choice; for others, their own or empty
-	Tag    string
+	Tags   []string
 	URL    string // the target
-	Search string // a key, a short or long URL, a target's host, or words of the title
+	Search string // parts of the key, title, tags or target; a short URL; or host:HOST
+	Domain string // a host, or DefaultDomain
+	State  link.State
+	// A link is listed if it was created at CreatedFrom or later, and before CreatedTo.
+	CreatedFrom, CreatedTo time.Time
 }
 
+// SetCreated reads the two ends of the time of creation. Each is a date in zone, a time, or empty.
+func (f *Filter) SetCreated(from, to string, zone *time.Location) (err error) {
+	if f.CreatedFrom, err = link.ParseBound("created_from", from, zone, false); err != nil {
+		return err
+	}
+	f.CreatedTo, err = link.ParseBound("created_to", to, zone, true)
+	return err
+}
+
+// States lists those that a Filter can ask for.
+func States() []link.State {
+	return []link.State{link.Active, link.Scheduled, link.Expired, link.Disabled, link.Blocked}
+}
+
+// condition is a test of a link. It may look only at what a store.Summary has.
 type condition func(link.Link) bool
 
-// plan says how to answer a Filter: where to find candidates, and what each must satisfy.
-type plan struct {
-	scope string // an owner, or empty for the whole site
-	// The lists of these terms and the rows at these refs hold every match, among other links.
+func hasTarget(target string) condition { return func(l link.Link) bool { return l.URL == target } }
+
+func hasTag(tag string) condition {
+	folded := fold(tag)
+	return func(l link.Link) bool {
+		return slices.ContainsFunc(l.Tags, func(own string) bool { return fold(own) == folded })
+	}
+}
+
+// source is where candidates come from: the lists of some terms, and the rows at some refs.
+type source struct {
 	terms      []string
 	refs       []link.Ref
+	maxEntries int // for one request
+}
+
+func allLinks(maxEntries int) source {
+	return source{terms: []string{store.AllLinks}, maxEntries: maxEntries}
+}
+
+func (s source) hasSummaries() bool { return slices.Contains(s.terms, store.AllLinks) }
+
+// plan says how to answer a Filter.
+type plan struct {
+	scope string // an owner, or empty for the whole site
+	// Each source has every match, among other links. A request goes back through
+	// them in turn, each taking over where the last reached its bound. So whichever
+	// of them is the shortest soon comes to its end, without anyone knowing their sizes.
+	sources    []source
 	conditions []condition
+	// whole finds the older matches of a search text that the sources do not reach.
+	whole wholeTerms
 }
 
 func (p plan) matches(l link.Link) bool {
-	if l.Deleted || p.scope != "" && l.Owner != p.scope {
-		return false
-	}
-	for _, holds := range p.conditions {
-		if !holds(l) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(p.conditions, func(holds condition) bool { return !holds(l) })
 }
 
-// newPlan takes its candidates from one of the filter's fields, and checks them
-// against all. A URL is likely to have the fewest, then a search, then a tag.
-func newPlan(view *site.View, caller auth.Principal, f Filter) (plan, error) {
-	scope, scopeErr := caller.Scope(f.Owner)
-	err := cmp.Or(scopeErr, link.CheckLength("tag", f.Tag, link.MaxTagLength), link.CheckLength("q", f.Search, link.MaxTargetBytes))
-	if err != nil {
+// require adds a condition, and the source that has every link which meets it.
+func (p *plan) require(holds condition, in source) {
+	p.conditions, p.sources = append(p.conditions, holds), append(p.sources, in)
+}
+
+func (x *Index) newPlan(caller auth.Principal, f Filter, pageSize int) (p plan, err error) {
+	if p.scope, err = caller.Scope(f.Owner); err != nil {
 		return plan{}, err
 	}
-	p := plan{scope: scope, terms: []string{termAll}}
-	if tag := strings.TrimSpace(f.Tag); tag != "" {
-		p.terms = []string{tagTerm(tag)}
-		p.conditions = append(p.conditions, func(l link.Link) bool {
-			return slices.ContainsFunc(l.Tags, func(own string) bool { return fold(own) == fold(tag) })
-		})
-	}
-	if text := strings.TrimSpace(f.Search); text != "" {
-		var meanings []condition
-		p.terms, p.refs, meanings = interpret(view, text)
-		p.conditions = append(p.conditions, func(l link.Link) bool {
-			return slices.ContainsFunc(meanings, func(holds condition) bool { return holds(l) })
-		})
+	if err := f.check(); err != nil {
+		return plan{}, err
 	}
 	if f.URL != "" {
-		target, err := view.Schemes.Target(f.URL)
+		target, err := x.site.Schemes.Target(f.URL)
 		if err != nil {
 			return plan{}, err
 		}
-		p.terms, p.refs = []string{urlTerm(target)}, nil
-		p.conditions = append(p.conditions, func(l link.Link) bool { return l.URL == target })
+		p.require(hasTarget(target), source{terms: []string{urlTerm(target)}, maxEntries: maxExamined})
 	}
+	if f.Domain != "" {
+		domain, err := x.storedDomain(f.Domain)
+		if err != nil {
+			return plan{}, err
+		}
+		p.conditions = append(p.conditions, func(l link.Link) bool { return l.Domain == domain })
+	}
+	if f.State != "" {
+		site, now := x.site.Snapshot(), time.Now()
+		p.conditions = append(p.conditions, func(l link.Link) bool { return site.State(l, now) == f.State })
+	}
+	if err := x.planSearch(&p, strings.TrimSpace(f.Search)); err != nil {
+		return plan{}, err
+	}
+	var tagLists []source
+	for _, tag := range f.Tags {
+		if tag = strings.TrimSpace(tag); tag != "" {
+			list := source{terms: []string{tagTerm(tag)}, maxEntries: maxExamined / len(f.Tags)}
+			tagLists = append(tagLists, list)
+			// A summary costs a tenth of a link's row. So a tag's list is first given only
+			// enough to fill the page or to prove short, and the rest after the summaries.
+			list.maxEntries = min(list.maxEntries, 100+pageSize)
+			p.require(hasTag(tag), list)
+		}
+	}
+	p.sources = slices.Concat(p.sources, []source{allLinks(x.maxScanned)}, tagLists)
 	return p, nil
 }
 
-// interpret lists what a search text could mean: a short URL, a target, a key, a
-// host, or words of a title. A link matches if any one of the meanings holds.
-func interpret(view *site.View, text string) (terms []string, refs []link.Ref, meanings []condition) {
-	target, err := view.Schemes.Target(text)
-	if err == nil && strings.Contains(text, "/") {
-		if ref, ours := view.Base.LinkAt(target, view.Snapshot()); ours {
-			return nil, []link.Ref{ref}, []condition{func(l link.Link) bool { return l.Ref == ref }}
+func (x *Index) planSearch(p *plan, text string) error {
+	if text == "" {
+		return nil
+	}
+	// Whoever acts on every link to x.com must be able to leave out dropbox.com.
+	if typed, onlyHost := strings.CutPrefix(text, "host:"); onlyHost {
+		host, err := link.CheckHost("q", typed)
+		if err == nil {
+			p.require(leadsTo(host), source{terms: []string{narrowestHostTerm(host)}, maxEntries: maxExamined})
 		}
-		terms = append(terms, urlTerm(target))
-		meanings = append(meanings, func(l link.Link) bool { return l.URL == target })
+		return err
 	}
-	if key, err := link.CheckKey(text); err == nil {
-		refs = append(refs, link.Ref{Key: key})
-		terms = append(terms, keyTerm(key))
-		meanings = append(meanings, func(l link.Link) bool { return l.Key == key })
+	// A short URL means that one link, and not every link whose key starts the same way.
+	if target, err := x.site.Schemes.Target(text); err == nil && strings.Contains(text, "/") {
+		if ref, ours := x.site.Base.LinkAt(target, x.site.Snapshot()); ours {
+			p.require(func(l link.Link) bool { return l.Ref == ref }, source{refs: []link.Ref{ref}, maxEntries: maxExamined})
+			return nil
+		}
 	}
-	if host, err := link.CheckHost("q", text); err == nil {
-		broadestFirst := hostTerms(host)
-		terms = append(terms, broadestFirst[len(broadestFirst)-1])
-		meanings = append(meanings, func(l link.Link) bool { return link.Covers(host, link.Split(l.URL).Host) })
-	}
-	if wanted := words(text); len(wanted) > 0 {
-		// The longest word is likely the rarest.
-		longest := slices.MaxFunc(wanted, func(a, b string) int { return len(a) - len(b) })
-		terms = append(terms, wordTerm(longest))
-		meanings = append(meanings, func(l link.Link) bool { return containsAll(titleWords(l.Title), wanted) })
-	}
-	return terms, refs, meanings
+	q := parseQuery(x.site, text)
+	p.conditions, p.whole = append(p.conditions, q.matches), q.whole
+	return nil
 }
 
-func containsAll(have, wanted []string) bool {
-	for _, word := range wanted {
-		if !slices.Contains(have, word) {
-			return false
-		}
+func (x *Index) storedDomain(name string) (string, error) {
+	if strings.EqualFold(strings.TrimSpace(name), DefaultDomain) {
+		return "", nil
 	}
-	return true
+	domain, err := x.site.StoredDomain(name)
+	if err != nil || domain == "" {
+		return "", err
+	}
+	// A removed domain still has its links.
+	if _, added := x.site.Snapshot().Domain(domain); !added {
+		return "", link.Refuse(link.Invalid, "domain", "%s is not one of this Billet's domains", domain)
+	}
+	return domain, nil
+}
+
+func (f Filter) check() error {
+	if len(f.Tags) > link.MaxTags {
+		return link.Refuse(link.OverLimit, "tag", "is given %d times; the limit is %d", len(f.Tags), link.MaxTags)
+	}
+	if f.State != "" && !slices.Contains(States(), f.State) {
+		return link.Refuse(link.Invalid, "state", "must be active, scheduled, expired, disabled or blocked")
+	}
+	if !f.CreatedTo.IsZero() && !f.CreatedTo.After(f.CreatedFrom) {
+		return link.Refuse(link.Invalid, "created_to", "must be after created_from")
+	}
+	err := link.CheckLength("q", f.Search, link.MaxTargetBytes)
+	for _, tag := range f.Tags {
+		err = cmp.Or(err, link.CheckLength("tag", tag, link.MaxTagLength))
+	}
+	return err
 }

@@ -15,16 +15,14 @@ import (
 
 // A term names one list in the index, such as that of a tag. Terms are stored, so
 // the way that an existing kind is made must never change.
-const (
-	termAll = "all"
-	// indexedWords is how many of a title's words can be searched for.
-	indexedWords = 8
-)
+
+// indexedWords is how many of a title's words have lists.
+const indexedWords = 8
 
 // termsOf returns the lists that a link belongs in. Each term has one list for
 // the link's owner and one for the whole site.
 func termsOf(l link.Link) []store.Term {
-	texts := append([]string{termAll, urlTerm(l.URL)}, hostTerms(link.Split(l.URL).Host)...)
+	texts := append([]string{store.AllLinks, urlTerm(l.URL)}, hostTerms(link.Split(l.URL).Host)...)
 	if l.Domain != "" {
 		// A key on the default domain needs no term, since its row can be read directly.
 		texts = append(texts, keyTerm(l.Key))
@@ -72,7 +70,9 @@ func hostTerms(host string) []string {
 }
 
 // fold makes text compare equal whatever its case.
-func fold(text string) string { return cases.Fold().String(norm.NFC.String(text)) }
+func fold(text string) string {
+	return lowerOr(text, func(word string) string { return cases.Fold().String(norm.NFC.String(word)) })
+}
 
 func titleWords(title string) []string {
 	all := words(title)

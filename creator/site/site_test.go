@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"billet/creator/auth"
 	"billet/creator/creatortest"
 	"billet/internal/link"
 	"billet/internal/store"
@@ -17,7 +18,7 @@ func TestTheLimitsOnDomainsBlocksAndTokensAreRefusedByName(t *testing.T) {
 	}}}.Another()
 	for i, last := range []bool{true, false} {
 		_, _, blockErr := h.Blocks.Add(t.Context(), creatortest.Admin(), fmt.Sprint("evil", i, ".test"), "", "")
-		_, _, tokenErr := h.Tokens.Create(t.Context(), creatortest.Admin(), "shop", link.Member, "")
+		_, _, tokenErr := h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member})
 		for says, err := range map[string]error{"100000 blocks": blockErr, "10000 tokens": tokenErr} {
 			if last && err != nil || !last && !strings.Contains(h.Refused(link.OverLimit, err).Message, says) {
 				t.Errorf("%s: got %v", says, err)

@@ -38,7 +38,8 @@ type adminView struct {
 	Path      string
 	AdminTabs []choice
 	Form      form
-	Secret    string
+	NewToken  bool   // the page follows the making of a token
+	Secret    string // of that token, the first time
 	Records   []record
 	Hidden    int64
 }
@@ -79,6 +80,11 @@ func (v visit) adminPage() error {
 	if err != nil {
 		return err
 	}
+	view.Form.values = v.r.PostForm
+	view.NewToken = v.r.URL.Query().Has("made")
+	if view.NewToken {
+		view.Secret = v.takeSecret()
+	}
 	return v.showAdmin(view)
 }
 
@@ -92,11 +98,30 @@ func (v visit) adminAdd() error {
 	case err != nil:
 		view.Form = v.failedForm(view.fields, err)
 	case secret == "":
-		return v.goTo(view.Path + "?done=added")
-	default:
+		return v.goToWith(noticeAdded, view.Path)
+	case v.formID() == "":
+		// A script expects the secret in the answer itself, as the first release gave it.
 		view.Secret = secret
+	default:
+		const seconds = 60 // in case the next page is never reached
+		http.SetCookie(v.w, v.newCookie(secretCookie, secret, presentFolder, seconds))
+		return v.goTo(view.Path + "?made")
 	}
 	return v.showAdmin(view)
+}
+
+// secretCookie carries a new token to the page that shows it, since an address would
+// be logged. That page is not the form's own answer, so reloading it makes no second token.
+const secretCookie = "billet_new_token"
+
+// takeSecret returns the new token once, and after that nothing.
+func (v visit) takeSecret() string {
+	cookie, err := v.r.Cookie(secretCookie)
+	if err != nil {
+		return ""
+	}
+	http.SetCookie(v.w, v.newCookie(secretCookie, "", presentFolder, -1))
+	return cookie.Value
 }
 
 func (v visit) adminRemovePage() error {
@@ -121,11 +146,14 @@ func (v visit) adminRemovePage() error {
 
 func (v visit) adminRemove() error {
 	view, err := v.admin()
-	if err == nil {
-		err = view.remove(v.r.PathValue("id"))
-	}
 	if err != nil {
 		return err
 	}
-	return v.goTo(view.Path + "?done=removed")
+	err = view.remove(v.r.PathValue("id"))
+	// The page that asked had found it, so the first of two clicks has removed it.
+	removedAlready := isNotFound(err) && v.formID() != ""
+	if err != nil && !removedAlready {
+		return err
+	}
+	return v.goToWith(noticeRemoved, view.Path)
 }

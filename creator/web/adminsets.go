@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"strings"
 
+	"billet/creator/auth"
 	"billet/internal/link"
 )
 
@@ -26,7 +27,7 @@ func (v visit) tokenSet() adminSet {
 				case t.Role == link.Admin, t.RateLimit != nil && t.RateLimit.Count == 0:
 					limit = "None"
 				case t.RateLimit != nil:
-					limit = t.RateLimit.String()
+					limit = t.RateLimit.InWords("link")
 				}
 				records = append(records, record{
 					id: t.ID, name: t.ID + ", of " + t.Owner, made: t.CreatedAt, Links: withQuery(Prefix+"links", "owner", t.Owner),
@@ -36,7 +37,10 @@ func (v visit) tokenSet() adminSet {
 			return records, err
 		},
 		add: func(typed url.Values) (string, error) {
-			_, secret, err := v.Tokens.Create(v.ctx, v.caller, typed.Get("owner"), link.Role(typed.Get("role")), strings.TrimSpace(typed.Get("rate_limit")))
+			_, secret, err := v.Tokens.Create(v.ctx, v.caller, auth.TokenRequest{
+				Owner: typed.Get("owner"), Role: link.Role(typed.Get("role")), RateLimit: strings.TrimSpace(typed.Get("rate_limit")),
+				IdempotencyKey: v.idempotencyKey(),
+			})
 			return secret, err
 		},
 		remove: func(id string) error { return v.Tokens.Revoke(v.ctx, v.caller, id) },
@@ -80,7 +84,7 @@ func (v visit) blockSet() adminSet {
 			blocks, err := v.Blocks.List(v.ctx, v.caller)
 			for _, b := range blocks {
 				records = append(records, record{
-					id: b.Name(), name: b.Host + b.PathPrefix, made: b.CreatedAt, Links: withQuery(Prefix+"links", "q", b.Host),
+					id: b.Name(), name: b.Host + b.PathPrefix, made: b.CreatedAt, Links: withQuery(Prefix+"links", "q", "host:"+b.Host),
 					Cells: []string{b.Host, b.PathPrefix, b.Reason, v.date(b.CreatedAt)},
 				})
 			}

@@ -3,7 +3,6 @@ package web
 import (
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/text/language"
@@ -87,7 +86,8 @@ func roundUp(n int64) int64 {
 
 type ranking struct {
 	Title string
-	Rows  []rank
+	Rows  []rank // the largest few
+	More  []rank
 }
 
 type rank struct {
@@ -97,41 +97,30 @@ type rank struct {
 }
 
 func rankings(visits clicks.Stats) []ranking {
-	countries := newRanking("Countries", visits.Shares[clicks.Countries])
-	for i, row := range countries.Rows {
-		countries.Rows[i].Name = countryName(row.Name)
-	}
 	return []ranking{
-		newRanking("Referrers", visits.Shares[clicks.Referrers]), countries,
-		newRanking("Devices", visits.Shares[clicks.Devices]), newRanking("Browsers", visits.Shares[clicks.Browsers]),
+		newRanking("Referrers", visits.Shares[clicks.Referrers], shareName), newRanking("Countries", visits.Shares[clicks.Countries], countryName),
+		newRanking("Devices", visits.Shares[clicks.Devices], shareName), newRanking("Browsers", visits.Shares[clicks.Browsers], shareName),
 	}
 }
 
-// newRanking names the largest few, and adds up the rest.
-func newRanking(title string, shares []clicks.Share) ranking {
-	const rows = 6
-	r := ranking{Title: title}
-	for i, s := range shares {
-		if i < rows {
-			r.Rows = append(r.Rows, rank{Name: shareName(s.Name)})
-		} else {
-			r.Rows[rows-1].Name = shareName(clicks.Other)
-		}
-		r.Rows[min(i, rows-1)].Clicks += s.Clicks
-	}
+// newRanking takes shares with the largest first.
+func newRanking(title string, shares []clicks.Share, nameOf func(string) string) ranking {
+	const inSight = 6
 	var peak int64
-	for _, row := range r.Rows {
-		peak = max(peak, row.Clicks)
+	for _, s := range shares {
+		peak = max(peak, s.Clicks)
 	}
-	for i := range r.Rows {
-		r.Rows[i].Width = percent(max(2, 100*float64(r.Rows[i].Clicks)/float64(peak)))
+	var rows []rank
+	for _, s := range shares {
+		rows = append(rows, rank{nameOf(s.Name), s.Clicks, percent(max(2, 100*float64(s.Clicks)/float64(peak)))})
 	}
-	return r
+	cut := min(len(rows), inSight)
+	return ranking{title, rows[:cut], rows[cut:]}
 }
 
 func shareName(name string) string {
 	if name == clicks.Direct || name == clicks.Unknown || name == clicks.Other {
-		return strings.ToUpper(name[:1]) + name[1:]
+		return capitalized(name)
 	}
 	return name
 }
@@ -140,5 +129,5 @@ func countryName(code string) string {
 	if region, err := language.ParseRegion(code); err == nil && display.English.Regions().Name(region) != "" {
 		return display.English.Regions().Name(region)
 	}
-	return code
+	return shareName(code)
 }

@@ -1,12 +1,27 @@
 package web
 
 import (
+	"encoding/hex"
 	"net/url"
 	"strconv"
 
 	"billet/creator/links"
+	"billet/creator/stats"
 	"billet/internal/link"
 )
+
+// The edit form carries a fingerprint of each value as it was shown. So a save knows
+// which fields the person changed, and changes only those. That merges the edits of
+// two tabs, and spares what the form cannot show: seconds, or a comma in a tag.
+
+// shownField names the hidden field that has a setting's fingerprint.
+func shownField(setting string) string { return "shown." + setting }
+
+// fingerprint includes the link's id, so that a form does not pass for that of the key's next link.
+func fingerprint(l link.Link, value string) string {
+	digest := link.DigestOf(string(l.ID[:]), value)
+	return hex.EncodeToString(digest[:8])
+}
 
 func (v visit) editFields() (fields []field) {
 	for _, f := range settingFields(v.zone) {
@@ -15,63 +30,139 @@ func (v visit) editFields() (fields []field) {
 	return fields
 }
 
-// editValues is a link as its form shows it.
-func (v visit) editValues(l link.Link) url.Values {
-	values := url.Values{"version": {strconv.FormatInt(l.Version, 10)}}
-	for _, f := range settingFields(v.zone) {
-		values.Set(f.Name, f.show(l.Settings))
-	}
-	return values
+// edits is how the form that was sent differs from a link as it is now.
+type edits struct {
+	changed   []settingField // by the person, to something that the link does not have
+	conflicts []settingField // those of them that somebody else has changed too
+	// values is the form to show next: the link as it is now, with the person's changes.
+	values url.Values
 }
 
-// patch holds only the fields that were changed, because the form cannot show
-// all that the API can store: seconds, line breaks, or a comma in a tag.
-func (v visit) patch(l link.Link) (p links.Patch, err error) {
+// compareForm takes a request without a form to have changed nothing.
+func (v visit) compareForm(l link.Link) edits {
+	typed, version := v.r.PostForm, strconv.FormatInt(l.Version, 10)
+	e := edits{values: url.Values{"version": {version}, checkedURLField: {typed.Get(checkedURLField)}}}
 	for _, f := range settingFields(v.zone) {
-		typed := v.r.PostForm.Get(f.Name)
-		if !v.r.PostForm.Has(f.Name) || typed == f.show(l.Settings) {
-			continue
+		stored := f.show(l.Settings)
+		shown := typed.Get(shownField(f.Name))
+		// A script, or a page of the first release, has only the version to say what it saw.
+		if shown == "" && typed.Get("version") == version {
+			shown = fingerprint(l, stored)
 		}
-		if err := f.read(typed, &p.Values); err != nil {
-			return p, err
+		value := typed.Get(f.Name)
+		if !typed.Has(f.Name) || value == stored || fingerprint(l, value) == shown {
+			value, shown = stored, fingerprint(l, stored)
+		} else {
+			e.changed = append(e.changed, f)
 		}
-		p.Fields = append(p.Fields, f.Name)
+		if shown != fingerprint(l, stored) {
+			e.conflicts = append(e.conflicts, f)
+		}
+		e.values.Set(f.Name, value)
+		e.values.Set(shownField(f.Name), shown)
 	}
-	return p, nil
+	return e
+}
+
+func (e edits) differences(l link.Link, in []settingField) (differences []difference) {
+	for _, f := range in {
+		differences = append(differences, differenceIn(f, e.values.Get(f.Name), f.show(l.Settings)))
+	}
+	return differences
+}
+
+// save is one press of Save, Disable or Enable. The last two save the form as well.
+type save struct {
+	disabled             *bool
+	done, doneWithChange notice
+	failure              string
 }
 
 func (v visit) edit() error {
-	l, err := v.Editor.Get(v.ctx, v.caller, v.ref())
-	if err != nil {
-		return err
-	}
-	version, _ := strconv.ParseInt(v.r.PostForm.Get("version"), 10, 64) // 0 matches none
-	p, err := v.patch(l.Link)
-	if err == nil {
-		_, err = v.Editor.Edit(v.ctx, v.caller, l.Ref, p, links.Guard{Versions: []int64{version}})
-	}
-	switch {
-	case err == nil:
-		return v.goTo(linkPath(l.Ref, "", "done", "saved"))
-	case !v.caller.MayEdit(l.Link):
-		return err
-	}
-	f := v.failedForm(v.editFields(), err)
-	if f.refusal.Code == link.VersionMismatch {
-		// Only a person who has been told of the other edit may save over it.
-		f.values.Set("version", strconv.FormatInt(l.Version, 10))
-	}
-	return v.showLink(l, f)
+	return v.save(save{done: noticeSaved, doneWithChange: noticeSaved, failure: "Nothing was saved."})
 }
 
-func (v visit) setDisabled(disabled bool) error {
-	l, err := v.Editor.Edit(v.ctx, v.caller, v.ref(), links.Patch{Disabled: &disabled}, links.Guard{})
-	if err != nil {
-		return err
+func (v visit) disable() error {
+	return v.save(save{new(true), noticeDisabled, noticeSavedAndDisabled, "Nothing was saved, and the link was not disabled."})
+}
+
+func (v visit) enable() error {
+	return v.save(save{new(false), noticeEnabled, noticeSavedAndEnabled, "Nothing was saved, and the link was not enabled."})
+}
+
+func (v visit) save(s save) error {
+	const maxTries = 5
+	takeChosenURL(v.r.PostForm)
+	for try := 1; ; try++ {
+		l, err := v.Editor.Get(v.ctx, v.caller, v.ref())
+		if isNotFound(err) {
+			return link.Refuse(link.NotFound, "", "there is no such link, so nothing was saved. It may have been deleted after you opened it")
+		}
+		if err != nil {
+			return err
+		}
+		if err := v.caller.RequireWriter(); err != nil {
+			return err
+		}
+		e := v.compareForm(l.Link)
+		err = v.apply(l.Link, e, s.disabled)
+		switch {
+		case hasCode(err, link.VersionMismatch) && try < maxTries:
+			// Another write, often the first of two clicks, came between the read and this one.
+		case err != nil:
+			return v.showUnsaved(l, e, s, err)
+		case len(e.changed) > 0:
+			return v.goToWith(s.doneWithChange, linkPath(l.Ref, ""))
+		default:
+			return v.goToWith(s.done, linkPath(l.Ref, ""))
+		}
 	}
-	done := "enabled"
-	if disabled {
-		done = "disabled"
+}
+
+func (v visit) apply(l link.Link, e edits, disabled *bool) error {
+	if v.caller.LockedOutOf(l) {
+		return &question{
+			code: link.Forbidden, Title: "An admin disabled this link after you opened it",
+			Text: "Only an admin can change it now.", Differences: e.differences(l, e.changed),
+		}
 	}
-	return v.goTo(linkPath(l.Ref, "", "done", done))
+	if len(e.conflicts) > 0 {
+		// Only a person who has seen the other edit may save over it.
+		for _, f := range e.conflicts {
+			e.values.Set(shownField(f.Name), fingerprint(l, f.show(l.Settings)))
+		}
+		return &question{
+			code: link.VersionMismatch, Title: "Somebody changed this link after you opened it",
+			Text:        "You both changed the same setting. Save again to put your value in place of theirs. Their other changes are kept either way.",
+			Differences: e.differences(l, e.conflicts), Look: choice{Label: "Drop my changes", Href: linkPath(l.Ref, "")},
+		}
+	}
+	patch := links.Patch{Disabled: disabled}
+	for _, f := range e.changed {
+		if f.Name == "url" {
+			if err := v.askAboutSlip(e.values); err != nil {
+				return err
+			}
+		}
+		if err := v.readSetting(f, &patch.Values); err != nil {
+			return err
+		}
+		patch.Fields = append(patch.Fields, f.Name)
+	}
+	_, err := v.Editor.Edit(v.ctx, v.caller, l.Ref, patch, links.Guard{Versions: []int64{l.Version}})
+	return err
+}
+
+func (v visit) showUnsaved(l stats.Counted, e edits, s save, err error) error {
+	f := v.failedForm(v.editFields(), err)
+	f.values = e.values
+	if !v.caller.MayEdit(l.Link) {
+		// The page then lists the settings as they are.
+		v.r.PostForm = nil
+		f.values = v.compareForm(l.Link).values
+	}
+	if f.refusal.Code == link.Unavailable {
+		s.failure = "" // the write may have been made
+	}
+	return v.showLink(l, f, s.failure)
 }

@@ -1,10 +1,14 @@
 package web
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
 
 	"billet/internal/link"
 )
@@ -23,6 +27,9 @@ func (f field) Shown() string {
 	if i := slices.IndexFunc(f.Options, func(o option) bool { return o.Value == f.Value }); i >= 0 {
 		return f.Options[i].Label
 	}
+	if f.Type == dateAndTimeControl {
+		return strings.Replace(f.Value, "T", " ", 1)
+	}
 	return f.Value
 }
 
@@ -31,6 +38,16 @@ type form struct {
 	fields  []field
 	values  url.Values
 	refusal *link.Error
+	// Question, unless it is nil, is the reason for the refusal.
+	Question *question
+}
+
+// fieldGroup is a part of a form that can be folded away.
+type fieldGroup []field
+
+// InUse keeps what was typed, and its error, in sight.
+func (g fieldGroup) InUse() bool {
+	return slices.ContainsFunc(g, func(f field) bool { return f.Value != "" || f.Error != "" })
 }
 
 func (f form) Value(name string) string { return f.values.Get(name) }
@@ -53,7 +70,7 @@ func (f form) Field(name string) field {
 // fieldError makes a sentence of a refusal's message. Many are written to follow
 // their field's name, as in "url: has no host", and so need a subject.
 func fieldError(message string) string {
-	message = strings.ReplaceAll(message, "starts_at", "the start")
+	message = strings.NewReplacer("starts_at", "the start", "created_from", "the first date").Replace(message)
 	firstWord, _, _ := strings.Cut(message, " ")
 	if slices.Contains([]string{"is", "has", "must", "may", "lies", "cannot", "reads"}, firstWord) {
 		message = "this " + message
@@ -71,20 +88,46 @@ func (f form) Except(name string) (fields []field) {
 	return fields
 }
 
+// Carried returns the values that have no control, and that the form must send again.
+func (f form) Carried() map[string]string {
+	carried := map[string]string{}
+	for name := range f.values {
+		if name == "version" || name == checkedURLField || strings.HasPrefix(name, shownField("")) {
+			carried[name] = f.Value(name)
+		}
+	}
+	return carried
+}
+
 // Problem is a refusal that belongs to no field.
 func (f form) Problem() string {
 	switch {
-	case !f.Failed() || f.Has(f.refusal.Field):
+	case !f.Failed() || f.Question != nil || f.Has(f.refusal.Field):
 		return ""
 	case f.refusal.Code == link.VersionMismatch:
-		return "Somebody changed this link after you opened it, and nothing was saved. Saving again puts your values in place of theirs."
+		return "Somebody else is changing this link just now. Please save again."
 	case f.refusal.Code == link.RateLimited:
-		return fmt.Sprintf("%s Try again in %s.", sentence(f.refusal.Message), f.refusal.RetryAfter)
+		return fmt.Sprintf("%s Try again in %s.", sentence(f.refusal.Message), roughly(f.refusal.RetryAfter))
 	}
 	return sentence(f.refusal.Error())
 }
 
 // failedForm is the form that was sent, with the reason why it failed.
 func (v visit) failedForm(fields []field, err error) form {
-	return form{fields, v.r.PostForm, v.refusal(err)}
+	if q, ok := errors.AsType[*question](err); ok {
+		return form{fields, v.r.PostForm, &link.Error{Code: q.code}, q}
+	}
+	return form{fields: fields, values: v.r.PostForm, refusal: v.refusal(err)}
+}
+
+// roughly words a wait, rounded up.
+func roughly(wait time.Duration) string {
+	unit, name := time.Second, "second"
+	switch {
+	case wait > 2*time.Hour:
+		unit, name = time.Hour, "hour"
+	case wait > 2*time.Minute:
+		unit, name = time.Minute, "minute"
+	}
+	return english.Plural(int((wait+unit-1)/unit), name, "")
 }

@@ -18,11 +18,15 @@ type linkView struct {
 	Link     shownLink
 	MayEdit  bool
 	Why      string // the link does not redirect; empty if it does
+	Failure  string // what the form that was sent did not do
 	Chart    chart
 	Rankings []ranking
 	Form     form
 	QR       qr.Code
 }
+
+// FormFirst puts the settings above the chart, where there is something in them to be seen at once.
+func (l linkView) FormFirst() bool { return l.Posted }
 
 // span is a range that a link's chart can show.
 type span struct {
@@ -54,10 +58,10 @@ func (v visit) linkPage() error {
 	if err != nil {
 		return err
 	}
-	return v.showLink(l, form{fields: v.editFields(), values: v.editValues(l.Link)})
+	return v.showLink(l, form{fields: v.editFields(), values: v.compareForm(l.Link).values}, "")
 }
 
-func (v visit) showLink(l stats.Counted, f form) error {
+func (v visit) showLink(l stats.Counted, f form, failure string) error {
 	chosen := spans()[2] // 30 days
 	for _, s := range spans() {
 		if s.name == v.r.Form.Get("range") {
@@ -74,7 +78,7 @@ func (v visit) showLink(l stats.Counted, f form) error {
 		return err
 	}
 	view := linkView{
-		frame: v.frame(l.Key, "Links"), Link: v.show(l), Form: f, MayEdit: v.caller.MayEdit(l.Link),
+		frame: v.frame(l.Key, "Links"), Link: v.show(l), Form: f, Failure: failure, MayEdit: v.caller.MayEdit(l.Link),
 		Chart: newChart(visits.Count, visits.Series, r.ByHour, v.zone, ranges), Rankings: rankings(visits),
 	}
 	view.Chart.Imported = visits.Imported
@@ -87,7 +91,6 @@ func (v visit) showLink(l stats.Counted, f form) error {
 }
 
 func (v visit) whyNotRedirecting(l shownLink) string {
-	at := func(t time.Time) string { return t.In(v.zone).Format("2 Jan 2006 at 15:04 MST") }
 	switch {
 	case l.State == link.Blocked:
 		return "An admin has blocked this link's target, so visitors are told that it is gone."
@@ -96,9 +99,9 @@ func (v visit) whyNotRedirecting(l shownLink) string {
 	case l.State == link.Disabled && l.Disabled == link.Enabled:
 		return "This link's domain was removed, so visitors are told that it is gone."
 	case l.State == link.Expired:
-		return "This link expired on " + at(l.ExpiresAt) + "."
+		return "This link expired on " + v.dateAndTime(l.ExpiresAt) + "."
 	case l.State == link.Scheduled:
-		return "This link starts on " + at(l.StartsAt) + ". Until then, visitors are told that there is none."
+		return "This link starts on " + v.dateAndTime(l.StartsAt) + ". Until then, visitors are told that there is no link there yet."
 	}
 	return ""
 }
@@ -135,8 +138,8 @@ func (v visit) deletePage() error {
 }
 
 func (v visit) delete() error {
-	if err := v.Editor.Delete(v.ctx, v.caller, v.ref(), links.Guard{}); err != nil {
+	if err := v.Editor.Delete(v.ctx, v.caller, v.ref(), links.Guard{IdempotencyKey: v.idempotencyKey()}); err != nil {
 		return err
 	}
-	return v.goTo(Prefix + "links?done=deleted")
+	return v.goToWith(noticeDeleted, Prefix+"links")
 }

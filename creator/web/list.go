@@ -1,90 +1,165 @@
 package web
 
 import (
-	"cmp"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"billet/creator/search"
-	"billet/creator/stats"
 	"billet/internal/link"
 )
 
-const pageSize = 20
-
-// shownLink is a link with what depends on the moment and the viewer.
-type shownLink struct {
-	stats.Counted
-	ShortURL string
-	State    link.State
-	Created  string
-	Foreign  bool // another owner's
-}
-
-func (v visit) show(l stats.Counted) shownLink {
-	return shownLink{l, v.Site.Base.ShortURL(l.Ref), v.Site.State(l.Link), v.date(l.CreatedAt), l.Owner != v.caller.Owner}
-}
-
-func (v visit) showAll(all []stats.Counted) (shown []shownLink) {
-	for _, l := range all {
-		shown = append(shown, v.show(l))
-	}
-	return shown
-}
-
-// Initial stands in for the target's icon, which Billet never fetches.
-func (l shownLink) Initial() string {
-	return cmp.Or(strings.TrimPrefix(link.Split(l.URL).Host, "www."), l.URL)[:1]
-}
-
-// Page is the address of the link's page, or of something under it.
-func (l shownLink) Page(under string) string { return linkPath(l.Ref, under) }
-
-func linkPath(ref link.Ref, under string, params ...string) string {
-	return withQuery(Prefix+"links/"+url.PathEscape(ref.Key)+under, append(params, "domain", ref.Domain)...)
-}
-
-// withQuery adds parameters, given as name, value, name, value, that are not empty.
-func withQuery(path string, params ...string) string {
-	query := url.Values{}
-	for i := 0; i < len(params); i += 2 {
-		if params[i+1] != "" {
-			query.Set(params[i], params[i+1])
-		}
-	}
-	if len(query) == 0 {
-		return path
-	}
-	return path + "?" + query.Encode()
-}
+const (
+	pageSize = 20
+	// The index reads only from new to old, so a page's address has the cursors of the
+	// pages before it. Past maxPagesBack of them, the way back leads to the newest.
+	backField    = "back"
+	maxPagesBack = 50
+)
 
 type listView struct {
 	frame
-	Filter        search.Filter
-	Links         []shownLink
-	Newest, Older string // addresses; empty for none
+	Form     form
+	Filtered bool
+	Owner    string
+	Tags     []choice // the chosen ones are Current, and lead to the list without them
+	AllTags  string   // the address of that page
+	Links    []shownLink
+	// SearchedBackTo is a date, if the search stopped before its page was full.
+	SearchedBackTo       string
+	Newest, Newer, Older string // addresses; empty for none
 }
 
-func (l listView) Filtered() bool { return l.Filter != search.Filter{} }
+// Filters are the fields beside the search text.
+func (l listView) Filters() fieldGroup { return l.Form.Except("q") }
+
+func (v visit) listFields() []field {
+	states := []option{{"", "Any"}}
+	for _, state := range search.States() {
+		states = append(states, option{string(state), capitalized(string(state))})
+	}
+	fields := []field{{Name: "q"}, {Name: "tag", Label: "Tag"}}
+	if domains := v.domainOptions(search.DefaultDomain); len(domains) > 1 {
+		fields = append(fields, field{Name: "domain", Label: "Domain", Options: append([]option{{"", "Any"}}, domains...)})
+	}
+	return append(fields,
+		field{Name: "state", Label: "State", Options: states},
+		field{Name: "created_from", Label: "Created from", Type: "date"},
+		field{Name: "created_to", Label: "Created up to", Type: "date"})
+}
+
+// listFilters returns those of the address's parameters that choose links, and are not empty.
+func (v visit) listFilters() url.Values {
+	filters := url.Values{}
+	for _, name := range []string{"q", "tag", "owner", "domain", "state", "created_from", "created_to"} {
+		for _, value := range v.r.Form[name] {
+			if value = strings.TrimSpace(value); value != "" && !slices.Contains(filters[name], value) {
+				filters.Add(name, value)
+			}
+		}
+	}
+	return filters
+}
+
+func (v visit) findLinks(filters url.Values) (search.Page, error) {
+	f := search.Filter{
+		Search: filters.Get("q"), Tags: filters["tag"], Owner: filters.Get("owner"), Domain: filters.Get("domain"), State: link.State(filters.Get("state")),
+	}
+	if err := f.SetCreated(filters.Get("created_from"), filters.Get("created_to"), v.zone); err != nil {
+		return search.Page{}, err
+	}
+	return v.Index.List(v.ctx, v.caller, f, v.r.Form.Get("cursor"), pageSize)
+}
 
 func (v visit) listPage() error {
-	f := search.Filter{Search: strings.TrimSpace(v.r.Form.Get("q")), Tag: v.r.Form.Get("tag"), Owner: v.r.Form.Get("owner")}
-	cursor := v.r.Form.Get("cursor")
-	page, err := v.Index.List(v.ctx, v.caller, f, cursor, pageSize)
+	filters := v.listFilters()
+	view := listView{
+		frame: v.frame("Links", "Links"), Form: form{fields: v.listFields(), values: maps.Clone(filters)},
+		Filtered: len(filters) > 0, Owner: filters.Get("owner"), AllTags: withQuery(Prefix+"tags", "owner", filters.Get("owner")),
+	}
+	// The chosen tags stand by themselves, and the field is for one more.
+	view.Form.values.Del("tag")
+	view.Tags = v.tagChoices(filters)
+
+	page, err := v.findLinks(filters)
+	if err != nil {
+		view.Form.refusal = v.refusal(err)
+	}
+	view.Links = v.showAll(page.Links)
+	if !page.SearchedBackTo.IsZero() {
+		view.SearchedBackTo = v.dateAndTime(page.SearchedBackTo)
+	}
+	view.Newest, view.Newer, view.Older = v.neighbouringPages(filters, page.Next)
+	v.render(v.statusOf(view.Form.refusal), "links", view)
+	return nil
+}
+
+func (v visit) neighbouringPages(filters url.Values, next string) (newest, newer, older string) {
+	pageAt := func(cursor string, back []string) string {
+		if cursor == "" {
+			return withValues(Prefix+"links", filters)
+		}
+		query := maps.Clone(filters)
+		query["cursor"], query[backField] = []string{cursor}, back[max(0, len(back)-maxPagesBack):]
+		return withValues(Prefix+"links", query)
+	}
+	cursor, back := v.r.Form.Get("cursor"), v.r.Form[backField]
+	if len(back) > 0 {
+		newer = pageAt(back[len(back)-1], back[:len(back)-1])
+	}
+	if first := pageAt("", nil); cursor != "" && newer != first {
+		newest = first
+	}
+	if next != "" {
+		older = pageAt(next, append(back, cursor))
+	}
+	return newest, newer, older
+}
+
+// tagChoices returns the chosen tags, and then those of the newest links.
+func (v visit) tagChoices(filters url.Values) (choices []choice) {
+	chosen := filters["tag"]
+	listWith := func(tags []string) string {
+		query := maps.Clone(filters)
+		query["tag"] = tags
+		return withValues(Prefix+"links", query)
+	}
+	for i, tag := range chosen {
+		choices = append(choices, choice{tag, listWith(slices.Concat(chosen[:i], chosen[i+1:])), true})
+	}
+	// The list itself reports whatever is wrong, and is of use without its tags.
+	recent, _ := v.Index.RecentTags(v.ctx, v.caller, filters.Get("owner"))
+	const maxOffered = 20
+	for _, tag := range recent.Names[:min(len(recent.Names), maxOffered)] {
+		if !slices.ContainsFunc(chosen, func(own string) bool { return strings.EqualFold(own, tag) }) {
+			choices = append(choices, choice{tag, listWith(append(slices.Clone(chosen), tag)), false})
+		}
+	}
+	return choices
+}
+
+type tagsView struct {
+	frame
+	Tags           []choice
+	SearchedBackTo string // a date, if there are older links
+	Older          string
+}
+
+func (v visit) tagsPage() error {
+	owner := v.r.Form.Get("owner")
+	page, err := v.Index.Tags(v.ctx, v.caller, owner, v.r.Form.Get("cursor"))
 	if err != nil {
 		return err
 	}
-	pageAt := func(cursor string) string {
-		return withQuery(Prefix+"links", "q", f.Search, "tag", f.Tag, "owner", f.Owner, "cursor", cursor)
-	}
-	view := listView{frame: v.frame("Links", "Links"), Filter: f, Links: v.showAll(page.Links)}
-	if cursor != "" {
-		view.Newest = pageAt("")
+	view := tagsView{frame: v.frame("Tags", "Links")}
+	for _, tag := range page.Names {
+		view.Tags = append(view.Tags, choice{Label: tag, Href: withQuery(Prefix+"links", "tag", tag, "owner", owner)})
 	}
 	if page.Next != "" {
-		view.Older = pageAt(page.Next)
+		view.SearchedBackTo, view.Older = v.dateAndTime(page.SearchedBackTo), withQuery(Prefix+"tags", "owner", owner, "cursor", page.Next)
 	}
-	v.render(http.StatusOK, "links", view)
+	v.render(http.StatusOK, "tags", view)
 	return nil
 }

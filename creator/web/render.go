@@ -6,6 +6,7 @@ import (
 	"embed"
 	"fmt"
 	"html/template"
+	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -57,12 +58,12 @@ func (u *ui) loadPages() map[string]*template.Template {
 	functions := template.FuncMap{
 		"asset":  func(name string) string { return Prefix + "assets/" + name + "?" + u.assets[name].version },
 		"number": humanize.Comma,
-		"bare":   func(url string) string { return strings.TrimPrefix(strings.TrimPrefix(url, "https://"), "http://") },
+		"bare":   bare,
 	}
 	pages := map[string]*template.Template{}
-	for _, name := range []string{"admin", "link", "links", "message", "overview", "reference", "shorten", "sign-in", "transfer"} {
+	for _, name := range []string{"admin", "link", "links", "message", "overview", "reference", "shorten", "sign-in", "tags", "transfer"} {
 		pages[name] = template.Must(template.New("layout.html").Funcs(functions).
-			ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/"+name+".html"))
+			ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/forms.html", "templates/"+name+".html"))
 	}
 	return pages
 }
@@ -73,8 +74,11 @@ type frame struct {
 	Caller     auth.Principal
 	MayWrite   bool
 	Navigation []choice
-	Done       string // what the last action did
-	Zone       *time.Location
+	Notice     notice
+	FormID     formID
+	// Posted means that the page is the answer to a form, which the browser must not send again by itself.
+	Posted bool
+	Zone   *time.Location
 }
 
 func (frame) view() {}
@@ -97,6 +101,7 @@ type message struct {
 
 func (v visit) frame(title, section string) frame {
 	f := frame{Title: title, Caller: v.caller, MayWrite: v.caller.RequireWriter() == nil, Zone: v.zone}
+	f.Notice, f.FormID, f.Posted = v.takeNotice(), newFormID(), v.r.Method == http.MethodPost
 	add := func(label, path string, shown bool) {
 		if shown {
 			f.Navigation = append(f.Navigation, choice{label, Prefix + path, label == section})
@@ -108,16 +113,11 @@ func (v visit) frame(title, section string) frame {
 	add("Transfer", "transfer", true)
 	add("Admin", "admin/tokens", v.caller.IsAdmin())
 	add("API", "api", true)
-	// The address only names a message, so that nobody can put words of their own on a page.
-	f.Done = map[string]string{
-		"saved": "Saved. Visitors get the change within 2 seconds.", "disabled": "The link is disabled.", "enabled": "The link is enabled.",
-		"deleted": "The link is deleted.", "added": "Added.", "removed": "Removed.",
-	}[v.r.URL.Query().Get("done")]
 	return f
 }
 
 func (v visit) render(status int, name string, data view) {
-	var html bytes.Buffer
+	var html strings.Builder
 	if err := v.pages[name].Execute(&html, data); err != nil {
 		v.log.Error("cannot render a page", "page", name, "error", err)
 		http.Error(v.w, "This page could not be shown.", http.StatusInternalServerError)
@@ -125,7 +125,7 @@ func (v visit) render(status int, name string, data view) {
 	}
 	v.w.Header().Set("Content-Type", page.ContentType)
 	v.w.WriteHeader(status)
-	_, _ = html.WriteTo(v.w) // fails only if the visitor has left
+	_, _ = io.WriteString(v.w, withRelativeAddresses(html.String(), rootFrom(v.r))) // fails only if the visitor has left
 }
 
 // statusOf also sets the headers that go with a refusal, of which there may be none.
@@ -139,9 +139,13 @@ func (v visit) statusOf(refusal *link.Error) int {
 	return httpx.StatusOf(refusal.Code)
 }
 
-func sentence(text string) string {
+func sentence(text string) string { return capitalized(text) + "." }
+
+func capitalized(text string) string {
 	first, size := utf8.DecodeRuneInString(text)
-	return string(unicode.ToUpper(first)) + text[size:] + "."
+	return string(unicode.ToUpper(first)) + text[size:]
 }
 
 func (v visit) date(t time.Time) string { return t.In(v.zone).Format("2 Jan 2006") }
+
+func (v visit) dateAndTime(t time.Time) string { return t.In(v.zone).Format("2 Jan 2006 at 15:04 MST") }

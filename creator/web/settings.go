@@ -84,11 +84,23 @@ func settingFields(zone *time.Location) []settingField {
 	}
 }
 
-// localTime is the layout of a datetime-local control.
-const localTime = "2006-01-02T15:04"
+// readSetting reads one control of the form that was sent.
+func (v visit) readSetting(f settingField, into *link.Settings) error {
+	typed, zone := v.r.PostForm.Get(f.Name), v.r.PostForm.Get("zone")
+	if f.Type == dateAndTimeControl && typed != "" && zone != "" && zone != v.zone.String() {
+		return link.Refuse(link.Invalid, f.Name, "Billet does not know your time zone, %.50s, so please give this time in UTC", zone)
+	}
+	return f.read(typed, into)
+}
+
+const (
+	dateAndTimeControl = "datetime-local"
+	// localTime is the layout of that control's value.
+	localTime = "2006-01-02T15:04"
+)
 
 func timeField(name, label string, zone *time.Location) field {
-	return field{Name: name, Label: label, Type: "datetime-local", Hint: "In " + strings.ReplaceAll(zone.String(), "_", " ")}
+	return field{Name: name, Label: label, Type: dateAndTimeControl, Hint: "In " + strings.ReplaceAll(zone.String(), "_", " ")}
 }
 
 func showTime(t time.Time, zone *time.Location) string {

@@ -1,93 +1,196 @@
 package web
 
 import (
+	"encoding/hex"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"billet/creator/links"
 	"billet/creator/search"
 	"billet/internal/link"
-	"billet/internal/qr"
+)
+
+const (
+	// signedInField marks a form that was shown to someone signed in. If the session
+	// ends, the link must not be made for the public in place of their owner.
+	signedInField = "signed_in"
+	// The answers to this form's questions.
+	replaceField, anotherField = "replace", "another"
 )
 
 type shortenView struct {
 	frame
 	Form   form
-	Made   *shownLink
-	Reused bool
-	QR     qr.Code
+	Result *shortenResult
 	Recent []shownLink
 }
 
-// Expanded keeps what was typed, and its error, in sight.
-func (s shortenView) Expanded() bool {
-	return slices.ContainsFunc(s.Form.Except("url"), func(f field) bool { return f.Value != "" || f.Error != "" })
+// Options and Campaign are the fields of the form's two folded parts.
+func (s shortenView) Options() fieldGroup {
+	return slices.DeleteFunc(s.Form.Except("url"), isCampaignField)
 }
+
+func (s shortenView) Campaign() fieldGroup {
+	return slices.DeleteFunc(s.Form.Except("url"), func(f field) bool { return !isCampaignField(f) })
+}
+
+func isCampaignField(f field) bool { return strings.HasPrefix(f.Name, "utm_") }
 
 // shortenFields starts with the long URL, which is all that the public may give.
 func (v visit) shortenFields() []field {
-	fields := []field{{Name: "url"}, {Name: "key", Label: "Custom key", Hint: "The end of the short URL"}}
-	if domains := v.Site.Snapshot().Hosts(); len(domains) > 0 {
-		options := []option{{"", v.Site.Base.Host()}}
-		for _, host := range domains {
-			options = append(options, option{host, host})
-		}
-		fields = append(fields, field{Name: "domain", Label: "Domain", Options: options})
+	fields := []field{{Name: "url"}}
+	if !v.caller.SignedIn() {
+		return fields
+	}
+	fields = append(fields, field{Name: "key", Label: "Custom key", Hint: "The end of the short URL"})
+	if domains := v.domainOptions(""); len(domains) > 1 {
+		fields = append(fields, field{Name: "domain", Label: "Domain", Options: domains})
 	}
 	for _, f := range settingFields(v.zone) {
 		if f.onCreate && f.Name != "url" {
 			fields = append(fields, f.field)
 		}
 	}
-	return fields
+	return append(fields,
+		field{Name: "utm_source", Label: "Source", Hint: "Such as newsletter"},
+		field{Name: "utm_medium", Label: "Medium", Hint: "Such as email"},
+		field{Name: "utm_campaign", Label: "Campaign", Hint: "Such as spring-sale"})
 }
 
-func (v visit) shortenPage() error {
+// domainOptions starts with the default domain, which gets the given value.
+func (v visit) domainOptions(defaultValue string) []option {
+	options := []option{{defaultValue, v.Site.Base.Host()}}
+	for _, host := range v.Site.Snapshot().Hosts() {
+		options = append(options, option{host, host})
+	}
+	return options
+}
+
+func (v visit) mayShorten() bool {
+	return v.caller.SignedIn() || v.Maker.Public && !v.r.PostForm.Has(signedInField)
+}
+
+func (v visit) shortenPage() (err error) {
 	switch {
-	case !v.caller.SignedIn() && !v.Maker.Public:
-		return v.goTo(Prefix + "sign-in")
+	case !v.mayShorten():
+		return v.askToSignIn()
 	case v.caller.Role == link.Reader:
 		return v.goTo(Prefix + "links")
 	}
-	return v.showShorten(shortenView{Form: form{fields: v.shortenFields()}})
+	view := shortenView{Form: form{fields: v.shortenFields(), values: v.r.PostForm}}
+	if view.Result, err = v.resultInAddress(); err != nil {
+		return err
+	}
+	return v.showShorten(view)
 }
 
 func (v visit) shorten() error {
-	if !v.caller.SignedIn() && !v.Maker.Public {
-		return v.goTo(Prefix + "sign-in")
+	if !v.mayShorten() {
+		return v.askToSignIn()
 	}
-	res, err := v.create()
+	made, err := v.create()
 	if err != nil {
-		fields := v.shortenFields()
-		if !v.caller.SignedIn() {
-			fields = fields[:1]
-		}
-		return v.showShorten(shortenView{Form: v.failedForm(fields, err)})
+		return v.showShorten(shortenView{Form: v.failedForm(v.shortenFields(), err)})
 	}
-	// Reloading this page is safe, because the same request gives the same link.
-	made := v.show(res.Counted)
-	code, err := qr.New(made.ShortURL)
-	if err != nil {
-		return err
-	}
-	return v.showShorten(shortenView{Form: form{fields: v.shortenFields()}, Made: &made, Reused: !res.Created && v.caller.SignedIn(), QR: code})
+	return v.sendResult(made)
 }
 
 func (v visit) create() (links.Result, error) {
-	typed := v.r.PostForm
-	req := links.Request{Key: strings.TrimSpace(typed.Get("key")), Domain: typed.Get("domain")}
-	for _, f := range settingFields(v.zone) {
-		if !f.onCreate {
-			continue
-		}
-		if err := f.read(typed.Get(f.Name), &req.Settings); err != nil {
-			return links.Result{}, err
-		}
+	req, err := v.typedRequest()
+	if err != nil {
+		return links.Result{}, err
 	}
 	if !v.caller.SignedIn() {
 		return v.Maker.CreatePublic(v.ctx, v.proxies.VisitorOf(v.r), req)
 	}
-	return v.Maker.Create(v.ctx, v.caller, req, "")
+	made, err := v.Maker.Create(v.ctx, v.caller, req, v.idempotencyKey())
+	if refusal, ok := errors.AsType[*link.Error](err); ok && refusal.Cause == link.WouldReplace {
+		return made, v.askToReplace(link.Ref{Domain: req.Domain, Key: req.Key})
+	}
+	if err != nil {
+		return made, err
+	}
+	return made, v.askAboutEdits(req, made.Link)
+}
+
+func (v visit) typedRequest() (req links.Request, err error) {
+	typed := v.r.PostForm
+	takeChosenURL(typed)
+	if err := v.askAboutSlip(typed); err != nil {
+		return req, err
+	}
+	req = links.Request{
+		Key: strings.TrimSpace(typed.Get("key")), Domain: typed.Get("domain"), NoReuse: typed.Has(anotherField),
+		MayReplace: func(id link.ID) bool { return idText(id) == typed.Get(replaceField) },
+	}
+	for _, f := range settingFields(v.zone) {
+		if !f.onCreate {
+			continue
+		}
+		if err := v.readSetting(f, &req.Settings); err != nil {
+			return req, err
+		}
+	}
+	if req.URL, err = v.Site.Schemes.Target(req.URL); err != nil {
+		return req, err
+	}
+	req.URL = link.Campaign{Source: typed.Get("utm_source"), Medium: typed.Get("utm_medium"), Name: typed.Get("utm_campaign")}.AddTo(req.URL)
+	return req, nil
+}
+
+func idText(id link.ID) string { return hex.EncodeToString(id[:]) }
+
+// askToReplace says what would be lost with the expired link that has the key.
+func (v visit) askToReplace(ref link.Ref) error {
+	old, err := v.Editor.Get(v.ctx, v.caller, ref)
+	if err != nil {
+		return err
+	}
+	whose := "your link"
+	if old.Owner != v.caller.Owner {
+		whose = old.Owner + "’s link"
+	}
+	return &question{
+		code: link.KeyTaken, Title: "Replace the expired link with this key?",
+		Text: fmt.Sprintf("%s is %s to %s, which expired on %s. Replacing it loses its settings and its %s %s for good, and sends everyone who still has its short URL to your new target.",
+			bare(v.Site.Base.ShortURL(old.Ref)), whose, old.URL, v.date(old.ExpiresAt), humanize.Comma(old.Clicks), english.PluralWord(int(old.Clicks), "click", "")),
+		Answers: []answer{{Name: replaceField, Value: idText(old.ID), Label: "Replace it", Destroys: true}},
+		Look:    choice{Label: "Open the old link", Href: linkPath(old.Ref, "")},
+	}
+}
+
+// askAboutEdits returns a question if the link that an earlier, equal request made is no longer as typed.
+func (v visit) askAboutEdits(req links.Request, found link.Link) error {
+	wanted, err := req.Checked()
+	if err != nil || found.UpdatedAt.Equal(found.CreatedAt) {
+		return err
+	}
+	if wanted.ExpiresAt.IsZero() && found.ExpiresAt.Equal(v.Maker.DefaultExpiry(found)) {
+		wanted.ExpiresAt = found.ExpiresAt
+	}
+	wanted.Tags, found.Tags = slices.Sorted(slices.Values(wanted.Tags)), slices.Sorted(slices.Values(found.Tags))
+	q := &question{
+		code: link.KeyTaken, Title: "You have this link, but it has been changed",
+		Text: bare(v.Site.Base.ShortURL(found.Ref)) + " was made from the same form, and now differs from what you typed. Nothing new was made.",
+		Look: choice{Label: "Open that link", Href: linkPath(found.Ref, "")},
+	}
+	for _, f := range settingFields(v.zone) {
+		if typed, stored := f.show(wanted), f.show(found.Settings); typed != stored {
+			q.Differences = append(q.Differences, differenceIn(f, typed, stored))
+		}
+	}
+	if len(q.Differences) == 0 {
+		return nil
+	}
+	if req.Key == "" {
+		q.Answers = []answer{{Name: anotherField, Value: "true", Label: "Make a new link as typed"}}
+	}
+	return q
 }
 
 func (v visit) showShorten(s shortenView) error {
@@ -95,7 +198,7 @@ func (v visit) showShorten(s shortenView) error {
 	if v.caller.SignedIn() && !s.Form.Failed() {
 		// The form and its result matter more than this list.
 		if page, err := v.Index.List(v.ctx, v.caller, search.Filter{Owner: v.caller.Owner}, "", 5); err == nil {
-			s.Recent = slices.DeleteFunc(v.showAll(page.Links), func(l shownLink) bool { return s.Made != nil && l.ID == s.Made.ID })
+			s.Recent = slices.DeleteFunc(v.showAll(page.Links), func(l shownLink) bool { return s.Result != nil && l.ID == s.Result.ID })
 		}
 	}
 	v.render(v.statusOf(s.Form.refusal), "shorten", s)

@@ -24,6 +24,9 @@ type transferView struct {
 	Result *importResult
 }
 
+// Columns are those that an import knows.
+func (transferView) Columns() []transfer.Column { return transfer.KnownColumns() }
+
 // importResult collects an import's outcome. A browser reads no answer until its
 // upload has ended, so the page shows it all at once.
 type importResult struct {
@@ -96,12 +99,16 @@ func (v visit) upload() error {
 	default:
 		view.Result = result
 	}
-	// A browser that is cut off while it sends shows no page, so the rest of a refused file is taken too.
+	discardUpload(stream)
+	v.render(v.statusOf(view.Form.refusal), "transfer", view)
+	return nil
+}
+
+// discardUpload takes the rest of a refused file, because a browser that is cut off while it sends shows no page.
+func discardUpload(stream *httpx.Stream) {
 	const maxDiscarded = 256 << 20
 	_, _ = io.CopyN(io.Discard, stream, maxDiscarded) // the page is worth a try whatever happened
 	stream.ExtendWriteDeadline()
-	v.render(v.statusOf(view.Form.refusal), "transfer", view)
-	return nil
 }
 
 // uploadedFile reads the form's other fields, which the page puts before the file so that it need not be stored.
@@ -124,6 +131,13 @@ func (v visit) uploadedFile(values url.Values) (*multipart.Part, error) {
 		values.Set(part.FormName(), string(value))
 	}
 	return nil, link.Refuse(link.Invalid, "file", "is missing")
+}
+
+func (v visit) downloadSample() error {
+	v.w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+	v.w.Header().Set("Content-Disposition", `attachment; filename="billet-sample.csv"`)
+	_, _ = io.WriteString(v.w, transfer.Sample) // fails only if the visitor has left
+	return nil
 }
 
 func (v visit) download() error {

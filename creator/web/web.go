@@ -29,8 +29,8 @@ const Prefix = "/-/"
 
 const (
 	contentSecurityPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-	// maxForm holds the longest target, percent-encoded, and the other fields.
-	maxForm = 48 << 10
+	// maxForm holds the longest target three times over, as a question about it does, percent-encoded, and the other fields.
+	maxForm = 96 << 10
 )
 
 // Services is the packages that the UI calls.
@@ -68,6 +68,8 @@ type visit struct {
 	ctx    context.Context
 	caller auth.Principal // zero if nobody is signed in
 	zone   *time.Location
+	// resumed means that the form was kept through a sign-in, and is to be shown rather than acted on.
+	resumed bool
 }
 
 // Handler serves the UI.
@@ -80,39 +82,56 @@ func Handler(services Services, reference httpx.Reference, proxies clientip.Prox
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /-/assets/{name}", u.serveAsset)
-	for pattern, action := range map[string]func(visit) error{
-		"GET /-/{$}": visit.shortenPage, "POST /-/{$}": visit.shorten,
-		"GET /-/sign-in": visit.signInPage, "POST /-/sign-in": visit.signIn, "POST /-/sign-out": visit.signOut,
-		"GET /-/api": visit.referencePage,
-		"/":          func(visit) error { return errNoPage() },
-
-		"GET /-/links":                signedIn(visit.listPage),
-		"GET /-/links/{key}":          signedIn(visit.linkPage),
-		"POST /-/links/{key}":         signedIn(visit.edit),
-		"GET /-/links/{key}/qr.png":   signedIn(func(v visit) error { return v.downloadQR("png") }),
-		"GET /-/links/{key}/qr.svg":   signedIn(func(v visit) error { return v.downloadQR("svg") }),
-		"POST /-/links/{key}/enable":  signedIn(func(v visit) error { return v.setDisabled(false) }),
-		"POST /-/links/{key}/disable": signedIn(func(v visit) error { return v.setDisabled(true) }),
-		"GET /-/links/{key}/delete":   signedIn(visit.deletePage),
-		"POST /-/links/{key}/delete":  signedIn(visit.delete),
-		"GET /-/overview":             signedIn(visit.overviewPage),
-		"GET /-/transfer":             signedIn(visit.transferPage),
-		uploadRoute:                   signedIn(visit.upload),
-		"GET /-/export":               signedIn(visit.download),
-
-		"GET /-/admin/{set}":              signedIn(visit.adminPage),
-		"POST /-/admin/{set}":             signedIn(visit.adminAdd),
-		"GET /-/admin/{set}/{id}/remove":  signedIn(visit.adminRemovePage),
-		"POST /-/admin/{set}/{id}/remove": signedIn(visit.adminRemove),
-	} {
-		mux.Handle(pattern, u.handle(action))
+	mux.HandleFunc("/{$}", ToFirstPage)
+	mux.HandleFunc("/-", ToFirstPage)
+	for pattern, do := range routes() {
+		mux.Handle(pattern, u.handle(do))
 	}
 	return mux
 }
 
+// action answers a request. If it returns an error, a page says so.
+type action func(visit) error
+
+func routes() map[string]action {
+	routes := map[string]action{
+		"GET /-/sign-in": visit.signInPage, "POST /-/sign-in": visit.signIn, "POST /-/sign-out": visit.signOut,
+		"GET /-/api": visit.referencePage,
+		"/":          func(visit) error { return errNoPage() },
+
+		"GET /-/links":               signedIn(visit.listPage),
+		"GET /-/tags":                signedIn(visit.tagsPage),
+		"GET /-/links/{key}/qr.png":  signedIn(func(v visit) error { return v.downloadQR("png") }),
+		"GET /-/links/{key}/qr.svg":  signedIn(func(v visit) error { return v.downloadQR("svg") }),
+		"GET /-/overview":            signedIn(visit.overviewPage),
+		"GET /-/transfer":            signedIn(visit.transferPage),
+		uploadRoute:                  signedIn(visit.upload),
+		"GET /-/transfer/sample.csv": signedIn(visit.downloadSample),
+		"GET /-/export":              signedIn(visit.download),
+	}
+	// Each form's address also shows the form, for a reload and for the return from a sign-in.
+	addForm := func(path string, show, submit action) {
+		routes["GET "+path] = show
+		routes["POST "+path] = func(v visit) error {
+			if v.resumed {
+				return show(v)
+			}
+			return submit(v)
+		}
+	}
+	addForm("/-/{$}", visit.shortenPage, visit.shorten)
+	addForm("/-/links/{key}", signedIn(visit.linkPage), signedIn(visit.edit))
+	addForm("/-/links/{key}/enable", signedIn(visit.linkPage), signedIn(visit.enable))
+	addForm("/-/links/{key}/disable", signedIn(visit.linkPage), signedIn(visit.disable))
+	addForm("/-/links/{key}/delete", signedIn(visit.deletePage), signedIn(visit.delete))
+	addForm("/-/admin/{set}", signedIn(visit.adminPage), signedIn(visit.adminAdd))
+	addForm("/-/admin/{set}/{id}/remove", signedIn(visit.adminRemovePage), signedIn(visit.adminRemove))
+	return routes
+}
+
 func errNoPage() error { return link.Refuse(link.NotFound, "", "there is no such page") }
 
-func (u *ui) handle(action func(visit) error) http.HandlerFunc {
+func (u *ui) handle(do action) http.HandlerFunc {
 	// This goes by the headers that browsers add to a request from another site.
 	// The session cookie is also SameSite, but that lets a sibling subdomain through.
 	sameOrigin := http.NewCrossOriginProtection()
@@ -128,19 +147,33 @@ func (u *ui) handle(action func(visit) error) http.HandlerFunc {
 		}
 		// Signing out must work while the store is away.
 		if err == nil && r.URL.Path != Prefix+"sign-out" {
+			v.resume()
 			v.zone = v.findZone()
 			v.caller, err = v.session()
 		}
 		if err == nil {
-			err = action(v)
+			err = do(v)
 		}
 		if err != nil {
 			refusal := v.refusal(err)
 			v.render(v.statusOf(refusal), "message", message{
-				frame: v.frame(http.StatusText(httpx.StatusOf(refusal.Code)), ""), Text: sentence(refusal.Error()), Back: Prefix,
+				frame: v.frame(headingOf(refusal.Code), ""), Text: sentence(refusal.Error()), Back: Prefix,
 			})
 		}
 	}
+}
+
+// headingOf is the heading of a page that refuses something.
+func headingOf(code link.Code) string {
+	switch code {
+	case link.NotFound:
+		return "Not found"
+	case link.Unauthorized, link.Forbidden:
+		return "Not allowed"
+	case link.RateLimited, link.Overloaded, link.Unavailable, link.RequestTimeout:
+		return "Please try again"
+	}
+	return "That did not work"
 }
 
 func (v visit) readForm() error {
@@ -185,10 +218,8 @@ func (v visit) findZone() *time.Location {
 // wording points to the pages' own controls, where the API would name a flag.
 func wording() httpx.Wording {
 	return httpx.Wording{
-		Fields: map[string]string{links.FieldExpectedVersion: ""},
+		Fields: map[string]string{links.FieldExpectedVersion: "", links.FieldIdempotencyKey: ""},
 		Advice: map[link.Cause]string{
-			link.SchemeNotAllowed:     " with --allow-scheme",
-			link.FirstAdminToken:      "; change --admin-token to end it",
 			link.AmbiguousYear:        " with the date field below",
 			link.AmbiguousDayAndMonth: " with the date field below",
 			link.DateOrderGuessed:     " (the date field below sets this)",
@@ -198,9 +229,3 @@ func wording() httpx.Wording {
 
 // refusal is what a page says of an error. It logs a fault.
 func (v visit) refusal(err error) *link.Error { return v.wording.Apply(v.faults.Refusal(err)) }
-
-func (v visit) goTo(address string) error {
-	v.w.Header().Set("Location", address)
-	v.w.WriteHeader(http.StatusSeeOther)
-	return nil
-}

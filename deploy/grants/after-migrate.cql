@@ -15,6 +15,7 @@ GRANT MODIFY ON billet.click_boards TO billet_redirector;
 GRANT SELECT ON billet.schema_versions TO billet_purge;
 GRANT SELECT ON billet.links TO billet_purge;
 GRANT MODIFY ON billet.links TO billet_purge;
+GRANT MODIFY ON billet.link_index TO billet_purge;
 GRANT SELECT ON billet.click_directory TO billet_purge;
 GRANT SELECT ON billet.click_sums TO billet_purge;
 GRANT MODIFY ON billet.click_sums TO billet_purge;

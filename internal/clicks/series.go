@@ -50,7 +50,7 @@ func newSeries(r Range, beginning time.Time) (*series, error) {
 	for i := 0; ; i++ {
 		start := s.from.Add(time.Duration(i) * time.Hour)
 		if !r.ByHour {
-			start = r.dayStart(year, month, day+i)
+			start = link.DayStart(year, month, day+i, r.Zone)
 		}
 		if nearestHour(start) >= nearestHour(s.to) {
 			return s, nil

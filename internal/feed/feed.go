@@ -44,8 +44,8 @@ type Store interface {
 
 // Listener is told about links. It is called from one goroutine, and must not block.
 type Listener interface {
-	// Changed says that the link with this Ref.String has reached a version.
-	Changed(name string, version int64)
+	// Changed says that a link has reached a version.
+	Changed(notice link.Notice)
 	// Missed says that notices were missed, so any link may have changed.
 	Missed()
 }
@@ -221,6 +221,6 @@ func (f *Follower) handle(notice link.Notice) {
 	if notice.Subject != link.AboutLink {
 		f.site.markChanged(notice)
 	} else if f.listener != nil {
-		f.listener.Changed(notice.Name, notice.Version)
+		f.listener.Changed(notice)
 	}
 }

@@ -56,8 +56,8 @@ func (h *harness) locked(change func()) {
 	change()
 }
 
-func (h *harness) Changed(name string, _ int64) { h.locked(func() { h.heard = append(h.heard, name) }) }
-func (h *harness) Missed()                      { h.Changed("(all)", 0) }
+func (h *harness) Changed(n link.Notice) { h.locked(func() { h.heard = append(h.heard, n.Name) }) }
+func (h *harness) Missed()               { h.Changed(link.Notice{Name: "(all)"}) }
 
 func (h *harness) Notices(ctx context.Context, from, to time.Time, limit int) ([]link.Notice, error) {
 	var pause time.Duration

@@ -37,6 +37,7 @@ const (
 	NoToken              Cause = "no_token"
 	SchemeNotAllowed     Cause = "scheme_not_allowed"
 	FirstAdminToken      Cause = "first_admin_token"
+	WouldReplace         Cause = "would_replace"
 	AmbiguousYear        Cause = "ambiguous_year"
 	AmbiguousDayAndMonth Cause = "ambiguous_day_and_month"
 	// DateOrderGuessed marks a note of an import, which refuses nothing.

@@ -68,7 +68,7 @@ func KeyInPath(path string) (key string, preview, ok bool) {
 	if isPlainKey(path) {
 		return path, false, true
 	}
-	key = strings.TrimRightFunc(unescape(path), isTrailingPunctuation)
+	key = strings.TrimRightFunc(Unescape(path), isTrailingPunctuation)
 	key, preview = strings.CutSuffix(key, "+")
 	key, err := CheckKey(key)
 	return key, preview, err == nil

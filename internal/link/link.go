@@ -200,6 +200,9 @@ type Notice struct {
 	Subject Subject
 	Name    string // a Ref's String, a domain's host or a block's id
 	Version int64  // of a link
+	// SummaryStale means that an older creator made the change, and so left the
+	// link's summary in the index as it was. The store sets it.
+	SummaryStale bool
 }
 
 // NewNotice returns a notice about a domain or a block.

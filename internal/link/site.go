@@ -47,7 +47,7 @@ func (b Block) Name() string {
 
 // canonicalPath undoes the spellings that most servers read as the same path.
 func canonicalPath(path string) string {
-	path = unescape(path)
+	path = Unescape(path)
 	for strings.Contains(path, "//") {
 		path = strings.ReplaceAll(path, "//", "/")
 	}

@@ -202,8 +202,8 @@ func WithQuery(target, query string) string {
 	return head + query + fragment
 }
 
-// unescape decodes a path as a server would, leaving stray percent signs alone.
-func unescape(path string) string {
+// Unescape decodes a path as a server would, leaving stray percent signs alone.
+func Unescape(path string) string {
 	return escapedByte.ReplaceAllStringFunc(path, func(escape string) string {
 		decoded, _ := url.PathUnescape(escape)
 		return decoded

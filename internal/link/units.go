@@ -6,6 +6,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
 
 var (
@@ -28,6 +31,12 @@ func (r Rate) String() string {
 		return "0"
 	}
 	return fmt.Sprintf("%d/%s", r.Count, r.unit)
+}
+
+// InWords gives "10 links a minute" for 10/m and the thing "link".
+func (r Rate) InWords(thing string) string {
+	period := map[string]string{"s": "a second", "m": "a minute", "h": "an hour", "d": "a day"}[r.unit]
+	return humanize.Comma(int64(r.Count)) + " " + english.PluralWord(r.Count, thing, "") + " " + period
 }
 
 // MarshalText writes what UnmarshalText reads.

@@ -27,18 +27,14 @@ type Page struct {
 	Label   string // a word or two above the title
 	Title   string
 	Message string
-	// Target, unless empty, is shown with a button that leads to it. Its scheme is not
-	// checked here, so it must be a target that the creator has accepted.
-	Target string
+	// Target, unless empty, is shown under its Host, with a button that leads to Continue.
+	Target, Host, Continue string
 }
 
 // layoutData is what page.html is rendered with.
 type layoutData struct {
 	Page
 	Style template.CSS
-	// Href is Target marked as safe. Otherwise html/template would refuse the further
-	// schemes that an operator can allow, such as tel.
-	Href template.URL
 }
 
 // HTML renders the page. The stylesheet is inline, because a route for it would
@@ -46,7 +42,7 @@ type layoutData struct {
 func (p Page) HTML() []byte {
 	var out bytes.Buffer
 	// This cannot fail: the template is fixed, and a buffer takes every write.
-	_ = layout.Execute(&out, layoutData{Page: p, Style: template.CSS(style), Href: template.URL(p.Target)})
+	_ = layout.Execute(&out, layoutData{Page: p, Style: template.CSS(style)})
 	return out.Bytes()
 }
 

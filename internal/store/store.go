@@ -7,8 +7,6 @@
 package store
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -93,16 +91,6 @@ type Claims interface {
 	PutClaim(ctx context.Context, c link.Claim) (stored link.Claim, err error)
 }
 
-// Index keeps the lists by which links are found.
-type Index interface {
-	// AddToIndex adds an entry to the list of each term. Entries are never removed.
-	AddToIndex(ctx context.Context, e Entry, terms []Term) error
-
-	// IndexEntries returns the newest entries of a term that come strictly before
-	// a position. It returns fewer than limit only if there are no more.
-	IndexEntries(ctx context.Context, term Term, before Position, limit int) ([]Entry, error)
-}
-
 // NoticeReader reads the notices of changes.
 type NoticeReader interface {
 	// Notices returns up to limit notices with from <= At <= to, oldest first.
@@ -147,30 +135,3 @@ func ZeroIfNotFound[T any](value T, err error) (T, error) {
 	}
 	return value, err
 }
-
-// Term is a list in the index.
-type Term struct {
-	Scope string // an owner, or empty for the whole site
-	Text  string
-}
-
-// Position is a place in the order that all lists share.
-type Position struct {
-	At time.Time
-	ID link.ID
-}
-
-// Compare orders older positions first.
-func (p Position) Compare(o Position) int {
-	return cmp.Or(p.At.Compare(o.At), bytes.Compare(p.ID[:], o.ID[:]))
-}
-
-// Entry is a hint that a link belongs in a list. It is written before the link,
-// and outlives edits, so the reader must check it against the link.
-type Entry struct {
-	Position
-	link.Ref
-}
-
-// EntryOf is where a link stands in every list that it belongs to.
-func EntryOf(l link.Link) Entry { return Entry{Position{cmp.Or(l.ListedAt, l.CreatedAt), l.ID}, l.Ref} }

@@ -44,6 +44,8 @@ func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
 			{"POST /links:batch", nil, `{"links":[{"url":"example.com"}]}`, [5]int{200, 200, 403, 200, 403}},
 			{"GET /links", nil, "", [5]int{200, 200, 200, 200, 200}},
 			{"GET /links?owner=" + member.owner, nil, "", [5]int{200, 200, 200, 403, 403}},
+			{"GET /tags", nil, "", [5]int{200, 200, 200, 200, 200}},
+			{"GET /tags?owner=" + member.owner, nil, "", [5]int{200, 200, 200, 403, 403}},
 			{"GET /links/{key}", aLink, "", [5]int{200, 200, 200, 404, 404}},
 			{"GET /links/{key}/stats", aLink, "", [5]int{200, 200, 200, 404, 404}},
 			{"GET /links/{key}/qr", aLink, "", [5]int{200, 200, 200, 404, 404}},
@@ -165,7 +167,7 @@ func TestATokenPastItsRateLimitIsToldHowLongToWait(t *testing.T) {
 			f.Errorf("the rows that were limited are %+v", limited)
 		}
 		a := u.call("POST", "/links", `{"url":"example.com/4"}`)
-		f.expectProblem(a, 429, "rate_limited", "3/h")
+		f.expectProblem(a, 429, "rate_limited", "3 links an hour")
 		if a.header.Get("Retry-After") == "" {
 			f.Error("there is no Retry-After")
 		}

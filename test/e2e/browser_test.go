@@ -19,6 +19,9 @@ import (
 // stepTimeout is generous, because Chromium is slow to answer while other tests keep the machine busy.
 const stepTimeout = 2 * time.Minute
 
+// proxyHost is a name for loopback that a browser does not trust as it does localhost.
+const proxyHost = "billet.test"
+
 // browser is one tab of a real Chromium, which can reach loopback only.
 type browser struct {
 	fixture
@@ -33,7 +36,8 @@ func (f fixture) browser() browser {
 	// Chromium's own User-Agent says HeadlessChrome, which Billet counts as a bot.
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.UserAgent(chrome), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Env("TZ=Europe/Oslo"))
+		chromedp.Flag("host-resolver-rules", "MAP "+proxyHost+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Env("TZ=Europe/Oslo"),
+		chromedp.IgnoreCertErrors)
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
@@ -70,6 +74,48 @@ func (b browser) open(url string) {
 func (b browser) click(selector string) {
 	b.Helper()
 	b.doAndAwaitPage(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// runAndAwaitPage runs a script that leads to another page, even one that the browser had kept, and waits for it.
+func (b browser) runAndAwaitPage(script string) {
+	b.Helper()
+	b.eval(`document.body.dataset.left = "true"; addEventListener("pagehide", () => delete document.body.dataset.left); ` + script + `; ""`)
+	b.eventually(stepTimeout, func() error {
+		arrived, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`document.readyState == "complete" && !document.body.dataset.left`))
+		if !arrived {
+			return errors.Join(errors.New("the next page has not come"), err)
+		}
+		return nil
+	})
+}
+
+func (b browser) back()   { b.runAndAwaitPage("history.back()") }
+func (b browser) reload() { b.runAndAwaitPage("location.reload()") }
+
+// doubleClick clicks again while a slow answer to the first click is on its way.
+func (b browser) doubleClick(selector string) {
+	b.Helper()
+	b.runAndAwaitPage(fmt.Sprintf("{ const button = document.querySelector(%q); button.click(); setTimeout(() => button.click(), 100) }", selector))
+}
+
+// anotherTab shares the browser's cookies, and comes to the front.
+func (b browser) anotherTab() browser {
+	ctx, closeTab := chromedp.NewContext(b.ctx)
+	b.Cleanup(closeTab)
+	b.check(chromedp.Do(ctx, chromedp.EmulateViewport(1280, 800)))
+	return browser{b.fixture, ctx}
+}
+
+// expectInSight checks that an element can be read without scrolling.
+func (b browser) expectInSight(selector string) {
+	b.Helper()
+	b.eventually(stepTimeout, func() error { // a page scrolls to its autofocus with its first frame
+		script := `(e => String(e.checkVisibility() && e.getBoundingClientRect().top >= 0 && e.getBoundingClientRect().bottom <= innerHeight))(document.querySelector(%q))`
+		if b.eval(fmt.Sprintf(script, selector)) != "true" {
+			return fmt.Errorf("%s is out of sight", selector)
+		}
+		return nil
+	})
 }
 
 // typeAndSubmit types into whatever has the focus, and presses Enter.

@@ -192,7 +192,7 @@ func TestBadInputNamesItsFieldAndCause(t *testing.T) {
 			f.expectProblem(u.call("POST", "/links", body), 422, "invalid", says)
 		}
 		for query, says := range map[string]string{
-			"tags=a": "tags: is not something", "tag=a&tag=b": "only once", "tag=%ff": "UTF-8", "url=50%off": "percent-encoded",
+			"tags=a": "tags: is not something", "q=a&q=b": "only once", "tag=%ff": "UTF-8", "url=50%off": "percent-encoded",
 			"url=": "url: must not be empty", "limit=0": "limit:", "limit=1001": "limit:", "cursor=abc": "cursor:", "url=hello": "url: is not a URL",
 		} {
 			f.expectProblem(u.call("GET", "/links?"+query, ""), 422, "invalid", says)

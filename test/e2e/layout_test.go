@@ -43,6 +43,8 @@ func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 				getComputedStyle(document.body).margin != "0px" && "the stylesheet was refused",
 				document.querySelector("[style]") && "a style is inline",
 				[...document.querySelectorAll("input:not([type=hidden]), select")].some(f => !f.labels.length) && "a field has no label",
+				innerWidth < 400 && [...document.querySelectorAll(".button, .chip, nav a, summary")].some(b => b.checkVisibility() && b.offsetHeight < 44) && "a button is too small",
+				[...document.querySelectorAll(".short-url bdi")].some(k => k.scrollWidth > k.clientWidth || k.getBoundingClientRect().right > innerWidth) && "a key is cut off",
 			].filter(Boolean).join()`); faults != "" {
 				t.Errorf("%s on a %s: %s", name, screen.name, faults)
 			}
@@ -70,14 +72,24 @@ func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 	b.fill("url", "example.com")
 	b.typeAndSubmit("")
 	checkLayout("error")
+	b.fill("url", "https://example.com/a/long/path/to/the/first/page https://example.org/second")
+	b.typeAndSubmit("")
+	checkLayout("question")
+	b.open(admin.api + "/-/links/spring")
+	admin.edit(client.Link{Key: "spring"}, client.Patch{Title: new("Spring collection, part one")})
+	b.fill("title", "Spring launch")
+	b.typeAndSubmit("")
+	checkLayout("conflict")
 	for name, path := range map[string]string{
-		"links": "links", "link": "links/spring", "delete": "links/spring/delete", "overview": "overview", "api": "api", "missing": "links/absent",
+		"links": "links", "filters": "links?tag=social&state=active&q=spring", "tags": "tags",
+		"link": "links/spring", "delete": "links/spring/delete", "overview": "overview", "api": "api", "missing": "links/absent",
 		"long": "links/" + strings.Repeat("W", 100), "tokens": "admin/tokens", "domains": "admin/domains", "blocks": "admin/blocks",
 	} {
 		visit(name, admin.api+"/-/"+path)
 	}
 	b.open(admin.api + "/-/transfer")
 	b.upload("Short link,Destination URL,Clicks,Created at\ndub.sh/a,example.com/a,5,2024-03-01\ndub.sh/spring,example.com/b,0,2024-03-01\ndub.sh/c,example.com/c,0,03/04/2024\n")
+	b.eval(`document.querySelector("details").open = true; ""`)
 	checkLayout("transfer")
 	for name, path := range map[string]string{"preview": "spring+", "404": "absent", "410": "webinar"} {
 		visit(name, f.Redirectors[0].Public+"/"+path)

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"billet/client"
+	"billet/test/testbed"
 )
 
 func TestLinksAreFoundByTagKeyHostAndTitle(t *testing.T) {
@@ -20,15 +22,17 @@ func TestLinksAreFoundByTagKeyHostAndTitle(t *testing.T) {
 			{Key: "b", URL: "https://www." + host + "/", Title: "sale", Tags: []string{"ads"}},
 			{Key: "c", URL: "https://deep.docs." + host + ":8443/", Title: "1 2 3 4 5 6 7 eighth ninth"},
 			{Key: "d", URL: "https://not" + host + "/", Title: "About " + stem + "a"},
-			{Key: "e", URL: "https://shop.co.uk/", Title: "moves", Tags: []string{"before"}},
+			{Key: "e", URL: "https://shop.co.uk/" + strings.Repeat("hay", 1000) + "needle", Title: "moves", Tags: []string{"before"}},
 			{Key: "f", URL: "https://other.co.uk/", Title: "deleted sale", Tags: []string{"ads"}},
 		} {
 			name := req.Key
 			req.Key = stem + name
+			time.Sleep(time.Millisecond) // so that each has a time of its own
 			links[name] = u.create(req)
 		}
 		f.member().create(client.CreateRequest{URL: "https://" + host + "/x", Key: stem + "z", Title: "sale", Tags: []string{"ads"}})
 		u.edit(links["e"], client.Patch{Title: new("moved sale"), Tags: &[]string{"after"}})
+		u.viaCreator(1).edit(links["d"], client.Patch{Disabled: new(true)})
 		f.check(u.Delete(f.Context(), links["f"].Ref()))
 
 		expect := func(who user, q client.Query, want string) {
@@ -42,17 +46,42 @@ func TestLinksAreFoundByTagKeyHostAndTitle(t *testing.T) {
 		for q, want := range map[client.Query]string{
 			{}: "edcba", {Tag: "ADS"}: "ba", {Tag: "before"}: "", {Tag: "after"}: "e",
 			{Search: "SALE"}: "eba", {Search: "café, spring"}: "a", {Search: "strasse"}: "a", {Search: "spring winter"}: "", {Search: "moves"}: "",
-			{Search: "eighth"}: "c", {Search: "ninth"}: "", {Search: "?!"}: "",
-			{Search: host}: "cba", {Search: "WWW." + host}: "b", {Search: "docs." + host}: "c", {Search: "shop.co.uk"}: "e",
+			{Search: "eighth"}: "c", {Search: "ninth"}: "c", {Search: "CAFE"}: "a", {Search: "#aft"}: "e", {Search: "?!"}: "",
+			{Search: host}: "dcba", {Search: "host:" + host}: "cba", {Search: "WWW." + host}: "b", {Search: "docs." + host}: "c", {Search: "shop.co.uk"}: "e",
 			{Search: stem + "a"}: "da", {Search: stem + "z"}: "", {Search: stem + "f"}: "",
 			{Search: links["b"].ShortURL}: "b", {Search: host + "/x"}: "a",
 			{Search: "sale", Tag: "q1"}: "a", {URL: host + "/x", Tag: "after"}: "",
+			{Tag: "ads", Tags: &[]string{"q1"}}: "a", {State: "disabled"}: "d", {Domain: "default", Search: ":8443/"}: "c", {Search: "needle"}: "e",
+			{CreatedFrom: links["b"].CreatedAt, CreatedTo: links["d"].CreatedAt}: "cb",
 		} {
 			expect(u, q, want)
 		}
-		expect(f.admin(), client.Query{Search: host}, "zcba")
+		expect(f.admin(), client.Query{Search: "host:" + host}, "zcba")
 		expect(f.admin(), client.Query{URL: host + "/x"}, "za")
 		expect(f.admin(), client.Query{Owner: u.owner}, "edcba")
+		if tags, err := u.Tags(f.Context(), ""); fmt.Sprint(tags) != "[{ads} {after} {q1}]" {
+			f.Errorf("the tags are %v, %v", tags, err)
+		}
+	})
+}
+
+// The statements here write what a creator of the first release does, which knows of no summaries.
+func TestSearchFollowsAnEditByAnOlderCreator(t *testing.T) {
+	t.Parallel()
+	f := cluster(t)
+	u := f.member()
+	l := u.create(client.CreateRequest{URL: "example.com", Title: "Handbook"})
+	edit := fmt.Sprintf(`UPDATE links SET title = 'Timetable', version = 2 WHERE domain = '' AND key = '%s' IF version = 1`, l.Key)
+	f.check(f.Cassandra.Exec(testbed.Database, edit))
+	f.eventually(time.Minute, func() error {
+		// A notice that takes seconds to be written is not read, so it is written at each try.
+		notice := fmt.Sprintf(`INSERT INTO changes (minute, at, id, subject, name, version) VALUES (%d, toTimestamp(now()), uuidAsBlob(uuid()), 'link', '%s', 2)`,
+			time.Now().Unix()/60, l.Key)
+		f.check(f.Cassandra.Exec(testbed.Database, notice))
+		if keys := u.listKeys(client.Query{Search: "table"}); len(keys) != 1 {
+			return fmt.Errorf("the search gives %v", keys)
+		}
+		return nil
 	})
 }
 

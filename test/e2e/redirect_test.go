@@ -45,6 +45,17 @@ func TestTheRedirectsTable(t *testing.T) {
 		f.check(f.visit("", "/", 302, "/-/"))
 		f.check(f.visit("", "/-/sign-in", 200, ""))
 	})
+	t.Run("shared port, public, with a prefix", func(t *testing.T) {
+		address := bed.Address()
+		f := privateSingle(t, "--redirect-listen", address, "--api-listen", address, "--public", "--base-url", "http://"+address+"/s/")
+		for _, path := range []string{"/", "/s", "/s/", "/-"} {
+			page, err := (&http.Client{Transport: f.transport}).Get("http://" + address + path)
+			f.check(err)
+			if f.check(page.Body.Close()); page.StatusCode != 200 || page.Request.URL.Path != "/-/" {
+				f.Errorf("%s gave %d at %s", path, page.StatusCode, page.Request.URL)
+			}
+		}
+	})
 }
 
 func redirectsTable(f fixture) {

@@ -97,6 +97,7 @@ func TestEveryPageKeepsToTheCallersRoleAndRefusesOtherSites(t *testing.T) {
 		{"/-/links/KEY/disable", "x=", [4]int{303, 403, 404, 303}},
 		{"/-/links/KEY/delete", "x=", [4]int{303, 403, 404, 303}},
 		{"/-/links?owner=" + member.owner, "", [4]int{200, 200, 403, 303}},
+		{"/-/tags?owner=" + member.owner, "", [4]int{200, 200, 403, 303}},
 		{"/-/overview?owner=" + member.owner, "", [4]int{200, 200, 403, 303}},
 		{"/-/admin/domains", "", [4]int{403, 403, 403, 303}},
 		{"/-/admin/tokens", "owner=x&role=admin", [4]int{403, 403, 403, 303}},

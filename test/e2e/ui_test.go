@@ -60,7 +60,10 @@ func TestInABrowserALinkIsMadeCopiedFollowedCountedAndEdited(t *testing.T) {
 			f.Errorf("the QR code on the page reads %q", f.decodeQR(shown))
 		}
 
-		b.click(".result .short")
+		// A visit that goes on from the preview is the one click.
+		b.open(short + "+")
+		b.expectText(".host", "127.0.0.1")
+		b.click(".button")
 		b.expectText("h1", "/first")
 		b.open(u.api + "/-/links")
 		b.click(".links .about a")
@@ -122,9 +125,9 @@ func TestWithoutJavaScriptFormsKeepWhatWasTypedAndAskBeforeDeleting(t *testing.T
 	u.edit(l, client.Patch{Title: new("Theirs")})
 	b.fill("title", "Mine")
 	b.typeAndSubmit("")
-	b.expectText("#edit .notice", "Somebody changed this link")
+	b.expectText("#edit .question", "Somebody changed this link")
 	b.expectText("#title", "Mine")
-	b.click("#edit button")
+	b.click("#save")
 	l = u.expect(200, "GET", "/links/"+key, "")
 	if l.Title != "Mine" || l.Tags[0] != "a,b" || !l.ExpiresAt.Equal(*exact.ExpiresAt) {
 		t.Errorf("saved %+v", l)

@@ -25,6 +25,7 @@ type (
 	apiParameter struct {
 		Name, In string
 		Required bool
+		Explode  bool
 		Schema   *apiSchema
 	}
 	apiBody struct {
@@ -86,7 +87,13 @@ func (l *apiLister) operation(subject string, operation apiOperation) {
 		if parameter.Required {
 			l.facts.add(subject, requires+name)
 		}
-		l.walk(subject+" "+name, parameter.Schema, nil, l.input)
+		value := parameter.Schema
+		// A parameter that may be repeated still takes one value, written as before.
+		if parameter.Explode && value.Items != nil {
+			l.facts.add(subject+" "+name, "may be repeated")
+			value = value.Items
+		}
+		l.walk(subject+" "+name, value, nil, l.input)
 	}
 	if operation.RequestBody.Required {
 		l.facts.add(subject, requires+"a body")

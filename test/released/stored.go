@@ -3,6 +3,8 @@ package released
 import (
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -23,9 +25,26 @@ func (r Release) CheckStoredData(t *testing.T, d *Deployment, folder string) {
 	for _, format := range []string{"jsonl", "csv"} {
 		t.Run("export as "+format, func(t *testing.T) { checkExport(t, d, format, r.File(t, folder, ExportFile(format))) })
 	}
+	t.Run("old links are found by parts of words", func(t *testing.T) { checkSearch(t, d) })
 	// These change the data, so they come last.
 	t.Run("new keys collide with no old one", func(t *testing.T) { checkNewKeys(t, d) })
 	t.Run("an old link takes edits and clicks", func(t *testing.T) { checkOldLinkLivesOn(t, d) })
+}
+
+// checkSearch looks for each link twice, since on Cassandra the first search writes what the second reads.
+func checkSearch(t *testing.T, d *Deployment) {
+	admin, err := d.Admin()
+	must(t, err)
+	all, err := admin.List(t.Context(), client.Query{})
+	must(t, err)
+	for _, l := range slices.Concat(all.Links, all.Links) {
+		part := strings.ToUpper(l.URL[len(l.URL)/2:])
+		found, err := admin.List(t.Context(), client.Query{Search: part, State: l.State})
+		must(t, err)
+		if !slices.ContainsFunc(found.Links, func(f client.Link) bool { return f.Ref() == l.Ref() }) {
+			t.Errorf("%.50s does not find %s", part, l.ShortURL)
+		}
+	}
 }
 
 func checkNewKeys(t *testing.T, d *Deployment) {

@@ -172,7 +172,17 @@ func (u *upgrade) handOver(maker, editor *client.Client, title string) error {
 	if err := backoff.Sleep(u.ctx, changeDeadline); err != nil {
 		return err
 	}
-	return u.checkRedirectors(edited)
+	return errors.Join(u.checkRedirectors(edited), u.checkFound(edited, maker), u.checkFound(edited, editor))
+}
+
+// checkFound searches for a link by its new target, which either version can do.
+// Today's goes by summaries, which a released creator's edit does not write.
+func (u *upgrade) checkFound(l client.Link, creator *client.Client) error {
+	page, err := creator.List(u.ctx, client.Query{Search: l.URL, Limit: 1})
+	if err == nil && (len(page.Links) == 0 || page.Links[0].Key != l.Key) {
+		return fmt.Errorf("a search for %s does not find %s", l.URL, l.Key)
+	}
+	return err
 }
 
 func (u *upgrade) checkRedirectors(l client.Link) error {

@@ -2,6 +2,7 @@ package app
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"billet/creator/api"
@@ -14,28 +15,27 @@ import (
 // creatorRoutes serves the API and the web UI on one listener.
 func creatorRoutes(apiHandler, ui http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case strings.HasPrefix(r.URL.Path, api.Prefix):
+		if strings.HasPrefix(r.URL.Path, api.Prefix) {
 			apiHandler.ServeHTTP(w, r)
-		case r.URL.Path == "/":
-			http.Redirect(w, r, web.Prefix, http.StatusFound)
-		default:
+		} else {
 			ui.ServeHTTP(w, r)
 		}
 	}
 }
 
-// sharedRoutes serves short URLs on that listener too. Its root leads to the
-// web UI, unless the redirector has a home page.
-func sharedRoutes(creator http.Handler, r *redirector.Redirector, hasHome bool) http.HandlerFunc {
+// sharedRoutes serves short URLs on that listener too. The paths in toUI lead to the web UI.
+func sharedRoutes(creator http.Handler, r *redirector.Redirector, toUI []string) http.HandlerFunc {
 	return func(w http.ResponseWriter, req *http.Request) {
 		path := req.URL.Path
 		// "api" can be a key, so /api and /api/ belong to the redirector.
 		isAPI := strings.HasPrefix(path, api.Prefix) && path != api.Prefix
 		isUI := strings.HasPrefix(path+"/", web.Prefix) && path != redirector.HealthPath
-		if isAPI || isUI || path == "/" && !hasHome {
+		switch {
+		case isAPI || isUI:
 			creator.ServeHTTP(w, req)
-		} else {
+		case slices.Contains(toUI, path):
+			web.ToFirstPage(w, req)
+		default:
 			r.ServeHTTP(w, req)
 		}
 	}

@@ -138,6 +138,18 @@ func (c Serve) listen(p *process, public net.Listener, r *redirector.Redirector,
 		p.serve("--redirect-listen", public, r.Server())
 		return p.listen("--api-listen", c.APIListen, p.newHTTPServer(apiHandler))
 	}
-	p.serve("--redirect-listen", public, p.newHTTPServer(sharedRoutes(apiHandler, r, c.Redirector.HomeURL != "")))
+	p.serve("--redirect-listen", public, p.newHTTPServer(sharedRoutes(apiHandler, r, c.frontPaths())))
 	return public.Addr(), nil
+}
+
+// frontPaths are those that lead to the web UI on a shared port. The public tries
+// a short URL without its key, which under a prefix is not "/".
+func (c Serve) frontPaths() []string {
+	switch {
+	case c.Redirector.HomeURL != "":
+		return nil
+	case c.Creator.Public:
+		return []string{"/", c.Base.Prefix(""), strings.TrimSuffix(c.Base.Prefix(""), "/")}
+	}
+	return []string{"/"}
 }

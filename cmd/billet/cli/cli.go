@@ -25,6 +25,7 @@ type commands struct {
 
 	Shorten shortenCmd `cmd:"" group:"Use" help:"Print a short URL for each long one."`
 	Links   linksCmd   `cmd:"" group:"Use" help:"Find, edit and delete links."`
+	Tags    tagsCmd    `cmd:"" group:"Use" help:"List the tags that are in use."`
 	Stats   statsCmd   `cmd:"" group:"Use" help:"Show a link's clicks, or your totals and top links."`
 	Tokens  tokensCmd  `cmd:"" group:"Use" help:"Manage who may call the API."`
 	Domains domainsCmd `cmd:"" group:"Use" help:"Manage the hosts that have keys of their own."`

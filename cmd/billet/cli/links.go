@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"billet/client"
 	"billet/internal/link"
 )
@@ -21,47 +19,6 @@ type linksCmd struct {
 	Disable linksDisableCmd `cmd:"" help:"Make a link answer 410 until it is enabled."`
 	Enable  linksEnableCmd  `cmd:"" help:"Make a disabled link redirect again."`
 	Delete  linksDeleteCmd  `cmd:"" help:"Delete a link. Its key answers 410, and stays its owner's."`
-}
-
-type linksListCmd struct {
-	Search []string `arg:"" optional:"" sep:"none" help:"A key, a short or long URL, a target's host, or words of the title."`
-	Tag    string   `help:"Only links with this tag."`
-	URL    string   `name:"url" help:"Only links to this long URL."`
-	Owner  string   `help:"Only this owner's links (admins)."`
-	Limit  uint     `default:"50" help:"The most links to print; 0 for all."`
-	Remote remote   `embed:""`
-}
-
-func (c linksListCmd) Run(ctx context.Context, t terminal) error {
-	api, err := c.Remote.client()
-	if err != nil {
-		return err
-	}
-	q := client.Query{Search: strings.Join(c.Search, " "), Tag: c.Tag, URL: c.URL, Owner: c.Owner, Limit: 500}
-	if c.Limit > 0 {
-		// One link more than the limit shows whether there are more.
-		q.Limit = int(min(c.Limit, 499) + 1)
-	}
-	var table []client.Link
-	var count uint
-	for l, err := range api.Links(ctx, q) {
-		if err != nil {
-			return err
-		}
-		count++
-		if c.Limit > 0 && count > c.Limit {
-			defer fmt.Fprintln(t.err, "There are more; --limit 0 prints them all.")
-			break
-		}
-		if !c.Remote.JSON {
-			table = append(table, l)
-		} else if err := printJSON(t.out, l); err != nil {
-			return err
-		}
-	}
-	return printList(t, c.Remote, table, []string{"SHORT URL", "TARGET", "TITLE", "TAGS", "CLICKS", "STATE", "OWNER", "CREATED"}, func(l client.Link) []string {
-		return []string{l.ShortURL, clip(l.URL, 50), clip(l.Title, 30), clip(strings.Join(l.Tags, ", "), 24), humanize.Comma(l.Clicks), l.State, l.Owner, when(&l.CreatedAt)}
-	})
 }
 
 // oneLink is the arguments of a command on a single link.

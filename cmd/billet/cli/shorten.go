@@ -19,13 +19,21 @@ import (
 )
 
 type shortenCmd struct {
-	URLs      []string     `arg:"" optional:"" name:"url" sep:"none" help:"Long URLs. With none, they are read from standard input, one a line."`
-	Key       string       `help:"A custom key, for a single URL."`
-	KeyLength int          `placeholder:"N" help:"Make a random key of this length, from 10 to 32."`
-	Domain    string       `placeholder:"HOST" help:"An added domain."`
-	Settings  settingFlags `embed:""`
-	NoReuse   bool         `help:"Make a new link even if you have one for the same request."`
-	Remote    remote       `embed:""`
+	URLs      []string      `arg:"" optional:"" name:"url" sep:"none" help:"Long URLs. With none, they are read from standard input, one a line."`
+	Key       string        `help:"A custom key, for a single URL."`
+	KeyLength int           `placeholder:"N" help:"Make a random key of this length, from 10 to 32."`
+	Domain    string        `placeholder:"HOST" help:"An added domain."`
+	Settings  settingFlags  `embed:""`
+	Campaign  campaignFlags `embed:""`
+	NoReuse   bool          `help:"Make a new link even if you have one for the same request."`
+	Remote    remote        `embed:""`
+}
+
+// campaignFlags has the fields of link.Campaign.
+type campaignFlags struct {
+	Source string `name:"utm-source" placeholder:"TEXT" help:"Write this utm_source into each long URL."`
+	Medium string `name:"utm-medium" placeholder:"TEXT" help:"Write this utm_medium into each long URL."`
+	Name   string `name:"utm-campaign" placeholder:"TEXT" help:"Write this utm_campaign into each long URL."`
 }
 
 // input is one long URL, and where it was given.
@@ -64,6 +72,9 @@ func (c shortenCmd) Run(ctx context.Context, t terminal) error {
 		}
 		for i, result := range results {
 			total++
+			if slip, found := link.FindSlip(batch[i].url); found && result.Error == nil {
+				fmt.Fprintf(t.err, "billet: warning: %s\n", printable(batch[i].url+" "+slip.Problem))
+			}
 			if result.Error != nil && batch[i].source == "" {
 				return result.Error
 			}
@@ -106,7 +117,7 @@ func (c shortenCmd) create(ctx context.Context, api *client.Client, batch []inpu
 			continue
 		}
 		sent = append(sent, i)
-		req.URL = in.url
+		req.URL = link.Campaign(c.Campaign).AddTo(strings.TrimSpace(in.url))
 		reqs = append(reqs, req)
 	}
 	answers, err := api.CreateBatch(ctx, reqs)

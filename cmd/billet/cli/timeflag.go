@@ -30,5 +30,24 @@ func (m *timeFlag) UnmarshalText(text []byte) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("%q is not a time such as 2030-12-31, \"2030-12-31 18:00\" or 2030-12-31T18:00:00Z, or a span from now such as 30d", written)
+	return fmt.Errorf("%q is not a time such as 2030-12-31, \"2030-12-31 18:00\" or 2030-12-31T18:00:00Z, or a span such as 30d", written)
+}
+
+// pastTime is like timeFlag, but its span goes back from now. A date alone stands for that whole day.
+type pastTime struct{ start, end time.Time }
+
+func (p *pastTime) UnmarshalText(text []byte) error {
+	var span link.Span
+	if span.UnmarshalText(text) == nil && !span.IsZero() {
+		p.start = span.Before(time.Now())
+		p.end = p.start
+		return nil
+	}
+	var at timeFlag
+	err := at.UnmarshalText(text)
+	p.start, p.end = at.Time, at.Time
+	if date, err := time.Parse(time.DateOnly, strings.TrimSpace(string(text))); err == nil {
+		p.end = link.DayStart(date.Year(), date.Month(), date.Day()+1, time.Local)
+	}
+	return err
 }

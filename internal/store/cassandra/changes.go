@@ -17,7 +17,7 @@ func (s *Store) PublishNotice(ctx context.Context, n link.Notice) error {
 		// attempt's time could be missed.
 		now := time.Now()
 		ttl := int(store.NoticeLifetime.Seconds()) + 1
-		return session.Query(`INSERT INTO changes (minute, at, id, subject, name, version) VALUES (?,?,?,?,?,?) USING TTL ?`,
+		return session.Query(`INSERT INTO changes (minute, at, id, subject, name, version, summarized) VALUES (?,?,?,?,?,?,true) USING TTL ?`,
 			minuteOf(now), now, n.ID[:], string(n.Subject), n.Name, n.Version, ttl).WithContext(ctx).Exec()
 	})
 }
@@ -27,10 +27,13 @@ func (s *Store) Notices(ctx context.Context, from, to time.Time, limit int) ([]l
 	var notices []link.Notice
 	for minute := minuteOf(from); minute <= minuteOf(to) && len(notices) < limit; minute++ {
 		found, err := readAll(ctx, s,
-			cql(`SELECT at, id, subject, name, version FROM changes WHERE minute = ? AND at >= ? AND at <= ? LIMIT ?`,
+			cql(`SELECT at, id, subject, name, version, summarized FROM changes WHERE minute = ? AND at >= ? AND at <= ? LIMIT ?`,
 				minute, from, to, limit-len(notices)),
 			func(iter *gocql.Iter, n *link.Notice) bool {
-				return iter.Scan(&n.At, (*blob16)(&n.ID), (*string)(&n.Subject), &n.Name, &n.Version)
+				var summarized bool
+				scanned := iter.Scan(&n.At, (*blob16)(&n.ID), (*string)(&n.Subject), &n.Name, &n.Version, &summarized)
+				n.SummaryStale = n.Subject == link.AboutLink && !summarized
+				return scanned
 			})
 		if err != nil {
 			return nil, err

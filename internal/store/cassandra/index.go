@@ -9,6 +9,7 @@ import (
 	"github.com/gocql/gocql"
 	"golang.org/x/sync/errgroup"
 
+	"billet/internal/link"
 	"billet/internal/store"
 )
 
@@ -22,6 +23,10 @@ import (
 // firstYear is the first year in which Billet made links, so only imported links
 // are older. A reader tries every year back to firstYear, and then only the listed ones.
 const firstYear = 2026
+
+// minutesPerQuery is how many partitions of link_index one query names. An owner
+// who makes a few links a day has a partition for each, and a search reads thousands.
+const minutesPerQuery = 100
 
 // scopeYear is a row of link_index_years.
 type scopeYear struct {
@@ -38,7 +43,8 @@ func minuteOf(t time.Time) int64 { return t.Unix() / 60 }
 func yearOf(t time.Time) int { return t.UTC().Year() }
 
 // AddToIndex implements store.Index.
-func (s *Store) AddToIndex(ctx context.Context, entry store.Entry, terms []store.Term) error {
+func (s *Store) AddToIndex(ctx context.Context, l link.Link, terms []store.Term) error {
+	entry := store.EntryOf(l)
 	minute, year := minuteOf(entry.At), yearOf(entry.At)
 	var rows []partitionRows
 	var newYears []scopeYear
@@ -50,9 +56,13 @@ func (s *Store) AddToIndex(ctx context.Context, entry store.Entry, terms []store
 			rows = append(rows, oneRow(listYear, 0))
 		}
 
-		addEntry := cql(`INSERT INTO link_index (scope, term, minute, at, id, domain, key) VALUES (?,?,?,?,?,?,?)`,
-			term.Scope, term.Text, minute, entry.At, entry.ID[:], entry.Domain, entry.Key)
-		rows = append(rows, oneRow(addEntry, len(entry.Domain)+len(entry.Key)))
+		if term.Text == store.AllLinks {
+			rows = append(rows, oneRow(summaryWrite(term.Scope, entry, encodeSummary(l), summaryTimestamp(l.Version))))
+		} else {
+			addEntry := cql(`INSERT INTO link_index (scope, term, minute, at, id, domain, key) VALUES (?,?,?,?,?,?,?)`,
+				term.Scope, term.Text, minute, entry.At, entry.ID[:], entry.Domain, entry.Key)
+			rows = append(rows, oneRow(addEntry, len(entry.Domain)+len(entry.Key)))
+		}
 
 		if !s.listedMinutes.has(minute, term) {
 			listMinute := cql(`INSERT INTO link_index_minutes (scope, term, year, minute) VALUES (?,?,?,?)`,
@@ -75,8 +85,8 @@ func (s *Store) IndexEntries(ctx context.Context, term store.Term, before store.
 	year := min(yearOf(before.At), yearOf(time.Now())+1)
 	beforeMinute := minuteOf(before.At) + 1
 	// A busy term fills a page from one minute, and a quiet one needs a minute for
-	// each entry. So the first round reads one minute, and later rounds read more.
-	minutesPerRound := 1
+	// each entry. So the first round reads one minute, and later rounds go by what was found.
+	minutesPerRound, minutesRead := 1, 0
 
 	var entries []store.Entry
 	for year > 0 && len(entries) < limit {
@@ -100,7 +110,9 @@ func (s *Store) IndexEntries(ctx context.Context, term store.Term, before store.
 				return nil, err
 			}
 		}
-		minutesPerRound = min(4*minutesPerRound, parallelQueries)
+		minutesRead += len(minutes)
+		likelyNeeded := (limit-len(entries))*(minutesRead+1)/(len(entries)+1) + 1
+		minutesPerRound = min(likelyNeeded, 16*(minutesRead+1), parallelQueries*minutesPerQuery)
 	}
 	return entries[:min(limit, len(entries))], nil
 }
@@ -127,22 +139,49 @@ func (s *Store) previousYear(ctx context.Context, scope string, year int) (int, 
 	return previous, err
 }
 
-// entriesInMinutes reads the minutes in parallel, and returns their entries in the order of minutes.
-func (s *Store) entriesInMinutes(ctx context.Context, term store.Term, minutes []int64, before store.Position, limitPerMinute int) ([]store.Entry, error) {
-	byMinute := make([][]store.Entry, len(minutes))
+// entriesInMinutes takes minutes newest first. It returns their newest entries, in
+// order: all of them, or at least limit.
+func (s *Store) entriesInMinutes(ctx context.Context, term store.Term, minutes []int64, before store.Position, limit int) ([]store.Entry, error) {
+	groups := slices.Collect(slices.Chunk(minutes, minutesPerQuery))
+	byGroup := make([][]store.Entry, len(groups))
 	var reads errgroup.Group
-	for i, minute := range minutes {
+	for i, group := range groups {
 		reads.Go(func() (err error) {
-			query := cql(`SELECT at, id, domain, key FROM link_index WHERE scope = ? AND term = ? AND minute = ? AND (at, id) < (?, ?) LIMIT ?`,
-				term.Scope, term.Text, minute, before.At, before.ID[:], limitPerMinute)
-			byMinute[i], err = readAll(ctx, s, query, func(iter *gocql.Iter, e *store.Entry) bool {
-				return iter.Scan(&e.At, (*blob16)(&e.ID), &e.Domain, &e.Key)
-			})
+			byGroup[i], err = s.entriesInGroup(ctx, term, group, before, limit)
 			return err
 		})
 	}
 	if err := reads.Wait(); err != nil {
 		return nil, err
 	}
-	return slices.Concat(byMinute...), nil
+	return slices.Concat(byGroup...), nil
+}
+
+// entriesInGroup returns the newest entries of a few minutes, up to limit.
+func (s *Store) entriesInGroup(ctx context.Context, term store.Term, minutes []int64, before store.Position, limit int) ([]store.Entry, error) {
+	query := cql(`SELECT at, id, domain, key, summary FROM link_index WHERE scope = ? AND term = ? AND minute IN ? AND (at, id) < (?, ?) LIMIT ?`,
+		term.Scope, term.Text, minutes, before.At, before.ID[:], limit+1)
+	query.unpaged = true
+	var summary string
+	entries, err := readAll(ctx, s, query, func(iter *gocql.Iter, e *store.Entry) bool {
+		scanned := iter.Scan(&e.At, (*blob16)(&e.ID), &e.Domain, &e.Key, &summary)
+		e.Summary = decodeSummary(summary)
+		return scanned
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(entries) <= limit || len(minutes) == 1 {
+		slices.SortFunc(entries, func(a, b store.Entry) int { return b.Compare(a.Position) })
+		return entries[:min(limit, len(entries))], nil
+	}
+
+	// Cassandra takes the partitions in an order of its own, so its limit may have cut off the newest.
+	half := len(minutes) / 2
+	newer, err := s.entriesInGroup(ctx, term, minutes[:half], before, limit)
+	if err != nil || len(newer) == limit {
+		return newer, err
+	}
+	older, err := s.entriesInGroup(ctx, term, minutes[half:], before, limit-len(newer))
+	return append(newer, older...), err
 }

@@ -128,7 +128,16 @@ func (s *Store) PutLink(ctx context.Context, l link.Link) (stored link.Link, err
 	if err != nil {
 		return link.Link{}, err
 	}
+	if l.Version > 1 {
+		if err := s.eraseSummary(ctx, l.Ref, l.Version); err != nil {
+			return link.Link{}, err
+		}
+	}
 	applied, err := s.transact(ctx, write)
+	if err == nil && applied && l.Version > 1 {
+		// The link is written, and a missing summary only costs a search one read.
+		_ = s.RefreshSummaries(ctx, []link.Link{l})
+	}
 	if err != nil || applied {
 		return l, err
 	}

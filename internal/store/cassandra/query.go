@@ -33,9 +33,9 @@ const (
 
 // statement is CQL with its values. Every statement in this package is safe to repeat.
 type statement struct {
-	cql       string
-	values    []any
-	singleRow bool // it returns one row at most, so it needs no paging
+	cql     string
+	values  []any
+	unpaged bool // its result is small enough to come in one piece
 }
 
 func cql(text string, values ...any) statement { return statement{cql: text, values: values} }
@@ -93,7 +93,7 @@ func (s *Store) read(ctx context.Context, level gocql.Consistency, st statement,
 		// marked, because its copies would compete with each other as rounds of Paxos.
 		query := session.Query(st.cql, st.values...).WithContext(ctx).Consistency(level).Idempotent(level != serial).
 			SetSpeculativeExecutionPolicy(session.policy.speculation())
-		if st.singleRow {
+		if st.unpaged {
 			query.PageSize(0) // paging costs the server 6% of such a read
 		}
 		iter := query.Iter()
@@ -107,7 +107,7 @@ func (s *Store) read(ctx context.Context, level gocql.Consistency, st statement,
 
 // readRow scans the one row of a query, or returns store.ErrNotFound.
 func (s *Store) readRow(ctx context.Context, level gocql.Consistency, st statement, columns ...any) error {
-	st.singleRow = true
+	st.unpaged = true
 	return s.read(ctx, level, st, func(iter *gocql.Iter) error {
 		if !iter.Scan(columns...) {
 			return store.ErrNotFound

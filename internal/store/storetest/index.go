@@ -20,14 +20,24 @@ func testIndexPaging(t *testing.T, s store.Store) {
 func testIndexPagingOfTerm(t *testing.T, s store.Store, term store.Term) {
 	newYear := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
 	var want []store.Entry
+	var last link.Link
 	add := func(at time.Time, key string) {
-		entry := store.Entry{Position: store.Position{At: at, ID: link.NewID()}, Ref: link.Ref{Key: key}}
-		must(t, s.AddToIndex(t.Context(), entry, []store.Term{term}))
-		want = append(want, entry)
+		last = link.Link{Ref: link.Ref{Key: key}, ID: link.NewID(), CreatedAt: at}
+		must(t, s.AddToIndex(t.Context(), last, []store.Term{term}))
+		want = append(want, store.EntryOf(last))
 	}
 	// Imported links can be of any year.
 	for _, year := range []int{1970, 2009, 2009, 2025, 2026} {
 		add(time.Date(year, 6, 1, 0, 0, 0, 0, time.UTC), "old")
+	}
+	// More quiet minutes than one query names, and among them a busy one.
+	for i := range 130 {
+		add(newYear.Add(time.Duration(i-200)*time.Hour), "quiet")
+		if i == 90 {
+			for range 70 {
+				add(last.CreatedAt, "busy")
+			}
+		}
 	}
 	// Groups of three entries share a millisecond. The groups are 25 seconds apart,
 	// on both sides of a new year.
@@ -36,10 +46,10 @@ func testIndexPagingOfTerm(t *testing.T, s store.Store, term store.Term) {
 		add(newYear.Add(time.Duration(group)*25*time.Second), fmt.Sprint(i))
 	}
 	// Neither a repeated entry nor one in another scope may show up as an extra.
-	must(t, s.AddToIndex(t.Context(), want[0], []store.Term{term, {Scope: term.Scope + "x", Text: term.Text}}))
+	must(t, s.AddToIndex(t.Context(), last, []store.Term{term, {Scope: term.Scope + "x", Text: term.Text}}))
 	slices.Reverse(want)
 
-	for _, limit := range []int{1, 7, 60, 1000} {
+	for _, limit := range []int{7, 60, 150, 1000} {
 		var got []store.Entry
 		before := store.Position{At: newYear.AddDate(3, 0, 0)}
 		for {
@@ -56,14 +66,54 @@ func testIndexPagingOfTerm(t *testing.T, s store.Store, term store.Term) {
 }
 
 func testIndexWithManyTerms(t *testing.T, s store.Store) {
-	e := store.EntryOf(NewLink())
+	l := NewLink()
+	e := store.EntryOf(l)
 	var terms []store.Term
 	for i := range 33 {
 		text := fmt.Sprintf(`tag:%s"é\%d`, e.Key, i)
 		terms = append(terms, store.Term{Text: text}, store.Term{Scope: "owner", Text: text})
 	}
-	must(t, s.AddToIndex(t.Context(), e, terms))
+	must(t, s.AddToIndex(t.Context(), l, terms))
 	for _, term := range terms {
 		wantResult(t, []store.Entry{e})(s.IndexEntries(t.Context(), term, store.Position{At: e.At.Add(time.Millisecond)}, 5))
 	}
+}
+
+func testSummariesFollowTheirLinks(t *testing.T, s store.Store) {
+	first := NewLink()
+	first.Owner, first.Title, first.Tags, first.Disabled = rand.Text(), "Zürich", []string{"a", "b"}, link.DisabledByOwner
+	first.StartsAt, first.ExpiresAt = link.FromMillis(1000), link.FromMillis(2000)
+	all := store.Term{Scope: first.Owner, Text: store.AllLinks}
+	put := func(l link.Link) {
+		_, err := s.PutLink(t.Context(), l)
+		must(t, err)
+	}
+	expect := func(of link.Link, want store.Summary) {
+		t.Helper()
+		entry := store.EntryOf(of)
+		entry.Summary = want
+		wantResult(t, []store.Entry{entry})(s.IndexEntries(t.Context(), all, store.Position{At: entry.At.Add(time.Millisecond)}, 1))
+	}
+	must(t, s.AddToIndex(t.Context(), first, []store.Term{all}))
+	put(first)
+	expect(first, store.Summary{Version: 1, URL: first.URL, Title: "Zürich", Tags: []string{"a", "b"}, Disabled: link.DisabledByOwner, Starts: 1000, Expires: 2000})
+
+	edited, rival := first, first
+	edited.Version, edited.WriteID, edited.Title = 2, link.NewID(), "Edited"
+	rival.Version, rival.WriteID, rival.Title = 2, link.NewID(), "Lost the race"
+	put(edited)
+	put(rival)
+	must(t, s.RefreshSummaries(t.Context(), []link.Link{first})) // by a reader that was slow
+	expect(first, store.SummaryOf(edited))
+
+	// The key's next link leaves none of the first one's text behind, and neither does a delete.
+	next := NewLink()
+	next.Ref, next.Owner, next.Version, next.CreatedAt = first.Ref, first.Owner, 3, first.CreatedAt.Add(time.Second)
+	must(t, s.AddToIndex(t.Context(), next, []store.Term{all}))
+	put(next)
+	expect(first, store.Summary{})
+	expect(next, store.SummaryOf(next))
+	next.Version, next.WriteID, next.Deleted = 4, link.NewID(), true
+	put(next)
+	expect(next, store.Summary{Version: 4, Deleted: true})
 }

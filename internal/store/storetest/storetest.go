@@ -27,6 +27,7 @@ func Run(t *testing.T, s store.Store) {
 		"a claim expires and can be taken again":   testClaimExpiry,
 		"entries page newest first through time":   testIndexPaging,
 		"an entry is filed under all of its terms": testIndexWithManyTerms,
+		"a summary follows each write of its link": testSummariesFollowTheirLinks,
 		"notices are found by their time":          testNotices,
 		"records are added, replaced and deleted":  testRecords,
 		"a row of clicks keeps its largest write":  testClickRowOverwrites,

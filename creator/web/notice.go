@@ -1,0 +1,65 @@
+package web
+
+import "net/http"
+
+// notice is a message for the page that follows an action. It travels in a cookie
+// which that page removes, so that Back, a reload or a bookmark cannot show it again.
+// The cookie only names the message, so nobody can put words of their own on a page.
+type notice string
+
+// The notices.
+const (
+	noticeSaved            notice = "saved"
+	noticeDisabled         notice = "disabled"
+	noticeEnabled          notice = "enabled"
+	noticeSavedAndDisabled notice = "saved-disabled"
+	noticeSavedAndEnabled  notice = "saved-enabled"
+	noticeDeleted          notice = "deleted"
+	noticeAdded            notice = "added"
+	noticeRemoved          notice = "removed"
+	noticeSessionEnded     notice = "session-ended"
+	noticeNotImported      notice = "not-imported"
+)
+
+const noticeCookie = "billet_notice"
+
+// Text is empty for a notice that is not known.
+func (n notice) Text() string {
+	return map[notice]string{
+		noticeSaved:            "Saved. Visitors get the change within 2 seconds.",
+		noticeDisabled:         "The link is disabled.",
+		noticeEnabled:          "The link is enabled.",
+		noticeSavedAndDisabled: "Your changes are saved, and the link is disabled.",
+		noticeSavedAndEnabled:  "Your changes are saved, and the link is enabled.",
+		noticeDeleted:          "The link is deleted.",
+		noticeAdded:            "Added.",
+		noticeRemoved:          "Removed.",
+		noticeSessionEnded:     "Your session has ended. Please sign in again.",
+		noticeNotImported:      "Your session has ended, so nothing was imported. Please sign in, and choose the file again.",
+	}[n]
+}
+
+// IsWarning tells a notice of a failure from one of success.
+func (n notice) IsWarning() bool { return n == noticeSessionEnded || n == noticeNotImported }
+
+// goToWith is goTo, with a notice for the page there.
+func (v visit) goToWith(n notice, address string) error {
+	const seconds = 60 // in case that page is never reached
+	v.setNotice(n, seconds)
+	return v.goTo(address)
+}
+
+// takeNotice returns the notice that awaits this page, if one does.
+func (v visit) takeNotice() notice {
+	cookie, err := v.r.Cookie(noticeCookie)
+	if err != nil || v.r.Method != http.MethodGet {
+		return ""
+	}
+	v.setNotice("", -1)
+	return notice(cookie.Value)
+}
+
+// setNotice gives the cookie the whole site as its path, since the UI's own may be a proxy's. It holds no secret.
+func (v visit) setNotice(n notice, seconds int) {
+	http.SetCookie(v.w, v.newCookie(noticeCookie, string(n), "/", seconds))
+}

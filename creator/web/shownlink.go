@@ -1,0 +1,40 @@
+package web
+
+import (
+	"cmp"
+	"strings"
+
+	"billet/creator/stats"
+	"billet/internal/link"
+)
+
+// shownLink is a link with what depends on the moment and the viewer.
+type shownLink struct {
+	stats.Counted
+	ShortURL string
+	State    link.State
+	Created  string
+	Foreign  bool // another owner's
+}
+
+func (v visit) show(l stats.Counted) shownLink {
+	return shownLink{l, v.Site.Base.ShortURL(l.Ref), v.Site.State(l.Link), v.date(l.CreatedAt), l.Owner != v.caller.Owner}
+}
+
+func (v visit) showAll(all []stats.Counted) (shown []shownLink) {
+	for _, l := range all {
+		shown = append(shown, v.show(l))
+	}
+	return shown
+}
+
+// Initial stands in for the target's icon, which Billet never fetches.
+func (l shownLink) Initial() string {
+	return cmp.Or(strings.TrimPrefix(link.Split(l.URL).Host, "www."), l.URL)[:1]
+}
+
+// BeforeKey is the part of the short URL that a narrow list may cut.
+func (l shownLink) BeforeKey() string { return bare(strings.TrimSuffix(l.ShortURL, l.Key)) }
+
+// Page is the address of the link's page, or of something under it.
+func (l shownLink) Page(under string) string { return linkPath(l.Ref, under) }

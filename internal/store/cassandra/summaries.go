@@ -1,0 +1,110 @@
+package cassandra
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// Cassandra has no joins, so each entry in a list of all links holds its own copy
+// of the link's summary. A summary may be missing, but never out of date:
+//
+//   - An edit first erases the summary, then writes the link, and then the new summary.
+//   - The timestamps of those writes come from the link's version, so that they
+//     take effect in that order, however late or often they arrive.
+
+// maxEntryBytes bounds an entry's domain, key and summary together, which keeps a
+// minute of 60,000 entries under 100 MB.
+const maxEntryBytes = 1500
+
+// summaryTimestamp is the write timestamp of a version's summary. The one before
+// it is that of the erasing which precedes the version.
+func summaryTimestamp(version int64) int64 { return 2 * version }
+
+// summaryWrite writes an entry in a scope's list of all links. An empty summary erases the stored one.
+func summaryWrite(scope string, e store.Entry, summary string, timestamp int64) (row statement, valueBytes int) {
+	row = cql(`INSERT INTO link_index (scope, term, minute, at, id, domain, key, summary) VALUES (?,?,?,?,?,?,?,?) USING TIMESTAMP ?`,
+		scope, store.AllLinks, minuteOf(e.At), e.At, e.ID[:], e.Domain, e.Key, summary, timestamp)
+	return row, len(e.Domain) + len(e.Key) + len(summary)
+}
+
+// A stored summary is its fields with tabs between them, because JSON would take a
+// third of a search's time. Only the last field, the title, can hold a tab or a line break.
+// A summary that is too long is its version alone.
+
+func encodeSummary(l link.Link) string {
+	s := store.SummaryOf(l)
+	encoded := fmt.Sprintf("%d\t%t\t%s\t%d\t%d\t%s\t%s\t%s", s.Version, s.Deleted, s.Disabled, s.Starts, s.Expires, s.URL, strings.Join(s.Tags, "\n"), s.Title)
+	if len(l.Domain)+len(l.Key)+len(encoded) > maxEntryBytes {
+		return strconv.FormatInt(s.Version, 10)
+	}
+	return encoded
+}
+
+// decodeSummary gives the zero Summary for one that is missing.
+func decodeSummary(encoded string) store.Summary {
+	const fieldCount = 8
+	fields := strings.SplitN(encoded, "\t", fieldCount)
+	number := func(i int) int64 {
+		n, _ := strconv.ParseInt(fields[i], 10, 64) // 0 for the empty text of a missing summary
+		return n
+	}
+	if len(fields) < fieldCount {
+		return store.Summary{Version: number(0), TooLong: encoded != ""}
+	}
+	s := store.Summary{
+		Version: number(0), Deleted: fields[1] == "true", Disabled: link.DisabledBy(fields[2]),
+		Starts: number(3), Expires: number(4), URL: fields[5], Title: fields[7],
+	}
+	if fields[6] != "" {
+		s.Tags = strings.Split(fields[6], "\n")
+	}
+	return s
+}
+
+// scopesOf returns the scopes whose lists have the link.
+func scopesOf(l link.Link) []string { return []string{l.Owner, ""} }
+
+// eraseSummary is called before the row at ref is written at a version.
+func (s *Store) eraseSummary(ctx context.Context, ref link.Ref, version int64) error {
+	// The write may give the key a new link, so the entry to change is that of the stored one.
+	current, err := store.ZeroIfNotFound(s.Link(ctx, ref))
+	if err != nil || current.Version != version-1 {
+		return err // and the write is bound to lose
+	}
+	var rows []partitionRows
+	for _, scope := range scopesOf(current) {
+		rows = append(rows, oneRow(summaryWrite(scope, store.EntryOf(current), "", summaryTimestamp(version)-1)))
+	}
+	return s.writeAll(ctx, parallelQueries, rows)
+}
+
+// RefreshSummaries implements store.Index.
+func (s *Store) RefreshSummaries(ctx context.Context, links []link.Link) error {
+	type partition struct {
+		scope  string
+		minute int64
+	}
+	// Sending a partition's rows together makes for far fewer batches.
+	var full []partitionRows
+	filling := map[partition]partitionRows{}
+	for _, l := range links {
+		entry, summary := store.EntryOf(l), encodeSummary(l)
+		for _, scope := range scopesOf(l) {
+			name := partition{scope, minuteOf(entry.At)}
+			rows := filling[name]
+			if rows.bytes > maxSinglePartitionBytes {
+				full, rows = append(full, rows), partitionRows{}
+			}
+			rows.add(summaryWrite(scope, entry, summary, summaryTimestamp(l.Version)))
+			filling[name] = rows
+		}
+	}
+	return s.writeAll(ctx, parallelQueries, slices.AppendSeq(full, maps.Values(filling)))
+}
