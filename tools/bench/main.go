@@ -63,6 +63,7 @@ func (b *bench) suites() []suite {
 		{"scan", b.scan},
 		{"history", b.history},
 		{"growth", b.growth},
+		{"search", b.search},
 		{"transfer", b.transfer},
 		{"overload", b.overload},
 	}
