@@ -1,8 +1,8 @@
 package clicks
 
 import (
-	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/medama-io/go-useragent"
@@ -16,12 +16,6 @@ var (
 		Unknown, "Android Browser", "Chrome", "Edge", "Firefox", "IE", "Opera", "Opera Mini", "Safari", "Vivaldi",
 		"Amazon Silk", "Samsung Browser", "Falkon", "Nintendo Browser", "Yandex Browser", "Huawei Browser",
 	}
-
-	// The parser knows few crawlers, and many of the rest pose as a browser with a
-	// word added. The [^u] spares phones made by Cubot.
-	botWords = regexp.MustCompile(`(?i)[^u]bot\b|bot/|crawl|spider|slurp|scrap|fetcher|preview|monitor|headless|lighthouse|externalhit|https?://`)
-	// The web views of iOS apps name no browser.
-	appWebView = regexp.MustCompile(`^Mozilla/5\.0 \(iP(hone|ad|od).* AppleWebKit/.* Mobile/`)
 
 	// Building the parser takes a while, and a redirector that does not count has no need of it.
 	agentParser = sync.OnceValue(useragent.NewParser)
@@ -42,16 +36,48 @@ func (c agentClass) system() string  { return systemNames[(c>>systemShift)&0xf] 
 func (c agentClass) browser() string { return browserNames[(c>>browserShift)&0x7f] }
 
 // classify parses a User-Agent. One that no browser would send counts as a bot's.
+//
+// The parser's own idea of a bot is not used: it misses most crawlers, and takes
+// some of iOS's build numbers for one.
 func classify(agent string) agentClass {
-	parsed := agentParser().Parse(agent)
-	isBrowser := parsed.Browser() != "" || appWebView.MatchString(agent)
-	if !isBrowser || parsed.IsBot() || botWords.MatchString(agent) {
+	parsed, lower := agentParser().Parse(agent), strings.ToLower(agent)
+	isBrowser := parsed.Browser() != "" || namesEngine(lower)
+	if !isBrowser || namesCrawler(lower) {
 		return bot
 	}
-	device := indexOrUnknown(deviceNames, string(parsed.Device()))
-	system := indexOrUnknown(systemNames, string(parsed.OS()))
+	device, system := deviceAndSystem(parsed, lower)
 	browser := indexOrUnknown(browserNames, string(parsed.Browser()))
-	return device | system<<systemShift | browser<<browserShift
+	return indexOrUnknown(deviceNames, device) | indexOrUnknown(systemNames, system)<<systemShift | browser<<browserShift
+}
+
+// namesEngine recognises rare browsers and the web views of apps, whose names the parser does not know.
+func namesEngine(agent string) bool {
+	return strings.HasPrefix(agent, "mozilla/5.0") && containsAny(agent, "applewebkit", "gecko", "trident")
+}
+
+// deviceAndSystem mends the parser's answer for phones and tablets.
+func deviceAndSystem(parsed useragent.UserAgent, agent string) (device, system string) {
+	device, system = string(parsed.Device()), string(parsed.OS())
+	switch {
+	case device == "TV" || strings.Contains(agent, "windows phone"):
+		return device, system
+	case strings.Contains(agent, "(ipad"):
+		return "Tablet", "iOS"
+	case containsAny(agent, "(iphone", "(ipod"):
+		return "Mobile", "iOS"
+	case !strings.Contains(agent, "android"):
+		return device, system
+	case containsAny(agent, " tv", "-tv", "smarttv", "hbbtv", "bravia", "; aft"):
+		return "TV", "Android"
+	// Android's browsers say "Mobile" on a phone, and leave it out on a tablet.
+	case containsAny(agent, "mobi", "opera mini"):
+		return "Mobile", "Android"
+	}
+	return "Tablet", "Android"
+}
+
+func containsAny(text string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
 
 // indexOrUnknown relies on Unknown being the first of the names.

@@ -66,7 +66,9 @@ type Counter struct {
 // NewCounter returns a Counter that flushes at each interval until Close, and
 // takes about memory bytes at most.
 func NewCounter(writer store.ClickWriter, memory int64, interval time.Duration, log *slog.Logger, reg prometheus.Registerer) *Counter {
-	agentParser() // built now, so that no visitor waits for it
+	// These are built now, so that no visitor waits for them.
+	agentParser()
+	crawlerEraser()
 	ctx, stop := context.WithCancel(context.Background())
 	c := &Counter{store: writer, log: log, limits: newMemoryLimits(memory), overviews: overviews{}, memoryShort: make(chan struct{}, 1), stop: stop}
 	c.agents.seed = maphash.MakeSeed()

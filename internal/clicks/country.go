@@ -50,7 +50,7 @@ func OpenGeo(path string) (*Geo, error) {
 	return &Geo{db}, nil
 }
 
-// Country looks an address up. It reads the layout of MaxMind's and DB-IP's files, and the flat one of IPinfo's.
+// Country looks an address up. It reads the layout of MaxMind's and DB-IP's files, and the flat ones of IPinfo's.
 func (g *Geo) Country(addr netip.Addr) Country {
 	found := g.db.Lookup(addr)
 	var code string
@@ -58,6 +58,10 @@ func (g *Geo) Country(addr netip.Addr) Country {
 	_ = found.DecodePath(&code, "country", "iso_code")
 	if code == "" {
 		_ = found.DecodePath(&code, "country_code")
+	}
+	// This is last because in IPinfo's Lite file, which has both, it is the country's name.
+	if code == "" {
+		_ = found.DecodePath(&code, "country")
 	}
 	return ParseCountry(code)
 }

@@ -20,6 +20,12 @@ func TestAgentsAreToldApart(t *testing.T) {
 		"Mozilla/5.0 (Linux; Android 13; CUBOT X70) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Mobile Safari/537.36":         "Mobile Chrome Android",
 		"Mozilla/5.0 (iPhone; CPU iPhone OS 18_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Mobile/15E148 Instagram 390.0.0": "Mobile Safari iOS",
 
+		strings.Replace(iphone, "Version/18.5 Mobile/15E148 Safari/604.1", "Mobile/22F76 Instagram 390.0.0", 1): "Mobile Safari iOS",
+		strings.Replace(iphone, "iPhone; CPU iPhone", "iPad; CPU", 1):                                           "Tablet Safari iOS",
+		strings.Replace(chrome, "Windows NT 10.0; Win64; x64", "Linux; Android 14; SM-X710", 1):                 "Tablet Chrome Android",
+		strings.Replace(chrome, "Windows NT 10.0; Win64; x64", "Linux; Android 12; BRAVIA 4K", 1):               "TV Chrome Android",
+
+		chrome + " DatadogSynthetics": "bot", chrome + " PingdomTMS/2020.2": "bot", chrome + " GTmetrix": "bot", chrome + " Chrome-Lighthouse": "bot",
 		crawler: "bot", "": "bot", "curl/8.5.0": "bot", "Go-http-client/1.1": "bot", "WhatsApp/2.23.20.0": "bot",
 		"facebookexternalhit/1.1": "bot", "Slackbot-LinkExpanding 1.0": "bot", chrome + " SomeNewBot/1.0": "bot",
 		chrome + " SkypeUriPreview": "bot", strings.Replace(chrome, "Chrome", "HeadlessChrome", 1): "bot",
@@ -30,6 +36,16 @@ func TestAgentsAreToldApart(t *testing.T) {
 		}
 		if got != want {
 			t.Errorf("%q: got %s, want %s", agent, got, want)
+		}
+	}
+}
+
+func TestNoBuildNumberOfIOSMakesAnAppsBrowserABot(t *testing.T) {
+	for letter := 'A'; letter <= 'Z'; letter++ {
+		agent := "Mozilla/5.0 (iPhone; CPU iPhone OS 18_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Mobile/22" + string(letter) +
+			"76 Instagram 390.0.0.28.85 (iPhone15,2; iOS 18_5; en_US; en; scale=3.00; 1179x2556; IABMV/1)"
+		if c := classify(agent); c == bot || c.device() != "Mobile" || c.system() != "iOS" {
+			t.Errorf("%q has the class %#x", agent, c)
 		}
 	}
 }

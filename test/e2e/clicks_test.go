@@ -103,7 +103,7 @@ func (f fixture) countryFile() string {
 	for cidr, record := range map[string]mmdbtype.Map{
 		"203.0.113.0/24":  {"country": mmdbtype.Map{"iso_code": mmdbtype.String("NO")}},
 		"198.51.100.0/24": {"country": mmdbtype.Map{"iso_code": mmdbtype.String("BR")}},
-		"127.0.0.0/8":     {"country": mmdbtype.Map{"iso_code": mmdbtype.String("AQ")}},
+		"127.0.0.0/8":     {"country": mmdbtype.String("AQ"), "country_name": mmdbtype.String("Antarctica")},
 		"2001:db8::/32":   {"country": mmdbtype.String("Japan"), "country_code": mmdbtype.String("JP")},
 	} {
 		_, network, err := net.ParseCIDR(cidr)
