@@ -31,6 +31,7 @@ for target; do
 		need curl curl
 		need zsh zsh
 		need fish fish
+		need zbarimg zbar-tools
 		need systemd-analyze systemd
 		need dpkg-deb dpkg
 		need gcc "gcc libc6-dev" # for the race detector

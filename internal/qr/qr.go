@@ -7,6 +7,8 @@ import (
 	"image"
 	"image/color"
 	"image/png"
+	"net/url"
+	"regexp"
 	"strings"
 
 	goqr "github.com/piglig/go-qr"
@@ -30,11 +32,15 @@ const quietZone = 4
 // number of pixels a module, and callers ask for an image of an exact size.
 type Code struct{ grid *goqr.QrCode }
 
-// New encodes text, with medium error correction.
-func New(text string) (Code, error) {
-	grid, err := goqr.EncodeText(text, goqr.Medium)
+// New encodes a short URL, with medium error correction. Its key is percent-encoded,
+// because scanners guess at the character set of anything but ASCII.
+func New(shortURL string) (Code, error) {
+	ascii := notASCII.ReplaceAllStringFunc(shortURL, url.PathEscape)
+	grid, err := goqr.EncodeText(ascii, goqr.Medium)
 	return Code{grid}, err
 }
+
+var notASCII = regexp.MustCompile(`[^[:ascii:]]+`)
 
 // Side returns the code's width in modules, including the border.
 func (c Code) Side() int { return c.grid.Size() + 2*quietZone }
