@@ -60,8 +60,12 @@ func Decide(l *Link, site *link.Site, v Visitor) Answer {
 	}
 
 	target := l.Target
-	if l.forwardQuery {
+	if l.forwardQuery && v.Query != "" {
 		target = link.WithQuery(target, v.Query)
+		// A block may name a query, which the visitor could supply.
+		if _, blocked := site.Block(target); blocked {
+			return Answer{Outcome: Gone}
+		}
 	}
 	if v.WantsPreview {
 		return Answer{Outcome: Preview, Target: target}

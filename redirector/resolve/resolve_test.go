@@ -28,6 +28,7 @@ func TestDecide(t *testing.T) {
 		settings link.Settings // the target and the default status are filled in
 		link     link.Link     // all but the settings
 		block    string        // a blocked host
+		prefix   string        // of the blocked paths on it
 		query    string
 		preview  bool
 		want     resolve.Answer
@@ -55,6 +56,8 @@ func TestDecide(t *testing.T) {
 
 		{name: "blocked", block: "example.com", want: gone},
 		{name: "blocked before the start", block: "example.com", settings: link.Settings{StartsAt: now.Add(time.Hour)}, want: gone},
+		{name: "blocked by the forwarded query", block: "example.com", prefix: "/page?a=1&v=bad", settings: link.Settings{ForwardQuery: true}, query: "v=%62ad", want: gone},
+		{name: "a blocked query that is dropped", block: "example.com", prefix: "/page?a=1&v=bad", query: "v=bad", want: temporary(302, target)},
 		{name: "another host is blocked", block: "example.org", want: temporary(302, target)},
 
 		{name: "a preview", preview: true, want: resolve.Answer{Outcome: resolve.Preview, Target: target}},
@@ -80,7 +83,7 @@ func TestDecide(t *testing.T) {
 			}
 			site := link.NewSite(nil, nil)
 			if c.block != "" {
-				site = link.NewSite(nil, []link.Block{{Host: c.block}})
+				site = link.NewSite(nil, []link.Block{{Host: c.block, PathPrefix: c.prefix}})
 			}
 			l := resolve.NewLink(stored)
 			if got := resolve.Decide(&l, site, resolve.Visitor{At: now, Query: c.query, WantsPreview: c.preview}); got != c.want {
