@@ -5,13 +5,16 @@ import (
 	"errors"
 	"io"
 	"log"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/netip"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/valyala/fasthttp"
+	"golang.org/x/time/rate"
 )
 
 // The limits of the public listener.
@@ -25,11 +28,14 @@ const (
 )
 
 // Server is the public listener.
-type Server struct{ http *fasthttp.Server }
+type Server struct {
+	http *fasthttp.Server
+	log  *slog.Logger
+}
 
 // Server returns a listener that serves r.
 func (r *Redirector) Server() Server {
-	return Server{&fasthttp.Server{
+	return Server{log: r.log, http: &fasthttp.Server{
 		Handler:            r.handle,
 		ErrorHandler:       writeReadError,
 		Logger:             log.New(io.Discard, "", 0), // its lines name visitors' addresses
@@ -45,7 +51,6 @@ func (r *Redirector) Server() Server {
 		LazyRequestTime:              true,
 		NoDefaultContentType:         true,
 		NoDefaultServerHeader:        true,
-		SecureErrorLogMessage:        true,
 	}}
 }
 
@@ -55,6 +60,10 @@ func writeReadError(req *fasthttp.RequestCtx, err error) {
 	status := fasthttp.StatusBadRequest
 	if _, tooLong := errors.AsType[*fasthttp.ErrSmallBuffer](err); tooLong {
 		status = fasthttp.StatusRequestHeaderFieldsTooLarge
+		// The error quotes the start and the end of what was read, and nothing else says where reading stopped.
+		if stillOnFirstLine := !strings.Contains(err.Error(), `\n`); stillOnFirstLine {
+			status = fasthttp.StatusRequestURITooLong
+		}
 	} else if errors.Is(err, os.ErrDeadlineExceeded) {
 		status = fasthttp.StatusRequestTimeout
 	}
@@ -67,7 +76,29 @@ func (s Server) Serve(ln net.Listener) error {
 	if err != nil {
 		return err
 	}
-	return s.http.Serve(ln)
+	return s.http.Serve(&patientListener{Listener: ln, log: s.log, sometimes: rate.Sometimes{Interval: 10 * time.Second}})
+}
+
+// patientListener outlasts a shortage of file descriptors, which timeouts will
+// relieve. fasthttp would stop serving.
+type patientListener struct {
+	net.Listener
+	log       *slog.Logger
+	sometimes rate.Sometimes
+}
+
+// Accept fails only when the listener is closed.
+func (l *patientListener) Accept() (net.Conn, error) {
+	for {
+		conn, err := l.Listener.Accept()
+		if err == nil || errors.Is(err, net.ErrClosed) {
+			return conn, err
+		}
+		l.sometimes.Do(func() {
+			l.log.Error("cannot accept visitors; if too many files are open, raise the limit (ulimit -n)", "error", err)
+		})
+		time.Sleep(10 * time.Millisecond)
+	}
 }
 
 // Shutdown stops listening, and waits for the requests under way.

@@ -5,7 +5,6 @@ import (
 	"net"
 	"os"
 	"syscall"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -60,8 +59,7 @@ type listener struct {
 func (l *listener) Addr() net.Addr { return l.addr }
 func (l *listener) Close() error   { return l.file.Close() }
 
-// Accept fails only when the listener is closed. Any other error belongs to one
-// connection, or is a shortage of descriptors that timeouts will relieve.
+// Accept passes over a connection that was broken off while it waited.
 func (l *listener) Accept() (net.Conn, error) {
 	c := &conn{local: l.addr}
 	for {
@@ -78,7 +76,7 @@ func (l *listener) Accept() (net.Conn, error) {
 		case errno == 0:
 			return c, nil
 		case errno != unix.ECONNABORTED && errno != unix.EINTR:
-			time.Sleep(10 * time.Millisecond)
+			return nil, os.NewSyscallError("accept", errno)
 		}
 	}
 }

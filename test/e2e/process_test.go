@@ -143,6 +143,7 @@ func TestSlowAndOversizedRequestsTieUpNeitherListener(t *testing.T) {
 		want            int
 	}{
 		{public, "GET /a HTTP/1.1\r\nHost: x\r\n" + huge[:17<<10], 431},
+		{public, "GET /" + strings.Repeat("a", 17<<10) + " HTTP/1.1\r\nHost: x\r\n\r\n", 414},
 		{api, "GET /api/v1/links HTTP/1.1\r\nHost: x\r\n" + huge, 431},
 		{public, "GET /a HTTP/1.1\r\nHost: x\r\nContent-Length: 1000000000\r\n\r\n", 400},
 		{api, f.createRequestHead(1_000_000_000) + "\r\n", 413},
