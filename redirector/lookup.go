@@ -25,16 +25,14 @@ func (r *Redirector) findLink(typed link.Ref, now time.Time) (*entry, link.Ref, 
 	if found != nil || err != nil {
 		return found, typed, err
 	}
-	// Phones add capitals to what is typed, so the key is also tried without them.
-	lower := link.Ref{Domain: typed.Domain, Key: strings.ToLower(typed.Key)}
-	if lower == typed {
-		return nil, typed, nil
+	for _, spelling := range link.OtherSpellings(typed.Key) {
+		ref := link.Ref{Domain: typed.Domain, Key: spelling.Key}
+		found, err = r.fromCacheOrStore(ref, typed.Key, now)
+		if err != nil || found != nil && (!spelling.Lowered || found.link.IgnoresCase()) {
+			return found, ref, err
+		}
 	}
-	found, err = r.fromCacheOrStore(lower, typed.Key, now)
-	if found == nil || !found.link.IgnoresCase() {
-		return nil, lower, err
-	}
-	return found, lower, nil
+	return nil, typed, nil
 }
 
 // fromCacheOrStore returns the link at ref, or nil. If the store fails, a stale

@@ -110,6 +110,19 @@ func TestCapitalsReachOnlyACustomKeyAndFollowItsEdits(t *testing.T) {
 	})
 }
 
+func TestAKeyIsFoundThroughInvisibleCharactersAndAnExactMatchWins(t *testing.T) {
+	withFakeClock(t, func(h harness) {
+		h.storeLink("aB3", firstTarget, func(l *link.Link) { l.Custom = false })
+		h.storeLink("\u2764\ufe0f", firstTarget)
+		h.storeLink("menu", firstTarget)
+		h.storeLink("menu\u200d", secondTarget)
+		h.expect("/aB3%E2%80%8D", 302, firstTarget)
+		h.expect("/%E2%9D%A4", 302, firstTarget)
+		h.expect("/Menu%E2%80%8B", 302, firstTarget)
+		h.expect("/menu%E2%80%8D", 302, secondTarget)
+	})
+}
+
 func TestWithoutAStoreCachedLinksGoOnAndTheRestAre503(t *testing.T) {
 	withFakeClock(t, func(h harness) {
 		h.storeLink("warm", firstTarget)

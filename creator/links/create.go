@@ -28,6 +28,9 @@ func (m *Maker) newCreation(caller auth.Principal, req Request) (_ *creation, er
 	if req, err = req.checked(m.Site); err != nil {
 		return nil, err
 	}
+	if err := link.CheckNewKey(req.Key); err != nil {
+		return nil, err
+	}
 	return &creation{Maker: m, req: req, caller: caller, owner: caller.Owner, digest: req.digest()}, nil
 }
 

@@ -2,7 +2,6 @@ package links
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"billet/creator/admission"
@@ -23,7 +22,7 @@ func (c *creation) createWithCustomKey(ctx context.Context, id link.ID) (result 
 	}
 	var previousEnded time.Time // when the key's previous link was last changed
 	err = c.rowLocks.DoUnlessDone(ctx, linkLockName(ref), isDone, func() (err error) {
-		if err := c.checkLowerCaseKey(ctx, ref, func(l link.Link) bool { return c.checkReplaceable(l) == nil }); err != nil {
+		if err := c.checkLookAlikes(ctx, ref, func(l link.Link) bool { return c.checkReplaceable(l) == nil }); err != nil {
 			return err
 		}
 		if err := c.chargeOnce(); err != nil {
@@ -88,19 +87,23 @@ func (c *creation) checkReplaceable(l link.Link) error {
 	return link.Refuse(link.KeyTaken, "key", "%q is taken", l.Key)
 }
 
-// checkLowerCaseKey refuses "Sale" while "sale" exists, unless mayShadow allows
-// it. Visitors who type "Sale" reach "sale" today, and the new key would take them.
-func (c *creation) checkLowerCaseKey(ctx context.Context, ref link.Ref, mayShadow func(link.Link) bool) error {
-	lower := link.Ref{Domain: ref.Domain, Key: strings.ToLower(ref.Key)}
-	if lower == ref {
-		return nil
-	}
-	l, err := c.readLink(ctx, lower)
-	if err != nil {
-		return err
-	}
-	if l.Exists() && !l.Generated() && !mayShadow(l) {
-		return link.Refuse(link.KeyTaken, "key", "%q differs only by case from %q, which is taken", ref.Key, lower.Key)
+// checkLookAlikes refuses "Sale" while "sale" exists, unless mayShadow allows it.
+// Visitors who type "Sale" reach "sale" today, and the new key would take them.
+// The same goes for an emoji's other spelling.
+func (c *creation) checkLookAlikes(ctx context.Context, ref link.Ref, mayShadow func(link.Link) bool) error {
+	for _, spelling := range link.OtherSpellings(ref.Key) {
+		l, err := c.readLink(ctx, link.Ref{Domain: ref.Domain, Key: spelling.Key})
+		if err != nil {
+			return err
+		}
+		if !l.Exists() || spelling.Lowered && l.Generated() || mayShadow(l) {
+			continue
+		}
+		difference := "an invisible character"
+		if spelling.Lowered {
+			difference = "case"
+		}
+		return link.Refuse(link.KeyTaken, "key", "%q differs only by %s from %q, which is taken", ref.Key, difference, l.Key)
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ func (i *Import) Existing(ctx context.Context) (link.Link, error) {
 		if err != nil || l.Exists() {
 			return l, err
 		}
-		return link.Link{}, i.checkLowerCaseKey(ctx)
+		return link.Link{}, i.checkLookAlikes(ctx)
 	}
 	_, l, err := c.readReuseClaim(ctx)
 	if err != nil {
@@ -76,7 +76,7 @@ func (i *Import) Create(ctx context.Context, beforeWrite func(link.ID) error) (r
 		return result.Exists(), err
 	}
 	err = c.rowLocks.DoUnlessDone(ctx, i.Name(), isDone, func() (err error) {
-		if err := i.checkLowerCaseKey(ctx); err != nil {
+		if err := i.checkLookAlikes(ctx); err != nil {
 			return err
 		}
 		if err := c.chargeOnce(); err != nil {
@@ -97,13 +97,13 @@ func (i *Import) ClaimForReuse(ctx context.Context, l link.Link) error {
 	return i.creation.claimForReuse(ctx, l)
 }
 
-// checkLowerCaseKey protects only other owners' keys. In another shortener, one
+// checkLookAlikes protects only other owners' keys. In another shortener, one
 // owner's aB1 and ab1 could be two links, and both must go on working.
-func (i *Import) checkLowerCaseKey(ctx context.Context) error {
+func (i *Import) checkLookAlikes(ctx context.Context) error {
 	if i.creation.caller.IsAdmin() {
 		return nil
 	}
-	return i.creation.checkLowerCaseKey(ctx, i.Link.Ref, i.creation.caller.MayRead)
+	return i.creation.checkLookAlikes(ctx, i.Link.Ref, i.creation.caller.MayRead)
 }
 
 // IsReused reports whether l is the link that a repeat of its request finds. An export records that.

@@ -8,7 +8,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// CheckKey returns a custom key as it is stored, which is in NFC.
+// CheckKey returns a custom key as it is stored, which is in NFC. It must go on
+// accepting every key that it ever did, since look-ups and imports use it too.
 func CheckKey(key string) (string, error) {
 	// NFC joins at most a few characters into one, so longer text is refused unread.
 	if len(key) <= 4*utf8.UTFMax*MaxKeyLength {
@@ -35,6 +36,15 @@ func CheckKey(key string) (string, error) {
 	return key, nil
 }
 
+// CheckNewKey refuses a result of CheckKey that nobody could type, because it holds
+// an invisible character for no reason.
+func CheckNewKey(key string) error {
+	if withoutStrayInvisibles(key) != key {
+		return Refuse(Invalid, "key", "%+q holds an invisible character; type it rather than paste it", key)
+	}
+	return nil
+}
+
 // standsAlone reports whether r may be anywhere in a key, even at its start.
 func standsAlone(r rune) bool {
 	if r < utf8.RuneSelf {
@@ -52,7 +62,7 @@ func isPlainByte(c byte) bool {
 // modifiesPrevious reports whether r belongs to the character before it: vowel signs,
 // the joiners of Persian and of emoji families, and the tags in flags.
 func modifiesPrevious(r rune) bool {
-	return unicode.IsMark(r) || unicode.Is(unicode.Join_Control, r) || 0xE0020 <= r && r <= 0xE007F
+	return unicode.IsMark(r) || unicode.Is(unicode.Join_Control, r) || isFlagTag(r)
 }
 
 // isEmoji goes by whole blocks, so that it admits emoji newer than Go's tables.
@@ -68,10 +78,26 @@ func KeyInPath(path string) (key string, preview, ok bool) {
 	if isPlainKey(path) {
 		return path, false, true
 	}
-	key = strings.TrimRightFunc(Unescape(path), isTrailingPunctuation)
-	key, preview = strings.CutSuffix(key, "+")
+	path = Unescape(path)
+	// An invisible character may be part of a stored key, so the path is first read with them.
+	if key, preview, ok = keyInText(path); ok || !utf8.ValidString(path) {
+		return key, preview, ok
+	}
+	return keyInText(withoutStrayInvisibles(strings.Map(dropForeignInvisible, path)))
+}
+
+func keyInText(text string) (key string, preview, ok bool) {
+	key, preview = strings.CutSuffix(strings.TrimRightFunc(text, isTrailingPunctuation), "+")
 	key, err := CheckKey(key)
 	return key, preview, err == nil
+}
+
+// dropForeignInvisible is for strings.Map. It removes the invisible characters that no key can hold.
+func dropForeignInvisible(r rune) rune {
+	if isInvisible(r) && !modifiesPrevious(r) {
+		return -1
+	}
+	return r
 }
 
 func isPlainKey(s string) bool {

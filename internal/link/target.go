@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	whatwgerrors "github.com/nlnwa/whatwg-url/errors"
@@ -47,7 +46,7 @@ func dangerous(scheme string) bool {
 // Target returns raw as a browser would have read it, by the WHATWG URL
 // standard. The result is what visitors are sent, byte for byte.
 func (s Schemes) Target(raw string) (string, error) {
-	raw = strings.TrimFunc(raw, func(r rune) bool { return r <= ' ' || unicode.IsSpace(r) })
+	raw = TrimPasted(raw)
 	switch {
 	case raw == "":
 		return "", Refuse(Invalid, "url", "must not be empty")
@@ -156,7 +155,7 @@ func SplitHost(authority string) (host, port string) {
 // and Punycode, without a final dot.
 func CheckHost(field, raw string) (string, error) {
 	const maxHostLength = 253
-	raw = strings.TrimSpace(raw)
+	raw = TrimPasted(raw)
 	if err := CheckLength(field, raw, maxHostLength); err != nil {
 		return "", err
 	}
