@@ -116,7 +116,8 @@ func TestFormsHoldUpWhileTwoCreatorsTakeTurns(t *testing.T) {
 	other.back() // to the answer of a form
 	other.expectText("#state", "active")
 
-	other.click("#delete")
+	// chromedp cannot find its way about a page that the browser had kept, so a script clicks.
+	other.runAndAwaitPage(`document.querySelector("#delete").click()`)
 	other.doubleClick("button.danger")
 	other.expectText(".notice", "The link is deleted")
 
