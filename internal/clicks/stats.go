@@ -31,17 +31,15 @@ func (r *Reader) Stats(ctx context.Context, l link.Link, asked Range) (Stats, er
 	if err != nil {
 		return Stats{}, err
 	}
-	// An imported link may have clicks from before it was created here.
-	beginning := l.CreatedAt
-	if !firstClick.IsZero() && firstClick.Before(beginning) {
-		beginning = firstClick
-	}
-	series, err := newSeries(asked, beginning)
+	// The range starts at the link's creation, unless the clicks turn out to be older, as imported ones can be.
+	series, err := newSeries(asked, l.CreatedAt)
 	if err != nil {
 		return Stats{}, err
 	}
-
 	firstDay, lastDay := series.days()
+	if asked.From.IsZero() {
+		firstDay, lastDay = 0, link.DayOf(series.to.Add(-time.Nanosecond))
+	}
 	parts, err := r.sumsCovering(ctx, l.ID, firstDay, min(lastDay, allTime.Through))
 	if err != nil {
 		return Stats{}, err
@@ -55,14 +53,21 @@ func (r *Reader) Stats(ctx context.Context, l link.Link, asked Range) (Stats, er
 	var breakdown tallyAdder
 	var clicksInBreakdown int64
 	var tally Tally
+	var hours []Hour
 	for _, part := range parts {
 		if err := tally.decode(part.Detail); err != nil {
 			return Stats{}, err
 		}
-		series.add(tally.Hours)
+		hours = append(hours, tally.Hours...)
 		breakdown.addShares(&tally)
 		clicksInBreakdown += part.Clicks
 	}
+	if beginning := earliest(hours, l.CreatedAt); beginning.Before(l.CreatedAt) {
+		if series, err = newSeries(asked, beginning); err != nil {
+			return Stats{}, err
+		}
+	}
+	series.add(hours)
 	stats := Stats{Count: series.total, From: series.from, To: series.to, First: firstClick, Last: lastClick, Series: series.points}
 	if asked.From.IsZero() && asked.To.IsZero() {
 		stats.Imported = l.ImportedClicks
@@ -72,6 +77,15 @@ func (r *Reader) Stats(ctx context.Context, l link.Link, asked Range) (Stats, er
 		stats.Shares[d] = withOther(breakdown.topShares(d), clicksInBreakdown)
 	}
 	return stats, nil
+}
+
+// earliest returns the start of the first of the hours, or latest if that is earlier still.
+func earliest(hours []Hour, latest time.Time) time.Time {
+	first := latest.Unix()
+	for _, hour := range hours {
+		first = min(first, hour.Number*3600)
+	}
+	return time.Unix(first, 0)
 }
 
 func firstAndLastClick(rows []link.ClickRow, allTime link.ClickSum) (first, last time.Time, err error) {
