@@ -31,6 +31,10 @@ const (
 	fieldEnabled
 	fieldPassword
 	fieldBanned
+	fieldDeleted
+	fieldDisabledAt
+	fieldMaxVisits
+	fieldHasRules
 	fieldCount
 )
 
@@ -38,26 +42,36 @@ const (
 // that mean it. The names are as normalizeName leaves them, with the best first.
 var fieldNames = [fieldCount]struct{ label, names string }{
 	fieldTarget: {"url", "longurl destinationurl targeturl originalurl longlink destinationlink targetlink originallink fullurl desturl redirecturl " +
-		"destination target redirectto redirectsto landingpage landingpageurl"},
-	fieldKey:            {"key", "key shortcode keyword slug customkey customslug customalias shortkey alias backhalf custombackhalf slashtag code"},
+		"destination target redirectto redirectsto landingpage landingpageurl long"},
+	fieldKey:            {"key", "key shortcode keyword slug customkey customslug customalias shortkey alias backhalf custombackhalf slashtag"},
 	fieldShortURL:       {"short_url", "shorturl shortlink bitlink shortenedurl shortenedlink short"},
 	fieldCustomLinks:    {"custom_link", "customlink customlinks custombitlinks custombitlink"},
 	fieldDomain:         {"domain", "domain shortdomain"},
 	fieldTitle:          {"title", "title linktitle pagetitle name linkname description label"},
 	fieldTags:           {"tags", "tags tag labels"},
 	fieldCreatedAt:      {"created_at", "createdat datecreated created creationdate createdon createddate creationtime timestamp dateadded added date"},
-	fieldStartsAt:       {"starts_at", "startsat starts startdate validsince validfrom"},
-	fieldExpiresAt:      {"expires_at", "expiresat expires expiry expirydate expiration expirationdate expirationat expireson expireat expirein expiredate validuntil"},
-	fieldClicks:         {"clicks", "clicks totalclicks clickcount visits visitcount visitscount hits engagements totalengagements"},
+	fieldStartsAt:       {"starts_at", "startsat starts startdate validsince validfrom metavalidsince"},
+	fieldExpiresAt:      {"expires_at", "expiresat expires expiry expirydate expiration expirationdate expirationat expireson expireat expirein expiredate validuntil metavaliduntil"},
+	fieldClicks:         {"clicks", "clicks visitssummarynonbots totalclicks clickcount visits visitcount visitscount hits engagements totalengagements"},
 	fieldOwner:          {"owner", "owner"},
-	fieldRedirectStatus: {"redirect_status", "redirectstatus"},
+	fieldRedirectStatus: {"redirect_status", "redirectstatus statuscode redirectcode httpcode"},
 	fieldForwardQuery:   {"forward_query", "forwardquery"},
 	fieldStatus:         {"status", "status"},
 	fieldDisabled:       {"disabled", "disabled"},
 	fieldEnabled:        {"enabled", "enabled active"},
 	fieldPassword:       {"password", "password haspassword"},
 	fieldBanned:         {"banned", "banned"},
+	fieldDeleted:        {"deleted", "isdeleted deleted deletedat"},
+	fieldDisabledAt:     {"disabled_at", "disabledat"},
+	fieldMaxVisits:      {"max_visits", "maxvisits metamaxvisits"},
+	fieldHasRules:       {"has_rules", "hasredirectrules"},
 }
+
+// chosenKeyName matches the many ways to head a column of keys that people chose, such as "Custom short URL".
+var chosenKeyName = regexp.MustCompile(`^(custom|vanity|preferred|desired|branded)(short|shortened)?(url|link|code|key|keyword|slug|alias|name|path|ending)$`)
+
+// oldPathNames head the first column of a table of redirects.
+const oldPathNames = "from redirectfrom oldurl oldpath sourceurl sourcepath"
 
 // vagueTargetNames could mean the long URL or the short one. They are taken for
 // the target only if no column has a clearer name.
@@ -75,8 +89,9 @@ type columns struct {
 	// conflict is empty unless two names could mean the same field. It then says which.
 	conflict string
 
-	isBilletExport bool
-	isShlinkExport bool
+	product product
+	// isJSON means that an empty value is written as such, so the text "null" is meant.
+	isJSON bool
 }
 
 // matchColumns works out from their names what the columns hold.
@@ -89,6 +104,9 @@ func matchColumns(names []string) *columns {
 		c.index[f] = c.find(known.names)
 	}
 
+	if c.hasAnyName(oldPathNames) {
+		c.fallBack(fieldTarget, "to newurl")
+	}
 	if c.has(fieldTarget) {
 		if url := slices.Index(c.normalized, "url"); url >= 0 {
 			c.conflict = fmt.Sprintf("both %q and %q could be where a link leads; rename the other, or call it short url",
@@ -98,20 +116,50 @@ func matchColumns(names []string) *columns {
 		c.fallBack(fieldShortURL, "link") // Bitly
 		c.fallBack(fieldKey, "address")   // Kutt
 	}
-	// The YOURLS plugin writes source,target,hits, and its source is the key. In
-	// other files, a source is where visitors come from.
-	isPairWithTarget := len(names) == 2 && c.has(fieldTarget)
-	if c.hasName("hits") || isPairWithTarget {
-		c.fallBack(fieldKey, "source")
-	}
+	c.matchTableOfRedirects()
 	c.fallBack(fieldTarget, vagueTargetNames)
-	if c.has(fieldTarget) && c.normalized[c.index[fieldTarget]] == "url" {
+	if c.isNamed(fieldTarget, "url") {
 		c.fallBack(fieldShortURL, "link") // Dub's older exports
 	}
-
-	c.isBilletExport = slices.Equal(names, csvHeader())
-	c.isShlinkExport = c.hasName("longurl") && c.hasName("visits")
+	c.matchChosenKeys()
+	// Beside "long", "short" is a key, in which a dot does not make a host.
+	if c.isNamed(fieldTarget, "long") && c.isNamed(fieldShortURL, "short") && !c.has(fieldKey) {
+		c.index[fieldKey], c.index[fieldShortURL] = c.index[fieldShortURL], noColumn
+	}
+	c.product = c.recognizeProduct()
 	return c
+}
+
+// matchTableOfRedirects knows the files of the YOURLS plugin and of WordPress's, such as
+// source,target,code,hits. In other files, a source is where visitors come from, and a code is a key.
+func (c *columns) matchTableOfRedirects() {
+	isPairWithTarget := len(c.names) == 2 && c.has(fieldTarget)
+	sourceIsPath := isPairWithTarget || c.hasAnyName("hits target") || c.has(fieldTarget) && c.hasAnyName("code statuscode")
+	switch {
+	case c.has(fieldKey):
+	case c.hasName("source") && sourceIsPath:
+		c.fallBack(fieldKey, "source")
+		c.fallBack(fieldRedirectStatus, "code")
+	case c.has(fieldTarget) && !c.has(fieldShortURL) && c.hasAnyName(oldPathNames):
+		c.fallBack(fieldKey, oldPathNames)
+		c.fallBack(fieldRedirectStatus, "code")
+	default:
+		c.fallBack(fieldKey, "code")
+	}
+}
+
+// matchChosenKeys takes such a column for the key, or for a further one if there is a key already.
+func (c *columns) matchChosenKeys() {
+	for column, name := range c.normalized {
+		if !chosenKeyName.MatchString(name) || slices.Contains(c.index[:], column) {
+			continue
+		}
+		if c.has(fieldKey) || c.has(fieldShortURL) {
+			c.fallBack(fieldCustomLinks, name)
+		} else {
+			c.fallBack(fieldKey, name)
+		}
+	}
 }
 
 // find returns the column that has the earliest of the space-separated names, or
@@ -140,6 +188,15 @@ func (c *columns) fallBack(f field, names string) {
 func (c *columns) has(f field) bool { return c.index[f] != noColumn }
 
 func (c *columns) hasName(normalized string) bool { return slices.Contains(c.normalized, normalized) }
+
+func (c *columns) hasAnyName(names string) bool {
+	return slices.ContainsFunc(strings.Fields(names), c.hasName)
+}
+
+// isNamed reports whether a field's column has this normalized name.
+func (c *columns) isNamed(f field, name string) bool {
+	return c.has(f) && c.normalized[c.index[f]] == name
+}
 
 // countKnown returns how many fields have a column.
 func (c *columns) countKnown() int {
@@ -176,6 +233,9 @@ func (c *columns) describe() string {
 	}
 	if !c.has(fieldKey) && !c.has(fieldShortURL) && !c.has(fieldCustomLinks) {
 		text += "; no column is named key or short url, so each link gets a new key"
+	}
+	if habits := c.product.describeHabits(); habits != "" {
+		text += "; " + habits
 	}
 	return text
 }

@@ -32,6 +32,12 @@ func TestAnExportedTitleKeepsItsLineEndings(t *testing.T) {
 	expectRead(t, Options{Prefix: "/s/"}, file, "sho.rt/a > https://a.test/ title="+title)
 }
 
+func TestAnExportTellsExcelThatItIsUTF8(t *testing.T) {
+	if file := exportCSV(t, Link{}); !strings.HasPrefix(file, "\xef\xbb\xbfshort_url,") {
+		t.Errorf("it begins with %.20q", file)
+	}
+}
+
 // encoding/csv would leave each of these cells bare: see CSVRow.
 func TestCSVRowQuotesEverySeparatorAndOuterSpace(t *testing.T) {
 	got := CSVRow("a;=1+1", "a\t=1+1", "a|b", "a ")

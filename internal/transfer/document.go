@@ -19,7 +19,7 @@ const (
 // readDocument reads the objects in a JSON document's lists of links.
 func (r *reader) readDocument(text io.Reader) error {
 	document := newDocumentReader(text)
-	return r.emitRows(func() (row, error) {
+	err := r.emitRows(func() (row, error) {
 		item, err := document.nextItem()
 		if err != nil {
 			return row{}, document.explain(err)
@@ -27,6 +27,10 @@ func (r *reader) readDocument(text io.Reader) error {
 		firstLine := document.currentLine() - countNewlines(item)
 		return r.objectRow(Location{Line: firstLine, Item: document.itemCount}, item)
 	})
+	if warning := document.paging.warning(document.itemCount); err == nil && warning != "" {
+		return r.emit(Record{Location: Location{Line: 1}, Warning: warning})
+	}
+	return err
 }
 
 // documentReader walks through a JSON document, and holds only one item at a time.
@@ -40,6 +44,7 @@ type documentReader struct {
 	open      []json.Delim // the lists and objects around the decoder's position
 	itemCount int
 	foundList bool
+	paging    paging
 }
 
 func newDocumentReader(text io.Reader) *documentReader {
@@ -70,7 +75,7 @@ func (d *documentReader) currentLine() int {
 func countNewlines(text []byte) int { return bytes.Count(text, []byte("\n")) }
 
 // nextItem returns the next item of a top-level list, or of a list that is an
-// object's member "links" or "data". Several pages of an API may follow one another.
+// object's member "links" or "data", which Shlink puts inside "shortUrls". Several pages of an API may follow one another.
 func (d *documentReader) nextItem() (json.RawMessage, error) {
 	if err := d.seekItem(); err != nil {
 		return nil, err
@@ -93,10 +98,12 @@ func (d *documentReader) seekItem() error {
 		if !isString || len(d.open) == 0 {
 			continue
 		}
-		if name == "links" || name == "data" {
+		if name == "links" || name == "data" || name == "shortUrls" {
 			_, err = d.nextToken() // enters the value, if that is a list or an object
 		} else {
-			err = d.decoder.Decode(new(json.RawMessage)) // skips the value
+			var value json.RawMessage
+			err = d.decoder.Decode(&value)
+			d.paging.note(name, value)
 		}
 		if err != nil {
 			return err
@@ -123,6 +130,9 @@ func (d *documentReader) nextToken() (json.Token, error) {
 		d.open = append(d.open, '[')
 		d.foundList = true
 	case json.Delim('{'):
+		if len(d.open) == 0 {
+			d.paging.hasNext = false // this is the next page
+		}
 		d.open = append(d.open, '{')
 	case json.Delim(']'), json.Delim('}'):
 		d.open = d.open[:len(d.open)-1]

@@ -161,6 +161,7 @@ func (l linkLine) toLink(history clickHistory) (*Link, error) {
 			RequestDigest:  digest,
 			ImportedClicks: undatedClicks,
 		},
+		NeedsDomain:  l.Domain != "",
 		Native:       true,
 		Reused:       l.Reused,
 		History:      history.days,

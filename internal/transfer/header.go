@@ -23,6 +23,8 @@ var urlStart = regexp.MustCompile(`(?i)^"?(` +
 	`|[\pL\pN-]+(\.[\pL\pN-]+)*\.\pL{2,}([/:?#,;|\t"]|$)` +
 	`)`)
 
+var sqlDump = regexp.MustCompile(`^(-- (MySQL|MariaDB|PostgreSQL|phpMyAdmin|Adminer) |/\*M?!\d+|(?i:INSERT INTO|CREATE TABLE) |PRAGMA |SQLite format 3)`)
+
 func startsWithURL(text string) bool { return urlStart.MatchString(strings.TrimSpace(text)) }
 
 // header is a line read as the names of a table's columns.
@@ -51,6 +53,10 @@ func (r *reader) findHeader() (firstLines []line, best *header, err error) {
 		}
 		if isEmptyRow(next) {
 			continue
+		}
+		if best == nil && sqlDump.MatchString(next.text) {
+			return nil, nil, fileError("this is a database or its SQL dump; export the table of links as CSV with a header, " +
+				"as with phpMyAdmin's Export, mysql --batch -e 'SELECT * FROM yourls_url', or sqlite3 -header -csv")
 		}
 		// UTF-16 without a byte order mark has a zero byte in every other place.
 		if len(firstLines) == 0 && strings.ContainsRune(next.text, 0) {

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"billet/internal/link"
 )
 
 // summarize reads a file, and returns a line of text for each link, bad row and
@@ -32,6 +34,8 @@ func summarize(file io.Reader, options Options) []string {
 			summary = append(summary, fmt.Sprintf("line %d: %s", record.Line, record.Err))
 		case record.Link != nil:
 			summary = append(summary, summarizeLink(record))
+		case record.Warning != "":
+			summary = append(summary, "warning: "+record.Warning)
 		}
 	}
 	return summary
@@ -52,6 +56,9 @@ func summarizeLink(record Record) string {
 	add("expires", formatTime(l.ExpiresAt))
 	if l.ImportedClicks != 0 {
 		add("clicks", strconv.FormatInt(l.ImportedClicks, 10))
+	}
+	if l.Status != 0 && l.Status != link.DefaultStatus {
+		add("status", strconv.Itoa(l.Status))
 	}
 	add("disabled", string(l.Disabled))
 	add("owner", l.Owner)

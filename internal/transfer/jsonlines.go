@@ -78,7 +78,10 @@ func (e *exportCheck) begin(l line) error {
 	}
 	// Unknown members are allowed here, so that a later format is refused by its number.
 	var start startLine
-	if json.Unmarshal([]byte(l.text), &start) != nil || start.Format != formatVersion {
+	if json.Unmarshal([]byte(l.text), &start) != nil || start.Format < 1 {
+		return fileError("line %d begins an export, but its format is not a number from 1 up", l.number)
+	}
+	if start.Format != formatVersion {
 		return fileError("it is in format %d and this Billet reads only %d, so import it into a newer one", start.Format, formatVersion)
 	}
 	*e = exportCheck{firstLine: l.number}

@@ -17,6 +17,10 @@ var moreThanURL = regexp.MustCompile(strings.Join([]string{
 	` https?://`,              // a second URL, after a space
 }, "|"))
 
+// keyAfterURL matches the end of a line that could be a second cell, with a key in it.
+// A number alone is more often a part of the URL, such as a place on a map.
+var keyAfterURL = regexp.MustCompile(`[,;| ] *[\pN_-]*\pL[\pL\pN_-]*\s*$`)
+
 const adviseHeader = "add a header line that names the columns, such as url,key,title"
 
 // readList reads a file of one URL a line. The search for a header has already
@@ -55,6 +59,10 @@ func findListStart(lines []line) (int, error) {
 				"%s, or just url if each line is one URL", separator, adviseHeader)
 		}
 	}
+	if rows := slices.DeleteFunc(slices.Clone(lines[firstURL:]), isComment); !slices.ContainsFunc(rows, lacksKeyAfterURL) {
+		return 0, fileError("line %d ends in %.40q, which could be a key or a part of the URL; %s, or just url if each line is one URL",
+			rows[0].number, keyAfterURL.FindString(rows[0].text), adviseHeader)
+	}
 	// Text above the first URL is skipped as a title. A mistyped URL there must be
 	// reported as a bad row instead.
 	if mistyped := slices.IndexFunc(lines[:firstURL], looksLikeMistypedURL); mistyped >= 0 {
@@ -62,6 +70,8 @@ func findListStart(lines []line) (int, error) {
 	}
 	return firstURL, nil
 }
+
+func lacksKeyAfterURL(l line) bool { return !keyAfterURL.MatchString(l.text) }
 
 func isComment(l line) bool { return strings.HasPrefix(strings.TrimSpace(l.text), "#") }
 
@@ -116,6 +126,9 @@ func (r *reader) nextListRow(urlColumn *columns) (row, error) {
 		}
 		result := row{Location: location, columns: urlColumn}
 		result.cells[fieldTarget] = target
+		if end := keyAfterURL.FindString(next.text); end != "" && startsWithURL(target) {
+			result.warn("%.40q is read as a part of the URL; if it is a key, %s", end, adviseHeader)
+		}
 		return result, nil
 	}
 }

@@ -20,6 +20,7 @@ func (r *reader) objectRow(location Location, raw []byte) (row, error) {
 	if json.Unmarshal(raw, &members) != nil || members == nil {
 		return failedRow(location, rowError("the row is not a JSON object")), nil
 	}
+	flattenShlinkMembers(members)
 	columns, err := r.matchMembers(slices.Sorted(maps.Keys(members)))
 	if err != nil {
 		return row{}, err
@@ -39,6 +40,21 @@ func (r *reader) objectRow(location Location, raw []byte) (row, error) {
 	return result, nil
 }
 
+// flattenShlinkMembers turns the objects in which Shlink keeps a link's expiry and
+// visits into members with names such as meta.validUntil.
+func flattenShlinkMembers(members map[string]json.RawMessage) {
+	for _, outer := range []string{"meta", "visitsSummary"} {
+		var inner map[string]json.RawMessage
+		if json.Unmarshal(members[outer], &inner) != nil {
+			continue
+		}
+		delete(members, outer)
+		for name, value := range inner {
+			members[outer+"."+name] = value
+		}
+	}
+}
+
 // matchMembers is matchColumns for an object. For a file's first object, it also
 // tells the user how the members are read.
 func (r *reader) matchMembers(names []string) (*columns, error) {
@@ -47,6 +63,7 @@ func (r *reader) matchMembers(names []string) (*columns, error) {
 		return previous, nil
 	}
 	matched := matchColumns(names)
+	matched.isJSON = true
 	r.objectColumns = matched
 	if previous == nil && matched.has(fieldTarget) {
 		return matched, r.emitNote(matched.describe())

@@ -110,7 +110,7 @@ func TestEachSourceIsRecognisedByItsHeader(t *testing.T) {
 		{
 			name: "a list",
 			file: lines(`My links`, ``, `https://a.test/x,y`, `# note`, `"https://b.test/p;q,r"`, `  c.test/?u=1,https://d.test `),
-			want: []string{" > https://a.test/x,y", " > https://b.test/p;q,r", " > c.test/?u=1,https://d.test"},
+			want: []string{` > https://a.test/x,y warning=",y" is read as a part of the URL…`, " > https://b.test/p;q,r", " > c.test/?u=1,https://d.test"},
 		},
 		{
 			name: "a list under a header",
@@ -261,6 +261,13 @@ func TestAFileThatCannotBeReadSafelyIsRefusedWithItsCause(t *testing.T) {
 		{lines("abc,https://a.test/"), "no column is named url…"},
 		{lines("Adresse;Kurz", "https://a.test/x;abc"), `the lines seem to have columns divided by ";"…`},
 		{lines("https://a.test/x,a", "https://b.test/x,b", "https://c.test/x,c"), `the lines seem to have columns divided by ","…`},
+		{lines("https://a.test/g,promo1"), `line 1 ends in ",promo1", which could be a key…`},
+		{lines("https://a.test/g?x=1;promo1", "https://b.test/?y=2;promo2", "https://c.test/?z;p3"), `line 1 ends in ";promo1"…`},
+		{lines("https://a.test/g promo1", "https://b.test/h promo2"), `line 1 ends in " promo1"…`},
+		{lines("-- MySQL dump 10.13", "", "INSERT INTO `yourls_url` (`keyword`, `url`, `title`) VALUES"), "this is a database or its SQL dump; export the table of links as CSV…"},
+		{lines("INSERT INTO links (keyword, url, title) VALUES", "('a', 'https://a.test/', '');"), "this is a database or its SQL dump…"},
+		{"SQLite format 3\x00\x10\x00", "this is a database or its SQL dump…"},
+		{lines(`{"type":"export","format":"one"}`), "line 1 begins an export, but its format is not a number…"},
 		{lines("url,key,URL", "https://a.test/,a,https://b.test/"), `line 1: two columns are named "url"…`},
 		{lines("url,target", "https://a.test/,https://b.test/"), `line 1: both "url" and "target"…`},
 		{"{\n" + `"items": [{"url": "https://a.test/"}]}`, `the JSON has no list named…`},

@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -18,10 +19,10 @@ const dateLookAhead = 1000
 // row is a row of a table, a line of a list or a JSON object, with its fields still as text.
 type row struct {
 	Location
-	columns *columns
-	cells   [fieldCount]string
-	warning string
-	err     *link.Error // the first thing found wrong with the row
+	columns  *columns
+	cells    [fieldCount]string
+	warnings []string
+	err      *link.Error // the first thing found wrong with the row
 
 	// decoded is set, in place of the cells, for a line of Billet's own JSON Lines.
 	decoded *Record
@@ -92,10 +93,13 @@ func (r *reader) recordsOf(row *row) []Record {
 		return row.failure()
 	}
 	var records []Record
+	product := row.columns.product
 	for _, short := range shortURLs {
 		parsed.Ref = short.Ref
 		parsed.Imported = short.Key != ""
-		records = append(records, Record{Location: row.Location, Warning: row.warning, Link: &Link{Link: parsed, OldURL: short.url}})
+		records = append(records, Record{Location: row.Location, Warning: strings.Join(row.warnings, "; "), Link: &Link{
+			Link: parsed, OldURL: short.url, IgnoresCase: product.ignoresCase, NeedsDomain: product.leavesDefaultDomainOut && row.domain() != "",
+		}})
 		// The row has one click total, so only its first link gets it.
 		parsed.ImportedClicks = 0
 	}
@@ -114,15 +118,24 @@ func (row *row) isUTF8() bool {
 	return true
 }
 
-// text returns a cell without the space around it. A database's NULL counts as
-// empty, except as a key or in Billet's own export, where it is meant literally.
+// text returns a cell without the space around it. A database's word for a missing value counts as empty.
 func (row *row) text(f field) string {
-	text := strings.TrimSpace(row.cells[f])
-	isNull := text == "NULL" || text == `\N`
-	if isNull && f != fieldKey && !row.columns.isBilletExport {
+	if row.saysNull(f) {
 		return ""
 	}
-	return text
+	return strings.TrimSpace(row.cells[f])
+}
+
+func (row *row) saysNull(f field) bool {
+	// YOURLS's keywords are never empty, so one that is "null" means just that.
+	if row.columns.isJSON || row.columns.product.writesCellsExactly || f == fieldKey && row.columns.isNamed(f, "keyword") {
+		return false
+	}
+	return slices.Contains([]string{"null", "(null)", `\n`}, strings.ToLower(strings.TrimSpace(row.cells[f])))
+}
+
+func (row *row) warn(format string, args ...any) {
+	row.warnings = append(row.warnings, fmt.Sprintf(format, args...))
 }
 
 // fail records that a field is wrong, unless the row already has an error.
@@ -155,11 +168,11 @@ func parseCell[T time.Time | int64 | bool](row *row, f field, parse func(string)
 func (row *row) parseLink(dates *dateParser) link.Link {
 	parsed := link.Link{
 		Settings: link.Settings{
-			URL:          row.text(fieldTarget),
+			URL:          row.target(),
 			Title:        row.title(),
-			Tags:         parseTags(row.text(fieldTags), row.columns.isShlinkExport),
+			Tags:         row.tags(),
 			Status:       row.redirectStatus(),
-			ForwardQuery: parseCell(row, fieldForwardQuery, parseBool),
+			ForwardQuery: row.forwardQuery(),
 			StartsAt:     parseCell(row, fieldStartsAt, dates.parse),
 			ExpiresAt:    parseCell(row, fieldExpiresAt, dates.parse),
 		},
@@ -167,20 +180,56 @@ func (row *row) parseLink(dates *dateParser) link.Link {
 		CreatedAt:      parseCell(row, fieldCreatedAt, dates.parse),
 		ImportedClicks: parseCell(row, fieldClicks, parseCount),
 	}
-	disabledBy, warning := row.disabledBy()
-	parsed.Disabled = disabledBy
-	if warning != "" {
-		row.warning = warning
+	parsed.Disabled = row.disabledBy()
+	if row.isSet(fieldHasRules) {
+		row.warn("it had redirect rules, which the file does not hold, so every visitor gets its main target")
 	}
 	return parsed
 }
 
-// title keeps the space around a title only in Billet's own export, which must come back unchanged.
-func (row *row) title() string {
-	if row.columns.isBilletExport {
-		return row.cells[fieldTitle]
+func (row *row) target() string {
+	target := row.text(fieldTarget)
+	if row.columns.product.hasTemplates && strings.Contains(target, "{{") {
+		row.fail(fieldTarget, fmt.Errorf("%.100q leads to a template, %.100q, and a link has one fixed target", row.text(fieldKey), target))
 	}
-	return row.text(fieldTitle)
+	return target
+}
+
+// title is cut to fit, since the link matters more. The space around it is kept
+// only in Billet's own export, which must come back unchanged.
+func (row *row) title() string {
+	title := row.text(fieldTitle)
+	if row.columns.product.writesCellsExactly {
+		title = row.cells[fieldTitle]
+	}
+	return row.cutToFit("title", title, link.MaxTitleLength)
+}
+
+func (row *row) tags() []string {
+	tags := parseTags(row.text(fieldTags), row.columns.product.tagsHoldCommas)
+	if len(tags) > link.MaxTags {
+		row.warn("only the first %d of its %d tags are kept", link.MaxTags, len(tags))
+		tags = tags[:link.MaxTags]
+	}
+	for i, tag := range tags {
+		tags[i] = row.cutToFit("tag", tag, link.MaxTagLength)
+	}
+	return tags
+}
+
+func (row *row) cutToFit(what, text string, limit int) string {
+	if utf8.RuneCountInString(text) <= limit {
+		return text
+	}
+	row.warn("its %s %.20q… is cut to %d characters", what, text, limit)
+	return string([]rune(text)[:limit])
+}
+
+func (row *row) forwardQuery() bool {
+	if row.text(fieldForwardQuery) == "" {
+		return row.columns.product.forwardsQuery
+	}
+	return parseCell(row, fieldForwardQuery, parseBool)
 }
 
 // redirectStatus falls back on a column named just "status", if that holds a 3xx code.
@@ -192,33 +241,4 @@ func (row *row) redirectStatus() int {
 		return code
 	}
 	return 0
-}
-
-// disabledBy reads the columns in which shorteners say that a link should not
-// redirect. The warning is for the cases that the file's owner may not expect.
-func (row *row) disabledBy() (by link.DisabledBy, warning string) {
-	enabled := parseCell(row, fieldEnabled, parseBool)
-	saysNotEnabled := !enabled && row.text(fieldEnabled) != ""
-	status := strings.ToLower(row.text(fieldStatus))
-	switch {
-	case parseCell(row, fieldBanned, parseBool):
-		return link.DisabledByAdmin, "it was banned, so it comes in disabled"
-	case row.hasPassword():
-		return link.DisabledByOwner, "it had a password, and Billet has none, so it comes in disabled"
-	case slices.Contains([]string{"disabled", "inactive", "deactivated", "paused", "deleted", "banned", "blocked"}, status):
-		return link.DisabledByOwner, "its status was " + status + ", so it comes in disabled"
-	case parseCell(row, fieldDisabled, parseBool), saysNotEnabled:
-		return link.DisabledByOwner, ""
-	default:
-		return link.Enabled, ""
-	}
-}
-
-// hasPassword reads a column that holds either yes or no, or the password itself.
-func (row *row) hasPassword() bool {
-	text := row.text(fieldPassword)
-	if yes, err := parseBool(text); err == nil {
-		return yes
-	}
-	return !meansNone(text)
 }

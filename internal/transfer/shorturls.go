@@ -40,10 +40,7 @@ func (row *row) parseShortURLs(keyPrefix string) []shortURL {
 // parsePrimaryShortURL combines the key, domain and short URL columns, of which a
 // file may have any. The key column may hold a whole short URL too.
 func (row *row) parsePrimaryShortURL(keyPrefix string) shortURL {
-	domain := row.text(fieldDomain)
-	if domain == "DEFAULT" { // Shlink's word for its default domain
-		domain = ""
-	}
+	row.checkKeyCell()
 	fromKey := row.parseShortURL(fieldKey, row.text(fieldKey), keyPrefix)
 	urlText := row.text(fieldShortURL)
 	fromURL := row.parseShortURL(fieldShortURL, urlText, keyPrefix)
@@ -54,10 +51,28 @@ func (row *row) parsePrimaryShortURL(keyPrefix string) shortURL {
 	}
 	return shortURL{
 		Ref: link.Ref{
-			Domain: cmp.Or(hostOf(domain), fromURL.Domain, fromKey.Domain),
+			Domain: cmp.Or(hostOf(row.domain()), fromURL.Domain, fromKey.Domain),
 			Key:    cmp.Or(fromKey.Key, fromURL.Key),
 		},
 		url: cmp.Or(fromURL.url, fromKey.url),
+	}
+}
+
+func (row *row) domain() string {
+	if domain := row.text(fieldDomain); domain != "DEFAULT" { // Shlink's word for its default domain
+		return domain
+	}
+	return ""
+}
+
+// checkKeyCell speaks up if the key's cell may mean something other than it is read as.
+func (row *row) checkKeyCell() {
+	key := strings.TrimSpace(row.cells[fieldKey])
+	if row.columns.isNamed(fieldKey, "code") && slices.Contains([]string{"301", "302", "303", "307", "308"}, key) {
+		row.fail(fieldKey, fmt.Errorf("the code %s could be a key or a status; rename the column to key or to redirect status", key))
+	}
+	if row.saysNull(fieldKey) && row.text(fieldShortURL) == "" {
+		row.warn("its key %s is read as empty; if it is meant, write /%[1]s", key)
 	}
 }
 

@@ -13,11 +13,14 @@ import (
 const maxRowLines = 2 * link.MaxTitleLength
 
 // readTableOrList reads CSV with any of the separators. A file with no header is
-// read as a plain list of URLs.
+// read as Netlify's _redirects, or else as a plain list of URLs.
 func (r *reader) readTableOrList() error {
 	firstLines, header, err := r.findHeader()
 	if err != nil {
 		return err
+	}
+	if header == nil && looksLikeRedirects(firstLines) {
+		return r.readRedirects(firstLines)
 	}
 	if header == nil {
 		return r.readList(firstLines)
@@ -81,10 +84,10 @@ func (t table) rowOf(first line, cells []string) row {
 	switch {
 	case hasExtraText:
 		result.err = rowError("the row has %d cells and the header %d; put quotes around a cell that holds %q", len(cells), len(names), t.separator)
-	case lacksCells && t.columns.isBilletExport:
+	case lacksCells && t.columns.product.writesCellsExactly:
 		result.err = rowError("the row has only %d of its %d cells", len(cells), len(names))
 	case lacksCells && endsTheFile && names[len(names)-1] != "":
-		result.warning = "the last row has fewer cells than the header; check that the file was not cut short"
+		result.warn("the last row has fewer cells than the header; check that the file was not cut short")
 	}
 	for field, column := range t.columns.index {
 		if column != noColumn && column < len(cells) {
@@ -129,7 +132,7 @@ func (t table) readCells(first line) ([]string, *link.Error) {
 // stray quotes in different rows pair up, and make one cell of all that lies
 // between them. Billet's own export has no stray quotes.
 func (t table) swallowsRows(first line, furtherLines []line) bool {
-	if t.columns.isBilletExport {
+	if t.columns.product.writesCellsExactly {
 		return false
 	}
 	return slices.ContainsFunc(furtherLines, t.looksLikeRow) && t.looksLikeRow(first)

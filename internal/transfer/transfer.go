@@ -5,13 +5,13 @@
 // Read first tells a file's shape from its opening bytes (shape.go):
 //
 //   - CSV, with any common separator (header.go, table.go, csv.go)
-//   - a plain list of URLs (list.go)
+//   - a plain list of URLs (list.go), or Netlify's rules (redirects.go)
 //   - JSON Lines, which is Billet's own export or any objects (jsonlines.go)
 //   - a JSON document, as other shorteners' APIs answer (document.go)
 //
 // Billet's own JSON Lines decode straight into links (exportlines.go). Every
 // other shape becomes rows of text (row.go), whose columns are recognised by
-// their names (columns.go).
+// their names (columns.go). The names also show which product wrote the file (products.go).
 package transfer
 
 import (
@@ -37,8 +37,8 @@ type Location struct {
 	Item int
 }
 
-// Record is one thing read from a file. It has exactly one of Err, Note, Link,
-// Token, Domain and Block.
+// Record is one thing read from a file. It has one of Err, Note, Link, Token,
+// Domain and Block, or else only a Warning about the whole file.
 type Record struct {
 	Location
 
@@ -64,6 +64,11 @@ type Link struct {
 
 	// OldURL is the short URL that an imported link had, if the file says.
 	OldURL string
+	// NeedsDomain means that the link had a domain of its own beside a default one,
+	// and must not be put on the default domain in its place.
+	NeedsDomain bool
+	// IgnoresCase means that the key answered however it was typed.
+	IgnoresCase bool
 	// Clicks is an exported link's total, without bots.
 	Clicks int64
 

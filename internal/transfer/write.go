@@ -37,6 +37,8 @@ func NewWriter(out io.Writer, format Format, base link.Base) *Writer {
 	w.encoder = json.NewEncoder(w.out)
 	w.encoder.SetEscapeHTML(false)
 	if format == CSV {
+		// Without a byte order mark, Excel reads the file in the system's old character set.
+		_, w.err = w.out.WriteRune('\ufeff')
 		w.writeRow(csvHeader())
 	} else {
 		writeLine(w, startLine{typed{typeExport}, formatVersion})

@@ -62,7 +62,8 @@ func readJSONLines(t *testing.T, export []byte) exportRecords {
 }
 
 func readCSV(t *testing.T, export []byte) exportRecords {
-	rows, err := csv.NewReader(bytes.NewReader(export)).ReadAll()
+	// The first release lacked the byte order mark, so Excel garbled its accents. That is the one difference allowed.
+	rows, err := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(export, []byte("\ufeff")))).ReadAll()
 	must(t, err)
 	records := exportRecords{}
 	for _, row := range rows[1:] {
