@@ -164,6 +164,7 @@ func (c *Client) newRequest(ctx context.Context, call call) (*http.Request, erro
 	}
 	req.Header.Set("Authorization", "Bearer "+c.token)
 	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("User-Agent", "billet-client")
 	if call.idempotencyKey != "" {
 		req.Header.Set("Idempotency-Key", call.idempotencyKey)
 	}

@@ -1,6 +1,9 @@
 package client
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // CreateRequest describes a link to make. Only URL, the target, is required.
 type CreateRequest struct {
@@ -62,6 +65,25 @@ type Patch struct {
 	Disabled       *bool      `json:"disabled,omitempty" nullable:"true"`
 }
 
+// MarshalJSON writes a zero time as null, since the API takes the year 1 for a mistake.
+func (p Patch) MarshalJSON() ([]byte, error) {
+	type plain Patch
+	orNull := func(t *time.Time) **time.Time {
+		switch {
+		case t == nil:
+			return nil
+		case t.IsZero():
+			return new(*time.Time)
+		}
+		return &t
+	}
+	return json.Marshal(struct {
+		plain
+		StartsAt  **time.Time `json:"starts_at,omitempty"`
+		ExpiresAt **time.Time `json:"expires_at,omitempty"`
+	}{plain(p), orNull(p.StartsAt), orNull(p.ExpiresAt)})
+}
+
 // MaxBatch is the most requests that [Client.CreateBatch] takes.
 const MaxBatch = 1000
 
@@ -116,6 +138,7 @@ type Domain struct {
 	Host      string    `json:"host"`
 	CreatedBy string    `json:"created_by"`
 	CreatedAt time.Time `json:"created_at"`
+	Warning   string    `json:"warning,omitempty" doc:"Only in the answer that adds the domain."`
 }
 
 // DomainList is the response that lists the added domains.

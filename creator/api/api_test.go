@@ -97,6 +97,47 @@ func TestNullClearsASettingAndLeavesTheOthers(t *testing.T) {
 	}
 }
 
+func TestTheYearOneIsRefusedUnlessTheReleasedClientSendsItToClearATime(t *testing.T) {
+	s := newServer(t)
+	const yearOne = `"expires_at":"0001-01-01T00:00:00Z"}`
+	decode[client.Link](s, s.send("POST", "/links", `{"url":"a.test","key":"k","expires_at":"2090-01-01T00:00:00Z"}`), 201)
+	for _, w := range []*httptest.ResponseRecorder{s.send("POST", "/links", `{"url":"a.test",`+yearOne), s.send("PATCH", "/links/k", `{`+yearOne)} {
+		if p := decode[client.Problem](s, w, 422); !strings.Contains(p.Detail, "expires_at: must lie between") {
+			t.Errorf("got %q", p.Detail)
+		}
+	}
+	cleared := decode[client.Link](s, s.send("PATCH", "/links/k", `{`+yearOne, "User-Agent", "Go-http-client/1.1", "Idempotency-Key", "1"), 200)
+	if cleared.ExpiresAt != nil {
+		t.Errorf("it expires at %v", cleared.ExpiresAt)
+	}
+}
+
+func TestEveryBodyInTheOpenAPIDocumentHasASchema(t *testing.T) {
+	var document struct {
+		Paths map[string]map[string]struct {
+			Responses map[string]struct {
+				Content map[string]struct{ Schema json.RawMessage }
+			}
+		}
+	}
+	s := newServer(t)
+	w := httptest.NewRecorder()
+	s.handler.ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), "GET", "/api/openapi.json", nil))
+	s.Check(json.Unmarshal(w.Body.Bytes(), &document))
+	if _, found := document.Paths["/api/v1/links/{key}/qr"]["get"].Responses["200"].Content["image/png"]; !found {
+		t.Fatalf("there is no QR code among %d paths", len(document.Paths))
+	}
+	for path, operations := range document.Paths {
+		for _, operation := range operations {
+			for contentType, body := range operation.Responses["200"].Content {
+				if body.Schema == nil {
+					t.Errorf("%s has no schema for %s", path, contentType)
+				}
+			}
+		}
+	}
+}
+
 func TestRefusalsNameTheHeadersAndFlagsThatCallersKnow(t *testing.T) {
 	s := newServer(t)
 	s.Create(links.Request{Key: "k", Settings: linktest.Plain()})

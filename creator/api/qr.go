@@ -24,7 +24,7 @@ type qrOutput struct {
 func (a *api) qrRoute() {
 	route(a, huma.Operation{
 		OperationID: "link-qr", Method: http.MethodGet, Path: "/links/{key}/qr", Summary: "Draw a link's QR code", Tags: []string{"Links"},
-		Responses: map[string]*huma.Response{"200": {Description: "The image.", Content: map[string]*huma.MediaType{"image/png": {}, "image/svg+xml": {}}}},
+		Responses: map[string]*huma.Response{"200": {Description: "The image.", Content: fileBody("image/png", "image/svg+xml")}},
 	}, func(ctx context.Context, caller auth.Principal, in *qrInput) (*qrOutput, error) {
 		l, err := a.Editor.Find(ctx, caller, in.ref())
 		if err != nil {

@@ -38,7 +38,7 @@ func (a *api) transferRoutes() {
 	tags := []string{"Import and export"}
 	route(a, huma.Operation{
 		OperationID: importOperation, Method: http.MethodPost, Path: "/import", Summary: "Import a file of links, sent as it is", Tags: tags,
-		RequestBody: &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/octet-stream": {Schema: &huma.Schema{Type: "string", Format: "binary"}}}},
+		RequestBody: &huma.RequestBody{Required: true, Content: fileBody("application/octet-stream")},
 		Responses: map[string]*huma.Response{"200": {
 			Description: "One event a line, sent while the file is still arriving.",
 			Content:     map[string]*huma.MediaType{httpx.JSONLinesType: {Schema: a.schemaOf(reflect.TypeFor[client.ImportEvent]())}},
@@ -47,9 +47,18 @@ func (a *api) transferRoutes() {
 	route(a, huma.Operation{
 		OperationID: "export", Method: http.MethodGet, Path: "/export", Summary: "Export your links, or as an admin everything", Tags: tags,
 		Responses: map[string]*huma.Response{"200": {
-			Description: "The file. If it fails part-way, the connection is broken off.", Content: map[string]*huma.MediaType{httpx.JSONLinesType: {}, "text/csv": {}},
+			Description: "The file. If it fails part-way, the connection is broken off.", Content: fileBody(httpx.JSONLinesType, "text/csv"),
 		}},
 	}, streamed(a.export))
+}
+
+// fileBody documents a body of plain bytes. Without a schema, generated clients would drop it.
+func fileBody(contentTypes ...string) map[string]*huma.MediaType {
+	content := map[string]*huma.MediaType{}
+	for _, contentType := range contentTypes {
+		content[contentType] = &huma.MediaType{Schema: &huma.Schema{Type: "string", Format: "binary"}}
+	}
+	return content
 }
 
 // streamed lets an operation read and write the connection itself. The operation

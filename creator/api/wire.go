@@ -17,10 +17,28 @@ import (
 // This file turns links into the client package's wire types and back. Settings
 // are matched by their JSON names, so a new one needs no code here.
 
+// settingsBody decodes the times apart from the other settings, to tell the year 1 from no time at all.
+type settingsBody struct {
+	link.Settings
+	StartsAt  *time.Time `json:"starts_at"`
+	ExpiresAt *time.Time `json:"expires_at"`
+}
+
+func (b settingsBody) settings() link.Settings {
+	s := b.Settings
+	if b.StartsAt != nil {
+		s.StartsAt = link.GivenTime(*b.StartsAt)
+	}
+	if b.ExpiresAt != nil {
+		s.ExpiresAt = link.GivenTime(*b.ExpiresAt)
+	}
+	return s
+}
+
 // createBody is the JSON of a create. huma validates and documents it as a
 // client.CreateRequest, and then decodes it into this type.
 type createBody struct {
-	link.Settings
+	settingsBody
 	Domain    string `json:"domain"`
 	Key       string `json:"key"`
 	KeyLength int    `json:"key_length"`
@@ -32,7 +50,7 @@ func (createBody) Schema(r huma.Registry) *huma.Schema {
 }
 
 func (b createBody) request() links.Request {
-	return links.Request{Settings: b.Settings, Domain: b.Domain, Key: b.Key, KeyLength: b.KeyLength, NoReuse: b.Reuse != nil && !*b.Reuse}
+	return links.Request{Settings: b.settings(), Domain: b.Domain, Key: b.Key, KeyLength: b.KeyLength, NoReuse: b.Reuse != nil && !*b.Reuse}
 }
 
 // patchBody is the JSON of an edit, validated as a client.Patch. A null clears its field.
@@ -53,13 +71,13 @@ func (b *patchBody) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	var values struct {
-		link.Settings
+		settingsBody
 		Disabled bool `json:"disabled"`
 	}
 	if err := json.Unmarshal(data, &values); err != nil {
 		return err
 	}
-	b.patch.Values = values.Settings
+	b.patch.Values = values.settings()
 	for name := range given {
 		// huma and encoding/json accept a name in any case.
 		if strings.EqualFold(name, "disabled") {

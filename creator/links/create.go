@@ -47,6 +47,9 @@ func (c *creation) run(ctx context.Context, claimName link.Digest) (result Resul
 	if err != nil || result.Created {
 		return result, err
 	}
+	if result.Link, err = c.renew(ctx, result.Link); err != nil {
+		return Result{}, err
+	}
 	result.Counted, err = c.Stats.Count(ctx, result.Link)
 	return result, err
 }
@@ -76,7 +79,14 @@ func (c *creation) findOrCreate(ctx context.Context, claim *link.Claim) (Result,
 
 // isSatisfiedBy reports whether l was made for the same request, and still does what that asked.
 func (c *creation) isSatisfiedBy(l link.Link) bool {
-	if l.RequestDigest != c.digest || l.Owner != c.owner || l.URL != c.req.URL {
+	if l.RequestDigest != c.digest || l.Owner != c.owner {
+		return false
+	}
+	// Importing a file again must not double a link that has been edited since.
+	if wasEdited := l.Version > 1 && !l.Deleted; wasEdited && c.imported != nil {
+		return true
+	}
+	if l.URL != c.req.URL {
 		return false
 	}
 	now := time.Now()
@@ -115,7 +125,7 @@ func (c *creation) newLink(key string, id link.ID) link.Link {
 		Owner: c.owner, CreatedBy: c.caller.ID, CreatedAt: now, UpdatedAt: now,
 	}
 	if l.ExpiresAt.IsZero() {
-		l.ExpiresAt = c.DefaultExpiry(l)
+		l.ExpiresAt = c.expiryCountedFrom(now, l)
 	}
 	return l
 }

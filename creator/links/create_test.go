@@ -151,6 +151,33 @@ func TestRetentionSetsTheExpiryThatARequestDoesNot(t *testing.T) {
 	}
 }
 
+func TestReuseRenewsALinkThatRetentionIsAboutToEndButNotOneThatAPersonIs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := creatortest.New(t, func(c *creator.Config) { _ = c.Retention.UnmarshalText([]byte("10s")) })
+		first := h.Create(creatortest.To("example.com"))
+		for _, step := range []struct{ waitSeconds, wantSecondsLeft int }{{2, 8}, {7, 10}, {9, 10}} {
+			time.Sleep(time.Duration(step.waitSeconds) * time.Second)
+			if l := h.Create(creatortest.To("example.com")); l.ID != first.ID || time.Until(l.ExpiresAt).Seconds() != float64(step.wantSecondsLeft) {
+				t.Fatalf("after %d more seconds, %s has %v left", step.waitSeconds, l.Key, time.Until(l.ExpiresAt))
+			}
+		}
+		soon := time.Now().Add(time.Second)
+		_, err := h.Editor.Edit(t.Context(), creatortest.Member(), first.Ref, links.Patch{Fields: []string{"expires_at"}, Values: link.Settings{ExpiresAt: soon}}, links.Guard{})
+		if l := h.Create(creatortest.To("example.com")); err != nil || !l.ExpiresAt.Equal(soon) {
+			t.Errorf("an edited expiry became %v, %v", l.ExpiresAt, err)
+		}
+	})
+}
+
+func TestAKeyThatLooksLikeAnotherOrHidesACharacterIsRefused(t *testing.T) {
+	h := creatortest.New(t)
+	h.Create(links.Request{Settings: link.Settings{URL: "a.test"}, Key: "\u2764\ufe0f"})
+	for key, code := range map[string]link.Code{"\u2764": link.KeyTaken, "menu\u200d": link.Invalid} {
+		_, err := h.Maker.Create(t.Context(), creatortest.Member(), links.Request{Settings: link.Settings{URL: "b.test"}, Key: key}, "")
+		h.Refused(code, err)
+	}
+}
+
 func TestAChangeIsAnnouncedEvenIfItsCallerLeaves(t *testing.T) {
 	h := creatortest.New(t)
 	l := h.Create(creatortest.To("example.com"))

@@ -8,7 +8,6 @@ package links
 import (
 	"context"
 	"net/netip"
-	"time"
 
 	"billet/creator/admission"
 	"billet/creator/audit"
@@ -60,17 +59,6 @@ type Maker struct {
 	Retention link.Span
 	// Public lets anyone shorten without a token.
 	Public bool
-}
-
-// DefaultExpiry is the expiry that l gets if its request names none. It is zero for never.
-func (m *Maker) DefaultExpiry(l link.Link) time.Time {
-	// A link that starts later still gets its whole life, as far as RFC 3339 can write.
-	start := link.FromMillis(max(l.CreatedAt.UnixMilli(), l.Window().Starts))
-	end := m.Retention.After(start)
-	if m.Retention.IsZero() || end.Year() > 9999 {
-		return time.Time{}
-	}
-	return end
 }
 
 // Result is the link that answers a Request.

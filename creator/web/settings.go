@@ -118,5 +118,5 @@ func readTime(name, typed string, zone *time.Location) (time.Time, error) {
 	if err != nil {
 		return t, link.Refuse(link.Invalid, name, "must be a date and a time, such as 2030-12-31T18:00")
 	}
-	return t, nil
+	return link.GivenTime(t), nil
 }

@@ -170,7 +170,7 @@ func (v visit) askAboutEdits(req links.Request, found link.Link) error {
 	if err != nil || found.UpdatedAt.Equal(found.CreatedAt) {
 		return err
 	}
-	if wanted.ExpiresAt.IsZero() && found.ExpiresAt.Equal(v.Maker.DefaultExpiry(found)) {
+	if wanted.ExpiresAt.IsZero() && v.Maker.HasDefaultExpiry(found) {
 		wanted.ExpiresAt = found.ExpiresAt
 	}
 	wanted.Tags, found.Tags = slices.Sorted(slices.Values(wanted.Tags)), slices.Sorted(slices.Values(found.Tags))

@@ -135,6 +135,15 @@ func checkTags(tags []string) ([]string, error) {
 	return kept, nil
 }
 
+// GivenTime is for a time that a user wrote. The first moment of the year 1 is Go's
+// zero time, which means none, so it is moved to where CheckTime will refuse it.
+func GivenTime(t time.Time) time.Time {
+	if t.IsZero() {
+		return t.Add(time.Second)
+	}
+	return t
+}
+
 // CheckTime returns a time as it is stored.
 func CheckTime(field string, t time.Time) (time.Time, error) {
 	if !t.IsZero() && (t.UnixMilli() <= 0 || t.UTC().Year() > 9999) {

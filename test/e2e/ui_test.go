@@ -229,7 +229,7 @@ func TestAQRCodeDecodesToTheShortURL(t *testing.T) {
 		for size, l := range map[int]client.Link{128: u.shorten(), 777: u.create(client.CreateRequest{URL: "example.com", Key: unique() + strings.Repeat("é", 80)})} {
 			image, err := u.QR(f.Context(), l.Ref(), "", size)
 			f.check(err)
-			if config, _ := png.DecodeConfig(bytes.NewReader(image)); config.Width != size || f.decodeQR(image) != l.ShortURL {
+			if config, _ := png.DecodeConfig(bytes.NewReader(image)); config.Width != size || f.decodeQR(image) != strings.ReplaceAll(l.ShortURL, "é", "%C3%A9") {
 				f.Errorf("an image of %d pixels reads %q", config.Width, f.decodeQR(image))
 			}
 		}

@@ -26,7 +26,7 @@ func (m *timeFlag) UnmarshalText(text []byte) error {
 	normalized := strings.Replace(strings.ToUpper(written), " ", "T", 1)
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
 		if t, err := time.ParseInLocation(layout, normalized, time.Local); err == nil {
-			m.Time = t
+			m.Time = link.GivenTime(t)
 			return nil
 		}
 	}
