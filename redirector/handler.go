@@ -36,7 +36,7 @@ func (r *Redirector) handle(req *fasthttp.RequestCtx) {
 func (r *Redirector) handleShortURL(req *fasthttp.RequestCtx, path string, now time.Time) {
 	uri := req.URI()
 	site := r.feed.Site(now)
-	domain := domainOf(borrowString(uri.Host()), site)
+	domain := r.domainOf(borrowString(uri.Host()), site)
 	if domain.Removed {
 		r.writeError(req, fasthttp.StatusGone)
 		return
@@ -78,12 +78,16 @@ func (r *Redirector) handleShortURL(req *fasthttp.RequestCtx, path string, now t
 
 // domainOf returns the domain that a Host header names. For a host that was
 // never added it returns the zero Domain, which is the default one.
-func domainOf(hostHeader string, site *link.Site) link.Domain {
+func (r *Redirector) domainOf(hostHeader string, site *link.Site) link.Domain {
 	if domains, _ := site.Counts(); domains == 0 {
 		return link.Domain{}
 	}
 	host, _ := link.SplitHost(hostHeader)
 	domain, _ := site.Domain(host)
+	// This is the way back for an operator who added the default domain's own host by mistake.
+	if domain.Removed && host == r.base.Host() {
+		return link.Domain{}
+	}
 	return domain
 }
 

@@ -70,3 +70,15 @@ func TestACacheEntryStaysSmall(t *testing.T) {
 		t.Errorf("an entry takes %d bytes, and entryOverhead allows for %d. Put what only some links have in link.Options.", size, sizeClass)
 	}
 }
+
+func TestARemovedDomainThatIsTheBaseURLsHostServesTheDefaultDomainAgain(t *testing.T) {
+	base, err := link.ParseBase("https://sho.rt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := Redirector{base: base}
+	site := link.NewSite([]link.Domain{{Host: "sho.rt", Removed: true}, {Host: "old.test", Removed: true}}, nil)
+	if own, other := r.domainOf("sho.rt:443", site), r.domainOf("old.test", site); own != (link.Domain{}) || !other.Removed {
+		t.Errorf("got %+v and %+v", own, other)
+	}
+}

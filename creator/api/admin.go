@@ -9,6 +9,7 @@ import (
 
 	"billet/client"
 	"billet/creator/auth"
+	"billet/creator/site"
 	"billet/internal/link"
 )
 
@@ -86,7 +87,11 @@ func wireToken(t link.Token) client.Token {
 
 func (a *api) addDomain(ctx context.Context, caller auth.Principal, in *domainInput) (*domainOutput, error) {
 	domain, added, err := a.Domains.Add(ctx, caller, in.Body.Host)
-	return &domainOutput{createdOrOK(added), wireDomain(domain)}, err
+	out := &domainOutput{createdOrOK(added), wireDomain(domain)}
+	if added {
+		out.Body.Warning = site.TakeoverWarning
+	}
+	return out, err
 }
 
 func (a *api) domains(ctx context.Context, _ auth.Principal, _ *struct{}) (*domainsOutput, error) {

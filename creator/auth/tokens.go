@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"regexp"
 	"slices"
-	"time"
 
 	"billet/creator/admission"
 	"billet/creator/audit"
@@ -17,15 +15,9 @@ import (
 
 var tokenIDShape = regexp.MustCompile(`^[0-9a-zA-Z]{10}$`)
 
-// TokenStore is what managing tokens needs.
-type TokenStore interface {
-	store.Records
-	store.Claims
-}
-
 // Tokens lets admins make, list and revoke tokens.
 type Tokens struct {
-	Store         TokenStore
+	Store         store.RecordDeleter
 	Authenticator *Authenticator
 	Sessions      *Sessions
 	Queue         *admission.Queue
@@ -66,7 +58,7 @@ func (t *Tokens) Create(ctx context.Context, caller Principal, req TokenRequest)
 	token.Hash = hashSecret(secret)
 	err = t.Queue.Write(ctx, caller, func(ctx context.Context) error {
 		if req.IdempotencyKey != "" {
-			return t.addOnce(ctx, caller, token)
+			return t.addUnlessRevoked(ctx, caller, token)
 		}
 		return t.add(ctx, caller, token)
 	})
@@ -81,6 +73,10 @@ func (t *Tokens) add(ctx context.Context, caller Principal, token link.Token) er
 	if len(all) >= link.MaxTokens {
 		return link.Refuse(link.OverLimit, "", "the limit of %d tokens is reached", link.MaxTokens)
 	}
+	if other, found := OwnersOf(all).LookAlike(token.Owner); found {
+		return link.Refuse(link.Invalid, "owner", "%q differs only by case from the owner %q, and would not see its links; write it the same way, or choose another name",
+			token.Owner, other)
+	}
 	stored, err := store.Tokens.Add(ctx, t.Store, token)
 	if err == nil && stored.CreatedAt.Equal(token.CreatedAt) {
 		t.Audit.Token(ctx, caller.Actor(), audit.TokenCreated, token)
@@ -88,25 +84,16 @@ func (t *Tokens) add(ctx context.Context, caller Principal, token link.Token) er
 	return err
 }
 
-// addOnce leaves a claim for a day, so that a late repeat cannot bring back a token that was revoked.
-func (t *Tokens) addOnce(ctx context.Context, caller Principal, token link.Token) error {
-	name := link.DigestOf("token", token.ID)
-	claim, err := store.ZeroIfNotFound(t.Store.Claim(ctx, name))
+// addUnlessRevoked keeps a late repeat of a request from bringing back the token that it made.
+func (t *Tokens) addUnlessRevoked(ctx context.Context, caller Principal, token link.Token) error {
+	revoked, err := store.Tokens.WasDeleted(ctx, t.Store, token.ID)
 	if err != nil {
 		return err
 	}
-	if claim.Settled {
-		_, err := store.Tokens.Get(ctx, t.Store, token.ID)
-		if errors.Is(err, store.ErrNotFound) {
-			return link.Refuse(link.NotFound, "", "the token that this request made has since been revoked")
-		}
-		return err
+	if revoked {
+		return link.Refuse(link.NotFound, "", "the token that this request made has since been revoked")
 	}
-	if err := t.add(ctx, caller, token); err != nil {
-		return err
-	}
-	_, err = t.Store.PutClaim(ctx, link.Claim{Name: name, Version: 1, Settled: true, ExpiresAt: link.Now().Add(24 * time.Hour)})
-	return err
+	return t.add(ctx, caller, token)
 }
 
 // List returns the stored tokens, oldest first. The first admin's is not among them.

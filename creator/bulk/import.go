@@ -7,7 +7,6 @@ import (
 	"io"
 	"iter"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,6 +35,8 @@ const (
 
 // ImportStore is what an import needs beside what links.Maker has.
 type ImportStore interface {
+	store.LinkReader
+	store.Claims
 	store.Records
 	store.NoticeWriter
 	store.Clicks
@@ -74,6 +75,8 @@ type importRun struct {
 	// These need no lock. Only preparing uses them, and a job that preparing waits for.
 	addedDomains map[string]bool
 	perMinute    minuteCounts
+	owners       auth.Owners // nil in a member's import
+	toldOfOwners bool
 }
 
 // job is the work on one record.
@@ -89,6 +92,10 @@ type job struct {
 	done  chan struct{}
 }
 
+func newJob(record transfer.Record) *job {
+	return &job{Outcome: Outcome{Record: record}, done: make(chan struct{})}
+}
+
 // Import reads a file of links, and makes those that are not there yet. A bad row
 // is an Outcome. An error means that the rest of the file was not tried.
 func (im *Importer) Import(ctx context.Context, caller auth.Principal, file io.Reader, o ImportOptions, watcher ImportWatcher) (ImportSummary, error) {
@@ -102,6 +109,9 @@ func (im *Importer) Import(ctx context.Context, caller auth.Principal, file io.R
 		return ImportSummary{}, err
 	}
 	defer end()
+	if err := r.loadOwners(ctx); err != nil {
+		return ImportSummary{}, err
+	}
 
 	working, stop := context.WithCancel(ctx)
 	defer stop()
@@ -139,15 +149,6 @@ func (r *importRun) checkOptions() (reading transfer.Options, err error) {
 	return reading, err
 }
 
-// checkOwner refuses an owner for whom the caller may not make links.
-func (r *importRun) checkOwner(owner string) (string, error) {
-	owner = strings.TrimSpace(owner)
-	if owner != r.caller.Owner && !r.caller.IsAdmin() {
-		return "", link.Refuse(link.Forbidden, "owner", "only an admin may import for another owner; to take the links as your own, set the owner to %q", r.caller.Owner)
-	}
-	return link.CheckName("owner", owner, auth.MaxOwnerLength)
-}
-
 // runJobs starts a job for each record, sends it to be reported, and returns once they are all done.
 func (r *importRun) runJobs(ctx context.Context, records iter.Seq2[transfer.Record, error], toReport chan<- *job) error {
 	var running errgroup.Group
@@ -159,7 +160,12 @@ func (r *importRun) runJobs(ctx context.Context, records iter.Seq2[transfer.Reco
 		if err := cmp.Or(ctx.Err(), readErr); err != nil {
 			return err
 		}
-		j := &job{Outcome: Outcome{Record: record}, done: make(chan struct{})}
+		if note := r.noteOnOwner(record); note != "" {
+			told := newJob(transfer.Record{Note: note})
+			told.finish(nil)
+			toReport <- told
+		}
+		j := newJob(record)
 		err := r.prepare(j)
 		if err != nil || j.work == nil {
 			j.finish(err)
@@ -194,10 +200,10 @@ func (r *importRun) runJobs(ctx context.Context, records iter.Seq2[transfer.Reco
 // prepare checks a record, and gives its job the work that needs the store.
 func (r *importRun) prepare(j *job) error {
 	switch {
-	case j.Err != nil, j.Note != "":
-		return nil
 	case j.Link != nil:
 		return r.prepareLink(j)
+	case j.Token == nil && j.Domain == nil && j.Block == nil:
+		return nil // there is only something to tell the user
 	case !r.caller.IsAdmin():
 		return link.Refuse(link.Forbidden, "", "only an admin may import tokens, domains and blocks")
 	case j.Token != nil:

@@ -55,6 +55,15 @@ func mustExport(h creatortest.Harness, caller auth.Principal) string {
 	return out.String()
 }
 
+// addDomains does not wait for redirectors, as adding one through the creator would.
+func addDomains(h creatortest.Harness, hosts ...string) {
+	for _, host := range hosts {
+		_, err := store.Domains.Add(h.Context(), h.DB, link.Domain{Host: host})
+		h.Check(errors.Join(err, h.DB.PublishNotice(h.Context(), link.NewNotice(link.AboutDomain, host))))
+	}
+	h.Site.Follower.CatchUp(time.Now())
+}
+
 func backup(h creatortest.Harness) string {
 	file, err := os.ReadFile("../../internal/transfer/testdata/format-1.jsonl")
 	h.Check(err)
@@ -63,10 +72,8 @@ func backup(h creatortest.Harness) string {
 
 func TestAnImportKeepsWhatTheFileSaysAndOverwritesNothing(t *testing.T) {
 	h := creatortest.New(t, func(c *creator.Config) { _ = c.Retention.UnmarshalText([]byte("1d")) })
-	_, err := store.Domains.Add(t.Context(), h.DB, link.Domain{Host: "go.test"})
-	h.Check(errors.Join(err, h.DB.PublishNotice(t.Context(), link.NewNotice(link.AboutDomain, "go.test"))))
-	h.Site.Follower.CatchUp(time.Now())
-	_, _, err = h.Blocks.Add(t.Context(), creatortest.Admin(), "bad.test", "", "")
+	addDomains(h, "go.test")
+	_, _, err := h.Blocks.Add(t.Context(), creatortest.Admin(), "bad.test", "", "")
 	h.Check(err)
 	for _, key := range []string{"taken", "gone"} {
 		_, err = h.Maker.Create(t.Context(), creatortest.Admin(), links.Request{Settings: link.Settings{URL: "a.test"}, Key: key}, "")
@@ -126,11 +133,11 @@ z,a.test,2999-01-01,,
 
 func TestOnlyAnAdminImportsForOthersOrForTheSite(t *testing.T) {
 	h := creatortest.New(t)
-	mustImport(h, creatortest.Member(), bulk.ImportOptions{}, backup(h), 3, 0, "2 forbidden", "3 forbidden", "4 forbidden", "5 forbidden", "11 forbidden")
-	if l := h.Get("sale"); l.CreatedBy != creatortest.Member().ID || l.Clicks != 14 {
+	addDomains(h, "go.example", "old.example")
+	mustImport(h, creatortest.Member(), bulk.ImportOptions{}, backup(h), 4, 0, "2 forbidden", "3 forbidden", "4 forbidden", "5 forbidden")
+	if l := h.Get("go.example/sale"); l.CreatedBy != creatortest.Member().ID || l.Clicks != 14 {
 		t.Errorf("got %+v", l)
 	}
-	mustImport(h, creatortest.Member(), bulk.ImportOptions{Owner: creatortest.Member().Owner}, backup(h), 1, 3, "2 forbidden", "3 forbidden", "4 forbidden", "5 forbidden")
 	_, err := h.Importer.Import(t.Context(), creatortest.Member(), strings.NewReader("a.test"), bulk.ImportOptions{Owner: "blog"}, new(failures))
 	h.Refused(link.Forbidden, err)
 	mustImport(h, creatortest.Admin(), bulk.ImportOptions{Owner: "blog"}, "key,url,owner\nb,a.test,shop", 1, 0)
@@ -149,6 +156,7 @@ func TestAnImportThatDiesAtAnyStepIsFinishedByTheNext(t *testing.T) {
 	file := strings.Join(lines, "") + `{"url":"a.test","clicks":5,"created_at":"2020-01-01","expires_at":"2021-01-01"}`
 	for step := int32(1); ; step++ {
 		h := creatortest.New(t, creatortest.Keys(links.Hash))
+		addDomains(h, "go.example", "old.example")
 		var calls atomic.Int32
 		h.DB.Hook = func(string) error {
 			if calls.Add(1) >= step {
@@ -160,7 +168,7 @@ func TestAnImportThatDiesAtAnyStepIsFinishedByTheNext(t *testing.T) {
 		h.DB.Hook = nil
 		sum, err := h.Importer.Import(t.Context(), creatortest.Admin(), strings.NewReader(file), bulk.ImportOptions{}, new(failures))
 		out := mustExport(h, creatortest.Admin())
-		if err != nil || sum.Created+sum.Existing != 5 || h.Get("sale").Clicks != 14 || strings.Count(out, `"type":"link"`) != 5 ||
+		if err != nil || sum.Created+sum.Existing != 5 || h.Get("go.example/sale").Clicks != 14 || strings.Count(out, `"type":"link"`) != 5 ||
 			strings.Count(out, `"type":"clicks"`) != 2 || strings.Count(out, `"clicks":5`) != 1 || strings.Count(out, `"reused":true`) != 2 {
 			t.Fatalf("after dying at step %d: %+v, %v\n%s", step, sum, err, out)
 		}

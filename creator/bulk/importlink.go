@@ -3,26 +3,32 @@ package bulk
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"billet/creator/auth"
 	"billet/creator/links"
 	"billet/internal/clicks"
 	"billet/internal/link"
+	"billet/internal/transfer"
 )
 
 func (r *importRun) prepareLink(j *job) (err error) {
 	l := j.Link.Link
 	// An admin's backup comes back as it was, even what has been blocked or removed since.
 	restoring := j.Link.Native && r.caller.IsAdmin()
-	if j.host, l.Domain, err = r.domainFor(l.Domain, restoring); err != nil {
+	if j.host, l.Domain, err = r.domainFor(j.Link, restoring); err != nil {
 		return err
 	}
-	if l.Owner, err = r.checkOwner(cmp.Or(r.options.Owner, l.Owner, r.caller.Owner)); err != nil {
+	if l.Owner, err = r.checkOwner(r.ownerFor(l)); err != nil {
 		return err
 	}
 	if l.URL, err = r.checkTarget(l, restoring); err != nil {
 		return err
+	}
+	// Billet finds a key that is in lower case however it is typed.
+	if j.Link.IgnoresCase {
+		l.Key = strings.ToLower(l.Key)
 	}
 	imported, err := r.Maker.PrepareImport(r.caller, l)
 	if err != nil {
@@ -37,6 +43,9 @@ func (r *importRun) prepareLink(j *job) (err error) {
 	j.Link.URL = l.URL // the report shows the target as it is stored
 	j.Ref, j.name = imported.Link.Ref, imported.Name()
 	j.work = func(ctx context.Context) error {
+		if done, err := r.checkKeyAsWritten(ctx, j, imported.Link); done || err != nil {
+			return err
+		}
 		if r.options.DryRun {
 			return r.planLink(ctx, j, imported)
 		}
@@ -46,17 +55,20 @@ func (r *importRun) prepareLink(j *job) (err error) {
 }
 
 // domainFor keeps a link on the host that the file names if that is a domain
-// here, and otherwise gives it the default domain.
-func (r *importRun) domainFor(written string, restoring bool) (host, domain string, err error) {
-	if written == "" {
+// here, and otherwise gives it the default domain, if it may have that.
+func (r *importRun) domainFor(l *transfer.Link, restoring bool) (host, domain string, err error) {
+	if l.Domain == "" {
 		return "", "", nil
 	}
-	if host, err = link.CheckHost("domain", written); err != nil {
+	if host, err = link.CheckHost("domain", l.Domain); err != nil {
 		return "", "", err
 	}
 	stored, added := r.Site.Snapshot().Domain(host)
 	if r.addedDomains[host] || added && (restoring || !stored.Removed) {
 		return host, host, nil
+	}
+	if l.NeedsDomain && host != r.Site.Base.Host() {
+		return "", "", link.Refuse(link.Invalid, "domain", "%s is not one of this Billet's domains; have an admin add it, and import the file again", host)
 	}
 	return host, "", nil
 }
@@ -112,7 +124,7 @@ func (r *importRun) createLink(ctx context.Context, j *job, imported *links.Impo
 	}
 	j.Ref, j.Created = result.Ref, result.Created
 	if imported.Link.Key == "" {
-		return nil
+		return j.compareWithStored(imported.Link, result.Link)
 	}
 	// A member's file must not change the site's totals.
 	if result.Created && r.caller.IsAdmin() {
@@ -134,10 +146,8 @@ func (r *importRun) planLink(ctx context.Context, j *job, imported *links.Import
 	switch {
 	case err != nil:
 		return err
-	case stored.Exists() && wanted.Key == "":
-		j.Ref = stored.Ref
-		return nil
 	case stored.Exists():
+		j.Ref = stored.Ref
 		return j.compareWithStored(wanted, stored)
 	}
 	isNew, sameContent := r.planned.add(j.name, link.DigestOf(wanted.Owner, wanted.URL))
@@ -145,19 +155,6 @@ func (r *importRun) planLink(ctx context.Context, j *job, imported *links.Import
 		return errKeyTaken(wanted.Key)
 	}
 	j.Created = isNew
-	return nil
-}
-
-// compareWithStored refuses the row if its key holds some other link. A link that
-// was imported before still counts as the same after its target was edited.
-func (j *job) compareWithStored(wanted, stored link.Link) error {
-	same := stored.Owner == wanted.Owner && (stored.URL == wanted.URL || stored.RequestDigest == wanted.RequestDigest)
-	if !same {
-		return errKeyTaken(wanted.Key)
-	}
-	if stored.Deleted && !wanted.Deleted {
-		j.Warning = "this link was deleted here, and stays so"
-	}
 	return nil
 }
 

@@ -2,8 +2,10 @@ package bulk
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"billet/creator/audit"
@@ -22,6 +24,7 @@ func (r *importRun) prepareToken(j *job) error {
 	if err != nil {
 		return err
 	}
+	token.CreatedAt = cmp.Or(token.CreatedAt, link.Now())
 	j.name = link.DigestOf("token", token.ID)
 	j.work = func(ctx context.Context) error {
 		stored, written, err := addRecord(ctx, r, j, store.Tokens, token, link.MaxTokens)
@@ -51,6 +54,7 @@ func (r *importRun) prepareDomain(j *job) (err error) {
 		j.Warning = domain.Host + " is the base URL's host here, so its links join the default domain's"
 		return nil
 	}
+	domain.CreatedAt = cmp.Or(domain.CreatedAt, link.Now())
 	j.name = link.DigestOf("domain", domain.Host)
 	// The domain's links come next in the file, and preparing them needs to know whether it was added.
 	j.alone = true
@@ -79,6 +83,11 @@ func (r *importRun) prepareBlock(j *job) error {
 	if err := auth.CheckCreatedBy(block.CreatedBy); err != nil {
 		return err
 	}
+	// A backup must come back whole, even with a block that would be refused today.
+	if err := site.CheckBlockMakesSense(block); err != nil {
+		j.Warning = "this block may not do what was meant: " + err.Error()
+	}
+	block.CreatedAt = cmp.Or(block.CreatedAt, link.Now())
 	j.name = link.DigestOf("block", block.Name())
 	j.work = func(ctx context.Context) error {
 		_, written, err := addRecord(ctx, r, j, store.Blocks, block, link.MaxBlocks)
@@ -93,12 +102,20 @@ func (r *importRun) prepareBlock(j *job) error {
 	return nil
 }
 
-// addRecord writes a token, domain or block unless one has its name, and returns
+// addRecord writes a token, domain or block unless one has or had its name, and returns
 // the one that is stored. A dry run marks the job as Created, but writes nothing.
 func addRecord[T store.Record](ctx context.Context, r *importRun, j *job, set store.Set[T], record T, limit int) (stored T, written bool, err error) {
 	stored, err = set.Get(ctx, r.Store, record.Name())
 	if !errors.Is(err, store.ErrNotFound) {
 		return stored, false, err
+	}
+	deleted, err := set.WasDeleted(ctx, r.Store, record.Name())
+	if err != nil {
+		return record, false, err
+	}
+	if deleted {
+		j.Warning = fmt.Sprintf("the %s %s was removed here after this export was made, and stays so", set, record.Name())
+		return record, false, nil
 	}
 	if err := r.recordCount.reserve(ctx, r.Store, string(set), limit); err != nil {
 		return record, false, err

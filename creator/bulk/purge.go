@@ -29,10 +29,10 @@ type PurgeSummary struct {
 }
 
 // Purge erases the targets, titles, tags, options and clicks of the links that
-// expired before a time. Their rows stay, as deleted links, so that their keys
-// stay their owners'. It is safe to repeat, and to run beside creators.
-func Purge(ctx context.Context, s PurgeStore, expiredBefore time.Time, dryRun bool, progress func(PurgeSummary)) (sum PurgeSummary, err error) {
-	p := &purger{store: s, clicks: clicks.NewReader(s), expiredBefore: expiredBefore, dryRun: dryRun}
+// expired or were deleted before a time. Their rows stay, as deleted links, so that
+// their keys stay their owners'. It is safe to repeat, and to run beside creators.
+func Purge(ctx context.Context, s PurgeStore, endedBefore time.Time, dryRun bool, progress func(PurgeSummary)) (sum PurgeSummary, err error) {
+	p := &purger{store: s, clicks: clicks.NewReader(s), endedBefore: endedBefore, dryRun: dryRun}
 	err = s.WalkLinks(ctx, func(page []link.Link, done float64) error {
 		err := p.purgePage(ctx, page)
 		sum = PurgeSummary{Examined: sum.Examined + int64(len(page)), Purged: p.purged.Load(), Spared: p.spared.Load(), Done: done}
@@ -45,7 +45,7 @@ func Purge(ctx context.Context, s PurgeStore, expiredBefore time.Time, dryRun bo
 type purger struct {
 	store          store.Links
 	clicks         *clicks.Reader
-	expiredBefore  time.Time
+	endedBefore    time.Time
 	dryRun         bool
 	purged, spared atomic.Int64
 }
@@ -68,8 +68,9 @@ func (p *purger) purgePage(ctx context.Context, page []link.Link) error {
 // isDue is false once a link's target has been erased. A link whose options
 // cannot be read is left for a newer Billet to purge.
 func (p *purger) isDue(l link.Link) bool {
-	expired := !l.ExpiresAt.IsZero() && !l.ExpiresAt.After(p.expiredBefore)
-	return expired && l.URL != "" && !l.UnknownOptions
+	expired := !l.ExpiresAt.IsZero() && !l.ExpiresAt.After(p.endedBefore)
+	deleted := l.Deleted && !l.UpdatedAt.After(p.endedBefore)
+	return (expired || deleted) && l.URL != "" && !l.UnknownOptions
 }
 
 // purge first deletes the link by compare-and-set, so that an edit either comes

@@ -95,3 +95,15 @@ func TestAPurgeThatDiesIsFinishedByTheNext(t *testing.T) {
 		t.Errorf("got %+v, %v", sum, err)
 	}
 }
+
+func TestAPurgeErasesALinkThatWasDeletedLongEnoughAgo(t *testing.T) {
+	h := creatortest.New(t)
+	l := h.Create(creatortest.To("a.test/secret"))
+	h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), l.Ref, links.Guard{}))
+	for purged, before := range []time.Time{time.Now().Add(-time.Hour), time.Now()} {
+		sum, err := bulk.Purge(t.Context(), h.DB, before, false, func(bulk.PurgeSummary) {})
+		if kept := strings.Contains(mustExport(h, creatortest.Admin()), "secret"); err != nil || sum.Purged != int64(purged) || kept != (purged == 0) {
+			t.Errorf("got %+v, %v; the target is kept: %t", sum, err, kept)
+		}
+	}
+}

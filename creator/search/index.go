@@ -1,7 +1,7 @@
 // Package search owns finding links: the terms under which a link is indexed,
 // and the lists and searches that read them.
 //
-// An index entry is only a hint. It is written before its link and never removed,
+// An index entry is only a hint. It is written before its link and outlives edits,
 // so every entry is checked against the link before that is shown.
 //
 // A list starts at List in list.go. It turns a Filter into a plan (plan.go,

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/publicsuffix"
+
 	"billet/creator/admission"
 	"billet/creator/audit"
 	"billet/creator/auth"
@@ -34,6 +36,9 @@ func (b *Blocks) Add(ctx context.Context, caller auth.Principal, host, pathPrefi
 	}
 	wanted, err := CheckBlock(link.Block{Host: host, PathPrefix: pathPrefix, Reason: reason, CreatedBy: caller.ID, CreatedAt: link.Now()})
 	if err != nil {
+		return block, false, err
+	}
+	if err := CheckBlockMakesSense(wanted); err != nil {
 		return block, false, err
 	}
 	err = b.Queue.Write(ctx, caller, func(ctx context.Context) (err error) {
@@ -103,6 +108,26 @@ func CheckBlock(b link.Block) (_ link.Block, err error) {
 		return b, err
 	}
 	return b, link.CheckLength("reason", b.Reason, maxReasonLength)
+}
+
+// CheckBlockMakesSense refuses a result of CheckBlock that would stop nothing, or far too much.
+func CheckBlockMakesSense(b link.Block) error {
+	if err := checkLabels(b.Host); err != nil {
+		return err
+	}
+	// Suffixes that one company hands out, such as github.io, may well be meant.
+	if suffix, byICANN := publicsuffix.PublicSuffix(b.Host); byICANN && suffix == b.Host {
+		return link.Refuse(link.Invalid, "host", "%s is a public suffix, so this would block every site under it; name one site", b.Host)
+	}
+	first, _, _ := strings.Cut(strings.TrimLeft(b.PathPrefix, "/"), "/")
+	first = strings.ToLower(first)
+	switch {
+	case first == "http:", first == "https:", strings.Contains(first, ".") && link.Covers(b.Host, first):
+		return link.Refuse(link.Invalid, "path_prefix", "is a whole URL; give only what follows its host, such as /page")
+	case strings.Contains(b.PathPrefix, "*"):
+		return link.Refuse(link.Invalid, "path_prefix", "has no wildcards, and already covers all that follows it; for a real asterisk, write %%2A")
+	}
+	return nil
 }
 
 // checkPathPrefix writes a prefix as stored targets write their paths.

@@ -3,7 +3,10 @@ package site
 import (
 	"cmp"
 	"context"
+	"net/netip"
+	"regexp"
 	"slices"
+	"strings"
 
 	"billet/creator/admission"
 	"billet/creator/audit"
@@ -28,11 +31,8 @@ func (d *Domains) Add(ctx context.Context, caller auth.Principal, host string) (
 	if err := caller.RequireAdmin(); err != nil {
 		return domain, false, err
 	}
-	if host, err = link.CheckHost("host", host); err != nil {
+	if host, err = d.checkNewDomain(host); err != nil {
 		return domain, false, err
-	}
-	if host == d.View.Base.Host() {
-		return domain, false, link.Refuse(link.Invalid, "host", "%s is the base URL's host, which is the default domain", host)
 	}
 	err = d.Queue.Write(ctx, caller, func(ctx context.Context) (err error) {
 		domain, added, err = d.addUnlessPresent(ctx, link.Domain{Host: host, CreatedBy: caller.ID, CreatedAt: link.Now()})
@@ -50,6 +50,42 @@ func (d *Domains) Add(ctx context.Context, caller auth.Principal, host string) (
 	// A redirector that has not heard yet treats the host as the default domain.
 	// A link made on it right after this call must redirect, so wait for them all.
 	return domain, added, backoff.Sleep(ctx, feed.MaxLag)
+}
+
+// TakeoverWarning is for whoever adds a domain. A redirector answers any host that it
+// does not know with the default domain's links, and cannot tell which hosts are in use.
+const TakeoverWarning = "If short URLs of the default domain were being followed on this host, they now answer 404. " +
+	"To undo that, remove the domain, and make it the host of --base-url."
+
+func (d *Domains) checkNewDomain(typed string) (string, error) {
+	host, err := link.CheckHost("host", typed)
+	if err != nil {
+		return "", err
+	}
+	if host == d.View.Base.Host() {
+		return "", link.Refuse(link.Invalid, "host", "%s is the base URL's host, which is the default domain", host)
+	}
+	if _, addedBefore := d.View.Snapshot().Domain(host); addedBefore {
+		return host, nil
+	}
+	// The URL standard reads a number such as 123 as the address 0.0.0.123.
+	if address, err := netip.ParseAddr(host); err == nil && !strings.Contains(typed, address.String()) {
+		return "", link.Refuse(link.Invalid, "host", "%.100q is neither a host name nor an address", typed)
+	}
+	if strings.Contains("."+host, ".-") || strings.Contains(host+".", "-.") {
+		return "", link.Refuse(link.Invalid, "host", "no part of a host name may start or end with a hyphen")
+	}
+	return host, checkLabels(host)
+}
+
+var hostShape = regexp.MustCompile(`^([a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*|\[[0-9a-f:]+\])$`)
+
+// checkLabels refuses a result of link.CheckHost that the URL standard allows, but DNS does not.
+func checkLabels(host string) error {
+	if !hostShape.MatchString(host) {
+		return link.Refuse(link.Invalid, "host", "%.100q is no host name: each part between its dots must be 1 to 63 letters, digits or hyphens", host)
+	}
+	return nil
 }
 
 func (d *Domains) addUnlessPresent(ctx context.Context, wanted link.Domain) (stored link.Domain, added bool, err error) {

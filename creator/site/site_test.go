@@ -29,3 +29,44 @@ func TestTheLimitsOnDomainsBlocksAndTokensAreRefusedByName(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestABlockThatWouldStopNothingOrEverythingIsRefused(t *testing.T) {
+	h := creatortest.New(t)
+	for _, c := range []struct{ host, prefix, cause string }{
+		{"evil.test", "https://evil.test/x", "whole URL"},
+		{"evil.test", "www.evil.test/x", "whole URL"},
+		{"evil.test", "/phish/*", "wildcards"},
+		{"com", "", "public suffix"},
+		{"CO.UK.", "/x", "public suffix"},
+		{"evil.test;", "", "no host name"},
+		{"evil.test", "/go?to=https://a.test/", ""},
+		{"evil.test", "/web/%2A/", ""},
+		{"github.io", "", ""},
+		{"intranet", "", ""},
+		{"192.0.2.1", "", ""},
+	} {
+		_, _, err := h.Blocks.Add(t.Context(), creatortest.Admin(), c.host, c.prefix, "")
+		if (err == nil) != (c.cause == "") || !strings.Contains(fmt.Sprint(err), c.cause) {
+			t.Errorf("%s %s: got %v, want %q", c.host, c.prefix, err, c.cause)
+		}
+	}
+}
+
+func TestANameThatCannotBeAHostIsNoDomain(t *testing.T) {
+	h := creatortest.New(t)
+	for _, name := range []string{"a..test", "-a.test", "a-.test", "a&b.test", "(go).test", `"go"`, "123", "1.2", strings.Repeat("a", 64) + ".test"} {
+		if _, _, err := h.Domains.Add(t.Context(), creatortest.Admin(), name); err == nil {
+			t.Errorf("%s was added", name)
+		}
+	}
+}
+
+func TestATokensOwnerMustNotDifferFromAnotherOnlyByCase(t *testing.T) {
+	h := creatortest.New(t)
+	for _, c := range []struct{ owner, cause string }{{"shop", ""}, {"Shop", `from the owner "shop"`}, {"ADMIN", `from the owner "admin"`}, {"shop", ""}} {
+		_, _, err := h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: c.owner, Role: link.Member})
+		if (err == nil) != (c.cause == "") || !strings.Contains(fmt.Sprint(err), c.cause) {
+			t.Errorf("%s: got %v, want %q", c.owner, err, c.cause)
+		}
+	}
+}

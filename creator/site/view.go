@@ -13,7 +13,7 @@ import (
 
 // Store is what changing domains and blocks needs.
 type Store interface {
-	store.Records
+	store.RecordDeleter
 	store.NoticeWriter
 }
 

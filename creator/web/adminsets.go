@@ -50,7 +50,8 @@ func (v visit) tokenSet() adminSet {
 func (v visit) domainSet() adminSet {
 	return adminSet{
 		name: "domains", title: "Domains", Verb: "Add a domain", Columns: []string{"Host", "Added"},
-		Intro:      "Each domain has keys of its own. Point its DNS at the redirectors.",
+		Intro: "Each domain has keys of its own. Point its DNS at the redirectors. " +
+			"Do not add a host on which people already follow the default domain's links: they would get 404.",
 		Empty:      "No domains yet, apart from the default one.",
 		RemoveVerb: "Remove", removeWarning: "Visitors to its links will be told that they are gone. Adding it again brings them back.",
 		fields: []field{{Name: "host", Label: "Host", Hint: "Such as go.example.com"}},

@@ -146,6 +146,12 @@ func capitalized(text string) string {
 	return string(unicode.ToUpper(first)) + text[size:]
 }
 
-func (v visit) date(t time.Time) string { return t.In(v.zone).Format("2 Jan 2006") }
+// date is empty for the zero time, which a block imported without a date may have.
+func (v visit) date(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.In(v.zone).Format("2 Jan 2006")
+}
 
 func (v visit) dateAndTime(t time.Time) string { return t.In(v.zone).Format("2 Jan 2006 at 15:04 MST") }

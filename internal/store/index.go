@@ -11,7 +11,7 @@ import (
 
 // Index keeps the lists by which links are found.
 type Index interface {
-	// AddToIndex adds a link's entry to the list of each term. Entries are never removed.
+	// AddToIndex adds a link's entry to the list of each term. Entries outlive edits and deletes.
 	AddToIndex(ctx context.Context, l link.Link, terms []Term) error
 
 	// IndexEntries returns the newest entries of a term that come strictly before

@@ -66,9 +66,29 @@ func (set Set[T]) Replace(ctx context.Context, s Records, record T) error {
 	return s.ReplaceRecord(ctx, string(set), record.Name(), string(body))
 }
 
-// Delete removes a record, if there is one.
-func (set Set[T]) Delete(ctx context.Context, s Records, name string) error {
+// RecordDeleter is what deleting a record needs.
+type RecordDeleter interface {
+	Records
+	Claims
+}
+
+// Delete removes a record, if there is one. It first leaves a claim that never
+// expires, so that importing an old backup cannot bring the record back.
+func (set Set[T]) Delete(ctx context.Context, s RecordDeleter, name string) error {
+	if _, err := s.PutClaim(ctx, link.Claim{Name: set.deletionClaim(name), Version: 1, Settled: true}); err != nil {
+		return err
+	}
 	return s.DeleteRecord(ctx, string(set), name)
+}
+
+// WasDeleted reports whether a record of this name was ever deleted.
+func (set Set[T]) WasDeleted(ctx context.Context, s Claims, name string) (bool, error) {
+	claim, err := ZeroIfNotFound(s.Claim(ctx, set.deletionClaim(name)))
+	return claim.Settled, err
+}
+
+func (set Set[T]) deletionClaim(name string) link.Digest {
+	return link.DigestOf("deleted", string(set), name)
 }
 
 func (set Set[T]) decode(body string, err error) (T, error) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 
 	"billet/client"
 )
@@ -31,6 +32,9 @@ func (c domainsAddCmd) Run(ctx context.Context, t terminal) error {
 	domain, err := api.AddDomain(ctx, c.Host)
 	if err != nil {
 		return err
+	}
+	if domain.Warning != "" {
+		fmt.Fprintf(t.err, "billet: warning: %s\n", printable(domain.Warning))
 	}
 	return printDomains(t, c.Remote, domain)
 }

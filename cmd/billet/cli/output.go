@@ -82,7 +82,7 @@ func clip(text string, width int) string {
 
 // when formats a time in this machine's zone. It returns "" for nil.
 func when(t *time.Time) string {
-	if t == nil {
+	if t == nil || t.IsZero() {
 		return ""
 	}
 	return t.Local().Format("2006-01-02 15:04 MST")

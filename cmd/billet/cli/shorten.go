@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,9 +8,6 @@ import (
 	"net/http"
 	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"billet/client"
 	"billet/internal/link"
@@ -129,7 +124,6 @@ func (c shortenCmd) create(ctx context.Context, api *client.Client, batch []inpu
 
 // read sends the arguments, or else the lines that are not blank.
 func (c shortenCmd) read(ctx context.Context, stdin io.Reader, inputs chan<- input) {
-	const maxLine = 1 << 20
 	defer close(inputs)
 	send := func(in input) {
 		// JSON would replace the bytes, and the link would lead somewhere else.
@@ -154,9 +148,7 @@ func (c shortenCmd) read(ctx context.Context, stdin io.Reader, inputs chan<- inp
 	if len(c.URLs) > 0 {
 		return
 	}
-	lines := bufio.NewScanner(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(nil, maxLine)
-	lines.Split(scanLines)
+	lines := newLineScanner(stdin)
 	n := 1
 	for ; ctx.Err() == nil && lines.Scan(); n++ {
 		if url := strings.TrimSpace(lines.Text()); url != "" {
@@ -166,16 +158,6 @@ func (c shortenCmd) read(ctx context.Context, stdin io.Reader, inputs chan<- inp
 	if err := lines.Err(); err != nil {
 		send(input{source: fmt.Sprintf("line %d", n), err: fmt.Errorf("cannot read on from here: %w", err)})
 	}
-}
-
-// scanLines also ends a line at a lone carriage return, as old Mac programs save
-// them. A URL parser drops those, and would join the whole list into one URL.
-func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	end := bytes.IndexAny(data, "\r\n")
-	if end >= 0 && data[end] == '\r' && end+1 < len(data) && data[end+1] != '\n' {
-		return end + 1, data[:end], nil
-	}
-	return bufio.ScanLines(data, atEOF)
 }
 
 // gather waits for one input and takes those that are ready with it, so that a

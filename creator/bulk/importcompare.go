@@ -1,0 +1,99 @@
+package bulk
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// This file deals with a row whose link is already there.
+
+// checkKeyAsWritten is for a key that loses its capitals in the import. A link that
+// has them would get the visitors, so the row is done: it is that link, or it fails.
+func (r *importRun) checkKeyAsWritten(ctx context.Context, j *job, wanted link.Link) (done bool, err error) {
+	if !j.Link.IgnoresCase || j.Link.Key == wanted.Key {
+		return false, nil
+	}
+	stored, err := store.ZeroIfNotFound(r.Store.Link(ctx, link.Ref{Domain: wanted.Domain, Key: j.Link.Key}))
+	if err != nil || !stored.Exists() {
+		return false, err
+	}
+	j.Ref, wanted.Ref = stored.Ref, stored.Ref
+	return true, j.compareWithStored(wanted, stored)
+}
+
+// compareWithStored refuses the row if its key holds some other link. A link that
+// was imported before still counts as the same after its target was edited.
+func (j *job) compareWithStored(wanted, stored link.Link) error {
+	same := stored.Owner == wanted.Owner && (stored.URL == wanted.URL || stored.RequestDigest == wanted.RequestDigest)
+	switch {
+	case !same:
+		return errKeyTaken(wanted.Key)
+	case j.Created, wanted.Deleted && stored.Deleted:
+	case stored.Deleted:
+		j.Warning = "this link was deleted here, and stays so"
+	default:
+		if differences := j.differences(wanted, stored); differences != nil {
+			j.Warning = "this link is already there and is left as it is, though " + strings.Join(differences, "; ")
+		}
+	}
+	return nil
+}
+
+// differences words how a stored link differs from the row. What a spreadsheet leaves
+// empty is no difference, since it may simply lack that column.
+func (j *job) differences(wanted, stored link.Link) []string {
+	var found []string
+	for _, setting := range []struct {
+		name         string
+		isGiven      bool
+		here, inFile string
+	}{
+		{"target", true, stored.URL, wanted.URL},
+		{"title", wanted.Title != "", stored.Title, wanted.Title},
+		{"list of tags", len(wanted.Tags) > 0, joinSorted(stored.Tags), joinSorted(wanted.Tags)},
+		{"start", !wanted.StartsAt.IsZero(), timeOrEmpty(stored.StartsAt), timeOrEmpty(wanted.StartsAt)},
+		{"expiry", !wanted.ExpiresAt.IsZero(), timeOrEmpty(stored.ExpiresAt), timeOrEmpty(wanted.ExpiresAt)},
+		{"redirect status", j.Link.Status != 0, strconv.Itoa(stored.Status), strconv.Itoa(wanted.Status)},
+		{"forwarding of queries", wanted.ForwardQuery, onOrOff(stored.ForwardQuery), onOrOff(wanted.ForwardQuery)},
+		{"set of options", link.EncodeOptions(wanted.Options) != "", link.EncodeOptions(stored.Options), link.EncodeOptions(wanted.Options)},
+		{"state", true, describeSwitch(stored), describeSwitch(wanted)},
+	} {
+		if (setting.isGiven || j.Link.Native) && setting.here != setting.inFile {
+			found = append(found, fmt.Sprintf("its %s is %.200q here and %.200q in the file", setting.name, setting.here, setting.inFile))
+		}
+	}
+	return found
+}
+
+func joinSorted(tags []string) string { return strings.Join(slices.Sorted(slices.Values(tags)), ", ") }
+
+func timeOrEmpty(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339Nano)
+}
+
+func onOrOff(on bool) string {
+	if on {
+		return "on"
+	}
+	return "off"
+}
+
+func describeSwitch(l link.Link) string {
+	switch {
+	case l.Deleted:
+		return "deleted"
+	case l.Disabled != link.Enabled:
+		return "disabled"
+	}
+	return "enabled"
+}
