@@ -1,6 +1,7 @@
 package creator
 
 import (
+	"strings"
 	"unicode/utf8"
 
 	"billet/creator/links"
@@ -9,7 +10,7 @@ import (
 
 // Config is a creator's settings.
 type Config struct {
-	AdminToken      string         `env:"BILLET_ADMIN_TOKEN" secret:"" placeholder:"SECRET" help:"The first admin's token, 16 characters or more. serve makes one under --data."`
+	AdminToken      string         `env:"BILLET_ADMIN_TOKEN" secret:"" type:"line" placeholder:"SECRET" help:"The first admin's token, 16 characters or more. serve makes one under --data."`
 	Keys            links.KeyStyle `env:"BILLET_KEYS" enum:"scrambled,sequential,hash" default:"scrambled" help:"How keys are made: scrambled, sequential or hash."`
 	AllowSchemes    []string       `name:"allow-scheme" env:"BILLET_ALLOW_SCHEME" type:"lines" placeholder:"SCHEME" help:"A scheme that targets may have beside http and https. Repeatable."`
 	Retention       link.Span      `env:"BILLET_RETENTION" placeholder:"SPAN" help:"The life of new links that name no expiry, such as 90d or 5y."`
@@ -22,7 +23,7 @@ type Config struct {
 
 // Check finds what is wrong with the settings before anything is waited for.
 func (c Config) Check() error {
-	if c.AdminToken != "" && utf8.RuneCountInString(c.AdminToken) < 16 {
+	if c.AdminToken != "" && utf8.RuneCountInString(c.adminToken()) < 16 {
 		return link.Misconfigured("--admin-token must be 16 characters or more")
 	}
 	if c.Workers < 0 || c.Queue < 0 {
@@ -31,6 +32,9 @@ func (c Config) Check() error {
 	_, err := c.schemes()
 	return err
 }
+
+// adminToken has no space round it, which no HTTP header could carry.
+func (c Config) adminToken() string { return strings.TrimSpace(c.AdminToken) }
 
 func (c Config) schemes() (link.Schemes, error) {
 	schemes, err := link.NewSchemes(c.AllowSchemes)

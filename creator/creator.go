@@ -72,7 +72,7 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	auditLog := audit.New(log, reg)
 
 	c := &Creator{Site: view}
-	c.Authenticator = auth.NewAuthenticator(s, cfg.AdminToken)
+	c.Authenticator = auth.NewAuthenticator(s, cfg.adminToken())
 	c.Sessions = auth.NewSessions(c.Authenticator, sessionSecret)
 	c.Tokens = &auth.Tokens{Store: s, Authenticator: c.Authenticator, Sessions: c.Sessions, Queue: queue, Audit: auditLog}
 	c.Domains = &site.Domains{Store: s, View: view, Queue: queue, Audit: auditLog}

@@ -81,7 +81,13 @@ var selector = regexp.MustCompile(`([\w:]*(billet|haproxy)_[\w:]+|\bup\b)(\{[^}]
 
 func TestEveryPanelAndAlertFindsItsSeries(t *testing.T) {
 	s := secureCluster(t)
-	prometheus, err := bed.Prometheus(s.System, time.Second)
+	// Only a serve on SQLite has the metrics of a disk.
+	onSQLite, err := bed.Single()
+	check(t, err)
+	defer onSQLite.Creators[0].Kill()
+	watched := *s.System
+	watched.Redirectors = slices.Concat(s.Redirectors, onSQLite.Redirectors)
+	prometheus, err := bed.Prometheus(&watched, time.Second)
 	check(t, err)
 	defer prometheus.Kill()
 	finds := func(query string) error {
@@ -126,7 +132,10 @@ func TestTheManualNamesEveryMetric(t *testing.T) {
 	s := secureCluster(t)
 	s.create(client.CreateRequest{URL: "https://example.com/documented"})
 	manual := readFile(t, "../docs/monitoring.md")
-	for _, p := range slices.Concat(s.Tickets, s.Creators, s.Redirectors) {
+	onSQLite, err := bed.Single()
+	check(t, err)
+	defer onSQLite.Creators[0].Kill()
+	for _, p := range slices.Concat(s.Tickets, s.Creators, s.Redirectors, onSQLite.Creators) {
 		page, err := p.Get("/metrics")
 		check(t, err)
 		for _, m := range regexp.MustCompile(`# TYPE (billet_\w+)`).FindAllStringSubmatch(page, -1) {

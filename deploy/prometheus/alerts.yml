@@ -101,3 +101,10 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} cannot store its clicks, or has lost some."
+      - alert: BilletDiskFilling
+        # A checkpoint, a backup and a purge all need room in proportion to the database.
+        expr: billet_disk_free_bytes < 100e6 or billet_disk_free_bytes < 2 * billet_sqlite_database_bytes
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has little disk space left for its database."

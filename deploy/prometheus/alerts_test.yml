@@ -209,3 +209,16 @@ tests:
         exp_alerts:
           - exp_labels: {severity: page, instance: h, proxy: redirectors}
             exp_annotations: {summary: "HAProxy at h is down, or has no server for a role."}
+
+  - name: a growing database leaves less than twice its size free
+    interval: 30s
+    input_series:
+      - {series: 'billet_sqlite_database_bytes{instance="s"}', values: 1e9x19 2e9x20}
+      - {series: 'billet_disk_free_bytes{instance="s"}', values: 4e9x19 3e9x20}
+    alert_rule_test:
+      - {alertname: BilletDiskFilling, eval_time: 9m}
+      - alertname: BilletDiskFilling
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: s}
+            exp_annotations: {summary: "s has little disk space left for its database."}

@@ -72,11 +72,17 @@ func Refuse(code Code, field, format string, args ...any) *Error {
 	return &Error{Code: code, Field: field, Message: fmt.Sprintf(format, args...)}
 }
 
+// ErrDiskFull is a fault of a store that users are told about, since waiting will not cure it.
+var ErrDiskFull = errors.New("the disk is full")
+
 // Refusal returns what a user is told of err. If fault is true, err is Billet's
 // own failure rather than the user's mistake, and the caller should log it.
 func Refusal(err error) (refusal *Error, fault bool) {
 	if refusal, ok := errors.AsType[*Error](err); ok {
 		return refusal, false
+	}
+	if errors.Is(err, ErrDiskFull) {
+		return &Error{Code: Unavailable, RetryAfter: time.Minute, Message: "the server's disk is full, so nothing can be saved; links still redirect"}, true
 	}
 	return &Error{
 		Code: Unavailable, RetryAfter: time.Second,

@@ -77,6 +77,9 @@ func rows() []row {
 			{"Cassandra errors", "ops", "Failed attempts. Most are tried again.", []line{rateBy("kind", "billet_cassandra_query_errors_total")}},
 			{"Cassandra nodes", "none", "As the process that reaches the fewest sees it.", []line{{"up", "min(billet_cassandra_nodes_up)"}, {"all", "max(billet_cassandra_nodes)"}}},
 			{"MySQL servers up", "none", "", []line{{"{{server}}", "min by (server) (billet_mysql_up)"}}},
+			{"SQLite's disk", "bytes", "Only for billet serve on SQLite.", []line{
+				{"database", "billet_sqlite_database_bytes"}, {"log", "billet_sqlite_log_bytes"}, {"free", "billet_disk_free_bytes"},
+			}},
 		}},
 	}
 }

@@ -4,10 +4,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -18,6 +21,9 @@ const (
 	tokenFile    = "admin-token"
 	apiFile      = "api-url"
 )
+
+// dataFiles are those that would be lost if they were overwritten, or do harm beside another database.
+func dataFiles() []string { return []string{databaseFile, databaseFile + "-wal", tokenFile} }
 
 // DataDir is the folder of a local serve.
 type DataDir struct {
@@ -54,7 +60,10 @@ func (d DataDir) write(name, line string) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(path, []byte(line+"\n"), 0o600)
+	return writeWhole(path, func(draft *os.File) error {
+		_, err := fmt.Fprintln(draft, line)
+		return err
+	})
 }
 
 func (d DataDir) ensureAdminToken() (token string, made bool, err error) {
@@ -71,4 +80,30 @@ func (d DataDir) ensureAdminToken() (token string, made bool, err error) {
 	return token, false, nil
 }
 
-func (d DataDir) recordAPI(url string) error { return d.write(apiFile, url) }
+// recordAPI writes nothing if it need not, so that serve can start again on a full disk.
+func (d DataDir) recordAPI(url string) error {
+	if recorded, err := d.API(); err != nil || recorded == url {
+		return err
+	}
+	return d.write(apiFile, url)
+}
+
+// errInUse means that another serve holds the folder's lock.
+var errInUse = errors.New("another billet serve is using it")
+
+// lock marks the folder as this serve's until the result is closed, or the process dies.
+func (d DataDir) lock() (io.Closer, error) {
+	path, err := d.pathForWriting("")
+	if err != nil {
+		return nil, err
+	}
+	folder, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	// Some network file systems have no such locks, and Billet runs there without one.
+	if err := unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
+		return nil, errors.Join(errInUse, folder.Close())
+	}
+	return folder, nil
+}

@@ -1,11 +1,14 @@
 package app
 
 import (
+	"math"
 	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"billet/internal/store/sqlite"
 )
 
 // withMetrics counts and times h as billet_NAME_requests_total and billet_NAME_request_duration_seconds.
@@ -24,4 +27,20 @@ func (p *process) withMetrics(name, what string, h http.Handler) http.Handler {
 	}, nil)
 	latency.WithLabelValues()
 	return promhttp.InstrumentHandlerCounter(requests, promhttp.InstrumentHandlerDuration(latency, h))
+}
+
+// watchDisk exports what SQLite takes of its disk, and what is left.
+func (p *process) watchDisk(s *sqlite.Store) {
+	gauge := func(name, help string, pick func(sqlite.Usage) int64) {
+		promauto.With(p.metrics).NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 {
+			usage, err := s.Usage()
+			if err != nil {
+				return math.NaN()
+			}
+			return float64(pick(usage))
+		})
+	}
+	gauge("billet_sqlite_database_bytes", "Size of the SQLite database.", func(u sqlite.Usage) int64 { return u.Database })
+	gauge("billet_sqlite_log_bytes", "Size of SQLite's write-ahead log.", func(u sqlite.Usage) int64 { return u.Log })
+	gauge("billet_disk_free_bytes", "Free space on the disk of the data folder.", func(u sqlite.Usage) int64 { return u.Free })
 }

@@ -17,9 +17,9 @@ import (
 	"billet/ticket"
 )
 
-// Purge is the job that erases long-expired links. It works on the store itself.
+// Purge is the job that erases the links that expired or were deleted long ago. It works on the store itself.
 type Purge struct {
-	ExpiredFor link.Span          `required:"" env:"BILLET_EXPIRED_FOR" placeholder:"SPAN" help:"How long a link must have been expired, such as 30d."`
+	ExpiredFor link.Span          `required:"" env:"BILLET_EXPIRED_FOR" placeholder:"SPAN" help:"How long a link must have been expired or deleted, such as 30d."`
 	DryRun     bool               `help:"Count the links, and erase nothing."`
 	Data       DataDir            `embed:""`
 	Cassandra  cassandra.Config   `embed:""`
@@ -41,6 +41,9 @@ func (c Purge) Start(ctx context.Context, stderr io.Writer, progress func(PurgeS
 		return PurgeSummary{}, err
 	}
 	sum, err := bulk.Purge(ctx, s, c.ExpiredFor.Before(time.Now()), c.DryRun, progress)
+	if file, onSQLite := s.(*sqlite.Store); onSQLite && err == nil && !c.DryRun {
+		err = file.Scrub(ctx)
+	}
 	return sum, errors.Join(err, s.Close())
 }
 

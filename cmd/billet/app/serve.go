@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -88,8 +89,22 @@ func (c Serve) Start(ctx context.Context, stderr io.Writer, ready func(Addresses
 			at.UI = at.API + web.InvitationPath(creatorRole.Sessions.Issue(auth.Invitation, auth.FirstAdmin()))
 		}
 		p.onReady = func() { ready(at) }
-		return c.Data.recordAPI(at.API)
+		return c.recordAPI(p, at.API)
 	})
+}
+
+// recordAPI tells the command line where the API is, unless another serve on the folder has done so and still runs.
+func (c Serve) recordAPI(p *process, url string) error {
+	lock, err := c.Data.lock()
+	if errors.Is(err, errInUse) {
+		p.log.Warn("another billet serve is using the data folder, and commands will go on calling that one", "data", c.Data.Path)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	p.closeOnStop(lock)
+	return c.Data.recordAPI(url)
 }
 
 func (c Serve) sharesPort() bool { return c.APIListen == c.RedirectListen }
@@ -118,6 +133,7 @@ func (c Serve) openStore(ctx context.Context, p *process) (store.Store, links.Ti
 			return nil, nil, err
 		}
 		p.closeOnStop(s)
+		p.watchDisk(s)
 		return s, s, nil
 	}
 	s, err := p.openCassandra(ctx, c.Cassandra)

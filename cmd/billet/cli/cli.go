@@ -21,7 +21,9 @@ type commands struct {
 	Ticket     ticketCmd     `cmd:"" group:"Run" help:"Run the ticket service."`
 	Creator    creatorCmd    `cmd:"" group:"Run" help:"Run the API and the web UI."`
 	Redirector redirectorCmd `cmd:"" group:"Run" help:"Run redirects."`
-	Purge      purgeCmd      `cmd:"" group:"Run" help:"Erase the targets and clicks of links that expired long ago."`
+	Purge      purgeCmd      `cmd:"" group:"Run" help:"Erase the targets and clicks of links that expired or were deleted long ago."`
+	Backup     backupCmd     `cmd:"" group:"Run" help:"Copy the data of a serve on SQLite to one file, even while it runs."`
+	Restore    restoreCmd    `cmd:"" group:"Run" help:"Fill an empty data folder from a backup."`
 
 	Shorten shortenCmd `cmd:"" group:"Use" help:"Print a short URL for each long one."`
 	Links   linksCmd   `cmd:"" group:"Use" help:"Find, edit and delete links."`
@@ -62,6 +64,7 @@ func newParser(stdout, stderr io.Writer, onExit func()) *kong.Kong {
 		kong.Exit(func(int) { onExit() }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.NamedMapper("lines", kong.MapperFunc(decodeLines)),
+		kong.NamedMapper("line", kong.MapperFunc(decodeLine)),
 		kong.Resolvers(kong.ResolverFunc(secretFromFile)),
 	)
 }

@@ -25,6 +25,15 @@ func decodeLines(ctx *kong.DecodeContext, list reflect.Value) error {
 	return nil
 }
 
+// decodeLine reads a flag that is tagged type:"line". A secret that was made with
+// echo, as those of Kubernetes often are, ends in a line break that is no part of it.
+func decodeLine(ctx *kong.DecodeContext, flag reflect.Value) error {
+	var text string
+	err := ctx.Scan.PopValueInto("value", &text)
+	flag.SetString(strings.Trim(text, "\r\n"))
+	return err
+}
+
 // secretFromFile lets a flag that is tagged secret be read from a file: beside
 // BILLET_TOKEN there is BILLET_TOKEN_FILE. A nil value tells kong that no file is named.
 func secretFromFile(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {

@@ -16,7 +16,7 @@ import (
 // remote holds the flags of every command that calls the API.
 type remote struct {
 	Server   string        `env:"BILLET_SERVER" placeholder:"URL" help:"The API (default: that of the serve under --data, or http://127.0.0.1:8081)."`
-	Token    string        `env:"BILLET_TOKEN" secret:"" placeholder:"SECRET" help:"Your token (default: that of the serve under --data)."`
+	Token    string        `env:"BILLET_TOKEN" secret:"" type:"line" placeholder:"SECRET" help:"Your token (default: that of the serve under --data)."`
 	Data     app.DataDir   `embed:""`
 	RetryFor time.Duration `env:"BILLET_RETRY_FOR" default:"3s" help:"How long to keep trying while the server is away or busy."`
 	JSON     bool          `name:"json" help:"Print JSON, one object a line."`

@@ -21,7 +21,7 @@ type Config struct {
 	Keyspace   string `env:"BILLET_KEYSPACE" default:"billet" help:"The Cassandra keyspace."`
 	Datacenter string `env:"BILLET_DATACENTER" placeholder:"NAME" help:"The local datacenter (default: the contact points')."`
 	User       string `name:"cassandra-user" env:"BILLET_CASSANDRA_USER" placeholder:"NAME" help:"The Cassandra role to sign in as."`
-	Password   string `name:"cassandra-password" env:"BILLET_CASSANDRA_PASSWORD" secret:"" placeholder:"SECRET" help:"That role's password."`
+	Password   string `name:"cassandra-password" env:"BILLET_CASSANDRA_PASSWORD" secret:"" type:"line" placeholder:"SECRET" help:"That role's password."`
 	TLS        bool   `name:"cassandra-tls" env:"BILLET_CASSANDRA_TLS" help:"Use TLS, and verify each node's certificate. Either of the next two flags implies it."`
 	CA         string `name:"cassandra-ca" env:"BILLET_CASSANDRA_CA" placeholder:"FILE" help:"The authorities that sign the nodes' certificates, in PEM (default: the system's)."`
 	ServerName string `name:"cassandra-server-name" env:"BILLET_CASSANDRA_SERVER_NAME" placeholder:"NAME" help:"The name in every node's certificate (default: each node's own address)."`

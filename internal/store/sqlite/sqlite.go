@@ -15,16 +15,17 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
+	"time"
 
 	_ "modernc.org/sqlite" // the database/sql driver
 
-	"billet/internal/link"
 	"billet/schema"
 )
 
 const (
-	// Every connection waits up to 10 seconds for a lock that another process holds.
-	sharedPragmas = "?_pragma=busy_timeout(10000)"
+	// lockTimeout is how long a connection waits for a lock that another process holds.
+	lockTimeout = 10 * time.Second
+
 	readerPragmas = "&_pragma=query_only(1)"
 	writerPragmas = "&_pragma=journal_mode(WAL)" +
 		// A commit is on disk before it returns.
@@ -32,20 +33,22 @@ const (
 		// The page cache is 32 MiB.
 		"&_pragma=cache_size(-32768)" +
 		// What a purge erases must not linger in the file's free pages.
-		"&_pragma=secure_delete(ON)" +
-		// A write-ahead log of 64 MB, rather than 4, halves the bytes that a run of creates writes.
-		"&_pragma=wal_autocheckpoint(16000)"
+		"&_pragma=secure_delete(ON)"
 )
 
 // Store is a store.Store in one file.
 type Store struct {
+	path string
+
 	readPool *sql.DB
 	reads    statementCache // on readPool
 
-	writePool *sql.DB
-	writeConn *sql.Conn   // the only connection of writePool
-	tx        transaction // on writeConn; only commitWrites uses it
-	writes    chan pendingWrite
+	writePool    *sql.DB
+	writeConn    *sql.Conn   // the only connection of writePool
+	tx           transaction // on writeConn; only commitWrites uses it
+	writes       chan pendingWrite
+	chores       chan func() // need writeConn outside a transaction
+	logCheckedAt time.Time
 
 	closing chan struct{}
 	stopped sync.WaitGroup
@@ -53,12 +56,11 @@ type Store struct {
 
 // Open opens or creates the database at path, and migrates it.
 func Open(ctx context.Context, path string) (*Store, error) {
-	path, err := filepath.Abs(path)
+	dsn, err := dsnOf(path)
 	if err != nil {
 		return nil, err
 	}
-	dsn := (&url.URL{Scheme: "file", Path: path}).String() + sharedPragmas
-	s := &Store{writes: make(chan pendingWrite), closing: make(chan struct{})}
+	s := &Store{path: path, writes: make(chan pendingWrite), chores: make(chan func()), closing: make(chan struct{})}
 	s.writePool, err = sql.Open("sqlite", dsn+writerPragmas)
 	if err != nil {
 		return nil, err
@@ -69,7 +71,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	}
 	s.writeConn, err = s.writePool.Conn(ctx)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), s.readPool.Close(), s.writePool.Close())
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, explainFullDisk(err)), s.readPool.Close(), s.writePool.Close())
 	}
 	s.reads.db = s.readPool
 	s.tx.db = s.writeConn
@@ -81,6 +83,13 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), s.Close())
 	}
 	return s, nil
+}
+
+// dsnOf has the settings that every connection needs.
+func dsnOf(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	// On macOS, only fullfsync gets a commit past the drive's own cache.
+	return fmt.Sprintf("%s?_pragma=busy_timeout(%d)&_pragma=fullfsync(ON)", &url.URL{Scheme: "file", Path: path}, lockTimeout.Milliseconds()), err
 }
 
 // Close finishes the writes under way and closes the file.
@@ -96,9 +105,8 @@ func migrate(tx *transaction) error {
 	if err := tx.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
 		return err
 	}
-	known := schema.SQLite.Version()
-	if version > known {
-		return link.Misconfigured("the data is at schema version %d and this billet knows only %d, so run a newer billet", version, known)
+	if err := checkVersion(version); err != nil {
+		return err
 	}
 	for _, migration := range schema.SQLite.After(version) {
 		recordVersion := fmt.Sprintf("PRAGMA user_version = %d", migration.Version)

@@ -4,6 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"time"
+
+	"billet/internal/link"
 )
 
 // maxGroup is the most writes that share one transaction. It bounds how long a
@@ -33,8 +36,29 @@ func (s *Store) write(ctx context.Context, apply func(*transaction) error) error
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-s.closing:
-		return errors.New("the store is closed")
+		return errClosed
 	}
+}
+
+var errClosed = errors.New("the store is closed")
+
+// betweenTransactions runs a chore that SQLite does not allow inside a transaction.
+func (s *Store) betweenTransactions(ctx context.Context, chore func() error) error {
+	done := make(chan error, 1)
+	select {
+	case s.chores <- func() { done <- explainFullDisk(chore()) }:
+		return <-done
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-s.closing:
+		return errClosed
+	}
+}
+
+// execOnce runs a statement on the writing connection, without keeping it prepared.
+func (s *Store) execOnce(statement string) error {
+	_, err := s.writeConn.ExecContext(context.Background(), statement)
+	return err
 }
 
 // commitWrites is the goroutine that does all writing, until the store closes.
@@ -43,10 +67,20 @@ func (s *Store) commitWrites() {
 		select {
 		case <-s.closing:
 			return
+		case chore := <-s.chores:
+			chore()
 		case first := <-s.writes:
+			if time.Since(s.logCheckedAt) > logCheckInterval {
+				s.boundLog()
+			}
 			group, err := s.commitGroup(first)
+			err = explainFullDisk(err)
 			for _, w := range group {
 				w.done <- err
+			}
+			// SQLite checkpoints only after a commit, so a log with no room for one would stay full.
+			if errors.Is(err, link.ErrDiskFull) {
+				_ = s.emptyLog(0) // if that needs room too, the next write tries again
 			}
 		}
 	}
