@@ -88,7 +88,7 @@ func (b *tab) load(response *http.Response, err error) *tab {
 
 func (b *tab) get(address string) *tab {
 	b.Helper()
-	return b.load(b.client.Get(address)) //nolint:bodyclose // load closes it
+	return b.load(b.client.Get(address))
 }
 
 func (b *tab) open(path string) *tab { return b.get(home + path) }
@@ -142,7 +142,7 @@ func (b *tab) press(label string) *tab {
 	if method, _ := attribute(form, "method"); method != "post" {
 		return b.get(b.resolve(action + "?" + values.Encode()))
 	}
-	return b.load(b.client.PostForm(b.resolve(action), values)) //nolint:bodyclose // load closes it
+	return b.load(b.client.PostForm(b.resolve(action), values))
 }
 
 func (b *tab) formOf(button *html.Node) *html.Node {

@@ -207,3 +207,20 @@ func TestOnAFullDiskBilletSaysSoGoesOnRedirectingAndRecovers(t *testing.T) {
 	f.check(os.Remove(filler))
 	f.check(f.redirects(admin.shorten()))
 }
+
+func TestAddingTheDefaultDomainsOwnHostByMistakeCanBeUndone(t *testing.T) {
+	t.Parallel()
+	data := t.TempDir()
+	f := withoutSystem(t).serveOn(data)
+	l := f.admin().shorten()
+	if warning := f.mustRun("domains", "add", "localhost", "--data", data); !strings.Contains(warning, "remove the domain, and make it the host of --base-url") {
+		t.Errorf("it said %q", warning)
+	}
+	f.mustRun("domains", "remove", "localhost", "--data", data)
+	f.check(f.Creators[0].Stop())
+
+	public := strings.Replace(f.serveOn(data, "--base-url", "http://localhost").Redirectors[0].Public, "127.0.0.1", "localhost", 1)
+	if got, err := testbed.Visit(t.Context(), f.transport, "GET", public+"/"+l.Key); got.Location != l.URL {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}

@@ -51,7 +51,7 @@ func TestTheRedirectsTable(t *testing.T) {
 		for _, path := range []string{"/", "/s", "/s/", "/-"} {
 			page, err := (&http.Client{Transport: f.transport}).Get("http://" + address + path)
 			f.check(err)
-			if f.check(page.Body.Close()); page.StatusCode != 200 || page.Request.URL.Path != "/-/" {
+			if f.check(page.Body.Close()); page.StatusCode != http.StatusOK || page.Request.URL.Path != "/-/" {
 				f.Errorf("%s gave %d at %s", path, page.StatusCode, page.Request.URL)
 			}
 		}
