@@ -102,7 +102,7 @@ func TestEveryPanelAndAlertFindsItsSeries(t *testing.T) {
 		links++
 		l := s.create(client.CreateRequest{URL: fmt.Sprint("https://example.com/watched/", links)})
 		check(t, redirects(t.Context(), http.DefaultTransport, l.ShortURL, l.URL))
-		check(t, redirects(t.Context(), http.DefaultTransport, s.Balancer.API+"/", "/-/"))
+		check(t, redirects(t.Context(), http.DefaultTransport, s.Balancer.API+"/", "./-/"))
 	}
 
 	// A quiet alert returns nothing, and so would a misspelt one. So each of its selectors is tried alone.

@@ -223,7 +223,7 @@ func TestTheWebUIUploadsAFileAndDownloadsAnExport(t *testing.T) {
 	f := single(t)
 	b, u, key := f.browser(), f.member(), unique()
 	b.signIn(u)
-	b.click(`nav a[href="/-/transfer"]`)
+	b.click(`nav a[href$="transfer"]`)
 	b.upload("Adresse;Kurz\n" + strings.Repeat("https://a.test/x;abc\n", 200_000))
 	b.expectText("#file-note", "none is named url")
 
