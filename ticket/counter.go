@@ -45,7 +45,7 @@ func openCounters(servers MySQLConfig, log *slog.Logger) ([]*counter, error) {
 	}
 	var counters []*counter
 	for i, dsn := range servers.DSNs {
-		c, err := openCounter(i+1, dsn, servers.CA, log)
+		c, err := openCounter(i+1, dsn, servers, log)
 		if err != nil {
 			return nil, err
 		}
@@ -55,18 +55,18 @@ func openCounters(servers MySQLConfig, log *slog.Logger) ([]*counter, error) {
 }
 
 // openCounter takes the position of its --mysql flag, from 1, as the counter's offset.
-func openCounter(position int, dsn, caFile string, log *slog.Logger) (*counter, error) {
+func openCounter(position int, dsn string, servers MySQLConfig, log *slog.Logger) (*counter, error) {
 	cfg, err := mysql.ParseDSN(dsn)
 	if err != nil || cfg.DBName == "" {
 		// The driver's own message is left out, because it could quote the password.
 		return nil, link.Misconfigured("--mysql number %d must look like user:password@tcp(host:3306)/database", position)
 	}
-	if caFile != "" {
-		cfg.TLS, err = tlsconfig.Load("--mysql-ca", caFile)
+	if servers.CA != "" || servers.ServerName != "" {
+		cfg.TLS, err = tlsconfig.Load("--mysql-ca", servers.CA)
 		if err != nil {
 			return nil, err
 		}
-		cfg.AllowFallbackToPlaintext = false
+		cfg.TLS.ServerName, cfg.AllowFallbackToPlaintext = servers.ServerName, false
 	}
 	if cfg.Params == nil {
 		cfg.Params = map[string]string{}
@@ -123,7 +123,7 @@ func errorNumber(err error) uint16 {
 // returns any other error as it is.
 func (c *counter) explain(err error) error {
 	if certificateErr := tlsconfig.VerificationError(err); certificateErr != nil {
-		return link.Misconfigured("the certificate of %s fails the check, so see --mysql-ca: %v", c, certificateErr)
+		return link.Misconfigured("the certificate of %s fails the check, so see --mysql-ca and --mysql-server-name: %v", c, certificateErr)
 	}
 	if errors.Is(err, mysql.ErrNoTLS) {
 		return link.Misconfigured("%s does not offer TLS", c)

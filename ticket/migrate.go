@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"time"
 
 	"billet/schema"
 )
@@ -22,10 +23,12 @@ func Migrate(ctx context.Context, cfg MySQLConfig, log *slog.Logger) (report []s
 	// Every server is checked before any is changed. Otherwise, with the flags in the
 	// wrong order, a new server would be recorded with the same offset as the old one.
 	for _, c := range counters {
-		if _, err := c.schemaVersion(ctx); err != nil {
+		if err := c.checkBeforeMigrating(ctx); err != nil {
 			return nil, err
 		}
 	}
+	ctx, cancel := context.WithTimeout(ctx, migrationTimeout)
+	defer cancel()
 	for _, c := range counters {
 		if err := c.migrate(ctx); err != nil {
 			return nil, c.explain(err)
@@ -33,6 +36,20 @@ func Migrate(ctx context.Context, cfg MySQLConfig, log *slog.Logger) (report []s
 		report = append(report, fmt.Sprintf("%s counts %s tickets, at schema version %d", c, parity(c.offset), schema.MySQL.Version()))
 	}
 	return report, nil
+}
+
+// migrationTimeout is far more than making two small tables takes.
+const migrationTimeout = time.Minute
+
+// checkBeforeMigrating has a deadline, because a server, or a proxy before it, may accept a connection and then say nothing.
+func (c *counter) checkBeforeMigrating(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*mysqlTimeout)
+	defer cancel()
+	_, err := c.schemaVersion(ctx)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("%s does not answer: %w", c, err)
+	}
+	return err
 }
 
 func (c *counter) migrate(ctx context.Context) error {

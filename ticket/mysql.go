@@ -20,8 +20,9 @@ const mysqlTimeout = 2 * time.Second
 
 // MySQLConfig names the ticket servers.
 type MySQLConfig struct {
-	DSNs []string `name:"mysql" env:"BILLET_MYSQL" secret:"" type:"lines" placeholder:"DSN" help:"A ticket server, as user:password@tcp(host:3306)/database. The first counts odd tickets, the second even ones."`
-	CA   string   `name:"mysql-ca" env:"BILLET_MYSQL_CA" placeholder:"FILE" help:"Use TLS, and verify the servers' certificates against the authorities in this PEM file. For the system's authorities, end each DSN in ?tls=true instead."`
+	DSNs       []string `name:"mysql" env:"BILLET_MYSQL" secret:"" type:"lines" placeholder:"DSN" help:"A ticket server, as user:password@tcp(host:3306)/database. The first counts odd tickets, the second even ones."`
+	CA         string   `name:"mysql-ca" env:"BILLET_MYSQL_CA" placeholder:"FILE" help:"Use TLS, and verify the servers' certificates against the authorities in this PEM file. For the system's authorities, end each DSN in ?tls=true instead."`
+	ServerName string   `name:"mysql-server-name" env:"BILLET_MYSQL_SERVER_NAME" placeholder:"NAME" help:"Use TLS, and expect this name in every server's certificate (default: the host in its DSN)."`
 }
 
 // MySQL is the Source that takes tickets from the MySQL servers. It works as long as

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"strings"
 	"sync"
 	"testing"
@@ -188,5 +189,16 @@ func TestAWrongSettingGetsOnePlainSentence(t *testing.T) {
 	}
 	if _, err := Migrate(t.Context(), MySQLConfig{DSNs: []string{even, odd}}, quiet); err == nil {
 		t.Error("migrate took the servers in the wrong order")
+	}
+}
+
+func TestMigrateGivesUpOnAServerThatAcceptsAndStaysSilent(t *testing.T) {
+	t.Parallel()
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	t.Cleanup(func() { _ = silent.Close() })
+	_, err = Migrate(t.Context(), MySQLConfig{DSNs: []string{fmt.Sprintf("billet@tcp(%s)/billet", silent.Addr())}}, quiet)
+	if err == nil || !strings.Contains(err.Error(), "does not answer") {
+		t.Errorf("got %v", err)
 	}
 }
