@@ -1,0 +1,154 @@
+// Package jobs owns sharing long work among processes. A job is split into parts.
+// A process takes a lease on a part, and records checkpoints while it works, so
+// that no other does the same, and any can go on where a dead one stopped.
+//
+// A lease can be lost without its holder noticing in time, so the work must be
+// safe to do twice.
+package jobs
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/sync/errgroup"
+
+	"billet/internal/backoff"
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+const (
+	// stateLife is how long the store remembers an unfinished run.
+	stateLife = 30 * 24 * time.Hour
+	// lookAgainAfter is the pause while the parts that are left are leased to others.
+	lookAgainAfter = 2 * time.Second
+)
+
+// Job is some work. Processes that run a job of the same name at once share one run of it.
+type Job struct {
+	Name     string
+	Parts    []int
+	Parallel int // how many parts this process works on at once
+
+	// Work does one part. It starts from the last checkpoint that anyone saved, which is
+	// empty at first. It may call save as often as it likes, since that does not wait.
+	Work func(ctx context.Context, part int, from string, save func(checkpoint string)) error
+	// Finish, unless it is nil, is called once all the parts are done.
+	Finish func(ctx context.Context) error
+}
+
+// RunAlone does every part from its start, without leases or checkpoints, and so writes nothing.
+func (job Job) RunAlone(ctx context.Context) error {
+	working, ctx := errgroup.WithContext(ctx)
+	working.SetLimit(job.Parallel)
+	for _, part := range job.Parts {
+		working.Go(func() error { return job.Work(ctx, part, "", func(string) {}) })
+	}
+	return working.Wait()
+}
+
+// Runner runs jobs of one kind. It keeps their state in claims.
+type Runner struct {
+	store               store.Claims
+	partsDone, failures prometheus.Counter
+}
+
+// NewRunner labels its metrics with the kind. With a nil reg it exports none.
+func NewRunner(s store.Claims, kind string, reg prometheus.Registerer) *Runner {
+	metrics, labels := promauto.With(reg), prometheus.Labels{"kind": kind}
+	return &Runner{
+		store: s,
+		partsDone: metrics.NewCounter(prometheus.CounterOpts{
+			Name: "billet_job_parts_done_total", Help: "Parts of background jobs that this process finished.", ConstLabels: labels,
+		}),
+		failures: metrics.NewCounter(prometheus.CounterOpts{
+			Name: "billet_job_errors_total", Help: "Parts of background jobs that failed, and are left for a later try.", ConstLabels: labels,
+		}),
+	}
+}
+
+// Run returns once every part is done, by this process or by others. It reports whether it
+// joined a run that had begun earlier. After a run has finished, the next starts afresh.
+func (r *Runner) Run(ctx context.Context, job Job) (joined bool, err error) {
+	run, joined, err := r.joinOrStart(ctx, job.Name)
+	if err != nil {
+		return false, err
+	}
+	for left := job.Parts; ; {
+		if left, err = r.workOnFreeParts(ctx, job, run.LinkID, left); err != nil {
+			return joined, err
+		}
+		if len(left) == 0 {
+			break
+		}
+		if err := backoff.Sleep(ctx, lookAgainAfter); err != nil {
+			return joined, err
+		}
+	}
+	if job.Finish != nil {
+		if err := job.Finish(ctx); err != nil {
+			return joined, err
+		}
+	}
+	run.Version, run.Settled = run.Version+1, true
+	_, err = store.ZeroIfNotFound(r.store.PutClaim(ctx, run))
+	return joined, err
+}
+
+// joinOrStart returns the claim of the job's present run. Its LinkID names the run, and Settled means that it is over.
+func (r *Runner) joinOrStart(ctx context.Context, jobName string) (run link.Claim, joined bool, err error) {
+	name := link.DigestOf("job", jobName)
+	run, err = store.ZeroIfNotFound(r.store.Claim(ctx, name))
+	if err != nil || run.Version > 0 && !run.Settled {
+		return run, true, err
+	}
+	ours := link.Claim{Name: name, Version: run.Version + 1, LinkID: link.NewID(), ExpiresAt: link.Now().Add(stateLife)}
+	run, err = r.store.PutClaim(ctx, ours)
+	return run, run.LinkID != ours.LinkID, err
+}
+
+// workOnFreeParts returns the parts that others are still working on.
+func (r *Runner) workOnFreeParts(ctx context.Context, job Job, run link.ID, parts []int) (leasedToOthers []int, err error) {
+	working, ctx := errgroup.WithContext(ctx)
+	working.SetLimit(job.Parallel)
+	var mu sync.Mutex
+	for _, part := range parts {
+		working.Go(func() error {
+			done, err := r.workOnPart(ctx, job, run, part)
+			if !done {
+				mu.Lock()
+				defer mu.Unlock()
+				leasedToOthers = append(leasedToOthers, part)
+			}
+			return err
+		})
+	}
+	err = working.Wait()
+	slices.Sort(leasedToOthers)
+	return leasedToOthers, err
+}
+
+func (r *Runner) workOnPart(ctx context.Context, job Job, run link.ID, part int) (done bool, err error) {
+	if ctx.Err() != nil {
+		return false, ctx.Err()
+	}
+	l, err := readLease(ctx, r.store, run, part)
+	if err != nil || l.isDone() {
+		return err == nil, err
+	}
+	if taken, err := l.take(ctx); err != nil || !taken {
+		return false, err
+	}
+	from := l.checkpoint
+	done, err = l.holdDuring(ctx, func(ctx context.Context) error { return job.Work(ctx, part, from, l.save) })
+	if done {
+		r.partsDone.Inc()
+	} else if err != nil && ctx.Err() == nil {
+		r.failures.Inc()
+	}
+	return done, err
+}
