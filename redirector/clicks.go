@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"log/slog"
-	"net"
 	"net/netip"
 	"time"
 
@@ -96,18 +95,13 @@ func (c *clickRecorder) country(req *fasthttp.RequestCtx) clicks.Country {
 	if c.geo == nil && c.countryHeader == "" {
 		return unknown
 	}
-	var remote netip.Addr
-	if tcp, ok := req.RemoteAddr().(*net.TCPAddr); ok {
-		remote = tcp.AddrPort().Addr()
-	}
-	if country := c.countryFromProxy(req, remote); country != unknown {
+	if country := c.countryFromProxy(req, remoteOf(req)); country != unknown {
 		return country
 	}
 	if c.geo == nil {
 		return unknown
 	}
-	forwardedFor := bytes.Join(req.Request.Header.PeekAll("X-Forwarded-For"), []byte(","))
-	return c.geo.Country(c.proxies.Visitor(remote, borrowString(forwardedFor)))
+	return c.geo.Country(visitorOf(req, c.proxies))
 }
 
 func (c *clickRecorder) countryFromProxy(req *fasthttp.RequestCtx, remote netip.Addr) clicks.Country {

@@ -1,12 +1,16 @@
 package redirector
 
 import (
+	"bytes"
+	"net"
+	"net/netip"
 	"strings"
 	"time"
 	"unsafe"
 
 	"github.com/valyala/fasthttp"
 
+	"billet/internal/clientip"
 	"billet/internal/link"
 	"billet/redirector/resolve"
 )
@@ -48,7 +52,7 @@ func (r *Redirector) handleShortURL(req *fasthttp.RequestCtx, path string, now t
 		return
 	}
 
-	found, ref, err := r.findLink(link.Ref{Domain: domain.Host, Key: key}, now)
+	found, ref, err := r.findLink(req, link.Ref{Domain: domain.Host, Key: key}, now)
 	if err != nil {
 		r.writeUnavailable(req)
 		return
@@ -89,6 +93,19 @@ func (r *Redirector) domainOf(hostHeader string, site *link.Site) link.Domain {
 		return link.Domain{}
 	}
 	return domain
+}
+
+func remoteOf(req *fasthttp.RequestCtx) netip.Addr {
+	if tcp, ok := req.RemoteAddr().(*net.TCPAddr); ok {
+		return tcp.AddrPort().Addr()
+	}
+	return netip.Addr{}
+}
+
+// visitorOf returns the address of whoever is behind any trusted proxies.
+func visitorOf(req *fasthttp.RequestCtx, proxies clientip.Proxies) netip.Addr {
+	forwardedFor := bytes.Join(req.Request.Header.PeekAll("X-Forwarded-For"), []byte(","))
+	return proxies.Visitor(remoteOf(req), borrowString(forwardedFor))
 }
 
 // borrowString reads a request's bytes as a string without copying them. The

@@ -53,6 +53,14 @@ func (s *faultyStore) currentFaults() faults {
 	return s.faults
 }
 
+// takeReads returns the count of reads, and starts it again.
+func (s *faultyStore) takeReads() (reads int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	reads, s.reads = s.reads, 0
+	return reads
+}
+
 func (s *faultyStore) LinkForRedirect(ctx context.Context, ref link.Ref) (link.Link, error) {
 	s.mu.Lock()
 	s.reads++
@@ -146,10 +154,7 @@ func (h harness) expect(path string, status int, location string) http.Header {
 // expectReads checks how many links were read from the store since the last call.
 func (h harness) expectReads(want int) {
 	h.Helper()
-	h.db.mu.Lock()
-	defer h.db.mu.Unlock()
-	if h.db.reads != want {
-		h.Errorf("the store was read %d times, want %d", h.db.reads, want)
+	if got := h.db.takeReads(); got != want {
+		h.Errorf("the store was read %d times, want %d", got, want)
 	}
-	h.db.reads = 0
 }

@@ -174,6 +174,24 @@ func TestWithoutAQuorumOneReplicaCanSayYesButNotNo(t *testing.T) {
 	})
 }
 
+func TestOnceTheQuorumIsKnownToBeDownOnlyOneVisitorWaitsForIt(t *testing.T) {
+	withFakeClock(t, func(h harness) {
+		keys := []string{"a", "b", "c", "d"}
+		for _, key := range keys {
+			h.storeLink(key, firstTarget)
+		}
+		h.db.setFaults(faults{noQuorum: true, linkDelay: quorumTimeout})
+		h.expect("/absent", 503, "")
+		h.expectReads(1)
+		var visitors sync.WaitGroup
+		for _, key := range keys {
+			visitors.Go(func() { h.expect("/"+key, 302, firstTarget) })
+		}
+		visitors.Wait()
+		h.expectReads(1)
+	})
+}
+
 func TestAnOldReplicaNeverReplacesANewerVersion(t *testing.T) {
 	withFakeClock(t, func(h harness) {
 		newer := h.storeLink("a", firstTarget)

@@ -14,10 +14,11 @@ type metrics struct {
 	statuses                          []int                // the most common first
 	answers                           []prometheus.Counter // one for each of statuses
 	hits, misses, knownMissing, stale prometheus.Counter
+	shed                              prometheus.Counter
 	latency, loadTime                 prometheus.Histogram
 }
 
-func newMetrics(reg prometheus.Registerer, c *cache) metrics {
+func newMetrics(reg prometheus.Registerer, c *cache, t *triage) metrics {
 	factory := promauto.With(reg)
 	answers := factory.NewCounterVec(prometheus.CounterOpts{
 		Name: "billet_redirect_requests_total", Help: "Requests for short URLs, by the status of the answer.",
@@ -31,7 +32,13 @@ func newMetrics(reg prometheus.Registerer, c *cache) metrics {
 		func() float64 { return float64(c.links.WeightedSize()) })
 	factory.NewGauge(prometheus.GaugeOpts{Name: "billet_cache_limit_bytes", Help: "The most that billet_cache_bytes may reach."}).
 		Set(float64(c.links.GetMaximum()))
+	for class, g := range map[string]*gate{"likely": t.likely, "doubtful": t.doubtful} {
+		factory.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "billet_store_read_limit", Help: "Reads of links that may run at once. It follows the store's latency.", ConstLabels: prometheus.Labels{"class": class},
+		}, func() float64 { return float64(g.currentLimit()) })
+	}
 	m := metrics{
+		shed:     factory.NewCounter(prometheus.CounterOpts{Name: "billet_store_reads_shed_total", Help: "Reads of links that were refused, to spare the store."}),
 		statuses: []int{302, 301, 307, 308, 404, 410, 200, 405, 503},
 		hits:     lookups.WithLabelValues("hit"), misses: lookups.WithLabelValues("miss"),
 		knownMissing: lookups.WithLabelValues("known_missing"), stale: lookups.WithLabelValues("stale"),

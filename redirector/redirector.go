@@ -2,7 +2,7 @@
 // the look-up behind them. It needs the store and nothing else.
 //
 // To follow a redirect, start at handleShortURL in handler.go. It finds the link
-// (lookup.go, cache.go), asks package resolve what the link does, writes the
+// (lookup.go, cache.go, overload.go), asks package resolve what the link does, writes the
 // answer (response.go) and counts the click (clicks.go).
 package redirector
 
@@ -60,6 +60,8 @@ type Redirector struct {
 	fallbacks  FallbackConfig
 	store      store.RedirectReader
 	cache      *cache
+	triage     *triage
+	proxies    clientip.Proxies
 	feed       *feed.Follower
 	clicks     *clickRecorder // nil under --no-clicks
 	errorPages map[int][]byte // by status
@@ -69,6 +71,7 @@ type Redirector struct {
 	outageLog  rate.Sometimes // an outage would otherwise log a line for each visitor
 	draining   atomic.Bool
 
+	probingQuorum sync.Mutex  // held by the one read that tries a quorum which is down
 	quorumFailing atomic.Bool // the last read of a link reached no quorum
 	refreshing    atomic.Bool // refreshInBackground is at work
 	refreshes     sync.WaitGroup
@@ -88,12 +91,14 @@ func New(ctx context.Context, cfg Config, base link.Base, proxies clientip.Proxi
 		fallbacks:  fallbacks,
 		store:      reader,
 		cache:      newCache(cfg.CacheSize),
+		triage:     newTriage(),
+		proxies:    proxies,
 		errorPages: renderErrorPages(),
 		pagePolicy: page.Policy(),
 		log:        log,
 		outageLog:  rate.Sometimes{Interval: 5 * time.Second},
 	}
-	r.feed, err = feed.Start(ctx, reader, r.cache, log, prometheus.WrapRegistererWith(prometheus.Labels{"follower": "redirector"}, reg))
+	r.feed, err = feed.Start(ctx, reader, changeListener{r.cache, r.triage}, log, prometheus.WrapRegistererWith(prometheus.Labels{"follower": "redirector"}, reg))
 	if err != nil {
 		r.cache.close()
 		return nil, err
@@ -104,8 +109,19 @@ func New(ctx context.Context, cfg Config, base link.Base, proxies clientip.Proxi
 			return nil, errors.Join(err, r.Close(ctx))
 		}
 	}
-	r.metrics = newMetrics(reg, r.cache)
+	r.metrics = newMetrics(reg, r.cache, r.triage)
 	return r, nil
+}
+
+// changeListener passes notices to the cache. A link that changes also exists, which the triage should know.
+type changeListener struct {
+	*cache
+	triage *triage
+}
+
+func (l changeListener) Changed(notice link.Notice) {
+	l.triage.noteKey(notice.Name)
+	l.cache.Changed(notice)
 }
 
 // Drain makes /-/healthz fail, so that a load balancer stops sending visitors.

@@ -1,0 +1,105 @@
+package redirector
+
+import (
+	"errors"
+	"hash/maphash"
+	"net/netip"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// This file decides which reads of the store go ahead when there are too many.
+//
+// A read is doubtful if its key has never been seen to exist, and its visitor has
+// lately asked for many that do not. Doubtful reads get only what the store can spare.
+
+var errShed = errors.New("too many reads of the store are under way")
+
+const (
+	// Each key that is not found adds missCost to its visitor's debt, which runs down with
+	// the clock. So a scanner is one who asks for over ten unknown keys a second, for a while.
+	missCost    = 100 * time.Millisecond
+	scannerDebt = 5 * time.Second
+	maxDebt     = 30 * time.Second
+	// A key that is found pays for several misses, so that a proxy's many visitors are not taken for one scanner.
+	foundCredit = 4 * missCost
+
+	// Past this many refusals a second, a scanner waits a second for each. One that asks again
+	// as soon as it is answered would otherwise take all the CPU that cached links need.
+	maxPromptRefusals = 500
+)
+
+// triage sorts reads into likely and doubtful ones. Its tables have a fixed size and take no
+// lock. They hold hashes, and a collision only puts a read in the wrong line.
+type triage struct {
+	likely, doubtful *gate
+	promptRefusals   *rate.Limiter
+
+	seed      maphash.Seed
+	started   time.Time
+	knownKeys [1 << 19]atomic.Uint32
+	debtEnds  [1 << 14]atomic.Int64 // by visitor: when the debt will have run down, as a time since started
+}
+
+func newTriage() *triage {
+	return &triage{
+		likely: newGate(gateRules{
+			target: 200 * time.Millisecond, firstLimit: 256, minLimit: 32, maxLimit: maxSharedReads, maxWaiting: maxSharedReads / 2, maxWait: 2 * time.Second,
+		}),
+		doubtful: newGate(gateRules{
+			target: 10 * time.Millisecond, firstLimit: 16, minLimit: 2, maxLimit: 128, maxWaiting: 128, maxWait: time.Second,
+		}),
+		promptRefusals: rate.NewLimiter(maxPromptRefusals, maxPromptRefusals),
+		seed:           maphash.MakeSeed(), started: time.Now(),
+	}
+}
+
+func (t *triage) slotOfKey(name string) (slot *atomic.Uint32, fingerprint uint32) {
+	hash := maphash.String(t.seed, name)
+	return &t.knownKeys[hash%uint64(len(t.knownKeys))], uint32(hash>>32) | 1
+}
+
+// noteKey records that a link exists under this Ref.String.
+func (t *triage) noteKey(name string) {
+	slot, fingerprint := t.slotOfKey(name)
+	slot.Store(fingerprint)
+}
+
+func (t *triage) debtOf(visitor netip.Addr) *atomic.Int64 {
+	// One IPv6 subscriber has a whole /64.
+	network, _ := visitor.Prefix(min(64, visitor.BitLen()))
+	return &t.debtEnds[maphash.Comparable(t.seed, network.Addr().As16())%uint64(len(t.debtEnds))]
+}
+
+// noteRead records what a visitor's read found. Two at once may count as one, which does no harm.
+func (t *triage) noteRead(visitor netip.Addr, name string, found bool) {
+	change := missCost
+	if found {
+		change = -foundCredit
+		t.noteKey(name)
+	}
+	now, ends := time.Since(t.started), t.debtOf(visitor)
+	debt := min(max(0, time.Duration(ends.Load())-now)+change, maxDebt)
+	ends.Store(int64(now + debt))
+}
+
+func (t *triage) isScanner(visitor netip.Addr) bool {
+	return time.Duration(t.debtOf(visitor).Load())-time.Since(t.started) > scannerDebt
+}
+
+// gateFor returns the gate that a visitor's read must pass.
+func (t *triage) gateFor(visitor netip.Addr, name string) *gate {
+	if slot, fingerprint := t.slotOfKey(name); slot.Load() == fingerprint || !t.isScanner(visitor) {
+		return t.likely
+	}
+	return t.doubtful
+}
+
+// delayRefusal is called before a visitor is told that a read was shed.
+func (t *triage) delayRefusal(visitor netip.Addr) {
+	if t.isScanner(visitor) && !t.promptRefusals.Allow() {
+		time.Sleep(time.Second)
+	}
+}
