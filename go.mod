@@ -21,6 +21,7 @@ require (
 	github.com/prometheus/client_golang v1.25.0
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/schollz/progressbar/v3 v3.19.1
+	github.com/twmb/murmur3 v1.2.2
 	github.com/valyala/fasthttp v1.80.0
 	github.com/willabides/kongplete v0.4.0
 	github.com/x-way/crawlerdetect v0.2.30

@@ -15,6 +15,8 @@ type Config struct {
 	AllowSchemes    []string       `name:"allow-scheme" env:"BILLET_ALLOW_SCHEME" type:"lines" placeholder:"SCHEME" help:"A scheme that targets may have beside http and https. Repeatable."`
 	Retention       link.Span      `env:"BILLET_RETENTION" placeholder:"SPAN" help:"The life of new links that name no expiry, such as 90d or 5y."`
 	RateLimit       link.Rate      `env:"BILLET_RATE_LIMIT" default:"6000/m" help:"Links that a token may create on this creator, unless it has its own limit; 0 for none."`
+	EditRateLimit   link.Rate      `env:"BILLET_EDIT_RATE_LIMIT" default:"2000/s" help:"Edits and deletes that a token may make on this creator; 0 for no limit."`
+	ReadRateLimit   link.Rate      `env:"BILLET_READ_RATE_LIMIT" default:"10000/s" help:"Reads that a token may make on this creator; 0 for no limit."`
 	Public          bool           `env:"BILLET_PUBLIC" help:"Let anyone shorten without a token."`
 	PublicRateLimit link.Rate      `env:"BILLET_PUBLIC_RATE_LIMIT" default:"10/m" help:"Requests that one address, or IPv6 /64, may then make on this creator; 0 for no limit."`
 	Workers         int            `name:"write-workers" env:"BILLET_WRITE_WORKERS" placeholder:"N" help:"Writes worked on at once (default: 64, or 2048 on SQLite, where they share commits)."`

@@ -29,6 +29,7 @@ import (
 	"billet/internal/clicks"
 	"billet/internal/clientip"
 	"billet/internal/feed"
+	"billet/internal/jobs"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -38,6 +39,7 @@ type Creator struct {
 	Authenticator *auth.Authenticator
 	Sessions      *auth.Sessions
 	Tokens        *auth.Tokens
+	RateLimiter   *auth.RateLimiter
 	Site          *site.View
 	Domains       *site.Domains
 	Blocks        *site.Blocks
@@ -79,38 +81,42 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	c.Blocks = &site.Blocks{Store: s, View: view, Queue: queue, Audit: auditLog}
 	c.Stats = &stats.Reader{Store: s, Clicks: clicks.NewReader(s)}
 	c.Index = search.NewIndex(s, view, c.Stats, log, reg)
-	shared := &links.Shared{Store: s, Site: view, Index: c.Index, Stats: c.Stats, Queue: queue, Audit: auditLog}
+	c.RateLimiter = auth.NewRateLimiter(auth.Rates{Creates: cfg.RateLimit, PublicCreates: cfg.PublicRateLimit, Edits: cfg.EditRateLimit, Reads: cfg.ReadRateLimit})
+	shared := &links.Shared{Store: s, Site: view, Index: c.Index, Stats: c.Stats, Queue: queue, Audit: auditLog, RateLimiter: c.RateLimiter}
 	c.Editor = &links.Editor{Shared: shared}
 	c.Maker = &links.Maker{
 		Shared: shared, Retention: cfg.Retention, Public: cfg.Public,
-		Keys:        links.NewKeyGenerator(cfg.Keys, keySecret, tickets, log, reg),
-		RateLimiter: auth.NewRateLimiter(cfg.RateLimit, cfg.PublicRateLimit),
+		Keys: links.NewKeyGenerator(cfg.Keys, keySecret, tickets, log, reg),
 	}
 	c.Importer = &bulk.Importer{Store: s, Maker: c.Maker, Site: view, Queue: queue, Transfers: transfers, Audit: auditLog}
 	c.Exporter = &bulk.Exporter{Store: s, Base: base, Index: c.Index, Stats: c.Stats, Transfers: transfers}
 
 	ctx, c.stopBackground = context.WithCancel(context.WithoutCancel(ctx))
-	c.background.Go(func() { clicks.KeepSumming(ctx, s, log) })
+	summing := jobs.NewRunner(s, "sum_clicks", reg)
+	c.background.Go(func() { clicks.KeepSumming(ctx, s, summing, log) })
 	c.background.Go(func() { c.Index.KeepSummariesCurrent(ctx, s, olderEdits) })
 	return c, nil
 }
 
 // Handlers builds the two transports: the JSON API and the web UI.
 func (c *Creator) Handlers(proxies clientip.Proxies, log *slog.Logger, reg prometheus.Registerer) (apiHandler, webHandler http.Handler) {
+	answers := admission.NewAnswers()
 	apiHandler, reference := api.Handler(api.Services{
 		Authenticator: c.Authenticator, Tokens: c.Tokens, Site: c.Site, Domains: c.Domains, Blocks: c.Blocks,
 		Stats: c.Stats, Index: c.Index, Maker: c.Maker, Editor: c.Editor, Importer: c.Importer, Exporter: c.Exporter,
+		RateLimiter: c.RateLimiter, Answers: answers,
 	}, proxies, log, reg)
 	webHandler = web.Handler(web.Services{
 		Authenticator: c.Authenticator, Sessions: c.Sessions, Tokens: c.Tokens, Site: c.Site, Domains: c.Domains, Blocks: c.Blocks,
 		Stats: c.Stats, Index: c.Index, Maker: c.Maker, Editor: c.Editor, Importer: c.Importer, Exporter: c.Exporter,
+		RateLimiter: c.RateLimiter, Answers: answers,
 	}, reference, proxies, log)
 	return apiHandler, webHandler
 }
 
 // Ready fails while the store does not answer.
 func (c *Creator) Ready() error {
-	if c.Site.Follower.Failing() {
+	if c.Site.Follower.StoreIsAway() {
 		return errors.New("the store does not answer")
 	}
 	return nil
@@ -121,7 +127,7 @@ func (c *Creator) Close() error {
 	c.stopBackground()
 	c.background.Wait()
 	c.Authenticator.Close()
-	c.Maker.RateLimiter.Close()
+	c.RateLimiter.Close()
 	return c.Site.Follower.Close()
 }
 

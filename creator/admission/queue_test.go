@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"billet/creator"
+	"billet/creator/bulk"
 	"billet/creator/creatortest"
 	"billet/creator/links"
 	"billet/creator/search"
@@ -72,6 +73,6 @@ func TestAnOwnerCannotTakeEveryPlaceForTransfers(t *testing.T) {
 		h.Check(err)
 		defer end()
 	}
-	h.Refused(link.Overloaded, h.Exporter.Export(t.Context(), creatortest.Member(), "", transfer.CSV, io.Discard))
-	h.Check(h.Exporter.Export(t.Context(), creatortest.Admin(), "", transfer.CSV, io.Discard))
+	h.Refused(link.Overloaded, h.Exporter.Export(t.Context(), creatortest.Member(), bulk.ExportOptions{Format: transfer.CSV}, io.Discard))
+	h.Check(h.Exporter.Export(t.Context(), creatortest.Admin(), bulk.ExportOptions{Format: transfer.CSV}, io.Discard))
 }

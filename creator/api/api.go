@@ -43,6 +43,8 @@ type Services struct {
 	Editor        *links.Editor
 	Importer      *bulk.Importer
 	Exporter      *bulk.Exporter
+	RateLimiter   *auth.RateLimiter
+	Answers       *admission.Answers
 }
 
 type api struct {

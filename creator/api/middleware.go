@@ -13,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"billet/creator/auth"
+	"billet/creator/httpx"
 )
 
 // call is what the middleware knows of one request. It travels in the context.
@@ -53,15 +54,26 @@ func (a *api) middleware(ctx huma.Context, next func(huma.Context)) {
 		release, err = a.bufferBody(r, op.MaxBodyBytes)
 		defer release()
 	}
+	if err == nil && op.Method == http.MethodGet {
+		err = a.RateLimiter.ChargeRead(c.caller)
+	}
+	run := func(w http.ResponseWriter) {
+		ctx := huma.WithValue(humago.NewContext(op, r, w), callKey{}, c)
+		next(ctx)
+		c.status = cmp.Or(c.status, ctx.Status())
+	}
+	switch {
+	case err != nil:
+	case op.Method == http.MethodGet && op.OperationID != exportOperation:
+		err = httpx.Answer(a.Answers, w, r, run)
+	default:
+		run(w)
+	}
 	if err != nil {
 		p := a.problemOf(err)
 		c.status = p.Status
 		p.refuse(w, r)
-		return
 	}
-	ctx = huma.WithValue(ctx, callKey{}, c)
-	next(ctx)
-	c.status = cmp.Or(c.status, ctx.Status())
 }
 
 func (a *api) identify(c *call, r *http.Request, op *huma.Operation) (err error) {

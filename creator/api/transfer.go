@@ -18,8 +18,8 @@ import (
 	"billet/internal/transfer"
 )
 
-// importOperation is the one operation whose body is not read before it starts.
-const importOperation = "import"
+// These are the operations that stream: an import's body is not read before it starts, and an export's is not held.
+const importOperation, exportOperation = "import", "export"
 
 type importInput struct {
 	Owner     string `query:"owner" doc:"Of every link, whatever the file says. Only an admin may name another."`
@@ -32,6 +32,7 @@ type importInput struct {
 type exportInput struct {
 	Format string `query:"format" enum:"jsonl,csv" default:"jsonl"`
 	Owner  string `query:"owner" doc:"For admins, who otherwise get everything."`
+	Part   string `query:"part" doc:"Such as 3/16, for that share of an admin's export of everything."`
 }
 
 func (a *api) transferRoutes() {
@@ -45,7 +46,7 @@ func (a *api) transferRoutes() {
 		}},
 	}, streamed(a.importFile))
 	route(a, huma.Operation{
-		OperationID: "export", Method: http.MethodGet, Path: "/export", Summary: "Export your links, or as an admin everything", Tags: tags,
+		OperationID: exportOperation, Method: http.MethodGet, Path: "/export", Summary: "Export your links, or as an admin everything", Tags: tags,
 		Responses: map[string]*huma.Response{"200": {
 			Description: "The file. If it fails part-way, the connection is broken off.", Content: fileBody(httpx.JSONLinesType, "text/csv"),
 		}},
@@ -160,7 +161,7 @@ func wireSummary(s bulk.ImportSummary) *client.ImportSummary {
 func (a *api) export(ctx huma.Context, caller auth.Principal, in *exportInput) *problem {
 	r, w := humago.Unwrap(ctx)
 	stream := httpx.NewStream(w, r.Body, httpx.ExportHeader(in.Format))
-	err := a.Exporter.Export(r.Context(), caller, in.Owner, transfer.Format(in.Format), stream)
+	err := a.Exporter.Export(r.Context(), caller, bulk.ExportOptions{Format: transfer.Format(in.Format), Owner: in.Owner, Part: in.Part}, stream)
 	if err == nil {
 		return nil
 	}

@@ -62,3 +62,21 @@ func TestARevokedTokenEndsOnAnotherCreatorWithinFiveSeconds(t *testing.T) {
 		h.Refused(link.Unauthorized, err)
 	})
 }
+
+func TestATokenThatTheStoreLacksIsLookedUpOnceASecond(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := creatortest.New(t)
+		token, secret, err := h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member})
+		h.Check(err)
+		h.Check(h.Tokens.Revoke(t.Context(), creatortest.Admin(), token.ID))
+		h.DB.RecordReads.Store(0)
+		for range 20 {
+			_, err := h.Authenticator.Authenticate(t.Context(), secret)
+			h.Refused(link.Unauthorized, err)
+			time.Sleep(100 * time.Millisecond)
+		}
+		if reads := h.DB.RecordReads.Load(); reads != 2 {
+			t.Errorf("two seconds of tries took %d reads", reads)
+		}
+	})
+}

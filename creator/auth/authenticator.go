@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/maypok86/otter/v2"
+	"golang.org/x/sync/semaphore"
 
 	"billet/creator/admission"
 	"billet/internal/link"
@@ -17,6 +18,13 @@ import (
 // tokenCacheLife is how long a token is accepted without asking the store, and
 // so how long one that was revoked on another creator may still work.
 const tokenCacheLife = 3 * time.Second
+
+const (
+	// unknownTokenLife is how long an id that the store lacks is refused without asking again.
+	unknownTokenLife = time.Second
+	// maxStrangerReads is how many ids that have never been accepted are looked up at once. Anyone can send those.
+	maxStrangerReads = 8
+)
 
 // firstAdminID is the id and the owner of the first admin's token, which comes
 // from the configuration and is not stored.
@@ -34,6 +42,9 @@ type Authenticator struct {
 	store      store.RecordReader
 	adminToken string                            // empty if there is no first admin
 	cache      *otter.Cache[string, cachedToken] // by id
+	// unknown is apart from cache, so that strangers cannot evict tokens.
+	unknown       *otter.Cache[string, time.Time]
+	strangerReads *semaphore.Weighted
 }
 
 type cachedToken struct {
@@ -43,11 +54,18 @@ type cachedToken struct {
 
 // NewAuthenticator accepts the tokens in s, and adminToken unless it is empty.
 func NewAuthenticator(s store.RecordReader, adminToken string) *Authenticator {
-	return &Authenticator{store: s, adminToken: adminToken, cache: otter.Must(&otter.Options[string, cachedToken]{MaximumSize: link.MaxTokens})}
+	return &Authenticator{
+		store: s, adminToken: adminToken, strangerReads: semaphore.NewWeighted(maxStrangerReads),
+		cache:   otter.Must(&otter.Options[string, cachedToken]{MaximumSize: link.MaxTokens}),
+		unknown: otter.Must(&otter.Options[string, time.Time]{MaximumSize: link.MaxTokens}),
+	}
 }
 
-// Close stops the cache's upkeep.
-func (a *Authenticator) Close() { a.cache.StopAllGoroutines() }
+// Close stops the caches' upkeep.
+func (a *Authenticator) Close() {
+	a.cache.StopAllGoroutines()
+	a.unknown.StopAllGoroutines()
+}
 
 // Authenticate says who holds a token's secret.
 func (a *Authenticator) Authenticate(ctx context.Context, secret string) (Principal, error) {
@@ -74,20 +92,44 @@ func (a *Authenticator) Authenticate(ctx context.Context, secret string) (Princi
 
 // lookUp returns the holder of a stored token, or the zero Principal if the id is unknown.
 func (a *Authenticator) lookUp(ctx context.Context, id string) (Principal, error) {
-	cached, ok := a.cache.GetIfPresent(id)
-	if ok && time.Since(cached.readAt) < tokenCacheLife {
-		return cached.holder, nil
+	holder, wasAccepted, isCurrent := a.remembered(id)
+	if isCurrent {
+		return holder, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
 	defer cancel()
+	if !wasAccepted {
+		if err := a.strangerReads.Acquire(ctx, 1); err != nil {
+			return Principal{}, err
+		}
+		defer a.strangerReads.Release(1)
+		// Another request may have read it during the wait.
+		if holder, _, isCurrent := a.remembered(id); isCurrent {
+			return holder, nil
+		}
+	}
 	readAt := time.Now()
 	token, err := store.ZeroIfNotFound(store.Tokens.Get(ctx, a.store, id))
-	if err != nil || token.ID == "" {
+	if err != nil {
 		return Principal{}, err
 	}
-	holder := Principal{ID: token.ID, Owner: token.Owner, Role: token.Role, RateLimit: token.RateLimit, tokenHash: token.Hash, authenticator: a}
+	if token.ID == "" {
+		a.cache.Invalidate(id)
+		a.unknown.Set(id, readAt)
+		return Principal{}, nil
+	}
+	holder = Principal{ID: token.ID, Owner: token.Owner, Role: token.Role, RateLimit: token.RateLimit, tokenHash: token.Hash, authenticator: a}
 	a.cache.Set(token.ID, cachedToken{holder, readAt})
 	return holder, nil
+}
+
+// remembered returns what the caches know of an id.
+func (a *Authenticator) remembered(id string) (holder Principal, wasAccepted, isCurrent bool) {
+	if cached, ok := a.cache.GetIfPresent(id); ok {
+		return cached.holder, true, time.Since(cached.readAt) < tokenCacheLife
+	}
+	readAt, ok := a.unknown.GetIfPresent(id)
+	return Principal{}, false, ok && time.Since(readAt) < unknownTokenLife
 }
 
 // hashSecret needs no salt or stretching, because secrets are long and random.

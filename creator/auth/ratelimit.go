@@ -13,19 +13,25 @@ import (
 
 const maxLimitedNetworks = 100_000
 
-// RateLimiter limits how fast callers create links on this creator.
+// Rates are what each caller may do on one creator. A zero Rate is no limit.
+type Rates struct {
+	Creates       link.Rate // for a token that has no limit of its own
+	PublicCreates link.Rate // for a visitor who has no token
+	Edits, Reads  link.Rate
+}
+
+// RateLimiter limits how fast callers work on this creator.
 type RateLimiter struct {
-	tokenRate, publicRate link.Rate
+	rates Rates
 	// The caches are separate, so that the public cannot evict a token's limiter.
 	byToken, byNetwork *otter.Cache[string, *rate.Limiter]
 }
 
-// NewRateLimiter allows tokenRate to each token that has no limit of its own,
-// and publicRate to each visitor who has no token.
-func NewRateLimiter(tokenRate, publicRate link.Rate) *RateLimiter {
+// NewRateLimiter returns a limiter with which no caller has used anything up.
+func NewRateLimiter(rates Rates) *RateLimiter {
 	return &RateLimiter{
-		tokenRate: tokenRate, publicRate: publicRate,
-		byToken:   otter.Must(&otter.Options[string, *rate.Limiter]{MaximumSize: link.MaxTokens}),
+		rates:     rates,
+		byToken:   otter.Must(&otter.Options[string, *rate.Limiter]{MaximumSize: 3 * link.MaxTokens}),
 		byNetwork: otter.Must(&otter.Options[string, *rate.Limiter]{MaximumSize: maxLimitedNetworks}),
 	}
 }
@@ -41,22 +47,40 @@ func (r *RateLimiter) Charge(caller Principal) error {
 	if caller.IsAdmin() {
 		return nil
 	}
-	limit := r.tokenRate
+	limit := r.rates.Creates
 	if caller.RateLimit != nil {
 		limit = *caller.RateLimit
 	}
-	return takeOne(r.byToken, caller.ID, limit, "this token")
+	return takeOne(r.byToken, caller.ID, limit, "this token may create", "link")
+}
+
+// ChargeEdit counts one edit or delete, even if it turns out to change nothing.
+func (r *RateLimiter) ChargeEdit(caller Principal) error {
+	return r.chargeOther(caller, r.rates.Edits, "edit")
+}
+
+// ChargeRead counts one request that only reads.
+func (r *RateLimiter) ChargeRead(caller Principal) error {
+	return r.chargeOther(caller, r.rates.Reads, "read")
+}
+
+// chargeOther spares admins, and tokens that were made to have no limit.
+func (r *RateLimiter) chargeOther(caller Principal, limit link.Rate, what string) error {
+	if caller.IsAdmin() || caller.RateLimit != nil && caller.RateLimit.Count == 0 {
+		return nil
+	}
+	return takeOne(r.byToken, what+" "+caller.ID, limit, "this token may make", what)
 }
 
 // ChargeVisitor counts one request against the limit of a visitor who has no token.
 func (r *RateLimiter) ChargeVisitor(visitor netip.Addr) error {
 	// One IPv6 subscriber has a whole /64. All whose address is unknown share the zero Prefix.
 	network, _ := visitor.Prefix(min(64, visitor.BitLen()))
-	return takeOne(r.byNetwork, network.String(), r.publicRate, "your address")
+	return takeOne(r.byNetwork, network.String(), r.rates.PublicCreates, "your address may create", "link")
 }
 
-// takeOne takes one from the allowance under name. If none is left, its refusal starts with who.
-func takeOne(limiters *otter.Cache[string, *rate.Limiter], name string, limit link.Rate, who string) error {
+// takeOne takes one from the allowance under name. If none is left, its refusal says who may do how many of what.
+func takeOne(limiters *otter.Cache[string, *rate.Limiter], name string, limit link.Rate, whoMay, what string) error {
 	if limit.Count == 0 {
 		return nil
 	}
@@ -67,7 +91,7 @@ func takeOne(limiters *otter.Cache[string, *rate.Limiter], name string, limit li
 		return nil
 	}
 	secondsUntilNext := (1 - limiter.Tokens()) / float64(limiter.Limit())
-	refusal := link.Refuse(link.RateLimited, "", "%s may create %s, and has used that up", who, limit.InWords("link"))
+	refusal := link.Refuse(link.RateLimited, "", "%s %s, and has used that up", whoMay, limit.InWords(what))
 	refusal.RetryAfter = time.Duration(max(1, math.Ceil(secondsUntilNext))) * time.Second
 	return refusal
 }

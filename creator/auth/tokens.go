@@ -17,7 +17,7 @@ var tokenIDShape = regexp.MustCompile(`^[0-9a-zA-Z]{10}$`)
 
 // Tokens lets admins make, list and revoke tokens.
 type Tokens struct {
-	Store         store.RecordDeleter
+	Store         store.Records
 	Authenticator *Authenticator
 	Sessions      *Sessions
 	Queue         *admission.Queue
@@ -78,6 +78,7 @@ func (t *Tokens) add(ctx context.Context, caller Principal, token link.Token) er
 			token.Owner, other)
 	}
 	stored, err := store.Tokens.Add(ctx, t.Store, token)
+	t.Authenticator.unknown.Invalidate(token.ID)
 	if err == nil && stored.CreatedAt.Equal(token.CreatedAt) {
 		t.Audit.Token(ctx, caller.Actor(), audit.TokenCreated, token)
 	}
@@ -86,7 +87,7 @@ func (t *Tokens) add(ctx context.Context, caller Principal, token link.Token) er
 
 // addUnlessRevoked keeps a late repeat of a request from bringing back the token that it made.
 func (t *Tokens) addUnlessRevoked(ctx context.Context, caller Principal, token link.Token) error {
-	revoked, err := store.Tokens.WasDeleted(ctx, t.Store, token.ID)
+	revoked, err := store.Tokens.WasRemoved(ctx, t.Store, token)
 	if err != nil {
 		return err
 	}
@@ -115,15 +116,12 @@ func (t *Tokens) Revoke(ctx context.Context, caller Principal, id string) error 
 		return link.Refuse(link.Invalid, "id", "the first admin's token is not stored").Because(link.FirstAdminToken)
 	}
 	return t.Queue.Write(ctx, caller, func(ctx context.Context) error {
-		token, err := store.ZeroIfNotFound(store.Tokens.Get(ctx, t.Store, id))
+		token, err := store.ZeroIfNotFound(store.Tokens.Remove(ctx, t.Store, id))
 		if err != nil {
 			return err
 		}
 		if token.ID == "" {
 			return link.Refuse(link.NotFound, "", "there is no such token")
-		}
-		if err := store.Tokens.Delete(ctx, t.Store, id); err != nil {
-			return err
 		}
 		t.Authenticator.cache.Invalidate(id)
 		t.Audit.Token(ctx, caller.Actor(), audit.TokenRevoked, token)

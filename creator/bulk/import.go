@@ -36,7 +36,6 @@ const (
 // ImportStore is what an import needs beside what links.Maker has.
 type ImportStore interface {
 	store.LinkReader
-	store.Claims
 	store.Records
 	store.NoticeWriter
 	store.Clicks

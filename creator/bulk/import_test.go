@@ -51,7 +51,7 @@ func mustImport(h creatortest.Harness, caller auth.Principal, o bulk.ImportOptio
 func mustExport(h creatortest.Harness, caller auth.Principal) string {
 	h.Helper()
 	var out strings.Builder
-	h.Check(h.Exporter.Export(h.Context(), caller, "", transfer.JSONLines, &out))
+	h.Check(h.Exporter.Export(h.Context(), caller, bulk.ExportOptions{Format: transfer.JSONLines}, &out))
 	return out.String()
 }
 

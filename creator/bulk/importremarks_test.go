@@ -51,7 +51,7 @@ func TestAnExportsLinksNeverFallOnTheDefaultDomain(t *testing.T) {
 	from.Create(links.Request{Settings: link.Settings{URL: "a.test"}, Domain: "go.test", Key: "sale"})
 	from.Create(links.Request{Settings: link.Settings{URL: "b.test"}, Key: "plain"})
 	var csv strings.Builder
-	from.Check(from.Exporter.Export(t.Context(), creatortest.Member(), "", "csv", &csv))
+	from.Check(from.Exporter.Export(t.Context(), creatortest.Member(), bulk.ExportOptions{Format: "csv"}, &csv))
 	for _, file := range []string{mustExport(from, creatortest.Member()), csv.String()} {
 		to := creatortest.New(t)
 		expectRemarks(to, creatortest.Admin(), file, 1, "go.test is not one of this Billet's domains")

@@ -109,11 +109,11 @@ func addRecord[T store.Record](ctx context.Context, r *importRun, j *job, set st
 	if !errors.Is(err, store.ErrNotFound) {
 		return stored, false, err
 	}
-	deleted, err := set.WasDeleted(ctx, r.Store, record.Name())
+	removed, err := set.WasRemoved(ctx, r.Store, record)
 	if err != nil {
 		return record, false, err
 	}
-	if deleted {
+	if removed {
 		j.Warning = fmt.Sprintf("the %s %s was removed here after this export was made, and stays so", set, record.Name())
 		return record, false, nil
 	}

@@ -3,12 +3,15 @@ package bulk
 import (
 	"cmp"
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"billet/creator/search"
 	"billet/internal/clicks"
+	"billet/internal/jobs"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -17,37 +20,85 @@ import (
 type PurgeStore interface {
 	store.Links
 	store.LinkWalker
+	store.Claims
+	store.Index
 	store.Clicks
 }
 
-// PurgeSummary counts what a purge has done so far.
+// PurgeOptions say what to purge.
+type PurgeOptions struct {
+	EndedBefore time.Time
+	// Name is the same for purges that may share their work, and so finish each other's.
+	Name   string
+	DryRun bool
+}
+
+// PurgeSummary counts what this process has done of a purge so far.
 type PurgeSummary struct {
 	Examined int64   `json:"examined"`
 	Purged   int64   `json:"purged"`
-	Spared   int64   `json:"spared"` // edited during the purge, so that they were no longer due
-	Done     float64 `json:"-"`      // from 0 to 1
+	Spared   int64   `json:"spared"`            // edited during the purge, so that they were no longer due
+	Resumed  bool    `json:"resumed,omitempty"` // another process had begun it
+	Done     float64 `json:"-"`                 // from 0 to 1
 }
 
 // Purge erases the targets, titles, tags, options and clicks of the links that
 // expired or were deleted before a time. Their rows stay, as deleted links, so that
 // their keys stay their owners'. It is safe to repeat, and to run beside creators.
-func Purge(ctx context.Context, s PurgeStore, endedBefore time.Time, dryRun bool, progress func(PurgeSummary)) (sum PurgeSummary, err error) {
-	p := &purger{store: s, clicks: clicks.NewReader(s), endedBefore: endedBefore, dryRun: dryRun}
-	err = s.WalkLinks(ctx, func(page []link.Link, done float64) error {
-		err := p.purgePage(ctx, page)
-		sum = PurgeSummary{Examined: sum.Examined + int64(len(page)), Purged: p.purged.Load(), Spared: p.spared.Load(), Done: done}
-		progress(sum)
-		return cmp.Or(err, ctx.Err())
-	})
+func Purge(ctx context.Context, s PurgeStore, o PurgeOptions, progress func(PurgeSummary)) (PurgeSummary, error) {
+	parts := store.Whole().Split(s.WalkParts())
+	p := &purger{store: s, clicks: clicks.NewReader(s), PurgeOptions: o, progress: progress, done: make([]float64, len(parts))}
+	job := jobs.Job{Name: "purge " + o.Name, Parallel: parallelWalks}
+	for _, part := range parts {
+		job.Parts = append(job.Parts, part.Index)
+	}
+	job.Work = func(ctx context.Context, part int, from string, save func(string)) error {
+		return s.WalkLinks(ctx, parts[part], from, func(page []link.Link, after store.Checkpoint) error {
+			if err := cmp.Or(p.purgePage(ctx, page), ctx.Err()); err != nil {
+				return err
+			}
+			save(after.Place)
+			p.report(part, len(page), after.Done)
+			return nil
+		})
+	}
+	if o.DryRun {
+		err := job.RunAlone(ctx)
+		return p.summary(), err
+	}
+	resumed, err := jobs.NewRunner(s, "purge", nil).Run(ctx, job)
+	sum := p.summary()
+	sum.Resumed = resumed
 	return sum, err
 }
 
 type purger struct {
-	store          store.Links
+	PurgeOptions
+	store          PurgeStore
 	clicks         *clicks.Reader
-	endedBefore    time.Time
-	dryRun         bool
 	purged, spared atomic.Int64
+
+	mu       sync.Mutex // guards the fields below
+	progress func(PurgeSummary)
+	examined int64
+	done     []float64 // of each part
+}
+
+func (p *purger) report(part, examined int, done float64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.examined += int64(examined)
+	p.done[part] = done
+	p.progress(p.summary())
+}
+
+// summary needs the lock while parts are being worked on.
+func (p *purger) summary() PurgeSummary {
+	sum := PurgeSummary{Examined: p.examined, Purged: p.purged.Load(), Spared: p.spared.Load()}
+	for _, done := range p.done {
+		sum.Done += done / float64(len(p.done))
+	}
+	return sum
 }
 
 func (p *purger) purgePage(ctx context.Context, page []link.Link) error {
@@ -56,7 +107,7 @@ func (p *purger) purgePage(ctx context.Context, page []link.Link) error {
 	for _, l := range page {
 		switch {
 		case !p.isDue(l):
-		case p.dryRun:
+		case p.DryRun:
 			p.purged.Add(1)
 		default:
 			running.Go(func() error { return p.purge(ctx, l) })
@@ -68,8 +119,8 @@ func (p *purger) purgePage(ctx context.Context, page []link.Link) error {
 // isDue is false once a link's target has been erased. A link whose options
 // cannot be read is left for a newer Billet to purge.
 func (p *purger) isDue(l link.Link) bool {
-	expired := !l.ExpiresAt.IsZero() && !l.ExpiresAt.After(p.endedBefore)
-	deleted := l.Deleted && !l.UpdatedAt.After(p.endedBefore)
+	expired := !l.ExpiresAt.IsZero() && !l.ExpiresAt.After(p.EndedBefore)
+	deleted := l.Deleted && !l.UpdatedAt.After(p.EndedBefore)
 	return (expired || deleted) && l.URL != "" && !l.UnknownOptions
 }
 
@@ -93,6 +144,9 @@ func (p *purger) purge(ctx context.Context, l link.Link) (err error) {
 		return err
 	}
 	if l.ID == id && l.URL != "" {
+		if err := search.RemoveAll(ctx, p.store, l); err != nil {
+			return err
+		}
 		l.URL, l.Title, l.Tags, l.Options, l.ImportedClicks = "", "", nil, link.Options{}, 0
 		if _, err := p.writeDeleted(ctx, l); err != nil {
 			return err
@@ -104,6 +158,6 @@ func (p *purger) purge(ctx context.Context, l link.Link) (err error) {
 
 // writeDeleted tries to store l's next version as deleted, and returns the row that is now stored.
 func (p *purger) writeDeleted(ctx context.Context, l link.Link) (link.Link, error) {
-	l.Version, l.WriteID, l.UpdatedAt, l.Deleted = l.Version+1, link.NewID(), link.Now(), true
-	return p.store.PutLink(ctx, l)
+	l.Deleted = true
+	return p.store.PutLink(ctx, l.NextVersion(link.NewID()))
 }

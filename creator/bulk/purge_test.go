@@ -14,6 +14,7 @@ import (
 	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/store"
+	"billet/internal/store/storetest"
 )
 
 // meddling is a store in which something happens between a purge's read and its write.
@@ -22,10 +23,10 @@ type meddling struct {
 	meanwhile func()
 }
 
-func (s meddling) WalkLinks(ctx context.Context, visit func([]link.Link, float64) error) error {
-	return s.Store.WalkLinks(ctx, func(page []link.Link, done float64) error {
+func (s meddling) WalkLinks(ctx context.Context, part store.Part, from string, visit func([]link.Link, store.Checkpoint) error) error {
+	return s.Store.WalkLinks(ctx, part, from, func(page []link.Link, after store.Checkpoint) error {
 		s.meanwhile()
-		return visit(page, done)
+		return visit(page, after)
 	})
 }
 
@@ -45,7 +46,7 @@ func TestAPurgeErasesWhatExpiredLongAgoAndSparesWhatIsExtendedMeanwhile(t *testi
 	h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "deleted"}, links.Guard{}))
 	purge := func(s store.Store, dryRun bool, purged, spared int64) {
 		t.Helper()
-		sum, err := bulk.Purge(t.Context(), s, time.Now().AddDate(0, 0, -30), dryRun, func(bulk.PurgeSummary) {})
+		sum, err := bulk.Purge(t.Context(), s, bulk.PurgeOptions{EndedBefore: time.Now().AddDate(0, 0, -30), DryRun: dryRun}, func(bulk.PurgeSummary) {})
 		if err != nil || sum != (bulk.PurgeSummary{Examined: 6, Purged: purged, Spared: spared, Done: 1}) {
 			t.Fatalf("got %+v, %v; want %d purged and %d spared", sum, err, purged, spared)
 		}
@@ -66,8 +67,8 @@ func TestAPurgeErasesWhatExpiredLongAgoAndSparesWhatIsExtendedMeanwhile(t *testi
 		t.Errorf("what is left is %s", out)
 	}
 	for _, key := range []string{"old", "again"} {
-		if history, err := h.Stats.Clicks.History(t.Context(), ids[key]); err != nil || len(history) > 0 {
-			t.Errorf("%s has the clicks %v, %v", key, history, err)
+		if total, err := h.Stats.Clicks.Total(t.Context(), ids[key]); err != nil || total.Visits() > 0 {
+			t.Errorf("%s has the clicks %v, %v", key, total, err)
 		}
 	}
 	row, err := h.DB.Link(t.Context(), link.Ref{Key: "old"})
@@ -87,11 +88,11 @@ func TestAPurgeThatDiesIsFinishedByTheNext(t *testing.T) {
 		}
 		return nil
 	}
-	if _, err := bulk.Purge(t.Context(), h.DB, time.Now(), false, func(bulk.PurgeSummary) {}); !errors.Is(err, creatortest.ErrCrash) {
+	if _, err := bulk.Purge(t.Context(), h.DB, bulk.PurgeOptions{EndedBefore: time.Now()}, func(bulk.PurgeSummary) {}); !errors.Is(err, creatortest.ErrCrash) {
 		t.Fatal(err)
 	}
 	h.DB.Hook = nil
-	if sum, err := bulk.Purge(t.Context(), h.DB, time.Now(), false, func(bulk.PurgeSummary) {}); err != nil || sum.Purged != 1 || strings.Contains(mustExport(h, creatortest.Admin()), "secret") {
+	if sum, err := bulk.Purge(t.Context(), h.DB, bulk.PurgeOptions{EndedBefore: time.Now()}, func(bulk.PurgeSummary) {}); err != nil || sum.Purged != 1 || strings.Contains(mustExport(h, creatortest.Admin()), "secret") {
 		t.Errorf("got %+v, %v", sum, err)
 	}
 }
@@ -100,10 +101,37 @@ func TestAPurgeErasesALinkThatWasDeletedLongEnoughAgo(t *testing.T) {
 	h := creatortest.New(t)
 	l := h.Create(creatortest.To("a.test/secret"))
 	h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), l.Ref, links.Guard{}))
-	for purged, before := range []time.Time{time.Now().Add(-time.Hour), time.Now()} {
-		sum, err := bulk.Purge(t.Context(), h.DB, before, false, func(bulk.PurgeSummary) {})
+	for purged, before := range []time.Time{time.Now().Add(-time.Hour), time.Now().Add(time.Second)} {
+		sum, err := bulk.Purge(t.Context(), h.DB, bulk.PurgeOptions{EndedBefore: before}, func(bulk.PurgeSummary) {})
 		if kept := strings.Contains(mustExport(h, creatortest.Admin()), "secret"); err != nil || sum.Purged != int64(purged) || kept != (purged == 0) {
 			t.Errorf("got %+v, %v; the target is kept: %t", sum, err, kept)
+		}
+	}
+}
+
+// cutShort is a store whose walks fail after their first page.
+type cutShort struct{ store.Store }
+
+func (s cutShort) WalkLinks(ctx context.Context, part store.Part, from string, visit func([]link.Link, store.Checkpoint) error) error {
+	return s.Store.WalkLinks(ctx, part, from, func(page []link.Link, after store.Checkpoint) error {
+		return errors.Join(visit(page, after), creatortest.ErrCrash)
+	})
+}
+
+func TestAPurgeGoesOnWhereTheLastOneStopped(t *testing.T) {
+	const rest = 20
+	h := creatortest.New(t)
+	for range store.WalkPage + rest {
+		_, err := h.DB.PutLink(t.Context(), storetest.NewLink())
+		h.Check(err)
+	}
+	if _, err := bulk.Purge(t.Context(), cutShort{h.DB}, bulk.PurgeOptions{}, func(bulk.PurgeSummary) {}); !errors.Is(err, creatortest.ErrCrash) {
+		t.Fatal(err)
+	}
+	// Once that one is finished, the next starts from the beginning.
+	for _, want := range []bulk.PurgeSummary{{Examined: rest, Resumed: true, Done: 1}, {Examined: store.WalkPage + rest, Done: 1}} {
+		if sum, err := bulk.Purge(t.Context(), h.DB, bulk.PurgeOptions{}, func(bulk.PurgeSummary) {}); sum != want || err != nil {
+			t.Errorf("got %+v, %v; want %+v", sum, err, want)
 		}
 	}
 }

@@ -27,7 +27,7 @@ func TestEverySettingSurvivesExportAndImport(t *testing.T) {
 func TestAPurgeErasesEveryOption(t *testing.T) {
 	h := creatortest.New(t)
 	made := h.Create(links.Request{Settings: linktest.Full(t)})
-	_, err := bulk.Purge(t.Context(), h.DB, made.ExpiresAt, false, func(bulk.PurgeSummary) {})
+	_, err := bulk.Purge(t.Context(), h.DB, bulk.PurgeOptions{EndedBefore: made.ExpiresAt}, func(bulk.PurgeSummary) {})
 	h.Check(err)
 	row, err := h.DB.Link(t.Context(), made.Ref)
 	if err != nil || row.URL != "" || link.EncodeOptions(row.Options) != "" {

@@ -25,6 +25,8 @@ type Store struct {
 	Padding map[string]int
 	// NoNotices makes polls for notices find none, without reading.
 	NoNotices atomic.Bool
+	// RecordReads counts the reads of a single record, such as a token.
+	RecordReads atomic.Int64
 }
 
 // Notices implements store.NoticeReader.
@@ -44,6 +46,12 @@ func (s *Store) Records(ctx context.Context, kind string) ([]string, error) {
 	return bodies, err
 }
 
+// Record implements store.RecordReader, and counts the reads.
+func (s *Store) Record(ctx context.Context, kind, name string) (string, error) {
+	s.RecordReads.Add(1)
+	return s.Store.Record(ctx, kind, name)
+}
+
 func (s *Store) before(call string) error {
 	s.mu.Lock()
 	s.Calls = append(s.Calls, call)
@@ -61,6 +69,24 @@ func (s *Store) Link(ctx context.Context, ref link.Ref) (link.Link, error) {
 		return link.Link{}, err
 	}
 	return s.Store.Link(ctx, ref)
+}
+
+// LinksAt implements store.LinkReader. Each link counts as a call.
+func (s *Store) LinksAt(ctx context.Context, refs []link.Ref) ([]link.Link, error) {
+	for range refs {
+		if err := s.before("Link"); err != nil {
+			return nil, err
+		}
+	}
+	return s.Store.LinksAt(ctx, refs)
+}
+
+// SeedClaims implements store.Claims.
+func (s *Store) SeedClaims(ctx context.Context, claims []link.Claim) error {
+	if err := s.before("SeedClaims"); err != nil {
+		return err
+	}
+	return s.Store.SeedClaims(ctx, claims)
 }
 
 // Claim implements store.Claims.

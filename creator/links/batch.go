@@ -2,11 +2,12 @@ package links
 
 import (
 	"context"
-	"strconv"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"billet/creator/admission"
 	"billet/creator/auth"
 	"billet/internal/link"
 )
@@ -36,69 +37,66 @@ func (m *Maker) CreateBatch(ctx context.Context, caller auth.Principal, rows []R
 	if len(rows) > MaxBatch {
 		return link.Refuse(link.OverLimit, "links", "a batch may hold at most %d links", MaxBatch)
 	}
-	batchClaim, err := idempotencyClaimName(caller, idempotencyKey)
+	claimName, err := idempotencyClaimName(caller, idempotencyKey)
 	if err != nil {
 		return err
 	}
 	return m.Queue.Admit(func() error {
-		if idempotencyKey != "" {
-			err := m.Queue.OnWorker(ctx, caller, func(ctx context.Context) error { return m.claimBatch(ctx, batchClaim, rows) })
-			if err != nil {
-				return err
+		creations := make([]*creation, len(rows))
+		for i := range rows {
+			if rows[i].Err == nil {
+				creations[i], rows[i].Err = m.newCreation(caller, rows[i].Request)
 			}
 		}
-		m.createRows(ctx, caller, rows, batchClaim)
-		return nil
+		if idempotencyKey == "" {
+			m.createRows(ctx, rows, creations, func(ctx context.Context, _ int, c *creation) (Result, error) { return c.run(ctx, link.Digest{}) })
+			return nil
+		}
+		return m.createRowsOnce(ctx, caller, rows, creations, claimName)
 	})
 }
 
-func (m *Maker) createRows(ctx context.Context, caller auth.Principal, rows []Row, batchClaim link.Digest) {
+// createRowsOnce is createRows under an idempotency key. batchclaim.go says how.
+func (m *Maker) createRowsOnce(ctx context.Context, caller auth.Principal, rows []Row, creations []*creation, claimName link.Digest) error {
+	var batch batchClaim
+	err := m.Queue.OnWorker(ctx, caller, func(ctx context.Context) (err error) {
+		batch, err = m.claimBatch(ctx, claimName, rows, creations)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	toSeed := make([]link.Claim, len(rows))
+	m.createRows(ctx, rows, creations, func(ctx context.Context, row int, c *creation) (result Result, err error) {
+		result, toSeed[row], err = batch.runRow(ctx, row, c)
+		return result, err
+	})
+	if toSeed = slices.DeleteFunc(toSeed, func(c link.Claim) bool { return c.Name == link.Digest{} }); len(toSeed) > 0 {
+		// A caller who has left is the one who will try again.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), admission.WorkTimeout)
+		defer cancel()
+		_ = m.Store.SeedClaims(ctx, toSeed) // the links are made, and without these a retry finds them by reuse
+	}
+	return nil
+}
+
+// createRows fills in the outcome of each row that has a creation.
+func (m *Maker) createRows(ctx context.Context, rows []Row, creations []*creation, run func(context.Context, int, *creation) (Result, error)) {
 	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
 	defer cancel()
 	var running errgroup.Group
 	running.SetLimit(m.Queue.BulkWorkers())
-	for i := range rows {
-		row := &rows[i]
-		if row.Err != nil {
-			continue
-		}
-		c, err := m.newCreation(caller, row.Request)
-		if err != nil {
-			row.Err = err
+	for i, c := range creations {
+		if c == nil {
 			continue
 		}
 		running.Go(func() error {
-			row.Err = m.Queue.OnWorker(ctx, caller, func(ctx context.Context) (err error) {
-				row.Result, err = c.run(ctx, rowClaimName(batchClaim, i))
+			rows[i].Err = m.Queue.OnWorker(ctx, c.caller, func(ctx context.Context) (err error) {
+				rows[i].Result, err = run(ctx, i, c)
 				return err
 			})
 			return nil
 		})
 	}
 	_ = running.Wait() // each row keeps its own error
-}
-
-// rowClaimName gives each row an idempotency claim of its own, if the batch has one.
-func rowClaimName(batchClaim link.Digest, row int) link.Digest {
-	if batchClaim == (link.Digest{}) {
-		return link.Digest{}
-	}
-	return link.DigestOf("row", string(batchClaim[:]), strconv.Itoa(row))
-}
-
-// claimBatch ties an idempotency key to the whole list of rows.
-func (m *Maker) claimBatch(ctx context.Context, name link.Digest, rows []Row) error {
-	parts := []string{"batch"}
-	for _, row := range rows {
-		digest := row.Request.idempotencyDigest()
-		parts = append(parts, string(digest[:]))
-	}
-	return m.rowLocks.Do(ctx, name, func(bool) error {
-		claim, err := m.readIdempotencyClaim(ctx, name, link.DigestOf(parts...))
-		if err != nil {
-			return err
-		}
-		_, err = m.storeIdempotencyClaim(ctx, claim)
-		return err
-	})
 }

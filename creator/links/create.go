@@ -19,6 +19,10 @@ type creation struct {
 	// imported is the link that an import wants, but for its key and id. It is nil for a create.
 	imported *link.Link
 	charged  bool // against the caller's rate limit
+	// idempotency is the claim of the request's idempotency key, and has no name if there is none.
+	idempotency link.Claim
+	// proposed is the last key that this request proposed. A rival's may have won the claim.
+	proposed candidate
 }
 
 func (m *Maker) newCreation(caller auth.Principal, req Request) (_ *creation, err error) {
@@ -44,6 +48,11 @@ func (c *creation) run(ctx context.Context, claimName link.Digest) (result Resul
 		}
 		result, err = c.findOrCreate(ctx, &link.Claim{LinkID: link.NewID()})
 	}
+	return c.finish(ctx, result, err)
+}
+
+// finish takes an outcome, and brings a link that was found up to date for the answer.
+func (c *creation) finish(ctx context.Context, result Result, err error) (Result, error) {
 	if err != nil || result.Created {
 		return result, err
 	}

@@ -29,11 +29,15 @@ func (c *creation) createWithCustomKey(ctx context.Context, id link.ID) (result 
 			return err
 		}
 		for done := false; !done && err == nil; {
-			previousEnded = result.UpdatedAt
+			previous := result.Link
+			previousEnded = previous.UpdatedAt
 			l := c.newLink(ref.Key, id)
 			l.Version = result.Version + 1
 			if result, err = c.writeLink(ctx, l); err != nil {
 				return err
+			}
+			if result.Created && previous.Exists() {
+				c.Index.Tidy(ctx, previous, l)
 			}
 			done, err = c.rowAnswersRequest(result.Link, id)
 		}
@@ -44,7 +48,7 @@ func (c *creation) createWithCustomKey(ctx context.Context, id link.ID) (result 
 	}
 
 	// The key has had a link before, which redirectors may have cached.
-	if err := c.Store.PublishNotice(ctx, result.Notice()); err != nil {
+	if err := c.announce(ctx, result.Link); err != nil {
 		return result, err
 	}
 	// A redirector that has yet to hear of that link's end would still send visitors

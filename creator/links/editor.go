@@ -109,6 +109,9 @@ func (e *Editor) newChange(caller auth.Principal, g Guard, description string, a
 
 // run makes the change, and publishes a notice of it before it returns.
 func (c change) run(ctx context.Context, ref link.Ref) (l link.Link, err error) {
+	if err := c.RateLimiter.ChargeEdit(c.caller); err != nil {
+		return l, err
+	}
 	err = c.Queue.Write(ctx, c.caller, func(ctx context.Context) (err error) {
 		if l, err = c.findEvenDeleted(ctx, c.caller, ref); err != nil {
 			return err
@@ -123,7 +126,7 @@ func (c change) run(ctx context.Context, ref link.Ref) (l link.Link, err error) 
 		}
 		// A refusal gets a notice too. It may be the retry of a change whose
 		// creator died between its write and its notice.
-		if err := c.Store.PublishNotice(ctx, l.Notice()); err != nil {
+		if err := c.announce(ctx, l); err != nil {
 			return err
 		}
 		return err
@@ -169,8 +172,7 @@ func (c change) nextVersion(l link.Link) (link.Link, error) {
 		return l, link.Refuse(link.VersionMismatch, FieldExpectedVersion, "the link has changed; it is now at version %d", l.Version)
 	}
 	next, err := c.alter(l)
-	next.Version, next.WriteID, next.UpdatedAt = l.Version+1, c.writeID, link.Now()
-	return next, err
+	return next.NextVersion(c.writeID), err
 }
 
 // write tries once to replace l with next, and returns the row that is now stored.
@@ -189,6 +191,7 @@ func (c change) write(ctx context.Context, l, next link.Link) (link.Link, error)
 	if err != nil || stored.WriteID != c.writeID {
 		return stored, err
 	}
+	c.Index.Tidy(ctx, l, stored)
 	action := audit.LinkEdited
 	if stored.Deleted {
 		action = audit.LinkDeleted

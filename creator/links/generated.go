@@ -93,10 +93,9 @@ func (c *creation) readReuseClaim(ctx context.Context) (link.Claim, link.Link, e
 //
 // On return, *claim is the claim as it was last stored, by this call or by a rival.
 func (c *creation) createUnderClaim(ctx context.Context, claim *link.Claim, accept func(link.Link) (bool, error)) (Result, error) {
-	var ours candidate // the last key that this call proposed; a rival's may have won the claim
 	for {
 		if claim.Key != "" {
-			proposedHere := claim.Key == ours.key
+			proposedHere := claim.Key == c.proposed.key
 			result, err := c.writeClaimedLink(ctx, *claim, proposedHere)
 			if err != nil || result.Created {
 				return result, err
@@ -107,11 +106,10 @@ func (c *creation) createUnderClaim(ctx context.Context, claim *link.Claim, acce
 					return result, err
 				}
 			} else if proposedHere {
-				c.Keys.noteCollision(ctx, ours, result.Link)
+				c.Keys.noteCollision(ctx, c.proposed, result.Link)
 			}
 		}
-		var err error
-		if ours, err = c.claimNewKey(ctx, claim); err != nil {
+		if err := c.claimNewKey(ctx, claim); err != nil {
 			return Result{}, err
 		}
 	}
@@ -119,20 +117,22 @@ func (c *creation) createUnderClaim(ctx context.Context, claim *link.Claim, acce
 
 // claimNewKey proposes a key, and moves the claim to it. If a rival moved the
 // claim first, the claim is left with the rival's key.
-func (c *creation) claimNewKey(ctx context.Context, claim *link.Claim) (candidate, error) {
+func (c *creation) claimNewKey(ctx context.Context, claim *link.Claim) (err error) {
 	if err := c.chargeOnce(); err != nil {
-		return candidate{}, err
+		return err
 	}
 	firstTry := claim.Key == ""
-	proposed, err := c.Keys.next(ctx, c.req.URL, c.req.KeyLength, firstTry)
-	if err != nil {
-		return candidate{}, err
+	if c.proposed, err = c.Keys.next(ctx, c.req.URL, c.req.KeyLength, firstTry); err != nil {
+		return err
 	}
-	claim.Version, claim.Key, claim.LinkID = claim.Version+1, proposed.key, link.NewID()
-	if claim.Name != (link.Digest{}) {
-		*claim, err = c.Store.PutClaim(ctx, *claim)
+	claim.Key, claim.LinkID = c.proposed.key, link.NewID()
+	if claim.Name == (link.Digest{}) {
+		return nil
 	}
-	return proposed, err
+	if err := c.recordProposal(ctx, *claim); err != nil {
+		return err
+	}
+	return c.advanceClaim(ctx, claim)
 }
 
 // writeClaimedLink writes the link if the claim's key is free, and returns the row there.

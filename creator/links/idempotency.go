@@ -9,6 +9,14 @@ import (
 	"billet/internal/store"
 )
 
+// An idempotency key is a claim, which names the request and its link. Each write of
+// it is a transaction, so it is written once where that is possible:
+//
+//   - With the key that a new link is about to get. A retry that finds that link has its answer.
+//   - Or settled, which says that the link exists. A request that finds an existing link does that.
+//
+// Only a custom key, or a link that did not get the key that was proposed, needs both writes.
+
 const (
 	idempotencyLife   = 24 * time.Hour
 	maxIdempotencyKey = 255
@@ -22,42 +30,64 @@ func idempotencyClaimName(caller auth.Principal, key string) (link.Digest, error
 	return link.DigestOf("once", caller.Owner, key), link.CheckLength(FieldIdempotencyKey, key, maxIdempotencyKey)
 }
 
-// createIdempotently stores the idempotency key's claim first, then makes or finds
-// the link, and last settles the claim on it. A retry that finds the claim settled only reads.
+// newIdempotencyClaim returns a claim that is not stored yet.
+func newIdempotencyClaim(name, request link.Digest) link.Claim {
+	return link.Claim{Name: name, RequestDigest: request, LinkID: link.NewID(), ExpiresAt: link.Now().Add(idempotencyLife)}
+}
+
+// createIdempotently returns the link of an earlier try, or else makes or finds one and records it in the claim.
 func (c *creation) createIdempotently(ctx context.Context, name link.Digest) (result Result, err error) {
-	var claim link.Claim
 	isDone := func() (done bool, err error) {
-		claim, err = c.readIdempotencyClaim(ctx, name, c.req.idempotencyDigest())
-		if err != nil || !claim.Settled {
+		if c.idempotency, err = c.readIdempotencyClaim(ctx, name, c.req.idempotencyDigest()); err != nil || c.idempotency.Key == "" {
 			return false, err
 		}
-		if result.Link, err = c.Store.Link(ctx, c.refOf(claim.Key)); err != nil {
+		if result.Link, err = c.readLink(ctx, c.refOf(c.idempotency.Key)); err != nil {
 			return false, err
 		}
-		if result.ID != claim.LinkID {
+		if c.idempotency.Settled && result.ID != c.idempotency.LinkID {
 			return false, errSinceDeleted() // and its key has been used again
 		}
-		return true, nil
+		return result.ID == c.idempotency.LinkID, nil
 	}
 	err = c.rowLocks.DoUnlessDone(ctx, name, isDone, func() (err error) {
-		if err := c.checkAllowedNow(); err != nil {
-			return err
-		}
-		if claim, err = c.storeIdempotencyClaim(ctx, claim); err != nil {
-			return err
-		}
-		result, err = c.findOrCreate(ctx, &claim)
-		if err != nil || claim.Settled {
-			return err
-		}
-		claim.Version, claim.Key, claim.LinkID, claim.Settled = claim.Version+1, result.Key, result.ID, true
-		_, err = c.Store.PutClaim(ctx, claim)
+		result, err = c.createAndRecord(ctx)
 		return err
 	})
 	if err == nil && result.Deleted {
 		return Result{}, errSinceDeleted()
 	}
 	return result, err
+}
+
+// createAndRecord is for a request whose idempotency claim leads to no link yet.
+func (c *creation) createAndRecord(ctx context.Context) (Result, error) {
+	if err := c.checkAllowedNow(); err != nil {
+		return Result{}, err
+	}
+	claim := &c.idempotency
+	// The id must be stored before a link is made under a custom key, for a retry to recognise it.
+	if c.req.Key != "" && claim.Version == 0 {
+		if err := c.advanceClaim(ctx, claim); err != nil {
+			return Result{}, err
+		}
+	}
+	result, err := c.findOrCreate(ctx, claim)
+	for err == nil && !claim.Settled && (claim.Key != result.Key || claim.LinkID != result.ID) {
+		claim.Key, claim.LinkID, claim.Settled = result.Key, result.ID, true
+		err = c.advanceClaim(ctx, claim)
+	}
+	return result, err
+}
+
+// recordProposal stores the idempotency claim, if the request has one that is not
+// stored, with the key and id that the link is about to be given.
+func (c *creation) recordProposal(ctx context.Context, proposal link.Claim) error {
+	claim := &c.idempotency
+	if claim.Name == (link.Digest{}) || claim.Name == proposal.Name || claim.Version > 0 {
+		return nil
+	}
+	claim.Key, claim.LinkID = proposal.Key, proposal.LinkID
+	return c.advanceClaim(ctx, claim)
 }
 
 func errSinceDeleted() error {
@@ -68,22 +98,20 @@ func errSinceDeleted() error {
 func (m *Maker) readIdempotencyClaim(ctx context.Context, name, request link.Digest) (link.Claim, error) {
 	claim, err := store.ZeroIfNotFound(m.Store.Claim(ctx, name))
 	if err != nil || claim.Version == 0 {
-		return link.Claim{Name: name, RequestDigest: request}, err
+		return newIdempotencyClaim(name, request), err
 	}
 	return claim, checkSameRequest(claim, request)
 }
 
-// storeIdempotencyClaim stores a claim from readIdempotencyClaim, unless it is stored already.
-func (m *Maker) storeIdempotencyClaim(ctx context.Context, claim link.Claim) (link.Claim, error) {
-	if claim.Version > 0 {
-		return claim, nil
+// advanceClaim tries to store the claim's next version, and leaves it as it is then stored.
+// A rival's version is fine, unless it is of another request with the same idempotency key.
+func (m *Maker) advanceClaim(ctx context.Context, claim *link.Claim) (err error) {
+	next := *claim
+	next.Version++
+	if *claim, err = m.Store.PutClaim(ctx, next); err != nil {
+		return err
 	}
-	claim.Version, claim.LinkID, claim.ExpiresAt = 1, link.NewID(), link.Now().Add(idempotencyLife)
-	stored, err := m.Store.PutClaim(ctx, claim)
-	if err != nil {
-		return stored, err
-	}
-	return stored, checkSameRequest(stored, claim.RequestDigest)
+	return checkSameRequest(*claim, next.RequestDigest)
 }
 
 func checkSameRequest(claim link.Claim, request link.Digest) error {

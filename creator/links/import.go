@@ -106,11 +106,22 @@ func (i *Import) checkLookAlikes(ctx context.Context) error {
 	return i.creation.checkLookAlikes(ctx, i.Link.Ref, i.creation.caller.MayRead)
 }
 
-// IsReused reports whether l is the link that a repeat of its request finds. An export records that.
-func IsReused(ctx context.Context, s store.Claims, l link.Link) (bool, error) {
-	if !l.Generated() {
-		return false, nil
+// AreReused reports for each link whether it is the one that a repeat of its request finds. An export records that.
+func AreReused(ctx context.Context, s store.Claims, links []link.Link) ([]bool, error) {
+	var names []link.Digest
+	for _, l := range links {
+		if l.Generated() {
+			names = append(names, reuseClaimName(l.Owner, l.RequestDigest))
+		}
 	}
-	claim, err := store.ZeroIfNotFound(s.Claim(ctx, reuseClaimName(l.Owner, l.RequestDigest)))
-	return claim.LinkID == l.ID, err
+	claims, err := s.ClaimsNamed(ctx, names)
+	claimed := map[link.ID]bool{}
+	for _, claim := range claims {
+		claimed[claim.LinkID] = true
+	}
+	reused := make([]bool, len(links))
+	for i, l := range links {
+		reused[i] = claimed[l.ID]
+	}
+	return reused, err
 }

@@ -35,14 +35,16 @@ type Store interface {
 
 // Shared is what a creator's Maker and Editor have in common.
 type Shared struct {
-	Store Store
-	Site  *site.View
-	Index *search.Index
-	Stats *stats.Reader
-	Queue *admission.Queue
-	Audit *audit.Log
+	Store       Store
+	Site        *site.View
+	Index       *search.Index
+	Stats       *stats.Reader
+	Queue       *admission.Queue
+	Audit       *audit.Log
+	RateLimiter *auth.RateLimiter
 
-	rowLocks rowLocks
+	rowLocks  rowLocks
+	announced announcements
 }
 
 // readLink returns the row at ref, or the zero Link if there is none.
@@ -53,8 +55,7 @@ func (s *Shared) readLink(ctx context.Context, ref link.Ref) (link.Link, error) 
 // Maker creates links.
 type Maker struct {
 	*Shared
-	Keys        *KeyGenerator
-	RateLimiter *auth.RateLimiter
+	Keys *KeyGenerator
 	// Retention is the life of a new link that names no expiry. Zero is for ever.
 	Retention link.Span
 	// Public lets anyone shorten without a token.

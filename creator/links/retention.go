@@ -46,8 +46,8 @@ func (c *creation) renew(ctx context.Context, l link.Link) (link.Link, error) {
 			return err
 		}
 		for l = current; c.needsRenewal(l, now); {
-			next := l
-			next.Version, next.WriteID, next.UpdatedAt, next.ExpiresAt = l.Version+1, link.NewID(), now, c.expiryCountedFrom(now, l)
+			next := l.NextVersion(link.NewID())
+			next.ExpiresAt = c.expiryCountedFrom(next.UpdatedAt, l)
 			if l, err = c.Store.PutLink(ctx, next); err != nil {
 				return err
 			}
@@ -55,7 +55,7 @@ func (c *creation) renew(ctx context.Context, l link.Link) (link.Link, error) {
 				c.Audit.Link(ctx, c.caller.Actor(), audit.LinkEdited, l)
 			}
 		}
-		return c.Store.PublishNotice(ctx, l.Notice())
+		return c.announce(ctx, l)
 	})
 	return l, err
 }

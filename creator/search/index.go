@@ -1,7 +1,7 @@
 // Package search owns finding links: the terms under which a link is indexed,
 // and the lists and searches that read them.
 //
-// An index entry is only a hint. It is written before its link and outlives edits,
+// An index entry is only a hint. It is written before its link and removed after an edit,
 // so every entry is checked against the link before that is shown.
 //
 // A list starts at List in list.go. It turns a Filter into a plan (plan.go,
@@ -62,10 +62,34 @@ func (x *Index) Add(ctx context.Context, l link.Link) error {
 
 // Update indexes the terms that an edit is about to give a link.
 func (x *Index) Update(ctx context.Context, before, after link.Link) error {
-	indexed := termsOf(before)
-	added := slices.DeleteFunc(termsOf(after), func(t store.Term) bool { return slices.Contains(indexed, t) })
+	added := termsOnlyOf(after, before)
 	if len(added) == 0 {
 		return nil
 	}
 	return x.store.AddToIndex(ctx, after, added)
+}
+
+// Tidy removes the entries that a link had before a write, and has no more. A failure
+// leaves only hints that every list passes over, so it is logged and not returned.
+func (x *Index) Tidy(ctx context.Context, before, after link.Link) {
+	var err error
+	if after.Deleted || after.ID != before.ID {
+		err = RemoveAll(ctx, x.store, before)
+	} else if stale := termsOnlyOf(before, after); len(stale) > 0 {
+		err = x.store.RemoveFromIndex(ctx, after, stale)
+	}
+	if err != nil {
+		x.log.Warn("cannot remove a link's old entries from the index", "link", before.String(), "error", err)
+	}
+}
+
+// RemoveAll takes a link that has ended out of every list.
+func RemoveAll(ctx context.Context, s store.Index, l link.Link) error {
+	return s.RemoveFromIndex(ctx, l.NextVersion(link.ID{}), termsOf(l))
+}
+
+// termsOnlyOf returns the terms that one version of a link has, and the other lacks.
+func termsOnlyOf(one, other link.Link) []store.Term {
+	shared := termsOf(other)
+	return slices.DeleteFunc(termsOf(one), func(t store.Term) bool { return slices.Contains(shared, t) })
 }

@@ -36,7 +36,8 @@ func termsOf(l link.Link) []store.Term {
 	slices.Sort(texts)
 	var terms []store.Term
 	for _, text := range slices.Compact(texts) {
-		terms = append(terms, store.Term{Scope: l.Owner, Text: text}, store.Term{Text: text})
+		rare := strings.HasPrefix(text, "url:") || strings.HasPrefix(text, "word:") || strings.HasPrefix(text, "key:")
+		terms = append(terms, store.Term{Scope: l.Owner, Text: text, Rare: rare}, store.Term{Text: text, Rare: rare})
 	}
 	return terms
 }

@@ -113,7 +113,7 @@ func (w *walk) examineSome(ctx context.Context, from source, entries []store.Ent
 	for i, e := range candidates {
 		refs[i] = e.Ref
 	}
-	links, err := store.ReadLinks(ctx, w.store, refs)
+	links, err := w.store.LinksAt(ctx, refs)
 	if err != nil {
 		return nil, err
 	}

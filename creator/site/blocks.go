@@ -78,15 +78,12 @@ func (b *Blocks) Remove(ctx context.Context, caller auth.Principal, id string) e
 		return err
 	}
 	return b.Queue.Write(ctx, caller, func(ctx context.Context) error {
-		block, err := store.ZeroIfNotFound(store.Blocks.Get(ctx, b.Store, id))
+		block, err := store.ZeroIfNotFound(store.Blocks.Remove(ctx, b.Store, id))
 		if err != nil {
 			return err
 		}
 		found := block.Host != ""
 		if found {
-			if err := store.Blocks.Delete(ctx, b.Store, id); err != nil {
-				return err
-			}
 			b.Audit.Block(ctx, caller.Actor(), audit.BlockRemoved, block)
 		}
 		if err := b.View.publish(ctx, b.Store, link.AboutBlock, id); err != nil {

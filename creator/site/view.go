@@ -13,7 +13,7 @@ import (
 
 // Store is what changing domains and blocks needs.
 type Store interface {
-	store.RecordDeleter
+	store.Records
 	store.NoticeWriter
 }
 

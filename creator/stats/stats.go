@@ -5,8 +5,6 @@ package stats
 import (
 	"context"
 
-	"golang.org/x/sync/errgroup"
-
 	"billet/creator/admission"
 	"billet/creator/auth"
 	"billet/internal/clicks"
@@ -37,16 +35,15 @@ func (r *Reader) Count(ctx context.Context, l link.Link) (Counted, error) {
 
 // CountAll is Count for many links.
 func (r *Reader) CountAll(ctx context.Context, links []link.Link) ([]Counted, error) {
-	counted := make([]Counted, len(links))
-	reads, ctx := errgroup.WithContext(ctx)
-	reads.SetLimit(store.ParallelReads)
-	for i, l := range links {
-		reads.Go(func() (err error) {
-			counted[i], err = r.Count(ctx, l)
-			return err
-		})
+	snapshots, err := r.Clicks.Snapshots(ctx, link.IDsOf(links), clicks.WithoutDetail)
+	if err != nil {
+		return nil, err
 	}
-	return counted, reads.Wait()
+	counted := make([]Counted, len(links))
+	for i, l := range links {
+		counted[i] = Counted{l, snapshots[i].Total().Clicks + l.ImportedClicks}
+	}
+	return counted, nil
 }
 
 // ForLink returns the visits to l in a range of time.
@@ -93,7 +90,7 @@ func (r *Reader) topLinks(ctx context.Context, totals clicks.Overview, limit int
 		for i := range refs {
 			refs[i] = candidates[i].Ref
 		}
-		links, err := store.ReadLinks(ctx, r.Store, refs)
+		links, err := r.Store.LinksAt(ctx, refs)
 		if err != nil {
 			return nil, err
 		}

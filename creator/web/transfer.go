@@ -14,6 +14,7 @@ import (
 
 const (
 	uploadRoute = "POST /-/transfer"
+	exportRoute = "GET /-/export"
 	// maxRemarks is how many failures, and how many warnings, the page lists.
 	maxRemarks = 200
 )
@@ -143,7 +144,7 @@ func (v visit) downloadSample() error {
 func (v visit) download() error {
 	format := v.r.Form.Get("format")
 	stream := httpx.NewStream(v.w, v.r.Body, httpx.ExportHeader(format))
-	err := v.Exporter.Export(v.ctx, v.caller, v.r.Form.Get("owner"), transfer.Format(format), stream)
+	err := v.Exporter.Export(v.ctx, v.caller, bulk.ExportOptions{Format: transfer.Format(format), Owner: v.r.Form.Get("owner")}, stream)
 	if err != nil && stream.Begun() {
 		_ = v.refusal(err) // which logs a fault
 		stream.Abort()

@@ -13,6 +13,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"billet/creator/admission"
 	"billet/creator/auth"
 	"billet/creator/bulk"
 	"billet/creator/httpx"
@@ -47,6 +48,8 @@ type Services struct {
 	Editor        *links.Editor
 	Importer      *bulk.Importer
 	Exporter      *bulk.Exporter
+	RateLimiter   *auth.RateLimiter
+	Answers       *admission.Answers
 }
 
 type ui struct {
@@ -107,7 +110,7 @@ func routes() map[string]action {
 		"GET /-/transfer":            signedIn(visit.transferPage),
 		uploadRoute:                  signedIn(visit.upload),
 		"GET /-/transfer/sample.csv": signedIn(visit.downloadSample),
-		"GET /-/export":              signedIn(visit.download),
+		exportRoute:                  signedIn(visit.download),
 	}
 	// Each form's address also shows the form, for a reload and for the return from a sign-in.
 	addForm := func(path string, show, submit action) {
@@ -152,15 +155,33 @@ func (u *ui) handle(do action) http.HandlerFunc {
 			v.caller, err = v.session()
 		}
 		if err == nil {
-			err = do(v)
+			err = v.act(do)
 		}
-		if err != nil {
-			refusal := v.refusal(err)
-			v.render(v.statusOf(refusal), "message", message{
-				frame: v.frame(headingOf(refusal.Code), ""), Text: sentence(refusal.Error()), Back: Prefix,
-			})
-		}
+		v.showError(err)
 	}
+}
+
+// act runs an action. A page is a read, which has a rate limit and a share of the memory for answers.
+func (v visit) act(do action) error {
+	if v.r.Method != http.MethodGet || v.r.Pattern == exportRoute || v.caller.ID == "" {
+		return do(v)
+	}
+	if err := v.RateLimiter.ChargeRead(v.caller); err != nil {
+		return err
+	}
+	return httpx.Answer(v.Answers, v.w, v.r, func(w http.ResponseWriter) {
+		v.w = w
+		v.showError(do(v))
+	})
+}
+
+// showError answers with a page about err, unless that is nil.
+func (v visit) showError(err error) {
+	if err == nil {
+		return
+	}
+	refusal := v.refusal(err)
+	v.render(v.statusOf(refusal), "message", message{frame: v.frame(headingOf(refusal.Code), ""), Text: sentence(refusal.Error()), Back: Prefix})
 }
 
 // headingOf is the heading of a page that refuses something.

@@ -213,7 +213,7 @@ func TestALinkThatIsClickedNowAndThenKeepsItsRowWhenMemoryIsShort(t *testing.T) 
 			}
 			h.awaitFlushes(2)
 		}
-		if rows, err := h.db.ClickRows(h.Context(), regular.ID, []link.Day{link.DayOf(time.Now())}, false); len(rows) != 1 {
+		if rows, err := h.db.ClickRows(h.Context(), []link.ID{regular.ID}, []link.Day{link.DayOf(time.Now())}, false); len(rows) != 1 {
 			t.Errorf("it has %d rows, %v", len(rows), err)
 		}
 	})

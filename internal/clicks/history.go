@@ -23,12 +23,9 @@ func (d DayTally) Count() link.Count {
 	return sum
 }
 
-// History returns every day on which a link had visits, in order.
-func (r *Reader) History(ctx context.Context, id link.ID) ([]DayTally, error) {
-	rows, allTime, err := r.rowsAndAllTime(ctx, id, withDetail)
-	if err != nil {
-		return nil, err
-	}
+// History returns every day on which a link had visits, in order. The snapshot must have its Detail.
+func (r *Reader) History(ctx context.Context, snapshot Snapshot) ([]DayTally, error) {
+	id, rows, allTime := snapshot.id, snapshot.rows, snapshot.allTime
 	details := map[link.Day][][]byte{}
 	if allTime.Through > 0 {
 		sums, err := r.store.Sums(ctx, id, link.OneDay, 0, allTime.Through)
@@ -58,15 +55,15 @@ func (r *Reader) History(ctx context.Context, id link.ID) ([]DayTally, error) {
 // Erase removes all of a link's visits.
 func (r *Reader) Erase(ctx context.Context, id link.ID) error {
 	// It reads first, because a deletion costs Cassandra a tombstone even where there is nothing.
-	rows, allTime, err := r.rowsAndAllTime(ctx, id, withoutDetail)
+	snapshot, err := r.Snapshot(ctx, id, WithoutDetail)
 	if err != nil {
 		return err
 	}
-	if len(rows) == 0 && allTime.Through == 0 {
+	if len(snapshot.rows) == 0 && snapshot.allTime.Through == 0 {
 		return nil
 	}
 	days := map[link.Day]bool{}
-	for _, row := range rows {
+	for _, row := range snapshot.rows {
 		days[row.Day] = true
 	}
 	return r.store.EraseClicks(ctx, id, slices.Collect(maps.Keys(days)))

@@ -15,7 +15,8 @@ import (
 type ReaderStore interface {
 	sumReader
 	OpenDays(ctx context.Context) ([]link.Day, error)
-	ClickRows(ctx context.Context, id link.ID, days []link.Day, withDetail bool) ([]link.ClickRow, error)
+	AllTimeSums(ctx context.Context, ids []link.ID) ([]link.ClickSum, error)
+	ClickRows(ctx context.Context, ids []link.ID, days []link.Day, withDetail bool) ([]link.ClickRow, error)
 	OverviewRows(ctx context.Context, scope string, day link.Day) ([]link.OverviewRow, error)
 	EraseClicks(ctx context.Context, id link.ID, days []link.Day) error
 }
@@ -54,38 +55,73 @@ func (r *Reader) openDays(ctx context.Context) ([]link.Day, error) {
 	return days, nil
 }
 
-// These say whether rows are read with their Detail.
-const withDetail, withoutDetail = true, false
+// These say whether a Snapshot's rows are read with their Detail.
+const (
+	WithDetail    = true
+	WithoutDetail = false
+)
 
-// rowsAndAllTime returns a link's rows of the open days, and its all-time sum. The
-// sum already includes any row of a day up to its Through. The rows are read first,
-// so that one which is summed and removed in between is found in the sum.
-func (r *Reader) rowsAndAllTime(ctx context.Context, id link.ID, detail bool) ([]link.ClickRow, link.ClickSum, error) {
+// Snapshot is a link's clicks at one moment: its rows of the open days, and its
+// all-time sum. The sum already includes any row of a day up to its Through.
+type Snapshot struct {
+	id      link.ID
+	rows    []link.ClickRow
+	allTime link.ClickSum
+}
+
+// Snapshots reads one for each id. The rows are read first, so that one which is
+// summed and removed in between is found in the sum.
+func (r *Reader) Snapshots(ctx context.Context, ids []link.ID, detail bool) ([]Snapshot, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
 	days, err := r.openDays(ctx)
 	if err != nil {
-		return nil, link.ClickSum{}, err
+		return nil, err
 	}
-	rows, err := r.store.ClickRows(ctx, id, days, detail)
+	rows, err := r.store.ClickRows(ctx, ids, days, detail)
 	if err != nil {
-		return nil, link.ClickSum{}, err
+		return nil, err
 	}
-	allTime, err := readSum(ctx, r.store, id, link.AllTime, 0)
-	return rows, allTime, err
+	sums, err := r.store.AllTimeSums(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	rowsByLink := map[link.ID][]link.ClickRow{}
+	for _, row := range rows {
+		rowsByLink[row.Link] = append(rowsByLink[row.Link], row)
+	}
+	snapshots := make([]Snapshot, len(ids))
+	for i, id := range ids {
+		snapshots[i] = Snapshot{id: id, rows: rowsByLink[id], allTime: sums[i]}
+	}
+	return snapshots, nil
+}
+
+// Snapshot is Snapshots for one link.
+func (r *Reader) Snapshot(ctx context.Context, id link.ID, detail bool) (Snapshot, error) {
+	snapshots, err := r.Snapshots(ctx, []link.ID{id}, detail)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	return snapshots[0], nil
+}
+
+// Total is all of the link's visits.
+func (s Snapshot) Total() link.Count {
+	total := s.allTime.Count
+	for _, row := range s.rows {
+		if row.Day > s.allTime.Through {
+			total.Add(row.Count)
+		}
+	}
+	return total
 }
 
 // Total is all of a link's visits.
 func (r *Reader) Total(ctx context.Context, id link.ID) (link.Count, error) {
-	rows, allTime, err := r.rowsAndAllTime(ctx, id, withoutDetail)
-	if err != nil {
-		return link.Count{}, err
-	}
-	total := allTime.Count
-	for _, row := range rows {
-		if row.Day > allTime.Through {
-			total.Add(row.Count)
-		}
-	}
-	return total, nil
+	snapshot, err := r.Snapshot(ctx, id, WithoutDetail)
+	return snapshot.Total(), err
 }
 
 // Overview is the visits to an owner's links, or to the whole site's, in some whole UTC days.

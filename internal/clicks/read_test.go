@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"billet/internal/jobs"
 	"billet/internal/link"
 	"billet/internal/store"
 	"billet/internal/store/storetest"
@@ -71,7 +72,7 @@ func TestStatisticsMatchTheClicksHoweverFarSummingHasGot(t *testing.T) {
 		var unsummed Stats
 		for i, closes := range []int{-1, 0, rapid.IntRange(1, 10).Draw(t, "closes"), 1000} {
 			if closes >= 0 {
-				_ = SumClosedDays(ctx, &interruptedStore{s, closes}) // fails when it is interrupted
+				_ = SumClosedDays(ctx, &interruptedStore{s, closes}, jobs.NewRunner(s, "test", nil)) // fails when it is interrupted
 			}
 			reader := NewReader(s)
 			stats, err := reader.Stats(ctx, l, r)

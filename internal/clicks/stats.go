@@ -23,10 +23,11 @@ type Stats struct {
 // Stats returns a link's visits in a range. It reads one sum for each whole month
 // in the range, and no more than a month of days at each end.
 func (r *Reader) Stats(ctx context.Context, l link.Link, asked Range) (Stats, error) {
-	rows, allTime, err := r.rowsAndAllTime(ctx, l.ID, withDetail)
+	snapshot, err := r.Snapshot(ctx, l.ID, WithDetail)
 	if err != nil {
 		return Stats{}, err
 	}
+	rows, allTime := snapshot.rows, snapshot.allTime
 	firstClick, lastClick, err := firstAndLastClick(rows, allTime)
 	if err != nil {
 		return Stats{}, err

@@ -4,10 +4,14 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"math/rand/v2"
+	"slices"
+	"strconv"
 	"time"
 
 	"billet/internal/backoff"
+	"billet/internal/jobs"
 	"billet/internal/link"
 )
 
@@ -20,15 +24,16 @@ type sumReader interface {
 type SumStore interface {
 	sumReader
 	OpenDays(ctx context.Context) ([]link.Day, error)
-	EachClickedLink(ctx context.Context, day link.Day, visit func([]link.ClickRow) error) error
+	ClickShards(ctx context.Context, day link.Day) ([]int, error)
+	EachClickedLink(ctx context.Context, day link.Day, shard int, visit func([]link.ClickRow) error) error
 	PutSums(ctx context.Context, id link.ID, sums []link.ClickSum) error
 	CloseDay(ctx context.Context, day link.Day) error
 }
 
 // KeepSumming calls SumClosedDays every five to ten minutes, until ctx ends.
-func KeepSumming(ctx context.Context, s SumStore, log *slog.Logger) {
+func KeepSumming(ctx context.Context, s SumStore, runner *jobs.Runner, log *slog.Logger) {
 	for {
-		if err := SumClosedDays(ctx, s); err != nil && ctx.Err() == nil {
+		if err := SumClosedDays(ctx, s, runner); err != nil && ctx.Err() == nil {
 			log.Warn("cannot sum the clicks of past days; will try again", "error", err)
 		}
 		if backoff.Sleep(ctx, 5*time.Minute+rand.N(5*time.Minute)) != nil {
@@ -39,9 +44,9 @@ func KeepSumming(ctx context.Context, s SumStore, log *slog.Logger) {
 
 // SumClosedDays takes each day that redirectors no longer write to, adds its rows
 // to each link's sums, and removes them. No request then has to add up more than
-// a few days of rows. Any number of creators may run it at once: they write the
-// same values, and go through the days in the same order.
-func SumClosedDays(ctx context.Context, s SumStore) error {
+// a few days of rows. Any number of creators may run it at once: they share the
+// work on each day, and go through the days in the same order.
+func SumClosedDays(ctx context.Context, s SumStore, runner *jobs.Runner) error {
 	// This leaves time for a last write that is slow, or made by a slow clock.
 	const margin = time.Hour
 	days, err := s.OpenDays(ctx)
@@ -52,19 +57,45 @@ func SumClosedDays(ctx context.Context, s SumStore) error {
 		if writable(day, time.Now().Add(-margin)) {
 			break
 		}
-		if err := sumAndClose(ctx, s, day); err != nil {
+		if err := sumAndClose(ctx, s, runner, day); err != nil {
 			return fmt.Errorf("%s: %w", day.Start().Format(time.DateOnly), err)
 		}
 	}
 	return nil
 }
 
-func sumAndClose(ctx context.Context, s SumStore, day link.Day) error {
-	err := s.EachClickedLink(ctx, day, func(rows []link.ClickRow) error { return addToSums(ctx, s, rows) })
+// sumAndClose runs a job whose parts are groups of shards. A checkpoint is the last shard that is done.
+func sumAndClose(ctx context.Context, s SumStore, runner *jobs.Runner, day link.Day) error {
+	const parts = 16
+	shards, err := s.ClickShards(ctx, day)
 	if err != nil {
 		return err
 	}
-	return s.CloseDay(ctx, day)
+	shardsByPart := map[int][]int{}
+	for _, shard := range shards {
+		shardsByPart[shard%parts] = append(shardsByPart[shard%parts], shard)
+	}
+	_, err = runner.Run(ctx, jobs.Job{
+		Name: fmt.Sprint("sum clicks ", int(day)), Parts: slices.Sorted(maps.Keys(shardsByPart)), Parallel: 2,
+		Work: func(ctx context.Context, part int, from string, save func(string)) error {
+			lastDone, err := strconv.Atoi(from)
+			if err != nil {
+				lastDone = -1
+			}
+			for _, shard := range shardsByPart[part] {
+				if shard <= lastDone {
+					continue
+				}
+				if err := s.EachClickedLink(ctx, day, shard, func(rows []link.ClickRow) error { return addToSums(ctx, s, rows) }); err != nil {
+					return err
+				}
+				save(strconv.Itoa(shard))
+			}
+			return nil
+		},
+		Finish: func(ctx context.Context) error { return s.CloseDay(ctx, day) },
+	})
+	return err
 }
 
 // addToSums takes one link's rows of one day. Some may be missing if another

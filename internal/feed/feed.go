@@ -5,6 +5,7 @@ package feed
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -32,6 +33,9 @@ const (
 	// overlap is how far each poll reads into the past and the future, for notices
 	// that were slow to be written and for clocks that differ.
 	overlap = 5 * time.Second
+	// maxUnreadTime is how long notices that cannot be read, while others can, are tried again.
+	// It outlasts the minute that they may share a partition with. They then count as missed.
+	maxUnreadTime = 75 * time.Second
 	// maxNotices is the most that a poll reads. Past it, treating everything as changed is cheaper.
 	maxNotices = 20_000
 )
@@ -60,6 +64,7 @@ type Follower struct {
 	started      time.Time
 	lastGoodPoll atomic.Int64 // when it began, in nanoseconds after started
 	failing      atomic.Bool
+	storeIsAway  atomic.Bool
 	nextPollDone atomic.Pointer[chan struct{}] // closed when the next poll ends
 	pollNow      chan struct{}
 
@@ -111,6 +116,9 @@ func (f *Follower) Site(now time.Time) *link.Site {
 
 // Failing reports whether the last poll failed.
 func (f *Follower) Failing() bool { return f.failing.Load() }
+
+// StoreIsAway reports whether the last poll could read no notices at all.
+func (f *Follower) StoreIsAway() bool { return f.storeIsAway.Load() }
 
 // CatchUp waits until every notice from before upTo has been handled, or the
 // store is found to fail.
@@ -171,6 +179,7 @@ func (f *Follower) finishPoll(began time.Time, err error) {
 	if err == nil {
 		f.lastGoodPoll.Store(int64(began.Sub(f.started)))
 	}
+	f.storeIsAway.Store(err != nil && !errors.Is(err, store.ErrSomeUnread))
 	wasFailing := f.failing.Swap(err != nil)
 	if err != nil && !wasFailing {
 		f.log.Warn("cannot follow changes; using what is cached", "error", err)
@@ -192,11 +201,14 @@ func (f *Follower) poll(followerCtx context.Context, now time.Time) error {
 	if longGap {
 		from = now.Add(-overlap)
 	}
-	notices, err := f.store.Notices(ctx, from, now.Add(overlap), maxNotices)
-	if err != nil {
-		return err
+	// If some notices cannot be read, those that can are still handled, and the next poll goes back as far again.
+	notices, unread := f.store.Notices(ctx, from, now.Add(overlap), maxNotices)
+	if unread != nil && !errors.Is(unread, store.ErrSomeUnread) {
+		return unread
 	}
-	if longGap || len(notices) == maxNotices {
+	givesUp := unread != nil && now.Sub(f.readUpTo) > maxUnreadTime
+	missed := longGap || givesUp || len(notices) == maxNotices
+	if missed {
 		f.site.markStale()
 		if f.listener != nil {
 			f.listener.Missed()
@@ -205,12 +217,19 @@ func (f *Follower) poll(followerCtx context.Context, now time.Time) error {
 	for _, notice := range notices {
 		f.handle(notice)
 	}
-	f.readUpTo = now
+	if unread == nil || missed {
+		f.readUpTo = now
+	}
 	maps.DeleteFunc(f.seen, func(_ link.ID, at time.Time) bool { return at.Before(from) })
 
 	// A reload may take longer than a poll, so it gets the follower's own context.
 	f.site.startReloadIfDue(followerCtx)
-	return f.site.update(ctx)
+	if unread != nil {
+		// Waiting for the notices that did not come may have used up the poll's time.
+		ctx, cancel = context.WithTimeout(followerCtx, pollInterval/2)
+		defer cancel()
+	}
+	return errors.Join(unread, f.site.update(ctx))
 }
 
 func (f *Follower) handle(notice link.Notice) {

@@ -29,6 +29,7 @@ type harness struct {
 	pause        time.Duration // holds up the next poll, as a freeze of the process would
 	reloadDelay  time.Duration // holds back all the domains, or all the blocks, after they are read
 	extraNotices []link.Notice // are added to what each poll reads
+	unreadable   string        // the name of a notice whose partition cannot be read
 }
 
 // withFakeClock runs a test on a clock that moves only while every goroutine sleeps.
@@ -62,7 +63,8 @@ func (h *harness) Missed()               { h.Changed(link.Notice{Name: "(all)"})
 func (h *harness) Notices(ctx context.Context, from, to time.Time, limit int) ([]link.Notice, error) {
 	var pause time.Duration
 	var extra []link.Notice
-	h.locked(func() { pause, h.pause, extra = h.pause, 0, h.extraNotices })
+	var unreadable string
+	h.locked(func() { pause, h.pause, extra, unreadable = h.pause, 0, h.extraNotices, h.unreadable })
 	time.Sleep(pause)
 	notices, err := h.Store.Notices(ctx, from, to, limit)
 	for _, n := range extra {
@@ -70,13 +72,18 @@ func (h *harness) Notices(ctx context.Context, from, to time.Time, limit int) ([
 			notices = append(notices, n)
 		}
 	}
+	if i := slices.IndexFunc(notices, func(n link.Notice) bool { return n.Name == unreadable }); i >= 0 && unreadable != "" {
+		return slices.Delete(notices, i, i+1), store.ErrSomeUnread
+	}
 	return notices, err
 }
 
 func (h *harness) Records(ctx context.Context, kind string) ([]string, error) {
 	var delay time.Duration
 	h.locked(func() { delay = h.reloadDelay })
-	defer time.Sleep(delay)
+	if kind == string(store.Domains) || kind == string(store.Blocks) {
+		defer time.Sleep(delay)
+	}
 	return h.Store.Records(ctx, kind)
 }
 
@@ -187,5 +194,31 @@ func TestASlowReloadNeitherDelaysNorUndoesANotice(t *testing.T) {
 		time.Sleep(10 * time.Second)
 		h.expectBlocked("meanwhile.test", true)
 		h.expectBlocked("unannounced.test", true)
+	})
+}
+
+func TestUnreadableNoticesHoldUpNoOthersAndAreHeardLateOrCountAsMissed(t *testing.T) {
+	withFakeClock(t, func(h *harness) {
+		publish := func(name string) {
+			h.check(h.PublishNotice(h.Context(), link.NewNotice(link.AboutLink, name)))
+			time.Sleep(10 * time.Second)
+		}
+		h.locked(func() { h.unreadable = "late" })
+		publish("late")
+		publish("prompt")
+		h.expectHeard("prompt")
+		if h.follower.StoreIsAway() || !h.follower.Failing() {
+			t.Errorf("the store is away: %t, and the follower fails: %t", h.follower.StoreIsAway(), h.follower.Failing())
+		}
+
+		h.locked(func() { h.unreadable = "lost" })
+		publish("lost")
+		h.expectHeard("prompt", "late")
+		time.Sleep(3 * time.Minute)
+		h.locked(func() { h.heard = slices.Compact(h.heard) })
+		h.expectHeard("prompt", "late", "(all)")
+		if h.follower.Failing() {
+			t.Error("the follower never got past them")
+		}
 	})
 }

@@ -101,9 +101,26 @@ type Link struct {
 // Exists reports whether l is a stored row, even a deleted link's, rather than the zero Link.
 func (l Link) Exists() bool { return l.Version > 0 }
 
+// NextVersion returns l as its next write starts out. UpdatedAt always rises, even
+// if this clock is behind the last writer's, because the index orders writes by it.
+func (l Link) NextVersion(write ID) Link {
+	l.Version, l.WriteID = l.Version+1, write
+	l.UpdatedAt = FromMillis(max(time.Now().UnixMilli(), Millis(l.UpdatedAt)+1))
+	return l
+}
+
 // Generated reports whether Billet made the key up. Two generated keys can differ
 // by case alone, so a visitor must type one exactly.
 func (l Link) Generated() bool { return !l.Custom && !l.Imported }
+
+// IDsOf returns each link's id.
+func IDsOf(links []Link) []ID {
+	ids := make([]ID, len(links))
+	for i, l := range links {
+		ids[i] = l.ID
+	}
+	return ids
+}
 
 // State is what a link does for a visitor at some moment.
 type State string

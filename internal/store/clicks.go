@@ -32,19 +32,25 @@ type Clicks interface {
 	// OpenDays lists the open days, oldest first.
 	OpenDays(ctx context.Context) ([]link.Day, error)
 
-	// ClickRows returns a link's rows for the given open days, in no order.
-	ClickRows(ctx context.Context, id link.ID, days []link.Day, withDetail bool) ([]link.ClickRow, error)
+	// ClickRows returns some links' rows for the given open days, in no order.
+	ClickRows(ctx context.Context, ids []link.ID, days []link.Day, withDetail bool) ([]link.ClickRow, error)
 
-	// EachClickedLink calls visit once for each link that has rows in a day, with
-	// all of that link's rows. Calls may be concurrent. The number of rows in
-	// memory is bounded.
-	EachClickedLink(ctx context.Context, day link.Day, visit func([]link.ClickRow) error) error
+	// ClickShards lists, lowest first, the shards over which an open day's links are spread.
+	ClickShards(ctx context.Context, day link.Day) ([]int, error)
+
+	// EachClickedLink calls visit once for each link that has rows in a shard of a
+	// day, with all of that link's rows. Calls may be concurrent. The number of rows
+	// in memory is bounded.
+	EachClickedLink(ctx context.Context, day link.Day, shard int, visit func([]link.ClickRow) error) error
 
 	// CloseDay removes a day's rows.
 	CloseDay(ctx context.Context, day link.Day) error
 
 	// Sums returns a link's sums of one period with from <= Start <= to, oldest first.
 	Sums(ctx context.Context, id link.ID, period link.Period, from, to link.Day) ([]link.ClickSum, error)
+
+	// AllTimeSums returns that sum of each link. Where there is none, it gives the zero ClickSum.
+	AllTimeSums(ctx context.Context, ids []link.ID) ([]link.ClickSum, error)
 
 	// PutSums writes all of the sums or none. If a sum is written twice, the write
 	// with the later Through is kept.

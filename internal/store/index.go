@@ -11,11 +11,15 @@ import (
 
 // Index keeps the lists by which links are found.
 type Index interface {
-	// AddToIndex adds a link's entry to the list of each term. Entries outlive edits and deletes.
+	// AddToIndex adds a link's entry to the list of each term.
 	AddToIndex(ctx context.Context, l link.Link, terms []Term) error
 
+	// RemoveFromIndex removes a link's entry from the list of each term. It takes the
+	// version of the link that no longer belongs there, and spares what a later version adds.
+	RemoveFromIndex(ctx context.Context, l link.Link, terms []Term) error
+
 	// IndexEntries returns the newest entries of a term that come strictly before
-	// a position. It returns fewer than limit only if there are no more.
+	// a position. It returns fewer than limit only if there are no more. Some may be a Gap.
 	IndexEntries(ctx context.Context, term Term, before Position, limit int) ([]Entry, error)
 
 	// RefreshSummaries makes the summaries of stored links current. AddToIndex and
@@ -27,6 +31,8 @@ type Index interface {
 type Term struct {
 	Scope string // an owner, or empty for the whole site
 	Text  string
+	// Rare tells a write that most terms of this kind have only one link. A read need not set it.
+	Rare bool
 }
 
 // AllLinks is the Text of the list that has every link of a scope.
@@ -44,13 +50,22 @@ func (p Position) Compare(o Position) int {
 }
 
 // Entry is a hint that a link belongs in a list. It is written before the link,
-// and outlives edits, so the reader must check it against the link.
+// and removed only after an edit, so the reader must check it against the link.
 type Entry struct {
 	Position
 	link.Ref
 	// Summary is known only in the list of AllLinks. It is zero where it is not known.
 	Summary Summary
 }
+
+// Gap stands in a list for entries that were removed at some time, and looks like that of a
+// deleted link. It counts towards a read's limit, so that a long empty stretch is crossed in bounded steps.
+func Gap(at time.Time) Entry {
+	return Entry{Position: Position{At: at}, Summary: Summary{Version: 1, Deleted: true}}
+}
+
+// IsGap reports whether the entry is a Gap.
+func (e Entry) IsGap() bool { return e.ID == link.ID{} }
 
 // EntryOf is where a link stands in every list that it belongs to.
 func EntryOf(l link.Link) Entry {

@@ -3,12 +3,14 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 
 	"billet/internal/link"
 )
 
-// Record is a member of a Set.
+// Record is what a Set holds.
 type Record interface {
 	Name() string
 }
@@ -22,6 +24,9 @@ const (
 	Domains Set[link.Domain] = "domain"
 	Blocks  Set[link.Block]  = "block"
 	Secrets Set[Secret]      = "secret"
+
+	removedTokens Set[marker] = "removed token"
+	removedBlocks Set[marker] = "removed block"
 )
 
 // Secret is a random value that every creator must share.
@@ -33,9 +38,42 @@ type Secret struct {
 // Name is the secret's id in the store.
 func (s Secret) Name() string { return s.Purpose }
 
+// marker stays for ever where a token was revoked or a block lifted. The record's row
+// is deleted too, for older versions, but a deleted row can come back: from a backup
+// that is imported, or from a Cassandra node that missed the delete.
+type marker struct {
+	Of string `json:"of"`
+}
+
+func (m marker) Name() string { return m.Of }
+
+// markerOf returns the marker that removing a record would leave. The set is empty for a kind that is never removed.
+func markerOf(record Record) (Set[marker], marker) {
+	switch r := record.(type) {
+	case link.Token:
+		return removedTokens, marker{r.ID}
+	case link.Block:
+		// The same target may be blocked again later, under the same name.
+		return removedBlocks, marker{fmt.Sprint(r.Name(), " ", link.Millis(r.CreatedAt))}
+	}
+	return "", marker{}
+}
+
 // Get returns one record, or ErrNotFound.
 func (set Set[T]) Get(ctx context.Context, r RecordReader, name string) (T, error) {
-	return set.decode(r.Record(ctx, string(set), name))
+	var none T
+	record, err := set.decode(r.Record(ctx, string(set), name))
+	if err != nil {
+		return none, err
+	}
+	removed, err := set.WasRemoved(ctx, r, record)
+	switch {
+	case err != nil:
+		return none, err
+	case removed:
+		return none, ErrNotFound
+	}
+	return record, nil
 }
 
 // All returns every record, in no order.
@@ -45,7 +83,32 @@ func (set Set[T]) All(ctx context.Context, r RecordReader) ([]T, error) {
 	for i := 0; i < len(bodies) && err == nil; i++ {
 		records[i], err = set.decode(bodies[i], nil)
 	}
-	return records, err
+	if err != nil || len(records) == 0 {
+		return nil, err
+	}
+	markers, _ := markerOf(records[0])
+	if markers == "" {
+		return records, nil
+	}
+	left, err := markers.All(ctx, r)
+	removed := map[marker]bool{}
+	for _, m := range left {
+		removed[m] = true
+	}
+	return slices.DeleteFunc(records, func(record T) bool {
+		_, m := markerOf(record)
+		return removed[m]
+	}), err
+}
+
+// WasRemoved reports whether this very record was ever removed.
+func (set Set[T]) WasRemoved(ctx context.Context, r RecordReader, record T) (bool, error) {
+	markers, m := markerOf(record)
+	if markers == "" {
+		return false, nil
+	}
+	found, err := ZeroIfNotFound(markers.Get(ctx, r, m.Name()))
+	return found == m, err
 }
 
 // Add stores a record unless one has its name, and returns the one held.
@@ -54,7 +117,15 @@ func (set Set[T]) Add(ctx context.Context, s Records, record T) (T, error) {
 	if err != nil {
 		return record, err
 	}
-	return set.decode(s.AddRecord(ctx, string(set), record.Name(), string(body)))
+	storedBody, err := s.AddRecord(ctx, string(set), record.Name(), string(body))
+	stored, err := set.decode(storedBody, err)
+	if err != nil || storedBody == string(body) {
+		return stored, err
+	}
+	if removed, err := set.WasRemoved(ctx, s, stored); err != nil || !removed {
+		return stored, err
+	}
+	return record, set.Replace(ctx, s, record)
 }
 
 // Replace overwrites the record of that name, if there is one.
@@ -66,29 +137,21 @@ func (set Set[T]) Replace(ctx context.Context, s Records, record T) error {
 	return s.ReplaceRecord(ctx, string(set), record.Name(), string(body))
 }
 
-// RecordDeleter is what deleting a record needs.
-type RecordDeleter interface {
-	Records
-	Claims
-}
-
-// Delete removes a record, if there is one. It first leaves a claim that never
-// expires, so that importing an old backup cannot bring the record back.
-func (set Set[T]) Delete(ctx context.Context, s RecordDeleter, name string) error {
-	if _, err := s.PutClaim(ctx, link.Claim{Name: set.deletionClaim(name), Version: 1, Settled: true}); err != nil {
-		return err
+// Remove removes a token or a block for good, and returns it. If there is none, it returns ErrNotFound.
+func (set Set[T]) Remove(ctx context.Context, s Records, name string) (T, error) {
+	// This finds a row that already has its marker too, so a retry finishes the work.
+	record, err := set.decode(s.Record(ctx, string(set), name))
+	if err != nil {
+		return record, err
 	}
-	return s.DeleteRecord(ctx, string(set), name)
-}
-
-// WasDeleted reports whether a record of this name was ever deleted.
-func (set Set[T]) WasDeleted(ctx context.Context, s Claims, name string) (bool, error) {
-	claim, err := ZeroIfNotFound(s.Claim(ctx, set.deletionClaim(name)))
-	return claim.Settled, err
-}
-
-func (set Set[T]) deletionClaim(name string) link.Digest {
-	return link.DigestOf("deleted", string(set), name)
+	markers, m := markerOf(record)
+	if markers == "" {
+		return record, errors.New(string(set) + "s cannot be removed")
+	}
+	if _, err := markers.Add(ctx, s, m); err != nil {
+		return record, err
+	}
+	return record, s.DeleteRecord(ctx, string(set), name)
 }
 
 func (set Set[T]) decode(body string, err error) (T, error) {

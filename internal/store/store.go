@@ -20,8 +20,11 @@ var ErrNotFound = errors.New("not found")
 // NoticeLifetime is the least time for which a notice is kept.
 const NoticeLifetime = time.Hour
 
-// WalkPage is the most links that WalkLinks hands over at once.
-const WalkPage = 500
+// ErrSomeUnread means that the store answers, but could not read all that was asked for.
+var ErrSomeUnread = errors.New("some could not be read")
+
+// ParallelReads is how many reads one request sends to the store at once.
+const ParallelReads = 16
 
 // Store is everything that a database must offer. A package that uses one asks
 // only for the parts that it needs.
@@ -62,6 +65,9 @@ type RedirectReader interface {
 type LinkReader interface {
 	// Link returns the row at ref, even that of a deleted link, or ErrNotFound.
 	Link(ctx context.Context, ref link.Ref) (link.Link, error)
+
+	// LinksAt returns the row at each ref. Where there is none, it gives the zero Link.
+	LinksAt(ctx context.Context, refs []link.Ref) ([]link.Link, error)
 }
 
 // Links reads and writes links.
@@ -74,26 +80,26 @@ type Links interface {
 	PutLink(ctx context.Context, l link.Link) (stored link.Link, err error)
 }
 
-// LinkWalker reads every link. Only an admin's export and a purge may do that.
-type LinkWalker interface {
-	// WalkLinks calls visit with every row, a page at a time, in an order of the
-	// store's own, and with about how much of the walk is done, from 0 to 1. A
-	// row that was there at the start is seen once; a later one may be missed.
-	WalkLinks(ctx context.Context, visit func(page []link.Link, done float64) error) error
-}
-
 // Claims reads and writes the reservations of keys.
 type Claims interface {
 	// Claim returns a claim that has not expired, or ErrNotFound.
 	Claim(ctx context.Context, name link.Digest) (link.Claim, error)
 
+	// ClaimsNamed returns the claim of each name. Where there is none, it gives the zero Claim.
+	ClaimsNamed(ctx context.Context, names []link.Digest) ([]link.Claim, error)
+
 	// PutClaim is a compare-and-set on the version, as PutLink is.
 	PutClaim(ctx context.Context, c link.Claim) (stored link.Claim, err error)
+
+	// SeedClaims cheaply writes many claims of version 1. It settles no race, so all who seed a
+	// name must give it the same values. It never overwrites what PutClaim wrote.
+	SeedClaims(ctx context.Context, claims []link.Claim) error
 }
 
 // NoticeReader reads the notices of changes.
 type NoticeReader interface {
 	// Notices returns up to limit notices with from <= At <= to, oldest first.
+	// With ErrSomeUnread, it still returns those that it could read.
 	Notices(ctx context.Context, from, to time.Time, limit int) ([]link.Notice, error)
 }
 

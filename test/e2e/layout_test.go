@@ -16,6 +16,7 @@ import (
 
 	"billet/client"
 	"billet/internal/clicks"
+	"billet/internal/jobs"
 	"billet/internal/link"
 	"billet/internal/store/sqlite"
 )
@@ -122,7 +123,7 @@ func (f fixture) sampleData(data string) {
 		f.check(err)
 		f.sampleClicks(db, l, float64(3+i*i*i*5))
 	}
-	f.check(clicks.SumClosedDays(f.Context(), db))
+	f.check(clicks.SumClosedDays(f.Context(), db, jobs.NewRunner(db, "test", nil)))
 	// A creator reads the list of open days once a minute, and no redirector opens days so old.
 	f.check(errors.Join(f.Creators[0].Stop(), f.Start()))
 	f.transport.CloseIdleConnections()

@@ -15,11 +15,12 @@ import (
 
 // Migrate is the job that creates and upgrades a cluster's schemas.
 type Migrate struct {
-	Cassandra   cassandra.Config      `embed:""`
-	Replication cassandra.Replication `env:"BILLET_REPLICATION" placeholder:"DC=N,..." help:"Replicas in each datacenter of a new keyspace (default: up to 3 in the local one)."`
-	MySQL       ticket.MySQLConfig    `embed:""`
-	Wait        time.Duration         `env:"BILLET_MIGRATE_WAIT" default:"5m" help:"How long to keep trying while a database does not answer."`
-	Log         LogConfig             `embed:""`
+	Cassandra     cassandra.Config      `embed:""`
+	Replication   cassandra.Replication `env:"BILLET_REPLICATION" placeholder:"DC=N,..." help:"Replicas in each datacenter of a new keyspace (default: up to 3 in the local one)."`
+	MySQL         ticket.MySQLConfig    `embed:""`
+	Wait          time.Duration         `env:"BILLET_MIGRATE_WAIT" default:"5m" help:"How long to keep trying while a database does not answer."`
+	FinishUpgrade bool                  `help:"Say that no creator of the first release will run again, so that newer ones, once restarted, may write a cheaper index."`
+	Log           LogConfig             `embed:""`
 }
 
 // Start migrates each database that was named, and says what it is now.
@@ -42,6 +43,9 @@ func (c Migrate) Start(ctx context.Context, stdout, stderr io.Writer) error {
 	if c.Cassandra.Hosts != "" {
 		err := withRetries("Cassandra", func() error {
 			replication, err := cassandra.Migrate(ctx, c.Cassandra, c.Replication, log)
+			if err == nil && c.FinishUpgrade {
+				err = cassandra.FinishUpgrade(ctx, c.Cassandra, log)
+			}
 			if err == nil {
 				fmt.Fprintf(stdout, "Cassandra keyspace %s has the replication %s, at schema version %d\n", c.Cassandra.Keyspace, replication, schema.Cassandra.Version())
 			}

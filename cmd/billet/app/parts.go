@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"sync"
 
 	"billet/creator"
 	"billet/creator/links"
@@ -68,10 +69,28 @@ func (p *process) startLeaser(ctx context.Context, source ticket.Source) (*ticke
 	return leaser, nil
 }
 
+// lookAfter does for Cassandra what only creators do.
+func (p *process) lookAfter(ctx context.Context, ring *cassandra.Store) error {
+	watching, stop := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	watcher.Go(func() { ring.WatchCommitLog(watching, p.metrics) })
+	p.closers = append(p.closers, func(context.Context) error {
+		stop()
+		watcher.Wait()
+		return nil
+	})
+	return retryUntilUp(ctx, p.log, "the store", func() error { return ring.CopySite(ctx) })
+}
+
 func (p *process) startCreator(ctx context.Context, cfg creator.Config, base link.Base, trusted clientip.Config, s store.Store, tickets links.Tickets) (*creator.Creator, http.Handler, error) {
 	proxies, err := trusted.Proxies()
 	if err != nil {
 		return nil, nil, err
+	}
+	if ring, onCassandra := s.(*cassandra.Store); onCassandra {
+		if err := p.lookAfter(ctx, ring); err != nil {
+			return nil, nil, err
+		}
 	}
 	var c *creator.Creator
 	err = retryUntilUp(ctx, p.log, "the store", func() (err error) {

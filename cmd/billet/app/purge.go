@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -40,7 +41,7 @@ func (c Purge) Start(ctx context.Context, stderr io.Writer, progress func(PurgeS
 	if err != nil {
 		return PurgeSummary{}, err
 	}
-	sum, err := bulk.Purge(ctx, s, c.ExpiredFor.Before(time.Now()), c.DryRun, progress)
+	sum, err := bulk.Purge(ctx, s, bulk.PurgeOptions{EndedBefore: c.ExpiredFor.Before(time.Now()), Name: fmt.Sprint(c.ExpiredFor), DryRun: c.DryRun}, progress)
 	if file, onSQLite := s.(*sqlite.Store); onSQLite && err == nil && !c.DryRun {
 		err = file.Scrub(ctx)
 	}

@@ -20,7 +20,7 @@ func (c purgeCmd) Run(ctx context.Context, t terminal) error {
 	summary, err := c.Start(ctx, t.err, func(soFar app.PurgeSummary) { progress.show(soFar.Examined, soFar.Done) })
 	progress.clear()
 	if err != nil && summary.Examined > 0 {
-		return fmt.Errorf("stopped after purging %s links, and running it again will finish: %w", humanize.Comma(summary.Purged), err)
+		return fmt.Errorf("stopped after purging %s links, and running it again will go on from there: %w", humanize.Comma(summary.Purged), err)
 	}
 	if err != nil {
 		return err
@@ -38,6 +38,9 @@ func (c purgeCmd) describe(summary app.PurgeSummary) string {
 		return fmt.Sprintf("Would purge %s of %s links. This was a dry run, so nothing was erased.\n", purged, examined)
 	}
 	text := fmt.Sprintf("Purged %s of %s links.\n", purged, examined)
+	if summary.Resumed {
+		text += "This finished a purge that had begun earlier. What that had done is not counted.\n"
+	}
 	if summary.Spared > 0 {
 		text += fmt.Sprintf("Spared %s whose expiry was changed meanwhile.\n", humanize.Comma(summary.Spared))
 	}

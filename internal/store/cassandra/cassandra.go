@@ -14,23 +14,31 @@ import (
 	"time"
 
 	"github.com/gocql/gocql"
+	"github.com/maypok86/otter/v2"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"billet/internal/backoff"
+	"billet/internal/link"
 	"billet/internal/store"
 )
 
 // Store is a store.Store on Cassandra.
 type Store struct {
-	cfg     Config
-	log     *slog.Logger
-	session atomic.Pointer[session] // keepConnected may replace it
+	cfg      Config
+	replicas int // of each partition in the local datacenter
+	log      *slog.Logger
+	session  atomic.Pointer[session] // keepConnected may replace it
 
 	// The rows that this process has already written to each directory table.
 	listedMinutes directoryCache[store.Term] // link_index_minutes; a period is a minute
 	listedYears   directoryCache[scopeYear]  // link_index_years; the period is always onlyPeriod
 	listedShards  directoryCache[int]        // click_directory; a period is a day
+
+	inlineAllowed bool
+	seenTerms     *otter.Cache[link.Digest, struct{}]
+	indexWrites   groupWriter
+	recordsDenied atomic.Bool // so the copy in site_records is read instead
 
 	latency  *prometheus.HistogramVec
 	failures *prometheus.CounterVec
@@ -45,16 +53,21 @@ func Open(ctx context.Context, cfg Config, log *slog.Logger, reg prometheus.Regi
 	if err := cfg.check(); err != nil {
 		return nil, err
 	}
-	datacenter, err := checkCluster(ctx, cfg, log)
+	datacenter, replicas, err := checkCluster(ctx, cfg, log)
 	if err != nil {
 		return nil, err
 	}
 	cfg.Datacenter = datacenter
-	s := &Store{cfg: cfg, log: log}
+	s := &Store{cfg: cfg, replicas: replicas, log: log}
 	session, err := s.openSession(ctx)
 	if err != nil {
 		return nil, err
 	}
+	if s.inlineAllowed, err = session.allowsInlineEntries(ctx); err != nil {
+		session.Close()
+		return nil, err
+	}
+	s.seenTerms = otter.Must(&otter.Options[link.Digest, struct{}]{MaximumSize: maxSeenTerms})
 	s.session.Store(session)
 	s.registerMetrics(reg)
 
@@ -92,6 +105,7 @@ func (s *Store) Writers() int { return 64 }
 func (s *Store) Close() error {
 	s.stop()
 	s.stopped.Wait()
+	s.seenTerms.StopAllGoroutines()
 	s.session.Load().Close()
 	return nil
 }
@@ -102,6 +116,7 @@ func (s *Store) openSession(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
+	session.policy.setReplicas(s.replicas)
 	if err := session.checkSchema(ctx, s.cfg.Keyspace); err != nil {
 		session.Close()
 		return nil, err

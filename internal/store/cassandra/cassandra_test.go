@@ -3,7 +3,9 @@ package cassandra_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -23,8 +25,9 @@ var (
 	bed   *testbed.Bed
 	quiet = slog.New(slog.DiscardHandler)
 
+	// The node has the default commit log, which a creator must warn of.
 	startNode = sync.OnceValues(func() (*testbed.Cassandra, error) {
-		node, err := bed.Cassandra(testbed.CassandraOptions{Nodes: 1, Passwords: true})
+		node, err := bed.Cassandra(testbed.CassandraOptions{Nodes: 1, Passwords: true, CommitLog: "periodic"})
 		if err == nil {
 			err = node.Start()
 		}
@@ -111,7 +114,7 @@ func TestAWrongSettingGetsOnePlainSentence(t *testing.T) {
 		`Cassandra refused the password of user "cassandra"`:                                    func(c *cassandra.Config) { c.Password = "wrong" },
 		`Cassandra wants a password, so set --cassandra-user and --cassandra-password`:          func(c *cassandra.Config) { c.User = "" },
 		`Cassandra has no keyspace "absent", so run billet migrate first`:                       func(c *cassandra.Config) { c.Keyspace = "absent" },
-		`keyspace "bare" is at schema version 0 and this billet needs 4, so run billet migrate`: func(c *cassandra.Config) { c.Keyspace = "bare" },
+		`keyspace "bare" is at schema version 0 and this billet needs 5, so run billet migrate`: func(c *cassandra.Config) { c.Keyspace = "bare" },
 		`--cassandra takes host[:port],... and "db:cql" is not one`:                             func(c *cassandra.Config) { c.Hosts = "db:cql" },
 	} {
 		cfg := good
@@ -163,5 +166,63 @@ func TestASlowReadDoesNotFailForWantOfANodeToSpeculateOn(t *testing.T) {
 	defer server.Thaw()
 	if _, err := s.Link(t.Context(), storetest.NewLink().Ref); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("got %v, want the node's answer", err)
+	}
+}
+
+func TestANodeThatDoesNotSyncItsCommitLogIsReported(t *testing.T) {
+	s, reg := open(t), prometheus.NewRegistry()
+	go s.WatchCommitLog(t.Context(), reg)
+	err := testbed.Eventually(t.Context(), time.Minute, func() error {
+		metrics, err := reg.Gather()
+		if len(metrics) != 1 || metrics[0].GetMetric()[0].GetGauge().GetValue() != 1 {
+			return errors.Join(err, fmt.Errorf("the metrics are %v", metrics))
+		}
+		return nil
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+func TestTheTokenOfALinkIsTheServers(t *testing.T) {
+	s := open(t)
+	for _, domain := range []string{"", "go.example.com"} {
+		l := storetest.NewLink()
+		l.Domain = domain
+		if _, err := s.PutLink(t.Context(), l); err != nil {
+			t.Fatal(err)
+		}
+		// Of so many parts, a link's own holds no other.
+		const parts = 1 << 30
+		part := store.Part{Index: int((uint64(cassandra.LinkToken(l.Ref)) + 1<<63) >> 34), Of: parts}
+		var found []link.Link
+		err := s.WalkLinks(t.Context(), part, "", func(page []link.Link, _ store.Checkpoint) error {
+			found = append(found, page...)
+			return nil
+		})
+		if len(found) != 1 || found[0].Ref != l.Ref {
+			t.Errorf("at the token of %s are %v, %v", l.Ref, found, err)
+		}
+	}
+}
+
+func TestSpreadNoticesReachAProcessThatDoesNotSpreadItsOwn(t *testing.T) {
+	cfg := node(t).Config("billet")
+	cfg.SpreadNotices = true
+	writer, err := cassandra.Open(t.Context(), cfg, quiet, prometheus.NewRegistry())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = writer.Close() }()
+	const count = 40
+	began := link.Now()
+	for range count {
+		if err := writer.PublishNotice(t.Context(), link.NewNotice(link.AboutLink, "spread")); err != nil {
+			t.Fatal(err)
+		}
+	}
+	notices, err := open(t).Notices(t.Context(), began, time.Now(), 1000)
+	if notices = slices.DeleteFunc(notices, func(n link.Notice) bool { return n.Name != "spread" }); len(notices) != count {
+		t.Errorf("got %d of %d, %v", len(notices), count, err)
 	}
 }

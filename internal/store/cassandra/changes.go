@@ -1,44 +1,83 @@
 package cassandra
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/gocql/gocql"
+	"golang.org/x/sync/errgroup"
 
 	"billet/internal/link"
 	"billet/internal/store"
 )
 
+// noticeShards is over how many partitions a minute's notices may be spread. Every
+// process polls them all, so more would cost more than they relieve any one node.
+const noticeShards = 4
+
+// noticePartition is the value of the column "minute". Shard 0 is the plain minute,
+// which is the only one that the first release reads and writes.
+func noticePartition(minute int64, shard int) int64 { return minute + int64(shard)<<32 }
+
 // PublishNotice implements store.NoticeWriter.
 func (s *Store) PublishNotice(ctx context.Context, n link.Notice) error {
+	if err := s.copySiteRecord(ctx, n.Subject, n.Name); err != nil {
+		return err
+	}
 	return s.retry(ctx, kindWrite, func(ctx context.Context, session *session) error {
 		// Readers look back only a few seconds, so a retry that kept the first
 		// attempt's time could be missed.
-		now := time.Now()
+		now, shard := time.Now(), 0
+		if s.cfg.SpreadNotices {
+			shard = rand.N(noticeShards)
+		}
 		ttl := int(store.NoticeLifetime.Seconds()) + 1
 		return session.Query(`INSERT INTO changes (minute, at, id, subject, name, version, summarized) VALUES (?,?,?,?,?,?,true) USING TTL ?`,
-			minuteOf(now), now, n.ID[:], string(n.Subject), n.Name, n.Version, ttl).WithContext(ctx).Exec()
+			noticePartition(minuteOf(now), shard), now, n.ID[:], string(n.Subject), n.Name, n.Version, ttl).WithContext(ctx).Exec()
 	})
 }
 
-// Notices implements store.NoticeReader. Each minute is a partition.
+// Notices implements store.NoticeReader. Each partition is a query of its own, so that one which fails hides no other.
 func (s *Store) Notices(ctx context.Context, from, to time.Time, limit int) ([]link.Notice, error) {
-	var notices []link.Notice
-	for minute := minuteOf(from); minute <= minuteOf(to) && len(notices) < limit; minute++ {
-		found, err := readAll(ctx, s,
-			cql(`SELECT at, id, subject, name, version, summarized FROM changes WHERE minute = ? AND at >= ? AND at <= ? LIMIT ?`,
-				minute, from, to, limit-len(notices)),
-			func(iter *gocql.Iter, n *link.Notice) bool {
-				var summarized bool
-				scanned := iter.Scan(&n.At, (*blob16)(&n.ID), (*string)(&n.Subject), &n.Name, &n.Version, &summarized)
-				n.SummaryStale = n.Subject == link.AboutLink && !summarized
-				return scanned
-			})
-		if err != nil {
-			return nil, err
+	var partitions []int64
+	// The newest come first, since they matter most if the time runs out.
+	for minute := minuteOf(to); minute >= minuteOf(from); minute-- {
+		for shard := range noticeShards {
+			partitions = append(partitions, noticePartition(minute, shard))
 		}
-		notices = append(notices, found...)
 	}
-	return notices, nil
+	found, errs := make([][]link.Notice, len(partitions)), make([]error, len(partitions))
+	var reads errgroup.Group
+	reads.SetLimit(parallelQueries)
+	for i, partition := range partitions {
+		reads.Go(func() error {
+			found[i], errs[i] = s.noticesIn(ctx, partition, from, to, limit)
+			return errs[i]
+		})
+	}
+	err := reads.Wait()
+	if err != nil && slices.ContainsFunc(errs, func(err error) bool { return err == nil }) {
+		err = fmt.Errorf("%w: %w", store.ErrSomeUnread, err)
+	}
+	if err != nil && !errors.Is(err, store.ErrSomeUnread) {
+		return nil, err
+	}
+	notices := slices.Concat(found...)
+	slices.SortFunc(notices, func(a, b link.Notice) int { return cmp.Or(a.At.Compare(b.At), slices.Compare(a.ID[:], b.ID[:])) })
+	return notices[:min(limit, len(notices))], err
+}
+
+func (s *Store) noticesIn(ctx context.Context, partition int64, from, to time.Time, limit int) ([]link.Notice, error) {
+	query := cql(`SELECT at, id, subject, name, version, summarized FROM changes WHERE minute = ? AND at >= ? AND at <= ? LIMIT ?`, partition, from, to, limit)
+	return readAll(ctx, s, query, func(iter *gocql.Iter, n *link.Notice) bool {
+		var summarized bool
+		scanned := iter.Scan(&n.At, (*blob16)(&n.ID), (*string)(&n.Subject), &n.Name, &n.Version, &summarized)
+		n.SummaryStale = n.Subject == link.AboutLink && !summarized
+		return scanned
+	})
 }

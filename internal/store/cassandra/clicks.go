@@ -3,7 +3,6 @@ package cassandra
 import (
 	"context"
 	"encoding/binary"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/gocql/gocql"
@@ -28,16 +27,16 @@ func clickShard(id link.ID) int { return int(binary.BigEndian.Uint16(id[14:])) %
 // PutClicks implements store.ClickWriter. A write's timestamp is its number of
 // visits, so Cassandra keeps the write with the most.
 func (s *Store) PutClicks(ctx context.Context, rows []link.ClickRow) error {
-	type partitionKey struct {
+	type dayShard struct {
 		day   link.Day
 		shard int
 	}
 	var groups []partitionRows
-	currentGroup := map[partitionKey]int{} // an index into groups
+	currentGroup := map[dayShard]int{} // an index into groups
 	unlistedShards := map[link.Day][]int{}
 	for i := range rows {
 		row := &rows[i]
-		key := partitionKey{row.Day, clickShard(row.Link)}
+		key := dayShard{row.Day, clickShard(row.Link)}
 		group, seen := currentGroup[key]
 		if !seen && !s.listedShards.has(int64(key.day), key.shard) {
 			unlistedShards[key.day] = append(unlistedShards[key.day], key.shard)
@@ -99,48 +98,46 @@ func (s *Store) OpenDays(ctx context.Context) ([]link.Day, error) {
 }
 
 // ClickRows implements store.Clicks.
-func (s *Store) ClickRows(ctx context.Context, id link.ID, days []link.Day, withDetail bool) ([]link.ClickRow, error) {
-	var all []link.ClickRow
+func (s *Store) ClickRows(ctx context.Context, ids []link.ID, days []link.Day, withDetail bool) ([]link.ClickRow, error) {
+	var queries []statement
 	for someDays := range slices.Chunk(days, parallelQueries) {
-		rows, err := s.clickRows(ctx, withDetail, `day IN ? AND shard = ? AND link_id = ?`, someDays, clickShard(id), id[:])
-		if err != nil {
-			return nil, err
+		// The query looks for each link in each of the shards, so its cost grows with their square.
+		for someIDs := range slices.Chunk(ids, max(1, partitionsPerQuery/len(someDays))) {
+			var shards []int
+			for _, id := range someIDs {
+				shards = append(shards, clickShard(id))
+			}
+			queries = append(queries, selectClickRows(withDetail, `day IN ? AND shard IN ? AND link_id IN ?`, someDays, shards, blobsOf(someIDs)))
 		}
-		all = append(all, rows...)
 	}
-	return all, nil
+	return readEach(ctx, s, queries, scanClickRow)
 }
 
-func (s *Store) clickRows(ctx context.Context, withDetail bool, where string, values ...any) ([]link.ClickRow, error) {
+func selectClickRows(withDetail bool, where string, values ...any) statement {
 	columns := "day, link_id, writer, clicks, bots"
 	if withDetail {
 		columns += ", detail"
 	}
-	return readAll(ctx, s, cql(`SELECT `+columns+` FROM click_rows WHERE `+where, values...), func(iter *gocql.Iter, r *link.ClickRow) bool {
-		fields := []any{&r.Day, (*blob16)(&r.Link), &r.Writer, &r.Clicks, &r.Bots, &r.Detail}
-		selected := fields[:len(iter.Columns())] // Detail is last, and may not have been asked for
-		return iter.Scan(selected...)
-	})
+	return cql(`SELECT `+columns+` FROM click_rows WHERE `+where, values...)
+}
+
+func scanClickRow(iter *gocql.Iter, r *link.ClickRow) bool {
+	fields := []any{&r.Day, (*blob16)(&r.Link), &r.Writer, &r.Clicks, &r.Bots, &r.Detail}
+	selected := fields[:len(iter.Columns())] // Detail is last, and may not have been asked for
+	return iter.Scan(selected...)
+}
+
+// ClickShards implements store.Clicks.
+func (s *Store) ClickShards(ctx context.Context, day link.Day) ([]int, error) {
+	return readClickDirectory[int](ctx, s, day)
 }
 
 // EachClickedLink implements store.Clicks.
-func (s *Store) EachClickedLink(ctx context.Context, day link.Day, visit func([]link.ClickRow) error) error {
-	shards, err := readClickDirectory[int](ctx, s, day)
-	if err != nil {
-		return err
-	}
-	// Several creators may sum the same day at once. If each takes the shards in
-	// a different order, they mostly find each other's work already done.
-	rand.Shuffle(len(shards), func(i, j int) { shards[i], shards[j] = shards[j], shards[i] })
-	for _, shard := range shards {
-		readPage := func(after link.ClickRow, limit int) ([]link.ClickRow, error) {
-			return s.clickRows(ctx, true, `day = ? AND shard = ? AND (link_id, writer) > (?, ?) LIMIT ?`, day, shard, after.Link[:], after.Writer, limit)
-		}
-		if err := store.VisitByLink(ctx, visit, readPage); err != nil {
-			return err
-		}
-	}
-	return nil
+func (s *Store) EachClickedLink(ctx context.Context, day link.Day, shard int, visit func([]link.ClickRow) error) error {
+	return store.VisitByLink(ctx, visit, func(after link.ClickRow, limit int) ([]link.ClickRow, error) {
+		query := selectClickRows(true, `day = ? AND shard = ? AND (link_id, writer) > (?, ?) LIMIT ?`, day, shard, after.Link[:], after.Writer, limit)
+		return readAll(ctx, s, query, scanClickRow)
+	})
 }
 
 // CloseDay implements store.Clicks. It deletes the rows, then the day's list of
@@ -172,6 +169,28 @@ func (s *Store) Sums(ctx context.Context, id link.ID, period link.Period, from, 
 			sum.Period = period
 			return iter.Scan(&sum.Start, &sum.Through, &sum.Clicks, &sum.Bots, &sum.Detail)
 		})
+}
+
+// AllTimeSums implements store.Clicks.
+func (s *Store) AllTimeSums(ctx context.Context, ids []link.ID) ([]link.ClickSum, error) {
+	type sumOfLink struct {
+		id link.ID
+		link.ClickSum
+	}
+	var queries []statement
+	for some := range slices.Chunk(ids, partitionsPerQuery) {
+		queries = append(queries, cql(`SELECT link_id, through, clicks, bots, detail FROM click_sums WHERE link_id IN ? AND period = ? AND start = 0`,
+			blobsOf(some), link.AllTime))
+	}
+	sums, err := readEach(ctx, s, queries, func(iter *gocql.Iter, sum *sumOfLink) bool {
+		sum.Period = link.AllTime
+		return iter.Scan((*blob16)(&sum.id), &sum.Through, &sum.Clicks, &sum.Bots, &sum.Detail)
+	})
+	found := map[link.ID]link.ClickSum{}
+	for _, sum := range sums {
+		found[sum.id] = sum.ClickSum
+	}
+	return inOrderOf(ids, found), err
 }
 
 // PutSums implements store.Clicks. A link's sums share a partition, so the batch

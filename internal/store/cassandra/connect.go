@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -21,6 +22,31 @@ type session struct {
 	*gocql.Session
 	policy *hostPolicy
 }
+
+// Close gives up waiting after a while, because gocql's can deadlock with its own refresh of the ring (CASSGO-41).
+func (s *session) Close() { waitAtMost(2*time.Second, s.Session.Close) }
+
+func waitAtMost(limit time.Duration, work func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		work()
+	}()
+	select {
+	case <-done:
+	case <-time.After(limit):
+	}
+}
+
+// passwordLogin signs in with SASL PLAIN, whatever the server calls its authenticator.
+// gocql's own login refuses any that is not on its list, such as those for LDAP.
+type passwordLogin struct{ user, password string }
+
+func (p passwordLogin) Challenge([]byte) ([]byte, gocql.Authenticator, error) {
+	return []byte("\x00" + p.user + "\x00" + p.password), nil, nil
+}
+
+func (passwordLogin) Success([]byte) error { return nil }
 
 // connect opens a session. With an empty keyspace it is bound to none, and with
 // an empty datacenter it uses the nodes of all.
@@ -47,7 +73,7 @@ func connect(cfg Config, keyspace, datacenter string, timeout time.Duration, log
 	cluster.Events.DisableSchemaEvents = true
 	cluster.Logger = slog.NewLogLogger(log.Handler(), slog.LevelDebug)
 	if cfg.User != "" {
-		cluster.Authenticator = gocql.PasswordAuthenticator{Username: cfg.User, Password: cfg.Password}
+		cluster.Authenticator = passwordLogin{cfg.User, cfg.Password}
 	}
 	tlsOptions, err := cfg.tlsOptions()
 	if err != nil {
@@ -91,31 +117,31 @@ func (w *connectWatcher) ObserveConnect(attempt gocql.ObservedConnect) {
 	}
 }
 
-// checkCluster finds the local datacenter, and checks that the keyspace exists and
-// has replicas there.
-func checkCluster(ctx context.Context, cfg Config, log *slog.Logger) (datacenter string, err error) {
+// checkCluster finds the local datacenter, and checks that the keyspace exists and has replicas
+// there. Their number is 0 under SimpleStrategy, which has one factor for the whole cluster.
+func checkCluster(ctx context.Context, cfg Config, log *slog.Logger) (datacenter string, replicas int, err error) {
 	session, err := connect(cfg, "", "", attemptTimeout, log)
 	if err != nil {
-		return "", err
+		return "", 0, err
 	}
 	defer session.Close()
 	datacenter, err = cfg.localDatacenter(ctx, session.policy.knownNodes())
 	if err != nil {
-		return "", err
+		return "", 0, err
 	}
 	replication, err := session.replication(ctx, cfg.Keyspace)
 	if err != nil {
-		return "", err
+		return "", 0, err
 	}
 	if replication == nil {
-		return "", link.Misconfigured("Cassandra has no keyspace %q, so run billet migrate first", cfg.Keyspace)
+		return "", 0, link.Misconfigured("Cassandra has no keyspace %q, so run billet migrate first", cfg.Keyspace)
 	}
-	// SimpleStrategy has one factor for the whole cluster, and names no datacenter.
 	_, simpleStrategy := replication["replication_factor"]
 	if !simpleStrategy && replication[datacenter] == "" {
-		return "", link.Misconfigured("keyspace %q keeps no replicas in datacenter %q", cfg.Keyspace, datacenter)
+		return "", 0, link.Misconfigured("keyspace %q keeps no replicas in datacenter %q", cfg.Keyspace, datacenter)
 	}
-	return datacenter, nil
+	replicas, _ = strconv.Atoi(replication[datacenter]) // without a number, queries go to any node
+	return datacenter, replicas, nil
 }
 
 // replication returns a keyspace's replication settings, or nil if it does not exist.

@@ -9,7 +9,6 @@ import (
 	"github.com/gocql/gocql"
 	"golang.org/x/sync/errgroup"
 
-	"billet/internal/link"
 	"billet/internal/store"
 )
 
@@ -17,7 +16,7 @@ import (
 //
 //   - link_index holds the entries, in a partition for each term and minute.
 //   - link_index_minutes lists the minutes in which a term has entries, in a
-//     partition for each year.
+//     partition for each year. It also holds some entries itself (inline.go).
 //   - link_index_years lists the years before firstYear in which a scope has entries.
 
 // firstYear is the first year in which Billet made links, so only imported links
@@ -42,42 +41,6 @@ func minuteOf(t time.Time) int64 { return t.Unix() / 60 }
 
 func yearOf(t time.Time) int { return t.UTC().Year() }
 
-// AddToIndex implements store.Index.
-func (s *Store) AddToIndex(ctx context.Context, l link.Link, terms []store.Term) error {
-	entry := store.EntryOf(l)
-	minute, year := minuteOf(entry.At), yearOf(entry.At)
-	var rows []partitionRows
-	var newYears []scopeYear
-	for _, term := range terms {
-		yearRow := scopeYear{term.Scope, year}
-		if year < firstYear && !s.listedYears.has(onlyPeriod, yearRow) && !slices.Contains(newYears, yearRow) {
-			newYears = append(newYears, yearRow)
-			listYear := cql(`INSERT INTO link_index_years (scope, year) VALUES (?,?)`, yearsPartition(term.Scope), year)
-			rows = append(rows, oneRow(listYear, 0))
-		}
-
-		if term.Text == store.AllLinks {
-			rows = append(rows, oneRow(summaryWrite(term.Scope, entry, encodeSummary(l), summaryTimestamp(l.Version))))
-		} else {
-			addEntry := cql(`INSERT INTO link_index (scope, term, minute, at, id, domain, key) VALUES (?,?,?,?,?,?,?)`,
-				term.Scope, term.Text, minute, entry.At, entry.ID[:], entry.Domain, entry.Key)
-			rows = append(rows, oneRow(addEntry, len(entry.Domain)+len(entry.Key)))
-		}
-
-		if !s.listedMinutes.has(minute, term) {
-			listMinute := cql(`INSERT INTO link_index_minutes (scope, term, year, minute) VALUES (?,?,?,?)`,
-				term.Scope, term.Text, year, minute)
-			rows = append(rows, oneRow(listMinute, 0))
-		}
-	}
-	if err := s.writeAll(ctx, parallelQueries, rows); err != nil {
-		return err
-	}
-	s.listedMinutes.add(minute, terms...)
-	s.listedYears.add(onlyPeriod, newYears...)
-	return nil
-}
-
 // IndexEntries implements store.Index. It goes back through the minutes in which
 // the term has entries, until it has enough.
 func (s *Store) IndexEntries(ctx context.Context, term store.Term, before store.Position, limit int) ([]store.Entry, error) {
@@ -101,7 +64,7 @@ func (s *Store) IndexEntries(ctx context.Context, term store.Term, before store.
 		entries = append(entries, found...)
 
 		if len(minutes) > 0 {
-			beforeMinute = minutes[len(minutes)-1]
+			beforeMinute = minutes[len(minutes)-1].minute
 		}
 		yearIsFinished := len(minutes) < minutesPerRound
 		if yearIsFinished {
@@ -118,11 +81,11 @@ func (s *Store) IndexEntries(ctx context.Context, term store.Term, before store.
 }
 
 // minutesInUse returns minutes of one year in which a term has entries, newest first.
-func (s *Store) minutesInUse(ctx context.Context, term store.Term, year int, beforeMinute int64, limit int) ([]int64, error) {
+func (s *Store) minutesInUse(ctx context.Context, term store.Term, year int, beforeMinute int64, limit int) ([]listedMinute, error) {
 	return readAll(ctx, s,
-		cql(`SELECT minute FROM link_index_minutes WHERE scope = ? AND term = ? AND year = ? AND minute < ? LIMIT ?`,
+		cql(`SELECT minute, inline_entries FROM link_index_minutes WHERE scope = ? AND term = ? AND year = ? AND minute < ? LIMIT ?`,
 			term.Scope, term.Text, year, beforeMinute, limit),
-		func(iter *gocql.Iter, minute *int64) bool { return iter.Scan(minute) })
+		func(iter *gocql.Iter, m *listedMinute) bool { return iter.Scan(&m.minute, &m.inline) })
 }
 
 // previousYear returns the next older year in which a scope may have entries, or 0 if there is none.
@@ -141,7 +104,14 @@ func (s *Store) previousYear(ctx context.Context, scope string, year int) (int, 
 
 // entriesInMinutes takes minutes newest first. It returns their newest entries, in
 // order: all of them, or at least limit.
-func (s *Store) entriesInMinutes(ctx context.Context, term store.Term, minutes []int64, before store.Position, limit int) ([]store.Entry, error) {
+func (s *Store) entriesInMinutes(ctx context.Context, term store.Term, listed []listedMinute, before store.Position, limit int) ([]store.Entry, error) {
+	var minutes []int64
+	var inline []store.Entry
+	hasInline := map[int64]bool{}
+	for _, m := range listed {
+		minutes, inline = append(minutes, m.minute), append(inline, m.entriesBefore(before)...)
+		hasInline[m.minute] = len(m.inline) > 0
+	}
 	groups := slices.Collect(slices.Chunk(minutes, minutesPerQuery))
 	byGroup := make([][]store.Entry, len(groups))
 	var reads errgroup.Group
@@ -154,7 +124,14 @@ func (s *Store) entriesInMinutes(ctx context.Context, term store.Term, minutes [
 	if err := reads.Wait(); err != nil {
 		return nil, err
 	}
-	return slices.Concat(byGroup...), nil
+	entries := slices.Concat(byGroup...)
+	if inline == nil {
+		return entries, nil
+	}
+	entries = append(slices.DeleteFunc(entries, func(e store.Entry) bool { return e.IsGap() && hasInline[minuteOf(e.At)] }), inline...)
+	slices.SortFunc(entries, func(a, b store.Entry) int { return b.Compare(a.Position) })
+	// A write that was repeated may have put an entry in both places.
+	return slices.CompactFunc(entries, func(a, b store.Entry) bool { return a.Compare(b.Position) == 0 }), nil
 }
 
 // entriesInGroup returns the newest entries of a few minutes, up to limit.
@@ -171,7 +148,11 @@ func (s *Store) entriesInGroup(ctx context.Context, term store.Term, minutes []i
 	if err != nil {
 		return nil, err
 	}
-	if len(entries) <= limit || len(minutes) == 1 {
+	hasAll := len(entries) <= limit
+	if hasAll {
+		entries = append(entries, gapsIn(minutes, entries, before)...)
+	}
+	if hasAll || len(minutes) == 1 {
 		slices.SortFunc(entries, func(a, b store.Entry) int { return b.Compare(a.Position) })
 		return entries[:min(limit, len(entries))], nil
 	}
@@ -184,4 +165,18 @@ func (s *Store) entriesInGroup(ctx context.Context, term store.Term, minutes []i
 	}
 	older, err := s.entriesInGroup(ctx, term, minutes[half:], before, limit-len(newer))
 	return append(newer, older...), err
+}
+
+// gapsIn returns a gap for each of the minutes whose entries have all been removed.
+func gapsIn(minutes []int64, entries []store.Entry, before store.Position) (gaps []store.Entry) {
+	inUse := map[int64]bool{minuteOf(before.At): true} // whose entries may only have been read already
+	for _, e := range entries {
+		inUse[minuteOf(e.At)] = true
+	}
+	for _, minute := range minutes {
+		if !inUse[minute] {
+			gaps = append(gaps, store.Gap(time.Unix(minute*60, 0).UTC()))
+		}
+	}
+	return gaps
 }

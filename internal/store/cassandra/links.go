@@ -2,13 +2,11 @@ package cassandra
 
 import (
 	"context"
-	"fmt"
-	"math"
+	"slices"
 
 	"github.com/gocql/gocql"
 
 	"billet/internal/link"
-	"billet/internal/store"
 )
 
 // linkColumns is every column but the primary key. The column stamp holds
@@ -25,7 +23,7 @@ var (
 func (s *Store) LinkForRedirect(ctx context.Context, ref link.Ref) (link.Link, error) {
 	row := linkRow{Link: link.Link{Ref: ref}}
 	l := &row.Link
-	err := s.readRow(ctx, gocql.LocalQuorum, cql(`SELECT id, version, url, status, forward_query, starts_at, expires_at,
+	err := s.readRow(toReplicasOf(ctx, linkToken(ref)), gocql.LocalQuorum, cql(`SELECT id, version, url, status, forward_query, starts_at, expires_at,
 		custom, imported, disabled_by, deleted, owner, options FROM links WHERE domain = ? AND key = ?`, ref.Domain, ref.Key),
 		(*blob16)(&l.ID), &l.Version, &l.URL, &l.Status, &l.ForwardQuery, &l.StartsAt, &l.ExpiresAt,
 		&l.Custom, &l.Imported, (*string)(&l.Disabled), &l.Deleted, &l.Owner, &row.options)
@@ -47,7 +45,7 @@ func (s *Store) LinkFromAnyReplica(ctx context.Context, ref link.Ref) (link.Link
 
 func (s *Store) readLink(ctx context.Context, level gocql.Consistency, ref link.Ref) (link.Link, error) {
 	row := linkRow{Link: link.Link{Ref: ref}}
-	err := s.readRow(ctx, level, cql(`SELECT `+linkColumns+` FROM links WHERE domain = ? AND key = ?`, ref.Domain, ref.Key), row.fields()...)
+	err := s.readRow(toReplicasOf(ctx, linkToken(ref)), level, cql(`SELECT `+linkColumns+` FROM links WHERE domain = ? AND key = ?`, ref.Domain, ref.Key), row.fields()...)
 	if err != nil {
 		return link.Link{}, err
 	}
@@ -79,47 +77,26 @@ func (r *linkRow) toLink() link.Link {
 	return r.WithStoredOptions(r.options)
 }
 
-// WalkLinks implements store.LinkWalker. It reads the table in token order. A token
-// is the hash of a partition's key, which the default partitioner, Murmur3, spreads
-// evenly over all int64s. So the last token also tells how much of the walk is done.
-func (s *Store) WalkLinks(ctx context.Context, visit func(page []link.Link, done float64) error) error {
-	type rowWithToken struct {
-		linkRow
-		token int64
+// LinksAt implements store.LinkReader.
+func (s *Store) LinksAt(ctx context.Context, refs []link.Ref) ([]link.Link, error) {
+	keysByDomain := map[string][]string{}
+	for _, ref := range refs {
+		keysByDomain[ref.Domain] = append(keysByDomain[ref.Domain], ref.Key)
 	}
-	fromToken := int64(math.MinInt64)
-	for {
-		query := cql(`SELECT `+linkColumns+`, domain, key, token(domain, key) FROM links WHERE token(domain, key) >= ? LIMIT ?`, fromToken, store.WalkPage)
-		rows, err := readAll(ctx, s, query, func(iter *gocql.Iter, row *rowWithToken) bool {
-			return iter.Scan(append(row.fields(), &row.Domain, &row.Key, &row.token)...)
-		})
-		if err != nil || len(rows) == 0 {
-			return err
+	var queries []statement
+	for domain, keys := range keysByDomain {
+		for some := range slices.Chunk(keys, partitionsPerQuery) {
+			queries = append(queries, cql(`SELECT `+linkColumns+`, domain, key FROM links WHERE domain = ? AND key IN ?`, domain, some))
 		}
-
-		// Two keys can share a token, and the limit may have cut between them. So the
-		// rows with the last token are left for the next page, which starts at that token.
-		lastToken := rows[len(rows)-1].token
-		isLastPage := len(rows) < store.WalkPage
-		var page []link.Link
-		for _, row := range rows {
-			if isLastPage || row.token != lastToken {
-				page = append(page, row.toLink())
-			}
-		}
-		if len(page) == 0 {
-			return fmt.Errorf("%d links share the token %d", len(rows), lastToken)
-		}
-
-		done := float64(lastToken)/(1<<64) + 0.5 // maps the range of int64 to 0..1
-		if err := visit(page, done); err != nil {
-			return err
-		}
-		if isLastPage {
-			return nil
-		}
-		fromToken = lastToken
 	}
+	rows, err := readEach(ctx, s, queries, func(iter *gocql.Iter, row *linkRow) bool {
+		return iter.Scan(append(row.fields(), &row.Domain, &row.Key)...)
+	})
+	found := map[link.Ref]link.Link{}
+	for _, row := range rows {
+		found[row.Ref] = row.toLink()
+	}
+	return inOrderOf(refs, found), err
 }
 
 // PutLink implements store.Links.
@@ -133,7 +110,7 @@ func (s *Store) PutLink(ctx context.Context, l link.Link) (stored link.Link, err
 			return link.Link{}, err
 		}
 	}
-	applied, err := s.transact(ctx, write)
+	applied, err := s.transact(toReplicasOf(ctx, linkToken(l.Ref)), write)
 	if err == nil && applied && l.Version > 1 {
 		// The link is written, and a missing summary only costs a search one read.
 		_ = s.RefreshSummaries(ctx, []link.Link{l})

@@ -121,6 +121,7 @@ func (s *session) migrate(ctx context.Context, keyspace string) error {
 	if err != nil {
 		return err
 	}
+	isNew := version == 0
 	for _, migration := range schema.Cassandra.After(version) {
 		for _, statement := range migration.Statements {
 			if err := s.changeSchema(ctx, statement); err != nil {
@@ -131,7 +132,20 @@ func (s *session) migrate(ctx context.Context, keyspace string) error {
 			return fmt.Errorf("record migration %d: %w", migration.Version, err)
 		}
 	}
+	if isNew {
+		return s.allowInlineEntries(ctx)
+	}
 	return nil
+}
+
+// FinishUpgrade records that no creator of the first release will use a migrated keyspace again.
+func FinishUpgrade(ctx context.Context, cfg Config, log *slog.Logger) error {
+	session, err := connect(cfg, cfg.Keyspace, cfg.Datacenter, attemptTimeout, log)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	return explainDenied(session.allowInlineEntries(ctx))
 }
 
 // changeSchema runs DDL, and waits until all nodes agree on the schema. The driver

@@ -11,8 +11,10 @@ import (
 )
 
 const (
-	// avoidFor is how long a node that failed to answer is asked last.
+	// avoidFor is how long a node that failed to answer, or lags, is asked last.
 	avoidFor = 5 * time.Second
+	// A node lags if it takes lagFactor times as long as the quickest node, and lagMargin more.
+	lagFactor, lagMargin = 2, 10 * time.Millisecond
 
 	// Speculation is sending a slow read to another node as well, and taking the
 	// first answer. The delay before doing so stays between these two bounds.
@@ -45,11 +47,10 @@ func (nodes nodeList) countIn(datacenter string) int {
 }
 
 // hostPolicy is a gocql.HostSelectionPolicy: it picks the node that a query is sent
-// to. It takes the local datacenter's nodes round robin, and puts last those that
-// recently failed to answer.
+// to. It takes the local datacenter's nodes round robin. It puts first the replicas
+// of the query's partition, if it knows that, and last the nodes that recently failed to answer or lagged.
 //
-// gocql's token-aware policy would save a hop in clusters of more than three nodes,
-// but it has three faults:
+// gocql's own token-aware policy has three faults:
 //
 //   - With vnodes it offers the same node twice in a row, which defeats speculation.
 //   - It keeps nodes by address, so it loses them or panics when addresses change.
@@ -59,13 +60,17 @@ type hostPolicy struct {
 
 	mu             sync.Mutex
 	nodes          nodeList
-	avoidUntil     map[string]time.Time // by host id
-	rotation       int                  // goes up with each query, and picks its first node
-	averageLatency time.Duration        // a moving average over the queries that succeeded
+	replicas       int  // of each partition among the nodes; 0 if that is not known
+	ring           ring // follows from those two
+	ringIsCurrent  bool
+	avoidUntil     map[string]time.Time     // by host id
+	latencies      map[string]time.Duration // by host id: a moving average
+	rotation       int                      // goes up with each query, and picks its first node
+	averageLatency time.Duration            // a moving average over the queries that succeeded
 }
 
 func newHostPolicy(datacenter string) *hostPolicy {
-	return &hostPolicy{datacenter: datacenter, avoidUntil: map[string]time.Time{}}
+	return &hostPolicy{datacenter: datacenter, avoidUntil: map[string]time.Time{}, latencies: map[string]time.Duration{}}
 }
 
 func (p *hostPolicy) Init(*gocql.Session)                       {}
@@ -97,6 +102,29 @@ func (p *hostPolicy) RemoveHost(node *gocql.HostInfo) {
 func (p *hostPolicy) removeLocked(node *gocql.HostInfo) {
 	p.nodes = slices.DeleteFunc(p.nodes, func(other *gocql.HostInfo) bool { return other.HostID() == node.HostID() })
 	delete(p.avoidUntil, node.HostID())
+	delete(p.latencies, node.HostID())
+	p.ringIsCurrent = false
+}
+
+func (p *hostPolicy) setReplicas(replicas int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.replicas, p.ringIsCurrent = replicas, false
+}
+
+// replicasLocked returns the host ids of the nodes that hold a query's partition, or nil if any node will do.
+func (p *hostPolicy) replicasLocked(ctx context.Context) []string {
+	if !p.ringIsCurrent {
+		var nodes []ringNode
+		for _, node := range p.nodes {
+			nodes = append(nodes, ringNode{id: node.HostID(), rack: node.Rack(), tokens: node.Tokens()})
+		}
+		p.ring, p.ringIsCurrent = newRing(nodes, p.replicas), true
+	}
+	if t, known := ctx.Value(tokenKey{}).(token); known {
+		return p.ring.replicasOf(t)
+	}
+	return nil
 }
 
 // knownNodes returns the nodes that queries may go to, whether they are up or down.
@@ -123,8 +151,8 @@ func (p *hostPolicy) nodesUp() int {
 // It repeats the list once for each speculation, since they all draw on it. If a
 // speculation found the list used up, gocql would fail the whole query at once with
 // "no hosts available", although the first attempt was only slow.
-func (p *hostPolicy) Pick(gocql.ExecutableQuery) gocql.NextHost {
-	nodes := p.nodesForNextQuery()
+func (p *hostPolicy) Pick(query gocql.ExecutableQuery) gocql.NextHost {
+	nodes := p.nodesFor(query.Context())
 	maxOffers := len(nodes) * (1 + maxSpeculations)
 	offers := 0
 	return func() gocql.SelectedHost {
@@ -137,23 +165,29 @@ func (p *hostPolicy) Pick(gocql.ExecutableQuery) gocql.NextHost {
 	}
 }
 
-// nodesForNextQuery returns every node, in the order in which to try them.
-func (p *hostPolicy) nodesForNextQuery() nodeList {
+// nodesFor returns the nodes for a query with this context, in the order in which to try them.
+func (p *hostPolicy) nodesFor(ctx context.Context) nodeList {
+	if node, only := ctx.Value(onlyNodeKey{}).(*gocql.HostInfo); only {
+		return nodeList{node}
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.rotation++
-	now := time.Now()
-	healthy := make(nodeList, 0, len(p.nodes))
-	var avoided nodeList
+	now, replicaIDs := time.Now(), p.replicasLocked(ctx)
+	replicas := make(nodeList, 0, len(p.nodes))
+	var others, avoided nodeList
 	for i := range p.nodes {
 		node := p.nodes[(p.rotation+i)%len(p.nodes)]
-		if now.Before(p.avoidUntil[node.HostID()]) {
+		switch {
+		case now.Before(p.avoidUntil[node.HostID()]):
 			avoided = append(avoided, node)
-		} else {
-			healthy = append(healthy, node)
+		case replicaIDs == nil || slices.Contains(replicaIDs, node.HostID()):
+			replicas = append(replicas, node)
+		default:
+			others = append(others, node)
 		}
 	}
-	return append(healthy, avoided...)
+	return append(append(replicas, others...), avoided...)
 }
 
 // speculation returns the settings for one read. It asks no more nodes than are up.
@@ -185,9 +219,24 @@ func (p *hostPolicy) observe(node *gocql.HostInfo, took time.Duration, err error
 	defer p.mu.Unlock()
 	if err == nil {
 		p.averageLatency += (took - p.averageLatency) / 32
-	} else {
+	}
+	if err != nil || p.lagsLocked(node.HostID(), took) {
 		p.avoidUntil[node.HostID()] = time.Now().Add(avoidFor)
 	}
+}
+
+// lagsLocked records how long a node took to answer, and reports whether both that and its average are
+// far behind the quickest node's. Such a node answers too soon for a speculation, and yet slows every write.
+func (p *hostPolicy) lagsLocked(id string, took time.Duration) bool {
+	// The cap keeps one large query from making a node look slow.
+	p.latencies[id] += (min(took, minSpeculationDelay) - p.latencies[id]) / 16
+	quickest := p.latencies[id]
+	for _, node := range p.nodes {
+		if latency, known := p.latencies[node.HostID()]; known && node.IsUp() {
+			quickest = min(quickest, latency)
+		}
+	}
+	return min(took, p.latencies[id]) > lagFactor*quickest+lagMargin
 }
 
 // ObserveQuery implements gocql.QueryObserver.

@@ -2,6 +2,7 @@ package cassandra
 
 import (
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/gocql/gocql"
@@ -23,4 +24,32 @@ func TestSpeculationWaitsLongerWhileEveryNodeIsSlow(t *testing.T) {
 			t.Errorf("after queries of %v, it waits %v", c.took, got)
 		}
 	}
+}
+
+func TestANodeThatLagsIsAskedLastUntilItHasCaughtUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p, quick, slow := newHostPolicy(""), &gocql.HostInfo{}, &gocql.HostInfo{}
+		quick.SetHostID("quick")
+		slow.SetHostID("slow")
+		p.AddHost(quick)
+		p.AddHost(slow)
+		expectAvoided := func(want bool) {
+			t.Helper()
+			// Nodes that are alike take turns at being first.
+			first, second := p.nodesFor(t.Context())[0], p.nodesFor(t.Context())[0]
+			if got := first == quick && second == quick; got != want {
+				t.Errorf("it is avoided: %t, want %t", got, want)
+			}
+		}
+		p.observe(quick, time.Millisecond, nil)
+		p.observe(slow, time.Second, nil) // one large query
+		expectAvoided(false)
+		for range 5 {
+			p.observe(slow, 50*time.Millisecond, nil)
+		}
+		expectAvoided(true)
+		time.Sleep(avoidFor)
+		p.observe(slow, time.Millisecond, nil)
+		expectAvoided(false)
+	})
 }

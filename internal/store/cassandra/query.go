@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/gocql/gocql"
+	"golang.org/x/sync/errgroup"
 
 	"billet/internal/backoff"
+	"billet/internal/link"
 	"billet/internal/store"
 )
 
@@ -131,6 +134,45 @@ func readAll[T any](ctx context.Context, s *Store, st statement, scan func(*gocq
 		}
 	})
 	return values, err
+}
+
+// partitionsPerQuery is how many partitions one query names with IN. Each costs the
+// server far less than a query of its own, yet one node should not have to gather too many.
+const partitionsPerQuery = 25
+
+// readEach is readAll for several small queries, of which some run at once. The values are in no order.
+func readEach[T any](ctx context.Context, s *Store, queries []statement, scan func(*gocql.Iter, *T) bool) ([]T, error) {
+	results := make([][]T, len(queries))
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.SetLimit(parallelQueries)
+	for i, query := range queries {
+		query.unpaged = true // with paging, the server reads the partitions one after another
+		reads.Go(func() (err error) {
+			results[i], err = readAll(ctx, s, query, scan)
+			return err
+		})
+	}
+	err := reads.Wait()
+	return slices.Concat(results...), err
+}
+
+// inOrderOf returns the value of each key, which is zero if none was found.
+func inOrderOf[K comparable, V any](keys []K, found map[K]V) []V {
+	values := make([]V, len(keys))
+	for i, key := range keys {
+		values[i] = found[key]
+	}
+	return values
+}
+
+// blobsOf turns ids or digests into the values of an IN.
+func blobsOf[T link.ID | link.Digest](ids []T) [][]byte {
+	blobs := make([][]byte, len(ids))
+	for i, id := range ids {
+		blob := [16]byte(id)
+		blobs[i] = blob[:]
+	}
+	return blobs
 }
 
 // blob16 scans a blob column into a link.ID or a link.Digest.

@@ -17,29 +17,46 @@ const recordShards = 16
 func recordShard(name string) int { return int(link.DigestOf(name)[0]) % recordShards }
 
 // Record implements store.RecordReader.
-func (s *Store) Record(ctx context.Context, kind, name string) (string, error) {
-	return s.readRecord(ctx, gocql.LocalQuorum, kind, name)
+func (s *Store) Record(ctx context.Context, kind, name string) (body string, err error) {
+	if !s.recordsDenied.Load() {
+		body, err = s.readRecord(ctx, "records", gocql.LocalQuorum, kind, name)
+	}
+	if s.readsCopy(kind, err) {
+		return siteCopy{s}.Record(ctx, kind, name)
+	}
+	return body, err
 }
 
-func (s *Store) readRecord(ctx context.Context, level gocql.Consistency, kind, name string) (body string, err error) {
-	err = s.readRow(ctx, level, cql(`SELECT body FROM records WHERE kind = ? AND shard = ? AND name = ?`, kind, recordShard(name), name), &body)
+func (s *Store) readRecord(ctx context.Context, table string, level gocql.Consistency, kind, name string) (body string, err error) {
+	err = s.readRow(ctx, level, cql(`SELECT body FROM `+table+` WHERE kind = ? AND shard = ? AND name = ?`, kind, recordShard(name), name), &body)
 	return body, err
 }
 
 // Records implements store.RecordReader.
-func (s *Store) Records(ctx context.Context, kind string) ([]string, error) {
+func (s *Store) Records(ctx context.Context, kind string) (bodies []string, err error) {
+	if !s.recordsDenied.Load() {
+		bodies, err = s.readRecords(ctx, "records", kind)
+	}
+	if s.readsCopy(kind, err) {
+		return siteCopy{s}.Records(ctx, kind)
+	}
+	return bodies, err
+}
+
+// readRecords leaves out empty bodies, with which the copy marks what was removed.
+func (s *Store) readRecords(ctx context.Context, table, kind string) ([]string, error) {
 	bodies := make([][]string, recordShards)
 	var reads errgroup.Group
 	reads.SetLimit(4)
 	for shard := range recordShards {
 		reads.Go(func() (err error) {
-			bodies[shard], err = readAll(ctx, s, cql(`SELECT body FROM records WHERE kind = ? AND shard = ?`, kind, shard),
+			bodies[shard], err = readAll(ctx, s, cql(`SELECT body FROM `+table+` WHERE kind = ? AND shard = ?`, kind, shard),
 				func(iter *gocql.Iter, body *string) bool { return iter.Scan(body) })
 			return err
 		})
 	}
 	err := reads.Wait()
-	return slices.Concat(bodies...), err
+	return slices.DeleteFunc(slices.Concat(bodies...), func(body string) bool { return body == "" }), err
 }
 
 // AddRecord implements store.Records.
@@ -49,7 +66,7 @@ func (s *Store) AddRecord(ctx context.Context, kind, name, body string) (stored 
 		return body, err
 	}
 	err = waitForWinner(ctx, func(level gocql.Consistency) (sawWinner bool, err error) {
-		stored, err = s.readRecord(ctx, level, kind, name)
+		stored, err = s.readRecord(ctx, "records", level, kind, name)
 		return err == nil, err
 	})
 	return stored, err

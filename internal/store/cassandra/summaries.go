@@ -3,8 +3,6 @@ package cassandra
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -27,11 +25,13 @@ const maxEntryBytes = 1500
 // it is that of the erasing which precedes the version.
 func summaryTimestamp(version int64) int64 { return 2 * version }
 
-// summaryWrite writes an entry in a scope's list of all links. An empty summary erases the stored one.
-func summaryWrite(scope string, e store.Entry, summary string, timestamp int64) (row statement, valueBytes int) {
-	row = cql(`INSERT INTO link_index (scope, term, minute, at, id, domain, key, summary) VALUES (?,?,?,?,?,?,?,?) USING TIMESTAMP ?`,
-		scope, store.AllLinks, minuteOf(e.At), e.At, e.ID[:], e.Domain, e.Key, summary, timestamp)
-	return row, len(e.Domain) + len(e.Key) + len(summary)
+// summaryRow writes an entry in a scope's list of all links. An empty summary erases the stored one.
+func summaryRow(scope string, e store.Entry, summary string, timestamp int64) groupedRow {
+	return groupedRow{
+		partition: entryPartition(store.Term{Scope: scope, Text: store.AllLinks}, e), valueBytes: len(e.Domain) + len(e.Key) + len(summary),
+		statement: cql(`INSERT INTO link_index (scope, term, minute, at, id, domain, key, summary) VALUES (?,?,?,?,?,?,?,?) USING TIMESTAMP ?`,
+			scope, store.AllLinks, minuteOf(e.At), e.At, e.ID[:], e.Domain, e.Key, summary, timestamp),
+	}
 }
 
 // A stored summary is its fields with tabs between them, because JSON would take a
@@ -78,33 +78,24 @@ func (s *Store) eraseSummary(ctx context.Context, ref link.Ref, version int64) e
 	if err != nil || current.Version != version-1 {
 		return err // and the write is bound to lose
 	}
-	var rows []partitionRows
-	for _, scope := range scopesOf(current) {
-		rows = append(rows, oneRow(summaryWrite(scope, store.EntryOf(current), "", summaryTimestamp(version)-1)))
+	if current.Deleted {
+		return nil // it is in no list any more
 	}
-	return s.writeAll(ctx, parallelQueries, rows)
+	var rows []groupedRow
+	for _, scope := range scopesOf(current) {
+		rows = append(rows, summaryRow(scope, store.EntryOf(current), "", summaryTimestamp(version)-1))
+	}
+	return s.writeAll(ctx, parallelQueries, byPartition(rows))
 }
 
 // RefreshSummaries implements store.Index.
 func (s *Store) RefreshSummaries(ctx context.Context, links []link.Link) error {
-	type partition struct {
-		scope  string
-		minute int64
-	}
-	// Sending a partition's rows together makes for far fewer batches.
-	var full []partitionRows
-	filling := map[partition]partitionRows{}
+	var rows []groupedRow
 	for _, l := range links {
 		entry, summary := store.EntryOf(l), encodeSummary(l)
 		for _, scope := range scopesOf(l) {
-			name := partition{scope, minuteOf(entry.At)}
-			rows := filling[name]
-			if rows.bytes > maxSinglePartitionBytes {
-				full, rows = append(full, rows), partitionRows{}
-			}
-			rows.add(summaryWrite(scope, entry, summary, summaryTimestamp(l.Version)))
-			filling[name] = rows
+			rows = append(rows, summaryRow(scope, entry, summary, summaryTimestamp(l.Version)))
 		}
 	}
-	return s.writeAll(ctx, parallelQueries, slices.AppendSeq(full, maps.Values(filling)))
+	return s.writeAll(ctx, parallelQueries, byPartition(rows))
 }

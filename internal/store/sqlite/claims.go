@@ -31,9 +31,30 @@ func scanClaim(name link.Digest, row scanner) (link.Claim, error) {
 	return c, nil
 }
 
+// ClaimsNamed implements store.Claims.
+func (s *Store) ClaimsNamed(ctx context.Context, names []link.Digest) ([]link.Claim, error) {
+	return readEach(ctx, names, s.Claim)
+}
+
+// SeedClaims implements store.Claims.
+func (s *Store) SeedClaims(ctx context.Context, claims []link.Claim) error {
+	return s.write(ctx, func(tx *transaction) error {
+		for _, c := range claims {
+			if _, err := compareAndSetClaim(tx, c, claimValues(c)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func claimValues(c link.Claim) []any {
+	return []any{c.Name[:], c.Version, c.RequestDigest[:], c.Key, c.LinkID[:], c.Settled, link.Millis(c.ExpiresAt)}
+}
+
 // PutClaim implements store.Claims.
 func (s *Store) PutClaim(ctx context.Context, c link.Claim) (stored link.Claim, err error) {
-	values := []any{c.Name[:], c.Version, c.RequestDigest[:], c.Key, c.LinkID[:], c.Settled, link.Millis(c.ExpiresAt)}
+	values := claimValues(c)
 	err = s.write(ctx, func(tx *transaction) (err error) {
 		stored, err = compareAndSetClaim(tx, c, values)
 		return err

@@ -64,13 +64,16 @@ func (s *Store) OpenDays(ctx context.Context) ([]link.Day, error) {
 }
 
 // ClickRows implements store.Clicks.
-func (s *Store) ClickRows(ctx context.Context, id link.ID, days []link.Day, withDetail bool) ([]link.ClickRow, error) {
+func (s *Store) ClickRows(ctx context.Context, ids []link.ID, days []link.Day, withDetail bool) ([]link.ClickRow, error) {
 	daysJSON, err := json.Marshal(days)
 	if err != nil {
 		return nil, err
 	}
-	return s.clickRows(ctx, `SELECT day, link_id, writer, clicks, bots, iif(?, detail, NULL) FROM click_rows
-		WHERE day IN (SELECT value FROM json_each(?)) AND link_id = ?`, withDetail, string(daysJSON), id[:])
+	byLink, err := readEach(ctx, ids, func(ctx context.Context, id link.ID) ([]link.ClickRow, error) {
+		return s.clickRows(ctx, `SELECT day, link_id, writer, clicks, bots, iif(?, detail, NULL) FROM click_rows
+			WHERE day IN (SELECT value FROM json_each(?)) AND link_id = ?`, withDetail, string(daysJSON), id[:])
+	})
+	return slices.Concat(byLink...), err
 }
 
 func (s *Store) clickRows(ctx context.Context, query string, values ...any) ([]link.ClickRow, error) {
@@ -83,8 +86,11 @@ func (s *Store) clickRows(ctx context.Context, query string, values ...any) ([]l
 	})
 }
 
+// ClickShards implements store.Clicks. One process does all the summing, so one shard is enough.
+func (s *Store) ClickShards(context.Context, link.Day) ([]int, error) { return []int{0}, nil }
+
 // EachClickedLink implements store.Clicks.
-func (s *Store) EachClickedLink(ctx context.Context, day link.Day, visit func([]link.ClickRow) error) error {
+func (s *Store) EachClickedLink(ctx context.Context, day link.Day, _ int, visit func([]link.ClickRow) error) error {
 	return store.VisitByLink(ctx, visit, func(after link.ClickRow, limit int) ([]link.ClickRow, error) {
 		return s.clickRows(ctx, `SELECT day, link_id, writer, clicks, bots, detail FROM click_rows
 			WHERE day = ? AND (link_id, writer) > (?, ?) ORDER BY link_id, writer LIMIT ?`, day, after.Link[:], after.Writer, limit)
@@ -110,6 +116,15 @@ func (s *Store) Sums(ctx context.Context, id link.ID, period link.Period, from, 
 	}
 	return collect(rows, func(sum *link.ClickSum) error {
 		return rows.Scan(&sum.Period, &sum.Start, &sum.Through, &sum.Clicks, &sum.Bots, &sum.Detail)
+	})
+}
+
+// AllTimeSums implements store.Clicks.
+func (s *Store) AllTimeSums(ctx context.Context, ids []link.ID) ([]link.ClickSum, error) {
+	return readEach(ctx, ids, func(ctx context.Context, id link.ID) (sum link.ClickSum, err error) {
+		err = s.reads.queryRow(ctx, `SELECT period, through, clicks, bots, detail FROM click_sums WHERE link_id = ? AND period = ? AND start = 0`,
+			id[:], link.AllTime).Scan(&sum.Period, &sum.Through, &sum.Clicks, &sum.Bots, &sum.Detail)
+		return sum, translateNoRows(err)
 	})
 }
 

@@ -26,6 +26,18 @@ func (s *Store) AddToIndex(ctx context.Context, l link.Link, terms []store.Term)
 	return s.write(ctx, func(tx *transaction) error { return tx.Exec(statement, values...) })
 }
 
+// RemoveFromIndex implements store.Index. It does nothing if the link has been edited again, and may be back in a list.
+func (s *Store) RemoveFromIndex(ctx context.Context, l link.Link, terms []store.Term) error {
+	e := store.EntryOf(l)
+	return s.write(ctx, func(tx *transaction) error {
+		return execEach(tx, `DELETE FROM link_index WHERE scope = ?1 AND term = ?2 AND at = ?3 AND id = ?4
+			AND NOT EXISTS (SELECT 1 FROM links WHERE domain = ?5 AND key = ?6 AND id = ?4 AND version > ?7)`,
+			terms, func(term store.Term) []any {
+				return []any{term.Scope, term.Text, e.At.UnixMilli(), e.ID[:], e.Domain, e.Key, l.Version}
+			})
+	})
+}
+
 // IndexEntries implements store.Index.
 func (s *Store) IndexEntries(ctx context.Context, term store.Term, before store.Position, limit int) ([]store.Entry, error) {
 	if term.Text == store.AllLinks {

@@ -2,7 +2,10 @@ package sqlite
 
 import (
 	"context"
+	"encoding/binary"
 	"encoding/json"
+	"math/bits"
+	"slices"
 
 	"billet/internal/link"
 	"billet/internal/store"
@@ -28,6 +31,11 @@ func (s *Store) Link(ctx context.Context, ref link.Ref) (link.Link, error) {
 	return scanLink(s.reads.queryRow(ctx, selectLink, ref.Domain, ref.Key))
 }
 
+// LinksAt implements store.LinkReader.
+func (s *Store) LinksAt(ctx context.Context, refs []link.Ref) ([]link.Link, error) {
+	return readEach(ctx, refs, s.Link)
+}
+
 // LinkFromAnyReplica implements store.RedirectReader. The file is the only replica.
 func (s *Store) LinkFromAnyReplica(ctx context.Context, ref link.Ref) (link.Link, error) {
 	return s.Link(ctx, ref)
@@ -46,15 +54,19 @@ func scanLink(row scanner) (l link.Link, err error) {
 	return l.WithStoredOptions(options), nil
 }
 
+// WalkParts implements store.LinkWalker. Walking any part reads the whole table.
+func (s *Store) WalkParts() int { return 1 }
+
 // WalkLinks implements store.LinkWalker. Each page is a query of its own. One long
 // query would hold a snapshot, and keep SQLite from checkpointing its write-ahead
 // log for as long as the calls to visit take.
-func (s *Store) WalkLinks(ctx context.Context, visit func(page []link.Link, done float64) error) error {
+func (s *Store) WalkLinks(ctx context.Context, part store.Part, from string, visit func([]link.Link, store.Checkpoint) error) error {
+	after := link.ParseRef(from)
 	var total, seen int
-	if err := s.reads.queryRow(ctx, `SELECT count(*) FROM links`).Scan(&total); err != nil {
+	err := s.reads.queryRow(ctx, `SELECT count(*), count(*) FILTER (WHERE (domain, key) <= (?, ?)) FROM links`, after.Domain, after.Key).Scan(&total, &seen)
+	if err != nil {
 		return err
 	}
-	var after link.Ref
 	for {
 		page, err := s.linksAfter(ctx, after)
 		if err != nil || len(page) == 0 {
@@ -64,10 +76,17 @@ func (s *Store) WalkLinks(ctx context.Context, visit func(page []link.Link, done
 		seen += len(page)
 		// Links made during the walk can take seen past total.
 		done := float64(seen) / float64(max(seen, total))
-		if err := visit(page, done); err != nil {
+		page = slices.DeleteFunc(page, func(l link.Link) bool { return !isIn(part, l.Ref) })
+		if err := visit(page, store.Checkpoint{Place: after.String(), Done: done}); err != nil {
 			return err
 		}
 	}
+}
+
+func isIn(part store.Part, ref link.Ref) bool {
+	digest := link.DigestOf(ref.String())
+	index, _ := bits.Mul64(binary.BigEndian.Uint64(digest[:]), uint64(part.Of))
+	return int(index) == part.Index
 }
 
 // linksAfter returns one page of links, in the order of the primary key.
@@ -131,6 +150,11 @@ func compareAndSetLink(tx *transaction, l link.Link, values []any) (link.Link, e
 	current, err := store.ZeroIfNotFound(scanLink(tx.QueryRow(selectLink, l.Domain, l.Key)))
 	if err != nil || current.Version != l.Version-1 {
 		return current, err
+	}
+	if isPurged := l.Deleted && l.URL == ""; isPurged {
+		if err := askForScrub(tx); err != nil {
+			return l, err
+		}
 	}
 	return l, tx.Exec(replaceLink, values...)
 }

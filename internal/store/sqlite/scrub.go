@@ -12,8 +12,12 @@ import (
 // It outlasts a Scrub that dies half-way, so that the next one finishes the work.
 const scrubKind, scrubName = "task", "scrub"
 
-// Scrub removes from the files the last traces of purged links: their entries in the
-// index, and copies in the log and in the unused parts of pages. If there are any,
+func askForScrub(tx *transaction) error {
+	return tx.Exec(`REPLACE INTO records (kind, name, body) VALUES (?, ?, '{}')`, scrubKind, scrubName)
+}
+
+// Scrub removes from the files the last traces of purged links: entries that an older
+// Billet left in the index, and copies in the log and in the unused parts of pages. If there are any,
 // it rewrites the database, and other writers wait meanwhile.
 func (s *Store) Scrub(ctx context.Context) error {
 	if err := s.deleteErasedEntries(ctx); err != nil {
@@ -58,7 +62,7 @@ func (s *Store) deleteErasedEntries(ctx context.Context) error {
 					return err
 				}
 			}
-			return tx.Exec(`REPLACE INTO records (kind, name, body) VALUES (?, ?, '{}')`, scrubKind, scrubName)
+			return askForScrub(tx)
 		})
 		if err != nil {
 			return err

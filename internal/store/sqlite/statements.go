@@ -94,3 +94,15 @@ func translateNoRows(err error) error {
 	}
 	return err
 }
+
+// readEach looks up each key in turn. Where there is no row, it gives the zero value.
+func readEach[K, V any](ctx context.Context, keys []K, read func(context.Context, K) (V, error)) ([]V, error) {
+	values := make([]V, len(keys))
+	for i, key := range keys {
+		var err error
+		if values[i], err = store.ZeroIfNotFound(read(ctx, key)); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}

@@ -27,7 +27,7 @@ func testClickRowOverwrites(t *testing.T, s store.Store) {
 		must(t, s.PutClicks(t.Context(), rows))
 	}
 	read := func(withDetail bool) ([]link.ClickRow, error) {
-		rows, err := s.ClickRows(t.Context(), id, []link.Day{day - 1, day, day + 1}, withDetail)
+		rows, err := s.ClickRows(t.Context(), []link.ID{link.NewID(), id}, []link.Day{day - 1, day, day + 1}, withDetail)
 		slices.SortFunc(rows, func(a, b link.ClickRow) int {
 			return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Writer, b.Writer))
 		})
@@ -62,10 +62,17 @@ func testWalkAndCloseDay(t *testing.T, s store.Store) {
 		days, err := s.OpenDays(t.Context())
 		return slices.DeleteFunc(days, func(d link.Day) bool { return d != day && d != day+1 }), err
 	}
+	eachInAllShards := func(visit func([]link.ClickRow) error) error {
+		shards, err := s.ClickShards(t.Context(), day)
+		for i := 0; i < len(shards) && err == nil; i++ {
+			err = s.EachClickedLink(t.Context(), day, shards[i], visit)
+		}
+		return err
+	}
 	walk := func() (map[link.ID]int, error) {
 		var mu sync.Mutex
 		seen := map[link.ID]int{}
-		err := s.EachClickedLink(t.Context(), day, func(rows []link.ClickRow) error {
+		err := eachInAllShards(func(rows []link.ClickRow) error {
 			mu.Lock()
 			defer mu.Unlock()
 			if seen[rows[0].Link] > 0 {
@@ -79,7 +86,7 @@ func testWalkAndCloseDay(t *testing.T, s store.Store) {
 	wantResult(t, []link.Day{day, day + 1})(openDays())
 	wantResult(t, rowsPerLink)(walk())
 	stop := errors.New("stop")
-	if err := s.EachClickedLink(t.Context(), day, func([]link.ClickRow) error { return stop }); !errors.Is(err, stop) {
+	if err := eachInAllShards(func([]link.ClickRow) error { return stop }); !errors.Is(err, stop) {
 		t.Errorf("a visitor's error became %v", err)
 	}
 	for range 2 {
@@ -87,7 +94,7 @@ func testWalkAndCloseDay(t *testing.T, s store.Store) {
 	}
 	wantResult(t, []link.Day{day + 1})(openDays())
 	wantResult(t, map[link.ID]int{})(walk())
-	wantResult(t, []link.ClickRow{nextDayRow})(s.ClickRows(t.Context(), nextDayRow.Link, []link.Day{day, day + 1}, true))
+	wantResult(t, []link.ClickRow{nextDayRow})(s.ClickRows(t.Context(), []link.ID{nextDayRow.Link}, []link.Day{day, day + 1}, true))
 }
 
 func testSumOverwrites(t *testing.T, s store.Store) {
@@ -130,8 +137,9 @@ func testEraseClicks(t *testing.T, s store.Store) {
 		}))
 	}
 	must(t, s.EraseClicks(t.Context(), erased, []link.Day{day}))
+	wantResult(t, []link.ClickSum{{}, {Period: link.AllTime, Through: day - 1, Count: one}})(s.AllTimeSums(t.Context(), []link.ID{erased, kept}))
 	for id, want := range map[link.ID]int{erased: 0, kept: 4} {
-		rows, rowsErr := s.ClickRows(t.Context(), id, []link.Day{day}, false)
+		rows, rowsErr := s.ClickRows(t.Context(), []link.ID{link.NewID(), id}, []link.Day{day}, false)
 		days, daysErr := s.Sums(t.Context(), id, link.OneDay, 0, day)
 		all, allErr := s.Sums(t.Context(), id, link.AllTime, 0, 0)
 		wantResult(t, want)(len(rows)+len(days)+len(all), errors.Join(rowsErr, daysErr, allErr))

@@ -13,7 +13,7 @@ import (
 
 func testIndexPaging(t *testing.T, s store.Store) {
 	for _, scope := range []string{"owner", ""} {
-		testIndexPagingOfTerm(t, s, store.Term{Scope: scope, Text: rand.Text()})
+		testIndexPagingOfTerm(t, s, store.Term{Scope: scope, Text: rand.Text(), Rare: scope == ""})
 	}
 }
 
@@ -116,4 +116,38 @@ func testSummariesFollowTheirLinks(t *testing.T, s store.Store) {
 	next.Version, next.WriteID, next.Deleted = 4, link.NewID(), true
 	put(next)
 	expect(next, store.Summary{Version: 4, Deleted: true})
+}
+
+func testRemovingEntries(t *testing.T, s store.Store) {
+	for _, rare := range []bool{false, true} {
+		testRemovingEntriesOf(t, s, []store.Term{{Scope: rand.Text(), Text: "word:a", Rare: rare}})
+	}
+}
+
+func testRemovingEntriesOf(t *testing.T, s store.Store, terms []store.Term) {
+	l := NewLink()
+	l.CreatedAt = l.CreatedAt.Add(-time.Hour)
+	expect := func(want ...store.Entry) {
+		t.Helper()
+		got, err := s.IndexEntries(t.Context(), terms[0], store.Position{At: time.Now()}, 5)
+		got = slices.DeleteFunc(got, store.Entry.IsGap)
+		wantResult(t, want)(append([]store.Entry(nil), got...), err)
+	}
+	write := func(version link.Link) {
+		_, err := s.PutLink(t.Context(), version)
+		must(t, err)
+	}
+	must(t, s.AddToIndex(t.Context(), l, terms))
+	write(l)
+	expect(store.EntryOf(l))
+	untagged := l.NextVersion(link.NewID())
+	write(untagged)
+	must(t, s.RemoveFromIndex(t.Context(), untagged, terms))
+	expect()
+
+	taggedAgain := untagged.NextVersion(link.NewID())
+	must(t, s.AddToIndex(t.Context(), taggedAgain, terms))
+	write(taggedAgain)
+	must(t, s.RemoveFromIndex(t.Context(), untagged, terms)) // by a creator that was slow
+	expect(store.EntryOf(l))
 }

@@ -73,27 +73,46 @@ func testWalkLinks(t *testing.T, s store.Store) {
 	}
 	must(t, puts.Wait())
 
-	got, reached := map[string]link.Link{}, 0.0
-	must(t, s.WalkLinks(t.Context(), func(page []link.Link, done float64) error {
-		if len(page) > store.WalkPage || done < reached || done > 1 {
-			t.Errorf("a page of %d links at %v, after %v", len(page), done, reached)
-		}
-		reached = done
-		for _, l := range page {
-			if _, again := got[l.Key]; again {
-				t.Errorf("%s came twice", l.Key)
+	// Each walk is interrupted after every page, and goes on from its checkpoint.
+	for _, parts := range [][]store.Part{{store.Whole()}, append(store.Whole().Split(3)[1:], store.Part{Of: 3}.Split(5)...)} {
+		got := map[string]link.Link{}
+		for _, part := range parts {
+			var reached store.Checkpoint
+			for err := io.EOF; errors.Is(err, io.EOF); {
+				err = s.WalkLinks(t.Context(), part, reached.Place, func(page []link.Link, after store.Checkpoint) error {
+					if len(page) > store.WalkPage || after.Done < reached.Done || after.Done > 1 {
+						t.Errorf("a page of %d links at %v, after %v", len(page), after, reached)
+					}
+					reached = after
+					for _, l := range page {
+						if _, again := got[l.Key]; again {
+							t.Fatalf("%s came twice", l.Key)
+						}
+						if l.Domain == domain {
+							got[l.Key] = l
+						}
+					}
+					return io.EOF
+				})
+				if !errors.Is(err, io.EOF) {
+					must(t, err)
+				}
 			}
-			if l.Domain == domain {
-				got[l.Key] = l
+			if reached.Done < 0.9 {
+				t.Errorf("the walk of %v ended at %v", part, reached)
 			}
 		}
-		return nil
-	}))
-	wantResult(t, want)(got, nil)
-	if reached < 0.9 {
-		t.Errorf("the walk ended at %v", reached)
+		wantResult(t, want)(got, nil)
 	}
-	if err := s.WalkLinks(t.Context(), func([]link.Link, float64) error { return io.EOF }); !errors.Is(err, io.EOF) {
+
+	refs := []link.Ref{{Key: rand.Text()}}
+	wantAtRefs := []link.Link{{}}
+	for _, l := range want {
+		refs, wantAtRefs = append(refs, l.Ref), append(wantAtRefs, l)
+	}
+	wantResult(t, wantAtRefs)(s.LinksAt(t.Context(), refs))
+
+	if err := s.WalkLinks(t.Context(), store.Whole(), "", func([]link.Link, store.Checkpoint) error { return io.EOF }); !errors.Is(err, io.EOF) {
 		t.Errorf("a visitor's error came back as %v", err)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"billet/internal/link"
 	"billet/internal/store"
@@ -26,7 +27,7 @@ func testRecords(t *testing.T, s store.Store) {
 
 	gone := want[39]
 	for range 2 {
-		must(t, set.Delete(t.Context(), s, gone.Host))
+		must(t, s.DeleteRecord(t.Context(), string(set), gone.Host))
 	}
 	must(t, set.Replace(t.Context(), s, gone))
 	must(t, wantNotFound(set.Get(t.Context(), s, gone.Host)))
@@ -35,4 +36,45 @@ func testRecords(t *testing.T, s store.Store) {
 	all, err := set.All(t.Context(), s)
 	slices.SortFunc(all, func(a, b link.Domain) int { return strings.Compare(a.Host, b.Host) })
 	wantResult(t, want[:39])(all, err)
+}
+
+func testRemovedRecordsStayRemoved(t *testing.T, s store.Store) {
+	first := link.Block{Host: rand.Text(), CreatedAt: link.Now()}
+	again := link.Block{Host: first.Host, CreatedAt: first.CreatedAt.Add(-time.Second)} // by a clock that is behind
+	expect := func(want ...link.Block) {
+		t.Helper()
+		all, err := store.Blocks.All(t.Context(), s)
+		all = slices.DeleteFunc(all, func(b link.Block) bool { return b.Host != first.Host })
+		if one, getErr := store.ZeroIfNotFound(store.Blocks.Get(t.Context(), s, first.Name())); !slices.Equal(all, want) || (one.Host != "") != (len(want) > 0) {
+			t.Errorf("got %v and %v (%v, %v), want %v", all, one, err, getErr, want)
+		}
+	}
+	wantResult(t, first)(store.Blocks.Add(t.Context(), s, first))
+	body, err := s.Record(t.Context(), string(store.Blocks), first.Name())
+	must(t, err)
+	wantResult(t, first)(store.Blocks.Remove(t.Context(), s, first.Name()))
+	must(t, wantNotFound(store.Blocks.Remove(t.Context(), s, first.Name())))
+
+	// The row comes back, as from a node that missed the delete.
+	wantResult(t, body)(s.AddRecord(t.Context(), string(store.Blocks), first.Name(), body))
+	expect()
+	wantResult(t, again)(store.Blocks.Add(t.Context(), s, again))
+	expect(again)
+}
+
+func testSeededClaims(t *testing.T, s store.Store) {
+	newClaim := func(key string) link.Claim {
+		return link.Claim{Name: link.DigestOf(rand.Text()), Version: 1, Key: key, LinkID: link.NewID(), ExpiresAt: link.Now().Add(time.Hour)}
+	}
+	seeded, moved, taken := newClaim("seeded"), newClaim("planned"), newClaim("taken")
+	wantResult(t, taken)(s.PutClaim(t.Context(), taken))
+	overTaken := taken
+	overTaken.Key = "lost"
+	seeds := []link.Claim{seeded, moved, overTaken}
+	must(t, s.SeedClaims(t.Context(), seeds))
+
+	moved.Version, moved.Key = 2, "moved"
+	wantResult(t, moved)(s.PutClaim(t.Context(), moved))
+	must(t, s.SeedClaims(t.Context(), seeds)) // by a retry
+	wantResult(t, []link.Claim{seeded, {}, moved, taken})(s.ClaimsNamed(t.Context(), []link.Digest{seeded.Name, {1}, moved.Name, taken.Name}))
 }

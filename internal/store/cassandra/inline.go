@@ -1,0 +1,90 @@
+package cassandra
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"time"
+
+	"github.com/gocql/gocql"
+
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// Most targets, and many words, belong to one link only. Such a term's entry would take a
+// partition of its own beside that of its directory, and partitions are what a write costs.
+// So the first entry that a process writes for a rare term goes inline, in the directory's row.
+//
+// The first release does not read inline entries. They are written only in a keyspace
+// that it has never used, or whose operator has said that the upgrade from it is finished.
+
+// inlineSwitch is the component in schema_versions whose row says so.
+const inlineSwitch = "inline entries"
+
+// maxSeenTerms is how many rare terms a process remembers, to keep those that turn out common out of the directory.
+const maxSeenTerms = 100_000
+
+func (s *session) allowInlineEntries(ctx context.Context) error {
+	return s.Query(`INSERT INTO schema_versions (component, version) VALUES (?, 1)`, inlineSwitch).WithContext(ctx).Exec()
+}
+
+func (s *session) allowsInlineEntries(ctx context.Context) (bool, error) {
+	err := s.Query(`SELECT version FROM schema_versions WHERE component = ?`, inlineSwitch).WithContext(ctx).Scan(new(int))
+	if errors.Is(err, gocql.ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// goesInline decides for one entry.
+func (s *Store) goesInline(term store.Term) bool {
+	if !term.Rare || !s.inlineAllowed {
+		return false
+	}
+	_, isFirst := s.seenTerms.SetIfAbsent(link.DigestOf(term.Scope, term.Text), struct{}{})
+	return isFirst
+}
+
+// inlineKey is the entry's key in the map of its row: its time in milliseconds, and its id.
+func inlineKey(e store.Entry) []byte {
+	return append(binary.BigEndian.AppendUint64(nil, uint64(e.At.UnixMilli())), e.ID[:]...)
+}
+
+func inlineRow(term store.Term, l link.Link) groupedRow {
+	e := store.EntryOf(l)
+	// An imported link's own time could be before that of an old removal of the whole row.
+	timestamp := max(time.Now().UnixMicro(), l.UpdatedAt.UnixMicro())
+	return groupedRow{
+		partition: directoryPartition(term, e.At), valueBytes: len(e.Domain) + len(e.Key),
+		statement: cql(`UPDATE link_index_minutes USING TIMESTAMP ? SET inline_entries[?] = ? WHERE scope = ? AND term = ? AND year = ? AND minute = ?`,
+			timestamp, inlineKey(e), e.String(), term.Scope, term.Text, yearOf(e.At), minuteOf(e.At)),
+	}
+}
+
+// inlineRemoval also ends the directory's row, if that has only this entry and no partition.
+func inlineRemoval(term store.Term, l link.Link) groupedRow {
+	e := store.EntryOf(l)
+	return groupedRow{
+		partition: directoryPartition(term, e.At),
+		statement: cql(`DELETE inline_entries[?] FROM link_index_minutes USING TIMESTAMP ? WHERE scope = ? AND term = ? AND year = ? AND minute = ?`,
+			inlineKey(e), l.UpdatedAt.UnixMicro(), term.Scope, term.Text, yearOf(e.At), minuteOf(e.At)),
+	}
+}
+
+// listedMinute is a row of a term's directory.
+type listedMinute struct {
+	minute int64
+	inline map[string]string // each Ref.String, by inlineKey
+}
+
+func (m listedMinute) entriesBefore(before store.Position) (entries []store.Entry) {
+	for key, name := range m.inline {
+		at := time.UnixMilli(int64(binary.BigEndian.Uint64([]byte(key)))).UTC()
+		e := store.Entry{Position: store.Position{At: at, ID: link.ID([]byte(key[8:]))}, Ref: link.ParseRef(name)}
+		if e.Compare(before) < 0 {
+			entries = append(entries, e)
+		}
+	}
+	return entries
+}
