@@ -160,3 +160,12 @@ func TestHAProxyEndsTLS(t *testing.T) {
 	check(t, err)
 	check(t, redirects(t.Context(), secure, "https://"+public+"/"+l.Key, l.URL))
 }
+
+func TestHAProxyListensOnBothKindsOfAddress(t *testing.T) {
+	for line := range strings.Lines(readFile(t, "haproxy/haproxy.cfg")) {
+		isForUsers := strings.Contains(line, `bind "${PUBLIC_`) || strings.Contains(line, `bind "${API_`)
+		if isForUsers && (!strings.Contains(line, "-:::") || !strings.Contains(line, " v4v6")) {
+			t.Errorf("this takes only IPv4: %s", line)
+		}
+	}
+}

@@ -87,12 +87,12 @@ func TestEveryPanelAndAlertFindsItsSeries(t *testing.T) {
 	defer onSQLite.Creators[0].Kill()
 	watched := *s.System
 	watched.Redirectors = slices.Concat(s.Redirectors, onSQLite.Redirectors)
-	prometheus, err := bed.Prometheus(&watched, time.Second)
+	prometheus, err := bed.Prometheus(&watched, time.Second, 1)
 	check(t, err)
 	defer prometheus.Kill()
 	finds := func(query string) error {
 		values, err := prometheus.Query(query)
-		if err == nil && !slices.ContainsFunc(values, func(v string) bool { return v != "NaN" }) {
+		if err == nil && !slices.ContainsFunc(values, func(s testbed.Series) bool { return s.Value != "NaN" }) {
 			err = fmt.Errorf("%s finds only %v", query, values)
 		}
 		return err

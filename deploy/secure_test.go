@@ -38,6 +38,10 @@ func TestEachRoleDoesItsWorkOverTLSWithItsLeastGrants(t *testing.T) {
 	}
 	_, err = s.Edit(t.Context(), old.Ref(), client.Patch{ExpiresAt: new(time.Now().Add(time.Second))})
 	check(t, err)
+	// Purging an old link also tidies the index's directory, which takes more grants.
+	_, err = s.Import(t.Context(), strings.NewReader("url,created,expires\nhttps://example.com/older,2020-01-01,2021-01-01\n"), client.ImportOptions{}, nil)
+	check(t, err)
+	run(t, bed.Dir, nil, append([]string{binary, "purge", "--expired-for", "24h"}, s.CassandraFlags("purge")...)...)
 	eventually(t, func() error {
 		said := run(t, bed.Dir, nil, append([]string{binary, "purge", "--expired-for", "1s", "--json"}, s.CassandraFlags("purge")...)...)
 		if !strings.Contains(said, `"purged":1`) {
@@ -57,10 +61,11 @@ func TestEachRoleDoesItsWorkOverTLSWithItsLeastGrants(t *testing.T) {
 
 func TestTheGrantsAllowNoMore(t *testing.T) {
 	s := secureCluster(t)
-	for role, statement := range map[string]string{
-		"redirector": `UPDATE billet.links SET url = 'https://example.com/' WHERE domain = '' AND key = 'x'`,
-		"creator":    `DROP TABLE billet.links`,
-		"purge":      `SELECT * FROM billet.records`,
+	for statement, role := range map[string]string{
+		`UPDATE billet.links SET url = 'https://example.com/' WHERE domain = '' AND key = 'x'`: "redirector",
+		`SELECT body FROM billet.records`: "redirector",
+		`DROP TABLE billet.links`:         "creator",
+		`SELECT * FROM billet.records`:    "purge",
 	} {
 		if err := s.Cassandra.ExecAs("billet_"+role, s.Password, "", statement); err == nil || !strings.Contains(err.Error(), "permission") {
 			t.Errorf("%s: %s: %v", role, statement, err)
@@ -110,6 +115,11 @@ func TestAConnectionThatIsNotSafeEndsARoleWithItsCauseAndNoSecret(t *testing.T) 
 	check(t, err)
 	defer named.Kill()
 	check(t, named.Start())
+	ticket, err := bed.Billet("ticket", "--mysql", strings.Replace(mysql[1], "127.0.0.1", "localhost", 1), "--mysql-ca", s.Certificate.Authority,
+		"--mysql-server-name", testbed.CertificateName)
+	check(t, err)
+	defer ticket.Kill()
+	check(t, ticket.Start())
 }
 
 func TestNoProcessShowsASecret(t *testing.T) {

@@ -25,8 +25,13 @@ for target; do
 	case $target in
 	test | cluster | chaos)
 		need haproxy haproxy
-		[ "$target" != chaos ] || continue
 		need prometheus prometheus
+		if [ "$target" = chaos ]; then
+			need wrk wrk
+			need nft nftables
+			need ip iproute2
+			need unshare util-linux
+		fi
 		[ "$target" = test ] || continue
 		need curl curl
 		need zsh zsh

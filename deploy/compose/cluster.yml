@@ -44,6 +44,13 @@ x-redirector: &redirector
 x-cassandra: &cassandra
   image: cassandra:5.0.9
   restart: unless-stopped
+  # A write must be on disk before it is acknowledged. The image has no variable for that.
+  entrypoint:
+    - sh
+    - -c
+    - >-
+      sed -i -e 's/^commitlog_sync:.*/commitlog_sync: batch/' -e '/^commitlog_sync_period/d' /etc/cassandra/cassandra.yaml
+      && exec docker-entrypoint.sh cassandra -f
   environment:
     CASSANDRA_CLUSTER_NAME: billet
     CASSANDRA_SEEDS: cassandra-1

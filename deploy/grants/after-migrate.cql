@@ -1,12 +1,13 @@
 -- Cassandra. A creator reads and writes every table, and alters none.
 GRANT SELECT ON KEYSPACE billet TO billet_creator;
 GRANT MODIFY ON KEYSPACE billet TO billet_creator;
+GRANT SELECT ON system_views.settings TO billet_creator;
 
--- A redirector can change no link.
+-- A redirector can change no link, and read no token or secret.
 GRANT SELECT ON billet.schema_versions TO billet_redirector;
 GRANT SELECT ON billet.links TO billet_redirector;
 GRANT SELECT ON billet.changes TO billet_redirector;
-GRANT SELECT ON billet.records TO billet_redirector;
+GRANT SELECT ON billet.site_records TO billet_redirector;
 -- A redirector with --no-clicks needs none of the next three grants.
 GRANT MODIFY ON billet.click_rows TO billet_redirector;
 GRANT MODIFY ON billet.click_directory TO billet_redirector;
@@ -15,7 +16,12 @@ GRANT MODIFY ON billet.click_boards TO billet_redirector;
 GRANT SELECT ON billet.schema_versions TO billet_purge;
 GRANT SELECT ON billet.links TO billet_purge;
 GRANT MODIFY ON billet.links TO billet_purge;
+GRANT SELECT ON billet.link_index TO billet_purge;
 GRANT MODIFY ON billet.link_index TO billet_purge;
+GRANT SELECT ON billet.link_index_minutes TO billet_purge;
+GRANT MODIFY ON billet.link_index_minutes TO billet_purge;
+GRANT SELECT ON billet.claims TO billet_purge;
+GRANT MODIFY ON billet.claims TO billet_purge;
 GRANT SELECT ON billet.click_directory TO billet_purge;
 GRANT SELECT ON billet.click_sums TO billet_purge;
 GRANT MODIFY ON billet.click_sums TO billet_purge;

@@ -75,6 +75,23 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Over 5% of attempts at a Cassandra {{ $labels.kind }} fail.
+      - alert: BilletCommitLogNotSynced
+        expr: max(billet_cassandra_nodes_unsynced) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A Cassandra node's commitlog_sync is periodic, so a crash can lose acknowledged links.
+      - alert: BilletReadsShed
+        expr: rate(billet_store_reads_shed_total[2m]) > 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is refusing reads of uncached keys, to spare the store."
+      - alert: BilletTicketsRepeated
+        expr: sum(increase(billet_ticket_raises_total[10m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A MySQL server gave tickets that were already used, and its counter was raised.
       - alert: BilletMySQLDown
         expr: min by (server) (billet_mysql_up) == 0
         for: 5m

@@ -129,6 +129,43 @@ tests:
           - exp_labels: {severity: warning, kind: read}
             exp_annotations: {summary: "Over 5% of attempts at a Cassandra read fail."}
 
+  - name: a node comes back with the default commit log
+    interval: 30s
+    input_series:
+      - {series: 'billet_cassandra_nodes_unsynced{instance="c1"}', values: 0x19 1x20}
+    alert_rule_test:
+      - {alertname: BilletCommitLogNotSynced, eval_time: 9m}
+      - alertname: BilletCommitLogNotSynced
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "A Cassandra node's commitlog_sync is periodic, so a crash can lose acknowledged links."}
+
+  - name: one burst of reads is shed, and later a scan goes on
+    interval: 30s
+    input_series:
+      - {series: 'billet_store_reads_shed_total{instance="r1"}', values: 0 5000x19 6000+9000x20}
+    alert_rule_test:
+      - {alertname: BilletReadsShed, eval_time: 6m}
+      - alertname: BilletReadsShed
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: r1}
+            exp_annotations: {summary: "r1 is refusing reads of uncached keys, to spare the store."}
+
+  - name: a counter is raised once
+    interval: 30s
+    input_series:
+      - {series: 'billet_ticket_raises_total{instance="c1"}', values: 0x9 1x40}
+    alert_rule_test:
+      - {alertname: BilletTicketsRepeated, eval_time: 4m}
+      - alertname: BilletTicketsRepeated
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "A MySQL server gave tickets that were already used, and its counter was raised."}
+      - {alertname: BilletTicketsRepeated, eval_time: 20m}
+
   - name: one MySQL server goes
     interval: 30s
     input_series:

@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -21,8 +22,10 @@ const cassandraVersion = "5.0.9"
 // CassandraOptions says what ring to start.
 type CassandraOptions struct {
 	Nodes int
-	// Remote is how many of the nodes, the last ones, are in dc2.
-	Remote int
+	// Datacenters is over how many the nodes are spread, in equal groups from dc1 on. It is 1 if it is 0.
+	Datacenters int
+	// CommitLog is the setting commitlog_sync. It is batch if it is empty.
+	CommitLog string
 	// Passwords makes clients sign in. The superuser is cassandra, password cassandra.
 	Passwords bool
 	// TLS, unless nil, makes clients use it.
@@ -111,6 +114,14 @@ func (c *Cassandra) Stop() {
 	stopping.Wait()
 }
 
+// Kill is kill -9 of every node, in the same instant.
+func (c *Cassandra) Kill() {
+	c.Freeze()
+	for _, node := range c.Nodes {
+		node.Kill()
+	}
+}
+
 // Freeze freezes every node.
 func (c *Cassandra) Freeze() {
 	for _, node := range c.Nodes {
@@ -189,6 +200,14 @@ func (c *Cassandra) addresses(port int) string {
 	return strings.Join(all, ",")
 }
 
+func commitLogSettings() map[string]string {
+	return map[string]string{
+		"batch":    "commitlog_sync: batch\n",
+		"group":    "commitlog_sync: group\ncommitlog_sync_group_window: 2ms\n",
+		"periodic": "commitlog_sync: periodic\ncommitlog_sync_period: 10s\n",
+	}
+}
+
 func (c *Cassandra) configure(dir string, node int) error {
 	const tokensPerNode = 16
 	// Fixed, interleaved tokens let the nodes start together.
@@ -200,8 +219,6 @@ func (c *Cassandra) configure(dir string, node int) error {
 	yaml := fmt.Sprintf(`cluster_name: billet
 partitioner: org.apache.cassandra.dht.Murmur3Partitioner
 endpoint_snitch: GossipingPropertyFileSnitch
-commitlog_sync: periodic
-commitlog_sync_period: 10s
 seed_provider:
   - class_name: org.apache.cassandra.locator.SimpleSeedProvider
     parameters: [{seeds: "%s"}]
@@ -214,10 +231,12 @@ initial_token: "%s"
 auto_bootstrap: false
 auto_snapshot: false
 `, c.addresses(c.gossipPort), nodeAddress(node), c.clientPort, c.gossipPort, tokensPerNode, strings.Join(tokens, ","))
-	datacenter := "dc1"
-	if node >= c.options.Nodes-c.options.Remote {
-		datacenter = "dc2"
+	datacenter := fmt.Sprint("dc", 1+node*max(1, c.options.Datacenters)/c.options.Nodes)
+	commitLog, known := commitLogSettings()[cmp.Or(c.options.CommitLog, "batch")]
+	if !known {
+		return fmt.Errorf("the commit log is synced by batch, group or periodic, not %q", c.options.CommitLog)
 	}
+	yaml += commitLog
 	yaml += "paxos_variant: " + c.paxosVariant + "\n"
 	if c.options.Passwords {
 		yaml += "authenticator: PasswordAuthenticator\nauthorizer: CassandraAuthorizer\n"

@@ -60,7 +60,9 @@ func (b *Bed) mysql(certificate *Certificate) (*MySQL, error) {
 	}
 	_, version, _ = strings.Cut(version, " Ver ")
 	version, _, _ = strings.Cut(version, " ")
-	return &MySQL{Process: b.Process(dir, command...), Address: fmt.Sprintf("127.0.0.1:%d", port), Version: version}, err
+	p := b.Process(dir, command...)
+	p.group = 0 // it would change its group, and then outlive a parent that is killed
+	return &MySQL{Process: p, Address: fmt.Sprintf("127.0.0.1:%d", port), Version: version}, err
 }
 
 // Start starts the server, unless it runs, and waits until it answers.

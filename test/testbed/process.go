@@ -24,7 +24,8 @@ type Process struct {
 
 	bed      *Bed
 	command  []string
-	logStart int // the length of the log when it last started
+	group    uint32 // its Unix group, or 0 for that of this program; see Network
+	logStart int    // the length of the log when it last started
 	cmd      *exec.Cmd
 	exited   chan struct{}
 	exitErr  error
@@ -35,6 +36,9 @@ func (b *Bed) Process(dir string, command ...string) *Process {
 	p := &Process{Name: filepath.Base(dir), Log: filepath.Join(dir, "output.log"), bed: b, command: command}
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if b.givesGroups {
+		p.group = firstGroup + uint32(len(b.processes))
+	}
 	b.processes = append(b.processes, p)
 	return p
 }
@@ -51,7 +55,7 @@ func (p *Process) Launch() error {
 	defer func() { _ = log.Close() }() // the child has its own copy
 	p.logStart = len(p.Output())
 	cmd := exec.Command(p.command[0], p.command[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = filepath.Dir(p.Log), log, log, childAttributes()
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = filepath.Dir(p.Log), log, log, childAttributes(p.group)
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "BILLET_") }), p.Env...)
 
 	started, exited := make(chan error), make(chan struct{})

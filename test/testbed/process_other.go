@@ -6,4 +6,4 @@ import "syscall"
 
 // childAttributes leaves a child in its parent's group, since only Linux can
 // promise to kill it otherwise.
-func childAttributes() *syscall.SysProcAttr { return nil }
+func childAttributes(uint32) *syscall.SysProcAttr { return nil }

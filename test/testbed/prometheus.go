@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -18,7 +19,8 @@ type Prometheus struct {
 }
 
 // Prometheus starts one that watches a balanced cluster, and scrapes it at that interval.
-func (b *Bed) Prometheus(s *System, interval time.Duration) (*Prometheus, error) {
+// The waits and ranges of its rules are speed times shorter than those shipped.
+func (b *Bed) Prometheus(s *System, interval time.Duration, speed int) (*Prometheus, error) {
 	prometheus, err := Find("prometheus")
 	if err != nil {
 		return nil, err
@@ -34,9 +36,14 @@ func (b *Bed) Prometheus(s *System, interval time.Duration) (*Prometheus, error)
 		}
 	}
 	write := func(name, text string) error { return os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600) }
-	config, err := os.ReadFile(filepath.Join(dir, "prometheus.yml"))
-	if err := errors.Join(err,
-		write("prometheus.yml", strings.ReplaceAll(string(config), "_interval: 15s", "_interval: "+interval.String())),
+	rewrite := func(name string, change func(string) string) error {
+		text, err := os.ReadFile(filepath.Join(dir, name))
+		return errors.Join(err, write(name, change(string(text))))
+	}
+	if err := errors.Join(
+		rewrite("prometheus.yml", strings.NewReplacer("_interval: 15s", "_interval: "+interval.String()).Replace),
+		rewrite("recording.yml", func(rules string) string { return shorten(rules, speed) }),
+		rewrite("alerts.yml", func(rules string) string { return shorten(rules, speed) }),
 		write("targets/billet.yml", targets.String()),
 		write("targets/haproxy.yml", fmt.Sprintf("- targets: [%q]\n", hostOf(s.Balancer.Metrics))),
 	); err != nil {
@@ -54,20 +61,41 @@ func (b *Bed) Prometheus(s *System, interval time.Duration) (*Prometheus, error)
 	})
 }
 
-// Query evaluates an expression now, and returns each series' value as Prometheus writes it.
-func (p *Prometheus) Query(expression string) (values []string, err error) {
+var ruleDuration = regexp.MustCompile(`(for: |\[)(\d+[mh])`)
+
+// shorten divides the waits and ranges of rules by speed. None gets shorter than a few scrapes, which a rate needs.
+func shorten(rules string, speed int) string {
+	const shortest = 3 * time.Second
+	return ruleDuration.ReplaceAllStringFunc(rules, func(match string) string {
+		parts := ruleDuration.FindStringSubmatch(match)
+		d, _ := time.ParseDuration(parts[2]) // the pattern admits nothing else
+		return fmt.Sprintf("%s%dms", parts[1], max(shortest, d/time.Duration(speed)).Milliseconds())
+	})
+}
+
+// Series is one result of a query. Its value is as Prometheus writes it.
+type Series struct {
+	Labels map[string]string
+	Value  string
+}
+
+// Query evaluates an expression now.
+func (p *Prometheus) Query(expression string) (found []Series, err error) {
 	page, err := get(p.URL + "/api/v1/query?query=" + url.QueryEscape(expression))
 	if err != nil {
 		return nil, err
 	}
 	var answer struct {
 		Data struct {
-			Result []struct{ Value [2]json.RawMessage } // the time, and the value in quotes
+			Result []struct {
+				Metric map[string]string
+				Value  [2]json.RawMessage // the time, and the value in quotes
+			}
 		}
 	}
 	err = json.Unmarshal([]byte(page), &answer)
 	for _, series := range answer.Data.Result {
-		values = append(values, strings.Trim(string(series.Value[1]), `"`))
+		found = append(found, Series{Labels: series.Metric, Value: strings.Trim(string(series.Value[1]), `"`)})
 	}
-	return values, err
+	return found, err
 }

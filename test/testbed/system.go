@@ -29,7 +29,8 @@ type System struct {
 
 // ClusterOptions says what cluster to start.
 type ClusterOptions struct {
-	Nodes int // of Cassandra
+	Nodes     int    // of Cassandra
+	CommitLog string // as in CassandraOptions
 	// Secure has the databases insist on TLS, and gives each role a user with the
 	// grants in deploy/grants. It needs Nodes to be 1, since the certificate names one address.
 	Secure bool
@@ -95,7 +96,7 @@ func (b *Bed) startDatabases(s *System, options ClusterOptions) (err error) {
 			return err
 		}
 	}
-	if s.Cassandra, err = b.Cassandra(CassandraOptions{Nodes: options.Nodes, Passwords: options.Secure, TLS: s.Certificate}); err != nil {
+	if s.Cassandra, err = b.Cassandra(CassandraOptions{Nodes: options.Nodes, CommitLog: options.CommitLog, Passwords: options.Secure, TLS: s.Certificate}); err != nil {
 		return err
 	}
 	for i := range s.MySQL {

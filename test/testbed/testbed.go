@@ -26,8 +26,9 @@ type Bed struct {
 	// Progress gets a line before each slow step.
 	Progress io.Writer
 
-	ctx       context.Context
-	buildOnce func() (string, error)
+	ctx         context.Context
+	buildOnce   func() (string, error)
+	givesGroups bool // see Network
 
 	mu           sync.Mutex
 	processes    []*Process

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,49 +15,105 @@ import (
 	"billet/test/testbed"
 )
 
-// datacenter is two Cassandra nodes, with a creator and a redirector of their own.
+// datacenter is a creator and a redirector that use only their own Cassandra nodes.
 type datacenter struct {
 	*client.Client
 	redirector *testbed.Billet
 }
 
-// twoSites is a ring that spans two datacenters.
-type twoSites struct {
+// spread is a ring that spans datacenters.
+type spread struct {
 	ctx   context.Context
 	out   io.Writer
 	ring  *testbed.Cassandra
-	sites [2]datacenter
+	sites []datacenter
+}
+
+func startSpread(ctx context.Context, bed *testbed.Bed, out io.Writer, datacenters, nodesInEach int) (t spread, err error) {
+	fmt.Fprintf(bed.Progress, "Starting %d datacenters (Cassandra nodes in each: %d)\n", datacenters, nodesInEach)
+	t = spread{ctx: ctx, out: out}
+	binary, err := bed.Binary()
+	if err != nil {
+		return t, err
+	}
+	if t.ring, err = bed.Cassandra(testbed.CassandraOptions{Nodes: datacenters * nodesInEach, Datacenters: datacenters}); err != nil {
+		return t, err
+	}
+	if err := t.ring.Start(); err != nil {
+		return t, err
+	}
+	var replication []string
+	for i := range datacenters {
+		replication = append(replication, fmt.Sprintf("dc%d=%d", i+1, nodesInEach))
+	}
+	if _, err := bed.Output(binary, "migrate", "--cassandra", t.ring.Addresses()[0], "--replication", strings.Join(replication, ",")); err != nil {
+		return t, err
+	}
+	token := rand.Text()
+	for hosts := range slices.Chunk(t.ring.Addresses(), nodesInEach) {
+		site, err := startDatacenter(bed, strings.Join(hosts, ","), token)
+		if err != nil {
+			return t, err
+		}
+		t.sites = append(t.sites, site)
+	}
+	fmt.Fprintf(out, "\n%d datacenters:\n", datacenters)
+	return t, nil
 }
 
 func twoDatacenters(ctx context.Context, bed *testbed.Bed, out io.Writer) error {
-	fmt.Fprintln(bed.Progress, "Starting two datacenters of two Cassandra nodes")
-	binary, err := bed.Binary()
+	t, err := startSpread(ctx, bed, out, 2, 2)
 	if err != nil {
 		return err
 	}
-	ring, err := bed.Cassandra(testbed.CassandraOptions{Nodes: 4, Remote: 2})
-	if err != nil {
-		return err
-	}
-	if err := ring.Start(); err != nil {
-		return err
-	}
-	if _, err := bed.Output(binary, "migrate", "--cassandra", ring.Addresses()[0], "--replication", "dc1=2,dc2=2"); err != nil {
-		return err
-	}
-	t, token := twoSites{ctx: ctx, out: out, ring: ring}, rand.Text()
-	for i := range t.sites {
-		t.sites[i], err = startDatacenter(bed, strings.Join(ring.Addresses()[2*i:2*i+2], ","), token)
-		if err != nil {
-			return err
-		}
-	}
-	fmt.Fprintln(out, "\nTwo datacenters:")
 	for _, step := range []func() error{t.replicate, t.race, t.loseOne} {
 		if err := step(); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+// threeDatacenters shows that writes go on without one of them, and reach it when it is back.
+func threeDatacenters(ctx context.Context, bed *testbed.Bed, out io.Writer) error {
+	t, err := startSpread(ctx, bed, out, 3, 1)
+	if err != nil {
+		return err
+	}
+	links := make([]client.Link, 400)
+	before, after := links[:200], links[200:]
+	err = each(len(before), func(i int) (err error) {
+		before[i], err = t.sites[2].Create(ctx, client.CreateRequest{URL: fmt.Sprint("https://example.com/before/", i)})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	t.ring.Nodes[2].Kill()
+	err = each(len(after), func(i int) (err error) {
+		site, target := t.sites[i%2], fmt.Sprint("https://example.com/edited/", i)
+		if after[i], err = site.Create(ctx, client.CreateRequest{URL: fmt.Sprint("https://example.com/after/", i)}); err != nil {
+			return err
+		}
+		before[i], err = site.Edit(ctx, before[i].Ref(), client.Patch{URL: &target})
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("a write without dc3 failed: %w", err)
+	}
+	visitAll := func(site int) error {
+		return testbed.Eventually(ctx, 3*time.Minute, func() error {
+			return each(len(links), func(i int) error { return t.redirects(site, links[i]) })
+		})
+	}
+	if err := errors.Join(visitAll(0), visitAll(1)); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "With dc3 killed, all %d creates and %d edits of links made there succeeded at the first try, and both others serve them.\n", len(after), len(before))
+	if err := errors.Join(t.ring.Start(), visitAll(2)); err != nil {
+		return err
+	}
+	fmt.Fprintln(out, "With dc3 back, it serves them too.")
 	return nil
 }
 
@@ -72,18 +129,15 @@ func startDatacenter(bed *testbed.Bed, hosts, token string) (d datacenter, err e
 	return d, errors.Join(err, creator.Start(), d.redirector.Start())
 }
 
-func (t twoSites) redirects(site int, l client.Link) error {
-	if got := visit(t.ctx, t.sites[site].redirector.Public, l.Key); got != redirectTo(l.URL) {
-		return fmt.Errorf("in dc%d, %s answers %v and not %s", site+1, l.Key, got, l.URL)
-	}
-	return nil
+func (t spread) redirects(site int, l client.Link) error {
+	return redirects(t.ctx, t.sites[site].redirector, l)
 }
 
-func (t twoSites) eventuallyRedirects(site int, l client.Link) error {
+func (t spread) eventuallyRedirects(site int, l client.Link) error {
 	return testbed.Eventually(t.ctx, 10*time.Second, func() error { return t.redirects(site, l) })
 }
 
-func (t twoSites) replicate() error {
+func (t spread) replicate() error {
 	const links = 200
 	atOnce := 0
 	for i := range links {
@@ -103,7 +157,7 @@ func (t twoSites) replicate() error {
 	return nil
 }
 
-func (t twoSites) race() error {
+func (t spread) race() error {
 	const races = 100
 	var wins [2]int
 	for i := range races {
@@ -129,7 +183,7 @@ func (t twoSites) race() error {
 	return nil
 }
 
-func (t twoSites) loseOne() error {
+func (t spread) loseOne() error {
 	// Nobody has visited these, so no cache holds them.
 	links := make([]client.Link, 200)
 	err := each(len(links), func(i int) (err error) {

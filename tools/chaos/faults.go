@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -32,70 +31,116 @@ var (
 	singleFault = requirement{redirects: 0.999, writes: true}
 )
 
-func faults(ctx context.Context, s *testbed.System, hold time.Duration, restoreMySQL func() error) []fault {
-	wait := func() error { return backoff.Sleep(ctx, hold) }
-	kill := func(name string, p *testbed.Process) fault {
-		return fault{name: "kill -9 " + name, must: singleFault, do: func() error {
-			p.Kill()
-			return wait()
-		}}
-	}
-	nodes := s.Cassandra.Nodes
+// victim is a cluster under traffic, whose methods return the faults to try on it.
+type victim struct {
+	*testbed.System
+	bed          *testbed.Bed
+	traffic      *traffic
+	hold         time.Duration
+	restoreMySQL func() error
+}
 
-	all := []fault{{name: "none", must: unnoticed, do: wait, proof: func() (string, error) { return uncachedShare(s) }}}
-	for i, node := range nodes {
-		all = append(all, kill(fmt.Sprint("Cassandra node ", i+1), node))
-	}
-	return append(all,
-		fault{name: "freeze a Cassandra node", must: singleFault, do: func() error {
-			nodes[1].Freeze()
-			defer nodes[1].Thaw()
-			return wait()
-		}},
-		fault{name: "stop all of Cassandra", do: func() error {
-			s.Cassandra.Stop()
-			return wait()
-		}},
-		kill("a MySQL server", s.MySQL[0].Process),
-		fault{name: "kill -9 both MySQL servers", must: requirement{redirects: singleFault.redirects}, do: func() error {
-			s.MySQL[0].Kill()
-			s.MySQL[1].Kill()
-			return backoff.Sleep(ctx, 6*hold) // to outlast the tickets that the creators hold
-		}},
-		fault{name: "restore MySQL from an old copy", must: singleFault, proof: func() (string, error) { return collisions(s) }, do: func() error {
-			if err := restoreMySQL(); err != nil {
-				return err
-			}
-			return testbed.Eventually(ctx, 5*time.Minute, func() error {
-				_, err := collisions(s)
-				return errors.Join(err, wait())
-			})
-		}},
-		kill("a ticket service", s.Tickets[0].Process),
-		kill("a creator", s.Creators[0].Process),
-		kill("a redirector", s.Redirectors[0].Process),
-		fault{name: "restart every Billet in turn", must: unnoticed, do: func() error {
-			for _, p := range slices.Concat(s.Tickets, s.Creators, s.Redirectors) {
-				if err := errors.Join(p.Stop(), s.Start()); err != nil {
+// wait lets a fault last for so many times the usual length.
+func (v *victim) wait(times time.Duration) error { return backoff.Sleep(v.traffic.ctx, times*v.hold) }
+
+func (v *victim) noFault() fault {
+	return fault{name: "none", must: unnoticed, do: func() error { return v.wait(1) }, proof: v.uncachedShare}
+}
+
+func (v *victim) kill(name string, p *testbed.Process) fault {
+	return fault{name: "kill -9 " + name, must: singleFault, do: func() error {
+		p.Kill()
+		return v.wait(1)
+	}}
+}
+
+func (v *victim) processFaults() []fault {
+	return slices.Concat([]fault{v.noFault()}, v.cassandraFaults(), v.mysqlFaults(), []fault{
+		v.kill("a ticket service", v.Tickets[0].Process),
+		v.kill("a creator", v.Creators[0].Process),
+		v.kill("a redirector", v.Redirectors[0].Process),
+		{name: "restart every Billet in turn", must: unnoticed, do: func() error {
+			for _, p := range slices.Concat(v.Tickets, v.Creators, v.Redirectors) {
+				if err := errors.Join(p.Stop(), v.Start()); err != nil {
 					return fmt.Errorf("%s: %w", p.Name, err)
 				}
 			}
 			return nil
 		}},
+		v.scanWithSlowNode(),
+	})
+}
+
+func (v *victim) cassandraFaults() (faults []fault) {
+	nodes := v.Cassandra.Nodes
+	for _, node := range nodes {
+		faults = append(faults, v.kill("a Cassandra node", node))
+	}
+	return append(faults,
+		fault{name: "freeze a Cassandra node", must: singleFault, do: func() error {
+			nodes[1].Freeze()
+			defer nodes[1].Thaw()
+			return v.wait(1)
+		}},
+		fault{name: "stop all of Cassandra", do: func() error {
+			v.Cassandra.Stop()
+			return v.wait(1)
+		}},
+		fault{name: "kill -9 every Cassandra node at once", do: func() error {
+			// The links at risk are those of the last moment, so there must be many.
+			endBurst := v.traffic.burst()
+			err := backoff.Sleep(v.traffic.ctx, 3*time.Second)
+			v.Cassandra.Kill()
+			endBurst()
+			return err
+		}},
 	)
 }
 
-func uncachedShare(s *testbed.System) (string, error) {
-	misses, missErr := total(s.Redirectors, `billet_cache_lookups_total{result="miss"}`)
-	all, err := total(s.Redirectors, "billet_cache_lookups_total")
+func (v *victim) mysqlFaults() []fault {
+	return []fault{
+		v.kill("a MySQL server", v.MySQL[0].Process),
+		{name: "kill -9 both MySQL servers", must: requirement{redirects: singleFault.redirects}, do: func() error {
+			if err := v.dropTickets(); err != nil {
+				return err
+			}
+			v.MySQL[0].Kill()
+			v.MySQL[1].Kill()
+			return v.wait(6) // to outlast the tickets that the creators hold
+		}},
+		{name: "restore MySQL from an old copy", must: singleFault, proof: v.collisions, do: func() error {
+			if err := v.restoreMySQL(); err != nil {
+				return err
+			}
+			return testbed.Eventually(v.traffic.ctx, 5*time.Minute, func() error {
+				_, err := v.collisions()
+				return errors.Join(err, v.wait(1))
+			})
+		}},
+	}
+}
+
+// dropTickets restarts the creators. A burst of creates leaves them with enough tickets to outlast any fault of MySQL.
+func (v *victim) dropTickets() error {
+	for _, creator := range v.Creators {
+		if err := errors.Join(creator.Stop(), v.Start()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (v *victim) uncachedShare() (string, error) {
+	misses, missErr := total(v.Redirectors, `billet_cache_lookups_total{result="miss"}`)
+	all, err := total(v.Redirectors, "billet_cache_lookups_total")
 	if misses < all/5 {
 		err = errors.New("under a fifth of the redirects reach Cassandra")
 	}
 	return fmt.Sprintf("With no fault, %.0f%% of redirects were of uncached keys.", 100*misses/all), errors.Join(missErr, err)
 }
 
-func collisions(s *testbed.System) (string, error) {
-	n, err := total(s.Creators, "billet_key_collisions_total")
+func (v *victim) collisions() (string, error) {
+	n, err := total(v.Creators, "billet_key_collisions_total")
 	if err == nil && n == 0 {
 		err = errors.New("the restored server gave no ticket twice")
 	}

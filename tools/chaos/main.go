@@ -1,7 +1,7 @@
 // Chaos breaks a real cluster under steady traffic, one fault after another, and
 // checks that nothing acknowledged is lost. docs/reliability.md has what it found.
 //
-//	go run ./tools/chaos [flags] [faults] [datacenters] [upgrade] [tests]
+//	go run ./tools/chaos [flags] [faults] [cuts] [datacenters] [three-datacenters] [upgrade] [tests]
 package main
 
 import (
@@ -31,25 +31,28 @@ func run() error {
 	flag.IntVar(&p.rate, "rate", 200, "redirects a second; creates are a hundredth of it")
 	flag.DurationVar(&p.hold, "hold", 15*time.Second, "how long a fault lasts before it is repaired")
 	flag.StringVar(&p.only, "only", "", "run just the faults and tests whose names have this text")
+	flag.StringVar(&p.commitLog, "commitlog", "batch", "Cassandra's commitlog_sync in faults and cuts: batch, group or periodic")
 	flag.Parse()
 	if p.rate < 100 || p.rate > 10_000 || p.hold < time.Second {
 		return errors.New("-rate must be from 100 to 10000, and -hold 1s or more")
 	}
 
 	parts := map[string]func(*testbed.Bed) error{
-		"tests":       func(*testbed.Bed) error { return runLongTests(ctx, p.only) },
-		"faults":      func(bed *testbed.Bed) error { return p.run(ctx, bed, os.Stdout) },
-		"datacenters": func(bed *testbed.Bed) error { return twoDatacenters(ctx, bed, os.Stdout) },
-		"upgrade":     func(bed *testbed.Bed) error { return p.rollingUpgrade(ctx, bed, os.Stdout) },
+		"tests":             func(*testbed.Bed) error { return runLongTests(ctx, p.only) },
+		"faults":            func(bed *testbed.Bed) error { return p.run(ctx, bed, os.Stdout, (*victim).processFaults) },
+		"cuts":              func(bed *testbed.Bed) error { return p.runCuts(ctx, bed, os.Stdout) },
+		"datacenters":       func(bed *testbed.Bed) error { return twoDatacenters(ctx, bed, os.Stdout) },
+		"three-datacenters": func(bed *testbed.Bed) error { return threeDatacenters(ctx, bed, os.Stdout) },
+		"upgrade":           func(bed *testbed.Bed) error { return p.rollingUpgrade(ctx, bed, os.Stdout) },
 	}
 	names := flag.Args()
 	if len(names) == 0 {
-		names = []string{"faults", "datacenters", "upgrade", "tests"}
+		names = []string{"faults", "cuts", "datacenters", "three-datacenters", "upgrade", "tests"}
 	}
 	var failures error
 	for _, name := range names {
 		if parts[name] == nil {
-			return fmt.Errorf("there is no part %q, only faults, datacenters, upgrade and tests", name)
+			return fmt.Errorf("there is no part %q, only faults, cuts, datacenters, three-datacenters, upgrade and tests", name)
 		}
 		bed, err := testbed.New(ctx)
 		if err != nil {

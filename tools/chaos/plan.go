@@ -18,53 +18,65 @@ import (
 
 // plan is one run of faults.
 type plan struct {
-	links int           // made beforehand
-	rate  int           // redirects a second
-	hold  time.Duration // how long a fault lasts
-	only  string        // text that a fault's name must have
+	links     int           // made beforehand
+	rate      int           // redirects a second
+	hold      time.Duration // how long a fault lasts
+	only      string        // text that a fault's name must have
+	commitLog string        // Cassandra's commitlog_sync
 }
 
-func (p plan) run(ctx context.Context, bed *testbed.Bed, out io.Writer) error {
+func (p plan) prepare(ctx context.Context, bed *testbed.Bed) (v *victim, err error) {
+	v = &victim{bed: bed, hold: p.hold}
 	// The cache has room for about a quarter of the links.
 	cache := fmt.Sprint(max(64<<10, 70*p.links))
-	s, err := bed.Cluster(testbed.ClusterOptions{Nodes: 3, Balanced: true, RedirectorFlags: []string{"--cache-size", cache}})
+	v.System, err = bed.Cluster(testbed.ClusterOptions{Nodes: 3, CommitLog: p.commitLog, Balanced: true, RedirectorFlags: []string{"--cache-size", cache}})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	restoreMySQL, err := s.MySQL[0].Copy()
+	if v.restoreMySQL, err = v.MySQL[0].Copy(); err != nil {
+		return nil, err
+	}
+	api, err := client.New(v.Balancer.API, v.Token)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	api, err := client.New(s.Balancer.API, s.Token)
-	if err != nil {
-		return err
-	}
-	t := &traffic{ctx: ctx, public: s.Balancer.Public, api: api, ledger: newLedger(), random: rand.New(rand.NewPCG(1, 2))}
+	v.traffic = &traffic{ctx: ctx, public: v.Balancer.Public, api: api, ledger: newLedger(), random: rand.New(rand.NewPCG(1, 2))}
 	fmt.Fprintf(bed.Progress, "Making %d links\n", p.links)
-	if err := each(p.links, func(int) error { return t.create(true) }); err != nil {
+	if err := each(p.links, func(int) error { return v.traffic.create(ctx, api, true) }); err != nil {
+		return nil, err
+	}
+	return v, v.dropTickets()
+}
+
+func (p plan) run(ctx context.Context, bed *testbed.Bed, out io.Writer, faults func(*victim) []fault) error {
+	v, err := p.prepare(ctx, bed)
+	if err != nil {
 		return err
 	}
-	// That burst left the creators with enough tickets to outlast any fault of MySQL. A restart drops them.
-	for _, creator := range s.Creators {
-		if err := errors.Join(creator.Stop(), s.Start()); err != nil {
-			return err
-		}
-	}
-
-	chosen := slices.DeleteFunc(faults(ctx, s, p.hold, restoreMySQL), func(f fault) bool { return !strings.Contains(f.name, p.only) })
+	chosen := slices.DeleteFunc(faults(v), func(f fault) bool { return !strings.Contains(f.name, p.only) })
 	if len(chosen) == 0 {
 		return fmt.Errorf("no fault's name has %q in it", p.only)
 	}
+	pager, err := newPager(bed, v.System, chosen)
+	if err != nil {
+		return err
+	}
 	var failures []error
-	var notes []string
+	var notes, alerts []string
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "\nFAULT\tREDIRECTS\tSUCCEEDED\tLATE\tP99\tCREATES FAILED\tSLOWEST\tCHANGES FAILED\tVERDICT")
+	fmt.Fprintln(table, "\n"+tableHeading)
 	for _, f := range chosen {
-		sum, err := t.during(p.rate, func() error { return errors.Join(f.do(), s.Start(), backoff.Sleep(ctx, p.hold/2)) })
+		if err := pager.awaitSilence(ctx, f); err != nil {
+			return errors.Join(err, table.Flush())
+		}
+		began := time.Now()
+		sum, err := v.traffic.during(p.rate, func() error { return errors.Join(f.do(), v.Start(), backoff.Sleep(ctx, p.hold/2)) })
 		if err != nil {
 			return errors.Join(fmt.Errorf("%s: %w", f.name, err), table.Flush())
 		}
-		failures = append(failures, f.report(io.MultiWriter(table, bed.Progress), sum))
+		raised, err := pager.check(f, began)
+		alerts = append(alerts, fmt.Sprintf("%s raised %v", f.name, raised))
+		failures = append(failures, err, f.report(io.MultiWriter(table, bed.Progress), sum))
 		if f.proof != nil {
 			note, err := f.proof()
 			notes = append(notes, note)
@@ -74,9 +86,11 @@ func (p plan) run(ctx context.Context, bed *testbed.Bed, out io.Writer) error {
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	fmt.Fprintln(out, "\n"+strings.Join(notes, "\n"))
-	return errors.Join(append(failures, t.conclude(bed, s, out))...)
+	fmt.Fprintf(out, "\n%s\n\n%s\n", strings.Join(alerts, "\n"), strings.Join(notes, "\n"))
+	return errors.Join(append(failures, v.traffic.conclude(bed, v.System, out))...)
 }
+
+const tableHeading = "FAULT\tREDIRECTS\tSUCCEEDED\tLATE\tP99\tCREATES FAILED\tSLOWEST\tCHANGES FAILED\tVERDICT"
 
 // report prints a fault's row, and returns an error if its requirement was not met.
 func (f fault) report(table io.Writer, sum *results) (err error) {
@@ -114,13 +128,13 @@ func (t *traffic) conclude(bed *testbed.Bed, s *testbed.System, out io.Writer) e
 		}
 		return t.audit(r.Public)
 	}
-	if err := errors.Join(auditNew(), backoff.Sleep(t.ctx, changeDeadline), t.audit(s.Redirectors[0].Public), t.audit(s.Redirectors[1].Public)); err != nil {
+	if err := errors.Join(auditNew(), backoff.Sleep(t.ctx, changeDeadline), t.audit(s.Redirectors[0].Public), t.audit(s.Redirectors[1].Public), t.auditForTwins()); err != nil {
 		return err
 	}
 	if found := t.ledger.violations; len(found) > 0 {
 		return fmt.Errorf("%d answers broke a promise:\n%s", len(found), strings.Join(found[:min(20, len(found))], "\n"))
 	}
-	fmt.Fprintf(out, "All %d acknowledged links answer as last written, on three redirectors. No key was given twice, and none ever answered 404.\n", len(t.ledger.keys))
+	fmt.Fprintf(out, "All %d acknowledged links answer as last written, on three redirectors. No key was given twice, none ever answered 404, and no retry made a second link.\n", len(t.ledger.keys))
 
 	lost := t.ledger.keys[len(t.ledger.keys)/2]
 	if err := errors.Join(s.Cassandra.Exec("", fmt.Sprintf(`DELETE FROM %s.links WHERE domain = '' AND key = '%s'`, testbed.Database, lost)), auditNew()); err != nil {

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -61,13 +63,38 @@ func visit(ctx context.Context, server, key string) testbed.Answer {
 
 func (t *traffic) newTarget() string { return fmt.Sprint("https://example.com/", t.targets.Add(1)) }
 
-func (t *traffic) create(reuse bool) error {
+// redirects fails unless the redirector sends a visitor to the link's target.
+func redirects(ctx context.Context, redirector *testbed.Billet, l client.Link) error {
+	if got := visit(ctx, redirector.Public, l.Key); got != redirectTo(l.URL) {
+		return fmt.Errorf("on %s, %s answers %v and not %s", redirector.Name, l.Key, got, l.URL)
+	}
+	return nil
+}
+
+func (t *traffic) create(ctx context.Context, api *client.Client, reuse bool) error {
 	target := t.newTarget()
-	l, err := t.api.Create(t.ctx, client.CreateRequest{URL: target, Reuse: &reuse})
+	l, err := api.Create(ctx, client.CreateRequest{URL: target, Reuse: &reuse})
 	if err == nil {
 		t.ledger.created(l.Key, target)
 	}
 	return err
+}
+
+// burst makes links as fast as it can until it is ended. Only the ledger judges them.
+func (t *traffic) burst() (end func()) {
+	ctx, cancel := context.WithCancel(t.ctx)
+	var writers sync.WaitGroup
+	for i := range 16 {
+		writers.Go(func() {
+			for ctx.Err() == nil {
+				_ = t.create(ctx, t.api, i%2 == 0)
+			}
+		})
+	}
+	return func() {
+		cancel()
+		writers.Wait()
+	}
 }
 
 // each runs n jobs, a few at a time.
@@ -106,7 +133,7 @@ func (t *traffic) during(rate int, work func() error) (*results, error) {
 		switch {
 		case n%100 == 0:
 			// Every other create asks for reuse, since reuse and idempotency keys are separate guards against a retry.
-			requests.Go(func() { sum.addWrite(&sum.creates, due, t.create(n%200 == 0)) })
+			requests.Go(func() { sum.addWrite(&sum.creates, due, t.create(t.ctx, t.api, n%200 == 0)) })
 		case n%200 == 50:
 			requests.Go(func() { t.change(sum, key, t.newTarget(), due) })
 		case n%1000 == 25:
@@ -135,4 +162,27 @@ func (t *traffic) audit(server string) error {
 		t.ledger.judgeAtRest(t.ledger.keys[i], visit(t.ctx, server, t.ledger.keys[i]))
 		return t.ctx.Err()
 	})
+}
+
+// auditForTwins fails if two links have one target, which only a retry that made a second link could cause.
+func (t *traffic) auditForTwins() error {
+	var export bytes.Buffer
+	if err := t.api.Export(t.ctx, &export, client.ExportOptions{}); err != nil {
+		return err
+	}
+	keyOf := map[string]string{}
+	for line := range bytes.Lines(export.Bytes()) {
+		var l struct{ Key, URL string }
+		if err := json.Unmarshal(line, &l); err != nil {
+			return err
+		}
+		if twin, has := keyOf[l.URL]; has && l.URL != "" {
+			return fmt.Errorf("one create made both %s and %s", twin, l.Key)
+		}
+		keyOf[l.URL] = l.Key
+	}
+	if len(keyOf) < len(t.ledger.keys)/2 {
+		return fmt.Errorf("the export has only %d targets", len(keyOf))
+	}
+	return nil
 }

@@ -45,7 +45,7 @@ func (p plan) rollingUpgrade(ctx context.Context, bed *testbed.Bed, out io.Write
 	t := &traffic{ctx: ctx, public: u.cluster.Balancer.Public, api: u.api, ledger: newLedger(), random: rand.New(rand.NewPCG(1, 2))}
 	const linksBeforehand = 500
 	fmt.Fprintf(bed.Progress, "Making %d links with %s\n", linksBeforehand, testbed.ReleasedCommit)
-	if err := each(linksBeforehand, func(int) error { return t.create(true) }); err != nil {
+	if err := each(linksBeforehand, func(int) error { return t.create(ctx, t.api, true) }); err != nil {
 		return err
 	}
 

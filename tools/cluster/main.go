@@ -32,7 +32,7 @@ func run() (err error) {
 	s, err := bed.Cluster(testbed.ClusterOptions{Nodes: 3, Balanced: true})
 	var prometheus *testbed.Prometheus
 	if err == nil {
-		prometheus, err = bed.Prometheus(s, 15*time.Second)
+		prometheus, err = bed.Prometheus(s, 15*time.Second, 1)
 	}
 	if ctx.Err() != nil {
 		return nil
