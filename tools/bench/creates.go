@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/http"
-	"time"
 
 	"billet/client"
 )
@@ -24,20 +23,15 @@ func (b *bench) singleCreates(server apiServer, callers int) workload {
 
 // batchCreates is the workload in which one caller sends full batches. It counts links.
 func (b *bench) batchCreates(server apiServer) workload {
-	batches := b.repeating(1, func() error { return b.createBatch(server) })
-	return func(d time.Duration) (throughput, error) {
-		done, err := batches(d)
-		done.count *= client.MaxBatch
-		return done, err
-	}
+	return timesEach(client.MaxBatch, b.repeating(1, func() error { return b.createBatch(server, true) }))
 }
 
-func (b *bench) createBatch(server apiServer) error {
+func (b *bench) createBatch(server apiServer, reuse bool, options ...client.CallOption) error {
 	requests := make([]client.CreateRequest, client.MaxBatch)
 	for i := range requests {
-		requests[i].URL = newTarget()
+		requests[i] = client.CreateRequest{URL: newTarget(), Reuse: &reuse}
 	}
-	rows, err := server.client.CreateBatch(b.ctx, requests)
+	rows, err := server.client.CreateBatch(b.ctx, requests, options...)
 	for _, row := range rows {
 		if row.Status != http.StatusCreated {
 			return fmt.Errorf("a row of a batch got %d: %w", row.Status, row.Error)

@@ -87,7 +87,7 @@ func (b *bench) serveFilled(store storeKind, links int) (filledServer, error) {
 	b.logf("Creating %d links on %s", links, store)
 	start := time.Now()
 	for first := 0; first < links; first += client.MaxBatch {
-		if err := b.createNumberedBatch(server.client, first); err != nil {
+		if err := b.createEach(server.client, func(row int) client.CreateRequest { return numberedLink(first + row) }); err != nil {
 			return server, err
 		}
 		if first == links/2 {
@@ -102,10 +102,11 @@ func (b *bench) serveFilled(store storeKind, links int) (filledServer, error) {
 	return server, nil
 }
 
-func (b *bench) createNumberedBatch(c *client.Client, first int) error {
+// createEach sends one full batch, and fails unless every row succeeds.
+func (b *bench) createEach(c *client.Client, request func(row int) client.CreateRequest) error {
 	requests := make([]client.CreateRequest, client.MaxBatch)
 	for i := range requests {
-		requests[i] = numberedLink(first + i)
+		requests[i] = request(i)
 	}
 	rows, err := c.CreateBatch(b.ctx, requests)
 	for _, row := range rows {

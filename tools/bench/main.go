@@ -38,6 +38,7 @@ type bench struct {
 	rounds     int
 	duration   time.Duration
 	profileDir string
+	commitLog  string
 
 	links   []link.Link // those that sharedLinks has stored so far
 	results []result
@@ -58,6 +59,7 @@ func (b *bench) suites() []suite {
 		{"creates", b.creates},
 		{"batches", b.batches},
 		{"released", b.released},
+		{"faster", b.faster},
 		{"mixed", b.mixed},
 		{"memory", b.memory},
 		{"scan", b.scan},
@@ -66,6 +68,7 @@ func (b *bench) suites() []suite {
 		{"search", b.search},
 		{"transfer", b.transfer},
 		{"overload", b.overload},
+		{"disk", b.disk},
 	}
 }
 
@@ -83,6 +86,7 @@ func run() (err error) {
 	flag.IntVar(&b.rounds, "rounds", 9, "rounds of each comparison")
 	flag.DurationVar(&b.duration, "duration", 4*time.Second, "load on each side in a round, in whole seconds")
 	flag.StringVar(&b.profileDir, "profiles", "", "a folder for CPU profiles of Billet, taken in turns of their own")
+	flag.StringVar(&b.commitLog, "commitlog", "batch", "Cassandra's commitlog_sync: batch, group or periodic")
 	flag.Parse()
 	suites, err := chooseSuites(b.suites(), flag.Args())
 	if err != nil {

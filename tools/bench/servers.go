@@ -27,7 +27,7 @@ const (
 const serverCore, loadCore = "0", "1"
 
 func (b *bench) startCassandra() (*testbed.Cassandra, error) {
-	ring, err := b.Cassandra(testbed.CassandraOptions{Nodes: 1})
+	ring, err := b.Cassandra(testbed.CassandraOptions{Nodes: 1, CommitLog: b.commitLog})
 	if err != nil {
 		return nil, err
 	}

@@ -54,6 +54,15 @@ func (b *bench) repeating(callers int, job func() error) workload {
 	}
 }
 
+// timesEach is for a workload whose every job does several things.
+func timesEach(things int, jobs workload) workload {
+	return func(d time.Duration) (throughput, error) {
+		done, err := jobs(d)
+		done.count *= things
+		return done, err
+	}
+}
+
 // warmUp runs workloads unmeasured, so that Java has compiled the code in Cassandra that they use.
 func warmUp(workloads ...workload) error {
 	for _, work := range workloads {
