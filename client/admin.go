@@ -26,24 +26,6 @@ func (c *Client) RevokeToken(ctx context.Context, id string) error {
 	return c.remove(ctx, "/tokens/", id)
 }
 
-// AddDomain adds a host for short URLs. Its keys are separate from every other domain's.
-func (c *Client) AddDomain(ctx context.Context, host string) (d Domain, err error) {
-	err = c.do(ctx, call{method: http.MethodPost, path: "/domains", body: DomainRequest{Host: host}, response: &d})
-	return d, err
-}
-
-// Domains lists the added domains. The default domain is not among them.
-func (c *Client) Domains(ctx context.Context) ([]Domain, error) {
-	var list DomainList
-	err := c.do(ctx, call{method: http.MethodGet, path: "/domains", response: &list})
-	return list.Domains, err
-}
-
-// RemoveDomain makes a domain's links answer 410, until it is added again.
-func (c *Client) RemoveDomain(ctx context.Context, host string) error {
-	return c.remove(ctx, "/domains/", host)
-}
-
 // AddBlock forbids a host or path as a target. New links to it are refused, and
 // existing ones stop redirecting.
 func (c *Client) AddBlock(ctx context.Context, req BlockRequest) (b Block, err error) {

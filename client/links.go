@@ -47,7 +47,7 @@ func (c *Client) Shorten(ctx context.Context, longURL string) (string, error) {
 // Create makes a link. If this owner already has one for the same request, it
 // returns that link, unless req.Reuse is false.
 func (c *Client) Create(ctx context.Context, req CreateRequest, options ...CallOption) (l Link, err error) {
-	create := call{method: http.MethodPost, path: "/links", body: req, targets: []string{req.URL}, response: &l}
+	create := call{method: http.MethodPost, path: "/links", body: req, targets: req.targets(), response: &l}
 	if req.needsIdempotencyKey() {
 		create.idempotencyKey = newIdempotencyKey()
 	}
@@ -67,7 +67,7 @@ func (c *Client) CreateBatch(ctx context.Context, reqs []CreateRequest, options 
 	}
 	batch := call{method: http.MethodPost, path: "/links:batch", body: Batch{Links: reqs}}
 	for _, req := range reqs {
-		batch.targets = append(batch.targets, req.URL)
+		batch.targets = append(batch.targets, req.targets()...)
 	}
 	if slices.ContainsFunc(reqs, CreateRequest.needsIdempotencyKey) {
 		batch.idempotencyKey = newIdempotencyKey()
@@ -136,10 +136,7 @@ func (c *Client) Get(ctx context.Context, ref Ref) (l Link, err error) {
 // Edit changes the fields that p sets, and returns the changed link. Redirects
 // reflect the change within 2 seconds.
 func (c *Client) Edit(ctx context.Context, ref Ref, p Patch, options ...CallOption) (l Link, err error) {
-	edit := call{method: http.MethodPatch, path: ref.pathWithDomain(), idempotencyKey: newIdempotencyKey(), body: p, response: &l}
-	if p.URL != nil {
-		edit.targets = []string{*p.URL}
-	}
+	edit := call{method: http.MethodPatch, path: ref.pathWithDomain(), idempotencyKey: newIdempotencyKey(), body: p, targets: p.targets(), response: &l}
 	edit.apply(options)
 	err = c.do(ctx, edit)
 	return l, err

@@ -8,7 +8,7 @@ import (
 // CreateRequest describes a link to make. Only URL, the target, is required.
 type CreateRequest struct {
 	URL            string    `json:"url" doc:"The target, up to 8,192 bytes. https:// is assumed if it has no scheme." example:"https://example.com/a/long/path"`
-	Key            string    `json:"key,omitempty" doc:"A custom key: 1 to 100 letters, digits, emoji, - and _, with . allowed inside."`
+	Key            string    `json:"key,omitempty" doc:"A custom key: 1 to 100 letters, digits, emoji, - and _, with . and up to four / allowed inside."`
 	KeyLength      int       `json:"key_length,omitempty" doc:"Asks for a random key of this length, from 10 to 32."`
 	Domain         string    `json:"domain,omitempty" doc:"An added domain. The default is the base URL's."`
 	Title          string    `json:"title,omitempty" doc:"Up to 500 characters."`
@@ -18,6 +18,13 @@ type CreateRequest struct {
 	StartsAt       time.Time `json:"starts_at,omitzero" doc:"Until then the link answers 404."`
 	ExpiresAt      time.Time `json:"expires_at,omitzero" doc:"From then the link answers 410."`
 	Reuse          *bool     `json:"reuse,omitempty" doc:"Return the link that this owner got for the same request, if there is one. The default is true."`
+
+	Rules       []Rule    `json:"rules,omitempty" doc:"Up to 50. The first that matches a visitor gives the target."`
+	Split       []Variant `json:"split,omitempty" doc:"2 to 10 targets, which take the place of url for visitors whom no rule matches."`
+	Password    string    `json:"password,omitempty" doc:"Visitors must enter it. It is stored as a slow hash, and never shown."`
+	MaxVisits   int64     `json:"max_visits,omitempty" doc:"The link expires after this many visits by people."`
+	ExpiredURL  string    `json:"expired_url,omitempty" doc:"Where visitors go once the link has expired or is used up."`
+	ForwardPath bool      `json:"forward_path,omitempty" doc:"Also answer the paths below the key, and append them to the target's."`
 }
 
 // Ref identifies a link. Key is the last part of its short URL, and Domain is empty
@@ -47,6 +54,15 @@ type Link struct {
 	CreatedAt      time.Time  `json:"created_at"`
 	UpdatedAt      time.Time  `json:"updated_at"`
 	Version        int64      `json:"version" doc:"Grows with each change. The ETag is this number in quotes."`
+
+	Rules       []Rule    `json:"rules,omitempty"`
+	Split       []Variant `json:"split,omitempty"`
+	HasPassword bool      `json:"has_password"`
+	MaxVisits   int64     `json:"max_visits,omitempty"`
+	VisitsLeft  *int64    `json:"visits_left,omitempty" doc:"Present with max_visits. At 0 the state is expired."`
+	ExpiredURL  string    `json:"expired_url,omitempty"`
+	ForwardPath bool      `json:"forward_path"`
+	Warnings    []string  `json:"warnings,omitempty" doc:"About settings that are known not to work on this server."`
 }
 
 // Ref returns what identifies the link in calls such as [Client.Edit].
@@ -63,6 +79,13 @@ type Patch struct {
 	StartsAt       *time.Time `json:"starts_at,omitempty" nullable:"true"`
 	ExpiresAt      *time.Time `json:"expires_at,omitempty" nullable:"true"`
 	Disabled       *bool      `json:"disabled,omitempty" nullable:"true"`
+
+	Rules       *[]Rule    `json:"rules,omitempty" nullable:"true" doc:"Replaces all the rules."`
+	Split       *[]Variant `json:"split,omitempty" nullable:"true"`
+	Password    *string    `json:"password,omitempty" nullable:"true"`
+	MaxVisits   *int64     `json:"max_visits,omitempty" nullable:"true" doc:"The visits that were spent stay spent."`
+	ExpiredURL  *string    `json:"expired_url,omitempty" nullable:"true"`
+	ForwardPath *bool      `json:"forward_path,omitempty" nullable:"true"`
 }
 
 // MarshalJSON writes a zero time as null, since the API takes the year 1 for a mistake.
@@ -126,24 +149,6 @@ type Token struct {
 // TokenList is the response that lists the tokens.
 type TokenList struct {
 	Tokens []Token `json:"tokens" nullable:"false"`
-}
-
-// DomainRequest is the body of a request that adds a domain.
-type DomainRequest struct {
-	Host string `json:"host" example:"go.example.com"`
-}
-
-// Domain is an added host for short URLs. Its keys are separate from every other domain's.
-type Domain struct {
-	Host      string    `json:"host"`
-	CreatedBy string    `json:"created_by"`
-	CreatedAt time.Time `json:"created_at"`
-	Warning   string    `json:"warning,omitempty" doc:"Only in the answer that adds the domain."`
-}
-
-// DomainList is the response that lists the added domains.
-type DomainList struct {
-	Domains []Domain `json:"domains" nullable:"false"`
 }
 
 // BlockRequest describes targets to forbid.

@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"billet/creator/links"
+	"billet/creator/site"
 	"billet/internal/link"
 )
 
@@ -21,6 +22,9 @@ type Config struct {
 	PublicRateLimit link.Rate      `env:"BILLET_PUBLIC_RATE_LIMIT" default:"10/m" help:"Requests that one address, or IPv6 /64, may then make on this creator; 0 for no limit."`
 	Workers         int            `name:"write-workers" env:"BILLET_WRITE_WORKERS" placeholder:"N" help:"Writes worked on at once (default: 64, or 2048 on SQLite, where they share commits)."`
 	Queue           int            `name:"write-queue" env:"BILLET_WRITE_QUEUE" default:"1024" help:"Writes that may wait for a worker. Any more get 503."`
+
+	// RedirectorLacks is set by serve, and is no flag.
+	RedirectorLacks site.Shortcomings `kong:"-"`
 }
 
 // Check finds what is wrong with the settings before anything is waited for.

@@ -31,6 +31,8 @@ import (
 	"billet/internal/feed"
 	"billet/internal/jobs"
 	"billet/internal/link"
+	"billet/internal/origins"
+	"billet/internal/password"
 	"billet/internal/store"
 )
 
@@ -82,7 +84,10 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	c.Stats = &stats.Reader{Store: s, Clicks: clicks.NewReader(s)}
 	c.Index = search.NewIndex(s, view, c.Stats, log, reg)
 	c.RateLimiter = auth.NewRateLimiter(auth.Rates{Creates: cfg.RateLimit, PublicCreates: cfg.PublicRateLimit, Edits: cfg.EditRateLimit, Reads: cfg.ReadRateLimit})
-	shared := &links.Shared{Store: s, Site: view, Index: c.Index, Stats: c.Stats, Queue: queue, Audit: auditLog, RateLimiter: c.RateLimiter}
+	shared := &links.Shared{
+		Hasher: password.NewHasher(), Agents: clicks.NewAgents(),
+		Store: s, Site: view, Index: c.Index, Stats: c.Stats, Queue: queue, Audit: auditLog, RateLimiter: c.RateLimiter,
+	}
 	c.Editor = &links.Editor{Shared: shared}
 	c.Maker = &links.Maker{
 		Shared: shared, Retention: cfg.Retention, Public: cfg.Public,
@@ -99,13 +104,13 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 }
 
 // Handlers builds the two transports: the JSON API and the web UI.
-func (c *Creator) Handlers(proxies clientip.Proxies, log *slog.Logger, reg prometheus.Registerer) (apiHandler, webHandler http.Handler) {
+func (c *Creator) Handlers(proxies clientip.Proxies, allowed origins.List, log *slog.Logger, reg prometheus.Registerer) (apiHandler, webHandler http.Handler) {
 	answers := admission.NewAnswers()
 	apiHandler, reference := api.Handler(api.Services{
 		Authenticator: c.Authenticator, Tokens: c.Tokens, Site: c.Site, Domains: c.Domains, Blocks: c.Blocks,
 		Stats: c.Stats, Index: c.Index, Maker: c.Maker, Editor: c.Editor, Importer: c.Importer, Exporter: c.Exporter,
 		RateLimiter: c.RateLimiter, Answers: answers,
-	}, proxies, log, reg)
+	}, proxies, allowed, log, reg)
 	webHandler = web.Handler(web.Services{
 		Authenticator: c.Authenticator, Sessions: c.Sessions, Tokens: c.Tokens, Site: c.Site, Domains: c.Domains, Blocks: c.Blocks,
 		Stats: c.Stats, Index: c.Index, Maker: c.Maker, Editor: c.Editor, Importer: c.Importer, Exporter: c.Exporter,
@@ -141,7 +146,7 @@ func followSite(ctx context.Context, cfg Config, base link.Base, s store.Reader,
 	if err != nil {
 		return nil, err
 	}
-	view := &site.View{Base: base, Schemes: schemes, Follower: follower}
+	view := &site.View{Base: base, Schemes: schemes, Follower: follower, Lacks: cfg.RedirectorLacks}
 	if domain, added := view.Snapshot().Domain(base.Host()); added && !domain.Removed {
 		// Redirectors would look for the default domain's links among that domain's.
 		return nil, errors.Join(link.Misconfigured("%s was added as a domain, so it cannot be the host of --base-url until that domain is removed", base.Host()), follower.Close())

@@ -1,6 +1,7 @@
 package redirector
 
 import (
+	"hash/maphash"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -10,13 +11,14 @@ import (
 
 	"billet/internal/feed"
 	"billet/internal/link"
-	"billet/redirector/resolve"
+	"billet/internal/resolve"
 )
 
 const (
 	// refusalMaxAge is how long a 404 or 410 is repeated without asking the store.
 	refusalMaxAge  = time.Second
 	maxMissingKeys = 50_000
+	maxDetours     = 10_000
 	maxSharedReads = 4096
 	// entryOverhead is the heap that a cached link takes beside its key, target and options.
 	entryOverhead = 240
@@ -46,8 +48,23 @@ func newEntry(stored link.Link, readAt cacheTime) *entry {
 
 // lookup names a search for a link.
 type lookup struct {
-	name     string // the link's Ref.String
-	typedKey string // the key as the visitor typed it, perhaps with capitals that name lacks
+	name  string // the link's Ref.String
+	typed uint64 // a hash of the path as the visitor typed it, perhaps with capitals that name lacks
+}
+
+// findings is the result of a read of a link, or of a key's spellings.
+type findings struct {
+	entry     *entry // nil if there is no such link
+	spellings []string
+	err       error
+}
+
+func (f findings) foundNoLink() bool { return f.entry == nil && f.err == nil }
+
+// miss is a read that found no link.
+type miss struct {
+	began     cacheTime
+	spellings []string
 }
 
 // sharedRead is one read of the store, for which all who want that link wait.
@@ -55,8 +72,7 @@ type sharedRead struct {
 	lookup lookup // of the request that started it
 	began  cacheTime
 	done   chan struct{}
-	entry  *entry // nil if there is no such link
-	err    error
+	findings
 }
 
 // cache holds links under their Ref.String. Keys that were not found are kept
@@ -64,8 +80,10 @@ type sharedRead struct {
 type cache struct {
 	created     time.Time
 	links       *otter.Cache[string, *entry]
-	missing     *otter.Cache[lookup, cacheTime] // when the read that found nothing began
-	staleBefore atomic.Int64                    // a cacheTime; what was read earlier must be read again
+	missing     *otter.Cache[lookup, miss]
+	detours     *otter.Cache[string, match] // by domain and path, without their entries
+	seed        maphash.Seed
+	staleBefore atomic.Int64 // a cacheTime; what was read earlier must be read again
 
 	// mu keeps a notice from slipping in while a read finishes. Without it: the
 	// read gets version 1, the notice of version 2 finds nothing to drop, and then
@@ -84,18 +102,21 @@ func newCache(size ByteSize) *cache {
 			Weigher:       func(name string, e *entry) uint32 { return uint32(entryOverhead + len(name) + e.link.ExtraBytes()) },
 			Executor:      runInline,
 		}),
-		missing: otter.Must(&otter.Options[lookup, cacheTime]{
+		missing: otter.Must(&otter.Options[lookup, miss]{
 			MaximumSize:      maxMissingKeys,
-			ExpiryCalculator: otter.ExpiryWriting[lookup, cacheTime](refusalMaxAge),
+			ExpiryCalculator: otter.ExpiryWriting[lookup, miss](refusalMaxAge),
 			Executor:         runInline,
 		}),
-		reads: map[string]*sharedRead{},
+		detours: otter.Must(&otter.Options[string, match]{MaximumSize: maxDetours, Executor: runInline}),
+		seed:    maphash.MakeSeed(),
+		reads:   map[string]*sharedRead{},
 	}
 }
 
 func (c *cache) close() {
 	c.links.StopAllGoroutines()
 	c.missing.StopAllGoroutines()
+	c.detours.StopAllGoroutines()
 }
 
 func (c *cache) timeOf(t time.Time) cacheTime { return t.Sub(c.created) }
@@ -104,17 +125,17 @@ func (c *cache) timeOf(t time.Time) cacheTime { return t.Sub(c.created) }
 func (c *cache) isFresh(e *entry, now time.Time) bool {
 	maxAge := feed.MaxCacheAge
 	// The key of a link that has ended can be used again, and a create must
-	// not have to wait for a notice.
-	if e.link.Ended(now) {
+	// not have to wait for a notice. Nor is there one when a link is used up.
+	if e.link.Ended(now) || e.link.MaxVisits() > 0 {
 		maxAge = refusalMaxAge
 	}
 	return c.timeOf(now)-e.readAt < maxAge && e.readAt >= cacheTime(c.staleBefore.Load())
 }
 
-// isKnownMissing reports whether the same lookup found nothing a moment ago.
-func (c *cache) isKnownMissing(l lookup, now time.Time) bool {
-	readAt, ok := c.missing.GetIfPresent(l)
-	return ok && c.timeOf(now)-readAt < refusalMaxAge
+// knownMissing reports whether the same lookup found no link a moment ago, and returns any spellings that it found.
+func (c *cache) knownMissing(l lookup, now time.Time) (spellings []string, known bool) {
+	m, ok := c.missing.GetIfPresent(l)
+	return m.spellings, ok && c.timeOf(now)-m.began < refusalMaxAge
 }
 
 // joinRead returns the read of a link that is under way, or starts one. Whoever
@@ -150,7 +171,7 @@ func (c *cache) finishRead(read *sharedRead) {
 	}
 	if read.entry == nil {
 		c.links.Invalidate(name)
-		c.missing.Set(read.lookup, read.began)
+		c.missing.Set(read.lookup, miss{read.began, read.spellings})
 		return
 	}
 	cached, ok := c.links.GetEntryQuietly(name)

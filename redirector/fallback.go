@@ -1,13 +1,16 @@
 package redirector
 
 import (
+	"cmp"
 	"errors"
 	"strings"
+
+	"github.com/valyala/fasthttp"
 
 	"billet/internal/link"
 )
 
-// FallbackConfig names pages to which visitors go instead of getting a 404.
+// FallbackConfig names pages to which visitors go instead of getting a 404. A domain's own come first.
 type FallbackConfig struct {
 	HomeURL     string `name:"home-url" env:"BILLET_HOME_URL" placeholder:"URL" help:"Where to send visitors who name no key."`
 	NotFoundURL string `name:"not-found-url" env:"BILLET_NOT_FOUND_URL" placeholder:"URL" help:"Where to send visitors who name a key that is unknown."`
@@ -40,15 +43,56 @@ func checkFallbackURL(flag, url string) (string, error) {
 	return url, nil
 }
 
+// writeNoLink answers a request whose path leads to no link.
+func (r *Redirector) writeNoLink(req *fasthttp.RequestCtx, s *search) {
+	file, isAppFile := appFile(s.domain, borrowString(req.URI().PathOriginal()))
+	fallback := r.fallbacks.urlFor(s.domain, s.path)
+	switch {
+	case req.IsPost():
+		r.writeWrongMethod(req)
+	case s.domain.Removed:
+		r.writeError(req, fasthttp.StatusGone)
+	case file != "":
+		r.writeAppFile(req, file)
+	case isAppFile || fallback == "":
+		r.writeError(req, fasthttp.StatusNotFound)
+	default:
+		req.SetStatusCode(fasthttp.StatusFound)
+		req.Response.Header.Add("Location", fallback)
+		req.Response.Header.Add("Cache-Control", "no-store")
+		// To an operator this is still a key that was not found.
+		r.metrics.countAnswer(fasthttp.StatusNotFound)
+	}
+}
+
 // urlFor returns where to send a visitor whose path, without its prefix, leads
 // to no link. It returns "" if the visitor should get a 404.
-func (c FallbackConfig) urlFor(path string) string {
-	namesNoKey := path == "" || path == "/"
-	if namesNoKey && c.HomeURL != "" {
-		return c.HomeURL
-	}
+func (c FallbackConfig) urlFor(domain link.Domain, path string) string {
 	if path == "robots.txt" || path == "favicon.ico" {
 		return "" // programs ask for these, and must be told that there is none
 	}
-	return c.NotFoundURL
+	notFound := cmp.Or(domain.NotFoundURL, c.NotFoundURL)
+	if namesNoKey := path == "" || path == "/"; namesNoKey {
+		return cmp.Or(domain.HomeURL, c.HomeURL, notFound)
+	}
+	return notFound
+}
+
+// appFile returns the file at a path, which is empty if the domain has none.
+func appFile(domain link.Domain, path string) (file link.JSONText, isAppFile bool) {
+	switch path {
+	case "/.well-known/apple-app-site-association":
+		return domain.AppleAppSiteAssociation, true
+	case "/.well-known/assetlinks.json":
+		return domain.AssetLinks, true
+	}
+	return "", false
+}
+
+func (r *Redirector) writeAppFile(req *fasthttp.RequestCtx, file link.JSONText) {
+	req.SetContentType("application/json")
+	req.Response.Header.Set("Cache-Control", "no-cache")
+	req.Response.Header.Set("X-Content-Type-Options", "nosniff")
+	req.SetBodyString(string(file))
+	r.metrics.countAnswer(fasthttp.StatusOK)
 }

@@ -11,13 +11,16 @@ const (
 	adjustEvery = 100 * time.Millisecond
 	// One adjustment changes the limit by these factors at most.
 	steepestFall, steepestRise = 0.5, 1.25
+	// maxRest is the longest pause between two reads, so that a gate soon notices a recovery.
+	maxRest = 500 * time.Millisecond
 )
 
 // gateRules say how a gate behaves.
 type gateRules struct {
 	// target is the mean time of a read. The limit falls while reads take longer, and rises while they do not.
-	target                         time.Duration
-	firstLimit, minLimit, maxLimit int
+	target time.Duration
+	// A limit under 1 is the share of the time for which one read may run.
+	firstLimit, minLimit, maxLimit float64
 	// A read that finds the gate full may wait, in a line of bounded length.
 	maxWaiting int
 	maxWait    time.Duration
@@ -41,13 +44,13 @@ type gate struct {
 }
 
 func newGate(rules gateRules) *gate {
-	return &gate{gateRules: rules, limit: float64(rules.firstLimit), since: time.Now()}
+	return &gate{gateRules: rules, limit: rules.firstLimit, since: time.Now()}
 }
 
 // enter reports whether a read may begin. If so, leave must follow it.
 func (g *gate) enter() bool {
 	g.mu.Lock()
-	if g.running < int(g.limit) {
+	if g.hasRoom() {
 		g.running++
 		g.mu.Unlock()
 		return true
@@ -84,14 +87,28 @@ func (g *gate) stopWaiting(turn chan struct{}) bool {
 func (g *gate) leave(took time.Duration) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.running--
 	g.ended++
 	g.took += took
 	if now := time.Now(); now.Sub(g.since) >= adjustEvery {
 		g.adjust()
 		g.since, g.ended, g.took, g.wasFull = now, 0, 0, len(g.waiting) > 0
 	}
-	for len(g.waiting) > 0 && g.running < int(g.limit) {
+	if g.limit >= 1 {
+		g.release()
+		return
+	}
+	time.AfterFunc(min(time.Duration(float64(took)*(1/g.limit-1)), maxRest), func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.release()
+	})
+}
+
+func (g *gate) hasRoom() bool { return g.running < max(1, int(g.limit)) }
+
+func (g *gate) release() {
+	g.running--
+	for len(g.waiting) > 0 && g.hasRoom() {
 		close(g.waiting[0])
 		g.waiting = g.waiting[1:]
 		g.running++
@@ -104,13 +121,13 @@ func (g *gate) adjust() {
 	highest := g.maxLimit
 	// A limit that is not being reached says nothing about whether a higher one would do.
 	if !g.wasFull {
-		highest = max(g.firstLimit, int(g.limit))
+		highest = max(g.firstLimit, g.limit)
 	}
-	g.limit = min(max(g.limit*factor, float64(g.minLimit)), float64(highest))
+	g.limit = min(max(g.limit*factor, g.minLimit), highest)
 }
 
-func (g *gate) currentLimit() int {
+func (g *gate) currentLimit() float64 {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return int(g.limit)
+	return g.limit
 }

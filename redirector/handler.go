@@ -1,18 +1,14 @@
 package redirector
 
 import (
-	"bytes"
-	"net"
-	"net/netip"
 	"strings"
 	"time"
 	"unsafe"
 
 	"github.com/valyala/fasthttp"
 
-	"billet/internal/clientip"
 	"billet/internal/link"
-	"billet/redirector/resolve"
+	"billet/internal/resolve"
 )
 
 // HealthPath answers load balancers on the public listener.
@@ -20,59 +16,75 @@ const HealthPath = "/-/healthz"
 
 // handle answers every request on the public listener.
 func (r *Redirector) handle(req *fasthttp.RequestCtx) {
-	if !req.IsGet() && !req.IsHead() {
-		req.Response.Header.Set("Allow", "GET, HEAD")
-		r.writeError(req, fasthttp.StatusMethodNotAllowed)
+	if r.origins != nil && r.allowOrigin(req) && req.IsOptions() {
+		r.writePreflight(req)
 		return
 	}
 	path := borrowString(req.URI().PathOriginal())
-	if path == HealthPath {
+	switch reads := req.IsGet() || req.IsHead(); {
+	case reads && path == HealthPath:
 		r.writeHealth(req)
-		return
+	case reads, req.IsPost():
+		now := time.Now()
+		r.handleShortURL(req, path, now)
+		r.metrics.latency.Observe(time.Since(now).Seconds())
+	default:
+		r.writeWrongMethod(req)
 	}
-	now := time.Now()
-	r.handleShortURL(req, path, now)
-	r.metrics.latency.Observe(time.Since(now).Seconds())
 }
 
-// handleShortURL is a redirect from start to finish: find the domain and the key,
-// find the link in the cache or the store, decide what it does, and write that.
+// handleShortURL is a redirect from start to finish: find the domain, find the
+// link in the cache or the store, decide what it does, and write that.
 func (r *Redirector) handleShortURL(req *fasthttp.RequestCtx, path string, now time.Time) {
 	uri := req.URI()
 	site := r.feed.Site(now)
 	domain := r.domainOf(borrowString(uri.Host()), site)
-	if domain.Removed {
-		r.writeError(req, fasthttp.StatusGone)
-		return
+	s := search{req: req, domain: domain, now: now}
+	var hasPrefix bool
+	s.path, hasPrefix = strings.CutPrefix(path, r.base.Prefix(domain.Host))
+
+	var found match
+	if hasPrefix && !domain.Removed {
+		var err error
+		if found, err = r.findLink(&s); err != nil {
+			r.writeUnavailable(req)
+			return
+		}
 	}
-	path, hasPrefix := strings.CutPrefix(path, r.base.Prefix(domain.Host))
-	key, wantsPreview, isKey := link.KeyInPath(path)
-	if !hasPrefix || !isKey {
-		r.writeNotFound(req, path)
+	if found.entry == nil {
+		r.writeNoLink(req, &s)
 		return
 	}
 
-	found, ref, err := r.findLink(req, link.Ref{Domain: domain.Host, Key: key}, now)
-	if err != nil {
-		r.writeUnavailable(req)
-		return
+	visitor := resolve.Visitor{At: now, Query: borrowString(uri.QueryString()), Path: found.rest, WantsPreview: found.preview}
+	if found.link.HasOptions() {
+		r.describe(&visitor, req, found)
 	}
-	if found == nil {
-		r.writeNotFound(req, path)
-		return
+	switch {
+	case found.link.IsGuarded():
+		r.handleGuarded(req, &s, found, site, visitor)
+	case req.IsPost():
+		r.writeWrongMethod(req)
+	default:
+		r.writeAnswer(req, &s, found, resolve.Decide(&found.link, site, visitor))
 	}
+}
 
-	visitor := resolve.Visitor{At: now, Query: borrowString(uri.QueryString()), WantsPreview: wantsPreview}
-	answer := resolve.Decide(&found.link, site, visitor)
-
+func (r *Redirector) writeAnswer(req *fasthttp.RequestCtx, s *search, found match, answer resolve.Answer) {
 	switch answer.Outcome {
 	case resolve.Redirect:
 		r.writeRedirect(req, answer)
-		r.clicks.record(req, found, ref, now)
+		r.clicks.record(req, found, s.now)
+	case resolve.Expired:
+		r.writeRedirect(req, answer)
 	case resolve.Preview:
-		r.writePreview(req, ref, answer.Target)
+		r.writePreview(req, found, answer.Target)
+	case resolve.AskPassword:
+		r.writePasswordForm(req, found, answer.Status, "")
+	case resolve.AskToContinue:
+		r.writeContinueForm(req, found)
 	case resolve.NotFound:
-		r.writeNotFound(req, path)
+		r.writeNoLink(req, s)
 	case resolve.Gone:
 		r.writeError(req, fasthttp.StatusGone)
 	default:
@@ -80,32 +92,23 @@ func (r *Redirector) handleShortURL(req *fasthttp.RequestCtx, path string, now t
 	}
 }
 
-// domainOf returns the domain that a Host header names. For a host that was
-// never added it returns the zero Domain, which is the default one.
+// domainOf returns the domain that a Host header names. A host that was never added is the default domain's.
 func (r *Redirector) domainOf(hostHeader string, site *link.Site) link.Domain {
 	if domains, _ := site.Counts(); domains == 0 {
 		return link.Domain{}
 	}
 	host, _ := link.SplitHost(hostHeader)
-	domain, _ := site.Domain(host)
-	// This is the way back for an operator who added the default domain's own host by mistake.
-	if domain.Removed && host == r.base.Host() {
-		return link.Domain{}
+	domain, added := site.Domain(host)
+	// The second case is the way back for an operator who added the default domain's own host by mistake.
+	if !added || domain.Removed && host == r.base.Host() {
+		return site.DefaultDomain()
 	}
 	return domain
 }
 
-func remoteOf(req *fasthttp.RequestCtx) netip.Addr {
-	if tcp, ok := req.RemoteAddr().(*net.TCPAddr); ok {
-		return tcp.AddrPort().Addr()
-	}
-	return netip.Addr{}
-}
-
-// visitorOf returns the address of whoever is behind any trusted proxies.
-func visitorOf(req *fasthttp.RequestCtx, proxies clientip.Proxies) netip.Addr {
-	forwardedFor := bytes.Join(req.Request.Header.PeekAll("X-Forwarded-For"), []byte(","))
-	return proxies.Visitor(remoteOf(req), borrowString(forwardedFor))
+// HasHomePage reports whether an admin has said where "/" on a host leads.
+func (r *Redirector) HasHomePage(hostHeader string) bool {
+	return r.domainOf(hostHeader, r.feed.Site(time.Now())).HomeURL != ""
 }
 
 // borrowString reads a request's bytes as a string without copying them. The

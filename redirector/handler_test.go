@@ -50,7 +50,11 @@ func TestACachedRedirectAllocatesNothing(t *testing.T) {
 	h := newHarness(t, 256<<20)
 	h.storeLink("temporary", firstTarget)
 	h.storeLink("permanent", firstTarget, func(l *link.Link) { l.Status = 301 })
-	for _, key := range []string{"temporary", "permanent"} {
+	h.storeLink("deciding", secondTarget, func(l *link.Link) {
+		l.Rules = []link.Rule{{If: link.Condition{Systems: []string{"ios"}, Languages: []string{"de"}}, URL: secondTarget}}
+		l.Split = []link.Variant{{URL: firstTarget, Weight: 1}, {URL: firstTarget, Weight: 1}}
+	})
+	for _, key := range []string{"temporary", "permanent", "deciding"} {
 		var req fasthttp.RequestCtx
 		req.Request.SetRequestURI("http://sho.rt/" + key + "?fbclid=x")
 		allocations := testing.AllocsPerRun(1000, func() {

@@ -86,6 +86,13 @@ func (s *faultyStore) LinkFromAnyReplica(ctx context.Context, ref link.Ref) (lin
 	return s.Store.LinkFromAnyReplica(ctx, ref)
 }
 
+func (s *faultyStore) PutVisitCount(ctx context.Context, c link.VisitCount, spentBefore int64) (link.VisitCount, error) {
+	if s.currentFaults().noQuorum {
+		return c, errStoreDown
+	}
+	return s.Store.PutVisitCount(ctx, c, spentBefore)
+}
+
 func (s *faultyStore) Notices(ctx context.Context, from, to time.Time, limit int) ([]link.Notice, error) {
 	f := s.currentFaults()
 	if f.noQuorum || f.noNotices {
@@ -104,7 +111,7 @@ type harness struct {
 func newHarness(t *testing.T, cacheSize ByteSize) harness {
 	db := &faultyStore{Store: storetest.SQLite(t)}
 	cfg := Config{CacheSize: cacheSize, ClickConfig: ClickConfig{ClickFlush: 10 * time.Second, ClickMemory: 1 << 20}}
-	r, err := New(t.Context(), cfg, link.Base{}, nil, db, db, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+	r, err := New(t.Context(), cfg, Front{}, db, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
 	if err != nil {
 		t.Fatal(err)
 	}

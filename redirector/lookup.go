@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/valyala/fasthttp"
-
 	"billet/internal/link"
 	"billet/internal/store"
 )
+
+// This file gets one link from the cache, or else from the store.
 
 const (
 	quorumTimeout  = 3 * time.Second
@@ -20,41 +20,17 @@ const (
 
 var errNoQuorum = errors.New("the store has no quorum")
 
-// asker is who wants a link. Finding a visitor's address takes work, and so waits until the store must be read.
-type asker struct {
-	req *fasthttp.RequestCtx
-	// typedKey may point into the request's buffer.
-	typedKey string
-}
-
-// findLink returns the link that answers to what a visitor typed, and the Ref
-// that it is stored under. The entry is nil if the store is sure that there is
-// none. The key may point into a request's buffer, and is not kept.
-func (r *Redirector) findLink(req *fasthttp.RequestCtx, typed link.Ref, now time.Time) (*entry, link.Ref, error) {
-	who := asker{req, typed.Key}
-	found, err := r.fromCacheOrStore(typed, who, now)
-	if found != nil || err != nil {
-		return found, typed, err
-	}
-	for _, spelling := range link.OtherSpellings(typed.Key) {
-		ref := link.Ref{Domain: typed.Domain, Key: spelling.Key}
-		found, err = r.fromCacheOrStore(ref, who, now)
-		if err != nil || found != nil && (!spelling.Lowered || found.link.IgnoresCase()) {
-			return found, ref, err
-		}
-	}
-	return nil, typed, nil
-}
+// fetch reads the store, and fills in what it finds.
+type fetch func(*sharedRead)
 
 // fromCacheOrStore returns the link at ref, or nil. If the store fails, a stale
-// copy is better than no answer.
-func (r *Redirector) fromCacheOrStore(ref link.Ref, who asker, now time.Time) (*entry, error) {
+// copy is better than no answer. The key may point into a request's buffer, and is not kept.
+func (r *Redirector) fromCacheOrStore(s *search, ref link.Ref) (*entry, error) {
 	cached, isCached := r.cache.links.GetIfPresent(ref.String())
-	if isCached && r.cache.isFresh(cached, now) {
+	if isCached && r.cache.isFresh(cached, s.now) {
 		r.metrics.hits.Inc()
 		return cached, nil
 	}
-	// From here on the keys outlive the request's buffer.
 	ref.Key = strings.Clone(ref.Key)
 	if isCached && r.quorumIsDown() {
 		// The store is known to be down, so the visitor need not wait for another timeout.
@@ -62,16 +38,30 @@ func (r *Redirector) fromCacheOrStore(ref link.Ref, who asker, now time.Time) (*
 		r.metrics.stale.Inc()
 		return cached, nil
 	}
-	visitor := visitorOf(who.req, r.proxies)
-	loaded, err := r.load(ref, strings.Clone(who.typedKey), visitor, now)
-	if err != nil && isCached {
+	loaded := r.load(s, ref.String(), r.fetchLink(ref))
+	if loaded.err != nil && isCached {
 		r.metrics.stale.Inc()
 		return cached, nil
 	}
-	if errors.Is(err, errShed) {
-		r.triage.delayRefusal(visitor)
-	}
-	return loaded, err
+	return loaded.entry, loaded.err
+}
+
+func (r *Redirector) fetchLink(ref link.Ref) fetch {
+	return func(read *sharedRead) { read.entry, read.err = r.readStore(ref, read.began) }
+}
+
+// spellingsOf returns the chosen keys with capitals that have this caseless form.
+func (r *Redirector) spellingsOf(s *search, caseless link.Ref) ([]string, error) {
+	caseless.Key = strings.Clone(caseless.Key)
+	// No link's name starts so.
+	loaded := r.load(s, "~"+caseless.String(), func(read *sharedRead) {
+		ctx, cancel := context.WithTimeout(context.Background(), quorumTimeout)
+		defer cancel()
+		if read.spellings, read.err = r.store.Spellings(ctx, caseless); read.err != nil {
+			r.outageLog.Do(func() { r.log.Warn("cannot read the spellings of keys", "error", read.err) })
+		}
+	})
+	return loaded.spellings, loaded.err
 }
 
 // refreshInBackground loads one link at a time, to notice that the quorum is
@@ -82,60 +72,63 @@ func (r *Redirector) refreshInBackground(ref link.Ref) {
 	}
 	r.refreshes.Go(func() {
 		defer r.refreshing.Store(false)
-		_, _ = r.load(ref, ref.Key, netip.Addr{}, time.Now()) // readStore logs a failure
+		r.shareRead(lookup{name: ref.String()}, netip.Addr{}, r.fetchLink(ref)) // readStore logs a failure
 	})
 }
 
-// load brings a link into the cache, with one read for any number of concurrent requests.
-func (r *Redirector) load(ref link.Ref, typedKey string, visitor netip.Addr, now time.Time) (*entry, error) {
-	wanted := lookup{name: ref.String(), typedKey: typedKey}
-	if r.cache.isKnownMissing(wanted, now) {
+// load brings something into the cache, with one read for any number of concurrent requests.
+func (r *Redirector) load(s *search, name string, from fetch) findings {
+	wanted := lookup{name: name, typed: r.typed(s)}
+	if spellings, known := r.cache.knownMissing(wanted, s.now); known {
 		r.metrics.knownMissing.Inc()
-		return nil, nil
+		return findings{spellings: spellings}
 	}
 	r.metrics.misses.Inc()
-	read := r.shareRead(ref, wanted, visitor)
+	visitor := visitorOf(s.req, r.proxies)
+	read := r.shareRead(wanted, visitor, from)
 	// A shared read that began before this request may have missed a create. Billet
 	// allows a 404 to outlast a create only for a key that was just answered 404
 	// as typed. A read for "Sale" also tries "sale", and its "not found" must not
 	// reach a visitor who typed "sale". That visitor gets a second, later read.
-	foundNothing := read.entry == nil && read.err == nil
-	if foundNothing && read.lookup != wanted {
-		read = r.shareRead(ref, wanted, visitor)
+	if read.foundNoLink() && read.lookup != wanted {
+		read = r.shareRead(wanted, visitor, from)
 	}
-	return read.entry, read.err
+	if read.foundNoLink() {
+		s.misses++
+	}
+	return read.findings
 }
 
-// shareRead joins or leads a read of ref, and returns it once it has finished.
-func (r *Redirector) shareRead(ref link.Ref, wanted lookup, visitor netip.Addr) *sharedRead {
+// shareRead joins or leads a read, and returns it once it has finished.
+func (r *Redirector) shareRead(wanted lookup, visitor netip.Addr, from fetch) *sharedRead {
 	read, leader := r.cache.joinRead(wanted)
 	if read == nil {
 		r.metrics.shed.Inc()
-		return &sharedRead{err: errShed}
+		return &sharedRead{findings: findings{err: errShed}}
 	}
 	if leader {
-		read.entry, read.err = r.readIfAdmitted(ref, read.began, visitor)
+		r.readIfAdmitted(read, visitor, from)
 		r.cache.finishRead(read)
 	}
 	<-read.done
 	return read
 }
 
-func (r *Redirector) readIfAdmitted(ref link.Ref, began cacheTime, visitor netip.Addr) (*entry, error) {
-	gate := r.triage.gateFor(visitor, ref.String())
+func (r *Redirector) readIfAdmitted(read *sharedRead, visitor netip.Addr, from fetch) {
+	gate := r.triage.gateFor(visitor, read.lookup.name)
 	if !gate.enter() {
 		r.metrics.shed.Inc()
-		return nil, errShed
+		read.err = errShed
+		return
 	}
 	admitted := time.Now()
-	found, err := r.readStore(ref, began)
+	from(read)
 	took := time.Since(admitted)
 	gate.leave(took)
 	r.metrics.loadTime.Observe(took.Seconds())
-	if err == nil {
-		r.triage.noteRead(visitor, ref.String(), found != nil)
+	if read.err == nil {
+		r.triage.noteRead(visitor, read.lookup.name, read.entry != nil)
 	}
-	return found, err
 }
 
 // quorumIsDown reports whether both the feed and the last read of a link have failed.

@@ -232,7 +232,7 @@ func TestAScannerCannotEvictLinksAndTheCacheKeepsToItsSize(t *testing.T) {
 			h.expect(fmt.Sprint("/scan", i), 404, "")
 		}
 		h.expect("/kept", 302, firstTarget)
-		h.expect("/wp-admin/setup.php", 404, "")
+		h.expect("/.git/config", 404, "")
 		h.expectReads(1001)
 
 		for i := range 400 {

@@ -16,6 +16,8 @@ type metrics struct {
 	hits, misses, knownMissing, stale prometheus.Counter
 	shed                              prometheus.Counter
 	latency, loadTime                 prometheus.Histogram
+	// These count work beside which finding a label costs nothing.
+	guesses, limitedVisits *prometheus.CounterVec
 }
 
 func newMetrics(reg prometheus.Registerer, c *cache, t *triage) metrics {
@@ -35,11 +37,11 @@ func newMetrics(reg prometheus.Registerer, c *cache, t *triage) metrics {
 	for class, g := range map[string]*gate{"likely": t.likely, "doubtful": t.doubtful} {
 		factory.NewGaugeFunc(prometheus.GaugeOpts{
 			Name: "billet_store_read_limit", Help: "Reads of links that may run at once. It follows the store's latency.", ConstLabels: prometheus.Labels{"class": class},
-		}, func() float64 { return float64(g.currentLimit()) })
+		}, g.currentLimit)
 	}
 	m := metrics{
 		shed:     factory.NewCounter(prometheus.CounterOpts{Name: "billet_store_reads_shed_total", Help: "Reads of links that were refused, to spare the store."}),
-		statuses: []int{302, 301, 307, 308, 404, 410, 200, 405, 503},
+		statuses: []int{302, 301, 307, 308, 404, 410, 200, 303, 401, 405, 429, 503},
 		hits:     lookups.WithLabelValues("hit"), misses: lookups.WithLabelValues("miss"),
 		knownMissing: lookups.WithLabelValues("known_missing"), stale: lookups.WithLabelValues("stale"),
 		latency: factory.NewHistogram(prometheus.HistogramOpts{
@@ -50,6 +52,18 @@ func newMetrics(reg prometheus.Registerer, c *cache, t *triage) metrics {
 			Name: "billet_cache_load_duration_seconds", Help: "Time taken to read a link from the store.",
 			Buckets: prometheus.ExponentialBuckets(0.0005, 2, 14),
 		}),
+	}
+	m.guesses = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: "billet_password_guesses_total", Help: "Passwords that visitors sent: right, wrong, limited (after too many wrong ones) or busy.",
+	}, []string{"result"})
+	for _, result := range []verdict{rightGuess, wrongGuess, tooManyGuesses, tooBusy} {
+		m.guesses.WithLabelValues(string(result))
+	}
+	m.limitedVisits = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: "billet_limited_visits_total", Help: "Visits to links that have visits left: admitted, failed in the store, or refused under --no-clicks.",
+	}, []string{"result"})
+	for _, result := range []string{"admitted", "failed", "refused"} {
+		m.limitedVisits.WithLabelValues(result)
 	}
 	for _, status := range m.statuses {
 		m.answers = append(m.answers, answers.WithLabelValues(strconv.Itoa(status)))

@@ -18,8 +18,8 @@ import (
 var errShed = errors.New("too many reads of the store are under way")
 
 const (
-	// Each key that is not found adds missCost to its visitor's debt, which runs down with
-	// the clock. So a scanner is one who asks for over ten unknown keys a second, for a while.
+	// Each read that finds nothing adds missCost to its visitor's debt, which runs down with
+	// the clock. So a scanner is one who causes over ten such reads a second, for a while.
 	missCost    = 100 * time.Millisecond
 	scannerDebt = 5 * time.Second
 	maxDebt     = 30 * time.Second
@@ -49,7 +49,7 @@ func newTriage() *triage {
 			target: 200 * time.Millisecond, firstLimit: 256, minLimit: 32, maxLimit: maxSharedReads, maxWaiting: maxSharedReads / 2, maxWait: 2 * time.Second,
 		}),
 		doubtful: newGate(gateRules{
-			target: 10 * time.Millisecond, firstLimit: 16, minLimit: 2, maxLimit: 128, maxWaiting: 128, maxWait: time.Second,
+			target: 10 * time.Millisecond, firstLimit: 16, minLimit: 0.1, maxLimit: 128, maxWaiting: 128, maxWait: time.Second,
 		}),
 		promptRefusals: rate.NewLimiter(maxPromptRefusals, maxPromptRefusals),
 		seed:           maphash.MakeSeed(), started: time.Now(),
@@ -68,9 +68,7 @@ func (t *triage) noteKey(name string) {
 }
 
 func (t *triage) debtOf(visitor netip.Addr) *atomic.Int64 {
-	// One IPv6 subscriber has a whole /64.
-	network, _ := visitor.Prefix(min(64, visitor.BitLen()))
-	return &t.debtEnds[maphash.Comparable(t.seed, network.Addr().As16())%uint64(len(t.debtEnds))]
+	return &t.debtEnds[maphash.Comparable(t.seed, networkOf(visitor).Addr().As16())%uint64(len(t.debtEnds))]
 }
 
 // noteRead records what a visitor's read found. Two at once may count as one, which does no harm.
@@ -80,6 +78,15 @@ func (t *triage) noteRead(visitor netip.Addr, name string, found bool) {
 		change = -foundCredit
 		t.noteKey(name)
 	}
+	t.changeDebt(visitor, change)
+}
+
+// forgive takes back the misses on the way to a link, as for a forwarded path.
+func (t *triage) forgive(visitor netip.Addr, misses int) {
+	t.changeDebt(visitor, -time.Duration(misses)*missCost)
+}
+
+func (t *triage) changeDebt(visitor netip.Addr, change time.Duration) {
 	now, ends := time.Since(t.started), t.debtOf(visitor)
 	debt := min(max(0, time.Duration(ends.Load())-now)+change, maxDebt)
 	ends.Store(int64(now + debt))

@@ -18,8 +18,8 @@ func TestAGateFindsWhatTheStoreCanTake(t *testing.T) {
 		// Each read under way adds perRead to the time of the next.
 		for _, c := range []struct {
 			perRead         time.Duration
-			atLeast, atMost int
-		}{{200 * time.Microsecond, 40, 60}, {2 * time.Millisecond, 4, 6}, {50 * time.Millisecond, 2, 2}, {20 * time.Microsecond, 128, 128}} {
+			atLeast, atMost float64
+		}{{200 * time.Microsecond, 40, 60}, {2 * time.Millisecond, 4, 7}, {50 * time.Millisecond, 2, 2}, {20 * time.Microsecond, 128, 128}} {
 			var readers sync.WaitGroup
 			var running atomic.Int64
 			end := time.Now().Add(2200 * time.Millisecond)
@@ -35,7 +35,7 @@ func TestAGateFindsWhatTheStoreCanTake(t *testing.T) {
 				time.Sleep(max(c.perRead, time.Millisecond))
 			}
 			if got := g.currentLimit(); got < c.atLeast || got > c.atMost {
-				t.Errorf("at %v a read, the limit is %d", c.perRead, got)
+				t.Errorf("at %v a read, the limit is %.1f", c.perRead, got)
 			}
 			readers.Wait()
 		}
@@ -72,7 +72,7 @@ func TestAScanOfASlowStoreIsShedWhileOthersAreServed(t *testing.T) {
 		h.db.takeReads()
 		h.publishNotice(h.storeLink("known", secondTarget))
 		time.Sleep(2 * time.Second)
-		if reads := h.db.takeReads(); reads > 100 || refusals.Load() < 500 {
+		if reads := h.db.takeReads(); reads > 20 || refusals.Load() < 500 {
 			t.Errorf("in two seconds, the scan cost %d reads and had %d refusals", reads, refusals.Load())
 		}
 

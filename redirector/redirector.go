@@ -2,8 +2,8 @@
 // the look-up behind them. It needs the store and nothing else.
 //
 // To follow a redirect, start at handleShortURL in handler.go. It finds the link
-// (lookup.go, cache.go, overload.go), asks package resolve what the link does, writes the
-// answer (response.go) and counts the click (clicks.go).
+// (find.go, lookup.go, cache.go), asks package resolve what the link does, writes the answer
+// (response.go) and counts the click (clicks.go). A password or a limit leads to guards.go.
 package redirector
 
 import (
@@ -19,9 +19,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/time/rate"
 
+	"billet/internal/clicks"
 	"billet/internal/clientip"
 	"billet/internal/feed"
 	"billet/internal/link"
+	"billet/internal/origins"
 	"billet/internal/page"
 	"billet/internal/store"
 )
@@ -30,7 +32,22 @@ import (
 type Config struct {
 	CacheSize ByteSize `env:"BILLET_CACHE_SIZE" default:"256MiB" help:"Memory for cached links."`
 	ClickConfig
+	CountryConfig
 	FallbackConfig
+}
+
+// Front says how visitors reach a redirector. A creator shares these settings.
+type Front struct {
+	Base    link.Base
+	Proxies clientip.Proxies
+	Origins origins.List
+}
+
+// Store is all that a redirector needs. It can write clicks and visits, and change no link.
+type Store interface {
+	store.Reader
+	store.ClickWriter
+	store.Visits
 }
 
 // Memory is what the cache and the clicks may take together.
@@ -56,20 +73,28 @@ func (b *ByteSize) UnmarshalText(text []byte) error {
 
 // Redirector answers short URLs.
 type Redirector struct {
-	base       link.Base
-	fallbacks  FallbackConfig
-	store      store.RedirectReader
-	cache      *cache
-	triage     *triage
-	proxies    clientip.Proxies
-	feed       *feed.Follower
-	clicks     *clickRecorder // nil under --no-clicks
-	errorPages map[int][]byte // by status
-	pagePolicy string         // the Content-Security-Policy of every page
-	metrics    metrics
-	log        *slog.Logger
-	outageLog  rate.Sometimes // an outage would otherwise log a line for each visitor
-	draining   atomic.Bool
+	base      link.Base
+	proxies   clientip.Proxies
+	origins   origins.List
+	fallbacks FallbackConfig
+	store     store.Reader
+	cache     *cache
+	triage    *triage
+	feed      *feed.Follower
+	agents    *clicks.Agents
+	countries *countries
+	passwords *passwordChecker
+	visits    *visitLimiter  // nil under --no-clicks
+	clicks    *clickRecorder // and so is this
+	draining  atomic.Bool
+
+	errorPages             map[int][]byte // by status
+	pagePolicy, formPolicy string         // the pages' Content-Security-Policy
+
+	metrics metrics
+	log     *slog.Logger
+	// Each of these would otherwise log a line for each visitor.
+	outageLog, noCountriesLog, noClicksLog rate.Sometimes
 
 	probingQuorum sync.Mutex  // held by the one read that tries a quorum which is down
 	quorumFailing atomic.Bool // the last read of a link reached no quorum
@@ -77,34 +102,34 @@ type Redirector struct {
 	refreshes     sync.WaitGroup
 }
 
-// New returns a Redirector that follows changes to links until Close. Of the
-// base URL, only the prefix matters.
-func New(ctx context.Context, cfg Config, base link.Base, proxies clientip.Proxies, reader store.Reader, clickWriter store.ClickWriter,
-	log *slog.Logger, reg prometheus.Registerer,
-) (*Redirector, error) {
-	fallbacks, err := cfg.checked(base)
+// New returns a Redirector that follows changes to links until Close.
+func New(ctx context.Context, cfg Config, front Front, s Store, log *slog.Logger, reg prometheus.Registerer) (*Redirector, error) {
+	fallbacks, err := cfg.checked(front.Base)
+	if err != nil {
+		return nil, err
+	}
+	countries, err := newCountries(cfg.CountryConfig, front.Proxies)
 	if err != nil {
 		return nil, err
 	}
 	r := &Redirector{
-		base:       base,
-		fallbacks:  fallbacks,
-		store:      reader,
-		cache:      newCache(cfg.CacheSize),
-		triage:     newTriage(),
-		proxies:    proxies,
-		errorPages: renderErrorPages(),
-		pagePolicy: page.Policy(),
-		log:        log,
-		outageLog:  rate.Sometimes{Interval: 5 * time.Second},
+		base: front.Base, proxies: front.Proxies, origins: front.Origins, fallbacks: fallbacks,
+		store: s, cache: newCache(cfg.CacheSize), triage: newTriage(), agents: clicks.NewAgents(), countries: countries,
+		errorPages: renderErrorPages(), pagePolicy: page.Policy(), formPolicy: page.FormPolicy(),
+		log:            log,
+		outageLog:      rate.Sometimes{Interval: 5 * time.Second},
+		noCountriesLog: rate.Sometimes{Interval: time.Hour},
+		noClicksLog:    rate.Sometimes{Interval: time.Minute},
 	}
-	r.feed, err = feed.Start(ctx, reader, changeListener{r.cache, r.triage}, log, prometheus.WrapRegistererWith(prometheus.Labels{"follower": "redirector"}, reg))
+	r.feed, err = feed.Start(ctx, s, changeListener{r.cache, r.triage}, log, prometheus.WrapRegistererWith(prometheus.Labels{"follower": "redirector"}, reg))
 	if err != nil {
 		r.cache.close()
 		return nil, err
 	}
+	r.passwords = newPasswordChecker()
 	if !cfg.NoClicks {
-		r.clicks, err = newClickRecorder(cfg.ClickConfig, proxies, clickWriter, log, reg)
+		r.visits = newVisitLimiter(s)
+		r.clicks, err = newClickRecorder(cfg.ClickConfig, countries, s, log, reg)
 		if err != nil {
 			return nil, errors.Join(err, r.Close(ctx))
 		}
@@ -130,6 +155,10 @@ func (r *Redirector) Drain() { r.draining.Store(true) }
 // Close stores the last clicks, trying until ctx ends. The listener must have stopped.
 func (r *Redirector) Close(ctx context.Context) error {
 	defer r.cache.close()
+	defer r.passwords.close()
 	defer r.refreshes.Wait()
+	if r.visits != nil {
+		r.visits.workers.Wait()
+	}
 	return errors.Join(r.feed.Close(), r.clicks.close(ctx))
 }

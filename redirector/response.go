@@ -1,7 +1,6 @@
 package redirector
 
 import (
-	"net/url"
 	"strconv"
 	"time"
 
@@ -9,7 +8,7 @@ import (
 
 	"billet/internal/link"
 	"billet/internal/page"
-	"billet/redirector/resolve"
+	"billet/internal/resolve"
 )
 
 // renderErrorPages returns the page for each status that writeError is given.
@@ -46,27 +45,40 @@ func (r *Redirector) writeRedirect(req *fasthttp.RequestCtx, answer resolve.Answ
 
 // writePreview names the target's host by itself, since a URL can be written to seem
 // to have another. Its button leads to the short URL, so that the visit is counted.
-func (r *Redirector) writePreview(req *fasthttp.RequestCtx, ref link.Ref, target string) {
-	shortURL := r.base.Prefix(ref.Domain) + url.PathEscape(ref.Key)
+func (r *Redirector) writePreview(req *fasthttp.RequestCtx, found match, target string) {
 	preview := page.Page{
 		Label: "Preview", Title: "Where this link leads", Message: "This short link takes you to:",
-		Target: target, Host: link.Split(target).Host, Continue: link.WithQuery(shortURL, string(req.URI().QueryString())),
+		Target: target, Host: link.Split(target).Host, Continue: r.addressOf(req, found),
 	}
 	r.writePage(req, fasthttp.StatusOK, preview.HTML())
 }
 
-// writeNotFound answers a path, without its prefix, that leads to no link.
-func (r *Redirector) writeNotFound(req *fasthttp.RequestCtx, path string) {
-	fallback := r.fallbacks.urlFor(path)
-	if fallback == "" {
-		r.writeError(req, fasthttp.StatusNotFound)
-		return
+// addressOf is the path and query by which a page's visitor goes on to the link.
+func (r *Redirector) addressOf(req *fasthttp.RequestCtx, found match) string {
+	return link.WithQuery(r.base.Prefix(found.ref.Domain)+link.EscapePath(found.ref.Key+found.rest), string(req.URI().QueryString()))
+}
+
+func (r *Redirector) writeWrongMethod(req *fasthttp.RequestCtx) {
+	req.Response.Header.Set("Allow", "GET, HEAD")
+	r.writeError(req, fasthttp.StatusMethodNotAllowed)
+}
+
+// allowOrigin lets a page on a listed site read the answer, and reports whether the request is from one.
+func (r *Redirector) allowOrigin(req *fasthttp.RequestCtx) bool {
+	req.Response.Header.Set("Vary", "Origin")
+	origin := borrowString(req.Request.Header.Peek("Origin"))
+	allowed := r.origins.Allows(origin)
+	if allowed {
+		req.Response.Header.Set("Access-Control-Allow-Origin", origin)
 	}
-	req.SetStatusCode(fasthttp.StatusFound)
-	req.Response.Header.Add("Location", fallback)
-	req.Response.Header.Add("Cache-Control", "no-store")
-	// To an operator this is still a key that was not found.
-	r.metrics.countAnswer(fasthttp.StatusNotFound)
+	return allowed
+}
+
+func (r *Redirector) writePreflight(req *fasthttp.RequestCtx) {
+	req.SetStatusCode(fasthttp.StatusNoContent)
+	req.Response.Header.Set("Access-Control-Allow-Methods", "GET, HEAD, POST")
+	req.Response.Header.Set("Access-Control-Allow-Headers", "*")
+	req.Response.Header.Set("Access-Control-Max-Age", "600")
 }
 
 func (r *Redirector) writeUnavailable(req *fasthttp.RequestCtx) {

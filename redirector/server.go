@@ -20,6 +20,7 @@ import (
 // The limits of the public listener.
 const (
 	maxHeaderBytes = 16 << 10 // room for the cookies of a site that shares the host
+	maxBodyBytes   = 4 << 10  // room for the longest password, percent-encoded
 	maxConnections = 65_536
 	readTimeout    = 5 * time.Second
 	writeTimeout   = 10 * time.Second
@@ -41,7 +42,7 @@ func (r *Redirector) Server() Server {
 		Logger:             log.New(io.Discard, "", 0), // its lines name visitors' addresses
 		Concurrency:        maxConnections,
 		ReadBufferSize:     maxHeaderBytes,
-		MaxRequestBodySize: 4 << 10,
+		MaxRequestBodySize: maxBodyBytes,
 		ReadTimeout:        readTimeout,
 		WriteTimeout:       writeTimeout,
 		IdleTimeout:        idleTimeout,
@@ -119,6 +120,11 @@ func (r *Redirector) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	fast.Request.Header.SetMethod(req.Method)
 	fast.Request.Header.SetHost(req.Host)
 	fast.Request.Header.SetRequestURI(req.RequestURI)
+	if req.Method == http.MethodPost {
+		// A body that is cut short or too long has a wrong password.
+		body, _ := io.ReadAll(io.LimitReader(req.Body, maxBodyBytes))
+		fast.Request.SetBody(body)
+	}
 	fast.Response.Header.SetNoDefaultContentType(true)
 	r.handle(&fast)
 	for name, value := range fast.Response.Header.All() {

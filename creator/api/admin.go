@@ -9,7 +9,6 @@ import (
 
 	"billet/client"
 	"billet/creator/auth"
-	"billet/creator/site"
 	"billet/internal/link"
 )
 
@@ -17,28 +16,19 @@ type (
 	idInput struct {
 		ID string `path:"id"`
 	}
-	hostInput struct {
-		Host string `path:"host"`
-	}
-	tokenInput    struct{ Body client.TokenRequest }
-	tokenOutput   struct{ Body client.Token }
-	tokensOutput  struct{ Body client.TokenList }
-	domainInput   struct{ Body client.DomainRequest }
-	domainsOutput struct{ Body client.DomainList }
-	blockInput    struct{ Body client.BlockRequest }
-	blocksOutput  struct{ Body client.BlockList }
-	domainOutput  struct {
-		Status int
-		Body   client.Domain
-	}
-	blockOutput struct {
+	tokenInput   struct{ Body client.TokenRequest }
+	tokenOutput  struct{ Body client.Token }
+	tokensOutput struct{ Body client.TokenList }
+	blockInput   struct{ Body client.BlockRequest }
+	blocksOutput struct{ Body client.BlockList }
+	blockOutput  struct {
 		Status int
 		Body   client.Block
 	}
 )
 
 func (a *api) adminRoutes() {
-	tokens, domains, blocks := []string{"Tokens"}, []string{"Domains"}, []string{"Blocks"}
+	tokens, blocks := []string{"Tokens"}, []string{"Blocks"}
 	route(a, huma.Operation{
 		OperationID: "create-token", Method: http.MethodPost, Path: "/tokens", Summary: "Make a token (admins)", Tags: tokens,
 		DefaultStatus: http.StatusCreated,
@@ -46,12 +36,7 @@ func (a *api) adminRoutes() {
 	route(a, huma.Operation{OperationID: "list-tokens", Method: http.MethodGet, Path: "/tokens", Summary: "List tokens (admins)", Tags: tokens}, a.tokens)
 	route(a, huma.Operation{OperationID: "revoke-token", Method: http.MethodDelete, Path: "/tokens/{id}", Summary: "Revoke a token (admins)", Tags: tokens}, a.revokeToken)
 
-	route(a, huma.Operation{
-		OperationID: "add-domain", Method: http.MethodPost, Path: "/domains", Summary: "Add a domain (admins)", Tags: domains,
-		DefaultStatus: http.StatusCreated, Responses: a.alreadyThere(reflect.TypeFor[client.Domain]()),
-	}, a.addDomain)
-	route(a, huma.Operation{OperationID: "list-domains", Method: http.MethodGet, Path: "/domains", Summary: "List domains", Tags: domains}, a.domains)
-	route(a, huma.Operation{OperationID: "remove-domain", Method: http.MethodDelete, Path: "/domains/{host}", Summary: "Remove a domain (admins)", Tags: domains}, a.removeDomain)
+	a.domainRoutes()
 
 	route(a, huma.Operation{
 		OperationID: "add-block", Method: http.MethodPost, Path: "/blocks", Summary: "Block a host or a path on it (admins)", Tags: blocks,
@@ -83,28 +68,6 @@ func wireToken(t link.Token) client.Token {
 		out.RateLimit = t.RateLimit.String()
 	}
 	return out
-}
-
-func (a *api) addDomain(ctx context.Context, caller auth.Principal, in *domainInput) (*domainOutput, error) {
-	domain, added, err := a.Domains.Add(ctx, caller, in.Body.Host)
-	out := &domainOutput{createdOrOK(added), wireDomain(domain)}
-	if added {
-		out.Body.Warning = site.TakeoverWarning
-	}
-	return out, err
-}
-
-func (a *api) domains(ctx context.Context, _ auth.Principal, _ *struct{}) (*domainsOutput, error) {
-	domains, err := a.Domains.List(ctx)
-	return &domainsOutput{client.DomainList{Domains: wireAll(domains, wireDomain)}}, err
-}
-
-func (a *api) removeDomain(ctx context.Context, caller auth.Principal, in *hostInput) (*struct{}, error) {
-	return nil, a.Domains.Remove(ctx, caller, in.Host)
-}
-
-func wireDomain(d link.Domain) client.Domain {
-	return client.Domain{Host: d.Host, CreatedBy: d.CreatedBy, CreatedAt: d.CreatedAt}
 }
 
 func (a *api) addBlock(ctx context.Context, caller auth.Principal, in *blockInput) (*blockOutput, error) {

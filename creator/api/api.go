@@ -13,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/rs/cors"
 
 	"billet/client"
 	"billet/creator/admission"
@@ -25,6 +26,7 @@ import (
 	"billet/creator/stats"
 	"billet/internal/clientip"
 	"billet/internal/link"
+	"billet/internal/origins"
 )
 
 // Prefix starts every path of the API.
@@ -51,6 +53,7 @@ type api struct {
 	Services
 	huma      huma.API
 	proxies   clientip.Proxies
+	origins   origins.List
 	reference httpx.Reference
 	faults    *httpx.FaultLog
 	wording   httpx.Wording
@@ -60,10 +63,10 @@ type api struct {
 }
 
 // Handler serves the API, and describes it.
-func Handler(services Services, proxies clientip.Proxies, log *slog.Logger, reg prometheus.Registerer) (http.Handler, httpx.Reference) {
+func Handler(services Services, proxies clientip.Proxies, allowed origins.List, log *slog.Logger, reg prometheus.Registerer) (http.Handler, httpx.Reference) {
 	metrics := promauto.With(reg)
 	a := &api{
-		Services: services, proxies: proxies, faults: httpx.NewFaultLog(log), wording: wording(), bodies: admission.NewBodies(),
+		Services: services, proxies: proxies, origins: allowed, faults: httpx.NewFaultLog(log), wording: wording(), bodies: admission.NewBodies(),
 		requests: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "billet_api_requests_total", Help: "API requests, by operation and status.",
 		}, []string{"operation", "code"}),
@@ -90,6 +93,7 @@ func Handler(services Services, proxies clientip.Proxies, log *slog.Logger, reg 
 	a.listRoutes()
 	a.batchRoute()
 	a.qrRoute()
+	a.destinationRoute()
 	a.statsRoutes()
 	a.transferRoutes()
 	a.adminRoutes()
@@ -97,7 +101,21 @@ func Handler(services Services, proxies clientip.Proxies, log *slog.Logger, reg 
 	delete(cfg.Components.Schemas.Map(), "ErrorModel")
 	delete(cfg.Components.Schemas.Map(), "ErrorDetail")
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { noRoute(mux, w, r) })
-	return mux, a.finishReference()
+	return a.withCORS(mux), a.finishReference()
+}
+
+// withCORS lets the pages of the listed sites call the API. They must send a token as any caller does.
+func (a *api) withCORS(next http.Handler) http.Handler {
+	if a.origins == nil {
+		return next
+	}
+	return cors.New(cors.Options{
+		AllowOriginFunc: a.origins.Allows,
+		AllowedMethods:  []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPatch, http.MethodDelete},
+		AllowedHeaders:  []string{"*"},
+		ExposedHeaders:  []string{"ETag", "Location", "Retry-After", "Content-Disposition"},
+		MaxAge:          600,
+	}).Handler(next)
 }
 
 // route registers an operation under /api/v1. Input and Output are huma's structs.

@@ -59,7 +59,7 @@ func decode[Body client.Link | client.Problem | client.BatchResults](s server, w
 
 func TestEverySettingIsInTheWireTypes(t *testing.T) {
 	s := newServer(t)
-	for _, setting := range linktest.Each(t) {
+	for _, setting := range linktest.Visible(t) {
 		body, err := json.Marshal(map[string]json.RawMessage{"url": json.RawMessage(strconv.Quote(setting.Settings.URL)), setting.Name: setting.Example})
 		s.Check(err)
 		create := s.send("POST", "/links", string(body))
@@ -80,7 +80,7 @@ func TestEverySettingIsInTheWireTypes(t *testing.T) {
 
 func TestNullClearsASettingAndLeavesTheOthers(t *testing.T) {
 	s := newServer(t)
-	for _, setting := range linktest.Each(t) {
+	for _, setting := range linktest.Visible(t) {
 		if setting.Name == "url" {
 			continue // a link cannot be without one
 		}
@@ -181,7 +181,7 @@ func TestARequestThatCannotBeReadIsRefusedByCause(t *testing.T) {
 		{"POST", "/links", "{\"url\":\"a.test/\xff\"}", 422, "not valid UTF-8"},
 		{"POST", "/links", `{}`, 422, "url: is required"},
 		{"POST", "/links", `{"uri":"a.test"}`, 422, "uri: is not something"},
-		{"POST", "/links", `{"url":"a.test","tags":[` + strings.Repeat(`"t",`, 200) + `"t"]}`, 422, "far more parts"},
+		{"POST", "/links", `{"url":"a.test","tags":[` + strings.Repeat(`"t",`, 12_000) + `"t"]}`, 422, "far more parts"},
 		{"POST", "/links", strings.Repeat(" ", 1<<20+1), 413, "limit of 1 MiB"},
 		{"GET", "/links?q=a&q=b", "", 422, "q: may be given only once"},
 		{"GET", "/links?tag=a&tag=%ff", "", 422, "tag: is not valid UTF-8"},
@@ -228,7 +228,7 @@ func TestWithoutATokenOnlyAURLMayBeShortenedAndOnlyFromThisSite(t *testing.T) {
 	if l := decode[client.Link](s, s.send("POST", "/links", `{"url":"a.test"}`, "Authorization", ""), http.StatusCreated); l.Owner != "public" {
 		t.Errorf("the link belongs to %s", l.Owner)
 	}
-	for _, setting := range linktest.Each(t) {
+	for _, setting := range linktest.Visible(t) {
 		if setting.Name != "url" {
 			body := fmt.Sprintf(`{"url":"a.test",%q:%s}`, setting.Name, setting.Example)
 			decode[client.Problem](s, s.send("POST", "/links", body, "Authorization", ""), http.StatusForbidden)

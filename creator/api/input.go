@@ -16,8 +16,8 @@ import (
 const (
 	maxBody      = 1 << 20
 	maxBatchBody = 16 << 20
-	// maxValues is far more than any link needs. Validation takes memory for each.
-	maxValues = 200
+	// maxValues is more than the most rules need. Validation takes memory for each.
+	maxValues = 12_000
 )
 
 // bufferBody reads a request's JSON, checks it, and puts it back for huma to read.
@@ -56,7 +56,7 @@ func checkValueCount(object []byte) error {
 			return nil
 		}
 	}
-	return link.Refuse(link.OverLimit, "", "the JSON has far more parts than a link's fields and its limit of %d tags", link.MaxTags)
+	return link.Refuse(link.OverLimit, "", "the JSON has far more parts than a link's fields, with its limits of %d tags and %d rules", link.MaxTags, link.MaxRules)
 }
 
 // checkURL refuses a URL that would lose a parameter, or carry bytes that are

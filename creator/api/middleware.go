@@ -78,8 +78,8 @@ func (a *api) middleware(ctx huma.Context, next func(huma.Context)) {
 
 func (a *api) identify(c *call, r *http.Request, op *huma.Operation) (err error) {
 	if r.Header["Authorization"] == nil && op.OperationID == createOperation && a.Maker.Public {
-		// A page on another site must not use up its visitors' allowance.
-		if new(http.CrossOriginProtection).Check(r) == nil {
+		// A page on a site that is not listed must not use up its visitors' allowance.
+		if new(http.CrossOriginProtection).Check(r) == nil || a.origins.Allows(r.Header.Get("Origin")) {
 			c.anonymous, c.visitor = true, a.proxies.VisitorOf(r)
 			return nil
 		}

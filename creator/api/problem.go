@@ -106,7 +106,7 @@ func refusalOfFindings(details ...*huma.ErrorDetail) *link.Error {
 		}
 	}
 	if m := missingProperty.FindStringSubmatch(details[0].Message); m != nil {
-		return link.Refuse(link.Invalid, m[1], "is required")
+		return link.Refuse(link.Invalid, strings.TrimPrefix(fieldOf(details[0])+"."+m[1], "."), "is required")
 	}
 	return link.Refuse(link.Invalid, fieldOf(details[0]), "%s", details[0].Message)
 }

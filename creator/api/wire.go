@@ -22,10 +22,12 @@ type settingsBody struct {
 	link.Settings
 	StartsAt  *time.Time `json:"starts_at"`
 	ExpiresAt *time.Time `json:"expires_at"`
+	Password  string     `json:"password"`
 }
 
 func (b settingsBody) settings() link.Settings {
 	s := b.Settings
+	s.PasswordHash = "" // only the creator makes one
 	if b.StartsAt != nil {
 		s.StartsAt = link.GivenTime(*b.StartsAt)
 	}
@@ -50,7 +52,9 @@ func (createBody) Schema(r huma.Registry) *huma.Schema {
 }
 
 func (b createBody) request() links.Request {
-	return links.Request{Settings: b.settings(), Domain: b.Domain, Key: b.Key, KeyLength: b.KeyLength, NoReuse: b.Reuse != nil && !*b.Reuse}
+	return links.Request{
+		Settings: b.settings(), Password: b.Password, Domain: b.Domain, Key: b.Key, KeyLength: b.KeyLength, NoReuse: b.Reuse != nil && !*b.Reuse,
+	}
 }
 
 // patchBody is the JSON of an edit, validated as a client.Patch. A null clears its field.
@@ -83,6 +87,9 @@ func (b *patchBody) UnmarshalJSON(data []byte) error {
 		if strings.EqualFold(name, "disabled") {
 			b.patch.Disabled = &values.Disabled
 		}
+		if strings.EqualFold(name, "password") {
+			b.patch.Password = &values.Password
+		}
 		for setting := range link.SettingFields() {
 			if strings.EqualFold(name, setting) {
 				b.patch.Fields = append(b.patch.Fields, setting)
@@ -99,6 +106,10 @@ func (a *api) wireLink(l stats.Counted) client.Link {
 		StartsAt: timeOrNull(l.StartsAt), ExpiresAt: timeOrNull(l.ExpiresAt), Disabled: l.Disabled != link.Enabled,
 		State: string(a.Site.State(l.Link)), Clicks: l.Clicks, Owner: l.Owner, CreatedBy: l.CreatedBy,
 		CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, Version: l.Version,
+		HasPassword: l.PasswordHash != "", Warnings: a.Site.Warnings(l.Link),
+	}
+	if l.MaxVisits > 0 {
+		out.VisitsLeft = new(l.VisitsLeft())
 	}
 	if options := link.EncodeOptions(l.Options); options != "" {
 		_ = json.Unmarshal([]byte(options), &out) // a test holds client.Link to the same types

@@ -22,6 +22,7 @@ const (
 	TokenCreated  Action = "token_created"
 	TokenRevoked  Action = "token_revoked"
 	DomainAdded   Action = "domain_added"
+	DomainEdited  Action = "domain_edited"
 	DomainRemoved Action = "domain_removed"
 	BlockAdded    Action = "block_added"
 	BlockRemoved  Action = "block_removed"
@@ -51,8 +52,11 @@ func New(log *slog.Logger, reg prometheus.Registerer) *Log {
 }
 
 // Link records a change to a link. Of the target it logs only the host, because
-// paths and queries can hold secrets.
+// paths and queries can hold secrets. Behind a password, so can the host.
 func (a *Log) Link(ctx context.Context, by Actor, action Action, l link.Link) {
+	if l.PasswordHash != "" {
+		l.URL = ""
+	}
 	a.record(ctx, by, action, slog.String("link", l.String()), slog.Int64("version", l.Version), slog.String("owner", l.Owner),
 		slog.String("target_host", link.Split(l.URL).Host), slog.Bool("disabled", l.Disabled != link.Enabled))
 }

@@ -1,7 +1,6 @@
 package bulk
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,24 +8,9 @@ import (
 	"time"
 
 	"billet/internal/link"
-	"billet/internal/store"
 )
 
 // This file deals with a row whose link is already there.
-
-// checkKeyAsWritten is for a key that loses its capitals in the import. A link that
-// has them would get the visitors, so the row is done: it is that link, or it fails.
-func (r *importRun) checkKeyAsWritten(ctx context.Context, j *job, wanted link.Link) (done bool, err error) {
-	if !j.Link.IgnoresCase || j.Link.Key == wanted.Key {
-		return false, nil
-	}
-	stored, err := store.ZeroIfNotFound(r.Store.Link(ctx, link.Ref{Domain: wanted.Domain, Key: j.Link.Key}))
-	if err != nil || !stored.Exists() {
-		return false, err
-	}
-	j.Ref, wanted.Ref = stored.Ref, stored.Ref
-	return true, j.compareWithStored(wanted, stored)
-}
 
 // compareWithStored refuses the row if its key holds some other link. A link that
 // was imported before still counts as the same after its target was edited.
@@ -62,7 +46,7 @@ func (j *job) differences(wanted, stored link.Link) []string {
 		{"expiry", !wanted.ExpiresAt.IsZero(), timeOrEmpty(stored.ExpiresAt), timeOrEmpty(wanted.ExpiresAt)},
 		{"redirect status", j.Link.Status != 0, strconv.Itoa(stored.Status), strconv.Itoa(wanted.Status)},
 		{"forwarding of queries", wanted.ForwardQuery, onOrOff(stored.ForwardQuery), onOrOff(wanted.ForwardQuery)},
-		{"set of options", link.EncodeOptions(wanted.Options) != "", link.EncodeOptions(stored.Options), link.EncodeOptions(wanted.Options)},
+		{"set of options", link.EncodeOptions(wanted.Options) != "", describeOptions(stored.Options), describeOptions(wanted.Options)},
 		{"state", true, describeSwitch(stored), describeSwitch(wanted)},
 	} {
 		if (setting.isGiven || j.Link.Native) && setting.here != setting.inFile {
@@ -70,6 +54,12 @@ func (j *job) differences(wanted, stored link.Link) []string {
 		}
 	}
 	return found
+}
+
+// describeOptions has only the end of a password's hash, which is enough to tell two apart.
+func describeOptions(o link.Options) string {
+	o.PasswordHash = o.PasswordHash[max(0, len(o.PasswordHash)-4):]
+	return link.EncodeOptions(o)
 }
 
 func joinSorted(tags []string) string { return strings.Join(slices.Sorted(slices.Values(tags)), ", ") }

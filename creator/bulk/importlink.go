@@ -23,12 +23,8 @@ func (r *importRun) prepareLink(j *job) (err error) {
 	if l.Owner, err = r.checkOwner(r.ownerFor(l)); err != nil {
 		return err
 	}
-	if l.URL, err = r.checkTarget(l, restoring); err != nil {
+	if l.Settings, err = r.checkTargets(l, restoring); err != nil {
 		return err
-	}
-	// Billet finds a key that is in lower case however it is typed.
-	if j.Link.IgnoresCase {
-		l.Key = strings.ToLower(l.Key)
 	}
 	imported, err := r.Maker.PrepareImport(r.caller, l)
 	if err != nil {
@@ -40,12 +36,12 @@ func (r *importRun) prepareLink(j *job) (err error) {
 	if err := r.completeAuthors(&imported.Link, restoring); err != nil {
 		return err
 	}
+	if warnings := r.Site.Warnings(imported.Link); warnings != nil {
+		j.Warning = strings.TrimPrefix(j.Warning+"; "+strings.Join(warnings, "; "), "; ")
+	}
 	j.Link.URL = l.URL // the report shows the target as it is stored
 	j.Ref, j.name = imported.Link.Ref, imported.Name()
 	j.work = func(ctx context.Context) error {
-		if done, err := r.checkKeyAsWritten(ctx, j, imported.Link); done || err != nil {
-			return err
-		}
 		if r.options.DryRun {
 			return r.planLink(ctx, j, imported)
 		}
@@ -73,16 +69,17 @@ func (r *importRun) domainFor(l *transfer.Link, restoring bool) (host, domain st
 	return host, "", nil
 }
 
-func (r *importRun) checkTarget(l link.Link, restoring bool) (string, error) {
+func (r *importRun) checkTargets(l link.Link, restoring bool) (link.Settings, error) {
 	// A purged link has no target. It is imported so that its key stays taken.
 	if l.Deleted && l.URL == "" {
-		return "", nil
+		l.Options = link.Options{}
+		return l.Settings, nil
 	}
-	target, err := r.Site.Schemes.Target(l.URL)
+	settings, err := l.MapTargets(r.Site.Schemes.Target)
 	if err != nil || restoring {
-		return target, err
+		return settings, err
 	}
-	return target, r.Site.AllowTarget(target)
+	return settings, r.Site.AllowTargets(settings)
 }
 
 // completeTimes checks the times that the file gives, and fills in the rest.

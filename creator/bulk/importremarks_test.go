@@ -111,12 +111,12 @@ func TestABlockImportedWithoutADateGetsOne(t *testing.T) {
 	}
 }
 
-func TestDubsKeysAreStoredInLowerCaseUnlessTheyAreThereWithCapitals(t *testing.T) {
+func TestDubsKeysKeepTheirCapitalsAndSlashes(t *testing.T) {
 	h := creatortest.New(t)
 	expectRemarks(h, creatortest.Member(), "key,url\nOld,b.test\nTaken,x.test\n", 2)
-	const file = "Short link,Destination URL,Created at\ndub.test/NeW,a.test,\ndub.test/Old,b.test,\ndub.test/Taken,c.test,\n"
-	expectRemarks(h, creatortest.Member(), file, 1, "stored in lower case", "already there", `"Taken" is taken`)
-	if l := h.Get("new"); !l.ForwardQuery || l.Generated() {
+	const file = "Short link,Destination URL,Created at\ndub.test/c/NeW,a.test,\ndub.test/Old,b.test,\ndub.test/Taken,c.test,\n"
+	expectRemarks(h, creatortest.Member(), file, 1, "already there", `"Taken" is taken`)
+	if l := h.Get("/c/NeW"); !l.ForwardQuery || l.Generated() {
 		t.Errorf("got %+v", l)
 	}
 }

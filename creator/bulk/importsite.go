@@ -44,8 +44,14 @@ func (r *importRun) prepareToken(j *job) error {
 
 func (r *importRun) prepareDomain(j *job) (err error) {
 	domain := *j.Domain
-	if domain.Host, err = link.CheckHost("host", domain.Host); err != nil {
+	if domain.DomainPages, err = domain.Checked(); err != nil {
 		return err
+	}
+	// The default domain's record has no host, and cannot be removed.
+	if isDefault := domain.Host == "" && !domain.Removed && domain.CreatedBy != ""; !isDefault {
+		if domain.Host, err = link.CheckHost("host", domain.Host); err != nil {
+			return err
+		}
 	}
 	if err := auth.CheckCreatedBy(domain.CreatedBy); err != nil {
 		return err

@@ -46,22 +46,14 @@ type PurgeSummary struct {
 // expired or were deleted before a time. Their rows stay, as deleted links, so that
 // their keys stay their owners'. It is safe to repeat, and to run beside creators.
 func Purge(ctx context.Context, s PurgeStore, o PurgeOptions, progress func(PurgeSummary)) (PurgeSummary, error) {
-	parts := store.Whole().Split(s.WalkParts())
-	p := &purger{store: s, clicks: clicks.NewReader(s), PurgeOptions: o, progress: progress, done: make([]float64, len(parts))}
-	job := jobs.Job{Name: "purge " + o.Name, Parallel: parallelWalks}
-	for _, part := range parts {
-		job.Parts = append(job.Parts, part.Index)
-	}
-	job.Work = func(ctx context.Context, part int, from string, save func(string)) error {
-		return s.WalkLinks(ctx, parts[part], from, func(page []link.Link, after store.Checkpoint) error {
-			if err := cmp.Or(p.purgePage(ctx, page), ctx.Err()); err != nil {
-				return err
-			}
-			save(after.Place)
-			p.report(part, len(page), after.Done)
-			return nil
-		})
-	}
+	p := &purger{store: s, clicks: clicks.NewReader(s), PurgeOptions: o, progress: progress, done: make([]float64, s.WalkParts())}
+	job := walkJob("purge "+o.Name, s, func(ctx context.Context, part int, page []link.Link, done float64) error {
+		if err := cmp.Or(p.purgePage(ctx, page), ctx.Err()); err != nil {
+			return err
+		}
+		p.report(part, len(page), done)
+		return nil
+	})
 	if o.DryRun {
 		err := job.RunAlone(ctx)
 		return p.summary(), err
@@ -121,8 +113,11 @@ func (p *purger) purgePage(ctx context.Context, page []link.Link) error {
 func (p *purger) isDue(l link.Link) bool {
 	expired := !l.ExpiresAt.IsZero() && !l.ExpiresAt.After(p.EndedBefore)
 	deleted := l.Deleted && !l.UpdatedAt.After(p.EndedBefore)
-	return (expired || deleted) && l.URL != "" && !l.UnknownOptions
+	return (expired || deleted) && !isErased(l) && !l.UnknownOptions
 }
+
+// isErased looks at the options too, since the first release's purge leaves them.
+func isErased(l link.Link) bool { return l.URL == "" && link.EncodeOptions(l.Options) == "" }
 
 // purge first deletes the link by compare-and-set, so that an edit either comes
 // before and spares it, or finds it gone. The target is erased last, since it is
@@ -143,7 +138,7 @@ func (p *purger) purge(ctx context.Context, l link.Link) (err error) {
 	if err := p.clicks.Erase(ctx, id); err != nil {
 		return err
 	}
-	if l.ID == id && l.URL != "" {
+	if l.ID == id && !isErased(l) {
 		if err := search.RemoveAll(ctx, p.store, l); err != nil {
 			return err
 		}

@@ -67,7 +67,7 @@ func (h Harness) Another(changes ...func(*creator.Config)) Harness {
 
 // Transports returns the creator's API and web UI.
 func (h Harness) Transports() (apiHandler, webHandler http.Handler) {
-	return h.Handlers(nil, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+	return h.Handlers(nil, nil, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
 }
 
 // Check ends the test if there is an error.

@@ -37,6 +37,10 @@ func (m *Maker) CreateBatch(ctx context.Context, caller auth.Principal, rows []R
 	if len(rows) > MaxBatch {
 		return link.Refuse(link.OverLimit, "links", "a batch may hold at most %d links", MaxBatch)
 	}
+	withPassword := slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return row.Request.Password == "" })
+	if len(withPassword) > maxPasswordsInBatch {
+		return link.Refuse(link.OverLimit, "links", "a batch may hold at most %d links with a password", maxPasswordsInBatch)
+	}
 	claimName, err := idempotencyClaimName(caller, idempotencyKey)
 	if err != nil {
 		return err
@@ -45,7 +49,7 @@ func (m *Maker) CreateBatch(ctx context.Context, caller auth.Principal, rows []R
 		creations := make([]*creation, len(rows))
 		for i := range rows {
 			if rows[i].Err == nil {
-				creations[i], rows[i].Err = m.newCreation(caller, rows[i].Request)
+				creations[i], rows[i].Err = m.newCreation(ctx, caller, rows[i].Request)
 			}
 		}
 		if idempotencyKey == "" {

@@ -25,8 +25,8 @@ type creation struct {
 	proposed candidate
 }
 
-func (m *Maker) newCreation(caller auth.Principal, req Request) (_ *creation, err error) {
-	if req.URL, err = m.Site.Schemes.Target(req.URL); err != nil {
+func (m *Maker) newCreation(ctx context.Context, caller auth.Principal, req Request) (_ *creation, err error) {
+	if req.Settings, err = req.MapTargets(m.Site.Schemes.Target); err != nil {
 		return nil, err
 	}
 	if req, err = req.checked(m.Site); err != nil {
@@ -34,6 +34,16 @@ func (m *Maker) newCreation(caller auth.Principal, req Request) (_ *creation, er
 	}
 	if err := link.CheckNewKey(req.Key); err != nil {
 		return nil, err
+	}
+	if req.Password != "" {
+		withoutPassword := req.digest()
+		if req.PasswordHash, err = m.hashPassword(ctx, req.Password, "create", caller.Owner, string(withoutPassword[:])); err != nil {
+			return nil, err
+		}
+		// The hash adds to the size of the options.
+		if req.Settings, err = req.Checked(); err != nil {
+			return nil, err
+		}
 	}
 	return &creation{Maker: m, req: req, caller: caller, owner: caller.Owner, digest: req.digest()}, nil
 }
@@ -71,7 +81,7 @@ func (c *creation) checkAllowedNow() error {
 	if c.req.Window().State(time.Now()) == link.Expired {
 		return link.Refuse(link.Invalid, "expires_at", "lies in the past")
 	}
-	return c.Site.AllowTarget(c.req.URL)
+	return c.Site.AllowTargets(c.req.Settings)
 }
 
 // findOrCreate chooses among the three kinds of create. The claim is that of an
@@ -95,7 +105,9 @@ func (c *creation) isSatisfiedBy(l link.Link) bool {
 	if wasEdited := l.Version > 1 && !l.Deleted; wasEdited && c.imported != nil {
 		return true
 	}
-	if l.URL != c.req.URL {
+	lostPassword := c.req.PasswordHash != "" && l.PasswordHash != c.req.PasswordHash
+	lostLimit := c.req.MaxVisits > 0 && l.MaxVisits == 0
+	if l.URL != c.req.URL || lostPassword || lostLimit {
 		return false
 	}
 	now := time.Now()
@@ -142,8 +154,25 @@ func (c *creation) newLink(key string, id link.ID) link.Link {
 // writeLink indexes and writes a new link. If another writer got there first,
 // the result is that writer's row, and is not marked Created.
 func (c *creation) writeLink(ctx context.Context, l link.Link) (Result, error) {
+	// An import brings its links in any order, and a backup must come back whole.
+	if c.imported == nil {
+		if err := c.checkNoLoop(ctx, l); err != nil {
+			return Result{}, err
+		}
+	}
 	if err := c.Index.Add(ctx, l); err != nil {
 		return Result{}, err
+	}
+	if l.HasCapitals() {
+		if err := c.Store.AddSpellings(ctx, []link.Ref{l.Ref}); err != nil {
+			return Result{}, err
+		}
+	}
+	// An imported link must never be there without the visits that it had used.
+	if l.VisitsSpent > 0 {
+		if _, err := c.Store.PutVisitCount(ctx, link.VisitCount{Link: l.ID, Spent: l.VisitsSpent}, 0); err != nil {
+			return Result{}, err
+		}
 	}
 	stored, err := c.Store.PutLink(ctx, l)
 	result := existing(stored)

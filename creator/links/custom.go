@@ -22,15 +22,22 @@ func (c *creation) createWithCustomKey(ctx context.Context, id link.ID) (result 
 	}
 	var previousEnded time.Time // when the key's previous link was last changed
 	err = c.rowLocks.DoUnlessDone(ctx, linkLockName(ref), isDone, func() (err error) {
-		if err := c.checkLookAlikes(ctx, ref, func(l link.Link) bool { return c.checkReplaceable(l) == nil }); err != nil {
+		isReplaceable := func(l link.Link) bool { return c.checkReplaceable(l) == nil }
+		if err := c.checkTakesNoVisitors(ctx, ref, isReplaceable); err != nil {
 			return err
 		}
 		if err := c.chargeOnce(); err != nil {
 			return err
 		}
+		if err := c.claimSpelling(ctx, ref, isReplaceable); err != nil {
+			return err
+		}
 		for done := false; !done && err == nil; {
 			previous := result.Link
 			previousEnded = previous.UpdatedAt
+			if previous.IsUsedUp() {
+				previousEnded = time.Now() // for all that is known
+			}
 			l := c.newLink(ref.Key, id)
 			l.Version = result.Version + 1
 			if result, err = c.writeLink(ctx, l); err != nil {
@@ -80,7 +87,7 @@ func (c *creation) rowAnswersRequest(row link.Link, id link.ID) (done bool, err 
 // checkReplaceable lets a key be used again once its link has ended, but never change hands.
 func (c *creation) checkReplaceable(l link.Link) error {
 	mine := c.caller.MayRead(l)
-	ended := l.Deleted || l.Window().State(time.Now()) == link.Expired
+	ended := l.Deleted || l.HasExpired(time.Now())
 	switch {
 	case mine && c.caller.LockedOutOf(l):
 		return errLockedByAdmin()
@@ -89,25 +96,4 @@ func (c *creation) checkReplaceable(l link.Link) error {
 		return l.CheckOptionsKnown()
 	}
 	return link.Refuse(link.KeyTaken, "key", "%q is taken", l.Key)
-}
-
-// checkLookAlikes refuses "Sale" while "sale" exists, unless mayShadow allows it.
-// Visitors who type "Sale" reach "sale" today, and the new key would take them.
-// The same goes for an emoji's other spelling.
-func (c *creation) checkLookAlikes(ctx context.Context, ref link.Ref, mayShadow func(link.Link) bool) error {
-	for _, spelling := range link.OtherSpellings(ref.Key) {
-		l, err := c.readLink(ctx, link.Ref{Domain: ref.Domain, Key: spelling.Key})
-		if err != nil {
-			return err
-		}
-		if !l.Exists() || spelling.Lowered && l.Generated() || mayShadow(l) {
-			continue
-		}
-		difference := "an invisible character"
-		if spelling.Lowered {
-			difference = "case"
-		}
-		return link.Refuse(link.KeyTaken, "key", "%q differs only by %s from %q, which is taken", ref.Key, difference, l.Key)
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package links
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -48,6 +49,17 @@ func (e *Editor) Get(ctx context.Context, caller auth.Principal, ref link.Ref) (
 
 // Edit changes a link, and returns it once redirectors have been told.
 func (e *Editor) Edit(ctx context.Context, caller auth.Principal, ref link.Ref, p Patch, g Guard) (stats.Counted, error) {
+	if p.Password != nil {
+		// Hashing is slow, and so waits until it is known that the link may be edited.
+		l, err := e.Find(ctx, caller, ref)
+		if err := cmp.Or(err, caller.RequireWriter()); err != nil {
+			return stats.Counted{}, err
+		}
+		p.Fields = append(slices.Clip(p.Fields), "password_hash")
+		if p.Values.PasswordHash, err = e.hashPassword(ctx, *p.Password, "edit", string(l.ID[:])); err != nil {
+			return stats.Counted{}, err
+		}
+	}
 	description, err := p.describe()
 	if err != nil {
 		return stats.Counted{}, err
@@ -177,6 +189,11 @@ func (c change) nextVersion(l link.Link) (link.Link, error) {
 
 // write tries once to replace l with next, and returns the row that is now stored.
 func (c change) write(ctx context.Context, l, next link.Link) (link.Link, error) {
+	if !slices.Equal(l.Targets(), next.Targets()) || next.ForwardPath && !l.ForwardPath {
+		if err := c.checkNoLoop(ctx, next); err != nil {
+			return l, err
+		}
+	}
 	if err := c.Index.Update(ctx, l, next); err != nil {
 		return l, err
 	}

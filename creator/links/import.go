@@ -103,7 +103,7 @@ func (i *Import) checkLookAlikes(ctx context.Context) error {
 	if i.creation.caller.IsAdmin() {
 		return nil
 	}
-	return i.creation.checkLookAlikes(ctx, i.Link.Ref, i.creation.caller.MayRead)
+	return i.creation.checkTakesNoVisitors(ctx, i.Link.Ref, i.creation.caller.MayRead)
 }
 
 // AreReused reports for each link whether it is the one that a repeat of its request finds. An export records that.

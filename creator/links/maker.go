@@ -15,7 +15,9 @@ import (
 	"billet/creator/search"
 	"billet/creator/site"
 	"billet/creator/stats"
+	"billet/internal/clicks"
 	"billet/internal/link"
+	"billet/internal/password"
 	"billet/internal/store"
 )
 
@@ -30,6 +32,9 @@ const (
 type Store interface {
 	store.Links
 	store.Claims
+	store.SpellingReader
+	store.SpellingWriter
+	store.Visits
 	store.NoticeWriter
 }
 
@@ -42,6 +47,8 @@ type Shared struct {
 	Queue       *admission.Queue
 	Audit       *audit.Log
 	RateLimiter *auth.RateLimiter
+	Hasher      *password.Hasher
+	Agents      *clicks.Agents
 
 	rowLocks  rowLocks
 	announced announcements
@@ -81,7 +88,7 @@ func (m *Maker) Create(ctx context.Context, caller auth.Principal, req Request, 
 	if err != nil {
 		return Result{}, err
 	}
-	c, err := m.newCreation(caller, req)
+	c, err := m.newCreation(ctx, caller, req)
 	if err != nil {
 		return Result{}, err
 	}
@@ -102,7 +109,7 @@ func (m *Maker) CreatePublic(ctx context.Context, visitor netip.Addr, req Reques
 		return Result{}, link.Refuse(link.Forbidden, "key", "a custom key needs a token")
 	}
 	urlOnly := Request{Settings: link.Settings{URL: req.URL}}
-	if req.idempotencyDigest() != urlOnly.idempotencyDigest() {
+	if req.idempotencyDigest() != urlOnly.idempotencyDigest() || req.Password != "" {
 		return Result{}, link.Refuse(link.Forbidden, "", "without a token, only url may be given")
 	}
 	if err := m.RateLimiter.ChargeVisitor(visitor); err != nil {

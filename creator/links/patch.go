@@ -16,7 +16,8 @@ type Patch struct {
 	// become. A zero value clears a setting.
 	Fields []string
 	Values link.Settings
-	// Disabled is nil to leave the link as it is.
+	// Password is in plain text, and empty to remove it. It and Disabled are nil to leave the link as it is.
+	Password *string
 	Disabled *bool
 }
 
@@ -25,16 +26,20 @@ func (p Patch) apply(view *site.View, caller auth.Principal, l link.Link) (_ lin
 	if caller.LockedOutOf(l) {
 		return l, errLockedByAdmin()
 	}
-	if slices.Contains(p.Fields, "url") {
-		if p.Values.URL, err = view.Schemes.Target(p.Values.URL); err != nil {
-			return l, err
-		}
+	oldTargets := l.Targets()
+	l.Settings, err = l.With(p.Values, p.Fields).MapTargets(func(typed string) (string, error) {
 		// A link whose target has since been blocked can still have its other settings edited.
-		if p.Values.URL != l.URL {
-			if err := view.AllowTarget(p.Values.URL); err != nil {
-				return l, err
-			}
+		if slices.Contains(oldTargets, typed) {
+			return typed, nil
 		}
+		target, err := view.Schemes.Target(typed)
+		if err != nil || slices.Contains(oldTargets, target) {
+			return target, err
+		}
+		return target, view.AllowTarget(target)
+	})
+	if err != nil {
+		return l, err
 	}
 	switch {
 	case p.Disabled == nil:
@@ -45,7 +50,7 @@ func (p Patch) apply(view *site.View, caller auth.Principal, l link.Link) (_ lin
 	default:
 		l.Disabled = link.DisabledByOwner
 	}
-	l.Settings, err = l.With(p.Values, p.Fields).Checked()
+	l.Settings, err = l.Checked()
 	return l, err
 }
 

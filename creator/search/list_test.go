@@ -13,6 +13,7 @@ import (
 	"billet/creator/creatortest"
 	"billet/creator/links"
 	"billet/creator/search"
+	"billet/creator/site"
 	"billet/creator/stats"
 	"billet/internal/link"
 	"billet/test/testbed/seeded"
@@ -72,7 +73,7 @@ func TestSearchFindsWhatPeopleType(t *testing.T) {
 
 func TestFiltersCombine(t *testing.T) {
 	h := creatortest.New(t)
-	_, _, err := h.Domains.Add(t.Context(), creatortest.Admin(), "go.test")
+	_, _, err := h.Domains.Add(t.Context(), creatortest.Admin(), "go.test", site.PagesPatch{})
 	h.Check(err)
 	create := func(key, domain string, s link.Settings) links.Result {
 		time.Sleep(time.Millisecond) // so that each has a time of its own

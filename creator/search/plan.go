@@ -7,12 +7,10 @@ import (
 	"time"
 
 	"billet/creator/auth"
+	"billet/creator/site"
 	"billet/internal/link"
 	"billet/internal/store"
 )
-
-// DefaultDomain is how a Filter names the domain of the base URL.
-const DefaultDomain = "default"
 
 // Filter says which links to list. A link must match every field that is set.
 type Filter struct {
@@ -20,7 +18,7 @@ type Filter struct {
 	Tags   []string
 	URL    string // the target
 	Search string // parts of the key, title, tags or target; a short URL; or host:HOST
-	Domain string // a host, or DefaultDomain
+	Domain string // a host, or site.DefaultDomain
 	State  link.State
 	// A link is listed if it was created at CreatedFrom or later, and before CreatedTo.
 	CreatedFrom, CreatedTo time.Time
@@ -43,7 +41,9 @@ func States() []link.State {
 // condition is a test of a link. It may look only at what a store.Summary has.
 type condition func(link.Link) bool
 
-func hasTarget(target string) condition { return func(l link.Link) bool { return l.URL == target } }
+func hasTarget(target string) condition {
+	return func(l link.Link) bool { return slices.Contains(l.Targets(), target) }
+}
 
 func hasTag(tag string) condition {
 	folded := fold(tag)
@@ -108,8 +108,8 @@ func (x *Index) newPlan(caller auth.Principal, f Filter, pageSize int) (p plan, 
 		p.conditions = append(p.conditions, func(l link.Link) bool { return l.Domain == domain })
 	}
 	if f.State != "" {
-		site, now := x.site.Snapshot(), time.Now()
-		p.conditions = append(p.conditions, func(l link.Link) bool { return site.State(l, now) == f.State })
+		snapshot, now := x.site.Snapshot(), time.Now()
+		p.conditions = append(p.conditions, func(l link.Link) bool { return snapshot.State(l, now) == f.State })
 	}
 	if err := x.planSearch(&p, strings.TrimSpace(f.Search)); err != nil {
 		return plan{}, err
@@ -144,7 +144,9 @@ func (x *Index) planSearch(p *plan, text string) error {
 	// A short URL means that one link, and not every link whose key starts the same way.
 	if target, err := x.site.Schemes.Target(text); err == nil && strings.Contains(text, "/") {
 		if ref, ours := x.site.Base.LinkAt(target, x.site.Snapshot()); ours {
-			p.require(func(l link.Link) bool { return l.Ref == ref }, source{refs: []link.Ref{ref}, maxEntries: maxExamined})
+			// A path with slashes may instead be a page of a site that shares the host.
+			isMeant := func(l link.Link) bool { return l.Ref == ref || hasTarget(target)(l) }
+			p.require(isMeant, source{refs: []link.Ref{ref}, terms: []string{urlTerm(target)}, maxEntries: maxExamined})
 			return nil
 		}
 	}
@@ -154,7 +156,7 @@ func (x *Index) planSearch(p *plan, text string) error {
 }
 
 func (x *Index) storedDomain(name string) (string, error) {
-	if strings.EqualFold(strings.TrimSpace(name), DefaultDomain) {
+	if strings.EqualFold(strings.TrimSpace(name), site.DefaultDomain) {
 		return "", nil
 	}
 	domain, err := x.site.StoredDomain(name)

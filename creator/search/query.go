@@ -110,8 +110,10 @@ func narrowestHostTerm(host string) string {
 func leadsTo(host string) condition {
 	withSubdomains := strings.Contains(host, ".")
 	return func(l link.Link) bool {
-		own := link.Split(l.URL).Host
-		return own == host || withSubdomains && link.Covers(host, own)
+		return slices.ContainsFunc(l.Targets(), func(target string) bool {
+			own := link.Split(target).Host
+			return own == host || withSubdomains && link.Covers(host, own)
+		})
 	}
 }
 

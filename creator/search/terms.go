@@ -22,7 +22,10 @@ const indexedWords = 8
 // termsOf returns the lists that a link belongs in. Each term has one list for
 // the link's owner and one for the whole site.
 func termsOf(l link.Link) []store.Term {
-	texts := append([]string{store.AllLinks, urlTerm(l.URL)}, hostTerms(link.Split(l.URL).Host)...)
+	texts := []string{store.AllLinks}
+	for _, target := range l.Targets() {
+		texts = append(append(texts, urlTerm(target)), hostTerms(link.Split(target).Host)...)
+	}
 	if l.Domain != "" {
 		// A key on the default domain needs no term, since its row can be read directly.
 		texts = append(texts, keyTerm(l.Key))

@@ -26,12 +26,15 @@ type Domains struct {
 }
 
 // Add gives a host keys of its own, or brings a removed one back with its
-// links. It reports whether anything changed.
-func (d *Domains) Add(ctx context.Context, caller auth.Principal, host string) (domain link.Domain, added bool, err error) {
+// links. It reports whether it did either, and sets the pages in any case.
+func (d *Domains) Add(ctx context.Context, caller auth.Principal, host string, pages PagesPatch) (domain link.Domain, added bool, err error) {
 	if err := caller.RequireAdmin(); err != nil {
 		return domain, false, err
 	}
 	if host, err = d.checkNewDomain(host); err != nil {
+		return domain, false, err
+	}
+	if _, err := d.withPages(link.Domain{Host: host}, pages); err != nil {
 		return domain, false, err
 	}
 	err = d.Queue.Write(ctx, caller, func(ctx context.Context) (err error) {
@@ -41,6 +44,11 @@ func (d *Domains) Add(ctx context.Context, caller auth.Principal, host string) (
 		}
 		if added {
 			d.Audit.Domain(ctx, caller.Actor(), audit.DomainAdded, host)
+		}
+		if pages != (PagesPatch{}) {
+			if domain, err = d.writePages(ctx, caller, host, pages); err != nil {
+				return err
+			}
 		}
 		return d.View.publish(ctx, d.Store, link.AboutDomain, host)
 	})
@@ -94,7 +102,11 @@ func (d *Domains) addUnlessPresent(ctx context.Context, wanted link.Domain) (sto
 	case err != nil:
 		return stored, false, err
 	case stored.Removed:
-		return wanted, true, store.Domains.Replace(ctx, d.Store, wanted)
+		stored, err = store.Domains.Update(ctx, d.Store, wanted.Host, func(removed link.Domain) (link.Domain, error) {
+			wanted.DomainPages = removed.DomainPages
+			return wanted, nil
+		})
+		return stored, true, err
 	case stored.Host != "":
 		return stored, false, nil
 	}
@@ -108,7 +120,7 @@ func (d *Domains) addUnlessPresent(ctx context.Context, wanted link.Domain) (sto
 // List returns the added domains by name. Anyone may ask, to choose one for a link.
 func (d *Domains) List(ctx context.Context) ([]link.Domain, error) {
 	domains, err := store.Domains.All(ctx, d.Store)
-	domains = slices.DeleteFunc(domains, func(d link.Domain) bool { return d.Removed })
+	domains = slices.DeleteFunc(domains, func(d link.Domain) bool { return !d.IsInUse() })
 	slices.SortFunc(domains, func(a, b link.Domain) int { return cmp.Compare(a.Host, b.Host) })
 	return domains, err
 }
@@ -126,10 +138,13 @@ func (d *Domains) Remove(ctx context.Context, caller auth.Principal, host string
 		if err != nil {
 			return err
 		}
-		found := domain.Host != "" && !domain.Removed
+		found := domain.IsInUse()
 		if found {
-			domain.Removed = true
-			if err := store.Domains.Replace(ctx, d.Store, domain); err != nil {
+			_, err := store.Domains.Update(ctx, d.Store, host, func(domain link.Domain) (link.Domain, error) {
+				domain.Removed = true
+				return domain, nil
+			})
+			if err != nil {
 				return err
 			}
 			d.Audit.Domain(ctx, caller.Actor(), audit.DomainRemoved, host)
@@ -138,8 +153,10 @@ func (d *Domains) Remove(ctx context.Context, caller auth.Principal, host string
 			return err
 		}
 		if !found {
-			return link.Refuse(link.NotFound, "", "there is no such domain")
+			return errNoDomain()
 		}
 		return nil
 	})
 }
+
+func errNoDomain() error { return link.Refuse(link.NotFound, "", "there is no such domain") }

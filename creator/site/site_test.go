@@ -7,6 +7,7 @@ import (
 
 	"billet/creator/auth"
 	"billet/creator/creatortest"
+	"billet/creator/site"
 	"billet/internal/link"
 	"billet/internal/store"
 	"billet/internal/store/storetest"
@@ -25,7 +26,7 @@ func TestTheLimitsOnDomainsBlocksAndTokensAreRefusedByName(t *testing.T) {
 			}
 		}
 	}
-	if _, _, err := h.Domains.Add(t.Context(), creatortest.Admin(), "one-more.test"); !strings.Contains(h.Refused(link.OverLimit, err).Message, "10000 domains") {
+	if _, _, err := h.Domains.Add(t.Context(), creatortest.Admin(), "one-more.test", site.PagesPatch{}); !strings.Contains(h.Refused(link.OverLimit, err).Message, "10000 domains") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -55,7 +56,7 @@ func TestABlockThatWouldStopNothingOrEverythingIsRefused(t *testing.T) {
 func TestANameThatCannotBeAHostIsNoDomain(t *testing.T) {
 	h := creatortest.New(t)
 	for _, name := range []string{"a..test", "-a.test", "a-.test", "a&b.test", "(go).test", `"go"`, "123", "1.2", strings.Repeat("a", 64) + ".test"} {
-		if _, _, err := h.Domains.Add(t.Context(), creatortest.Admin(), name); err == nil {
+		if _, _, err := h.Domains.Add(t.Context(), creatortest.Admin(), name, site.PagesPatch{}); err == nil {
 			t.Errorf("%s was added", name)
 		}
 	}

@@ -4,6 +4,7 @@ package site
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"billet/internal/feed"
@@ -23,6 +24,25 @@ type View struct {
 	Base     link.Base
 	Schemes  link.Schemes
 	Follower *feed.Follower
+	// Lacks is what the redirectors are known to be unable to do.
+	Lacks Shortcomings
+}
+
+// Shortcomings are known only to a creator that shares its process with the redirector.
+type Shortcomings struct {
+	Countries bool // there is no source of them
+	Counting  bool // so no limit on visits can be kept
+}
+
+// Warnings says which of a link's settings cannot work here. They name the operator's flags, which are the only remedy.
+func (v *View) Warnings(l link.Link) (warnings []string) {
+	if v.Lacks.Countries && l.NeedsCountry() {
+		warnings = append(warnings, "a rule for countries never matches, because this Billet runs without --geoip or --country-header")
+	}
+	if v.Lacks.Counting && l.MaxVisits > 0 {
+		warnings = append(warnings, "visitors get 503, because this Billet runs with --no-clicks and so cannot count visits")
+	}
+	return warnings
 }
 
 // Snapshot returns the domains and blocks as they are now.
@@ -60,13 +80,25 @@ func (v *View) AllowDomain(host string) error {
 // of our own short URLs and so could make a loop.
 func (v *View) AllowTarget(target string) error {
 	site := v.Snapshot()
-	if _, ours := v.Base.LinkAt(target, site); ours {
-		return link.Refuse(link.Invalid, "url", "is already a short link of this Billet")
+	// A longer path may be a page of a site that shares the host. Package links looks for its link.
+	if ref, ours := v.Base.LinkAt(target, site); ours && !strings.Contains(ref.Key, "/") {
+		return ErrOwnLink()
 	}
 	if b, blocked := site.Block(target); blocked {
 		return link.Refuse(link.TargetBlocked, "url", "links to %s%s are blocked", b.Host, b.PathPrefix)
 	}
 	return nil
+}
+
+// ErrOwnLink refuses a target that is one of our own short URLs.
+func ErrOwnLink() error {
+	return link.Refuse(link.Invalid, "url", "is already a short link of this Billet")
+}
+
+// AllowTargets is AllowTarget for each of a link's URLs.
+func (v *View) AllowTargets(s link.Settings) error {
+	_, err := s.MapTargets(func(target string) (string, error) { return target, v.AllowTarget(target) })
+	return err
 }
 
 // publish tells every process that a domain or block changed, and waits until

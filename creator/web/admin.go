@@ -15,6 +15,7 @@ type adminSet struct {
 	name, title        string
 	Verb, Intro, Empty string
 	Columns            []string
+	More               choice // a link under the table; zero for none
 	RemoveVerb         string
 	removeWarning      string
 
@@ -29,6 +30,7 @@ type record struct {
 	made     time.Time
 	Cells    []string
 	Links    string // the address of the links that it concerns; empty for none
+	Edit     string // the address of its own page; empty for none
 	Remove   string
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"billet/creator/auth"
+	"billet/creator/site"
 	"billet/internal/link"
 )
 
@@ -52,18 +53,19 @@ func (v visit) domainSet() adminSet {
 		name: "domains", title: "Domains", Verb: "Add a domain", Columns: []string{"Host", "Added"},
 		Intro: "Each domain has keys of its own. Point its DNS at the redirectors. " +
 			"Do not add a host on which people already follow the default domain's links: they would get 404.",
+		More:       choice{Label: "Pages of the default domain", Href: domainPath(site.DefaultDomain)},
 		Empty:      "No domains yet, apart from the default one.",
 		RemoveVerb: "Remove", removeWarning: "Visitors to its links will be told that they are gone. Adding it again brings them back.",
 		fields: []field{{Name: "host", Label: "Host", Hint: "Such as go.example.com"}},
 		list: func() (records []record, err error) {
 			domains, err := v.Domains.List(v.ctx)
 			for _, d := range domains {
-				records = append(records, record{id: d.Host, name: d.Host, made: d.CreatedAt, Cells: []string{d.Host, v.date(d.CreatedAt)}})
+				records = append(records, record{id: d.Host, name: d.Host, made: d.CreatedAt, Edit: domainPath(d.Host), Cells: []string{d.Host, v.date(d.CreatedAt)}})
 			}
 			return records, err
 		},
 		add: func(typed url.Values) (string, error) {
-			_, _, err := v.Domains.Add(v.ctx, v.caller, typed.Get("host"))
+			_, _, err := v.Domains.Add(v.ctx, v.caller, typed.Get("host"), site.PagesPatch{})
 			return "", err
 		},
 		remove: func(host string) error { return v.Domains.Remove(v.ctx, v.caller, host) },

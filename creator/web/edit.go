@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"strconv"
 
+	"github.com/dustin/go-humanize"
+
 	"billet/creator/links"
 	"billet/creator/stats"
 	"billet/internal/link"
@@ -23,17 +25,28 @@ func fingerprint(l link.Link, value string) string {
 	return hex.EncodeToString(digest[:8])
 }
 
-func (v visit) editFields() (fields []field) {
+func (v visit) editFields(l link.Link) (fields []field) {
 	for _, f := range settingFields(v.zone) {
+		if f.Name == "max_visits" && l.VisitsSpent > 0 {
+			f.Hint = humanize.Comma(l.VisitsSpent) + " used so far"
+		}
 		fields = append(fields, f.field)
 	}
-	return fields
+	if l.PasswordHash == "" {
+		return append(fields, passwordField("Password", "Visitors must enter it"))
+	}
+	return append(fields,
+		field{Name: removePasswordField, Label: "Password", Options: []option{{"", "Is required"}, {"true", "Is to be removed"}}},
+		passwordField("New password", "Empty to keep the present one"))
 }
+
+const removePasswordField = "remove_password"
 
 // edits is how the form that was sent differs from a link as it is now.
 type edits struct {
 	changed   []settingField // by the person, to something that the link does not have
 	conflicts []settingField // those of them that somebody else has changed too
+	password  *string        // nil if it stays as it is
 	// values is the form to show next: the link as it is now, with the person's changes.
 	values url.Values
 }
@@ -42,6 +55,12 @@ type edits struct {
 func (v visit) compareForm(l link.Link) edits {
 	typed, version := v.r.PostForm, strconv.FormatInt(l.Version, 10)
 	e := edits{values: url.Values{"version": {version}, checkedURLField: {typed.Get(checkedURLField)}}}
+	gatherRules(typed)
+	if password, remove := typed.Get("password"), typed.Get(removePasswordField); password != "" || remove != "" {
+		e.password = &password
+		e.values.Set("password", password)
+		e.values.Set(removePasswordField, remove)
+	}
 	for _, f := range settingFields(v.zone) {
 		stored := f.show(l.Settings)
 		shown := typed.Get(shownField(f.Name))
@@ -111,7 +130,7 @@ func (v visit) save(s save) error {
 			// Another write, often the first of two clicks, came between the read and this one.
 		case err != nil:
 			return v.showUnsaved(l, e, s, err)
-		case len(e.changed) > 0:
+		case len(e.changed) > 0 || e.password != nil:
 			return v.goToWith(s.doneWithChange, linkPath(l.Ref, ""))
 		default:
 			return v.goToWith(s.done, linkPath(l.Ref, ""))
@@ -137,7 +156,7 @@ func (v visit) apply(l link.Link, e edits, disabled *bool) error {
 			Differences: e.differences(l, e.conflicts), Look: choice{Label: "Drop my changes", Href: linkPath(l.Ref, "")},
 		}
 	}
-	patch := links.Patch{Disabled: disabled}
+	patch := links.Patch{Disabled: disabled, Password: e.password}
 	for _, f := range e.changed {
 		if f.Name == "url" {
 			if err := v.askAboutSlip(e.values); err != nil {
@@ -154,7 +173,7 @@ func (v visit) apply(l link.Link, e edits, disabled *bool) error {
 }
 
 func (v visit) showUnsaved(l stats.Counted, e edits, s save, err error) error {
-	f := v.failedForm(v.editFields(), err)
+	f := v.failedForm(v.editFields(l.Link), err)
 	f.values = e.values
 	if !v.caller.MayEdit(l.Link) {
 		// The page then lists the settings as they are.

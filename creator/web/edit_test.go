@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"net/http"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -31,11 +32,18 @@ func (b *tab) expectLink(url, title string, disabled link.DisabledBy) {
 // What the form of a link with the setting shows is typed into a plain link's, which must become the same.
 func TestEverySettingIsShownAndReadByTheEditForm(t *testing.T) {
 	b := memberTab(t)
-	for _, s := range linktest.Each(t) {
+	for _, s := range linktest.Visible(t) {
 		with := b.open("links/" + b.Create(links.Request{Settings: s.Settings, NoReuse: true}).Key)
 		plain := b.Create(links.Request{Settings: linktest.Plain(), NoReuse: true})
 		t.Logf("%s needs an entry in settingFields that shows and reads it", s.Name)
-		b.open("links/"+plain.Key).fill(s.Name, with.value(s.Name)).press("Save").expect(http.StatusOK, "Saved")
+		copied := b.open("links/" + plain.Key)
+		// A setting may have several controls, whose names start with its own.
+		for name, values := range valuesIn(with.formOf(with.find("button", "Save"))) {
+			if name == s.Name || strings.HasPrefix(name, s.Name+"[") {
+				copied.typed[name] = values
+			}
+		}
+		copied.press("Save").expect(http.StatusOK, "Saved")
 		if diff := cmp.Diff(s.Settings, b.Get(plain.Key).Settings); diff != "" {
 			t.Fatalf("(-want +got)\n%s", diff)
 		}

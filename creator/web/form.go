@@ -16,6 +16,7 @@ import (
 // field is one control. Its Name is the API's, so that a refusal finds it.
 type field struct {
 	Name, Label, Hint, Type string
+	Numeric                 bool // a phone shows its number keys
 	Options                 []option
 	Value, Error            string
 }
@@ -27,11 +28,19 @@ func (f field) Shown() string {
 	if i := slices.IndexFunc(f.Options, func(o option) bool { return o.Value == f.Value }); i >= 0 {
 		return f.Options[i].Label
 	}
-	if f.Type == dateAndTimeControl {
+	switch f.Type {
+	case dateAndTimeControl:
 		return strings.Replace(f.Value, "T", " ", 1)
+	case rulesControl:
+		return rulesInWords(f.Value)
+	case splitControl:
+		return splitInWords(fromText[typedVariant](f.Value))
 	}
 	return f.Value
 }
+
+// IsOneControl is false of the rules and the split, which have templates of their own.
+func (f field) IsOneControl() bool { return f.Type != rulesControl && f.Type != splitControl }
 
 // form is fields with what was typed into them, and what was wrong with it.
 type form struct {
@@ -53,18 +62,28 @@ func (g fieldGroup) InUse() bool {
 func (f form) Value(name string) string { return f.values.Get(name) }
 func (f form) Failed() bool             { return f.refusal != nil }
 
+// Has takes the name of a field, or of a place within one, such as rules[2].url.
 func (f form) Has(name string) bool {
+	name, _, _ = strings.Cut(name, "[")
 	return slices.ContainsFunc(f.fields, func(own field) bool { return own.Name == name })
 }
 
 // Field returns a control with its value, and its error if the refusal is about it.
 func (f form) Field(name string) field {
-	own := f.fields[slices.IndexFunc(f.fields, func(own field) bool { return own.Name == name })]
-	own.Value = f.Value(name)
-	if f.Failed() && f.refusal.Field == name {
-		own.Error = fieldError(f.refusal.Message)
+	return f.filled(f.fields[slices.IndexFunc(f.fields, func(own field) bool { return own.Name == name })], f.Value(name))
+}
+
+func (f form) filled(control field, value string) field {
+	control.Value, control.Error = value, f.errorAt(control.Name)
+	return control
+}
+
+// errorAt is empty unless the refusal is about exactly that place.
+func (f form) errorAt(place string) string {
+	if !f.Failed() || f.refusal.Field != place {
+		return ""
 	}
-	return own
+	return fieldError(f.refusal.Message)
 }
 
 // fieldError makes a sentence of a refusal's message. Many are written to follow

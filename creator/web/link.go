@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"mime"
 	"net/http"
+	"strings"
 	"time"
 
 	"billet/creator/links"
@@ -22,6 +23,8 @@ type linkView struct {
 	Chart    chart
 	Rankings []ranking
 	Form     form
+	Try      tryView
+	Warnings []string
 	QR       qr.Code
 }
 
@@ -58,7 +61,7 @@ func (v visit) linkPage() error {
 	if err != nil {
 		return err
 	}
-	return v.showLink(l, form{fields: v.editFields(), values: v.compareForm(l.Link).values}, "")
+	return v.showLink(l, form{fields: v.editFields(l.Link), values: v.compareForm(l.Link).values}, "")
 }
 
 func (v visit) showLink(l stats.Counted, f form, failure string) error {
@@ -82,6 +85,10 @@ func (v visit) showLink(l stats.Counted, f form, failure string) error {
 		Chart: newChart(visits.Count, visits.Series, r.ByHour, v.zone, ranges), Rankings: rankings(visits),
 	}
 	view.Chart.Imported = visits.Imported
+	view.Try = v.try(l.Link)
+	for _, warning := range v.Site.Warnings(l.Link) {
+		view.Warnings = append(view.Warnings, sentence(warning))
+	}
 	view.Why = v.whyNotRedirecting(view.Link)
 	if view.QR, err = qr.New(view.Link.ShortURL); err != nil {
 		return err
@@ -93,11 +100,13 @@ func (v visit) showLink(l stats.Counted, f form, failure string) error {
 func (v visit) whyNotRedirecting(l shownLink) string {
 	switch {
 	case l.State == link.Blocked:
-		return "An admin has blocked this link's target, so visitors are told that it is gone."
+		return "An admin has blocked a target of this link, so visitors are told that it is gone."
 	case l.Disabled == link.DisabledByAdmin:
 		return "An admin has disabled this link, and only an admin can enable or edit it."
 	case l.State == link.Disabled && l.Disabled == link.Enabled:
 		return "This link's domain was removed, so visitors are told that it is gone."
+	case l.State == link.Expired && l.IsUsedUp():
+		return "This link has had all the visits that it may have. Raising its limit brings it back."
 	case l.State == link.Expired:
 		return "This link expired on " + v.dateAndTime(l.ExpiresAt) + "."
 	case l.State == link.Scheduled:
@@ -120,7 +129,7 @@ func (v visit) downloadQR(format string) error {
 		return err
 	}
 	v.w.Header().Set("Content-Type", contentType)
-	v.w.Header().Set("Content-Disposition", cmp.Or(mime.FormatMediaType("attachment", map[string]string{"filename": v.ref().Key + "." + format}), "attachment"))
+	v.w.Header().Set("Content-Disposition", cmp.Or(mime.FormatMediaType("attachment", map[string]string{"filename": strings.ReplaceAll(l.Key, "/", "-") + "." + format}), "attachment"))
 	_, _ = v.w.Write(data) // fails only if the visitor has left
 	return nil
 }

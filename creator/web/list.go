@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"billet/creator/search"
+	"billet/creator/site"
 	"billet/internal/link"
 )
 
@@ -41,7 +42,7 @@ func (v visit) listFields() []field {
 		states = append(states, option{string(state), capitalized(string(state))})
 	}
 	fields := []field{{Name: "q"}, {Name: "tag", Label: "Tag"}}
-	if domains := v.domainOptions(search.DefaultDomain); len(domains) > 1 {
+	if domains := v.domainOptions(site.DefaultDomain); len(domains) > 1 {
 		fields = append(fields, field{Name: "domain", Label: "Domain", Options: append([]option{{"", "Any"}}, domains...)})
 	}
 	return append(fields,

@@ -81,22 +81,61 @@ func settingFields(zone *time.Location) []settingField {
 				return nil
 			},
 		},
+		{
+			field: field{Name: "forward_path", Label: "A path after the key", Options: []option{{"false", "Is not found"}, {"true", "Is added to the long URL"}}},
+			show:  func(s link.Settings) string { return strconv.FormatBool(s.ForwardPath) },
+			read: func(typed string, s *link.Settings) error {
+				s.ForwardPath = typed == "true"
+				return nil
+			},
+		},
+		{
+			field: field{Name: "max_visits", Label: "Visit limit", Hint: "It expires after this many visits by people", Numeric: true}, onCreate: true,
+			show: func(s link.Settings) string { return strings.TrimPrefix(strconv.FormatInt(s.MaxVisits, 10), "0") },
+			read: func(typed string, s *link.Settings) (err error) {
+				typed = strings.TrimSpace(typed)
+				if s.MaxVisits, err = strconv.ParseInt(typed, 10, 64); typed != "" && (err != nil || s.MaxVisits < 1) {
+					return link.Refuse(link.Invalid, "max_visits", "must be a whole number from 1 up, or empty for no limit")
+				}
+				return nil
+			},
+		},
+		{
+			field: field{Name: "expired_url", Label: "Once it has expired, go to", Hint: "Empty to say that the link is gone"},
+			show:  func(s link.Settings) string { return s.ExpiredURL },
+			read: func(typed string, s *link.Settings) error {
+				s.ExpiredURL = strings.TrimSpace(typed)
+				return nil
+			},
+		},
+		rulesField(zone),
+		splitField(),
 	}
+}
+
+// passwordField is no settingField, since a stored password cannot be shown. It is plain
+// text, because a browser would fill a field of type password with the sign-in token.
+func passwordField(label, hint string) field {
+	return field{Name: "password", Label: label, Hint: hint}
 }
 
 // readSetting reads one control of the form that was sent.
 func (v visit) readSetting(f settingField, into *link.Settings) error {
 	typed, zone := v.r.PostForm.Get(f.Name), v.r.PostForm.Get("zone")
-	if f.Type == dateAndTimeControl && typed != "" && zone != "" && zone != v.zone.String() {
+	hasTime := f.Type == dateAndTimeControl && typed != "" ||
+		f.Type == rulesControl && slices.ContainsFunc(fromText[typedRule](typed), func(r typedRule) bool { return r.After+r.Before != "" })
+	if hasTime && zone != "" && zone != v.zone.String() {
 		return link.Refuse(link.Invalid, f.Name, "Billet does not know your time zone, %.50s, so please give this time in UTC", zone)
 	}
 	return f.read(typed, into)
 }
 
 const (
+	longTextControl    = "textarea"
 	dateAndTimeControl = "datetime-local"
-	// localTime is the layout of that control's value.
-	localTime = "2006-01-02T15:04"
+	// These are the layouts of that control's value.
+	localTime      = "2006-01-02T15:04"
+	exactLocalTime = "2006-01-02T15:04:05.999"
 )
 
 func timeField(name, label string, zone *time.Location) field {
@@ -110,11 +149,23 @@ func showTime(t time.Time, zone *time.Location) string {
 	return t.In(zone).Format(localTime)
 }
 
+// showExactTime keeps any seconds, for a time that is saved again whenever another beside it changes.
+func showExactTime(t time.Time, zone *time.Location) string {
+	if t.Truncate(time.Minute).Equal(t) {
+		return showTime(t, zone)
+	}
+	return t.In(zone).Format(exactLocalTime)
+}
+
 func readTime(name, typed string, zone *time.Location) (time.Time, error) {
 	if typed == "" {
 		return time.Time{}, nil
 	}
-	t, err := time.ParseInLocation(localTime, typed, zone)
+	layout := localTime
+	if len(typed) > len(localTime) {
+		layout = exactLocalTime
+	}
+	t, err := time.ParseInLocation(layout, typed, zone)
 	if err != nil {
 		return t, link.Refuse(link.Invalid, name, "must be a date and a time, such as 2030-12-31T18:00")
 	}

@@ -57,6 +57,7 @@ func (v visit) shortenFields() []field {
 		}
 	}
 	return append(fields,
+		passwordField("Password", "Visitors must enter it"),
 		field{Name: "utm_source", Label: "Source", Hint: "Such as newsletter"},
 		field{Name: "utm_medium", Label: "Medium", Hint: "Such as email"},
 		field{Name: "utm_campaign", Label: "Campaign", Hint: "Such as spring-sale"})
@@ -125,7 +126,7 @@ func (v visit) typedRequest() (req links.Request, err error) {
 		return req, err
 	}
 	req = links.Request{
-		Key: strings.TrimSpace(typed.Get("key")), Domain: typed.Get("domain"), NoReuse: typed.Has(anotherField),
+		Key: strings.TrimSpace(typed.Get("key")), Domain: typed.Get("domain"), NoReuse: typed.Has(anotherField), Password: typed.Get("password"),
 		MayReplace: func(id link.ID) bool { return idText(id) == typed.Get(replaceField) },
 	}
 	for _, f := range settingFields(v.zone) {
@@ -155,10 +156,14 @@ func (v visit) askToReplace(ref link.Ref) error {
 	if old.Owner != v.caller.Owner {
 		whose = old.Owner + "’s link"
 	}
+	ended := "expired on " + v.date(old.ExpiresAt)
+	if old.IsUsedUp() {
+		ended = "has had all its visits"
+	}
 	return &question{
 		code: link.KeyTaken, Title: "Replace the expired link with this key?",
-		Text: fmt.Sprintf("%s is %s to %s, which expired on %s. Replacing it loses its settings and its %s %s for good, and sends everyone who still has its short URL to your new target.",
-			bare(v.Site.Base.ShortURL(old.Ref)), whose, old.URL, v.date(old.ExpiresAt), humanize.Comma(old.Clicks), english.PluralWord(int(old.Clicks), "click", "")),
+		Text: fmt.Sprintf("%s is %s to %s, which %s. Replacing it loses its settings and its %s %s for good, and sends everyone who still has its short URL to your new target.",
+			bare(v.Site.Base.ShortURL(old.Ref)), whose, old.URL, ended, humanize.Comma(old.Clicks), english.PluralWord(int(old.Clicks), "click", "")),
 		Answers: []answer{{Name: replaceField, Value: idText(old.ID), Label: "Replace it", Destroys: true}},
 		Look:    choice{Label: "Open the old link", Href: linkPath(old.Ref, "")},
 	}
@@ -183,6 +188,9 @@ func (v visit) askAboutEdits(req links.Request, found link.Link) error {
 		if typed, stored := f.show(wanted), f.show(found.Settings); typed != stored {
 			q.Differences = append(q.Differences, differenceIn(f, typed, stored))
 		}
+	}
+	if found.PasswordHash != "" && req.Password == "" {
+		q.Differences = append(q.Differences, difference{Label: "Password", Stored: "Is required"})
 	}
 	if len(q.Differences) == 0 {
 		return nil

@@ -107,7 +107,7 @@ func (b *tab) fill(namesAndValues ...string) *tab {
 	next := *b
 	next.typed = maps.Clone(b.typed)
 	for pair := range slices.Chunk(namesAndValues, 2) {
-		b.value(pair[0]) // which fails if there is no such control
+		b.control(pair[0])
 		next.typed.Set(pair[0], pair[1])
 	}
 	return &next
@@ -140,6 +140,7 @@ func (b *tab) press(label string) *tab {
 		action = own
 	}
 	if method, _ := attribute(form, "method"); method != "post" {
+		action, _, _ = strings.Cut(action, "#")
 		return b.get(b.resolve(action + "?" + values.Encode()))
 	}
 	return b.load(b.client.PostForm(b.resolve(action), values))
@@ -163,14 +164,30 @@ func valuesIn(form *html.Node) url.Values {
 		name, _ := attribute(n, "name")
 		value, _ := attribute(n, "value")
 		_, selected := attribute(n, "selected")
-		if n.Data == "input" {
+		kind, _ := attribute(n, "type")
+		_, checked := attribute(n, "checked")
+		switch {
+		case n.Data == "input" && (kind != "checkbox" || checked):
 			values.Add(name, value)
-		} else if n.Data == "option" && (selected || n.PrevSibling == nil || n.PrevSibling.Data != "option") {
+		case n.Data == "textarea":
+			values.Add(name, textOf(n))
+		case n.Data == "option" && (selected || n.PrevSibling == nil || n.PrevSibling.Data != "option"):
 			name, _ = attribute(n.Parent, "name")
 			values.Set(name, value)
 		}
 	}
 	return values
+}
+
+// control fails the test if the page has none of that name.
+func (b *tab) control(name string) {
+	b.Helper()
+	for n := range b.page.Descendants() {
+		if own, _ := attribute(n, "name"); own == name {
+			return
+		}
+	}
+	b.Fatalf("%s has no control %s:\n%s", b.address, name, textOf(b.page))
 }
 
 // value is what a control holds on the page as it came.

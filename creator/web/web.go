@@ -3,6 +3,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"html/template"
@@ -30,8 +31,8 @@ const Prefix = "/-/"
 
 const (
 	contentSecurityPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-	// maxForm holds the longest target three times over, as a question about it does, percent-encoded, and the other fields.
-	maxForm = 96 << 10
+	// maxForm holds a link with the longest target and the most rules, percent-encoded, with the names of their controls.
+	maxForm = 256 << 10
 )
 
 // Services is the packages that the UI calls.
@@ -128,6 +129,7 @@ func routes() map[string]action {
 	addForm("/-/links/{key}/disable", signedIn(visit.linkPage), signedIn(visit.disable))
 	addForm("/-/links/{key}/delete", signedIn(visit.deletePage), signedIn(visit.delete))
 	addForm("/-/admin/{set}", signedIn(visit.adminPage), signedIn(visit.adminAdd))
+	addForm("/-/admin/domains/{host}", signedIn(visit.domainPage), signedIn(visit.editDomain))
 	addForm("/-/admin/{set}/{id}/remove", signedIn(visit.adminRemovePage), signedIn(visit.adminRemove))
 	return routes
 }
@@ -224,7 +226,7 @@ func errNotText() error {
 
 // findZone returns the zone in which a form showed its times, or else the browser's.
 func (v visit) findZone() *time.Location {
-	name := v.r.PostForm.Get("zone")
+	name := cmp.Or(v.r.PostForm.Get("zone"), v.r.URL.Query().Get("zone"))
 	cookie, err := v.r.Cookie("billet_zone")
 	if name == "" && err == nil {
 		name = cookie.Value

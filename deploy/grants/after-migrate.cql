@@ -8,7 +8,10 @@ GRANT SELECT ON billet.schema_versions TO billet_redirector;
 GRANT SELECT ON billet.links TO billet_redirector;
 GRANT SELECT ON billet.changes TO billet_redirector;
 GRANT SELECT ON billet.site_records TO billet_redirector;
--- A redirector with --no-clicks needs none of the next three grants.
+GRANT SELECT ON billet.key_spellings TO billet_redirector;
+GRANT SELECT ON billet.visit_counts TO billet_redirector;
+-- A redirector with --no-clicks needs none of the next four grants.
+GRANT MODIFY ON billet.visit_counts TO billet_redirector;
 GRANT MODIFY ON billet.click_rows TO billet_redirector;
 GRANT MODIFY ON billet.click_directory TO billet_redirector;
 GRANT MODIFY ON billet.click_boards TO billet_redirector;
@@ -16,6 +19,7 @@ GRANT MODIFY ON billet.click_boards TO billet_redirector;
 GRANT SELECT ON billet.schema_versions TO billet_purge;
 GRANT SELECT ON billet.links TO billet_purge;
 GRANT MODIFY ON billet.links TO billet_purge;
+GRANT SELECT ON billet.visit_counts TO billet_purge;
 GRANT SELECT ON billet.link_index TO billet_purge;
 GRANT MODIFY ON billet.link_index TO billet_purge;
 GRANT SELECT ON billet.link_index_minutes TO billet_purge;

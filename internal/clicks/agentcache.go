@@ -24,6 +24,24 @@ type agentCache struct {
 	buckets [4096][4]atomic.Uint64
 }
 
+// Agent is what a User-Agent says about a visitor. A bot has no device or system.
+type Agent struct {
+	Device, System string // such as Mobile and iOS
+	IsBot          bool
+}
+
+// Agents reads User-Agents in the same way as clicks are counted.
+type Agents struct{ cache agentCache }
+
+// NewAgents returns one with an empty cache.
+func NewAgents() *Agents { return &Agents{agentCache{seed: maphash.MakeSeed()}} }
+
+// Describe allocates nothing for an agent that it has seen lately.
+func (a *Agents) Describe(userAgent string) Agent {
+	class := a.cache.classify(userAgent)
+	return Agent{Device: class.device(), System: class.system(), IsBot: class&bot != 0}
+}
+
 func (c *agentCache) classify(agent string) agentClass {
 	agent = agent[:min(len(agent), maxAgentBytes)]
 	hash := maphash.String(c.seed, agent)

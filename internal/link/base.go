@@ -81,20 +81,22 @@ func (b Base) Serves(target string) bool {
 
 // LinkAt reports which of our links a target is the address of, whether or
 // not that link exists yet.
-func (b Base) LinkAt(target string, site *Site) (Ref, bool) {
+func (b Base) LinkAt(target string, site *Site) (ref Ref, ours bool) {
+	domain, path, ours := b.PathOf(target, site)
+	key, _, isKey := KeyInPath(path)
+	return Ref{Domain: domain, Key: key}, ours && isKey
+}
+
+// PathOf returns what follows the prefix in a target, if that is on one of our domains.
+func (b Base) PathOf(target string, site *Site) (domain, path string, ours bool) {
 	p := Split(target)
-	var ref Ref
 	if p.Host != b.host {
 		if _, added := site.Domain(p.Host); !added {
-			return Ref{}, false
+			return "", "", false
 		}
-		ref.Domain = p.Host
+		domain = p.Host
 	}
-	path, _, _ := strings.Cut(p.Path, "?")
-	path, ok := strings.CutPrefix(path, b.Prefix(ref.Domain))
-	if !ok || p.Port != b.port {
-		return Ref{}, false
-	}
-	ref.Key, _, ok = KeyInPath(path)
-	return ref, ok
+	path, _, _ = strings.Cut(p.Path, "?")
+	path, hasPrefix := strings.CutPrefix(path, b.Prefix(domain))
+	return domain, path, hasPrefix && p.Port == b.port
 }

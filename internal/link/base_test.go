@@ -40,7 +40,7 @@ func TestOurOwnShortURLsAreToldFromTheSiteThatSharesTheirHost(t *testing.T) {
 		"https://go.test/abc":               {Domain: "go.test", Key: "abc"},
 		"https://go.test/":                  {},
 		"https://example.com/about":         {},
-		"https://example.com/s/a/b":         {},
+		"https://example.com/s/a/b":         {Key: "a/b"},
 		"https://example.com:8443/s/abc":    {},
 		"https://www.example.com/s/abc":     {},
 		"https://example.com@other.test/s/": {},

@@ -24,16 +24,40 @@ func CheckKey(key string) (string, error) {
 	case "-", "robots.txt", "favicon.ico":
 		return "", Refuse(Invalid, "key", "%q is reserved", key)
 	}
-	if key[0] == '.' || key[len(key)-1] == '.' {
-		return "", Refuse(Invalid, "key", "may hold a dot only inside it")
+	parts := strings.Split(key, "/")
+	if len(parts) > MaxKeyParts {
+		return "", Refuse(OverLimit, "key", "has %d parts between its slashes; the limit is %d", len(parts), MaxKeyParts)
 	}
-	for i, r := range key {
+	if isReservedPath(key) {
+		return "", Refuse(Invalid, "key", "must not start with %s/, which is reserved", parts[0])
+	}
+	for _, part := range parts {
+		if err := checkKeyPart(part); err != nil {
+			return "", err
+		}
+	}
+	return key, nil
+}
+
+// isReservedPath is true of the web UI's and the API's paths, which may share a port with the short URLs.
+func isReservedPath(path string) bool {
+	return strings.HasPrefix(path, "-/") || strings.HasPrefix(path, "api/")
+}
+
+func checkKeyPart(part string) error {
+	if part == "" {
+		return Refuse(Invalid, "key", "may hold a slash only between two parts")
+	}
+	if part[0] == '.' || part[len(part)-1] == '.' {
+		return Refuse(Invalid, "key", "may hold a dot only inside it, and not beside a slash")
+	}
+	for i, r := range part {
 		if standsAlone(r) || i > 0 && (r == '.' || modifiesPrevious(r)) {
 			continue
 		}
-		return "", Refuse(Invalid, "key", "may hold letters, digits, emoji, -, _ and inner dots, but not %q", r)
+		return Refuse(Invalid, "key", "may hold letters, digits, emoji, -, _ and inner dots and slashes, but not %q", r)
 	}
-	return key, nil
+	return nil
 }
 
 // CheckNewKey refuses a result of CheckKey that nobody could type, because it holds

@@ -8,7 +8,7 @@ import (
 
 func TestCustomKeysAreKeptAsTypedAndFoundInAPath(t *testing.T) {
 	for _, key := range []string{
-		"a", "Spring-Sale_2", "v1.2", "--", "_", "café", "привет", "短い", "हिन्दी", "می\u200cخواهم", "🎉", "❤️", "‼", "👍🏽",
+		"a", "Spring-Sale_2", "v1.2", "c/spring", "a/b/c/d/e", "api", "--", "_", "café", "привет", "短い", "हिन्दी", "می\u200cخواهم", "🎉", "❤️", "‼", "👍🏽",
 		"👨\u200d👩\u200d👧", "🇳🇴", "1\ufe0f\u20e3", strings.Repeat("é", 100),
 	} {
 		if got, err := CheckKey(key); got != key {
@@ -28,7 +28,8 @@ func TestCustomKeysAreKeptAsTypedAndFoundInAPath(t *testing.T) {
 func TestRefusedKeysNameTheCause(t *testing.T) {
 	for key, cause := range map[string]string{
 		"": "empty", "-": "reserved", "robots.txt": "reserved", "favicon.ico": "reserved",
-		".a": "dot", "a.": "dot", "a b": "' '", "a/b": "'/'", "a+": "'+'", "a%20": "'%'", "<b>": "'<'", "a\n": `'\n'`,
+		".a": "dot", "a.": "dot", "a b": "' '", "a//b": "slash", "a/": "slash", "a/../b": "dot", "-/a": "reserved", "api/a": "reserved", "a/b/c/d/e/f": "6 parts",
+		"a+": "'+'", "a%20": "'%'", "<b>": "'<'", "a\n": `'\n'`,
 		"\u200d": `\u200d`, "a\u202e": `\u202e`, "\u3164": "but not", "a\xff": "but not",
 		strings.Repeat("a", 101): "101 characters long; the limit is 100",
 	} {
@@ -49,7 +50,7 @@ func TestWhatASentenceLeavesOnAURLDoesNotHideItsKey(t *testing.T) {
 			t.Errorf("KeyInPath(%q) = %q, %t; want a preview", path, key, preview)
 		}
 	}
-	for _, path := range []string{"", "-", "+", "...", "a/b", "a%2Fb", "50%off", "%ff", strings.Repeat("a", 101)} {
+	for _, path := range []string{"", "-", "+", "...", "a//b", "/a", "50%off", "%ff", strings.Repeat("a", 101)} {
 		if key, _, ok := KeyInPath(path); ok {
 			t.Errorf("KeyInPath(%q) found %q", path, key)
 		}

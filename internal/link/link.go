@@ -18,9 +18,9 @@ type Ref struct {
 	Key    string
 }
 
-// String is unique to the Ref, because no key holds a slash.
+// String is unique to the Ref. The domain is what comes before the first slash, if there is one.
 func (r Ref) String() string {
-	if r.Domain == "" {
+	if r.Domain == "" && !strings.Contains(r.Key, "/") {
 		return r.Key
 	}
 	return r.Domain + "/" + r.Key
@@ -96,6 +96,26 @@ type Link struct {
 	ListedAt time.Time
 	// ImportedClicks were counted by another shortener, and have no dates.
 	ImportedClicks int64
+	// VisitsSpent is how much of MaxVisits is used. It has a row of its own, which
+	// a store reads only for a link with a limit.
+	VisitsSpent int64
+}
+
+// VisitsLeft is 0 for a link without a limit too.
+func (l Link) VisitsLeft() int64 { return max(0, l.MaxVisits-l.VisitsSpent) }
+
+// IsUsedUp reports whether the link has a limit, and has reached it.
+func (l Link) IsUsedUp() bool { return l.MaxVisits > 0 && l.VisitsLeft() == 0 }
+
+// HasExpired reports whether the link's time or its visits have run out.
+func (l Link) HasExpired(now time.Time) bool { return l.IsUsedUp() || l.Window().State(now) == Expired }
+
+// VisitCount is the row that counts the visits to a link with a limit.
+type VisitCount struct {
+	Link  ID
+	Spent int64 // it only rises, and so is the row's version too
+	// Receipts lets a writer learn whether its write won, even after others have followed it.
+	Receipts []byte
 }
 
 // Exists reports whether l is a stored row, even a deleted link's, rather than the zero Link.
@@ -142,6 +162,8 @@ func (l Link) State(now time.Time) State {
 		return Deleted
 	case l.Disabled != Enabled:
 		return Disabled
+	case l.IsUsedUp():
+		return Expired
 	}
 	return l.Window().State(now)
 }

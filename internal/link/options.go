@@ -1,11 +1,16 @@
 package link
 
 import (
-	"bytes"
-	"encoding/hex"
 	"encoding/json"
 	"reflect"
-	"time"
+	"regexp"
+)
+
+const (
+	// MaxOptionsBytes bounds the options as JSON, which keeps a link within one line of an export.
+	MaxOptionsBytes = 36 << 10
+	// MaxVisitLimit is the highest limit on visits.
+	MaxVisitLimit = 1_000_000_000
 )
 
 // Options holds the settings that have no column of their own. They are stored
@@ -13,10 +18,47 @@ import (
 //
 // Tag each field omitzero, or omitempty if it is a slice or a map. A link that
 // does not use it then keeps its digest, and older processes can still read it.
-type Options struct{}
+type Options struct {
+	// Rules are tried in order. If none matches, the visitor gets Split, or without that the link's URL.
+	Rules []Rule    `json:"rules,omitempty" example:"[{\"if\":{\"systems\":[\"ios\"],\"languages\":[\"de\"]},\"url\":\"https://example.com/ios\"}]"`
+	Split []Variant `json:"split,omitempty" example:"[{\"url\":\"https://example.com/a\",\"weight\":3},{\"url\":\"https://example.com/b\",\"weight\":1}]"`
+	// PasswordHash is never typed or shown. A request has the password itself.
+	PasswordHash string `json:"password_hash,omitzero" hidden:"true" example:"$argon2id$v=19$m=19456,t=2,p=1$AAAAAAAAAAAAAAAAAAAAAA$AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"`
+	MaxVisits    int64  `json:"max_visits,omitzero" example:"25"`
+	ExpiredURL   string `json:"expired_url,omitzero" example:"https://example.com/over"`
+	ForwardPath  bool   `json:"forward_path,omitzero" example:"true"`
+}
 
-// checkOptions refuses bad options, and returns good ones as they are stored.
-func checkOptions(o Options) (Options, error) {
+// IsGuarded reports whether the link has a password or a limit, which no visitor may get past.
+func (o Options) IsGuarded() bool { return o.PasswordHash != "" || o.MaxVisits > 0 }
+
+// PasswordHashPrefix starts every PasswordHash. It names the cost, which is fixed,
+// so that an imported hash cannot make a redirector work harder.
+const PasswordHashPrefix = "$argon2id$v=19$m=19456,t=2,p=1$"
+
+var passwordHashShape = regexp.MustCompile(`^` + regexp.QuoteMeta(PasswordHashPrefix) + `[A-Za-z0-9+/]{22}\$[A-Za-z0-9+/]{43}$`)
+
+// checkOptions refuses bad options, and returns good ones as they are stored. It leaves their URLs to Schemes.Target.
+func checkOptions(o Options) (_ Options, err error) {
+	if o.Rules, err = checkRules(o.Rules); err != nil {
+		return o, err
+	}
+	if o.Split, err = checkSplit("split", o.Split); err != nil {
+		return o, err
+	}
+	if o.PasswordHash != "" && !passwordHashShape.MatchString(o.PasswordHash) {
+		return o, Refuse(Invalid, "password_hash", "is not a hash that Billet made")
+	}
+	if o.MaxVisits < 0 || o.MaxVisits > MaxVisitLimit {
+		return o, Refuse(Invalid, "max_visits", "must be from 1 to %d, or 0 for no limit", MaxVisitLimit)
+	}
+	if size := len(EncodeOptions(o)); size > MaxOptionsBytes {
+		field := "rules"
+		if o.Rules == nil {
+			field = "split"
+		}
+		return o, Refuse(OverLimit, field, "the link's rules, split and other options take %d bytes; the limit is %d", size, MaxOptionsBytes)
+	}
 	return o, nil
 }
 
@@ -31,69 +73,4 @@ func EncodeOptions(o Options) string {
 		return ""
 	}
 	return string(encoded)
-}
-
-// optionsVersion goes up only if a stored option changes its meaning. A new
-// option does not need that, because an unknown name is refused as well.
-const optionsVersion = 1
-
-// optionsColumn is the JSON in a link's options column. Every later version must
-// keep its version and link members.
-type optionsColumn struct {
-	Version int `json:"version"`
-	// Link is the id of the link that the options belong to. A creator from
-	// before this column leaves it untouched when it gives a deleted key a new
-	// link, which must not inherit the old link's options.
-	Link    string          `json:"link"`
-	Options json.RawMessage `json:"options"`
-}
-
-// StoredOptions returns the text for l's options column, which is empty if it has none.
-func (l Link) StoredOptions() (string, error) {
-	if err := l.CheckOptionsKnown(); err != nil {
-		return "", err
-	}
-	options := EncodeOptions(l.Options)
-	if options == "" {
-		return "", nil
-	}
-	column, err := json.Marshal(optionsColumn{optionsVersion, hex.EncodeToString(l.ID[:]), json.RawMessage(options)})
-	return string(column), err
-}
-
-// WithStoredOptions returns l with the options in its column, or with
-// UnknownOptions set if this version of Billet cannot read them all.
-func (l Link) WithStoredOptions(text string) Link {
-	if text != "" {
-		options, known := decodeOptions(text, l.ID)
-		l.Options, l.UnknownOptions = options, !known
-	}
-	return l
-}
-
-func decodeOptions(text string, id ID) (options Options, known bool) {
-	var column optionsColumn
-	if json.Unmarshal([]byte(text), &column) != nil || column.Link == "" {
-		return Options{}, false
-	}
-	if column.Link != hex.EncodeToString(id[:]) {
-		return Options{}, true
-	}
-	decoder := json.NewDecoder(bytes.NewReader(column.Options))
-	decoder.DisallowUnknownFields()
-	if column.Version != optionsVersion || decoder.Decode(&options) != nil {
-		return Options{}, false
-	}
-	return options, true
-}
-
-// CheckOptionsKnown refuses work that would lose options which only a newer Billet can read.
-func (l Link) CheckOptionsKnown() error {
-	if !l.UnknownOptions {
-		return nil
-	}
-	refusal := Refuse(Unavailable, "", "the link %s has settings that only a newer version of Billet can read", l.Ref)
-	// During a rolling upgrade, the next try may reach a newer process.
-	refusal.RetryAfter = time.Second
-	return refusal
 }

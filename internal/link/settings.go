@@ -17,6 +17,7 @@ const (
 	MaxTags        = 20
 	MaxTagLength   = 50
 	MaxKeyLength   = 100
+	MaxKeyParts    = 5 // with slashes between them
 )
 
 // DefaultStatus is the redirect status of a link that names none.
@@ -61,7 +62,7 @@ func (s Settings) With(values Settings, names []string) Settings {
 	return s
 }
 
-// Checked returns s as it is stored. It leaves the URL to Schemes.Target.
+// Checked returns s as it is stored. It leaves the URLs to Schemes.Target.
 func (s Settings) Checked() (Settings, error) {
 	if err := CheckLength("title", s.Title, MaxTitleLength); err != nil {
 		return s, err

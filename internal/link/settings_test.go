@@ -37,7 +37,7 @@ func TestAnOptionThatIsNotSetIsNotStored(t *testing.T) {
 			t.Errorf("Options.%s needs omitzero or omitempty, or older processes would refuse links that do not use it", field.Name)
 		}
 	}
-	if text, err := (link.Link{Settings: linktest.Plain()}).StoredOptions(); text != "" || err != nil {
+	if _, text, err := (link.Link{Settings: linktest.Plain()}).ToRow(); text != "" || err != nil {
 		t.Errorf("a plain link stores the options %q, %v", text, err)
 	}
 }
@@ -56,12 +56,33 @@ func TestOptionsThatCannotBeReadWholeMarkTheLink(t *testing.T) {
 		"tied to no link":                  {`{"version":1,"options":{}}`, true},
 		"those of the key's previous link": {`{"version":2,` + other + `,"options":{"from_the_future":1}}`, false},
 	} {
-		l := link.Link{ID: link.ID{1}}.WithStoredOptions(c.column)
+		l := link.FromRow(link.Link{ID: link.ID{1}}, c.column)
 		if l.UnknownOptions != c.unknown {
 			t.Errorf("%s: UnknownOptions is %t", name, l.UnknownOptions)
 		}
-		if _, err := l.StoredOptions(); (err != nil) != c.unknown {
+		if _, _, err := l.ToRow(); (err != nil) != c.unknown {
 			t.Errorf("%s: writing the link back gave %v", name, err)
+		}
+	}
+}
+
+// The first release reads no options. It refuses a row that is deleted, and keeps its owner off one that an admin disabled.
+func TestTheRowOfAGuardedLinkLooksDeletedToTheFirstRelease(t *testing.T) {
+	for _, options := range []link.Options{{MaxVisits: 1}, {PasswordHash: "hash"}} {
+		for _, l := range []link.Link{{}, {Disabled: link.DisabledByOwner}, {Deleted: true}} {
+			l.ID, l.URL, l.Options = link.ID{1}, "https://example.com/", options
+			row, column, err := l.ToRow()
+			if err != nil || !row.Deleted || !l.Deleted && row.Disabled != link.DisabledByAdmin {
+				t.Errorf("%+v is stored as %+v, %v", l, row, err)
+			}
+			row.Options = link.Options{}
+			if diff := cmp.Diff(l, link.FromRow(row, column)); diff != "" {
+				t.Errorf("(-want +got)\n%s", diff)
+			}
+			row.URL = "" // as that release's purge leaves it
+			if !link.FromRow(row, column).Deleted {
+				t.Errorf("%+v is back after a purge", l)
+			}
 		}
 	}
 }

@@ -16,18 +16,6 @@ const (
 	MaxTokens  = 10_000
 )
 
-// Domain is a host with keys of its own. A removed one is remembered, so that
-// its short URLs answer 410 rather than fall to the default domain's links.
-type Domain struct {
-	Host      string    `json:"host"`
-	Removed   bool      `json:"removed,omitempty"`
-	CreatedBy string    `json:"created_by"`
-	CreatedAt time.Time `json:"created_at"`
-}
-
-// Name is the domain's id in the store.
-func (d Domain) Name() string { return d.Host }
-
 // Block forbids the targets on a host and its subdomains, or those of them
 // whose path starts with PathPrefix.
 type Block struct {
@@ -82,12 +70,15 @@ func (s *Site) Counts() (domains, blocks int) { return len(s.domains), len(s.blo
 // Domain looks up a host that was ever added.
 func (s *Site) Domain(host string) (Domain, bool) {
 	d, ok := s.domains[host]
-	return d, ok
+	return d, ok && host != ""
 }
 
-// Hosts lists the domains that are not removed, by name.
+// DefaultDomain returns the pages of the base URL's own domain.
+func (s *Site) DefaultDomain() Domain { return s.domains[""] }
+
+// Hosts lists the added domains that are not removed, by name.
 func (s *Site) Hosts() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.domains)), func(host string) bool { return s.domains[host].Removed })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.domains)), func(host string) bool { return !s.domains[host].IsInUse() })
 }
 
 // Block finds a block that forbids target.
@@ -117,12 +108,21 @@ func (s *Site) Block(target string) (Block, bool) {
 	return Block{}, false
 }
 
+// BlocksAny is true if even one of a link's targets is forbidden. The whole link then
+// stops, since a rule may be there to show the checkers a harmless page.
+func (s *Site) BlocksAny(targets []string) bool {
+	return slices.ContainsFunc(targets, func(target string) bool {
+		_, blocked := s.Block(target)
+		return blocked
+	})
+}
+
 // State is what l does for a visitor at now.
 func (s *Site) State(l Link, now time.Time) State {
 	if l.Deleted {
 		return Deleted
 	}
-	if _, blocked := s.Block(l.URL); blocked {
+	if len(s.blocks) > 0 && s.BlocksAny(l.Targets()) {
 		return Blocked
 	}
 	if s.domains[l.Domain].Removed {

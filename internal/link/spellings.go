@@ -96,7 +96,7 @@ type Spelling struct {
 }
 
 // OtherSpellings returns the keys to try, in order, when a key as typed has no
-// link. There are at most seven, and for a plain key at most one.
+// link. There are at most eight, and for a plain key at most one.
 func OtherSpellings(typed string) []Spelling {
 	lookAlikes := []string{typed}
 	if !isPlainKey(typed) {
@@ -118,5 +118,15 @@ func OtherSpellings(typed string) []Spelling {
 	for _, key := range lookAlikes {
 		add(Spelling{Key: strings.ToLower(key), Lowered: true})
 	}
+	add(Spelling{Key: foldCase(typed), Lowered: true})
 	return spellings
 }
+
+// Caseless is the same for refs whose keys differ only by case. It is stored, and must not change.
+func (r Ref) Caseless() Ref { return Ref{Domain: r.Domain, Key: foldCase(r.Key)} }
+
+// foldCase goes by way of capitals, since a few letters have two small forms, as Greek's sigma does.
+func foldCase(key string) string { return strings.ToLower(strings.ToUpper(key)) }
+
+// HasCapitals reports whether l has a chosen key that a read of its Caseless ref would not find.
+func (l Link) HasCapitals() bool { return !l.Generated() && l.Caseless() != l.Ref }

@@ -22,6 +22,12 @@ var (
 // ContentType is the Content-Type of every page.
 const ContentType = "text/html; charset=utf-8"
 
+// ignoreSecondClick is the forms' only script. A browser drops the answer to the first of
+// two clicks, and a link that works once would have nothing left for the second.
+const ignoreSecondClick = `let sent = -Infinity;
+onsubmit = (event) => { if (event.timeStamp - sent < 5000) event.preventDefault(); else sent = event.timeStamp; };
+onpageshow = () => { sent = -Infinity; };`
+
 // Page is a short message to a visitor.
 type Page struct {
 	Label   string // a word or two above the title
@@ -29,12 +35,17 @@ type Page struct {
 	Message string
 	// Target, unless empty, is shown under its Host, with a button that leads to Continue.
 	Target, Host, Continue string
+	// PostTo, unless empty, is the address of a form with a button.
+	PostTo       string
+	AsksPassword bool
+	Problem      string // with the password that was sent
 }
 
 // layoutData is what page.html is rendered with.
 type layoutData struct {
 	Page
-	Style template.CSS
+	Style  template.CSS
+	Script template.JS
 }
 
 // HTML renders the page. The stylesheet is inline, because a route for it would
@@ -42,7 +53,7 @@ type layoutData struct {
 func (p Page) HTML() []byte {
 	var out bytes.Buffer
 	// This cannot fail: the template is fixed, and a buffer takes every write.
-	_ = layout.Execute(&out, layoutData{Page: p, Style: template.CSS(style)})
+	_ = layout.Execute(&out, layoutData{Page: p, Style: template.CSS(style), Script: ignoreSecondClick})
 	return out.Bytes()
 }
 
@@ -50,8 +61,17 @@ func (p Page) HTML() []byte {
 func Style() string { return style }
 
 // Policy returns a Content-Security-Policy that allows the inline stylesheet, by its hash, and nothing else.
-func Policy() string {
-	hash := sha256.Sum256([]byte(style))
-	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) +
-		"'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+func Policy() string { return policy(" form-action 'none';") }
+
+// FormPolicy is Policy for a page with a form. It cannot limit where that goes,
+// because browsers apply the limit to the redirect to the target too.
+func FormPolicy() string { return policy(" script-src " + hashSource(ignoreSecondClick) + ";") }
+
+func policy(aboutForms string) string {
+	return "default-src 'none'; style-src " + hashSource(style) + "; base-uri 'none';" + aboutForms + " frame-ancestors 'none'"
+}
+
+func hashSource(text string) string {
+	hash := sha256.Sum256([]byte(text))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
 }

@@ -80,8 +80,9 @@ func (e Entry) IsOf(l link.Link) bool { return EntryOf(l).Compare(e.Position) ==
 // over a link without reading its row.
 type Summary struct {
 	Version int64 // of the link
-	// TooLong means that the store left out the fields below, so the link must be read.
-	TooLong bool
+	// Incomplete means that the fields below are left out, so the link must be read.
+	// They may be too long, or its options may add targets or end it.
+	Incomplete bool
 
 	Deleted  bool // a deleted link's summary has nothing more
 	URL      string
@@ -97,6 +98,9 @@ func SummaryOf(l link.Link) Summary {
 	if l.Deleted {
 		return Summary{Version: l.Version, Deleted: true}
 	}
+	if len(l.Targets()) > 1 || l.MaxVisits > 0 {
+		return Summary{Version: l.Version, Incomplete: true}
+	}
 	window := l.Window()
 	return Summary{Version: l.Version, URL: l.URL, Title: l.Title, Tags: l.Tags, Disabled: l.Disabled, Starts: window.Starts, Expires: window.Expires}
 }
@@ -107,5 +111,5 @@ func (e Entry) Summarized() (l link.Link, ok bool) {
 	s := e.Summary
 	l = link.Link{Ref: e.Ref, ID: e.ID, Version: s.Version, Deleted: s.Deleted, Disabled: s.Disabled}
 	l.Settings = link.Settings{URL: s.URL, Title: s.Title, Tags: s.Tags, StartsAt: link.FromMillis(s.Starts), ExpiresAt: link.FromMillis(s.Expires)}
-	return l, s.Version > 0 && !s.TooLong
+	return l, s.Version > 0 && !s.Incomplete
 }

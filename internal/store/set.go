@@ -125,16 +125,29 @@ func (set Set[T]) Add(ctx context.Context, s Records, record T) (T, error) {
 	if removed, err := set.WasRemoved(ctx, s, stored); err != nil || !removed {
 		return stored, err
 	}
-	return record, set.Replace(ctx, s, record)
+	return set.Update(ctx, s, record.Name(), func(T) (T, error) { return record, nil })
 }
 
-// Replace overwrites the record of that name, if there is one.
-func (set Set[T]) Replace(ctx context.Context, s Records, record T) error {
-	body, err := json.Marshal(record)
-	if err != nil {
-		return err
+// Update changes a record, and returns it as it is then stored. If there is none, it returns
+// ErrNotFound. It calls change until that has nothing left to do, so no rival's update is lost.
+func (set Set[T]) Update(ctx context.Context, s Records, name string, change func(T) (T, error)) (T, error) {
+	for {
+		old, err := s.Record(ctx, string(set), name)
+		record, err := set.decode(old, err)
+		if err != nil {
+			return record, err
+		}
+		if record, err = change(record); err != nil {
+			return record, err
+		}
+		body, err := json.Marshal(record)
+		if err != nil || string(body) == old {
+			return record, err
+		}
+		if err := s.ReplaceRecord(ctx, string(set), name, old, string(body)); err != nil {
+			return record, err
+		}
 	}
-	return s.ReplaceRecord(ctx, string(set), record.Name(), string(body))
 }
 
 // Remove removes a token or a block for good, and returns it. If there is none, it returns ErrNotFound.

@@ -33,6 +33,8 @@ type Store interface {
 	Links
 	LinkWalker
 	Claims
+	SpellingWriter
+	Visits
 	Index
 	NoticeWriter
 	Records
@@ -45,6 +47,7 @@ type Store interface {
 // Reader is all that a redirector needs. Nothing can be changed through it.
 type Reader interface {
 	RedirectReader
+	SpellingReader
 	NoticeReader
 	RecordReader
 }
@@ -61,7 +64,7 @@ type RedirectReader interface {
 	LinkFromAnyReplica(ctx context.Context, ref link.Ref) (link.Link, error)
 }
 
-// LinkReader reads whole links.
+// LinkReader reads whole links. Here and elsewhere, a link with a limit comes with its VisitsSpent.
 type LinkReader interface {
 	// Link returns the row at ref, even that of a deleted link, or ErrNotFound.
 	Link(ctx context.Context, ref link.Ref) (link.Link, error)
@@ -77,7 +80,34 @@ type Links interface {
 	// PutLink is a compare-and-set. It writes l if the row is at the version
 	// before l's, which for version 1 means that there is no row. Either way it
 	// returns the row now stored, whose WriteID shows whether l was written.
+	// It does not write VisitsSpent.
 	PutLink(ctx context.Context, l link.Link) (stored link.Link, err error)
+}
+
+// MaxSpellings is the most keys that Spellings returns.
+const MaxSpellings = 4
+
+// SpellingReader finds the chosen keys that have capitals, from a key in any case.
+type SpellingReader interface {
+	// Spellings returns the keys that were added with this Caseless ref. They are
+	// written before their links, so a key may have none.
+	Spellings(ctx context.Context, caseless link.Ref) ([]string, error)
+}
+
+// SpellingWriter records such keys.
+type SpellingWriter interface {
+	// AddSpellings files each ref under its Caseless form, for ever.
+	AddSpellings(ctx context.Context, refs []link.Ref) error
+}
+
+// Visits counts the visits to links that have a limit. A redirector writes these, and still cannot change a link.
+type Visits interface {
+	// VisitCount has a Spent of 0 if there is no row.
+	VisitCount(ctx context.Context, id link.ID) (link.VisitCount, error)
+
+	// PutVisitCount is a compare-and-set. It writes c if the row's Spent is still
+	// spentBefore, which must be less than c's. Either way it returns the row now stored.
+	PutVisitCount(ctx context.Context, c link.VisitCount, spentBefore int64) (stored link.VisitCount, err error)
 }
 
 // Claims reads and writes the reservations of keys.
@@ -125,8 +155,8 @@ type Records interface {
 	// AddRecord writes a record unless one has that name, and returns the one stored.
 	AddRecord(ctx context.Context, kind, name, body string) (stored string, err error)
 
-	// ReplaceRecord overwrites a record, if there is one.
-	ReplaceRecord(ctx context.Context, kind, name, body string) error
+	// ReplaceRecord overwrites a record, if it still has the old body. To learn whether it did, read it.
+	ReplaceRecord(ctx context.Context, kind, name, old, body string) error
 
 	// DeleteRecord removes a record, if there is one.
 	DeleteRecord(ctx context.Context, kind, name string) error

@@ -34,7 +34,17 @@ const (
 	fieldDeleted
 	fieldDisabledAt
 	fieldMaxVisits
+	fieldVisitsSpent
 	fieldHasRules
+	fieldExpiredURL
+	fieldForwardPath
+	fieldIOSURL
+	fieldAndroidURL
+	fieldDesktopURL
+	fieldCountryURLs // Dub's object of countries and URLs
+	fieldTestVariants
+	fieldTestEndsAt
+	fieldOptions // all of them as JSON, in Billet's own CSV
 	fieldCount
 )
 
@@ -63,7 +73,17 @@ var fieldNames = [fieldCount]struct{ label, names string }{
 	fieldBanned:         {"banned", "banned"},
 	fieldDeleted:        {"deleted", "isdeleted deleted deletedat"},
 	fieldDisabledAt:     {"disabled_at", "disabledat"},
-	fieldMaxVisits:      {"max_visits", "maxvisits metamaxvisits"},
+	fieldMaxVisits:      {"max_visits", "maxvisits metamaxvisits visitlimit clicklimit clickslimit maxclicks"},
+	fieldVisitsSpent:    {"visits_spent", "visitsspent visitssummarytotal"},
+	fieldExpiredURL:     {"expired_url", "expiredurl expirationurl"},
+	fieldForwardPath:    {"forward_path", "forwardpath"},
+	fieldIOSURL:         {"ios_url", "iosurl iphoneurl devicelongurlsios ios"},
+	fieldAndroidURL:     {"android_url", "androidurl devicelongurlsandroid android"},
+	fieldDesktopURL:     {"desktop_url", "desktopurl devicelongurlsdesktop"},
+	fieldCountryURLs:    {"geo", "geo"},
+	fieldTestVariants:   {"test_variants", "testvariants"},
+	fieldTestEndsAt:     {"test_completed_at", "testcompletedat"},
+	fieldOptions:        {"billet_options", "billetoptions"},
 	fieldHasRules:       {"has_rules", "hasredirectrules"},
 }
 

@@ -80,6 +80,7 @@ type linkLine struct {
 	KeyOrigin     string          `json:"key_origin"`
 	RequestDigest string          `json:"request"`
 	Reused        bool            `json:"reused,omitempty"`
+	VisitsSpent   int64           `json:"visits_spent,omitempty"`
 	Clicks        int64           `json:"clicks"`               // those of its days, and any that have no date
 	Days          int             `json:"click_days,omitempty"` // the number of clicksLines that follow
 }
@@ -117,6 +118,7 @@ func newLinkLine(l Link) linkLine {
 		KeyOrigin:     origin,
 		RequestDigest: hex.EncodeToString(l.RequestDigest[:]),
 		Reused:        l.Reused,
+		VisitsSpent:   l.VisitsSpent,
 		Clicks:        l.Clicks,
 		Days:          len(l.History),
 	}
@@ -146,6 +148,9 @@ func (l linkLine) toLink(history clickHistory) (*Link, error) {
 	if l.Clicks < 0 || l.Clicks > maxCount || undatedClicks < 0 {
 		return nil, errors.New("clicks: is less than those of its days, or out of range")
 	}
+	if l.VisitsSpent < 0 || l.VisitsSpent > maxCount {
+		return nil, errors.New("visits_spent: is out of range")
+	}
 	return &Link{
 		Link: link.Link{
 			Ref:            link.Ref{Domain: l.Domain, Key: l.Key},
@@ -160,6 +165,7 @@ func (l linkLine) toLink(history clickHistory) (*Link, error) {
 			UpdatedAt:      l.UpdatedAt,
 			RequestDigest:  digest,
 			ImportedClicks: undatedClicks,
+			VisitsSpent:    l.VisitsSpent,
 		},
 		NeedsDomain:  l.Domain != "",
 		Native:       true,

@@ -29,5 +29,11 @@ func KnownColumns() []Column {
 		{"Yes, for a link that is disabled", []string{"disabled"}},
 		{"301, 302, 307 or 308", []string{"redirect status"}},
 		{"Yes, to pass a visitor's query on", []string{"forward query"}},
+		{"Yes, to pass on a path after the key", []string{"forward path"}},
+		{"The most visits it may have, its clicks so far included", []string{"max visits", "click limit"}},
+		{"Where visitors go once it has expired", []string{"expired url"}},
+		{"A target for iPhones and iPads", []string{"ios url"}},
+		{"A target for Android", []string{"android url"}},
+		{"A target for computers", []string{"desktop url"}},
 	}
 }

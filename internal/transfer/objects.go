@@ -40,10 +40,10 @@ func (r *reader) objectRow(location Location, raw []byte) (row, error) {
 	return result, nil
 }
 
-// flattenShlinkMembers turns the objects in which Shlink keeps a link's expiry and
-// visits into members with names such as meta.validUntil.
+// flattenShlinkMembers turns the objects in which Shlink keeps a link's expiry, visits
+// and devices' targets into members with names such as meta.validUntil.
 func flattenShlinkMembers(members map[string]json.RawMessage) {
-	for _, outer := range []string{"meta", "visitsSummary"} {
+	for _, outer := range []string{"meta", "visitsSummary", "deviceLongUrls"} {
 		var inner map[string]json.RawMessage
 		if json.Unmarshal(members[outer], &inner) != nil {
 			continue

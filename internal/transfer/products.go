@@ -11,8 +11,8 @@ type product struct {
 	name string
 	// forwardsQuery is what its links do, unless a column says otherwise.
 	forwardsQuery bool
-	// ignoresCase means that a key answered however it was typed.
-	ignoresCase bool
+	// forwardsPath means that its links answer the paths below their keys.
+	forwardsPath bool
 	// leavesDefaultDomainOut means that a link which names a domain was on a further
 	// one, where its key may be in use a second time.
 	leavesDefaultDomainOut bool
@@ -28,7 +28,7 @@ func (c *columns) recognizeProduct() product {
 		return !slices.ContainsFunc(strings.Fields(names), func(name string) bool { return !c.hasName(name) })
 	}
 	switch {
-	case slices.Equal(c.names, csvHeader()):
+	case slices.Equal(c.names, csvHeader()), slices.Equal(c.names, csvHeader()[:firstReleaseColumns]):
 		return product{name: "Billet", leavesDefaultDomainOut: true, writesCellsExactly: true}
 	case hasAll("shorturl redirectstatus forwardquery"):
 		return product{name: "Billet", leavesDefaultDomainOut: true}
@@ -36,9 +36,9 @@ func (c *columns) recognizeProduct() product {
 		return product{name: "Shlink", forwardsQuery: true, leavesDefaultDomainOut: true, tagsHoldCommas: true}
 	case hasAll("shortlink destinationurl createdat"), hasAll("shortlink destinationurl archived"), hasAll("shortlink destinationurl linkid"),
 		hasAll("link url clicks createdat"), hasAll("shortlink key url archived"):
-		return product{name: "Dub", forwardsQuery: true, ignoresCase: true}
+		return product{name: "Dub", forwardsQuery: true}
 	case slices.Contains(c.names, "Short") && slices.Contains(c.names, "Long") && c.hasName("lastedit"):
-		return product{name: "golink", forwardsQuery: true, ignoresCase: true, hasTemplates: true}
+		return product{name: "golink", forwardsQuery: true, forwardsPath: true, hasTemplates: true}
 	}
 	return product{tagsHoldCommas: hasAll("longurl visits"), hasTemplates: hasAll("short long")}
 }
@@ -46,8 +46,8 @@ func (c *columns) recognizeProduct() product {
 // describeHabits tells the user what follows from the product, or returns "".
 func (p product) describeHabits() string {
 	switch {
-	case p.ignoresCase:
-		return "as in " + p.name + ", links forward a visitor's query, and keys answer in any case, for which they are stored in lower case"
+	case p.forwardsPath:
+		return "as in " + p.name + ", links forward a visitor's path and query"
 	case p.forwardsQuery:
 		return "as in " + p.name + ", links forward a visitor's query, unless the file says that they did not"
 	}

@@ -58,7 +58,7 @@ func TestPagesOfShlinksAPIKeepTheirExpiries(t *testing.T) {
 	const first = "s.test/aB1 > https://a.test/ tags=x created=2024-03-01T09:30:00Z expires=2030-01-01T00:00:00Z clicks=7"
 	limited := strings.NewReplacer(`"maxVisits":null`, `"maxVisits":5`, `"hasRedirectRules":false`, `"hasRedirectRules":true`).Replace(shlinkItem)
 	expectRead(t, Options{}, shlinkPage(1, shlinkItem)+shlinkPage(2, limited),
-		first, first+" disabled=owner warning=it had a limit of 5 visits, and Billet has none, so it comes in disabled; it had redirect rules…")
+		first, first+" warning=it had redirect rules…")
 }
 
 func TestOnePageOfManyIsNotTakenForAll(t *testing.T) {
@@ -92,7 +92,7 @@ func TestNetlifysRulesBecomeLinksOrNameWhatCannot(t *testing.T) {
 		"/docs   https://a.test/docs?x=1#top",
 		"  /chat\thttps://b.test/ 302! # for now",
 		"https://old.test/caf%C3%A9 https://c.test/ 308",
-		"/news/* https://a.test/:splat",
+		"/news/* https://a.test/news",
 		"/app /index.html 200",
 		"/home /",
 		"/store id=:id https://a.test/ 301",
@@ -106,16 +106,16 @@ func TestNetlifysRulesBecomeLinksOrNameWhatCannot(t *testing.T) {
 }
 
 func TestLinksBehaveAsTheyDidInTheirProduct(t *testing.T) {
-	type habits struct{ ForwardsQuery, IgnoresCase, NeedsDomain bool }
+	type habits struct{ ForwardsQuery, ForwardsPath, NeedsDomain bool }
 	for file, want := range map[string]habits{
 		lines("createdAt,domain,shortCode,shortUrl,longUrl,title,tags,visits", ",DEFAULT,a,s.test/a,a.test,,,0"): {ForwardsQuery: true},
 		lines("createdAt,domain,shortCode,shortUrl,longUrl,title,tags,visits", ",s.test,a,s.test/a,a.test,,,0"):  {ForwardsQuery: true, NeedsDomain: true},
 		shlinkPage(1, strings.Replace(shlinkItem, `"forwardQuery":true`, `"forwardQuery":false`, 1)):             {},
 
-		lines("Short link,Destination URL,Clicks,Created at", "dub.test/aB,a.test,0,"):                         {ForwardsQuery: true, IgnoresCase: true},
-		`[{"domain":"dub.test","key":"aB","url":"a.test","shortLink":"https://dub.test/aB","archived":false}]`: {ForwardsQuery: true, IgnoresCase: true},
+		lines("Short link,Destination URL,Clicks,Created at", "dub.test/aB,a.test,0,"):                         {ForwardsQuery: true},
+		`[{"domain":"dub.test","key":"aB","url":"a.test","shortLink":"https://dub.test/aB","archived":false}]`: {ForwardsQuery: true},
 
-		golinkLine:             {ForwardsQuery: true, IgnoresCase: true},
+		golinkLine:             {ForwardsQuery: true, ForwardsPath: true},
 		"/a https://a.test/\n": {ForwardsQuery: true},
 
 		lines("Short link,Destination URL,Domain", "s.test/aB,a.test,s.test"): {},
@@ -123,7 +123,7 @@ func TestLinksBehaveAsTheyDidInTheirProduct(t *testing.T) {
 		var got []habits
 		for record, err := range Read(strings.NewReader(file), Options{Zone: time.UTC, Prefix: "/"}) {
 			if l := record.Link; err == nil && l != nil {
-				got = append(got, habits{l.ForwardQuery, l.IgnoresCase, l.NeedsDomain})
+				got = append(got, habits{l.ForwardQuery, l.ForwardPath, l.NeedsDomain})
 			}
 		}
 		if diff := cmp.Diff([]habits{want}, got); diff != "" {

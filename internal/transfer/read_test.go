@@ -11,7 +11,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"billet/client"
-	"billet/internal/link"
 )
 
 func TestEachSourceIsRecognisedByItsHeader(t *testing.T) {
@@ -308,9 +307,6 @@ func TestOnlyThisBilletsPrefixIsRemovedFromAShortURL(t *testing.T) {
 		`https://x.test/c?ref=1,c.test`,
 	)
 	expectRead(t, Options{Prefix: "/s/"}, file, "x.test/a > a.test", "x.test/t/b > b.test", "x.test/c > c.test")
-	if _, err := link.CheckKey("t/b"); err == nil {
-		t.Error("the creator would take a path for a key")
-	}
 }
 
 func TestRowsAreYieldedBeforeTheFileEnds(t *testing.T) {

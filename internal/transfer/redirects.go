@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"billet/internal/link"
@@ -37,7 +38,7 @@ func looksLikeRedirects(firstLines []line) bool {
 }
 
 func (r *reader) readRedirects(firstLines []line) error {
-	ruleColumns := matchColumns([]string{"key", "url", "redirect_status"})
+	ruleColumns := matchColumns([]string{"key", "url", "redirect_status", "forward_path"})
 	ruleColumns.product = product{name: "Netlify", forwardsQuery: true}
 	if err := r.emitNote("reading each line as a rule of a _redirects file; as in Netlify, links forward a visitor's query"); err != nil {
 		return err
@@ -65,7 +66,15 @@ func redirectRow(l line, ruleColumns *columns) row {
 	if !ok {
 		return failedRow(location, rowError("the line is not a rule such as /old https://example.com/new 301"))
 	}
+	// "/docs/* https://example.com/:splat" is a link that forwards paths.
+	folder, hasSplat := strings.CutSuffix(rule.from, "/*")
+	target, passesSplat := strings.CutSuffix(rule.to, "/:splat")
+	forwardsPath := hasSplat && passesSplat && folder != ""
+	if forwardsPath {
+		rule.from, rule.to = folder, target+"/"
+	}
 	result := row{Location: location, columns: ruleColumns, err: rule.checkIsPlainRedirect()}
+	result.cells[fieldForwardPath] = strconv.FormatBool(forwardsPath)
 	result.cells[fieldKey], result.cells[fieldTarget], result.cells[fieldRedirectStatus] = rule.from, rule.to, cmp.Or(rule.status, "301")
 	return result
 }

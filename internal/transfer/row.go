@@ -67,7 +67,7 @@ func (r *reader) readAhead(nextRow func() (row, error)) ([]row, error) {
 			return rows, err
 		}
 		rows = append(rows, next)
-		for _, f := range []field{fieldCreatedAt, fieldStartsAt, fieldExpiresAt} {
+		for _, f := range []field{fieldCreatedAt, fieldStartsAt, fieldExpiresAt, fieldTestEndsAt} {
 			if needsMoreDates := r.dates.observe(next.cells[f], next.Line); needsMoreDates {
 				wanted = dateLookAhead
 			}
@@ -98,7 +98,7 @@ func (r *reader) recordsOf(row *row) []Record {
 		parsed.Ref = short.Ref
 		parsed.Imported = short.Key != ""
 		records = append(records, Record{Location: row.Location, Warning: strings.Join(row.warnings, "; "), Link: &Link{
-			Link: parsed, OldURL: short.url, IgnoresCase: product.ignoresCase, NeedsDomain: product.leavesDefaultDomainOut && row.domain() != "",
+			Link: parsed, OldURL: short.url, NeedsDomain: product.leavesDefaultDomainOut && row.domain() != "",
 		}})
 		// The row has one click total, so only its first link gets it.
 		parsed.ImportedClicks = 0
@@ -180,10 +180,11 @@ func (row *row) parseLink(dates *dateParser) link.Link {
 		CreatedAt:      parseCell(row, fieldCreatedAt, dates.parse),
 		ImportedClicks: parseCell(row, fieldClicks, parseCount),
 	}
-	parsed.Disabled = row.disabledBy()
-	if row.isSet(fieldHasRules) {
-		row.warn("it had redirect rules, which the file does not hold, so every visitor gets its main target")
+	parsed.Options = row.options(dates)
+	if parsed.MaxVisits > 0 {
+		parsed.VisitsSpent = row.visitsSpent(parsed.ImportedClicks)
 	}
+	parsed.Disabled = row.disabledBy()
 	return parsed
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -41,9 +42,13 @@ func (row *row) parseShortURLs(keyPrefix string) []shortURL {
 // file may have any. The key column may hold a whole short URL too.
 func (row *row) parsePrimaryShortURL(keyPrefix string) shortURL {
 	row.checkKeyCell()
-	fromKey := row.parseShortURL(fieldKey, row.text(fieldKey), keyPrefix)
-	urlText := row.text(fieldShortURL)
+	keyText, urlText := row.text(fieldKey), row.text(fieldShortURL)
 	fromURL := row.parseShortURL(fieldShortURL, urlText, keyPrefix)
+	// The short URL shows that a key such as node.js/docs starts with no host.
+	if keyText != "" && endsWithKey(fromURL.Key, keyText) {
+		keyText = "/" + keyText
+	}
+	fromKey := row.parseShortURL(fieldKey, keyText, keyPrefix)
 	// A spreadsheet turns the key 007 into 7, but leaves the short URL alone. The
 	// short URL may have any path before its key.
 	if urlText != "" && fromKey.Key != "" && !endsWithKey(fromURL.Key, fromKey.Key) {
@@ -101,13 +106,16 @@ func (row *row) parseShortURL(f field, text, keyPrefix string) shortURL {
 	return result
 }
 
+// versionNumber matches v1.2 and 1.2.3, but not an IP address.
+var versionNumber = regexp.MustCompile(`^[^.]*\d(\.\d+){1,2}$`)
+
 // splitShortURL returns the host and path of text, if that is a URL with or without a scheme.
 func splitShortURL(text string, f field) (host, path string, isURL bool) {
 	rest, hasScheme := cutScheme(text)
 	host, path, _ = strings.Cut(rest, "/")
 	// A key may hold a dot, as v1.2 does. So in the key column, a dot makes a host
-	// only if a path follows.
-	looksLikeHost := strings.Contains(host, ".") && (f != fieldKey || path != "")
+	// only if a path follows, and the text is not a version.
+	looksLikeHost := strings.Contains(host, ".") && (f != fieldKey || path != "" && !versionNumber.MatchString(host))
 	if !hasScheme && !looksLikeHost {
 		return "", "", false
 	}

@@ -1,7 +1,6 @@
 package transfer
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -14,7 +13,6 @@ func (row *row) disabledBy() link.DisabledBy {
 	enabled := parseCell(row, fieldEnabled, parseBool)
 	saysNotEnabled := !enabled && row.text(fieldEnabled) != ""
 	status := strings.ToLower(row.text(fieldStatus))
-	maxVisits := parseCell(row, fieldMaxVisits, parseCount)
 
 	by, reason := link.DisabledByOwner, ""
 	switch {
@@ -23,9 +21,7 @@ func (row *row) disabledBy() link.DisabledBy {
 	case row.isSet(fieldDeleted):
 		reason = "it was deleted"
 	case row.isSet(fieldPassword):
-		reason = "it had a password, and Billet has none"
-	case maxVisits > 0:
-		reason = fmt.Sprintf("it had a limit of %d visits, and Billet has none", maxVisits)
+		reason = "it had a password, which you must set again"
 	case slices.Contains([]string{"disabled", "inactive", "deactivated", "paused", "deleted", "banned", "blocked"}, status):
 		reason = "its status was " + status
 	case !row.isSet(fieldDisabledAt) && !parseCell(row, fieldDisabled, parseBool) && !saysNotEnabled:

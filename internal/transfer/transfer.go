@@ -67,8 +67,6 @@ type Link struct {
 	// NeedsDomain means that the link had a domain of its own beside a default one,
 	// and must not be put on the default domain in its place.
 	NeedsDomain bool
-	// IgnoresCase means that the key answered however it was typed.
-	IgnoresCase bool
 	// Clicks is an exported link's total, without bots.
 	Clicks int64
 

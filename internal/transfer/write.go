@@ -104,10 +104,18 @@ func csvHeader() []string {
 	return []string{
 		"short_url", "domain", "key", "url", "title", "tags", "redirect_status", "forward_query",
 		"starts_at", "expires_at", "disabled", "owner", "clicks", "created_at",
+		"billet_options", "visits_spent",
 	}
 }
 
+// firstReleaseColumns is how many of those the first release wrote.
+const firstReleaseColumns = 14
+
 func (w *Writer) csvCells(l Link) []string {
+	visitsSpent := ""
+	if l.MaxVisits > 0 {
+		visitsSpent = strconv.FormatInt(l.VisitsSpent, 10)
+	}
 	return []string{
 		w.base.ShortURL(l.Ref),
 		l.Domain,
@@ -123,6 +131,8 @@ func (w *Writer) csvCells(l Link) []string {
 		l.Owner,
 		strconv.FormatInt(l.Clicks, 10),
 		formatTime(l.CreatedAt),
+		link.EncodeOptions(l.Options),
+		visitsSpent,
 	}
 }
 

@@ -122,7 +122,7 @@ func TestARetryAnnouncesTheChangeOfACreatorThatDied(t *testing.T) {
 	survivor, err := url.Parse(f.Creators[1].API)
 	f.check(err)
 
-	first, _ := doomed.Handlers(nil, quiet, reg)
+	first, _ := doomed.Handlers(nil, nil, quiet, reg)
 	second := httputil.NewSingleHostReverseProxy(survivor)
 	balancer := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 		if db.died.Load() {

@@ -73,7 +73,8 @@ func TestACustomKeyIsKeptOrRefused(t *testing.T) {
 		f.expectProblem(f.member().call("POST", "/links", body(key, "")), 409, "key_taken", key)
 		f.expectProblem(u.call("POST", "/links", body(strings.ToUpper(key), "")), 409, "key_taken", "only by case")
 		u.expect(201, "POST", "/links", body(key+"aB", ""))
-		u.expect(201, "POST", "/links", body(key+"Ab", ""))
+		f.expectProblem(u.viaCreator(1).call("POST", "/links", body(key+"Ab", "")), 409, "key_taken", "only by case")
+		f.check(f.visit("", "/"+key+"ab", 302, "https://example.com/"))
 	})
 }
 
@@ -197,7 +198,7 @@ func TestBadInputNamesItsFieldAndCause(t *testing.T) {
 		} {
 			f.expectProblem(u.call("GET", "/links?"+query, ""), 422, "invalid", says)
 		}
-		f.expectProblem(u.call("POST", "/links", `{"url":"example.com","tags":[`+strings.Repeat("0,", 5000)+`0]}`), 422, "limit_exceeded", "20 tags")
+		f.expectProblem(u.call("POST", "/links", `{"url":"example.com","tags":[`+strings.Repeat("0,", 50_000)+`0]}`), 422, "limit_exceeded", "20 tags")
 		f.expectProblem(u.call("GET", "/links/%ff", ""), 404, "not_found", "")
 		f.expectProblem(u.call("GET", "/nothing", ""), 404, "no_route", "openapi.json")
 		f.expectProblem(u.call(http.MethodPut, "/links/a", "{}"), 405, "no_route", "GET or PATCH or DELETE")

@@ -43,7 +43,7 @@ func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 				document.documentElement.scrollWidth > innerWidth && "it scrolls sideways",
 				getComputedStyle(document.body).margin != "0px" && "the stylesheet was refused",
 				document.querySelector("[style]") && "a style is inline",
-				[...document.querySelectorAll("input:not([type=hidden]), select")].some(f => !f.labels.length) && "a field has no label",
+				[...document.querySelectorAll("input:not([type=hidden]), select, textarea")].some(f => !f.labels.length) && "a field has no label",
 				innerWidth < 400 && [...document.querySelectorAll(".button, .chip, nav a, summary")].some(b => b.checkVisibility() && b.offsetHeight < 44) && "a button is too small",
 				[...document.querySelectorAll(".short-url bdi")].some(k => k.scrollWidth > k.clientWidth || k.getBoundingClientRect().right > innerWidth) && "a key is cut off",
 			].filter(Boolean).join()`); faults != "" {
@@ -85,14 +85,18 @@ func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 		"links": "links", "filters": "links?tag=social&state=active&q=spring", "tags": "tags",
 		"link": "links/spring", "delete": "links/spring/delete", "overview": "overview", "api": "api", "missing": "links/absent",
 		"long": "links/" + strings.Repeat("W", 100), "tokens": "admin/tokens", "domains": "admin/domains", "blocks": "admin/blocks",
+		"domain": "admin/domains/go.example.com",
 	} {
 		visit(name, admin.api+"/-/"+path)
 	}
+	b.open(admin.api + "/-/links/get%2Fapp?visitor=iphone")
+	b.eval(`document.querySelectorAll(".rule")[1].open = true; ""`)
+	checkLayout("rules")
 	b.open(admin.api + "/-/transfer")
 	b.upload("Short link,Destination URL,Clicks,Created at\ndub.sh/a,example.com/a,5,2024-03-01\ndub.sh/spring,example.com/b,0,2024-03-01\ndub.sh/c,example.com/c,0,03/04/2024\n")
 	b.eval(`document.querySelector("details").open = true; ""`)
 	checkLayout("transfer")
-	for name, path := range map[string]string{"preview": "spring+", "404": "absent", "410": "webinar"} {
+	for name, path := range map[string]string{"preview": "spring+", "404": "absent", "410": "webinar", "password": "get/app"} {
 		visit(name, f.Redirectors[0].Public+"/"+path)
 	}
 }
@@ -111,6 +115,10 @@ func (f fixture) sampleData(data string) {
 		Key: strings.Repeat("W", 100), URL: "example.com/" + strings.Repeat("w", 2000), Title: strings.Repeat("W", 500), Tags: []string{strings.Repeat("W", 50)},
 	})
 	marketing.edit(marketing.create(client.CreateRequest{Key: "webinar", URL: "https://meet.example.org/autumn-webinar", Title: "Autumn webinar"}), client.Patch{Disabled: new(true)})
+	marketing.create(client.CreateRequest{Key: "get/app", URL: "https://www.example.com/app", Password: "beta", MaxVisits: 500, Rules: []client.Rule{
+		{If: client.Condition{Systems: []string{"ios"}}, URL: "https://apps.example.com/ios/" + strings.Repeat("w", 80)},
+		{If: client.Condition{Countries: []string{"DE", "AT"}}, Split: []client.Variant{{URL: "example.de/a", Weight: 70}, {URL: "example.de/b", Weight: 30}}},
+	}})
 	for i, req := range []client.CreateRequest{
 		{URL: "https://status.example.com/incidents/4821", Title: "Status page"},
 		{URL: "https://jobs.example.com/openings/site-reliability-engineer", Key: "sre", Domain: "go.example.com", Title: "We are hiring", Tags: []string{"jobs"}},

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"testing"
 	"time"
@@ -67,6 +68,10 @@ func replay(t *testing.T, d *Deployment, exchanges []Exchange, ignored ...string
 }
 
 func (e Exchange) check(t *testing.T, d *Deployment, ignored []string) {
+	// The release knew the key aB1 only as it was spelt. Stored keys now answer in any case.
+	if e.Request.String() == "HEAD "+DefaultHost+"/AB1" {
+		e.Status, e.Location = http.StatusFound, "https://example.net/from-2019"
+	}
 	response, err := d.Send(t.Context(), e.Request)
 	must(t, err)
 	location := response.Header.Get("Location")

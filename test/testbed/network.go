@@ -40,7 +40,9 @@ func (b *Bed) RunInNewNamespace(args ...string) error {
 	if err := errors.Join(binaryErr, cassandraErr, mysqlErr, err); err != nil {
 		return err
 	}
-	cmd := exec.Command("unshare", append([]string{"--net", self}, args...)...)
+	cmd := exec.CommandContext(b.ctx, "unshare", append([]string{"--net", self}, args...)...)
+	// It must get the chance to stop its servers.
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	return cmd.Run()
 }

@@ -5,8 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
+	"billet/creator/bulk"
 	"billet/internal/link"
 	"billet/internal/store/cassandra"
 	"billet/schema"
@@ -19,7 +23,7 @@ type Migrate struct {
 	Replication   cassandra.Replication `env:"BILLET_REPLICATION" placeholder:"DC=N,..." help:"Replicas in each datacenter of a new keyspace (default: up to 3 in the local one)."`
 	MySQL         ticket.MySQLConfig    `embed:""`
 	Wait          time.Duration         `env:"BILLET_MIGRATE_WAIT" default:"5m" help:"How long to keep trying while a database does not answer."`
-	FinishUpgrade bool                  `help:"Say that no creator of the first release will run again, so that newer ones, once restarted, may write a cheaper index."`
+	FinishUpgrade bool                  `help:"Say that no creator of the first release will run again. Their last keys then answer in any case, and newer creators, once restarted, write a cheaper index."`
 	Log           LogConfig             `embed:""`
 }
 
@@ -55,14 +59,30 @@ func (c Migrate) Start(ctx context.Context, stdout, stderr io.Writer) error {
 			return err
 		}
 	}
-	if len(c.MySQL.DSNs) == 0 {
+	if len(c.MySQL.DSNs) > 0 {
+		err := withRetries("MySQL", func() error {
+			report, err := ticket.Migrate(ctx, c.MySQL, log)
+			for _, line := range report {
+				fmt.Fprintln(stdout, line)
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if c.Cassandra.Hosts == "" {
 		return nil
 	}
-	return withRetries("MySQL", func() error {
-		report, err := ticket.Migrate(ctx, c.MySQL, log)
-		for _, line := range report {
-			fmt.Fprintln(stdout, line)
-		}
+	// This comes last, because it can take long, and new processes may start meanwhile.
+	return withRetries("Cassandra", func() error { return c.recordSpellings(ctx, log) })
+}
+
+// recordSpellings does its work a second time at the end of an upgrade, for the links that older creators made during it.
+func (c Migrate) recordSpellings(ctx context.Context, log *slog.Logger) error {
+	s, err := cassandra.Open(ctx, c.Cassandra, log, prometheus.NewRegistry())
+	if err != nil {
 		return err
-	})
+	}
+	return errors.Join(bulk.RecordSpellings(ctx, s, c.FinishUpgrade, log), s.Close())
 }

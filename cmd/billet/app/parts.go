@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"billet/creator/links"
 	"billet/internal/clientip"
 	"billet/internal/link"
+	"billet/internal/origins"
 	"billet/internal/store"
 	"billet/internal/store/cassandra"
 	"billet/redirector"
@@ -31,6 +33,18 @@ type (
 		Base link.Base `name:"base-url" env:"BILLET_BASE_URL" placeholder:"URL" help:"What short URLs start with, such as https://sho.rt or https://example.com/s/. A creator needs it, and a redirector if it has a prefix; serve defaults to its public listener."`
 	}
 )
+
+// FrontConfig has the flags about what stands between a browser and Billet.
+type FrontConfig struct {
+	Proxies clientip.Config `embed:""`
+	Origins origins.Config  `embed:""`
+}
+
+func (c FrontConfig) front(base link.Base) (redirector.Front, error) {
+	proxies, proxiesErr := c.Proxies.Proxies()
+	allowed, originsErr := c.Origins.List()
+	return redirector.Front{Base: base, Proxies: proxies, Origins: allowed}, cmp.Or(proxiesErr, originsErr)
+}
 
 func (p *process) openCassandra(ctx context.Context, cfg cassandra.Config) (s *cassandra.Store, err error) {
 	err = retryUntilUp(ctx, p.log, "Cassandra", func() (err error) {
@@ -82,8 +96,8 @@ func (p *process) lookAfter(ctx context.Context, ring *cassandra.Store) error {
 	return retryUntilUp(ctx, p.log, "the store", func() error { return ring.CopySite(ctx) })
 }
 
-func (p *process) startCreator(ctx context.Context, cfg creator.Config, base link.Base, trusted clientip.Config, s store.Store, tickets links.Tickets) (*creator.Creator, http.Handler, error) {
-	proxies, err := trusted.Proxies()
+func (p *process) startCreator(ctx context.Context, cfg creator.Config, base link.Base, frontFlags FrontConfig, s store.Store, tickets links.Tickets) (*creator.Creator, http.Handler, error) {
+	front, err := frontFlags.front(base)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -101,19 +115,19 @@ func (p *process) startCreator(ctx context.Context, cfg creator.Config, base lin
 		return nil, nil, err
 	}
 	p.closeOnStop(c)
-	apiHandler, webHandler := c.Handlers(proxies, p.log, p.metrics)
+	apiHandler, webHandler := c.Handlers(front.Proxies, front.Origins, p.log, p.metrics)
 	return c, creatorRoutes(apiHandler, p.withMetrics("web", "the web UI", webHandler)), nil
 }
 
 // startRedirector adds no readiness check. In an outage of the store, one would
 // take every warm cache out of the load balancer.
-func (p *process) startRedirector(ctx context.Context, cfg redirector.Config, base link.Base, trusted clientip.Config, s store.Store) (r *redirector.Redirector, err error) {
-	proxies, err := trusted.Proxies()
+func (p *process) startRedirector(ctx context.Context, cfg redirector.Config, base link.Base, frontFlags FrontConfig, s store.Store) (r *redirector.Redirector, err error) {
+	front, err := frontFlags.front(base)
 	if err != nil {
 		return nil, err
 	}
 	err = retryUntilUp(ctx, p.log, "the store", func() (err error) {
-		r, err = redirector.New(ctx, cfg, base, proxies, s, s, p.log, p.metrics)
+		r, err = redirector.New(ctx, cfg, front, s, p.log, p.metrics)
 		return err
 	})
 	if err == nil {

@@ -6,7 +6,6 @@ import (
 
 	"billet/creator"
 	"billet/creator/links"
-	"billet/internal/clientip"
 	"billet/internal/link"
 	"billet/internal/store/cassandra"
 	"billet/redirector"
@@ -43,9 +42,9 @@ type Creator struct {
 	Tickets   ticket.ClientConfig `embed:""`
 	BaseURL
 	APIPort
-	Creator creator.Config  `embed:""`
-	Proxies clientip.Config `embed:""`
-	Process ProcessConfig   `embed:""`
+	Creator creator.Config `embed:""`
+	Front   FrontConfig    `embed:""`
+	Process ProcessConfig  `embed:""`
 }
 
 // Start runs the role until ctx ends.
@@ -73,7 +72,7 @@ func (c Creator) Start(ctx context.Context, stderr io.Writer) error {
 			return err
 		}
 		go paceCollector(ctx, creatorMemory)
-		creatorRole, handler, err := p.startCreator(ctx, c.Creator, c.Base, c.Proxies, s, tickets)
+		creatorRole, handler, err := p.startCreator(ctx, c.Creator, c.Base, c.Front, s, tickets)
 		if err != nil {
 			return err
 		}
@@ -92,7 +91,7 @@ type Redirector struct {
 	BaseURL
 	PublicPort
 	Redirector redirector.Config `embed:""`
-	Proxies    clientip.Config   `embed:""`
+	Front      FrontConfig       `embed:""`
 	Process    ProcessConfig     `embed:""`
 }
 
@@ -104,7 +103,7 @@ func (c Redirector) Start(ctx context.Context, stderr io.Writer) error {
 			return err
 		}
 		go paceCollector(ctx, c.Redirector.Memory())
-		r, err := p.startRedirector(ctx, c.Redirector, c.Base, c.Proxies, s)
+		r, err := p.startRedirector(ctx, c.Redirector, c.Base, c.Front, s)
 		if err != nil {
 			return err
 		}

@@ -33,7 +33,7 @@ func sharedRoutes(creator http.Handler, r *redirector.Redirector, toUI []string)
 		switch {
 		case isAPI || isUI:
 			creator.ServeHTTP(w, req)
-		case slices.Contains(toUI, path):
+		case slices.Contains(toUI, path) && !r.HasHomePage(req.Host):
 			web.ToFirstPage(w, req)
 		default:
 			r.ServeHTTP(w, req)

@@ -11,9 +11,10 @@ import (
 	"billet/creator"
 	"billet/creator/api"
 	"billet/creator/auth"
+	"billet/creator/bulk"
 	"billet/creator/links"
+	"billet/creator/site"
 	"billet/creator/web"
-	"billet/internal/clientip"
 	"billet/internal/link"
 	"billet/internal/store"
 	"billet/internal/store/cassandra"
@@ -30,7 +31,7 @@ type Serve struct {
 	APIPort
 	Creator    creator.Config     `embed:""`
 	Redirector redirector.Config  `embed:""`
-	Proxies    clientip.Config    `embed:""`
+	Front      FrontConfig        `embed:""`
 	Cassandra  cassandra.Config   `embed:""`
 	MySQL      ticket.MySQLConfig `embed:""`
 	Process    ProcessConfig      `embed:""`
@@ -71,11 +72,12 @@ func (c Serve) Start(ctx context.Context, stderr io.Writer, ready func(Addresses
 			}
 		}
 		go paceCollector(ctx, c.Redirector.Memory()+creatorMemory)
-		r, err := p.startRedirector(ctx, c.Redirector, c.Base, c.Proxies, s)
+		r, err := p.startRedirector(ctx, c.Redirector, c.Base, c.Front, s)
 		if err != nil {
 			return err
 		}
-		creatorRole, handler, err := p.startCreator(ctx, c.Creator, c.Base, c.Proxies, s, tickets)
+		c.Creator.RedirectorLacks = site.Shortcomings{Countries: !c.Redirector.KnowsCountries(), Counting: c.Redirector.NoClicks}
+		creatorRole, handler, err := p.startCreator(ctx, c.Creator, c.Base, c.Front, s, tickets)
 		if err != nil {
 			return err
 		}
@@ -134,7 +136,7 @@ func (c Serve) openStore(ctx context.Context, p *process) (store.Store, links.Ti
 		}
 		p.closeOnStop(s)
 		p.watchDisk(s)
-		return s, s, nil
+		return s, s, bulk.RecordSpellings(ctx, s, false, p.log)
 	}
 	s, err := p.openCassandra(ctx, c.Cassandra)
 	if err != nil || c.Creator.Keys == links.Hash {

@@ -16,6 +16,7 @@ type linksCmd struct {
 	List    linksListCmd    `cmd:"" help:"List links, newest first."`
 	Show    linksShowCmd    `cmd:"" help:"Show one link."`
 	Edit    linksEditCmd    `cmd:"" help:"Change a link."`
+	Try     linksTryCmd     `cmd:"" help:"Ask where a link would send a visitor, and by which rule."`
 	Disable linksDisableCmd `cmd:"" help:"Make a link answer 410 until it is enabled."`
 	Enable  linksEnableCmd  `cmd:"" help:"Make a disabled link redirect again."`
 	Delete  linksDeleteCmd  `cmd:"" help:"Delete a link. Its key answers 410, and stays its owner's."`
@@ -34,7 +35,14 @@ func (o oneLink) find(ctx context.Context) (*client.Client, client.Ref, error) {
 	if err != nil || !strings.Contains(o.Key, "/") {
 		return api, client.Ref{Domain: o.Domain, Key: o.Key}, err
 	}
+	// Text such as docs/setup is a key. So is v1.2/notes, if there is such a link.
+	asKey := client.Ref{Domain: o.Domain, Key: o.Key}
 	address, err := link.Schemes{}.Target(o.Key)
+	if _, keyErr := link.CheckKey(o.Key); keyErr == nil {
+		if _, getErr := api.Get(ctx, asKey); err != nil || getErr == nil {
+			return api, asKey, nil
+		}
+	}
 	if err != nil {
 		return nil, client.Ref{}, fmt.Errorf("%s is neither a key nor a URL", o.Key)
 	}
@@ -68,6 +76,7 @@ func isNotFound(err error) bool {
 }
 
 func (o oneLink) print(t terminal, l client.Link) error {
+	printWarnings(t, l.Warnings)
 	if o.Remote.JSON {
 		return printJSON(t.out, l)
 	}

@@ -1,10 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize"
 
 	"billet/client"
@@ -20,13 +26,20 @@ type settingFlags struct {
 	ForwardQuery *bool     `json:"forward_query,omitempty" negatable:"" help:"Whether to append each visitor's query to the target's."`
 	Starts       *timeFlag `json:"starts_at,omitempty" name:"starts-at" placeholder:"TIME" help:"When the link starts: a date, a time, a span from now such as 2h, or none."`
 	Expires      *timeFlag `json:"expires_at,omitempty" name:"expires-at" placeholder:"TIME" help:"When the link expires: a date, a time, a span from now such as 30d, or never."`
+
+	Rules       ruleFlags  `json:"rules,omitzero" name:"rule" placeholder:"RULE" help:"Conditions and then a target, such as 'system=ios country=DE,AT https://example.com/de'. The conditions are device, system, language, country, query, after and before. Repeatable, as --tag is."`
+	Split       splitFlags `json:"split,omitzero" placeholder:"WEIGHT=URL" help:"One of 2 to 10 targets among which visitors are split, such as 70=https://example.com/a. Repeatable, as --tag is."`
+	Password    *string    `json:"password,omitempty" xor:"password" help:"A password that visitors must enter; empty for none."`
+	MaxVisits   *int64     `json:"max_visits,omitempty" placeholder:"N" help:"End the link after this many visits; 0 for no limit."`
+	ExpiredURL  *string    `json:"expired_url,omitempty" name:"expired-url" placeholder:"URL" help:"Where visitors go once the link has expired or is used up; empty for nowhere."`
+	ForwardPath *bool      `json:"forward_path,omitempty" negatable:"" help:"Whether to answer the paths below the key, and append them to the target's."`
+
+	PasswordFile kong.FileContentFlag `json:"-" xor:"password" placeholder:"FILE" help:"Read the password from a file, where other users of this machine cannot see it."`
 }
 
 // linkRows is the table that links show prints.
 func linkRows(l client.Link) [][]string {
-	return [][]string{
-		{"Short URL", l.ShortURL},
-		{"Target", l.URL},
+	return slices.Concat([][]string{{"Short URL", l.ShortURL}, {"Target", l.URL}}, optionRows(l), [][]string{
 		{"Title", l.Title},
 		{"Tags", strings.Join(l.Tags, ", ")},
 		{"Clicks", humanize.Comma(l.Clicks)},
@@ -39,6 +52,30 @@ func linkRows(l client.Link) [][]string {
 		{"Created", when(&l.CreatedAt) + " by token " + l.CreatedBy},
 		{"Updated", when(&l.UpdatedAt)},
 		{"Version", strconv.FormatInt(l.Version, 10)},
+	})
+}
+
+// optionRows has only the options that are in use, since most links have none.
+func optionRows(l client.Link) (rows [][]string) {
+	add := func(isSet bool, label, value string) {
+		if isSet {
+			rows = append(rows, []string{label, value})
+		}
+	}
+	for i, rule := range l.Rules {
+		add(true, fmt.Sprintf("rules[%d]", i), formatRule(rule))
+	}
+	add(l.Split != nil, "Split", formatSplit(l.Split))
+	add(l.HasPassword, "Password", "yes")
+	add(l.MaxVisits > 0, "Visits left", humanize.Comma(*cmp.Or(l.VisitsLeft, &l.MaxVisits))+" of "+humanize.Comma(l.MaxVisits))
+	add(l.ExpiredURL != "", "Once expired", l.ExpiredURL)
+	add(l.ForwardPath, "Forwards path", "yes")
+	return rows
+}
+
+func printWarnings(t terminal, warnings []string) {
+	for _, warning := range warnings {
+		fmt.Fprintf(t.err, "billet: warning: %s\n", printable(warning))
 	}
 }
 
@@ -51,6 +88,12 @@ func yesOrNo(b bool) string {
 
 // fromFlags returns a request with the settings that were given.
 func fromFlags[Request client.CreateRequest | client.Patch](flags settingFlags) (req Request, err error) {
+	if flags.PasswordFile != nil {
+		flags.Password = new(strings.TrimRight(string(flags.PasswordFile), "\r\n"))
+		if *flags.Password == "" || !utf8.ValidString(*flags.Password) {
+			return req, errors.New("--password-file is empty, or is not text in UTF-8")
+		}
+	}
 	given, err := json.Marshal(flags)
 	if err != nil {
 		return req, err

@@ -11,7 +11,7 @@ import (
 )
 
 func TestEverySettingHasAFlagThatReachesTheRequest(t *testing.T) {
-	for _, s := range linktest.Each(t) {
+	for _, s := range linktest.Visible(t) {
 		if s.Name == "url" {
 			continue // each command has its own way to take the target
 		}
@@ -31,7 +31,7 @@ func TestEverySettingHasAFlagThatReachesTheRequest(t *testing.T) {
 }
 
 func TestEverySettingIsPrinted(t *testing.T) {
-	for _, s := range linktest.Each(t) {
+	for _, s := range linktest.Visible(t) {
 		var l client.Link
 		if err := json.Unmarshal(s.Object(), &l); err != nil {
 			t.Fatal(err)

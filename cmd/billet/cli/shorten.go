@@ -49,7 +49,12 @@ func (c shortenCmd) Run(ctx context.Context, t terminal) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	// With the longest targets, this many still fit in a batch's body.
-	inputs := make(chan input, client.MaxBatch/2)
+	batchSize := client.MaxBatch / 2
+	// Rules make each row larger, and a password makes it slower.
+	if s := c.Settings; s.Rules != nil || s.Split != nil || s.ExpiredURL != nil || s.Password != nil || s.PasswordFile != nil {
+		batchSize = client.MaxBatch / 20
+	}
+	inputs := make(chan input, batchSize)
 	go c.read(ctx, t.in, inputs)
 
 	total, failed := 0, 0
@@ -69,6 +74,9 @@ func (c shortenCmd) Run(ctx context.Context, t terminal) error {
 			total++
 			if slip, found := link.FindSlip(batch[i].url); found && result.Error == nil {
 				fmt.Fprintf(t.err, "billet: warning: %s\n", printable(batch[i].url+" "+slip.Problem))
+			}
+			if result.Error == nil && total == failed+1 {
+				printWarnings(t, result.Link.Warnings) // which are the same for every link
 			}
 			if result.Error != nil && batch[i].source == "" {
 				return result.Error

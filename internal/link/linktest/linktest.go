@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"testing"
 
 	"billet/client"
@@ -16,6 +17,7 @@ import (
 type Setting struct {
 	Name    string          // in JSON
 	Example json.RawMessage // the value
+	Hidden  bool            // it is stored and exported, but users neither type nor see it
 	// Settings is Plain, but with this one field set to the example.
 	Settings link.Settings
 }
@@ -30,7 +32,7 @@ func Each(tb testing.TB) []Setting {
 	tb.Helper()
 	var all []Setting
 	for name, field := range link.SettingFields() {
-		s := Setting{Name: name, Example: json.RawMessage(field.Tag.Get("example")), Settings: Plain()}
+		s := Setting{Name: name, Example: json.RawMessage(field.Tag.Get("example")), Hidden: field.Tag.Get("hidden") != "", Settings: Plain()}
 		// A text or a time is written without quotes.
 		if !json.Valid(s.Example) || field.Type.Kind() == reflect.String {
 			s.Example, _ = json.Marshal(string(s.Example)) // any string can be encoded
@@ -43,6 +45,12 @@ func Each(tb testing.TB) []Setting {
 		all = append(all, s)
 	}
 	return all
+}
+
+// Visible is Each without the hidden settings.
+func Visible(tb testing.TB) []Setting {
+	tb.Helper()
+	return slices.DeleteFunc(Each(tb), func(s Setting) bool { return s.Hidden })
 }
 
 // Full is the settings with every field set to its example.

@@ -94,6 +94,9 @@ func (s *Store) registerMetrics(reg prometheus.Registerer) {
 		Name: "billet_cassandra_nodes_up", Help: "Nodes of the local datacenter that this process believes to be up.",
 	}, func() float64 { return float64(s.session.Load().policy.nodesUp()) })
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "billet_cassandra_nodes_avoided", Help: "Nodes that this process asks last, because they lag or have failed to answer.",
+	}, func() float64 { return float64(s.session.Load().policy.nodesAvoided()) })
+	metrics.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "billet_cassandra_nodes", Help: "Nodes of the local datacenter, up or down.",
 	}, func() float64 { return float64(len(s.session.Load().policy.knownNodes())) })
 }

@@ -30,7 +30,7 @@ func (s *Store) LinkForRedirect(ctx context.Context, ref link.Ref) (link.Link, e
 	if err != nil {
 		return link.Link{}, err
 	}
-	return row.toLink(), nil
+	return s.withVisitsSpent(ctx, gocql.LocalQuorum, row.toLink())
 }
 
 // Link implements store.LinkReader.
@@ -49,7 +49,7 @@ func (s *Store) readLink(ctx context.Context, level gocql.Consistency, ref link.
 	if err != nil {
 		return link.Link{}, err
 	}
-	return row.toLink(), nil
+	return s.withVisitsSpent(ctx, level, row.toLink())
 }
 
 // linkRow is a link as it is scanned, before its options are decoded.
@@ -74,7 +74,7 @@ func (r *linkRow) toLink() link.Link {
 	if len(r.Tags) == 0 {
 		r.Tags = nil
 	}
-	return r.WithStoredOptions(r.options)
+	return link.FromRow(r.Link, r.options)
 }
 
 // LinksAt implements store.LinkReader.
@@ -92,17 +92,25 @@ func (s *Store) LinksAt(ctx context.Context, refs []link.Ref) ([]link.Link, erro
 	rows, err := readEach(ctx, s, queries, func(iter *gocql.Iter, row *linkRow) bool {
 		return iter.Scan(append(row.fields(), &row.Domain, &row.Key)...)
 	})
+	if err != nil {
+		return nil, err
+	}
 	found := map[link.Ref]link.Link{}
 	for _, row := range rows {
 		found[row.Ref] = row.toLink()
 	}
-	return inOrderOf(refs, found), err
+	links := inOrderOf(refs, found)
+	return links, s.addVisitsSpent(ctx, links)
 }
 
 // PutLink implements store.Links.
 func (s *Store) PutLink(ctx context.Context, l link.Link) (stored link.Link, err error) {
 	write, err := linkTransaction(l)
 	if err != nil {
+		return link.Link{}, err
+	}
+	// This comes first, so that nothing can fail between the write and the caller's notice of it.
+	if l, err = s.withVisitsSpent(ctx, gocql.LocalQuorum, l); err != nil {
 		return link.Link{}, err
 	}
 	if l.Version > 1 {
@@ -127,7 +135,7 @@ func (s *Store) PutLink(ctx context.Context, l link.Link) (stored link.Link, err
 
 // linkTransaction returns the statement that writes l if its row is at the version before.
 func linkTransaction(l link.Link) (statement, error) {
-	options, err := l.StoredOptions()
+	l, options, err := l.ToRow()
 	if err != nil {
 		return statement{}, err
 	}

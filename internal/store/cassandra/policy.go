@@ -146,6 +146,18 @@ func (p *hostPolicy) nodesUp() int {
 	return count
 }
 
+// nodesAvoided counts those that are asked last.
+func (p *hostPolicy) nodesAvoided() (count int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, until := range p.avoidUntil {
+		if time.Now().Before(until) {
+			count++
+		}
+	}
+	return count
+}
+
 // Pick returns the nodes for one query, one at a time.
 //
 // It repeats the list once for each speculation, since they all draw on it. If a

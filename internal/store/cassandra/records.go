@@ -73,8 +73,8 @@ func (s *Store) AddRecord(ctx context.Context, kind, name, body string) (stored 
 }
 
 // ReplaceRecord implements store.Records.
-func (s *Store) ReplaceRecord(ctx context.Context, kind, name, body string) error {
-	_, err := s.transact(ctx, cql(`UPDATE records SET body = ? WHERE kind = ? AND shard = ? AND name = ? IF EXISTS`, body, kind, recordShard(name), name))
+func (s *Store) ReplaceRecord(ctx context.Context, kind, name, old, body string) error {
+	_, err := s.transact(ctx, cql(`UPDATE records SET body = ? WHERE kind = ? AND shard = ? AND name = ? IF body = ?`, body, kind, recordShard(name), name, old))
 	return err
 }
 

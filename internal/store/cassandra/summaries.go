@@ -36,12 +36,12 @@ func summaryRow(scope string, e store.Entry, summary string, timestamp int64) gr
 
 // A stored summary is its fields with tabs between them, because JSON would take a
 // third of a search's time. Only the last field, the title, can hold a tab or a line break.
-// A summary that is too long is its version alone.
+// A summary that is incomplete or too long is its version alone.
 
 func encodeSummary(l link.Link) string {
 	s := store.SummaryOf(l)
 	encoded := fmt.Sprintf("%d\t%t\t%s\t%d\t%d\t%s\t%s\t%s", s.Version, s.Deleted, s.Disabled, s.Starts, s.Expires, s.URL, strings.Join(s.Tags, "\n"), s.Title)
-	if len(l.Domain)+len(l.Key)+len(encoded) > maxEntryBytes {
+	if s.Incomplete || len(l.Domain)+len(l.Key)+len(encoded) > maxEntryBytes {
 		return strconv.FormatInt(s.Version, 10)
 	}
 	return encoded
@@ -56,7 +56,7 @@ func decodeSummary(encoded string) store.Summary {
 		return n
 	}
 	if len(fields) < fieldCount {
-		return store.Summary{Version: number(0), TooLong: encoded != ""}
+		return store.Summary{Version: number(0), Incomplete: encoded != ""}
 	}
 	s := store.Summary{
 		Version: number(0), Deleted: fields[1] == "true", Disabled: link.DisabledBy(fields[2]),

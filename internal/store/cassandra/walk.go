@@ -62,6 +62,9 @@ func (s *Store) WalkLinks(ctx context.Context, part store.Part, from string, vis
 		if len(page) == 0 {
 			return fmt.Errorf("%d links share the token %d", len(rows), next)
 		}
+		if err := s.addVisitsSpent(ctx, page); err != nil {
+			return err
+		}
 		if isLastPage {
 			return visit(page, store.Checkpoint{Place: strconv.FormatInt(last, 10), Done: 1})
 		}

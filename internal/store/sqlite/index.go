@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"billet/internal/link"
@@ -10,10 +11,17 @@ import (
 
 // AddToIndex implements store.Index.
 func (s *Store) AddToIndex(ctx context.Context, l link.Link, terms []store.Term) error {
-	if len(terms) == 0 {
-		return nil
+	// Each number of rows is a statement of its own, which stays prepared.
+	const maxRows = 64
+	for some := range slices.Chunk(terms, maxRows) {
+		if err := s.addEntry(ctx, store.EntryOf(l), some); err != nil {
+			return err
+		}
 	}
-	entry := store.EntryOf(l)
+	return nil
+}
+
+func (s *Store) addEntry(ctx context.Context, entry store.Entry, terms []store.Term) error {
 	// One statement inserts all the rows, because the single writer's time is what
 	// limits a batch of creates. The numbered values, ?1 to ?4, are shared by every row.
 	values := []any{entry.At.UnixMilli(), entry.ID[:], entry.Domain, entry.Key}
@@ -58,7 +66,7 @@ func (s *Store) IndexEntries(ctx context.Context, term store.Term, before store.
 func (s *Store) entriesWithSummaries(ctx context.Context, scope string, before store.Position, limit int) ([]store.Entry, error) {
 	rows, err := s.reads.query(ctx, `SELECT e.at, e.id, e.domain, e.key,
 			ifnull(version, 0), ifnull(deleted, 0), ifnull(url, ''), ifnull(title, ''), ifnull(tags, 'null'),
-			ifnull(disabled_by, ''), ifnull(starts_at, 0), ifnull(expires_at, 0)
+			ifnull(disabled_by, ''), ifnull(starts_at, 0), ifnull(expires_at, 0), ifnull(options, '')
 		FROM link_index e LEFT JOIN links l
 			ON l.domain = e.domain AND l.key = e.key AND l.id = e.id AND e.at = iif(listed_at, listed_at, created_at)
 		WHERE scope = ? AND term = ? AND (e.at, e.id) < (?, ?) ORDER BY e.at DESC, e.id DESC LIMIT ?`,
@@ -68,9 +76,11 @@ func (s *Store) entriesWithSummaries(ctx context.Context, scope string, before s
 	}
 	return collect(rows, func(e *store.Entry) error {
 		var l link.Link
+		var options string
 		err := rows.Scan((*millis)(&e.At), (*blob16)(&e.ID), &e.Domain, &e.Key,
-			&l.Version, &l.Deleted, &l.URL, &l.Title, (*jsonList)(&l.Tags), (*string)(&l.Disabled), (*millis)(&l.StartsAt), (*millis)(&l.ExpiresAt))
-		e.Summary = store.SummaryOf(l)
+			&l.Version, &l.Deleted, &l.URL, &l.Title, (*jsonList)(&l.Tags), (*string)(&l.Disabled), (*millis)(&l.StartsAt), (*millis)(&l.ExpiresAt), &options)
+		l.ID = e.ID
+		e.Summary = store.SummaryOf(link.FromRow(l, options))
 		return err
 	})
 }

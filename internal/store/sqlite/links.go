@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"database/sql"
 	"encoding/binary"
 	"encoding/json"
 	"math/bits"
@@ -15,7 +16,9 @@ const (
 	// The column stamp holds Link.WriteID, and request holds Link.RequestDigest.
 	linkColumns = `domain, key, id, version, stamp, request, url, title, tags, status, forward_query, starts_at, expires_at,
 		custom, disabled_by, deleted, owner, created_by, created_at, updated_at, imported, imported_clicks, listed_at, options`
-	selectLink  = `SELECT ` + linkColumns + ` FROM links WHERE domain = ? AND key = ?`
+	// Only a link with options can have a limit, so the others are spared the look-up of their visits.
+	selectLinks = `SELECT ` + linkColumns + `, iif(options = '', NULL, (SELECT spent FROM visit_counts WHERE link_id = id)) FROM links`
+	selectLink  = selectLinks + ` WHERE domain = ? AND key = ?`
 	intoLinks   = ` INTO links (` + linkColumns + `) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`
 	insertLink  = `INSERT` + intoLinks + ` ON CONFLICT DO NOTHING`
 	replaceLink = `REPLACE` + intoLinks
@@ -41,17 +44,21 @@ func (s *Store) LinkFromAnyReplica(ctx context.Context, ref link.Ref) (link.Link
 	return s.Link(ctx, ref)
 }
 
-// scanLink reads a row of linkColumns.
+// scanLink reads a row of selectLinks.
 func scanLink(row scanner) (l link.Link, err error) {
 	var options string
+	var spent sql.NullInt64
 	err = row.Scan(&l.Domain, &l.Key, (*blob16)(&l.ID), &l.Version, (*blob16)(&l.WriteID), (*blob16)(&l.RequestDigest), &l.URL, &l.Title,
 		(*jsonList)(&l.Tags), &l.Status, &l.ForwardQuery, (*millis)(&l.StartsAt), (*millis)(&l.ExpiresAt),
 		&l.Custom, &l.Disabled, &l.Deleted, &l.Owner, &l.CreatedBy, (*millis)(&l.CreatedAt), (*millis)(&l.UpdatedAt),
-		&l.Imported, &l.ImportedClicks, (*millis)(&l.ListedAt), &options)
+		&l.Imported, &l.ImportedClicks, (*millis)(&l.ListedAt), &options, &spent)
 	if err != nil {
 		return link.Link{}, translateNoRows(err)
 	}
-	return l.WithStoredOptions(options), nil
+	if l = link.FromRow(l, options); l.MaxVisits > 0 {
+		l.VisitsSpent = spent.Int64
+	}
+	return l, nil
 }
 
 // WalkParts implements store.LinkWalker. Walking any part reads the whole table.
@@ -91,7 +98,7 @@ func isIn(part store.Part, ref link.Ref) bool {
 
 // linksAfter returns one page of links, in the order of the primary key.
 func (s *Store) linksAfter(ctx context.Context, after link.Ref) ([]link.Link, error) {
-	rows, err := s.reads.query(ctx, `SELECT `+linkColumns+` FROM links WHERE (domain, key) > (?, ?) ORDER BY domain, key LIMIT ?`,
+	rows, err := s.reads.query(ctx, selectLinks+` WHERE (domain, key) > (?, ?) ORDER BY domain, key LIMIT ?`,
 		after.Domain, after.Key, store.WalkPage)
 	if err != nil {
 		return nil, err
@@ -109,7 +116,12 @@ func (s *Store) PutLink(ctx context.Context, l link.Link) (stored link.Link, err
 		return link.Link{}, err
 	}
 	err = s.write(ctx, func(tx *transaction) (err error) {
-		stored, err = compareAndSetLink(tx, l, values)
+		if stored, err = compareAndSetLink(tx, l, values); err != nil || stored.MaxVisits == 0 {
+			stored.VisitsSpent = 0
+			return err
+		}
+		count, err := scanVisitCount(stored.ID, tx.QueryRow(selectVisitCount, stored.ID[:]))
+		stored.VisitsSpent = count.Spent
 		return err
 	})
 	if err == nil && stored.Version == 0 {
@@ -120,7 +132,7 @@ func (s *Store) PutLink(ctx context.Context, l link.Link) (stored link.Link, err
 
 // linkValues returns l's values in the order of linkColumns.
 func linkValues(l link.Link) ([]any, error) {
-	options, err := l.StoredOptions()
+	l, options, err := l.ToRow()
 	if err != nil {
 		return nil, err
 	}

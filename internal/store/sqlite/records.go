@@ -30,9 +30,9 @@ func (s *Store) AddRecord(ctx context.Context, kind, name, body string) (stored 
 }
 
 // ReplaceRecord implements store.Records.
-func (s *Store) ReplaceRecord(ctx context.Context, kind, name, body string) error {
+func (s *Store) ReplaceRecord(ctx context.Context, kind, name, old, body string) error {
 	return s.write(ctx, func(tx *transaction) error {
-		return tx.Exec(`UPDATE records SET body = ? WHERE kind = ? AND name = ?`, body, kind, name)
+		return tx.Exec(`UPDATE records SET body = ? WHERE kind = ? AND name = ? AND body = ?`, body, kind, name, old)
 	})
 }
 

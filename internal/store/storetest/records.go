@@ -21,15 +21,24 @@ func testRecords(t *testing.T, s store.Store) {
 		want = append(want, d)
 	}
 	wantResult(t, want[0])(set.Add(t.Context(), s, link.Domain{Host: want[0].Host, CreatedBy: "second"}))
+	// The default domain's record has an empty name.
+	wantResult(t, link.Domain{})(set.Add(t.Context(), s, link.Domain{}))
+	wantResult(t, link.Domain{Removed: true})(set.Update(t.Context(), s, "", func(link.Domain) (link.Domain, error) { return link.Domain{Removed: true}, nil }))
+	must(t, s.DeleteRecord(t.Context(), string(set), ""))
 	want[1].Removed = true
-	must(t, set.Replace(t.Context(), s, want[1]))
+	remove := func(d link.Domain) (link.Domain, error) {
+		d.Removed = true
+		return d, nil
+	}
+	wantResult(t, want[1])(set.Update(t.Context(), s, want[1].Host, remove))
+	must(t, s.ReplaceRecord(t.Context(), string(set), want[1].Host, `{"host":"an older body"}`, `{}`))
 	wantResult(t, want[1])(set.Get(t.Context(), s, want[1].Host))
 
 	gone := want[39]
 	for range 2 {
 		must(t, s.DeleteRecord(t.Context(), string(set), gone.Host))
 	}
-	must(t, set.Replace(t.Context(), s, gone))
+	must(t, wantNotFound(set.Update(t.Context(), s, gone.Host, remove)))
 	must(t, wantNotFound(set.Get(t.Context(), s, gone.Host)))
 	must(t, wantNotFound(store.Blocks.Get(t.Context(), s, want[0].Host)))
 

@@ -31,6 +31,8 @@ func Run(t *testing.T, s store.Store) {
 		"an entry is removed, unless it is back":   testRemovingEntries,
 		"a seeded claim yields to any other":       testSeededClaims,
 		"a removed record stays removed":           testRemovedRecordsStayRemoved,
+		"visits are counted by compare-and-set":    testVisitCounts,
+		"a key is found from any of its cases":     testSpellings,
 		"notices are found by their time":          testNotices,
 		"records are added, replaced and deleted":  testRecords,
 		"a row of clicks keeps its largest write":  testClickRowOverwrites,

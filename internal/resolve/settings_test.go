@@ -1,6 +1,7 @@
 package resolve_test
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"testing"
@@ -8,7 +9,7 @@ import (
 
 	"billet/internal/link"
 	"billet/internal/link/linktest"
-	"billet/redirector/resolve"
+	"billet/internal/resolve"
 )
 
 // descriptiveSettings only describe a link to its owner. No visitor's answer depends on them.
@@ -17,16 +18,21 @@ func descriptiveSettings() []string { return []string{"title", "tags"} }
 // sampleVisitors must hold, for each other setting, a visitor whom its example value affects.
 func sampleVisitors() []resolve.Visitor {
 	beforeTheExampleStart := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	afterTheExampleExpiry := time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)
+	afterTheExampleExpiry := time.Date(2096, 1, 1, 0, 0, 0, 0, time.UTC)
 	return []resolve.Visitor{
 		{At: beforeTheExampleStart},
 		{At: beforeTheExampleStart, Query: "utm_source=test"},
 		{At: beforeTheExampleStart, WantsPreview: true},
 		{At: afterTheExampleExpiry},
+		{At: afterTheExampleExpiry.AddDate(5, 0, 0)},
+		{At: beforeTheExampleStart, System: "iOS", Language: "de"},
+		{At: beforeTheExampleStart, Path: "/below"},
 	}
 }
 
 func answersTo(settings link.Settings) []resolve.Answer {
+	// Some settings matter only once the link has expired.
+	settings.ExpiresAt = cmp.Or(settings.ExpiresAt, time.Date(2099, 1, 1, 0, 0, 0, 0, time.UTC))
 	l := resolve.NewLink(link.Link{Settings: settings})
 	var answers []resolve.Answer
 	for _, visitor := range sampleVisitors() {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"billet/internal/link"
-	"billet/redirector/resolve"
+	"billet/internal/resolve"
 )
 
 const target = "https://example.com/page?a=1#top"
@@ -13,9 +13,9 @@ const target = "https://example.com/page?a=1#top"
 func TestDecide(t *testing.T) {
 	now := time.Date(2030, 6, 1, 12, 0, 0, 0, time.UTC)
 	var (
-		gone        = resolve.Answer{Outcome: resolve.Gone}
-		notFound    = resolve.Answer{Outcome: resolve.NotFound}
-		unavailable = resolve.Answer{Outcome: resolve.Unavailable}
+		gone        = resolve.Answer{Outcome: resolve.Gone, Status: 410}
+		notFound    = resolve.Answer{Outcome: resolve.NotFound, Status: 404}
+		unavailable = resolve.Answer{Outcome: resolve.Unavailable, Status: 503}
 	)
 	temporary := func(status int, target string) resolve.Answer {
 		return resolve.Answer{Outcome: resolve.Redirect, Target: target, Status: status}
@@ -60,10 +60,10 @@ func TestDecide(t *testing.T) {
 		{name: "a blocked query that is dropped", block: "example.com", prefix: "/page?a=1&v=bad", query: "v=bad", want: temporary(302, target)},
 		{name: "another host is blocked", block: "example.org", want: temporary(302, target)},
 
-		{name: "a preview", preview: true, want: resolve.Answer{Outcome: resolve.Preview, Target: target}},
+		{name: "a preview", preview: true, want: resolve.Answer{Outcome: resolve.Preview, Status: 200, Target: target}},
 		{
 			name: "a preview shows the forwarded query", preview: true, settings: link.Settings{ForwardQuery: true}, query: "b=2",
-			want: resolve.Answer{Outcome: resolve.Preview, Target: "https://example.com/page?a=1&b=2#top"},
+			want: resolve.Answer{Outcome: resolve.Preview, Status: 200, Target: "https://example.com/page?a=1&b=2#top"},
 		},
 		{name: "no preview before the start", preview: true, settings: link.Settings{StartsAt: now.Add(time.Hour)}, want: notFound},
 		{name: "no preview after the expiry", preview: true, settings: link.Settings{ExpiresAt: now}, want: gone},

@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"billet/client"
+	"billet/internal/link"
+)
+
+// A rule is typed and printed as words: its conditions, and then a URL or a split.
+//
+//	system=ios,android country=DE https://example.com/app
+//	query=beta=1 after=2030-01-01 70=https://example.com/a 30=https://example.com/b
+
+// ruleFlags and splitFlags are nil if their flag is not given. An empty value leaves
+// a list that is empty but not nil, which in an edit removes the old one.
+type (
+	ruleFlags  []client.Rule
+	splitFlags []client.Variant
+)
+
+// Decode implements kong.MapperValue.
+func (rules *ruleFlags) Decode(ctx *kong.DecodeContext) error {
+	var text string
+	if err := ctx.Scan.PopValueInto("rule", &text); err != nil {
+		return err
+	}
+	if *rules = append(ruleFlags{}, *rules...); strings.TrimSpace(text) == "" {
+		return nil
+	}
+	rule, err := parseRule(text)
+	*rules = append(*rules, rule)
+	return err
+}
+
+// Decode implements kong.MapperValue.
+func (split *splitFlags) Decode(ctx *kong.DecodeContext) error {
+	var text string
+	if err := ctx.Scan.PopValueInto("split", &text); err != nil {
+		return err
+	}
+	*split = append(splitFlags{}, *split...)
+	for word := range strings.FieldsSeq(text) {
+		variant, ok := parseVariant(word)
+		if !ok {
+			return fmt.Errorf("%q is not a weight and a URL, such as 70=https://example.com/a", word)
+		}
+		*split = append(*split, variant)
+	}
+	return nil
+}
+
+func parseVariant(word string) (client.Variant, bool) {
+	weightText, target, found := strings.Cut(word, "=")
+	weight, err := strconv.Atoi(strings.TrimSuffix(weightText, "%"))
+	return client.Variant{URL: target, Weight: weight}, found && err == nil
+}
+
+func parseRule(text string) (rule client.Rule, err error) {
+	for word := range strings.FieldsSeq(strings.ReplaceAll(text, ", ", ",")) {
+		name, value, hasValue := strings.Cut(word, "=")
+		isURL := !hasValue || strings.ContainsAny(name, ":/.?")
+		variant, isVariant := parseVariant(word)
+		switch {
+		case isVariant:
+			rule.Split = append(rule.Split, variant)
+		case isURL && rule.URL != "":
+			return rule, fmt.Errorf("both %q and %q look like the rule's target; a condition is written as in system=ios", rule.URL, word)
+		case isURL:
+			rule.URL = word
+		default:
+			if err := addCondition(&rule.If, name, value); err != nil {
+				return rule, err
+			}
+		}
+	}
+	return rule, nil
+}
+
+func addCondition(c *client.Condition, name, value string) (err error) {
+	switch strings.ToLower(name) {
+	case "device", "devices":
+		c.Devices = append(c.Devices, strings.Split(value, ",")...)
+	case "system", "systems":
+		c.Systems = append(c.Systems, strings.Split(value, ",")...)
+	case "language", "languages":
+		c.Languages = append(c.Languages, strings.Split(value, ",")...)
+	case "country", "countries":
+		c.Countries = append(c.Countries, strings.Split(value, ",")...)
+	case "query":
+		err = addQuery(c, value)
+	case "after":
+		c.After, err = parseTime(value)
+	case "before":
+		c.Before, err = parseTime(value)
+	default:
+		err = fmt.Errorf("%q is none of the conditions device, system, language, country, query, after and before", name)
+	}
+	return err
+}
+
+func parseTime(text string) (time.Time, error) {
+	var at timeFlag
+	err := at.UnmarshalText([]byte(text))
+	return at.Time, err
+}
+
+func addQuery(c *client.Condition, text string) error {
+	pairs, err := link.ParseQueryCondition("query", text)
+	if c.Query == nil {
+		c.Query = map[string]string{}
+	}
+	maps.Copy(c.Query, pairs)
+	return err
+}
+
+// formatRule writes what parseRule reads.
+func formatRule(rule client.Rule) string {
+	var words []string
+	add := func(name, value string) {
+		if value != "" {
+			words = append(words, name+"="+value)
+		}
+	}
+	addTime := func(name string, t time.Time) {
+		if !t.IsZero() {
+			add(name, t.Local().Format(time.RFC3339Nano))
+		}
+	}
+	add("device", strings.Join(rule.If.Devices, ","))
+	add("system", strings.Join(rule.If.Systems, ","))
+	add("language", strings.Join(rule.If.Languages, ","))
+	add("country", strings.Join(rule.If.Countries, ","))
+	add("query", link.FormatQueryCondition(rule.If.Query))
+	addTime("after", rule.If.After)
+	addTime("before", rule.If.Before)
+	return strings.Join(append(words, rule.URL+formatSplit(rule.Split)), " ")
+}
+
+func formatSplit(split []client.Variant) string {
+	words := make([]string, len(split))
+	for i, variant := range split {
+		words[i] = fmt.Sprintf("%d=%s", variant.Weight, variant.URL)
+	}
+	return strings.Join(words, " ")
+}

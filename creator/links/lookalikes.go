@@ -1,0 +1,107 @@
+package links
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// A link answers more than its exact key: that key in any case, and with forward_path
+// the paths below it. This file keeps a new key from taking those visitors.
+
+// spellingClaimLife outlasts any create that is under way.
+const spellingClaimLife = time.Minute
+
+// checkTakesNoVisitors refuses a key whose visitors reach another link today, unless mayShadow allows that.
+func (c *creation) checkTakesNoVisitors(ctx context.Context, ref link.Ref, mayShadow func(link.Link) bool) error {
+	alike, err := c.lookAlikes(ctx, ref)
+	if err != nil {
+		return err
+	}
+	for _, l := range alike {
+		if !mayShadow(l) {
+			return errLooksAlike(ref, l.Ref)
+		}
+	}
+	// An owner may put links below their own.
+	for _, above := range link.KeysAbove(ref.Key) {
+		parents, err := c.linksInAnySpelling(ctx, link.Ref{Domain: ref.Domain, Key: above.Key})
+		if err != nil {
+			return err
+		}
+		for _, l := range parents {
+			if l.ForwardPath && !c.caller.MayRead(l) {
+				return link.Refuse(link.KeyTaken, "key", "%q lies below %q, which is another owner's and answers every path there", ref.Key, l.Key)
+			}
+		}
+	}
+	return nil
+}
+
+// linksInAnySpelling returns the link at ref, if there is one, and its lookAlikes.
+func (s *Shared) linksInAnySpelling(ctx context.Context, ref link.Ref) ([]link.Link, error) {
+	exact, exactErr := s.readLink(ctx, ref)
+	found, err := s.lookAlikes(ctx, ref)
+	if exact.Exists() {
+		found = append(found, exact)
+	}
+	return found, cmp.Or(exactErr, err)
+}
+
+// lookAlikes returns the links under other keys that a visitor who types ref's could reach.
+func (s *Shared) lookAlikes(ctx context.Context, ref link.Ref) (alike []link.Link, err error) {
+	spellings := link.OtherSpellings(ref.Key)
+	withCapitals, err := s.Store.Spellings(ctx, ref.Caseless())
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range withCapitals {
+		if key != ref.Key {
+			spellings = append(spellings, link.Spelling{Key: key, Lowered: true})
+		}
+	}
+	for _, spelling := range spellings {
+		l, err := s.readLink(ctx, link.Ref{Domain: ref.Domain, Key: spelling.Key})
+		if err != nil {
+			return nil, err
+		}
+		if l.Exists() && (!spelling.Lowered || !l.Generated()) {
+			alike = append(alike, l)
+		}
+	}
+	return alike, nil
+}
+
+// claimSpelling settles a race between "Sale" and "SALE", which have different rows.
+func (c *creation) claimSpelling(ctx context.Context, ref link.Ref, mayShadow func(link.Link) bool) error {
+	name := link.DigestOf("spelling", ref.Caseless().String())
+	claim, err := store.ZeroIfNotFound(c.Store.Claim(ctx, name))
+	for ours := false; err == nil && !ours; {
+		if claim.Version > 0 && claim.Key != ref.Key {
+			rival := link.Ref{Domain: ref.Domain, Key: claim.Key}
+			l, err := c.readLink(ctx, rival)
+			if err != nil {
+				return err
+			}
+			// A rival without a link may be about to write it.
+			if !l.Exists() || !mayShadow(l) {
+				return errLooksAlike(ref, rival)
+			}
+		}
+		claim, err = c.Store.PutClaim(ctx, link.Claim{Name: name, Version: claim.Version + 1, Key: ref.Key, ExpiresAt: link.Now().Add(spellingClaimLife)})
+		claim, err = store.ZeroIfNotFound(claim, err) // it may have expired meanwhile
+		ours = claim.Key == ref.Key
+	}
+	return err
+}
+
+func errLooksAlike(wanted, taken link.Ref) error {
+	difference := "an invisible character"
+	if wanted.Caseless() == taken.Caseless() {
+		difference = "case"
+	}
+	return link.Refuse(link.KeyTaken, "key", "%q differs only by %s from %q, which is taken", wanted.Key, difference, taken.Key)
+}

@@ -1,0 +1,32 @@
+package links
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"billet/internal/link"
+	"billet/internal/password"
+)
+
+// maxPasswordsInBatch keeps a batch's hashing to some seconds.
+const maxPasswordsInBatch = 100
+
+// hashPassword returns "" for no password.
+//
+// The salt is made from what the password is for, and not at random. A repeat of a request
+// then has the same hash, and so the same digest, as reuse and retries need. A digest of
+// the password itself would be stored too, and would be quick to guess from.
+func (s *Shared) hashPassword(ctx context.Context, plain string, purpose ...string) (hash string, err error) {
+	if plain == "" {
+		return "", nil
+	}
+	if err := link.CheckLength("password", plain, password.MaxLength); err != nil {
+		return "", err
+	}
+	err = s.Hasher.InTurn(ctx, func() { hash = password.Hash(plain, link.DigestOf(purpose...)) })
+	if errors.Is(err, password.ErrBusy) {
+		return "", &link.Error{Code: link.Overloaded, Message: "too many passwords are being set at once, and this one was not", RetryAfter: time.Second}
+	}
+	return hash, err
+}

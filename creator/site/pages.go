@@ -1,0 +1,112 @@
+package site
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"billet/creator/audit"
+	"billet/creator/auth"
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// DefaultDomain names the base URL's domain, wherever a host could stand.
+const DefaultDomain = "default"
+
+// PagesPatch changes a domain's pages. A nil field stays as it is, and an empty one is cleared.
+type PagesPatch struct {
+	HomeURL, NotFoundURL                *string
+	AppleAppSiteAssociation, AssetLinks *link.JSONText
+}
+
+// Get returns an added domain, or the default one. Anyone may ask.
+func (d *Domains) Get(ctx context.Context, name string) (link.Domain, error) {
+	host, err := d.storedHost(name)
+	if err != nil {
+		return link.Domain{}, err
+	}
+	domain, err := store.ZeroIfNotFound(store.Domains.Get(ctx, d.Store, host))
+	if err == nil && host != "" && !domain.IsInUse() {
+		return link.Domain{}, errNoDomain()
+	}
+	return domain, err
+}
+
+// Edit changes the pages of an added domain, or of the default one.
+func (d *Domains) Edit(ctx context.Context, caller auth.Principal, name string, pages PagesPatch) (domain link.Domain, err error) {
+	if err := caller.RequireAdmin(); err != nil {
+		return domain, err
+	}
+	err = d.Queue.Write(ctx, caller, func(ctx context.Context) (err error) {
+		if domain, err = d.Get(ctx, name); err != nil {
+			return err
+		}
+		if _, err := d.withPages(domain, pages); err != nil {
+			return err
+		}
+		if domain.Host == "" {
+			if _, err := store.Domains.Add(ctx, d.Store, link.Domain{CreatedBy: caller.ID, CreatedAt: link.Now()}); err != nil {
+				return err
+			}
+		}
+		if domain, err = d.writePages(ctx, caller, domain.Host, pages); err != nil {
+			return err
+		}
+		return d.View.publish(ctx, d.Store, link.AboutDomain, domain.Host)
+	})
+	return domain, err
+}
+
+func (d *Domains) storedHost(name string) (string, error) {
+	if strings.EqualFold(name, DefaultDomain) {
+		return "", nil
+	}
+	return d.View.StoredDomain(name)
+}
+
+func (d *Domains) writePages(ctx context.Context, caller auth.Principal, host string, pages PagesPatch) (link.Domain, error) {
+	changed := false
+	domain, err := store.Domains.Update(ctx, d.Store, host, func(before link.Domain) (link.Domain, error) {
+		after, err := d.withPages(before, pages)
+		changed = changed || after.DomainPages != before.DomainPages
+		return after, err
+	})
+	if err == nil && changed {
+		d.Audit.Domain(ctx, caller.Actor(), audit.DomainEdited, cmp.Or(host, DefaultDomain))
+	}
+	return domain, err
+}
+
+// withPages returns the domain with the change made and checked.
+func (d *Domains) withPages(domain link.Domain, p PagesPatch) (_ link.Domain, err error) {
+	domain.DomainPages, err = link.DomainPages{
+		HomeURL:                 *cmp.Or(p.HomeURL, &domain.HomeURL),
+		NotFoundURL:             *cmp.Or(p.NotFoundURL, &domain.NotFoundURL),
+		AppleAppSiteAssociation: *cmp.Or(p.AppleAppSiteAssociation, &domain.AppleAppSiteAssociation),
+		AssetLinks:              *cmp.Or(p.AssetLinks, &domain.AssetLinks),
+	}.Checked()
+	if err != nil {
+		return domain, err
+	}
+	const circle = "must lead away from the short URLs, or visitors could go round in a circle"
+	if _, ours := d.ownPath(domain.NotFoundURL, domain.Host); ours && p.NotFoundURL != nil {
+		return domain, link.Refuse(link.Invalid, "not_found_url", circle)
+	}
+	// The home page may be a short link, but not an address that redirects to a home page.
+	if path, ours := d.ownPath(domain.HomeURL, domain.Host); ours && path == "" && p.HomeURL != nil {
+		return domain, link.Refuse(link.Invalid, "home_url", circle)
+	}
+	return domain, nil
+}
+
+// ownPath returns what follows the prefix in a URL that a redirector would answer, once newHost is a domain too.
+func (d *Domains) ownPath(url, newHost string) (path string, ours bool) {
+	parts := link.Split(url)
+	path, _, _ = strings.Cut(parts.Path, "?")
+	if d.View.Base.Serves(url) {
+		return strings.TrimPrefix(path, d.View.Base.Prefix("")), true
+	}
+	return strings.TrimPrefix(path, "/"), parts.Host != "" && (parts.Host == newHost || slices.Contains(d.View.Snapshot().Hosts(), parts.Host))
+}

@@ -1,0 +1,94 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/hex"
+	"encoding/json"
+	"net/url"
+	"strings"
+
+	"billet/creator/site"
+	"billet/internal/link"
+)
+
+type domainView struct {
+	frame
+	Host, Path string
+	Form       form
+}
+
+func domainFields() []field {
+	return []field{
+		{Name: "home_url", Label: "Home page", Hint: "For visitors who name no key"},
+		{Name: "not_found_url", Label: "Not-found page", Hint: "For visitors who name an unknown key"},
+		{Name: "apple_app_site_association", Label: "apple-app-site-association", Type: longTextControl, Hint: "Paste the file by which iPhones know to open your app"},
+		{Name: "assetlinks", Label: "assetlinks.json", Type: longTextControl, Hint: "Paste the file by which Android phones do"},
+	}
+}
+
+func domainPath(name string) string { return Prefix + "admin/domains/" + url.PathEscape(name) }
+
+// domainValues has a fingerprint of each value too, so that a save changes only what the person did.
+func domainValues(d link.Domain) url.Values {
+	values := url.Values{}
+	for name, value := range map[string]string{
+		"home_url": d.HomeURL, "not_found_url": d.NotFoundURL,
+		"apple_app_site_association": indented(d.AppleAppSiteAssociation), "assetlinks": indented(d.AssetLinks),
+	} {
+		values.Set(name, value)
+		values.Set(shownField(name), textFingerprint(value))
+	}
+	return values
+}
+
+func indented(file link.JSONText) string {
+	var text bytes.Buffer
+	_ = json.Indent(&text, []byte(file), "", "  ") // fails only for no file, and writes nothing then
+	return text.String()
+}
+
+// textFingerprint ignores the carriage returns that a browser adds.
+func textFingerprint(text string) string {
+	digest := link.DigestOf(strings.ReplaceAll(text, "\r", ""))
+	return hex.EncodeToString(digest[:8])
+}
+
+func (v visit) domainPage() error {
+	return v.showDomain(form{fields: domainFields(), values: v.r.PostForm})
+}
+
+func (v visit) showDomain(f form) error {
+	if err := v.caller.RequireAdmin(); err != nil {
+		return err
+	}
+	name := v.r.PathValue("host")
+	domain, err := v.Domains.Get(v.ctx, name)
+	if err != nil {
+		return err
+	}
+	if len(f.values) == 0 {
+		f.values = domainValues(domain)
+	}
+	host := cmp.Or(domain.Host, v.Site.Base.Host())
+	v.render(v.statusOf(f.refusal), "domain", domainView{frame: v.frame(host, "Admin"), Host: host, Path: domainPath(name), Form: f})
+	return nil
+}
+
+func (v visit) editDomain() error {
+	typed := v.r.PostForm
+	changed := func(name string) *string {
+		if !typed.Has(name) || textFingerprint(typed.Get(name)) == typed.Get(shownField(name)) {
+			return nil
+		}
+		return new(typed.Get(name))
+	}
+	_, err := v.Domains.Edit(v.ctx, v.caller, v.r.PathValue("host"), site.PagesPatch{
+		HomeURL: changed("home_url"), NotFoundURL: changed("not_found_url"),
+		AppleAppSiteAssociation: (*link.JSONText)(changed("apple_app_site_association")), AssetLinks: (*link.JSONText)(changed("assetlinks")),
+	})
+	if err != nil {
+		return v.showDomain(v.failedForm(domainFields(), err))
+	}
+	return v.goToWith(noticeSaved, domainPath(v.r.PathValue("host")))
+}

@@ -1,0 +1,205 @@
+package link
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/language"
+)
+
+// The limits on rules and splits.
+const (
+	MaxRules    = 50
+	MinVariants = 2
+	MaxVariants = 10
+	MaxWeight   = 1_000_000
+
+	// maxChoices is the most values in one list of a condition. There are about 250 countries.
+	maxChoices = 300
+)
+
+// Rule sends some visitors elsewhere. It has either a URL or a Split.
+type Rule struct {
+	If    Condition `json:"if"`
+	URL   string    `json:"url,omitempty"`
+	Split []Variant `json:"split,omitempty"`
+}
+
+// Condition describes visitors. A list means any of its values, and all fields that are set must hold.
+type Condition struct {
+	Devices   []string          `json:"devices,omitempty"`
+	Systems   []string          `json:"systems,omitempty"`
+	Languages []string          `json:"languages,omitempty"`
+	Countries []string          `json:"countries,omitempty"`
+	Query     map[string]string `json:"query,omitempty"`
+	After     time.Time         `json:"after,omitzero"`  // from this moment on
+	Before    time.Time         `json:"before,omitzero"` // up to, but not at, this moment
+}
+
+// Variant is one target of a split. Its share of the visitors is its share of the weights.
+type Variant struct {
+	URL    string `json:"url"`
+	Weight int    `json:"weight"`
+}
+
+// Devices lists the values of Condition.Devices.
+func Devices() []string { return []string{"mobile", "tablet", "desktop"} }
+
+// Systems lists the values of Condition.Systems.
+func Systems() []string { return []string{"ios", "android", "windows", "macos", "linux", "chromeos"} }
+
+// NeedsCountry reports whether any rule depends on the visitor's country.
+func (o Options) NeedsCountry() bool {
+	return slices.ContainsFunc(o.Rules, func(r Rule) bool { return len(r.If.Countries) > 0 })
+}
+
+// ParseQueryCondition reads a Condition's Query as people type it, which is as in a URL: a=1&b=2.
+func ParseQueryCondition(field, text string) (map[string]string, error) {
+	values, err := url.ParseQuery(strings.TrimPrefix(strings.TrimSpace(text), "?"))
+	if err != nil {
+		return nil, Refuse(Invalid, field, "must be written as in a URL, such as source=mail&beta=1")
+	}
+	query := map[string]string{}
+	for name, given := range values {
+		if len(given) > 1 || !utf8.ValidString(name+given[0]) {
+			return nil, Refuse(Invalid, field, "must have one value in UTF-8 for %.30q; for another value, add another rule", name)
+		}
+		query[name] = given[0]
+	}
+	return query, nil
+}
+
+// FormatQueryCondition writes what ParseQueryCondition reads.
+func FormatQueryCondition(query map[string]string) string {
+	values := url.Values{}
+	for name, value := range query {
+		values.Set(name, value)
+	}
+	return values.Encode()
+}
+
+func checkRules(rules []Rule) (checked []Rule, err error) {
+	if len(rules) > MaxRules {
+		return nil, Refuse(OverLimit, "rules", "there are %d; the limit is %d", len(rules), MaxRules)
+	}
+	for i, rule := range rules {
+		place := fmt.Sprintf("rules[%d]", i)
+		if rule.If, err = rule.If.checked(place + ".if"); err != nil {
+			return nil, err
+		}
+		if rule.Split, err = checkSplit(place+".split", rule.Split); err != nil {
+			return nil, err
+		}
+		switch {
+		case rule.URL == "" && rule.Split == nil:
+			return nil, Refuse(Invalid, place+".url", "must be given, unless the rule has a split")
+		case rule.URL != "" && rule.Split != nil:
+			return nil, Refuse(Invalid, place+".split", "cannot go with a url in the same rule")
+		}
+		checked = append(checked, rule)
+	}
+	return checked, nil
+}
+
+func checkSplit(place string, split []Variant) ([]Variant, error) {
+	switch {
+	case len(split) == 0:
+		return nil, nil
+	case len(split) < MinVariants:
+		return nil, Refuse(Invalid, place, "must have at least %d targets", MinVariants)
+	case len(split) > MaxVariants:
+		return nil, Refuse(OverLimit, place, "has %d targets; the limit is %d", len(split), MaxVariants)
+	}
+	for i, variant := range split {
+		if variant.Weight < 1 || variant.Weight > MaxWeight {
+			return nil, Refuse(Invalid, fmt.Sprintf("%s[%d].weight", place, i), "must be a whole number from 1 to %d", MaxWeight)
+		}
+	}
+	return split, nil
+}
+
+func (c Condition) checked(place string) (_ Condition, err error) {
+	for _, list := range []struct {
+		name   string
+		values *[]string
+		check  func(place, value string) (string, error)
+	}{
+		{"devices", &c.Devices, oneOf(Devices())},
+		{"systems", &c.Systems, oneOf(Systems())},
+		{"languages", &c.Languages, checkLanguage},
+		{"countries", &c.Countries, CheckCountry},
+	} {
+		if *list.values, err = checkChoices(place+"."+list.name, *list.values, list.check); err != nil {
+			return c, err
+		}
+	}
+	if len(c.Query) == 0 {
+		c.Query = nil
+	}
+	if _, unnamed := c.Query[""]; unnamed {
+		return c, Refuse(Invalid, place+".query", "has a value without a name")
+	}
+	if c.After, err = CheckTime(place+".after", c.After); err != nil {
+		return c, err
+	}
+	if c.Before, err = CheckTime(place+".before", c.Before); err != nil {
+		return c, err
+	}
+	if !c.Before.IsZero() && !c.Before.After(c.After) {
+		return c, Refuse(Invalid, place+".before", "must be later than the time after which the rule holds")
+	}
+	if len(c.Devices)+len(c.Systems)+len(c.Languages)+len(c.Countries)+len(c.Query) == 0 && c.After.IsZero() && c.Before.IsZero() {
+		return c, Refuse(Invalid, place, "must have a condition, or every visitor would match")
+	}
+	return c, nil
+}
+
+// checkChoices returns a list as it is stored: each value in its usual spelling, and once.
+func checkChoices(place string, values []string, check func(place, value string) (string, error)) (kept []string, err error) {
+	if len(values) > maxChoices {
+		return nil, Refuse(OverLimit, place, "has %d values; the limit is %d", len(values), maxChoices)
+	}
+	for _, value := range values {
+		if value, err = check(place, strings.TrimSpace(value)); err != nil {
+			return nil, err
+		}
+		if !slices.Contains(kept, value) {
+			kept = append(kept, value)
+		}
+	}
+	return kept, nil
+}
+
+func oneOf(allowed []string) func(place, value string) (string, error) {
+	return func(place, value string) (string, error) {
+		if lower := strings.ToLower(value); slices.Contains(allowed, lower) {
+			return lower, nil
+		}
+		return "", Refuse(Invalid, place, "%.30q is none of %s", value, strings.Join(allowed, ", "))
+	}
+}
+
+func checkLanguage(place, value string) (string, error) {
+	tag, err := language.Raw.Parse(value)
+	if base, _, _ := tag.Raw(); err != nil || base == (language.Base{}) {
+		return "", Refuse(Invalid, place, "%.30q is not a language code such as de or pt-BR", value)
+	}
+	return tag.String(), nil
+}
+
+// CheckCountry returns an ISO 3166 code of two letters in capitals.
+func CheckCountry(place, value string) (string, error) {
+	region, err := language.ParseRegion(value)
+	if err == nil && region.Canonicalize() != region {
+		// UK is the usual case. No source of countries says it, so the rule would never match.
+		return "", Refuse(Invalid, place, "%q is not a country's ISO code; write %s", value, region.Canonicalize())
+	}
+	if err != nil || len(value) != 2 || !region.IsCountry() {
+		return "", Refuse(Invalid, place, "%.30q is not a country's ISO code of two letters, such as DE", value)
+	}
+	return region.String(), nil
+}

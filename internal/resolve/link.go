@@ -1,0 +1,140 @@
+package resolve
+
+import (
+	"slices"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"billet/internal/link"
+)
+
+// Link is the part of a stored link on which a visitor's answer depends. A
+// redirector caches hundreds of thousands, so the fields are ordered by size to
+// leave no padding. It is safe for concurrent use once it is shared.
+type Link struct {
+	Target  string
+	options *options // nil for a link that has none, as most do
+	window  link.Window
+	// lastBlockCheck caches whether the link is blocked. Its lowest bit is the answer,
+	// and the other bits name the link.Site that gave it, so one atomic load reads both.
+	lastBlockCheck atomic.Uint64
+
+	status         int16
+	forwardQuery   bool
+	turnedOff      bool // deleted or disabled
+	unknownOptions bool
+	generatedKey   bool
+}
+
+// options has all of link.Options, so a new field there reaches Decide with no change here.
+type options struct {
+	link.Options
+	needsCountry bool
+	hasSplit     bool
+	usedUp       atomic.Bool
+	rules        []rule // one for each of Rules
+	name         string // the link's Ref.String, which keeps one link's splits independent of another's
+}
+
+// NewLink keeps what Decide needs of a stored link.
+func NewLink(stored link.Link) Link {
+	var o *options
+	if link.EncodeOptions(stored.Options) != "" {
+		o = &options{Options: stored.Options, rules: compileRules(stored.Rules), name: stored.String(), needsCountry: stored.NeedsCountry()}
+		o.hasSplit = o.Split != nil || slices.ContainsFunc(o.Rules, func(r link.Rule) bool { return r.Split != nil })
+		o.usedUp.Store(stored.IsUsedUp())
+	}
+	return Link{
+		Target:         stored.URL,
+		options:        o,
+		window:         stored.Window(),
+		status:         int16(stored.Status),
+		forwardQuery:   stored.ForwardQuery,
+		turnedOff:      stored.Deleted || stored.Disabled != link.Enabled,
+		unknownOptions: stored.UnknownOptions,
+		generatedKey:   stored.Generated(),
+	}
+}
+
+// IgnoresCase reports whether the link answers to its key in any case. Two generated
+// keys can differ by case alone, so only a custom or imported key does.
+func (l *Link) IgnoresCase() bool { return !l.generatedKey }
+
+// HasOptions is false if Decide needs only a Visitor's time, query and wish for a preview.
+func (l *Link) HasOptions() bool { return l.options != nil }
+
+// NeedsCountry reports whether a rule depends on the Visitor's Country.
+func (l *Link) NeedsCountry() bool { return l.options != nil && l.options.needsCountry }
+
+// HasSplit reports whether the answer may depend on the Visitor's Address.
+func (l *Link) HasSplit() bool { return l.options != nil && l.options.hasSplit }
+
+// ForwardsPath reports whether the link answers the paths below its key. One whose options cannot be read may.
+func (l *Link) ForwardsPath() bool {
+	return l.unknownOptions || l.options != nil && l.options.ForwardPath
+}
+
+// IsGuarded reports whether the link has a password or a limit. One whose options cannot be read may.
+func (l *Link) IsGuarded() bool { return l.unknownOptions || l.options != nil && l.options.IsGuarded() }
+
+// PasswordHash is empty if the link has no password.
+func (l *Link) PasswordHash() string {
+	if l.options == nil {
+		return ""
+	}
+	return l.options.PasswordHash
+}
+
+// MaxVisits is 0 if the link has no limit.
+func (l *Link) MaxVisits() int64 {
+	if l.options == nil {
+		return 0
+	}
+	return l.options.MaxVisits
+}
+
+// MarkUsedUp records that a link with a limit has been found to have no visits left.
+func (l *Link) MarkUsedUp() { l.options.usedUp.Store(true) }
+
+// Ended reports whether the link is deleted, disabled, expired or used up.
+func (l *Link) Ended(now time.Time) bool {
+	return l.turnedOff || l.window.State(now) == link.Expired || l.options != nil && l.options.usedUp.Load()
+}
+
+// ExtraBytes estimates the memory that the link's target and options take outside the struct.
+func (l *Link) ExtraBytes() int {
+	if l.options == nil {
+		return len(l.Target)
+	}
+	const mapOverhead = 350
+	// The JSON is about as long as the strings that the options point to.
+	bytes := len(l.Target) + int(unsafe.Sizeof(*l.options)) + len(link.EncodeOptions(l.options.Options))
+	for _, r := range l.options.Rules {
+		bytes += int(unsafe.Sizeof(r)+unsafe.Sizeof(rule{})) + int(unsafe.Sizeof(""))*(len(r.If.Countries)+len(r.If.Languages))
+		if r.If.Query != nil {
+			bytes += mapOverhead + 2*int(unsafe.Sizeof(""))*len(r.If.Query)
+		}
+	}
+	return bytes
+}
+
+// blocked reports whether the site forbids any of the link's targets. Finding out
+// means parsing them, so the result is remembered until the site changes.
+func (l *Link) blocked(site *link.Site) bool {
+	const blockedBit = 1
+	generation := site.Generation() &^ blockedBit
+	check := l.lastBlockCheck.Load()
+	if check&^blockedBit != generation {
+		check = generation
+		settings := link.Settings{URL: l.Target}
+		if l.options != nil {
+			settings.Options = l.options.Options
+		}
+		if site.BlocksAny(settings.Targets()) {
+			check |= blockedBit
+		}
+		l.lastBlockCheck.Store(check)
+	}
+	return check&blockedBit != 0
+}

@@ -1,0 +1,156 @@
+package resolve
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"net/url"
+	"slices"
+	"strings"
+	"unique"
+
+	"github.com/cespare/xxhash/v2"
+	"golang.org/x/text/language"
+
+	"billet/internal/link"
+)
+
+// rule is a link.Rule in a form that is quick to test. Most of a redirect's time goes on
+// waiting for memory, so it is small, and its lists are shared by all links that have them.
+type rule struct {
+	url                  string
+	after, before        int64                 // in Unix milliseconds
+	languages, countries unique.Handle[string] // with commas between them; empty for any
+	devices, systems     choices
+	hasQuery, hasSplit   bool // which are left in the link.Rule
+}
+
+// choices has a bit for each value of link.Devices or link.Systems. It is zero for any.
+type choices uint8
+
+func choicesOf(all []string, chosen ...string) (c choices) {
+	for i, value := range all {
+		if slices.ContainsFunc(chosen, func(name string) bool { return strings.EqualFold(name, value) }) {
+			c |= 1 << i
+		}
+	}
+	return c
+}
+
+func (c choices) admit(visitor choices) bool { return c == 0 || c&visitor != 0 }
+
+func compileRules(stored []link.Rule) []rule {
+	rules := make([]rule, len(stored))
+	for i, r := range stored {
+		rules[i] = rule{
+			url: r.URL, after: link.Millis(r.If.After), before: cmp.Or(link.Millis(r.If.Before), math.MaxInt64),
+			languages: unique.Make(strings.Join(r.If.Languages, ",")), countries: unique.Make(strings.Join(r.If.Countries, ",")),
+			devices: choicesOf(link.Devices(), r.If.Devices...), systems: choicesOf(link.Systems(), r.If.Systems...),
+			hasQuery: r.If.Query != nil, hasSplit: r.Split != nil,
+		}
+	}
+	return rules
+}
+
+// choose returns the visitor's target, and the number of the rule that gave it, or 0.
+func (l *Link) choose(v Visitor) (target string, ruleNumber int) {
+	if l.options == nil {
+		return l.Target, 0
+	}
+	now, device, system := v.At.UnixMilli(), choicesOf(link.Devices(), v.Device), choicesOf(link.Systems(), v.System)
+	var query url.Values // parsed once a rule needs it
+	for i := range l.options.rules {
+		r := &l.options.rules[i]
+		matches := r.devices.admit(device) && r.systems.admit(system) && r.after <= now && now < r.before &&
+			anyCovers(r.languages.Value(), v.Language) && anyCovers(r.countries.Value(), v.Country)
+		if !matches || r.hasQuery && v.Query == "" {
+			continue
+		}
+		if r.hasQuery && query == nil {
+			query, _ = url.ParseQuery(v.Query) // which still returns the pairs that it could read
+		}
+		switch {
+		case r.hasQuery && !hasAll(query, l.options.Rules[i].If.Query):
+		case r.hasSplit:
+			return l.pick(l.options.Rules[i].Split, "", &v), i + 1
+		default:
+			return r.url, i + 1
+		}
+	}
+	return l.pick(l.options.Split, l.Target, &v), 0
+}
+
+// anyCovers is also true if the list is empty, since the rule then does not ask.
+func anyCovers(list, code string) bool {
+	for rest := list; rest != ""; {
+		var wanted string
+		if wanted, rest, _ = strings.Cut(rest, ","); covers(wanted, code) {
+			return true
+		}
+	}
+	return list == ""
+}
+
+// covers is true of de for both de and de-AT.
+func covers(wanted, code string) bool {
+	n := len(wanted)
+	return (len(code) == n || len(code) > n && code[n] == '-') && strings.EqualFold(code[:n], wanted)
+}
+
+func hasAll(query url.Values, wanted map[string]string) bool {
+	for name, value := range wanted {
+		if !slices.Contains(query[name], value) {
+			return false
+		}
+	}
+	return true
+}
+
+// pick returns the visitor's variant of a split, or the one target if there is no split.
+//
+// A hash places each visitor on a line along which the weights lie end to end. So every
+// redirector picks alike, and a change of the weights moves only those near a border.
+func (l *Link) pick(split []link.Variant, otherwise string, v *Visitor) string {
+	if split == nil {
+		return otherwise
+	}
+	// A phone or a laptop changes the second half of its IPv6 address every day or so.
+	network, _ := v.Address.Prefix(min(64, v.Address.BitLen()))
+	address := network.Addr().As16()
+	var hash xxhash.Digest
+	hash.Reset()
+	_, _ = hash.WriteString(l.options.name) // a hash takes every write
+	_, _ = hash.Write(address[:])
+	_, _ = hash.WriteString(v.Agent)
+
+	var total uint64
+	for _, variant := range split {
+		total += uint64(variant.Weight)
+	}
+	place, _ := bits.Mul64(hash.Sum64(), total)
+	for _, variant := range split {
+		if place < uint64(variant.Weight) {
+			return variant.URL
+		}
+		place -= uint64(variant.Weight)
+	}
+	return otherwise
+}
+
+// PreferredLanguage returns the best liked language in an Accept-Language header, or "".
+func PreferredLanguage(header string) string {
+	// Browsers put it first, without a weight, which spares parsing the rest.
+	first, _, _ := strings.Cut(header, ",")
+	if !strings.Contains(first, ";") {
+		return strings.TrimSpace(first)
+	}
+	const maxParsed = 200
+	if len(header) > maxParsed {
+		header = header[:strings.LastIndexByte(header[:maxParsed], ',')+1]
+	}
+	bestFirst, _, err := language.ParseAcceptLanguage(header)
+	if err != nil || len(bestFirst) == 0 {
+		return ""
+	}
+	return bestFirst[0].String()
+}

@@ -1,0 +1,27 @@
+package cassandra
+
+import (
+	"context"
+
+	"github.com/gocql/gocql"
+
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// Spellings implements store.SpellingReader.
+func (s *Store) Spellings(ctx context.Context, caseless link.Ref) ([]string, error) {
+	query := cql(`SELECT key FROM key_spellings WHERE domain = ? AND caseless = ? LIMIT ?`, caseless.Domain, caseless.Key, store.MaxSpellings)
+	query.unpaged = true
+	return readAll(toReplicasOf(ctx, linkToken(caseless)), s, query, func(iter *gocql.Iter, key *string) bool { return iter.Scan(key) })
+}
+
+// AddSpellings implements store.SpellingWriter.
+func (s *Store) AddSpellings(ctx context.Context, refs []link.Ref) error {
+	rows := make([]partitionRows, len(refs))
+	for i, ref := range refs {
+		insert := cql(`INSERT INTO key_spellings (domain, caseless, key) VALUES (?,?,?)`, ref.Domain, ref.Caseless().Key, ref.Key)
+		rows[i] = oneRow(insert, len(ref.Domain)+2*len(ref.Key))
+	}
+	return s.writeAll(ctx, parallelQueries, rows)
+}

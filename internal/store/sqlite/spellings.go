@@ -1,0 +1,26 @@
+package sqlite
+
+import (
+	"context"
+
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// Spellings implements store.SpellingReader.
+func (s *Store) Spellings(ctx context.Context, caseless link.Ref) ([]string, error) {
+	rows, err := s.reads.query(ctx, `SELECT key FROM key_spellings WHERE domain = ? AND caseless = ? ORDER BY key LIMIT ?`,
+		caseless.Domain, caseless.Key, store.MaxSpellings)
+	if err != nil {
+		return nil, err
+	}
+	return collect(rows, func(key *string) error { return rows.Scan(key) })
+}
+
+// AddSpellings implements store.SpellingWriter.
+func (s *Store) AddSpellings(ctx context.Context, refs []link.Ref) error {
+	return s.write(ctx, func(tx *transaction) error {
+		return execEach(tx, `INSERT OR IGNORE INTO key_spellings (domain, caseless, key) VALUES (?,?,?)`,
+			refs, func(ref link.Ref) []any { return []any{ref.Domain, ref.Caseless().Key, ref.Key} })
+	})
+}

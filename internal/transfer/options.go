@@ -1,0 +1,110 @@
+package transfer
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"billet/internal/link"
+)
+
+// options reads what a row says of rules, splits, limits and paths.
+func (row *row) options(dates *dateParser) link.Options {
+	var o link.Options
+	if text := row.text(fieldOptions); text != "" {
+		decoder := json.NewDecoder(strings.NewReader(text))
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(&o); err != nil {
+			row.fail(fieldOptions, fmt.Errorf("is not as this version of Billet exports it: %.100s", strings.TrimPrefix(err.Error(), "json: ")))
+		}
+	}
+	// This is Dub's order: the system, then the country, then a test.
+	o.Rules = slices.Concat(o.Rules, row.deviceRules(), row.countryRules())
+	if split, ends := row.test(dates); ends.IsZero() && split != nil {
+		o.Split = split
+	} else if split != nil && ends.After(time.Now()) {
+		o.Rules = append(o.Rules, link.Rule{If: link.Condition{Before: ends}, Split: split})
+	}
+	o.MaxVisits = cmp.Or(parseCell(row, fieldMaxVisits, parseCount), o.MaxVisits)
+	o.ExpiredURL = cmp.Or(row.otherTarget(fieldExpiredURL), o.ExpiredURL)
+	o.ForwardPath = o.ForwardPath || parseCell(row, fieldForwardPath, parseBool) || row.columns.product.forwardsPath
+	if row.isSet(fieldHasRules) {
+		row.warn("it had redirect rules, which the file does not hold, so every visitor gets its main target")
+	}
+	return o
+}
+
+// visitsSpent takes every click that a link has had for a visit, unless the file counts them apart.
+func (row *row) visitsSpent(clicks int64) int64 {
+	if row.text(fieldVisitsSpent) == "" {
+		return clicks
+	}
+	return parseCell(row, fieldVisitsSpent, parseCount)
+}
+
+// otherTarget leaves out what is clearly no URL. A column named "iOS" may just as well count clicks.
+func (row *row) otherTarget(f field) string {
+	text := row.text(f)
+	if _, err := parseCount(text); err == nil || !strings.ContainsAny(text, ".:") {
+		return ""
+	}
+	return text
+}
+
+func (row *row) deviceRules() (rules []link.Rule) {
+	for _, rule := range []link.Rule{
+		{If: link.Condition{Systems: []string{"ios"}}, URL: row.otherTarget(fieldIOSURL)},
+		{If: link.Condition{Systems: []string{"android"}}, URL: row.otherTarget(fieldAndroidURL)},
+		{If: link.Condition{Devices: []string{"desktop"}}, URL: row.otherTarget(fieldDesktopURL)},
+	} {
+		if rule.URL != "" {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
+// countryRules reads {"DE": URL, "AT": URL}. Countries with the same URL share a rule.
+func (row *row) countryRules() (rules []link.Rule) {
+	text := row.text(fieldCountryURLs)
+	if !strings.HasPrefix(text, "{") {
+		return nil
+	}
+	var urls map[string]string
+	if json.Unmarshal([]byte(text), &urls) != nil {
+		row.fail(fieldCountryURLs, errors.New(`must be countries and URLs, as in {"DE": "https://example.de"}`))
+	}
+	for _, country := range slices.Sorted(maps.Keys(urls)) {
+		i := slices.IndexFunc(rules, func(r link.Rule) bool { return r.URL == urls[country] })
+		if i < 0 {
+			i, rules = len(rules), append(rules, link.Rule{URL: urls[country]})
+		}
+		rules[i].If.Countries = append(rules[i].If.Countries, country)
+	}
+	return rules
+}
+
+// test reads Dub's A/B test, and when it ends.
+func (row *row) test(dates *dateParser) (split []link.Variant, ends time.Time) {
+	text := row.text(fieldTestVariants)
+	if text == "" || meansNone(text) {
+		return nil, ends
+	}
+	var variants []struct {
+		URL        string
+		Percentage float64
+	}
+	if json.Unmarshal([]byte(text), &variants) != nil {
+		row.fail(fieldTestVariants, errors.New("must be a list of URLs and their percentages"))
+	}
+	for _, v := range variants {
+		split = append(split, link.Variant{URL: v.URL, Weight: int(math.Round(v.Percentage))})
+	}
+	return split, parseCell(row, fieldTestEndsAt, dates.parse)
+}

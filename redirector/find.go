@@ -1,0 +1,146 @@
+package redirector
+
+import (
+	"errors"
+	"hash/maphash"
+	"strings"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"billet/internal/link"
+)
+
+// This file decides which link answers a path. In order, it is:
+//
+//  1. the link whose key is the whole path, as typed or else in another spelling;
+//  2. of the keys that the path starts with, the longest whose link forwards paths.
+//
+// A key has at most five parts, so the reads for one path are bounded.
+
+// maxDetourPath is the longest path whose link is remembered for an outage.
+const maxDetourPath = 200
+
+// search is one request's look for its link. Its strings may point into the request's buffer.
+type search struct {
+	req    *fasthttp.RequestCtx
+	domain link.Domain
+	path   string // without the base URL's prefix
+	now    time.Time
+	// misses counts the reads of the store that found nothing.
+	misses int
+}
+
+// match is a link that answers a path. Its entry is nil if there is none.
+type match struct {
+	*entry
+	ref     link.Ref // under which it is stored
+	rest    string   // of the path, after the key
+	preview bool
+}
+
+// findLink returns no match only if the store is sure that there is none.
+func (r *Redirector) findLink(s *search) (found match, err error) {
+	if key, preview, isKey := link.KeyInPath(s.path); isKey {
+		found, err = r.atKey(s, key)
+		found.preview = preview
+	}
+	if found.entry == nil && err == nil && strings.Contains(s.path, "/") {
+		found, err = r.above(s)
+	}
+	switch {
+	case err != nil:
+		return r.afterFailure(s, err)
+	case found.entry != nil && s.misses > 0:
+		r.triage.forgive(visitorOf(s.req, r.proxies), s.misses)
+		r.rememberDetour(s, found)
+	}
+	return found, nil
+}
+
+// above finds the link that forwards the path.
+func (r *Redirector) above(s *search) (match, error) {
+	for _, key := range link.KeysAbove(s.path) {
+		found, err := r.atKey(s, key.Key)
+		if err != nil || found.entry != nil && found.link.ForwardsPath() {
+			found.rest = key.Rest
+			return found, err
+		}
+	}
+	return match{}, nil
+}
+
+func (r *Redirector) atKey(s *search, key string) (match, error) {
+	typed := link.Ref{Domain: s.domain.Host, Key: key}
+	found, err := r.fromCacheOrStore(s, typed)
+	if found != nil || err != nil {
+		return match{entry: found, ref: typed}, err
+	}
+	return r.inAnotherSpelling(s, typed)
+}
+
+// inAnotherSpelling prefers a link that is still in use. Its owner may have deleted Sale to make SALE.
+func (r *Redirector) inAnotherSpelling(s *search, typed link.Ref) (match, error) {
+	var inUse, ended []match
+	try := func(spelling link.Spelling) error {
+		ref := link.Ref{Domain: typed.Domain, Key: spelling.Key}
+		found, err := r.fromCacheOrStore(s, ref)
+		switch {
+		case found == nil, spelling.Lowered && !found.link.IgnoresCase():
+		case spelling.Lowered && found.link.Ended(s.now):
+			ended = append(ended, match{entry: found, ref: ref})
+		default:
+			inUse = append(inUse, match{entry: found, ref: ref})
+		}
+		return err
+	}
+	for _, spelling := range link.OtherSpellings(typed.Key) {
+		if err := try(spelling); err != nil {
+			return match{}, err
+		}
+		if inUse != nil {
+			return inUse[0], nil
+		}
+	}
+
+	keys, err := r.spellingsOf(s, typed.Caseless())
+	for i := 0; i < len(keys) && err == nil; i++ {
+		err = try(link.Spelling{Key: keys[i], Lowered: true})
+	}
+	switch {
+	case err != nil:
+		return match{}, err
+	case len(inUse) == 1:
+		return inUse[0], nil
+	case inUse == nil && ended != nil:
+		return ended[0], nil
+	}
+	// Imported keys such as aB1 and Ab1 can be two links, and a guess could pick the wrong one.
+	return match{}, nil
+}
+
+// typed stands for the path in a lookup, where the path itself could take too much memory.
+func (r *Redirector) typed(s *search) uint64 { return maphash.String(r.cache.seed, s.path) }
+
+// rememberDetour keeps the way to a link that was not under the key as typed.
+func (r *Redirector) rememberDetour(s *search, found match) {
+	if len(s.path) <= maxDetourPath {
+		ref := link.Ref{Domain: s.domain.Host, Key: strings.Clone(found.ref.Key)}
+		r.cache.detours.Set(s.domain.Host+"/"+s.path, match{ref: ref, rest: strings.Clone(found.rest), preview: found.preview})
+	}
+}
+
+// afterFailure answers as the path was last answered, if that link is still cached. It never
+// guesses at a path that is new, since a link that is not cached may have that very key.
+func (r *Redirector) afterFailure(s *search, err error) (match, error) {
+	if found, known := r.cache.detours.GetIfPresent(s.domain.Host + "/" + s.path); known {
+		if found.entry, known = r.cache.links.GetIfPresent(found.ref.String()); known {
+			r.metrics.stale.Inc()
+			return found, nil
+		}
+	}
+	if errors.Is(err, errShed) {
+		r.triage.delayRefusal(visitorOf(s.req, r.proxies))
+	}
+	return match{}, err
+}

@@ -1,0 +1,70 @@
+package redirector
+
+import (
+	"testing"
+	"time"
+
+	"billet/internal/link"
+)
+
+func forwardsPath(l *link.Link) { l.ForwardPath = true }
+
+// storeWithCapitals stores a link as a creator does, with the spelling of its key.
+func (h harness) storeWithCapitals(key, target string, changes ...func(*link.Link)) {
+	h.Helper()
+	if err := h.db.AddSpellings(h.Context(), []link.Ref{h.storeLink(key, target, changes...).Ref}); err != nil {
+		h.Fatal(err)
+	}
+}
+
+func TestTheLongestKeyThatAnswersAPathWins(t *testing.T) {
+	withFakeClock(t, func(h harness) {
+		h.storeWithCapitals("Docs", "https://a.test/docs", forwardsPath)
+		h.storeLink("docs/api", "https://b.test/", forwardsPath)
+		h.storeLink("docs/faq", "https://c.test/")
+		h.storeLink("docs/old", "https://d.test/", func(l *link.Link) { l.Deleted = true })
+		for path, want := range map[string]string{
+			"/docs": "https://a.test/docs", "/docs/": "https://a.test/docs", "/DOCS/Guide/c++": "https://a.test/docs/Guide/c++",
+			"/docs/api/v1/a/b/c/d/e/": "https://b.test/v1/a/b/c/d/e/", "/docs/FAQ).": "https://c.test/", "/docs%2Ffaq": "https://c.test/",
+			"/docs/faq/more": "https://a.test/docs/faq/more",
+		} {
+			h.expect(path, 302, want)
+		}
+		h.expect("/docs/old", 410, "")
+		h.expect("/docs/a/../../x", 404, "")
+		h.expect("/docs/faq+", 200, "")
+
+		h.db.takeReads()
+		h.expect("/a/b/c/d/e/f/g/h/i/j/k/l", 404, "")
+		h.expectReads(link.MaxKeyParts)
+	})
+}
+
+func TestAChosenKeyAnswersInAnyCaseUnlessThatIsInDoubt(t *testing.T) {
+	withFakeClock(t, func(h harness) {
+		h.storeWithCapitals("SummerSale", firstTarget)
+		h.storeWithCapitals("aB1", firstTarget)
+		h.storeWithCapitals("Ab1", secondTarget)
+		h.storeLink("again", firstTarget, func(l *link.Link) { l.Deleted = true })
+		h.storeWithCapitals("Again", secondTarget)
+		h.storeWithCapitals("Ended", firstTarget, func(l *link.Link) { l.Deleted = true })
+		h.expect("/summersale", 302, firstTarget)
+		h.expect("/SUMMERSALE", 302, firstTarget)
+		h.expect("/Ab1", 302, secondTarget)
+		h.expect("/ab1", 404, "")
+		h.expect("/AGAIN", 302, secondTarget)
+		h.expect("/again", 410, "")
+		h.expect("/ended", 410, "")
+	})
+}
+
+func TestInAnOutageAPathIsAnsweredOnlyAsItWasBefore(t *testing.T) {
+	withFakeClock(t, func(h harness) {
+		h.storeWithCapitals("Docs", firstTarget, forwardsPath)
+		h.expect("/docs/known", 302, firstTarget+"/known")
+		h.db.setFaults(faults{noQuorum: true, noReplica: true})
+		time.Sleep(time.Minute)
+		h.expect("/docs/known", 302, firstTarget+"/known")
+		h.expect("/docs/new", 503, "")
+	})
+}

@@ -1,0 +1,121 @@
+package redirector
+
+import (
+	"bytes"
+	"net"
+	"net/netip"
+
+	"github.com/valyala/fasthttp"
+
+	"billet/internal/clicks"
+	"billet/internal/clientip"
+	"billet/internal/link"
+	"billet/internal/resolve"
+)
+
+// This file reads from a request who the visitor is.
+
+// CountryConfig says where visitors' countries come from, for clicks and for rules.
+type CountryConfig struct {
+	GeoIP         string `name:"geoip" env:"BILLET_GEOIP" placeholder:"FILE" help:"An .mmdb file in which to look up visitors' countries."`
+	CountryHeader string `env:"BILLET_COUNTRY_HEADER" placeholder:"NAME" help:"A header in which trusted proxies name the country, such as CF-IPCountry."`
+}
+
+// KnowsCountries reports whether there is any source of them.
+func (c CountryConfig) KnowsCountries() bool { return c != CountryConfig{} }
+
+// describe fills in what a link with options may depend on.
+func (r *Redirector) describe(v *resolve.Visitor, req *fasthttp.RequestCtx, found match) {
+	v.Agent = borrowString(req.UserAgent())
+	agent := r.agents.Describe(v.Agent)
+	v.Device, v.System = agent.Device, agent.System
+	v.Language = resolve.PreferredLanguage(borrowString(req.Request.Header.Peek("Accept-Language")))
+	if found.link.HasSplit() {
+		v.Address = visitorOf(req, r.proxies)
+	}
+	if found.link.MaxVisits() > 0 {
+		_, isPrefetch := referrerAndPrefetch(req)
+		v.Automated = agent.IsBot || isPrefetch || !req.IsGet()
+	}
+	if !found.link.NeedsCountry() {
+		return
+	}
+	v.Country = r.countries.of(req).String()
+	if !r.countries.KnowsCountries() {
+		r.noCountriesLog.Do(func() {
+			r.log.Warn("a link has a rule for countries, which never matches without --geoip or --country-header", "link", found.ref.String())
+		})
+	}
+}
+
+// referrerAndPrefetch makes one pass over the headers, which costs less than looking up each of five.
+func referrerAndPrefetch(req *fasthttp.RequestCtx) (referrer string, isPrefetch bool) {
+	for name, value := range req.Request.Header.All() {
+		switch string(name) {
+		case "Referer":
+			referrer = borrowString(value)
+		case "Sec-Purpose", "Purpose", "X-Purpose", "X-Moz":
+			// This matches prefetch, prerender and preview.
+			isPrefetch = isPrefetch || len(value) >= 3 && bytes.EqualFold(value[:3], []byte("pre"))
+		}
+	}
+	return referrer, isPrefetch
+}
+
+// countries finds a visitor's country.
+type countries struct {
+	CountryConfig
+	proxies clientip.Proxies
+	geo     *clicks.Geo // nil without --geoip
+}
+
+func newCountries(cfg CountryConfig, proxies clientip.Proxies) (c *countries, err error) {
+	if cfg.CountryHeader != "" && len(proxies) == 0 {
+		return nil, link.Misconfigured("--country-header needs --trusted-proxy, since anyone else could send it")
+	}
+	c = &countries{CountryConfig: cfg, proxies: proxies}
+	if cfg.GeoIP != "" {
+		c.geo, err = clicks.OpenGeo(cfg.GeoIP)
+	}
+	return c, err
+}
+
+// of prefers what a trusted proxy says to a look-up of the visitor's address.
+func (c *countries) of(req *fasthttp.RequestCtx) clicks.Country {
+	country := c.fromProxy(req)
+	if country != (clicks.Country{}) || c.geo == nil {
+		return country
+	}
+	return c.geo.Country(visitorOf(req, c.proxies))
+}
+
+func (c *countries) fromProxy(req *fasthttp.RequestCtx) clicks.Country {
+	if c.CountryHeader == "" || !c.proxies.Trusts(remoteOf(req)) {
+		return clicks.Country{}
+	}
+	values := req.Request.Header.PeekAll(c.CountryHeader)
+	if len(values) == 0 {
+		return clicks.Country{}
+	}
+	// The visitor may have sent the header too. A proxy that appends puts its own value last.
+	return clicks.ParseCountry(borrowString(values[len(values)-1]))
+}
+
+func remoteOf(req *fasthttp.RequestCtx) netip.Addr {
+	if tcp, ok := req.RemoteAddr().(*net.TCPAddr); ok {
+		return tcp.AddrPort().Addr()
+	}
+	return netip.Addr{}
+}
+
+// visitorOf returns the address of whoever is behind any trusted proxies.
+func visitorOf(req *fasthttp.RequestCtx, proxies clientip.Proxies) netip.Addr {
+	forwardedFor := bytes.Join(req.Request.Header.PeekAll("X-Forwarded-For"), []byte(","))
+	return proxies.Visitor(remoteOf(req), borrowString(forwardedFor))
+}
+
+// networkOf is what a limit for each visitor goes by. One IPv6 subscriber has a whole /64.
+func networkOf(visitor netip.Addr) netip.Prefix {
+	network, _ := visitor.Prefix(min(64, visitor.BitLen()))
+	return network
+}
