@@ -67,6 +67,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A Cassandra node cannot be reached.
+      - alert: BilletCassandraNodeSlow
+        expr: min(avg_over_time(billet_cassandra_nodes_avoided[5m])) > 0.5
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: Billet is steering queries away from a Cassandra node.
       - alert: BilletCassandraErrors
         expr: |
           sum by (kind) (rate(billet_cassandra_query_errors_total[5m]))

@@ -141,6 +141,18 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "A Cassandra node's commitlog_sync is periodic, so a crash can lose acknowledged links."}
 
+  - name: a node lags for a moment, and later for long
+    interval: 30s
+    input_series:
+      - {series: 'billet_cassandra_nodes_avoided{instance="c1"}', values: 0x9 1 1 0x18 1x20}
+    alert_rule_test:
+      - {alertname: BilletCassandraNodeSlow, eval_time: 9m}
+      - alertname: BilletCassandraNodeSlow
+        eval_time: 22m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: Billet is steering queries away from a Cassandra node.}
+
   - name: one burst of reads is shed, and later a scan goes on
     interval: 30s
     input_series:

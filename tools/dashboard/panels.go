@@ -51,6 +51,8 @@ func rows() []row {
 			{"Cache size", "bytes", "", []line{{"{{instance}}", "billet_cache_bytes"}, {"limit", "max(billet_cache_limit_bytes)"}}},
 			{"Reading an uncached link, p99", "s", "", []line{p99By("instance", "billet_cache_load_duration_seconds_bucket")}},
 			{"Reads allowed at once", "short", "It falls when the store is slow. Doubtful reads are those of someone who guesses keys.", []line{{"{{class}}", "min by (class) (billet_store_read_limit)"}}},
+			{"Passwords sent", "ops", "", []line{rateBy("result", "billet_password_guesses_total")}},
+			{"Visits to links with a limit", "ops", "", []line{rateBy("result", "billet_limited_visits_total")}},
 			{"Reads shed", "ops", "", []line{rateBy("instance", "billet_store_reads_shed_total")}},
 			{"Change lag", "s", "The age of each process's view of edits and blocks. Under a second when well.", []line{{"{{instance}} {{follower}}", "billet_change_lag_seconds"}}},
 			{"Servers in the load balancer", "none", "Empty without HAProxy.", []line{{"{{proxy}}", "haproxy_backend_active_servers"}}},
@@ -77,7 +79,7 @@ func rows() []row {
 			{"Cassandra queries", "ops", "", []line{rateBy("kind", "billet_cassandra_query_duration_seconds_count")}},
 			{"Cassandra latency, p99", "s", "", []line{p99By("kind", "billet_cassandra_query_duration_seconds_bucket")}},
 			{"Cassandra errors", "ops", "Failed attempts. Most are tried again.", []line{rateBy("kind", "billet_cassandra_query_errors_total")}},
-			{"Cassandra nodes", "none", "As the process that reaches the fewest sees it.", []line{{"up", "min(billet_cassandra_nodes_up)"}, {"all", "max(billet_cassandra_nodes)"}}},
+			{"Cassandra nodes", "none", "As the process that reaches the fewest sees it.", []line{{"up", "min(billet_cassandra_nodes_up)"}, {"all", "max(billet_cassandra_nodes)"}, {"avoided", "max(billet_cassandra_nodes_avoided)"}}},
 			{"Background work", "ops", "Parts of jobs, such as summing clicks.", []line{totalRate("done", "billet_job_parts_done_total"), totalRate("failed", "billet_job_errors_total")}},
 			{"MySQL servers up", "none", "", []line{{"{{server}}", "min by (server) (billet_mysql_up)"}}},
 			{"SQLite's disk", "bytes", "Only for billet serve on SQLite.", []line{
