@@ -70,7 +70,7 @@ func (p *pager) awaitSilence(ctx context.Context, f fault) error {
 func (p *pager) check(f fault, began time.Time) (raised []string, err error) {
 	seconds := int(time.Since(began).Seconds())
 	found, err := p.prometheus.Query(fmt.Sprintf(
-		`max by (alertname) (max_over_time(ALERTS{alertstate="firing"}[%ds])) unless on (alertname) ALERTS offset %[1]ds`, seconds))
+		`max by (alertname) (max_over_time(ALERTS{alertstate="firing"}[%ds])) unless on (alertname) ALERTS{alertstate="firing"} offset %[1]ds`, seconds))
 	if err != nil {
 		return nil, err
 	}

@@ -46,7 +46,12 @@ func startSpread(ctx context.Context, bed *testbed.Bed, out io.Writer, datacente
 	for i := range datacenters {
 		replication = append(replication, fmt.Sprintf("dc%d=%d", i+1, nodesInEach))
 	}
-	if _, err := bed.Output(binary, "migrate", "--cassandra", t.ring.Addresses()[0], "--replication", strings.Join(replication, ",")); err != nil {
+	// A node lists another's datacenter only some time after it has seen that node come up.
+	err = testbed.Eventually(ctx, 2*time.Minute, func() error {
+		_, err := bed.Output(binary, "migrate", "--cassandra", t.ring.Addresses()[0], "--replication", strings.Join(replication, ","))
+		return err
+	})
+	if err != nil {
 		return t, err
 	}
 	token := rand.Text()
@@ -110,10 +115,25 @@ func threeDatacenters(ctx context.Context, bed *testbed.Bed, out io.Writer) erro
 		return err
 	}
 	fmt.Fprintf(out, "With dc3 killed, all %d creates and %d edits of links made there succeeded at the first try, and both others serve them.\n", len(after), len(before))
-	if err := errors.Join(t.ring.Start(), visitAll(2)); err != nil {
+	if err := t.ring.Start(); err != nil {
 		return err
 	}
-	fmt.Fprintln(out, "With dc3 back, it serves them too.")
+	// The datacenter answers from old rows until it has caught up, so its visitors must wait for that.
+	back := time.Now()
+	err = testbed.Eventually(ctx, 3*time.Minute, func() error {
+		return each(len(links), func(i int) error {
+			l, err := t.sites[2].Get(ctx, links[i].Ref())
+			if err == nil && l.Version != links[i].Version {
+				return fmt.Errorf("dc3 still has version %d of %s", l.Version, l.Key)
+			}
+			return err
+		})
+	})
+	caughtUp := time.Since(back).Round(time.Second)
+	if err := errors.Join(err, visitAll(2)); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "Once dc3 was back, it caught up in %v, and then served them too.\n", caughtUp)
 	return nil
 }
 

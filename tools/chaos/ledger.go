@@ -130,8 +130,12 @@ func (l *ledger) judge(key string, asked time.Time, got testbed.Answer) verdict 
 // judgeAtRest is judge for after the traffic has ended, when only a right answer will do.
 func (l *ledger) judgeAtRest(key string, got testbed.Answer) {
 	if v := l.judge(key, time.Now().Add(changeDeadline), got); v == late || v == unavailable {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.violations = append(l.violations, fmt.Sprintf("%s still answers %d %s", key, got.Status, got.Location))
+		l.addViolation(fmt.Sprintf("%s still answers %d %s", key, got.Status, got.Location))
 	}
+}
+
+func (l *ledger) addViolation(text string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.violations = append(l.violations, text)
 }

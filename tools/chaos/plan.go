@@ -21,7 +21,7 @@ type plan struct {
 	links     int           // made beforehand
 	rate      int           // redirects a second
 	hold      time.Duration // how long a fault lasts
-	only      string        // text that a fault's name must have
+	only      string        // texts with | between them, of which a fault's name must have one
 	commitLog string        // Cassandra's commitlog_sync
 }
 
@@ -41,6 +41,7 @@ func (p plan) prepare(ctx context.Context, bed *testbed.Bed) (v *victim, err err
 		return nil, err
 	}
 	v.traffic = &traffic{ctx: ctx, public: v.Balancer.Public, api: api, ledger: newLedger(), random: rand.New(rand.NewPCG(1, 2))}
+	v.traffic.limited.needsNew = true
 	fmt.Fprintf(bed.Progress, "Making %d links\n", p.links)
 	if err := each(p.links, func(int) error { return v.traffic.create(ctx, api, true) }); err != nil {
 		return nil, err
@@ -53,7 +54,9 @@ func (p plan) run(ctx context.Context, bed *testbed.Bed, out io.Writer, faults f
 	if err != nil {
 		return err
 	}
-	chosen := slices.DeleteFunc(faults(v), func(f fault) bool { return !strings.Contains(f.name, p.only) })
+	chosen := slices.DeleteFunc(faults(v), func(f fault) bool {
+		return !slices.ContainsFunc(strings.Split(p.only, "|"), func(text string) bool { return strings.Contains(f.name, text) })
+	})
 	if len(chosen) == 0 {
 		return fmt.Errorf("no fault's name has %q in it", p.only)
 	}
@@ -87,7 +90,7 @@ func (p plan) run(ctx context.Context, bed *testbed.Bed, out io.Writer, faults f
 		return err
 	}
 	fmt.Fprintf(out, "\n%s\n\n%s\n", strings.Join(alerts, "\n"), strings.Join(notes, "\n"))
-	return errors.Join(append(failures, v.traffic.conclude(bed, v.System, out))...)
+	return errors.Join(append(failures, v.traffic.auditLimited(out), v.traffic.conclude(bed, v.System, out))...)
 }
 
 const tableHeading = "FAULT\tREDIRECTS\tSUCCEEDED\tLATE\tP99\tCREATES FAILED\tSLOWEST\tCHANGES FAILED\tVERDICT"

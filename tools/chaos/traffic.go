@@ -23,6 +23,7 @@ type traffic struct {
 	public  string
 	api     *client.Client
 	ledger  *ledger
+	limited limitedLinks // none is made unless needsNew is set
 	targets atomic.Int64
 	random  *rand.Rand
 }
@@ -108,8 +109,8 @@ func each(n int, job func(i int) error) error {
 }
 
 // during sends rate visits a second while work runs, whether or not the earlier
-// ones have been answered. Each 1,000 visits come with 10 creates, 5 edits and a
-// delete. It returns once every request has ended.
+// ones have been answered. Each 1,000 visits come with 10 creates, 5 edits, a
+// delete and 5 races for a link with a limit. It returns once every request has ended.
 func (t *traffic) during(rate int, work func() error) (*results, error) {
 	sum, done := &results{}, make(chan error)
 	go func() { done <- work() }()
@@ -136,6 +137,8 @@ func (t *traffic) during(rate int, work func() error) (*results, error) {
 			requests.Go(func() { sum.addWrite(&sum.creates, due, t.create(t.ctx, t.api, n%200 == 0)) })
 		case n%200 == 50:
 			requests.Go(func() { t.change(sum, key, t.newTarget(), due) })
+		case n%200 == 150:
+			requests.Go(t.visitLimited)
 		case n%1000 == 25:
 			requests.Go(func() { t.change(sum, key, "", due) })
 		}

@@ -27,6 +27,9 @@ type upgrade struct {
 	// counted is a link that only this file visits, so its clicks are known exactly.
 	counted client.Link
 	clicks  int64
+
+	// typedInLowerCase has links that the released creator made, with their keys as a visitor types them.
+	typedInLowerCase []client.Link
 }
 
 // upgradeStep is one thing that the operator does.
@@ -94,23 +97,27 @@ func startReleased(ctx context.Context, bed *testbed.Bed) (*upgrade, error) {
 func (u *upgrade) steps() []upgradeStep {
 	c := u.cluster
 	return []upgradeStep{
-		{"all on " + testbed.ReleasedCommit, func() error { return nil }},
-		{"billet migrate", u.migrate},
+		{"all on " + testbed.ReleasedCommit, u.makeKeyWithCapitals("BeforeMigrating")},
+		{"billet migrate", func() error { return u.migrate() }},
 		// A process that is yet to be upgraded may crash, and must start on the new schema.
 		{"restart a released redirector", func() error { return u.restart(c.Redirectors[1]) }},
 		u.replace(c.Redirectors[0]),
 		u.replace(c.Creators[1]),
+		{"passwords, limits and capitals on both", func() error {
+			return errors.Join(u.checkGuardsHold(), u.checkKeysIgnoreCase(), u.makeKeyWithCapitals("AfterMigrating")())
+		}},
 		u.replace(c.Tickets[0]),
 		u.replace(c.Tickets[1]),
 		// A restarted creator also loses the tickets in hand, and so must lease from an upgraded service.
 		{"restart a released creator", func() error { return u.restart(c.Creators[0]) }},
 		u.replace(c.Creators[0]),
 		u.replace(c.Redirectors[1]),
+		{"billet migrate --finish-upgrade", func() error { return errors.Join(u.migrate("--finish-upgrade"), u.checkKeysIgnoreCase()) }},
 	}
 }
 
-func (u *upgrade) migrate() error {
-	_, err := u.bed.Output(u.today, slices.Concat([]string{"migrate"}, u.cluster.CassandraFlags("migrate"), u.cluster.MySQLFlags("migrate"))...)
+func (u *upgrade) migrate(flags ...string) error {
+	_, err := u.bed.Output(u.today, slices.Concat([]string{"migrate"}, flags, u.cluster.CassandraFlags("migrate"), u.cluster.MySQLFlags("migrate"))...)
 	return err
 }
 
@@ -165,7 +172,7 @@ func (u *upgrade) handOver(maker, editor *client.Client, title string) error {
 	if reused.Key != made.Key {
 		return fmt.Errorf("the two creators gave one request the keys %s and %s", made.Key, reused.Key)
 	}
-	edited, err := editor.Edit(u.ctx, made.Ref(), client.Patch{URL: new("https://example.com/edited")}, client.IfVersion(made.Version))
+	edited, err := editor.Edit(u.ctx, made.Ref(), client.Patch{URL: new("https://example.com/edited/" + made.Key)}, client.IfVersion(made.Version))
 	if err != nil {
 		return err
 	}
