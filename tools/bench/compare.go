@@ -16,7 +16,7 @@ type pair struct{ ours, baseline float64 }
 type result struct {
 	name, unit string
 	against    string  // what the baseline is
-	target     float64 // for the ratio of ours to the baseline
+	target     float64 // for the ratio of ours to the baseline; 0 for none
 	atLeast    bool    // the ratio should reach the target, rather than stay within it
 	rounds     []pair
 }
@@ -105,12 +105,14 @@ func report(results []result) error {
 			baseline = append(baseline, round.baseline)
 			ratios = append(ratios, round.ours/round.baseline)
 		}
-		outcome := "MISSED"
-		if r.meetsTarget(median(ratios)) {
-			outcome = "met"
+		outcome := fmt.Sprintf("%.2f, MISSED", r.target)
+		if r.target == 0 {
+			outcome = "none"
+		} else if r.meetsTarget(median(ratios)) {
+			outcome = fmt.Sprintf("%.2f, met", r.target)
 		}
-		fmt.Fprintf(table, "%s\t%.2f %s\t%.2f %s, %s\t%.2f (%.2f to %.2f)\t%.2f, %s\n", r.name, median(ours), r.unit,
-			median(baseline), r.unit, r.against, median(ratios), slices.Min(ratios), slices.Max(ratios), r.target, outcome)
+		fmt.Fprintf(table, "%s\t%.2f %s\t%.2f %s, %s\t%.2f (%.2f to %.2f)\t%s\n", r.name, median(ours), r.unit,
+			median(baseline), r.unit, r.against, median(ratios), slices.Min(ratios), slices.Max(ratios), outcome)
 	}
 	return table.Flush()
 }

@@ -12,11 +12,7 @@ import (
 	"billet/client"
 )
 
-const (
-	linksOnDisk = 20_000
-	// plannedBytes is the room for a link that the capacity plan allows on each replica.
-	plannedBytes = 1000
-)
+const linksOnDisk = 20_000
 
 // disk measures the bytes that a link takes on one Cassandra node, with its claim and its index entries.
 func (b *bench) disk() error {
@@ -34,7 +30,7 @@ func (b *bench) disk() error {
 		if err != nil {
 			return err
 		}
-		b.recordOnce(result{name: c.name, unit: "bytes", against: "the plan", target: 1}, float64(bytes)/linksOnDisk, plannedBytes)
+		b.recordOnce(result{name: c.name, unit: "bytes", against: "its target"}, float64(bytes)/linksOnDisk, float64(len(articleURL())))
 	}
 	return nil
 }

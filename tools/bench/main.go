@@ -60,6 +60,7 @@ func (b *bench) suites() []suite {
 		{"batches", b.batches},
 		{"released", b.released},
 		{"faster", b.faster},
+		{"decisions", b.decisions},
 		{"mixed", b.mixed},
 		{"memory", b.memory},
 		{"scan", b.scan},

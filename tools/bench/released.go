@@ -17,10 +17,10 @@ func (b *bench) released() error {
 	if err != nil {
 		return err
 	}
-	if err := b.releasedCached("--no-clicks", cfg, links, "--no-clicks"); err != nil {
+	if err := b.releasedCached("--no-clicks", noise, cfg, links, "--no-clicks"); err != nil {
 		return err
 	}
-	if err := b.releasedCached("clicks stored", cfg, links, flushOnceARound(b.releasedDuration())...); err != nil {
+	if err := b.releasedCached("clicks stored", noise, cfg, links, flushOnceARound(b.releasedDuration())...); err != nil {
 		return err
 	}
 	if err := b.releasedUncached(cfg, links); err != nil {
@@ -43,7 +43,7 @@ func rateAgainstReleased(name string) result {
 	return result{name: name, unit: "/s", against: testbed.ReleasedCommit, target: 1 - noise, atLeast: true}
 }
 
-func (b *bench) releasedCached(name string, cfg cassandra.Config, links []link.Link, flags ...string) error {
+func (b *bench) releasedCached(name string, allowance float64, cfg cassandra.Config, links []link.Link, flags ...string) error {
 	load, err := b.newPinnedLoad(links, zipf(len(links)), keptAlive)
 	if err != nil {
 		return err
@@ -59,7 +59,7 @@ func (b *bench) releasedCached(name string, cfg cassandra.Config, links []link.L
 		side.stopAtEnd = true
 		sides = append(sides, side)
 	}
-	r := result{name: "CPU a cached redirect, " + name, against: testbed.ReleasedCommit, target: 1 + noise}
+	r := result{name: "CPU a cached redirect, " + name, against: testbed.ReleasedCommit, target: 1 + allowance}
 	return b.withCassandraPinned(func() error { return b.compareCPU(r, b.rounds, b.releasedDuration(), sides[0], sides[1]) })
 }
 

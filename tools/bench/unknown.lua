@@ -1,7 +1,8 @@
 -- Asks for keys that start with a word, each once, and counts the answers that are not 404.
+-- A 503 is a read that was shed, and counts neither as an answer nor as a failure.
 local word, count = "", 0
 local threads = {}
-wrong = 0
+wrong, shed = 0, 0
 
 function setup(thread) table.insert(threads, thread) end
 
@@ -17,12 +18,16 @@ function request()
 end
 
 function response(status)
-  if status ~= 404 then wrong = wrong + 1 end
+  if status == 503 then
+    shed = shed + 1
+  elseif status ~= 404 then
+    wrong = wrong + 1
+  end
 end
 
 function done(summary)
   local e = summary.errors
   local failed = e.connect + e.read + e.write + e.timeout + threads[1]:get("wrong")
   -- The answers, the failures, and the time in nanoseconds.
-  io.write(string.format("RESULT %d %d %d000\n", summary.requests, failed, summary.duration))
+  io.write(string.format("RESULT %d %d %d000\n", summary.requests - threads[1]:get("shed"), failed, summary.duration))
 end
