@@ -48,7 +48,7 @@ linters:
           allow: [billet/redirector, billet/internal/]
           deny: [{pkg: billet/, desc: no role imports another}]
         internal-and-ticket:
-          files: ["${config-path}/{internal,ticket}/**", "!$test"]
+          files: ["${config-path}/{internal,ticket}/**", "!**/clickstest/**", "!$test"]
           list-mode: lax
           allow: [billet/internal/, billet/client, billet/schema]
           deny: [{pkg: billet/, desc: this imports only what lies below the roles}]

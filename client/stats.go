@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"time"
 )
 
@@ -26,11 +27,26 @@ type Stats struct {
 	By             string     `json:"by" enum:"hour,day"`
 	Zone           string     `json:"tz"`
 	Series         []Point    `json:"series" nullable:"false"`
-	Referrers      []Share    `json:"referrers" nullable:"false" doc:"Hosts. This and the lists below cover the whole UTC days that the range touches."`
+	Referrers      []Share    `json:"referrers" nullable:"false" doc:"Hosts. This list, and each one below, adds up to the clicks that have dates."`
 	Countries      []Share    `json:"countries" nullable:"false" doc:"ISO 3166 codes."`
 	Devices        []Share    `json:"devices" nullable:"false"`
 	Browsers       []Share    `json:"browsers" nullable:"false"`
 	Systems        []Share    `json:"systems" nullable:"false"`
+
+	Destinations          []DestinationShare `json:"destinations" nullable:"false" doc:"By rule and by variant of a split."`
+	Visitors              int64              `json:"visitors" doc:"An estimate, within about 2%. A visitor is an address with a browser, and counts once for each UTC day."`
+	ClicksWithoutVisitors int64              `json:"clicks_without_visitors" doc:"Clicks with no record of who made them, as the first release stored."`
+	UnsplitClicks         int64              `json:"unsplit_clicks" doc:"Clicks under other, because the range cuts a UTC day that has no hourly breakdown."`
+	Notes                 []string           `json:"notes,omitempty" doc:"Sentences that explain what the numbers leave out."`
+}
+
+// DestinationShare is the clicks that went to one of a link's targets.
+type DestinationShare struct {
+	Name    string `json:"name" doc:"The target's place: url, split[0], rules[0] or rules[0].split[1]."`
+	Rule    *int   `json:"rule" doc:"Counts from 0."`
+	Variant *int   `json:"variant" doc:"Counts from 0."`
+	URL     string `json:"url,omitempty" doc:"Absent for many links, and for a target that the link no longer has."`
+	Clicks  int64  `json:"clicks"`
 }
 
 // Point is the clicks in the hour or day that begins at Start.
@@ -65,7 +81,7 @@ type Overview struct {
 	Note        string    `json:"note"`
 }
 
-// TopLink is a link with its clicks in an Overview's period.
+// TopLink is a link with its clicks in some period.
 type TopLink struct {
 	Key      string `json:"key"`
 	Domain   string `json:"domain"`
@@ -78,13 +94,23 @@ type TopLink struct {
 
 // Stats returns a link's clicks. A new click is counted within 15 seconds.
 func (c *Client) Stats(ctx context.Context, ref Ref, q StatsQuery) (s Stats, err error) {
-	path := withQuery(ref.path()+"/stats", map[string]string{"domain": ref.Domain, "from": q.From, "to": q.To, "by": q.By, "tz": q.Zone})
-	err = c.do(ctx, call{method: http.MethodGet, path: path, response: &s})
+	err = c.do(ctx, call{method: http.MethodGet, path: withValues(ref.path()+"/stats", q.values(ref.Domain, "")), response: &s})
 	return s, err
 }
 
+// StatsCSV is [Client.Stats] as a table for a spreadsheet.
+func (c *Client) StatsCSV(ctx context.Context, ref Ref, q StatsQuery) (table []byte, err error) {
+	err = c.do(ctx, call{method: http.MethodGet, path: withValues(ref.path()+"/stats", q.values(ref.Domain, "csv")), rawResponse: &table})
+	return table, err
+}
+
+func (q StatsQuery) values(domain, format string) url.Values {
+	return nonEmpty(map[string]string{"domain": domain, "from": q.From, "to": q.To, "by": q.By, "tz": q.Zone, "format": format})
+}
+
 // Overview returns the click totals and the most-clicked links of the caller's
-// owner. An admin gets those of the whole site.
+// owner. An admin gets those of the whole site. The totals include deleted links.
+// [Client.Report] has more detail, for any dates and zone.
 func (c *Client) Overview(ctx context.Context, q OverviewQuery) (o Overview, err error) {
 	path := withQuery("/stats", map[string]string{"period": q.Period, "owner": q.Owner, "limit": emptyIfZero(q.Limit)})
 	err = c.do(ctx, call{method: http.MethodGet, path: path, response: &o})

@@ -22,6 +22,7 @@ import (
 	"billet/creator/auth"
 	"billet/creator/bulk"
 	"billet/creator/links"
+	"billet/creator/reports"
 	"billet/creator/search"
 	"billet/creator/site"
 	"billet/creator/stats"
@@ -47,6 +48,7 @@ type Creator struct {
 	Blocks        *site.Blocks
 	Stats         *stats.Reader
 	Index         *search.Index
+	Reporter      *reports.Reporter
 	Maker         *links.Maker
 	Editor        *links.Editor
 	Importer      *bulk.Importer
@@ -63,6 +65,10 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 		return nil, err
 	}
 	sessionSecret, err := loadSecret(ctx, s, "passes")
+	if err != nil {
+		return nil, err
+	}
+	totalsSince, err := reports.StartTotals(ctx, s)
 	if err != nil {
 		return nil, err
 	}
@@ -83,6 +89,7 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	c.Blocks = &site.Blocks{Store: s, View: view, Queue: queue, Audit: auditLog}
 	c.Stats = &stats.Reader{Store: s, Clicks: clicks.NewReader(s)}
 	c.Index = search.NewIndex(s, view, c.Stats, log, reg)
+	c.Reporter = &reports.Reporter{Store: s, Clicks: c.Stats.Clicks, Index: c.Index, Site: view, MaxLinks: reports.MaxLinks, TotalsSince: totalsSince}
 	c.RateLimiter = auth.NewRateLimiter(auth.Rates{Creates: cfg.RateLimit, PublicCreates: cfg.PublicRateLimit, Edits: cfg.EditRateLimit, Reads: cfg.ReadRateLimit})
 	shared := &links.Shared{
 		Hasher: password.NewHasher(), Agents: clicks.NewAgents(),
@@ -109,12 +116,12 @@ func (c *Creator) Handlers(proxies clientip.Proxies, allowed origins.List, log *
 	apiHandler, reference := api.Handler(api.Services{
 		Authenticator: c.Authenticator, Tokens: c.Tokens, Site: c.Site, Domains: c.Domains, Blocks: c.Blocks,
 		Stats: c.Stats, Index: c.Index, Maker: c.Maker, Editor: c.Editor, Importer: c.Importer, Exporter: c.Exporter,
-		RateLimiter: c.RateLimiter, Answers: answers,
+		Reporter: c.Reporter, RateLimiter: c.RateLimiter, Answers: answers,
 	}, proxies, allowed, log, reg)
 	webHandler = web.Handler(web.Services{
 		Authenticator: c.Authenticator, Sessions: c.Sessions, Tokens: c.Tokens, Site: c.Site, Domains: c.Domains, Blocks: c.Blocks,
-		Stats: c.Stats, Index: c.Index, Maker: c.Maker, Editor: c.Editor, Importer: c.Importer, Exporter: c.Exporter,
-		RateLimiter: c.RateLimiter, Answers: answers,
+		Index: c.Index, Maker: c.Maker, Editor: c.Editor, Importer: c.Importer, Exporter: c.Exporter,
+		Reporter: c.Reporter, RateLimiter: c.RateLimiter, Answers: answers,
 	}, reference, proxies, log)
 	return apiHandler, webHandler
 }

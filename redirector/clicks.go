@@ -43,7 +43,7 @@ func (c *clickRecorder) close(ctx context.Context) error {
 }
 
 // record counts a redirect, unless it answered a HEAD or a browser's prefetch.
-func (c *clickRecorder) record(req *fasthttp.RequestCtx, visited match, now time.Time) {
+func (c *clickRecorder) record(req *fasthttp.RequestCtx, visited match, place link.Place, now time.Time) {
 	if c == nil || req.IsHead() {
 		return
 	}
@@ -51,8 +51,9 @@ func (c *clickRecorder) record(req *fasthttp.RequestCtx, visited match, now time
 	if isPrefetch {
 		return
 	}
-	c.counter.Count(clicks.Visit{
-		Link: visited.id, Ref: visited.ref, Owner: visited.owner.Value(), At: now,
-		Agent: borrowString(req.UserAgent()), Referrer: referrer, Country: c.countries.of(req),
-	})
+	visit := clicks.Visit{
+		Link: visited.id, Ref: visited.ref, Owner: visited.owner.Value(), At: now, Place: place, Target: visited.link.TargetAt(place),
+		Address: visitorOf(req, c.countries.proxies), Agent: borrowString(req.UserAgent()), Referrer: referrer, Country: c.countries.of(req),
+	}
+	c.counter.Count(&visit)
 }

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"billet/internal/clientip"
 	"billet/internal/link"
 	"billet/internal/password"
 	"billet/internal/resolve"
@@ -46,7 +47,7 @@ func TestWrongGuessesAreLimitedByAddressAndByLink(t *testing.T) {
 	withFakeClock(t, func(h harness) {
 		stored := h.storeLink("k", firstTarget, func(l *link.Link) { l.PasswordHash = password.Hash("caf\u00e9", link.Digest{}) })
 		for range guessesByAddress - 2 {
-			h.passwords.byAddress.use(networkOf(netip.MustParseAddr("2001:db8::1")))
+			h.passwords.byAddress.use(clientip.Network(netip.MustParseAddr("2001:db8::1")))
 		}
 		h.expectGuess("[2001:db8::1]", "cafe\u0301", 303)
 		h.expectGuess("[2001:db8::2]", "wrong", 401)

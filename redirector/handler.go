@@ -74,7 +74,7 @@ func (r *Redirector) writeAnswer(req *fasthttp.RequestCtx, s *search, found matc
 	switch answer.Outcome {
 	case resolve.Redirect:
 		r.writeRedirect(req, answer)
-		r.clicks.record(req, found, s.now)
+		r.clicks.record(req, found, answer.Place, s.now)
 	case resolve.Expired:
 		r.writeRedirect(req, answer)
 	case resolve.Preview:

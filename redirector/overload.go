@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"billet/internal/clientip"
+
 	"golang.org/x/time/rate"
 )
 
@@ -68,7 +70,7 @@ func (t *triage) noteKey(name string) {
 }
 
 func (t *triage) debtOf(visitor netip.Addr) *atomic.Int64 {
-	return &t.debtEnds[maphash.Comparable(t.seed, networkOf(visitor).Addr().As16())%uint64(len(t.debtEnds))]
+	return &t.debtEnds[maphash.Comparable(t.seed, clientip.Network(visitor).Addr().As16())%uint64(len(t.debtEnds))]
 }
 
 // noteRead records what a visitor's read found. Two at once may count as one, which does no harm.

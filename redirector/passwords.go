@@ -8,6 +8,7 @@ import (
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/time/rate"
 
+	"billet/internal/clientip"
 	"billet/internal/link"
 	"billet/internal/password"
 )
@@ -52,7 +53,7 @@ func (c *passwordChecker) close() {
 }
 
 func (c *passwordChecker) check(guarded *entry, visitor netip.Addr, guess string) verdict {
-	network := networkOf(visitor)
+	network := clientip.Network(visitor)
 	mayGuess := func() bool { return c.byAddress.hasSome(network) && c.byLink.hasSome(guarded.id) }
 	if !mayGuess() {
 		return tooManyGuesses

@@ -110,12 +110,14 @@ func remoteOf(req *fasthttp.RequestCtx) netip.Addr {
 
 // visitorOf returns the address of whoever is behind any trusted proxies.
 func visitorOf(req *fasthttp.RequestCtx, proxies clientip.Proxies) netip.Addr {
-	forwardedFor := bytes.Join(req.Request.Header.PeekAll("X-Forwarded-For"), []byte(","))
+	var forwardedFor []byte
+	if len(proxies) > 0 {
+		// Joining allocates, and there is nearly always one such header.
+		if lines := req.Request.Header.PeekAll("X-Forwarded-For"); len(lines) == 1 {
+			forwardedFor = lines[0]
+		} else {
+			forwardedFor = bytes.Join(lines, []byte(","))
+		}
+	}
 	return proxies.Visitor(remoteOf(req), borrowString(forwardedFor))
-}
-
-// networkOf is what a limit for each visitor goes by. One IPv6 subscriber has a whole /64.
-func networkOf(visitor netip.Addr) netip.Prefix {
-	network, _ := visitor.Prefix(min(64, visitor.BitLen()))
-	return network
 }

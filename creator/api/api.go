@@ -21,6 +21,7 @@ import (
 	"billet/creator/bulk"
 	"billet/creator/httpx"
 	"billet/creator/links"
+	"billet/creator/reports"
 	"billet/creator/search"
 	"billet/creator/site"
 	"billet/creator/stats"
@@ -40,6 +41,7 @@ type Services struct {
 	Domains       *site.Domains
 	Blocks        *site.Blocks
 	Stats         *stats.Reader
+	Reporter      *reports.Reporter
 	Index         *search.Index
 	Maker         *links.Maker
 	Editor        *links.Editor
@@ -94,7 +96,8 @@ func Handler(services Services, proxies clientip.Proxies, allowed origins.List, 
 	a.batchRoute()
 	a.qrRoute()
 	a.destinationRoute()
-	a.statsRoutes()
+	a.reportRoutes()
+	a.overviewRoute()
 	a.transferRoutes()
 	a.adminRoutes()
 	// Refusals are sent as client.Problem, so huma's own error types are left out of the document.

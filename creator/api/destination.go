@@ -41,9 +41,7 @@ func (a *api) destination(ctx context.Context, caller auth.Principal, in *destin
 		UserAgent: in.UserAgent, Language: in.Language, Country: in.Country, Query: in.Query, Path: in.Path, At: at,
 	})
 	out := &destinationOutput{client.Destination{Status: d.Status, URL: d.Target}}
-	if d.RuleNumber > 0 {
-		out.Body.Rule = new(d.RuleNumber - 1)
-	}
+	out.Body.Rule = d.Place.RuleIndex()
 	for _, variant := range d.Split {
 		out.Body.Split = append(out.Body.Split, client.Variant(variant))
 	}

@@ -16,7 +16,8 @@ type qrInput struct {
 	Size   int    `query:"size" minimum:"128" maximum:"2048" default:"512" doc:"The width and height in pixels."`
 }
 
-type qrOutput struct {
+// fileOutput is an answer whose type the operation chooses.
+type fileOutput struct {
 	ContentType string `header:"Content-Type"`
 	Body        []byte
 }
@@ -25,7 +26,7 @@ func (a *api) qrRoute() {
 	route(a, huma.Operation{
 		OperationID: "link-qr", Method: http.MethodGet, Path: "/links/{key}/qr", Summary: "Draw a link's QR code", Tags: []string{"Links"},
 		Responses: map[string]*huma.Response{"200": {Description: "The image.", Content: fileBody("image/png", "image/svg+xml")}},
-	}, func(ctx context.Context, caller auth.Principal, in *qrInput) (*qrOutput, error) {
+	}, func(ctx context.Context, caller auth.Principal, in *qrInput) (*fileOutput, error) {
 		l, err := a.Editor.Find(ctx, caller, in.ref())
 		if err != nil {
 			return nil, err
@@ -35,6 +36,6 @@ func (a *api) qrRoute() {
 			return nil, err
 		}
 		data, contentType, err := code.Image(in.Format, in.Size)
-		return &qrOutput{contentType, data}, err
+		return &fileOutput{contentType, data}, err
 	})
 }

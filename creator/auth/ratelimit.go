@@ -8,6 +8,7 @@ import (
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/time/rate"
 
+	"billet/internal/clientip"
 	"billet/internal/link"
 )
 
@@ -74,9 +75,7 @@ func (r *RateLimiter) chargeOther(caller Principal, limit link.Rate, what string
 
 // ChargeVisitor counts one request against the limit of a visitor who has no token.
 func (r *RateLimiter) ChargeVisitor(visitor netip.Addr) error {
-	// One IPv6 subscriber has a whole /64. All whose address is unknown share the zero Prefix.
-	network, _ := visitor.Prefix(min(64, visitor.BitLen()))
-	return takeOne(r.byNetwork, network.String(), r.rates.PublicCreates, "your address may create", "link")
+	return takeOne(r.byNetwork, clientip.Network(visitor).String(), r.rates.PublicCreates, "your address may create", "link")
 }
 
 // takeOne takes one from the allowance under name. If none is left, its refusal says who may do how many of what.

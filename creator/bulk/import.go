@@ -31,6 +31,8 @@ const (
 	maxUnreported = 1024
 	// maxRetryWait is the longest that a row waits for its rate limit. One that would wait longer fails.
 	maxRetryWait = time.Minute
+	// totalsTimeout is for storing the totals of the imported clicks, which may cover years for many owners.
+	totalsTimeout = 2 * time.Minute
 )
 
 // ImportStore is what an import needs beside what links.Maker has.
@@ -68,6 +70,7 @@ type importRun struct {
 
 	bytesRead   atomic.Int64
 	overviews   clicks.RestoredOverviews
+	totals      clicks.TotalsImporter
 	planned     plannedWrites // in a dry run
 	recordCount recordCounts
 
@@ -122,10 +125,10 @@ func (im *Importer) Import(ctx context.Context, caller auth.Principal, file io.R
 	close(jobs)
 	reporting.Wait()
 
-	// The links are made, so their clicks belong in the overview even if the caller has left.
-	ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), admission.WorkTimeout)
+	// The links are made, so their clicks belong in the totals even if the caller has left.
+	ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), totalsTimeout)
 	defer cancel()
-	flushErr := r.overviews.Flush(ending, im.Store)
+	flushErr := errors.Join(r.overviews.Flush(ending, im.Store), r.totals.Flush(ending, im.Store))
 	waitErr := r.waitForRedirectors(ctx, report.lastDomainAdded)
 	return report.finalSummary(), cmp.Or(report.err, readErr, flushErr, waitErr)
 }

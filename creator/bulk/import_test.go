@@ -17,6 +17,7 @@ import (
 	"billet/creator/bulk"
 	"billet/creator/creatortest"
 	"billet/creator/links"
+	"billet/creator/reports"
 	"billet/creator/search"
 	"billet/internal/clicks"
 	"billet/internal/link"
@@ -116,7 +117,7 @@ z,a.test,2999-01-01,,
 		t.Error(diff)
 	}
 	for r, want := range map[clicks.Range]int64{{Zone: time.UTC}: 7, {Zone: time.UTC, From: time.Now()}: 0} {
-		if stats, err := h.Stats.ForLink(t.Context(), h.Get("aB1").Link, r); err != nil || stats.Clicks != want {
+		if stats, err := h.Reporter.ForLink(t.Context(), h.Get("aB1").Link, reports.Period{Range: r}); err != nil || stats.Clicks != want {
 			t.Errorf("from %v: %d clicks, %v; want %d", r.From, stats.Clicks, err, want)
 		}
 	}

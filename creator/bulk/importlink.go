@@ -120,10 +120,18 @@ func (r *importRun) createLink(ctx context.Context, j *job, imported *links.Impo
 		return err
 	}
 	j.Ref, j.Created = result.Ref, result.Created
+	if result.Created {
+		// The totals hold other rows' clicks too, which must not be lost with this row's time or its caller.
+		adding, cancel := context.WithTimeout(context.WithoutCancel(ctx), totalsTimeout)
+		defer cancel()
+		if err := r.totals.Add(adding, r.Store, result.Link, j.Link.History); err != nil {
+			return err
+		}
+	}
 	if imported.Link.Key == "" {
 		return j.compareWithStored(imported.Link, result.Link)
 	}
-	// A member's file must not change the site's totals.
+	// As in the first release, a member's file does not change the overview.
 	if result.Created && r.caller.IsAdmin() {
 		r.overviews.Add(result.Link, j.Link.History)
 	}

@@ -11,6 +11,7 @@ import (
 	"billet/creator/bulk"
 	"billet/creator/creatortest"
 	"billet/creator/links"
+	"billet/creator/reports"
 	"billet/internal/clicks"
 	"billet/internal/link"
 )
@@ -126,7 +127,7 @@ func TestHistoryFromBeforeALinksCreationIsInItsStatistics(t *testing.T) {
 	expectRemarks(h, creatortest.Admin(), `{"type":"link","key":"k","url":"a.test","created_at":"2026-06-01T00:00:00Z","clicks":3,"click_days":2}
 		{"type":"clicks","key":"k","day":"2025-01-15","hours":[{"hour":4,"clicks":0,"bot_clicks":2}]}
 		{"type":"clicks","key":"k","day":"2025-03-01","hours":[{"hour":9,"clicks":3,"bot_clicks":0}]}`, 1)
-	stats, err := h.Stats.ForLink(t.Context(), h.Get("k").Link, clicks.Range{Zone: time.UTC})
+	stats, err := h.Reporter.ForLink(t.Context(), h.Get("k").Link, reports.Period{Range: clicks.Range{Zone: time.UTC}})
 	if err != nil || stats.Count != (link.Count{Clicks: 3, Bots: 2}) || stats.Series[0].Start.Format(time.DateOnly) != "2025-01-15" {
 		t.Errorf("got %+v from %v, %v", stats.Count, stats.From, err)
 	}

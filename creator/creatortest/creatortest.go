@@ -6,7 +6,9 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"net/netip"
 	"testing"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -15,6 +17,7 @@ import (
 	"billet/creator/links"
 	"billet/creator/search"
 	"billet/creator/stats"
+	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/store/storetest"
 )
@@ -117,4 +120,23 @@ func (h Harness) List(f search.Filter) (all []stats.Counted) {
 		}
 		cursor = page.Next
 	}
+}
+
+// Click stores a click on each link, as a redirector would. The nth is by the nth visitor, who
+// comes from a host of facebook.com, and gets the variants of a split in turn.
+func (h Harness) Click(at time.Time, visited ...link.Link) {
+	h.Helper()
+	const chrome = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
+	counter := clicks.NewCounter(h.DB, 1<<20, time.Hour, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+	for n, l := range visited {
+		visit := clicks.Visit{
+			Link: l.ID, Ref: l.Ref, Owner: l.Owner, At: at, Agent: chrome, Address: netip.AddrFrom4([4]byte{192, 0, 2, byte(n)}),
+			Referrer: []string{"https://l.facebook.com/", "https://lm.facebook.com/"}[n%2],
+		}
+		if l.Split != nil {
+			visit.Place.Variant, visit.Target = n%len(l.Split)+1, l.Split[n%len(l.Split)].URL
+		}
+		counter.Count(&visit)
+	}
+	h.Check(counter.Close(h.Context()))
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"billet/creator/admission"
 )
@@ -18,7 +19,9 @@ const largeLimit = 100
 func Answer(answers *admission.Answers, w http.ResponseWriter, r *http.Request, handle func(http.ResponseWriter)) error {
 	limit, _ := strconv.Atoi(r.URL.Query().Get("limit")) // the handler refuses a bad one
 	answer := &heldAnswer{header: w.Header().Clone()}
-	release, err := answers.Make(r.Context(), limit > largeLimit, func() int {
+	// A report may hold thousands of links, however few it lists.
+	isReport := strings.Contains(r.Pattern, "/reports/") || strings.Contains(r.Pattern, "/overview")
+	release, err := answers.Make(r.Context(), limit > largeLimit || isReport, func() int {
 		handle(answer)
 		return answer.body.Len()
 	})

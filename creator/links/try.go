@@ -24,7 +24,7 @@ type Trial struct {
 // Destination is what a link would do for a visitor.
 type Destination struct {
 	// Answer is what the visitor gets first. If that is a form, its Target and
-	// RuleNumber are where the form leads.
+	// Place are where the form leads.
 	resolve.Answer
 	// Split has every variant, if Target is one of a split's. Which one a real
 	// visitor gets depends on their address too.
@@ -49,10 +49,10 @@ func (e *Editor) Try(ctx context.Context, caller auth.Principal, ref link.Ref, t
 	d := Destination{Answer: resolve.Decide(&l, site, visitor)}
 	visitor.Confirmed = true
 	if end := resolve.Decide(&l, site, visitor); end.Outcome == resolve.Redirect {
-		d.Target, d.RuleNumber, d.Split = end.Target, end.RuleNumber, stored.Split
+		d.Target, d.Place, d.Split = end.Target, end.Place, stored.Split
 	}
-	if d.RuleNumber > 0 {
-		d.Split = stored.Rules[d.RuleNumber-1].Split
+	if d.Place.Rule > 0 {
+		d.Split = stored.Rules[d.Place.Rule-1].Split
 	}
 	return d, nil
 }

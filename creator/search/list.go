@@ -92,19 +92,3 @@ func (x *Index) readPage(ctx context.Context, p plan, start cursor, notOlder tim
 	next.whole = w.position
 	return append(links, found...), Progress{Next: next.String(), SearchedBackTo: next.all.At}, err
 }
-
-// WalkOwner calls visit with all of an owner's links, a page at a time. It reads
-// the owner's list, so its cost does not depend on the size of the site.
-func (x *Index) WalkOwner(ctx context.Context, owner string, visit func([]link.Link) error) error {
-	for position := topOfList(); ; {
-		w := x.newWalk(owner, position, time.Time{})
-		page, err := w.take(ctx, allLinks(x.maxScanned), func(link.Link) bool { return true }, store.WalkPage)
-		if err != nil {
-			return err
-		}
-		if err := visit(page); err != nil || w.ended {
-			return err
-		}
-		position = w.position
-	}
-}

@@ -67,7 +67,9 @@ func (s source) hasSummaries() bool { return slices.Contains(s.terms, store.AllL
 
 // plan says how to answer a Filter.
 type plan struct {
-	scope string // an owner, or empty for the whole site
+	scope     string // an owner, or empty for the whole site
+	domain    string
+	hasDomain bool
 	// Each source has every match, among other links. A request goes back through
 	// them in turn, each taking over where the last reached its bound. So whichever
 	// of them is the shortest soon comes to its end, without anyone knowing their sizes.
@@ -79,6 +81,11 @@ type plan struct {
 
 func (p plan) matches(l link.Link) bool {
 	return !slices.ContainsFunc(p.conditions, func(holds condition) bool { return !holds(l) })
+}
+
+// completeSources returns each source once. The list of all links is left out if there is a narrower one.
+func (p plan) completeSources() []source {
+	return p.sources[:max(1, slices.IndexFunc(p.sources, source.hasSummaries))]
 }
 
 // require adds a condition, and the source that has every link which meets it.
@@ -105,6 +112,7 @@ func (x *Index) newPlan(caller auth.Principal, f Filter, pageSize int) (p plan, 
 		if err != nil {
 			return plan{}, err
 		}
+		p.domain, p.hasDomain = domain, true
 		p.conditions = append(p.conditions, func(l link.Link) bool { return l.Domain == domain })
 	}
 	if f.State != "" {

@@ -1,5 +1,5 @@
-// Package stats owns what a caller is told about clicks: each link's total, one
-// link's statistics, and the overview of an owner or the site.
+// Package stats owns each link's total of clicks, and the first release's overview of
+// an owner or the site. Anything over a range of time is in package reports.
 package stats
 
 import (
@@ -44,13 +44,6 @@ func (r *Reader) CountAll(ctx context.Context, links []link.Link) ([]Counted, er
 		counted[i] = Counted{l, snapshots[i].Total().Clicks + l.ImportedClicks}
 	}
 	return counted, nil
-}
-
-// ForLink returns the visits to l in a range of time.
-func (r *Reader) ForLink(ctx context.Context, l link.Link, during clicks.Range) (clicks.Stats, error) {
-	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
-	defer cancel()
-	return r.Clicks.Stats(ctx, l, during)
 }
 
 // Overview is an owner's visits, or the site's.

@@ -1,15 +1,14 @@
 package web
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"time"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/language/display"
+	"github.com/dustin/go-humanize"
 
-	"billet/internal/clicks"
-	"billet/internal/link"
+	"billet/creator/reports"
 )
 
 // maxBars is about what a phone can show.
@@ -18,9 +17,8 @@ const maxBars = 92
 // chart is drawn in SVG attributes, in percent, since the content security
 // policy allows no inline styles.
 type chart struct {
-	Imported int64 // of the clicks; they are in no bar
-	link.Count
-	Ranges      []choice
+	Figures     []figure
+	Compared    string // the period before; empty for none
 	Zone        *time.Location
 	Bars        []bar
 	Slot, Width float64 // of each bar
@@ -34,10 +32,42 @@ type bar struct {
 	X, BarX, Y, Height float64
 }
 
-func newChart(total link.Count, series []clicks.Point, byHour bool, zone *time.Location, ranges []choice) chart {
-	c := chart{Count: total, Ranges: ranges, Zone: zone}
+// figure is a number above the chart.
+type figure struct {
+	ID, Label string
+	Value     int64
+	Change    string // from the period before
+}
+
+func figuresOf(r reports.Report) []figure {
+	figures := []figure{{"clicks", "Clicks", r.Clicks, ""}, {"visitors", "Visitors", r.Visitors, ""}, {"bots", "Bots", r.Bots, ""}}
+	if r.Before != nil {
+		figures[0].Change, figures[2].Change = change(r.Before.Clicks, r.Clicks), change(r.Before.Bots, r.Bots)
+		if r.Before.Unidentified+r.Unidentified == 0 {
+			figures[1].Change = change(r.Before.Visitors, r.Visitors)
+		}
+	}
+	return figures
+}
+
+func change(before, now int64) string {
+	switch {
+	case before == now:
+		return "as before"
+	case before == 0:
+		return "none before"
+	}
+	return fmt.Sprintf("%+.0f%% from %s", 100*float64(now-before)/float64(before), humanize.Comma(before))
+}
+
+func newChart(r reports.Report) chart {
+	c, series := chart{Figures: figuresOf(r), Zone: r.From.Location()}, r.Series
+	if r.Before != nil {
+		const layout = "2 Jan 2006 15:04"
+		c.Compared = r.Before.From.Format(layout) + " to " + r.Before.To.Format(layout)
+	}
 	layout := "2 Jan"
-	if byHour {
+	if r.ByHour {
 		layout = "Mon 15:04"
 	} else if len(series) > 300 {
 		layout = "2 Jan 2006"
@@ -82,52 +112,4 @@ func roundUp(n int64) int64 {
 			}
 		}
 	}
-}
-
-type ranking struct {
-	Title string
-	Rows  []rank // the largest few
-	More  []rank
-}
-
-type rank struct {
-	Name   string
-	Clicks int64
-	Width  float64
-}
-
-func rankings(visits clicks.Stats) []ranking {
-	return []ranking{
-		newRanking("Referrers", visits.Shares[clicks.Referrers], shareName), newRanking("Countries", visits.Shares[clicks.Countries], countryName),
-		newRanking("Devices", visits.Shares[clicks.Devices], shareName), newRanking("Browsers", visits.Shares[clicks.Browsers], shareName),
-	}
-}
-
-// newRanking takes shares with the largest first.
-func newRanking(title string, shares []clicks.Share, nameOf func(string) string) ranking {
-	const inSight = 6
-	var peak int64
-	for _, s := range shares {
-		peak = max(peak, s.Clicks)
-	}
-	var rows []rank
-	for _, s := range shares {
-		rows = append(rows, rank{nameOf(s.Name), s.Clicks, percent(max(2, 100*float64(s.Clicks)/float64(peak)))})
-	}
-	cut := min(len(rows), inSight)
-	return ranking{title, rows[:cut], rows[cut:]}
-}
-
-func shareName(name string) string {
-	if name == clicks.Direct || name == clicks.Unknown || name == clicks.Other {
-		return capitalized(name)
-	}
-	return name
-}
-
-func countryName(code string) string {
-	if region, err := language.ParseRegion(code); err == nil && display.English.Regions().Name(region) != "" {
-		return display.English.Regions().Name(region)
-	}
-	return shareName(code)
 }

@@ -89,7 +89,7 @@ func (f form) errorAt(place string) string {
 // fieldError makes a sentence of a refusal's message. Many are written to follow
 // their field's name, as in "url: has no host", and so need a subject.
 func fieldError(message string) string {
-	message = strings.NewReplacer("starts_at", "the start", "created_from", "the first date").Replace(message)
+	message = strings.NewReplacer("starts_at", "the start", "created_from", "the first date", "after from", "after the first date").Replace(message)
 	firstWord, _, _ := strings.Cut(message, " ")
 	if slices.Contains([]string{"is", "has", "must", "may", "lies", "cannot", "reads"}, firstWord) {
 		message = "this " + message

@@ -2,14 +2,12 @@ package web
 
 import (
 	"cmp"
-	"mime"
+	"errors"
 	"net/http"
-	"strings"
-	"time"
 
 	"billet/creator/links"
+	"billet/creator/reports"
 	"billet/creator/stats"
-	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/qr"
 )
@@ -20,8 +18,7 @@ type linkView struct {
 	MayEdit  bool
 	Why      string // the link does not redirect; empty if it does
 	Failure  string // what the form that was sent did not do
-	Chart    chart
-	Rankings []ranking
+	Clicks   clicksView
 	Form     form
 	Try      tryView
 	Warnings []string
@@ -30,27 +27,6 @@ type linkView struct {
 
 // FormFirst puts the settings above the chart, where there is something in them to be seen at once.
 func (l linkView) FormFirst() bool { return l.Posted }
-
-// span is a range that a link's chart can show.
-type span struct {
-	name, label string
-	days        int // 0 for all
-}
-
-func spans() []span {
-	return []span{{"24h", "24h", 1}, {"7d", "7d", 7}, {"30d", "30d", 30}, {"90d", "90d", 90}, {"1y", "Year", 365}, {"all", "All", 0}}
-}
-
-func (v visit) rangeOf(s span) clicks.Range {
-	now := time.Now().In(v.zone)
-	switch s.days {
-	case 0:
-		return clicks.Range{Zone: v.zone}
-	case 1:
-		return clicks.Range{Zone: v.zone, ByHour: true, From: now.Add(-23 * time.Hour)}
-	}
-	return clicks.Range{Zone: v.zone, From: time.Date(now.Year(), now.Month(), now.Day()-s.days+1, 0, 0, 0, 0, v.zone).Round(time.Hour)}
-}
 
 func (v visit) ref() link.Ref {
 	return link.Ref{Domain: v.r.URL.Query().Get("domain"), Key: v.r.PathValue("key")}
@@ -61,30 +37,34 @@ func (v visit) linkPage() error {
 	if err != nil {
 		return err
 	}
+	if v.wantsCSV() {
+		report, err := v.reportOn(l.Link)
+		if err != nil {
+			return err
+		}
+		return v.downloadCSV(l.Key, report)
+	}
 	return v.showLink(l, form{fields: v.editFields(l.Link), values: v.compareForm(l.Link).values}, "")
 }
 
-func (v visit) showLink(l stats.Counted, f form, failure string) error {
-	chosen := spans()[2] // 30 days
-	for _, s := range spans() {
-		if s.name == v.r.Form.Get("range") {
-			chosen = s
-		}
-	}
-	var ranges []choice
-	for _, s := range spans() {
-		ranges = append(ranges, choice{s.label, linkPath(l.Ref, "", "range", s.name), s == chosen})
-	}
-	r := v.rangeOf(chosen)
-	visits, err := v.Stats.ForLink(v.ctx, l.Link, r)
+func (v visit) reportOn(l link.Link) (reports.Report, error) {
+	period, err := v.period()
 	if err != nil {
+		return reports.Report{}, err
+	}
+	return v.Reporter.ForLink(v.ctx, l, period)
+}
+
+func (v visit) showLink(l stats.Counted, f form, failure string) error {
+	report, err := v.reportOn(l.Link)
+	badRange, refused := errors.AsType[*link.Error](err)
+	if err != nil && !refused {
 		return err
 	}
 	view := linkView{
 		frame: v.frame(l.Key, "Links"), Link: v.show(l), Form: f, Failure: failure, MayEdit: v.caller.MayEdit(l.Link),
-		Chart: newChart(visits.Count, visits.Series, r.ByHour, v.zone, ranges), Rankings: rankings(visits),
+		Clicks: v.newClicksView(linkPath(link.Ref{Key: l.Key}, ""), v.queryValues("domain"), report, badRange),
 	}
-	view.Chart.Imported = visits.Imported
 	view.Try = v.try(l.Link)
 	for _, warning := range v.Site.Warnings(l.Link) {
 		view.Warnings = append(view.Warnings, sentence(warning))
@@ -93,7 +73,7 @@ func (v visit) showLink(l stats.Counted, f form, failure string) error {
 	if view.QR, err = qr.New(view.Link.ShortURL); err != nil {
 		return err
 	}
-	v.render(v.statusOf(f.refusal), "link", view)
+	v.render(v.statusOf(cmp.Or(f.refusal, badRange)), "link", view)
 	return nil
 }
 
@@ -128,9 +108,7 @@ func (v visit) downloadQR(format string) error {
 	if err != nil {
 		return err
 	}
-	v.w.Header().Set("Content-Type", contentType)
-	v.w.Header().Set("Content-Disposition", cmp.Or(mime.FormatMediaType("attachment", map[string]string{"filename": strings.ReplaceAll(l.Key, "/", "-") + "." + format}), "attachment"))
-	_, _ = v.w.Write(data) // fails only if the visitor has left
+	v.sendFile(l.Key+"."+format, contentType, data)
 	return nil
 }
 

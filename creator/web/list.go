@@ -27,6 +27,7 @@ type listView struct {
 	Owner    string
 	Tags     []choice // the chosen ones are Current, and lead to the list without them
 	AllTags  string   // the address of that page
+	Report   string   // the address of the report on these links; empty if it cannot choose them
 	Links    []shownLink
 	// SearchedBackTo is a date, if the search stopped before its page was full.
 	SearchedBackTo       string
@@ -51,17 +52,17 @@ func (v visit) listFields() []field {
 		field{Name: "created_to", Label: "Created up to", Type: "date"})
 }
 
-// listFilters returns those of the address's parameters that choose links, and are not empty.
-func (v visit) listFilters() url.Values {
-	filters := url.Values{}
-	for _, name := range []string{"q", "tag", "owner", "domain", "state", "created_from", "created_to"} {
-		for _, value := range v.r.Form[name] {
-			if value = strings.TrimSpace(value); value != "" && !slices.Contains(filters[name], value) {
-				filters.Add(name, value)
+// queryValues returns those of the address's parameters with these names that are not empty.
+func (v visit) queryValues(names ...string) url.Values {
+	values, all := url.Values{}, v.r.URL.Query()
+	for _, name := range names {
+		for _, value := range all[name] {
+			if value = strings.TrimSpace(value); value != "" && !slices.Contains(values[name], value) {
+				values.Add(name, value)
 			}
 		}
 	}
-	return filters
+	return values
 }
 
 func (v visit) findLinks(filters url.Values) (search.Page, error) {
@@ -75,7 +76,7 @@ func (v visit) findLinks(filters url.Values) (search.Page, error) {
 }
 
 func (v visit) listPage() error {
-	filters := v.listFilters()
+	filters := v.queryValues("q", "tag", "owner", "domain", "state", "created_from", "created_to")
 	view := listView{
 		frame: v.frame("Links", "Links"), Form: form{fields: v.listFields(), values: maps.Clone(filters)},
 		Filtered: len(filters) > 0, Owner: filters.Get("owner"), AllTags: withQuery(Prefix+"tags", "owner", filters.Get("owner")),
@@ -83,6 +84,9 @@ func (v visit) listPage() error {
 	// The chosen tags stand by themselves, and the field is for one more.
 	view.Form.values.Del("tag")
 	view.Tags = v.tagChoices(filters)
+	if subject := v.queryValues("tag", "domain", "owner"); len(subject) == len(filters) && view.Filtered {
+		view.Report = withValues(Prefix+"overview", subject)
+	}
 
 	page, err := v.findLinks(filters)
 	if err != nil {

@@ -62,8 +62,8 @@ func destinationInWords(d links.Destination) string {
 		return fmt.Sprintf("This visitor gets %d %s.", d.Status, http.StatusText(d.Status))
 	}
 	why := "No rule matches."
-	if d.RuleNumber > 0 {
-		why = fmt.Sprintf("Rule %d matches.", d.RuleNumber)
+	if d.Place.Rule > 0 {
+		why = fmt.Sprintf("Rule %d matches.", d.Place.Rule)
 	}
 	switch d.Outcome {
 	case resolve.Expired:

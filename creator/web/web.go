@@ -19,9 +19,9 @@ import (
 	"billet/creator/bulk"
 	"billet/creator/httpx"
 	"billet/creator/links"
+	"billet/creator/reports"
 	"billet/creator/search"
 	"billet/creator/site"
-	"billet/creator/stats"
 	"billet/internal/clientip"
 	"billet/internal/link"
 )
@@ -43,7 +43,7 @@ type Services struct {
 	Site          *site.View
 	Domains       *site.Domains
 	Blocks        *site.Blocks
-	Stats         *stats.Reader
+	Reporter      *reports.Reporter
 	Index         *search.Index
 	Maker         *links.Maker
 	Editor        *links.Editor
@@ -107,7 +107,7 @@ func routes() map[string]action {
 		"GET /-/tags":                signedIn(visit.tagsPage),
 		"GET /-/links/{key}/qr.png":  signedIn(func(v visit) error { return v.downloadQR("png") }),
 		"GET /-/links/{key}/qr.svg":  signedIn(func(v visit) error { return v.downloadQR("svg") }),
-		"GET /-/overview":            signedIn(visit.overviewPage),
+		"GET /-/overview":            signedIn(visit.reportPage),
 		"GET /-/transfer":            signedIn(visit.transferPage),
 		uploadRoute:                  signedIn(visit.upload),
 		"GET /-/transfer/sample.csv": signedIn(visit.downloadSample),

@@ -10,11 +10,13 @@ GRANT SELECT ON billet.changes TO billet_redirector;
 GRANT SELECT ON billet.site_records TO billet_redirector;
 GRANT SELECT ON billet.key_spellings TO billet_redirector;
 GRANT SELECT ON billet.visit_counts TO billet_redirector;
--- A redirector with --no-clicks needs none of the next four grants.
+-- A redirector with --no-clicks needs none of the grants in the rest of this group.
 GRANT MODIFY ON billet.visit_counts TO billet_redirector;
 GRANT MODIFY ON billet.click_rows TO billet_redirector;
 GRANT MODIFY ON billet.click_directory TO billet_redirector;
 GRANT MODIFY ON billet.click_boards TO billet_redirector;
+GRANT SELECT ON billet.visitor_keys TO billet_redirector;
+GRANT MODIFY ON billet.visitor_keys TO billet_redirector;
 
 GRANT SELECT ON billet.schema_versions TO billet_purge;
 GRANT SELECT ON billet.links TO billet_purge;

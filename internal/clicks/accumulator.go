@@ -4,17 +4,17 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"time"
 
 	"billet/internal/link"
 )
 
 // The heap that each part of an accumulator takes, with the slack of its slice or map.
 const (
-	accumulatorBytes = 320
-	hourBytes        = 24
+	accumulatorBytes = 400
 	categoryBytes    = 16
 	referrerBytes    = 48
+	destinationBytes = 64
+	topLinkBytes     = 100
 )
 
 // These bound one accumulator, and with it a row.
@@ -25,28 +25,42 @@ const (
 
 type accumulatorKey struct {
 	link link.ID
-	day  link.Day
+	hour int32 // as an Hour's Number
 }
 
-// accumulator is a link's visits on one day, since this process began to count
+func (k accumulatorKey) day() link.Day { return link.Day(k.hour / 24) }
+
+// click is a visit as it is counted. A bot's has only its time and agent.
+type click struct {
+	millis      int64
+	agent       agentClass
+	country     Country
+	referrer    string // empty for Other
+	visitor     uint64
+	destination destination
+}
+
+// accumulator is a link's visits in one hour, since this process began to count
 // them. It has a row of its own, so if it is evicted, a later accumulator for the
-// same link and day adds to that row's clicks instead of overwriting them.
+// same link and hour adds to that row's clicks instead of overwriting them.
 type accumulator struct {
 	link.Count
 	first, last int64 // clicks, in Unix milliseconds
-	hours       []hourCount
-	// The categories and the referrers are the breakdown. Clicks that it leaves out are shown as Other.
+	// The categories, referrers and visitors are the breakdown. Clicks that it leaves out are shown as Other.
 	categories []categoryCount
 	referrers  []Share
+	visitors   visitorSet
 
-	writer      int64 // tells its row from the other rows of the link and day
-	name, owner string
+	totals       [2]link.ID // of a link: its owner's and the site's
+	name, owner  string     // of a link
+	topLinks     *topLinks  // of a total
+	destinations map[destination]int64
+
+	writer      int64      // tells its row from the other rows of the link and day
 	stored      link.Count // what the store has acknowledged
 	bytes       int32
 	idleFlushes int32 // the flushes since its last visit
 }
-
-type hourCount struct{ number, clicks, bots uint32 }
 
 // category is an agentClass, or with countryFlag set a Country. One slice holds
 // both, to keep an accumulator small.
@@ -64,47 +78,58 @@ type categoryCount struct {
 	clicks   uint32
 }
 
-func newAccumulator(v Visit) *accumulator {
+func newLinkAccumulator(v *Visit) *accumulator {
 	name := strings.Clone(v.Ref.String())
-	return &accumulator{writer: rand.Int64(), name: name, owner: v.Owner, bytes: accumulatorBytes + int32(len(name))}
+	return &accumulator{
+		writer: rand.Int64(), name: name, owner: v.Owner, bytes: accumulatorBytes + int32(len(name)),
+		totals: [2]link.ID{TotalID(v.Owner, v.Ref.Domain), TotalID(wholeSite, v.Ref.Domain)},
+	}
 }
+
+func newTotalAccumulator() *accumulator {
+	return &accumulator{writer: rand.Int64(), topLinks: new(topLinks), bytes: accumulatorBytes}
+}
+
+func (a *accumulator) isTotal() bool { return a.topLinks != nil }
 
 // fullyStored reports whether the store has every visit.
 func (a *accumulator) fullyStored() bool { return a.Count == a.stored }
 
 // add counts a visit. The breakdown gains new entries only if mayGrow is true. The
 // result is whether some detail of the visit found no room, and so counts as Other.
-func (a *accumulator) add(at time.Time, agent agentClass, country Country, referrer string, mayGrow bool) (folded bool) {
-	millis := at.UnixMilli()
-	hour := a.hour(uint32(millis / time.Hour.Milliseconds()))
-	if agent == bot {
+func (a *accumulator) add(c *click, mayGrow bool) (folded bool) {
+	if c.agent == bot {
 		a.Bots++
-		hour.bots++
 		return false
 	}
 	a.Clicks++
-	hour.clicks++
-	if a.first == 0 || millis < a.first {
-		a.first = millis
+	if a.first == 0 || c.millis < a.first {
+		a.first = c.millis
 	}
-	a.last = max(a.last, millis)
-
-	agentFits := a.countCategory(category(agent), mayGrow)
-	countryFits := a.countCategory(countryCategory(country), mayGrow)
-	referrerFits := referrer == "" || a.countReferrer(referrer, mayGrow)
+	a.last = max(a.last, c.millis)
+	if c.destination != (destination{}) {
+		a.countDestination(c.destination)
+	}
+	if mayGrow {
+		before := a.visitors.bytes()
+		a.visitors.add(c.visitor)
+		a.bytes += a.visitors.bytes() - before
+	}
+	agentFits := a.countCategory(category(c.agent), mayGrow)
+	countryFits := a.countCategory(countryCategory(c.country), mayGrow)
+	referrerFits := c.referrer == "" || a.countReferrer(c.referrer, mayGrow)
 	return !agentFits || !countryFits || !referrerFits
 }
 
-// hour finds or adds an hour's counts. It is nearly always the last.
-func (a *accumulator) hour(number uint32) *hourCount {
-	for i := len(a.hours) - 1; i >= 0; i-- {
-		if a.hours[i].number == number {
-			return &a.hours[i]
-		}
+// countDestination always finds room, since a click that it left out would seem to have gone to the link's own URL.
+func (a *accumulator) countDestination(d destination) {
+	if a.destinations == nil {
+		a.destinations = map[destination]int64{}
+		a.bytes += 4 * destinationBytes
 	}
-	a.hours = append(a.hours, hourCount{number: number})
-	a.bytes += hourBytes
-	return &a.hours[len(a.hours)-1]
+	if a.destinations[d]++; a.destinations[d] == 1 {
+		a.bytes += destinationBytes
+	}
 }
 
 func (a *accumulator) countCategory(c category, mayGrow bool) (counted bool) {
@@ -137,9 +162,10 @@ func (a *accumulator) countReferrer(host string, mayGrow bool) (counted bool) {
 	return true
 }
 
-// dropBreakdown keeps only the totals and the hours. It returns the memory that
+// dropBreakdown keeps only the counts and the destinations. It returns the memory that
 // this freed, and how many clicks now count as Other.
 func (a *accumulator) dropBreakdown() (freed int32, folded int64) {
+	freed = a.visitors.bytes()
 	for _, c := range a.categories {
 		freed += categoryBytes
 		// A click is in two categories, and must be counted once.
@@ -150,17 +176,23 @@ func (a *accumulator) dropBreakdown() (freed int32, folded int64) {
 	for _, r := range a.referrers {
 		freed += referrerBytes + int32(len(r.Name))
 	}
-	a.categories, a.referrers = nil, nil
+	a.categories, a.referrers, a.visitors = nil, nil, visitorSet{}
 	a.bytes -= freed
 	return freed, folded
 }
 
 // fillTally overwrites t, reusing its memory.
-func (a *accumulator) fillTally(t *Tally) {
-	t.First, t.Last, t.Hours = a.first, a.last, t.Hours[:0]
-	for _, h := range a.hours {
-		t.Hours = append(t.Hours, Hour{int64(h.number), link.Count{Clicks: int64(h.clicks), Bots: int64(h.bots)}})
+func (a *accumulator) fillTally(t *Tally, hour int32) {
+	t.First, t.Last, t.Hours = a.first, a.last, append(t.Hours[:0], Hour{int64(hour), a.Count})
+	t.Visitors, t.Identified = a.visitors.appendTo(t.Visitors[:0]), int64(a.visitors.clicks)
+	t.Destinations, t.TopLinks = t.Destinations[:0], nil
+	for d, clicks := range a.destinations {
+		t.Destinations = append(t.Destinations, Share{d.String(), clicks})
 	}
+	if a.isTotal() {
+		t.TopLinks = a.topLinks.clicks.top(MaxShares)
+	}
+
 	for d := range t.Shares {
 		t.Shares[d] = t.Shares[d][:0]
 	}
@@ -175,7 +207,7 @@ func (a *accumulator) fillTally(t *Tally) {
 	}
 	for _, c := range a.categories {
 		if c.category.isCountry() {
-			addShare(Countries, c.category.country().String(), c.clicks)
+			t.Shares[Countries] = append(t.Shares[Countries], Share{c.category.country().String(), int64(c.clicks)})
 			continue
 		}
 		agent := agentClass(c.category)

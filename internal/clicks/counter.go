@@ -1,9 +1,12 @@
 package clicks
 
 import (
+	"cmp"
 	"context"
 	"hash/maphash"
 	"log/slog"
+	"net/netip"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,8 +26,17 @@ type Visit struct {
 	Owner string
 	At    time.Time
 
+	Address         netip.Addr
 	Agent, Referrer string
 	Country         Country
+	Place           link.Place
+	Target          string // the URL at Place
+}
+
+// Details is what is kept of a visit. A bot has no device, browser or system.
+type Details struct {
+	Referrer, Country, Device, Browser, System string
+	IsBot                                      bool
 }
 
 // shard is some of the accumulators. Its lock is never held across a call to the store.
@@ -41,6 +53,7 @@ type Counter struct {
 	limits memoryLimits
 	used   atomic.Int64 // the accumulators' bytes
 	agents agentCache
+	keys   visitorKeys
 	// The last byte of a link's id picks its shard. The end of the id also picks its
 	// partition in Cassandra, so the rows of one shard make large batches.
 	shards [256]shard
@@ -60,7 +73,7 @@ type Counter struct {
 
 	memoryShort chan struct{} // asks for an early flush
 	stop        context.CancelFunc
-	flushing    sync.WaitGroup
+	background  sync.WaitGroup
 }
 
 // NewCounter returns a Counter that flushes at each interval until Close, and
@@ -76,7 +89,10 @@ func NewCounter(writer store.ClickWriter, memory int64, interval time.Duration, 
 		c.shards[i].accumulators = map[accumulatorKey]*accumulator{}
 	}
 	c.registerMetrics(promauto.With(reg))
-	c.flushing.Go(func() { c.flushUntilDone(ctx, interval) })
+	c.keys.store, c.keys.log = writer, log
+	c.keys.refresh(ctx)
+	c.background.Go(func() { c.keys.keepFresh(ctx) })
+	c.background.Go(func() { c.flushUntilDone(ctx, interval) })
 	return c
 }
 
@@ -105,40 +121,94 @@ func (c *Counter) waiting() int64 {
 	return c.counted.Load() - finished
 }
 
-// Count adds a visit. It never waits for the store.
-func (c *Counter) Count(v Visit) {
+// Describe names a visit's details as they are counted.
+func (c *Counter) Describe(v *Visit) Details {
 	agent := c.agents.classify(v.Agent)
-	referrer := referrerHost(v.Referrer)
+	return Details{
+		Referrer: strings.Clone(cmp.Or(referrerHost(v.Referrer), Other)), Country: v.Country.String(),
+		Device: agent.device(), Browser: agent.browser(), System: agent.system(), IsBot: agent == bot,
+	}
+}
+
+// Count adds a visit. It never waits for the store.
+func (c *Counter) Count(v *Visit) {
+	visit := click{millis: v.At.UnixMilli(), agent: c.agents.classify(v.Agent)}
+	key := accumulatorKey{v.Link, int32(visit.millis / time.Hour.Milliseconds())}
+	if visit.agent != bot {
+		visit.country, visit.referrer = v.Country, referrerHost(v.Referrer)
+		visit.visitor = c.keys.hash(key.day(), v.Address, v.Agent)
+	}
+	if v.Place != (link.Place{}) {
+		visit.destination = destination{v.Place, hashOfURL(v.Target)}
+	}
 	used := c.used.Load()
-	mayGrow := used < c.limits.stopGrowing
-	if !mayGrow {
+	if used >= c.limits.stopGrowing {
 		select {
 		case c.memoryShort <- struct{}{}:
 		default: // a flush has been asked for already
 		}
 	}
 
-	key := accumulatorKey{v.Link, link.DayOf(v.At)}
-	s := &c.shards[v.Link[len(v.Link)-1]]
+	a, clicks := c.countForLink(key, v, &visit, used)
+	if a == nil {
+		c.lostToMemory.Inc()
+		return
+	}
+	visit.destination.urlHash = 0
+	for _, id := range a.totals {
+		c.countForTotal(accumulatorKey{id, key.hour}, &visit, Share{a.name, clicks}, used)
+	}
+}
+
+func (c *Counter) shardOf(key accumulatorKey) *shard { return &c.shards[key.link[len(key.link)-1]] }
+
+// countForLink returns the link's accumulator and its clicks, or nil if there is no room for one.
+func (c *Counter) countForLink(key accumulatorKey, v *Visit, visit *click, used int64) (_ *accumulator, clicks int64) {
+	s := c.shardOf(key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	a, exists := s.accumulators[key]
-	if !exists {
+	a := s.accumulators[key]
+	if a == nil {
 		if used >= c.limits.full {
-			c.lostToMemory.Inc()
-			return
+			return nil, 0
 		}
-		a = newAccumulator(v)
-		s.accumulators[key] = a
-		c.used.Add(int64(a.bytes))
+		a = c.keep(s, key, newLinkAccumulator(v))
 	}
 	bytesBefore := a.bytes
-	if folded := a.add(v.At, agent, v.Country, referrer, mayGrow); folded {
+	if folded := a.add(visit, used < c.limits.stopGrowing); folded {
 		c.folded.Inc()
 	}
-	// Most visits add no memory, and are spared a write that all cores would contend for.
-	if a.bytes > bytesBefore {
-		c.used.Add(int64(a.bytes - bytesBefore))
-	}
+	c.noteGrowth(a.bytes - bytesBefore)
 	c.counted.Add(1)
+	return a, a.Clicks
+}
+
+// countForTotal makes room even if memory is full, so that a total has all that its links have.
+func (c *Counter) countForTotal(key accumulatorKey, visit *click, visited Share, used int64) {
+	s := c.shardOf(key)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	a := s.accumulators[key]
+	if a == nil {
+		a = c.keep(s, key, newTotalAccumulator())
+	}
+	bytesBefore, mayGrow := a.bytes, used < c.limits.stopGrowing
+	a.add(visit, mayGrow)
+	if mayGrow {
+		a.bytes += topLinkBytes * int32(a.topLinks.offer(visited.Name, visited.Clicks))
+	}
+	c.noteGrowth(a.bytes - bytesBefore)
+}
+
+func (c *Counter) keep(s *shard, key accumulatorKey, a *accumulator) *accumulator {
+	s.accumulators[key] = a
+	c.used.Add(int64(a.bytes))
+	return a
+}
+
+func (c *Counter) noteGrowth(bytes int32) {
+	// Most visits add no memory, and are spared a write that all cores would contend for.
+	if bytes != 0 {
+		c.used.Add(int64(bytes))
+	}
 }

@@ -71,13 +71,13 @@ func (h harness) withNewCounter(memory int64) harness {
 	h.Counter = NewCounter(h.db, memory, interval, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
 	h.Cleanup(func() {
 		h.stop()
-		h.flushing.Wait()
+		h.background.Wait()
 	})
 	return h
 }
 
 func (h harness) click(l link.Link, agent, referrer string) {
-	h.Count(Visit{Link: l.ID, Ref: l.Ref, Owner: l.Owner, At: time.Now(), Agent: agent, Referrer: referrer})
+	h.Count(&Visit{Link: l.ID, Ref: l.Ref, Owner: l.Owner, At: time.Now(), Agent: agent, Referrer: referrer})
 }
 
 func (h harness) awaitFlushes(n int) {
@@ -101,7 +101,7 @@ func (h harness) expectClicks(l link.Link, clicks int64) {
 	}
 }
 
-func TestAFlushCostsARowForEachLinkThatWasClickedSince(t *testing.T) {
+func TestAFlushCostsARowForEachLinkThatWasClickedSinceAndTwoForTheirTotals(t *testing.T) {
 	withFakeClock(t, 1<<20, func(h harness) {
 		hot, once := storetest.NewLink(), storetest.NewLink()
 		h.click(once, iphone, "")
@@ -123,7 +123,7 @@ func TestAFlushCostsARowForEachLinkThatWasClickedSince(t *testing.T) {
 		if got := fmt.Sprint(s.Count, s.Shares); got != "{12000 24} [[{t.co 12000}] [{unknown 12000}] [{Desktop 12000}] [{Chrome 12000}] [{Windows 12000}]]" {
 			t.Errorf("got %s", got)
 		}
-		if rows := h.db.rows.Load(); rows != 4 || s.Last.Sub(s.First) != 2*interval || h.waiting() != 0 {
+		if rows := h.db.rows.Load(); rows != 4+2*3 || s.Last.Sub(s.First) != 2*interval || h.waiting() != 0 {
 			t.Errorf("%d rows were written, for clicks from %v to %v; %d wait", rows, s.First, s.Last, h.waiting())
 		}
 	})
@@ -174,7 +174,7 @@ func TestEndlessReferrersAndAgentsFoldIntoOther(t *testing.T) {
 		}
 		h.awaitFlushes(1)
 		referrers := h.stats(l).Shares[Referrers]
-		if last := referrers[len(referrers)-1]; last != (Share{Other, 3000 - maxReferrers}) || h.used.Load() > 5000 {
+		if last := referrers[len(referrers)-1]; last != (Share{Other, 3000 - maxReferrers}) || h.used.Load() > 3*(5000+maxSketchBytes) {
 			t.Errorf("the last of %d referrers is %v, in %d bytes", len(referrers), last, h.used.Load())
 		}
 	})
@@ -259,8 +259,8 @@ func TestInALongOutageDetailGoesBeforeTotalsAndEachLossIsCounted(t *testing.T) {
 func TestClicksAreGivenUpADayAfterTheirDayEnds(t *testing.T) {
 	withFakeClock(t, 1<<20, func(h harness) {
 		l, today := storetest.NewLink(), time.Now()
-		h.Count(Visit{Link: l.ID, Owner: l.Owner, At: today.Add(-time.Millisecond), Agent: chrome})
-		h.Count(Visit{Link: l.ID, Owner: l.Owner, At: today.Add(-24*time.Hour - time.Millisecond), Agent: chrome})
+		h.Count(&Visit{Link: l.ID, Owner: l.Owner, At: today.Add(-time.Millisecond), Agent: chrome})
+		h.Count(&Visit{Link: l.ID, Owner: l.Owner, At: today.Add(-24*time.Hour - time.Millisecond), Agent: chrome})
 		h.awaitFlushes(1)
 		h.expectClicks(l, 1)
 		if lost := testutil.ToFloat64(h.lostToAge); lost != 1 || h.used.Load() != 0 || h.waiting() != 0 {

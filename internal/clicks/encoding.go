@@ -12,6 +12,8 @@ const formatVersion = 1
 
 // Append encodes the tally as formatVersion and then varints, in the order of its
 // fields. Last, and each hour's number, are differences from the one before.
+//
+// The first release stops reading after the Shares, so it can read what later ones write.
 func (t *Tally) Append(b []byte) []byte {
 	b = append(b, formatVersion)
 	b = binary.AppendVarint(b, t.First)
@@ -25,20 +27,28 @@ func (t *Tally) Append(b []byte) []byte {
 		previous = h.Number
 	}
 	for _, shares := range t.Shares {
-		b = binary.AppendVarint(b, int64(len(shares)))
-		for _, s := range shares {
-			b = appendText(b, s.Name)
-			b = binary.AppendVarint(b, s.Clicks)
-		}
+		b = appendShares(b, shares)
+	}
+	if len(t.Destinations)+len(t.TopLinks)+len(t.Visitors) == 0 {
+		return b
+	}
+	b = appendShares(appendShares(b, t.Destinations), t.TopLinks)
+	return binary.AppendVarint(appendText(b, t.Visitors), t.Identified)
+}
+
+func appendShares(b []byte, shares []Share) []byte {
+	b = binary.AppendVarint(b, int64(len(shares)))
+	for _, s := range shares {
+		b = binary.AppendVarint(appendText(b, s.Name), s.Clicks)
 	}
 	return b
 }
 
-func appendText(b []byte, text string) []byte {
+func appendText[T string | []byte](b []byte, text T) []byte {
 	return append(binary.AppendVarint(b, int64(len(text))), text...)
 }
 
-// decode overwrites t, reusing its memory.
+// decode overwrites t, reusing its memory. Its Visitors then point into b.
 func (t *Tally) decode(b []byte) error {
 	d := newDecoder(b)
 	t.First = d.number()
@@ -50,12 +60,42 @@ func (t *Tally) decode(b []byte) error {
 		t.Hours = append(t.Hours, Hour{hour, link.Count{Clicks: d.number(), Bots: d.number()}})
 	}
 	for i := range t.Shares {
-		t.Shares[i] = t.Shares[i][:0]
-		for range d.length() {
-			t.Shares[i] = append(t.Shares[i], Share{d.text(), d.number()})
-		}
+		t.Shares[i] = d.shares(t.Shares[i][:0])
+	}
+	t.Destinations, t.TopLinks, t.Visitors, t.Identified = t.Destinations[:0], t.TopLinks[:0], nil, 0
+	if len(d.rest) > 0 {
+		t.Destinations, t.TopLinks = d.shares(t.Destinations), d.shares(t.TopLinks)
+		t.Visitors, t.Identified = d.bytes(), d.number()
 	}
 	return d.err
+}
+
+// decodeTally takes no bytes for an empty tally.
+func decodeTally(b []byte) (t Tally, err error) {
+	if len(b) > 0 {
+		err = t.decode(b)
+	}
+	return t, err
+}
+
+// encodeParts returns the Detail of a DayByHour sum.
+func encodeParts(parts []Tally) []byte {
+	b := binary.AppendVarint([]byte{formatVersion}, int64(len(parts)))
+	for i := range parts {
+		b = appendText(b, parts[i].Append(nil))
+	}
+	return b
+}
+
+func decodeParts(b []byte) ([]Tally, error) {
+	d := newDecoder(b)
+	parts := make([]Tally, d.length())
+	for i := range parts {
+		if err := parts[i].decode(d.bytes()); err != nil {
+			return nil, err
+		}
+	}
+	return parts, d.err
 }
 
 var errDamaged = errors.New("stored clicks are damaged, or in a newer format")
@@ -95,9 +135,22 @@ func (d *decoder) length() int {
 	return int(n)
 }
 
-func (d *decoder) text() string {
+// bytes returns nil for none.
+func (d *decoder) bytes() []byte {
 	n := d.length()
-	text := string(d.rest[:n])
+	if n == 0 {
+		return nil
+	}
+	b := d.rest[:n:n]
 	d.rest = d.rest[n:]
-	return text
+	return b
+}
+
+func (d *decoder) text() string { return string(d.bytes()) }
+
+func (d *decoder) shares(into []Share) []Share {
+	for range d.length() {
+		into = append(into, Share{d.text(), d.number()})
+	}
+	return into
 }

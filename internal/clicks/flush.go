@@ -48,7 +48,7 @@ func (c *Counter) flushUntilDone(ctx context.Context, interval time.Duration) {
 // Close stores all that was counted, trying until ctx ends. Count must not be called again.
 func (c *Counter) Close(ctx context.Context) error {
 	c.stop()
-	c.flushing.Wait()
+	c.background.Wait()
 	for failures := 0; ; failures++ {
 		err := c.flush(ctx)
 		if err == nil {
@@ -109,15 +109,15 @@ func (s *shard) collect(into *batch, scratch *Tally) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for key, a := range s.accumulators {
-		if a.fullyStored() || !writable(key.day, now) {
+		if a.fullyStored() || !writable(key.day(), now) {
 			a.idleFlushes++
 			continue
 		}
 		a.idleFlushes = 0
-		a.fillTally(scratch)
+		a.fillTally(scratch, key.hour)
 		start := len(into.details)
 		into.details = scratch.Append(into.details)
-		into.rows = append(into.rows, link.ClickRow{Link: key.link, Day: key.day, Writer: a.writer, Count: a.Count, Detail: into.details[start:]})
+		into.rows = append(into.rows, link.ClickRow{Link: key.link, Day: key.day(), Writer: a.writer, Count: a.Count, Detail: into.details[start:]})
 		into.sources = append(into.sources, a)
 	}
 }
@@ -134,9 +134,11 @@ func (c *Counter) send(ctx context.Context, pending batch) error {
 	for i, row := range pending.rows {
 		a := pending.sources[i]
 		growth := link.Count{Clicks: row.Clicks - a.stored.Clicks, Bots: row.Bots - a.stored.Bots}
-		c.stored.Add(growth.Visits())
-		c.overviews.add(a.owner, a.name, row, growth)
 		a.stored = row.Count
+		if !a.isTotal() {
+			c.stored.Add(growth.Visits())
+			c.overviews.add(a.owner, a.name, row, growth)
+		}
 	}
 	return nil
 }

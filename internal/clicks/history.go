@@ -8,48 +8,73 @@ import (
 	"billet/internal/link"
 )
 
-// DayTally is all of a link's visits on one UTC day.
-type DayTally struct {
-	Day link.Day
-	Tally
-}
+// maxHistoryBytes bounds the stored hourly detail that History reads. An export has no room for more.
+const maxHistoryBytes = 16 << 20
 
-// Count adds up the hours.
-func (d DayTally) Count() link.Count {
-	var sum link.Count
-	for _, hour := range d.Hours {
-		sum.Add(hour.Count)
-	}
-	return sum
-}
-
-// History returns every day on which a link had visits, in order. The snapshot must have its Detail.
+// History returns every day on which a link had visits, in order. The snapshot must have its
+// Detail. The oldest days of a very busy link come without their Parts.
 func (r *Reader) History(ctx context.Context, snapshot Snapshot) ([]DayTally, error) {
-	id, rows, allTime := snapshot.id, snapshot.rows, snapshot.allTime
-	details := map[link.Day][][]byte{}
-	if allTime.Through > 0 {
-		sums, err := r.store.Sums(ctx, id, link.OneDay, 0, allTime.Through)
+	history, err := r.closedDays(ctx, snapshot.id, snapshot.allTime.Through)
+	if err != nil {
+		return nil, err
+	}
+	rowsByDay := map[link.Day][]link.ClickRow{}
+	for _, row := range snapshot.rows {
+		if row.Day > snapshot.allTime.Through {
+			rowsByDay[row.Day] = append(rowsByDay[row.Day], row)
+		}
+	}
+	for _, day := range slices.Sorted(maps.Keys(rowsByDay)) {
+		tally, err := addUpRows(rowsByDay[day])
 		if err != nil {
 			return nil, err
 		}
-		for _, sum := range sums {
-			details[sum.Start] = [][]byte{sum.Detail}
-		}
-	}
-	for _, row := range rows {
-		if row.Day > allTime.Through {
-			details[row.Day] = append(details[row.Day], row.Detail)
-		}
-	}
-	var history []DayTally
-	for _, day := range slices.Sorted(maps.Keys(details)) {
-		tally, err := merge(details[day]...)
-		if err != nil {
-			return nil, err
-		}
-		history = append(history, DayTally{day, tally})
+		history = append(history, tally)
 	}
 	return history, nil
+}
+
+func (r *Reader) closedDays(ctx context.Context, id link.ID, through link.Day) ([]DayTally, error) {
+	if through == 0 {
+		return nil, nil
+	}
+	sums, err := r.store.Sums(ctx, []link.ID{id}, link.OneDay, 0, through)
+	if err != nil {
+		return nil, err
+	}
+	history := make([]DayTally, len(sums[0]))
+	for i, sum := range sums[0] {
+		history[i].Day = sum.Start
+		if err := history[i].decode(sum.Detail); err != nil {
+			return nil, err
+		}
+	}
+	const daysAtOnce = 20 // a busy day's hours take 400 KB
+	for end, bytes := len(history), 0; end > 0 && bytes < maxHistoryBytes; end -= daysAtOnce {
+		read, err := r.readParts(ctx, id, history[max(0, end-daysAtOnce):end])
+		if err != nil {
+			return nil, err
+		}
+		bytes += read
+	}
+	return history, nil
+}
+
+// readParts fills in those of some closed days, and returns the bytes that it read.
+func (r *Reader) readParts(ctx context.Context, id link.ID, days []DayTally) (bytes int, err error) {
+	sums, err := r.store.Sums(ctx, []link.ID{id}, link.DayByHour, days[0].Day, days[len(days)-1].Day)
+	if err != nil {
+		return 0, err
+	}
+	for _, sum := range sums[0] {
+		bytes += len(sum.Detail)
+		if i := slices.IndexFunc(days, func(d DayTally) bool { return d.Day == sum.Start }); i >= 0 {
+			if days[i].Parts, err = decodeParts(sum.Detail); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return bytes, nil
 }
 
 // Erase removes all of a link's visits.

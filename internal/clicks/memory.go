@@ -3,15 +3,13 @@ package clicks
 import (
 	"math/rand/v2"
 	"time"
-
-	"billet/internal/link"
 )
 
 // memoryLimits are the steps by which a Counter gives up detail, and at last
 // visits, as its memory fills. They are in bytes.
 type memoryLimits struct {
 	evictStored    int64 // past this, accumulators that the store has are evicted
-	stopGrowing    int64 // past this, new referrers, countries and agents count as Other
+	stopGrowing    int64 // past this, new referrers, countries and agents count as Other, and visitors are not counted
 	dropBreakdowns int64 // past this, so do those already counted
 	full           int64 // past this, visits to further links are lost
 }
@@ -25,8 +23,8 @@ func (c *Counter) freeMemory() {
 	now := time.Now()
 	c.lostFromOverviews.Add(float64(c.overviews.dropOldDays(now)))
 	c.evict(func(key accumulatorKey, a *accumulator) bool {
-		dayIsOver := key.day < link.DayOf(now)
-		return !writable(key.day, now) || dayIsOver && a.fullyStored()
+		hourIsOver := int64(key.hour) < now.Unix()/3600
+		return !writable(key.day(), now) || hourIsOver && a.fullyStored()
 	})
 
 	// The longest idle go first, since a link that is visited again then needs a new row.
@@ -46,7 +44,9 @@ func (c *Counter) freeMemory() {
 			if c.used.Load() > c.limits.stopGrowing {
 				freed, folded := a.dropBreakdown()
 				c.used.Add(-int64(freed))
-				c.folded.Add(float64(folded))
+				if !a.isTotal() {
+					c.folded.Add(float64(folded))
+				}
 			}
 		})
 	}
@@ -61,6 +61,10 @@ func (c *Counter) evict(unwanted func(accumulatorKey, *accumulator) bool) {
 		delete(s.accumulators, key)
 		c.used.Add(-int64(a.bytes))
 		lost := a.Visits() - a.stored.Visits()
+		if a.isTotal() {
+			c.lostFromOverviews.Add(float64(lost))
+			return
+		}
 		c.abandoned.Add(lost)
 		c.lostToAge.Add(float64(lost))
 	})

@@ -39,6 +39,17 @@ func ParseRange(from, to, by, tz string) (Range, error) {
 	return r, nil
 }
 
+// Before returns the range of the same length that ends where one from from to to begins.
+func (r Range) Before(from, to time.Time) Range {
+	r.From, r.To = from.Add(-to.Sub(from)), from
+	// Whole days stay whole across a change to or from summer time.
+	if from, to = from.In(r.Zone), to.In(r.Zone); from.Hour() == to.Hour() {
+		const day = 24 * time.Hour
+		r.From = from.AddDate(0, 0, -int(to.Sub(from).Round(day)/day))
+	}
+	return r
+}
+
 // parseHour is link.ParseBound, with a date's start rounded, because clicks are kept by the UTC hour.
 func (r Range) parseHour(field, text string, isEnd bool) (time.Time, error) {
 	bound, err := link.ParseBound(field, text, r.Zone, isEnd)

@@ -1,7 +1,6 @@
 package clicks
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -9,94 +8,18 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"pgregory.net/rapid"
 
-	"billet/internal/jobs"
 	"billet/internal/link"
-	"billet/internal/store"
 	"billet/internal/store/storetest"
-	"billet/test/testbed/seeded"
 )
 
 // clickAt is the row of an accumulator that saw one click.
 func clickAt(id link.ID, at time.Time, referrer string) link.ClickRow {
-	a := newAccumulator(Visit{})
-	a.add(at, classify(chrome), Country{}, referrer, true)
+	a := newLinkAccumulator(&Visit{})
+	a.add(&click{millis: at.UnixMilli(), agent: classify(chrome), referrer: referrer}, true)
 	var t Tally
-	a.fillTally(&t)
+	a.fillTally(&t, int32(at.Unix()/3600))
 	return link.ClickRow{Link: id, Day: link.DayOf(at), Writer: a.writer, Count: a.Count, Detail: t.Append(nil)}
-}
-
-// interruptedStore closes a number of days, and then fails to close any more.
-type interruptedStore struct {
-	store.Store
-	closesLeft int
-}
-
-func (s *interruptedStore) CloseDay(ctx context.Context, day link.Day) error {
-	if s.closesLeft == 0 {
-		return errors.New("interrupted")
-	}
-	s.closesLeft--
-	return s.Store.CloseDay(ctx, day)
-}
-
-func TestStatisticsMatchTheClicksHoweverFarSummingHasGot(t *testing.T) {
-	s, ctx, now := storetest.SQLite(t), t.Context(), time.Now()
-	seeded.Check(t, 25, func(t *rapid.T) {
-		l := storetest.NewLink()
-		ago := func(label string) time.Time {
-			return now.Add(-time.Duration(rapid.IntRange(0, 100*24*60).Draw(t, label)) * time.Minute)
-		}
-		var times []time.Time
-		for range rapid.IntRange(1, 25).Draw(t, "clicks") {
-			times = append(times, ago("click"))
-			if err := s.PutClicks(ctx, []link.ClickRow{clickAt(l.ID, times[len(times)-1], "t.co")}); err != nil {
-				t.Fatal(err)
-			}
-		}
-		date := ago("from")
-		r, err := ParseRange(date.Format(time.DateOnly), date.AddDate(0, 0, rapid.IntRange(0, 70).Draw(t, "days")).Format(time.DateOnly),
-			"day", rapid.SampledFrom([]string{"UTC", "America/New_York", "Pacific/Auckland"}).Draw(t, "zone"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		want := map[string]int64{}
-		for _, at := range times {
-			if !at.Before(r.From) && at.Before(r.To) {
-				want[at.In(r.Zone).Format(time.DateOnly)]++
-			}
-		}
-
-		// The answer must be the same before any summing (-1), and with more and more days closed.
-		var unsummed Stats
-		for i, closes := range []int{-1, 0, rapid.IntRange(1, 10).Draw(t, "closes"), 1000} {
-			if closes >= 0 {
-				_ = SumClosedDays(ctx, &interruptedStore{s, closes}, jobs.NewRunner(s, "test", nil)) // fails when it is interrupted
-			}
-			reader := NewReader(s)
-			stats, err := reader.Stats(ctx, l, r)
-			total, totalErr := reader.Total(ctx, l.ID)
-			if err := errors.Join(err, totalErr); err != nil || total.Clicks != int64(len(times)) {
-				t.Fatalf("the total is %d, %v; want %d", total.Clicks, err, len(times))
-			}
-			got := map[string]int64{}
-			for _, p := range stats.Series {
-				if p.Clicks > 0 {
-					got[p.Start.Format(time.DateOnly)] = p.Clicks
-				}
-			}
-			if i == 0 {
-				unsummed = stats
-			}
-			if diff := cmp.Diff(want, got) + cmp.Diff(unsummed, stats); diff != "" {
-				t.Fatalf("with up to %d days closed:\n%s", closes, diff)
-			}
-		}
-		if days, err := s.OpenDays(ctx); len(days) > 3 || err != nil {
-			t.Fatalf("the days %v are still open, %v", days, err)
-		}
-	})
 }
 
 func TestSeriesFollowTheViewersZoneToTheNearestHour(t *testing.T) {
@@ -158,6 +81,33 @@ func TestATallyIsStoredAsTheseBytesAndDamageIsAnError(t *testing.T) {
 	for n := range len(stored) {
 		if decoded.decode([]byte(stored[:n])) == nil {
 			t.Errorf("the first %d bytes were taken for a whole", n)
+		}
+	}
+}
+
+func TestWhatTheFirstReleaseLacksFollowsWhatItReads(t *testing.T) {
+	tally := Tally{First: 1, Last: 3, Hours: []Hour{{5, link.Count{Clicks: 2}}}}
+	released := string(tally.Append(nil))
+	tally.Destinations, tally.TopLinks, tally.Visitors, tally.Identified = []Share{{"d", 1}}, []Share{{"k", 2}}, []byte("hll"), 2
+	stored := released + "\x02\x02d\x02\x02\x02k\x04\x06hll\x04"
+	decoded, err := decodeTally([]byte(stored))
+	if got := string(tally.Append(nil)); got != stored || err != nil || !cmp.Equal(tally, decoded) {
+		t.Errorf("wrote %q, and read %+v, %v", got, decoded, err)
+	}
+	if TotalID("shop", "go.test") != link.ID(link.DigestOf("total", "shop", "go.test")) || (destination{link.Place{Rule: 3, Variant: 1}, hashOfURL("")}).String() != "rules[2].split[0] 51d8e999" {
+		t.Error("a stored name has changed")
+	}
+}
+
+func TestThePeriodBeforeHasAsManyWholeDays(t *testing.T) {
+	// Summer time ended in Oslo on 26 October 2025.
+	for query, want := range map[[2]string]string{
+		{"2025-10-27", "2025-11-02"}: "2025-10-20T00:00:00+02:00", {"2025-10-20", "2025-10-26"}: "2025-10-13T00:00:00+02:00",
+		{"2025-06-02T10:00:00Z", "2025-06-02T13:00:00Z"}: "2025-06-02T09:00:00+02:00",
+	} {
+		r, err := ParseRange(query[0], query[1], "", "Europe/Oslo")
+		if before := r.Before(r.From, r.To); err != nil || before.From.In(r.Zone).Format(time.RFC3339) != want || !before.To.Equal(r.From) {
+			t.Errorf("%q: got %v to %v, %v; want it from %s", query, before.From, before.To, err, want)
 		}
 	}
 }

@@ -3,6 +3,8 @@ package clicks
 import (
 	"strings"
 
+	"golang.org/x/net/publicsuffix"
+
 	"billet/internal/link"
 )
 
@@ -19,6 +21,17 @@ func referrerHost(referrer string) string {
 		return ""
 	}
 	return host
+}
+
+// SiteOf returns the site to which a referrer's name belongs: facebook.com for l.facebook.com.
+func SiteOf(referrer string) string {
+	// An Android app sends its id, which is a host written backwards.
+	firstLabel, _, _ := strings.Cut(referrer, ".")
+	site, err := publicsuffix.EffectiveTLDPlusOne(referrer)
+	if err != nil || firstLabel == "com" || firstLabel == "org" {
+		return referrer
+	}
+	return site
 }
 
 // isDomainName wants two labels or more, of which the last starts with a letter.

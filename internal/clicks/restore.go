@@ -22,10 +22,12 @@ func Restore(ctx context.Context, s RestoreStore, id link.ID, history []DayTally
 	var closed []DayTally
 	var rows []link.ClickRow
 	for _, day := range history {
-		if writable(day.Day, now) {
-			rows = append(rows, link.ClickRow{Link: id, Day: day.Day, Count: day.Count(), Detail: day.Append(nil)})
-		} else {
+		if !writable(day.Day, now) {
 			closed = append(closed, day)
+			continue
+		}
+		for i, part := range day.finestTallies() {
+			rows = append(rows, link.ClickRow{Link: id, Day: day.Day, Writer: int64(i), Count: part.Count(), Detail: part.Append(nil)})
 		}
 	}
 	if err := restoreSums(ctx, s, id, closed); err != nil {
@@ -34,30 +36,35 @@ func Restore(ctx context.Context, s RestoreStore, id link.ID, history []DayTally
 	return s.PutClicks(ctx, rows)
 }
 
-// restoreSums makes one write for each month, with the all-time sum up to its end.
+// restoreSums makes one write for each month, with the all-time sum up to its end. A busy month takes several.
 func restoreSums(ctx context.Context, s RestoreStore, id link.ID, history []DayTally) error {
+	const maxWriteBytes = 1 << 20
 	allTime := link.ClickSum{Period: link.AllTime}
 	var ever tallyAdder
 	for _, days := range splitByMonth(history) {
-		month := link.ClickSum{Period: link.OneMonth, Start: days[0].Day.Month(), Through: days[len(days)-1].Day}
+		var month tallyAdder
 		var sums []link.ClickSum
-		var details [][]byte
+		bytes := 0
 		for _, day := range days {
-			sum := link.ClickSum{Period: link.OneDay, Start: day.Day, Through: day.Day, Count: day.Count(), Detail: day.Append(nil)}
-			sums = append(sums, sum)
-			details = append(details, sum.Detail)
-			month.Add(sum.Count)
-			ever.addTimes(&day.Tally)
+			if bytes > maxWriteBytes {
+				if err := s.PutSums(ctx, id, sums); err != nil {
+					return err
+				}
+				sums, bytes = nil, 0
+			}
+			for _, sum := range day.sums() {
+				sums, bytes = append(sums, sum), bytes+len(sum.Detail)
+			}
+			if err := month.add(&day.Tally); err != nil {
+				return err
+			}
 		}
-		monthTally, err := merge(details...)
-		if err != nil {
-			return err
-		}
-		month.Detail = monthTally.Append(nil)
-
-		allTime.Add(month.Count)
-		allTime.Through, allTime.Detail = month.Through, allTimeDetail(ever.first, ever.last)
-		if err := s.PutSums(ctx, id, append(sums, month, allTime)); err != nil {
+		tally, through := month.tally(), days[len(days)-1].Day
+		ever.addTimes(&tally)
+		allTime.Add(tally.Count())
+		allTime.Through, allTime.Detail = through, allTimeDetail(ever.first, ever.last)
+		monthSum := link.ClickSum{Period: link.OneMonth, Start: through.Month(), Through: through, Count: tally.Count(), Detail: tally.Append(nil)}
+		if err := s.PutSums(ctx, id, append(sums, monthSum, allTime)); err != nil {
 			return err
 		}
 	}

@@ -63,16 +63,6 @@ func newSeries(r Range, beginning time.Time) (*series, error) {
 	}
 }
 
-// days returns the UTC days that the series touches. If it has no points, as when
-// the range ends before the link began, last is before first.
-func (s *series) days() (first, last link.Day) {
-	first = link.DayOf(s.from)
-	if len(s.points) == 0 {
-		return first, first - 1
-	}
-	return first, link.DayOf(s.to.Add(-time.Nanosecond))
-}
-
 // add counts those of the hours that lie in the range.
 func (s *series) add(hours []Hour) {
 	from, to := nearestHour(s.from), nearestHour(s.to)

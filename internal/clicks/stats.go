@@ -2,139 +2,189 @@ package clicks
 
 import (
 	"context"
+	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"billet/internal/link"
 )
 
-// Stats is a link's visits in a range.
+// Stats is the visits to some links in a range. The Series, each list of Shares, the
+// Destinations and ByLink all add up to the Count.
 type Stats struct {
 	link.Count
-	// Imported clicks have no dates. They are in Count only when the range is the
-	// link's whole life, and never in Series or Shares.
-	Imported    int64
 	From, To    time.Time
-	First, Last time.Time // the link's first and last click ever; zero for none
+	First, Last time.Time // the first and last click ever; zero for none
 	Series      []Point
-	// Shares cover the whole UTC days that the range touches, largest first and Other last.
-	Shares [dimensions][]Share
+	// Shares are largest first, with Other last.
+	Shares       [dimensions][]Share
+	Destinations []Destination
+	ByLink       []link.Count // one for each id that was asked about
+	TopLinks     []link.Ref   // of totals, in about the order of their clicks
+
+	// Visitors estimates the people who clicked. Each counts once for each UTC day.
+	Visitors int64
+	// Unidentified clicks were counted with no record of their visitors.
+	Unidentified int64
+	// Unsplit clicks lie on a day that the range cuts, and that has no breakdown by
+	// the hour. They are under Other, and Unidentified too.
+	Unsplit int64
 }
 
-// Stats returns a link's visits in a range. It reads one sum for each whole month
-// in the range, and no more than a month of days at each end.
+// Stats returns a link's visits in a range. One without a From starts with the link.
 func (r *Reader) Stats(ctx context.Context, l link.Link, asked Range) (Stats, error) {
-	snapshot, err := r.Snapshot(ctx, l.ID, WithDetail)
-	if err != nil {
-		return Stats{}, err
-	}
-	rows, allTime := snapshot.rows, snapshot.allTime
-	firstClick, lastClick, err := firstAndLastClick(rows, allTime)
-	if err != nil {
-		return Stats{}, err
-	}
-	// The range starts at the link's creation, unless the clicks turn out to be older, as imported ones can be.
-	series, err := newSeries(asked, l.CreatedAt)
-	if err != nil {
-		return Stats{}, err
-	}
-	firstDay, lastDay := series.days()
-	if asked.From.IsZero() {
-		firstDay, lastDay = 0, link.DayOf(series.to.Add(-time.Nanosecond))
-	}
-	parts, err := r.sumsCovering(ctx, l.ID, firstDay, min(lastDay, allTime.Through))
-	if err != nil {
-		return Stats{}, err
-	}
-	for _, row := range rows {
-		if row.Day > allTime.Through && firstDay <= row.Day && row.Day <= lastDay {
-			parts = append(parts, link.ClickSum{Count: row.Count, Detail: row.Detail})
-		}
-	}
+	return r.addUp(ctx, []link.ID{l.ID}, asked, l.CreatedAt, l.Targets())
+}
 
-	var breakdown tallyAdder
-	var clicksInBreakdown int64
-	var tally Tally
-	var hours []Hour
-	for _, part := range parts {
-		if err := tally.decode(part.Detail); err != nil {
-			return Stats{}, err
-		}
-		hours = append(hours, tally.Hours...)
-		breakdown.addShares(&tally)
-		clicksInBreakdown += part.Clicks
+// StatsOfAll is Stats for many links or totals together. Without a From, the range
+// starts at beginning, or at the first visit if that is earlier.
+func (r *Reader) StatsOfAll(ctx context.Context, ids []link.ID, asked Range, beginning time.Time) (Stats, error) {
+	return r.addUp(ctx, ids, asked, beginning, nil)
+}
+
+func (r *Reader) addUp(ctx context.Context, ids []link.ID, asked Range, beginning time.Time, targets []string) (Stats, error) {
+	// These bound the memory: a busy link's sums for a year take about a megabyte.
+	const idsAtOnce, parallelGroups = 50, 4
+	series, err := newSeries(asked, beginning)
+	if err != nil {
+		return Stats{}, err
 	}
-	if beginning := earliest(hours, l.CreatedAt); beginning.Before(l.CreatedAt) {
-		if series, err = newSeries(asked, beginning); err != nil {
+	sum := newRangeAdder(series, asked.From.IsZero(), len(ids))
+	groups, ctx := errgroup.WithContext(ctx)
+	groups.SetLimit(parallelGroups)
+	for start := 0; start < len(ids); start += idsAtOnce {
+		groups.Go(func() error { return r.addLinks(ctx, sum, ids[start:min(start+idsAtOnce, len(ids))], start) })
+	}
+	if err := groups.Wait(); err != nil {
+		return Stats{}, err
+	}
+	hours := sum.allHours()
+	// Imported clicks can be older than their link.
+	if len(hours) > 0 && asked.From.IsZero() && hours[0].Number*3600 < beginning.Unix() {
+		if series, err = newSeries(asked, time.Unix(hours[0].Number*3600, 0)); err != nil {
 			return Stats{}, err
 		}
 	}
 	series.add(hours)
-	stats := Stats{Count: series.total, From: series.from, To: series.to, First: firstClick, Last: lastClick, Series: series.points}
-	if asked.From.IsZero() && asked.To.IsZero() {
-		stats.Imported = l.ImportedClicks
-		stats.Clicks += stats.Imported
-	}
-	for d := range dimensions {
-		stats.Shares[d] = withOther(breakdown.topShares(d), clicksInBreakdown)
-	}
-	return stats, nil
+	return sum.stats(series, targets), nil
 }
 
-// earliest returns the start of the first of the hours, or latest if that is earlier still.
-func earliest(hours []Hour, latest time.Time) time.Time {
-	first := latest.Unix()
-	for _, hour := range hours {
-		first = min(first, hour.Number*3600)
-	}
-	return time.Unix(first, 0)
+// summedLink is a link whose sums are being read.
+type summedLink struct {
+	id      link.ID
+	index   int      // among all that were asked about
+	through link.Day // the last day that its snapshot leaves to the sums
 }
 
-func firstAndLastClick(rows []link.ClickRow, allTime link.ClickSum) (first, last time.Time, err error) {
-	details := [][]byte{allTime.Detail}
-	for _, row := range rows {
-		details = append(details, row.Detail)
+func idsOf(links []summedLink) []link.ID {
+	ids := make([]link.ID, len(links))
+	for i, l := range links {
+		ids[i] = l.id
 	}
-	var ever tallyAdder
-	var tally Tally
-	for _, detail := range details {
-		if len(detail) == 0 {
-			continue
+	return ids
+}
+
+// addLinks adds the open days' rows, and then the sums. Those are read from coarse to
+// fine: whole months, the days of a month that the range cuts, and the hours of such a day.
+func (r *Reader) addLinks(ctx context.Context, sum *rangeAdder, ids []link.ID, firstIndex int) error {
+	snapshots, err := r.Snapshots(ctx, ids, WithDetail)
+	if err != nil {
+		return err
+	}
+	var summed []summedLink
+	for i, snapshot := range snapshots {
+		if err := sum.addSnapshot(firstIndex+i, snapshot); err != nil {
+			return err
 		}
-		if err := tally.decode(detail); err != nil {
-			return time.Time{}, time.Time{}, err
+		if through := snapshot.allTime.Through; through > 0 && through >= sum.firstDay {
+			summed = append(summed, summedLink{ids[i], firstIndex + i, through})
 		}
-		ever.addTimes(&tally)
 	}
-	return link.FromMillis(ever.first), link.FromMillis(ever.last), nil
+	cutMonths, err := r.addWholeSums(ctx, sum, summed, link.OneMonth, sum.firstDay.Month(), sum.lastDay)
+	if err != nil {
+		return err
+	}
+	for month, cut := range cutMonths {
+		endOfMonth := (month + 31).Month() - 1
+		cutDays, err := r.addWholeSums(ctx, sum, cut.links, link.OneDay, max(month, sum.firstDay), min(endOfMonth, sum.lastDay))
+		if err != nil {
+			return err
+		}
+		for day, cut := range cutDays {
+			if err := r.addHours(ctx, sum, day, cut); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
-// sumsCovering returns sums that cover exactly the days from first to last: those
-// of the months that fit, and of single days for the rest.
-func (r *Reader) sumsCovering(ctx context.Context, id link.ID, first, last link.Day) ([]link.ClickSum, error) {
-	if last < first {
+// cutSums is the sums for one month or day that could not be added whole, and their links.
+type cutSums struct {
+	links   []summedLink
+	details [][]byte
+}
+
+// addWholeSums adds the sums of one period that lie within the range. It returns, by their Start, those that need a closer look.
+func (r *Reader) addWholeSums(ctx context.Context, sum *rangeAdder, links []summedLink, period link.Period, from, to link.Day) (map[link.Day]cutSums, error) {
+	if len(links) == 0 || to < from {
 		return nil, nil
 	}
-	months, err := r.store.Sums(ctx, id, link.OneMonth, first.Month(), last)
+	sumsByLink, err := r.store.Sums(ctx, idsOf(links), period, from, to)
 	if err != nil {
 		return nil, err
 	}
-	var sums []link.ClickSum
-	for _, month := range months {
-		if first <= month.Start && month.Through <= last {
-			sums = append(sums, month)
-			continue
+	left := map[link.Day]cutSums{}
+	var tally Tally
+	for i, l := range links {
+		for _, stored := range sumsByLink[i] {
+			if stored.Start > l.through {
+				continue // it was summed after the snapshot, whose rows have it
+			}
+			if err := tally.decode(stored.Detail); err != nil {
+				return nil, err
+			}
+			if stored.Through > l.through || sum.cuts(&tally) {
+				cut := left[stored.Start]
+				left[stored.Start] = cutSums{append(cut.links, l), append(cut.details, stored.Detail)}
+			} else if err := sum.add(l.index, &tally); err != nil {
+				return nil, err
+			}
 		}
-		days, err := r.store.Sums(ctx, id, link.OneDay, max(first, month.Start), min(last, month.Through))
-		if err != nil {
-			return nil, err
-		}
-		sums = append(sums, days...)
 	}
-	return sums, nil
+	return left, nil
+}
+
+// addHours adds the part of a day that lies in the range.
+func (r *Reader) addHours(ctx context.Context, sum *rangeAdder, day link.Day, cut cutSums) error {
+	sumsByLink, err := r.store.Sums(ctx, idsOf(cut.links), link.DayByHour, day, day)
+	if err != nil {
+		return err
+	}
+	for i, l := range cut.links {
+		var stored DayTally
+		if len(sumsByLink[i]) > 0 {
+			stored.Parts, err = decodeParts(sumsByLink[i][0].Detail)
+		} else {
+			err = stored.decode(cut.details[i])
+		}
+		if err != nil {
+			return err
+		}
+		for _, part := range stored.finestTallies() {
+			if err := sum.add(l.index, &part); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // withOther adds a share for the clicks of the total that the shares leave over.
 func withOther(shares []Share, total int64) []Share {
+	// An imported file may have that name too.
+	shares = slices.DeleteFunc(shares, func(s Share) bool { return s.Name == Other })
 	rest := total
 	for _, share := range shares {
 		rest -= share.Clicks

@@ -2,6 +2,7 @@ package clicks
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -17,7 +18,7 @@ import (
 
 // sumReader is store.Clicks' Sums.
 type sumReader interface {
-	Sums(ctx context.Context, id link.ID, period link.Period, from, to link.Day) ([]link.ClickSum, error)
+	Sums(ctx context.Context, ids []link.ID, period link.Period, from, to link.Day) ([][]link.ClickSum, error)
 }
 
 // SumStore is the part of store.Clicks that summing needs.
@@ -118,33 +119,34 @@ func addToSums(ctx context.Context, s SumStore, rows []link.ClickRow) error {
 		return nil
 	}
 
-	daySum := link.ClickSum{Period: link.OneDay, Start: day, Through: day}
-	var details [][]byte
-	for _, row := range rows {
-		daySum.Add(row.Count)
-		details = append(details, row.Detail)
-	}
-	dayTally, err := merge(details...)
+	dayTally, err := addUpRows(rows)
 	if err != nil {
 		return err
 	}
-	daySum.Detail = dayTally.Append(nil)
-
-	monthTally, err := merge(daySum.Detail, month.Detail)
-	if err != nil {
+	monthTally, monthErr := decodeTally(month.Detail)
+	ever, everErr := firstAndLastClick(rows, allTime)
+	if err := errors.Join(monthErr, everErr); err != nil {
 		return err
 	}
-	month.Add(daySum.Count)
+	if monthTally, err = merge(dayTally.Tally, monthTally); err != nil {
+		return err
+	}
+	month.Add(dayTally.Count())
 	month.Through, month.Detail = day, monthTally.Append(nil)
+	allTime.Add(dayTally.Count())
+	allTime.Through, allTime.Detail = day, allTimeDetail(ever.first, ever.last)
+	return s.PutSums(ctx, id, append(dayTally.sums(), month, allTime))
+}
 
-	ever, err := merge(daySum.Detail, allTime.Detail)
-	if err != nil {
-		return err
+// firstAndLastClick adds up only the times of a link's rows and its all-time sum.
+func firstAndLastClick(rows []link.ClickRow, allTime link.ClickSum) (ever tallyAdder, err error) {
+	tally, err := decodeTally(allTime.Detail)
+	ever.addTimes(&tally)
+	for i := 0; i < len(rows) && err == nil; i++ {
+		err = tally.decode(rows[i].Detail)
+		ever.addTimes(&tally)
 	}
-	allTime.Add(daySum.Count)
-	allTime.Through, allTime.Detail = day, allTimeDetail(ever.First, ever.Last)
-
-	return s.PutSums(ctx, id, []link.ClickSum{daySum, month, allTime})
+	return ever, err
 }
 
 // allTimeDetail is the Detail of an all-time sum, which keeps only the times of
@@ -155,9 +157,9 @@ func allTimeDetail(first, last int64) []byte {
 
 // readSum returns an empty sum if there is none.
 func readSum(ctx context.Context, s sumReader, id link.ID, period link.Period, start link.Day) (link.ClickSum, error) {
-	sums, err := s.Sums(ctx, id, period, start, start)
-	if len(sums) == 0 {
+	sums, err := s.Sums(ctx, []link.ID{id}, period, start, start)
+	if err != nil || len(sums[0]) == 0 {
 		return link.ClickSum{Period: period, Start: start}, err
 	}
-	return sums[0], err
+	return sums[0][0], nil
 }

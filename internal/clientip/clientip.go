@@ -60,6 +60,13 @@ func (p Proxies) Visitor(connected netip.Addr, forwardedFor string) netip.Addr {
 	return addr.Unmap()
 }
 
+// Network is what stands for one subscriber: an IPv4 address, or an IPv6 /64, within which
+// a device changes its address every day or so. All whose address is unknown share the zero Prefix.
+func Network(visitor netip.Addr) netip.Prefix {
+	network, _ := visitor.Prefix(min(64, visitor.BitLen()))
+	return network
+}
+
 // parseHop reads one entry of X-Forwarded-For. Some load balancers add the port.
 func parseHop(hop string) netip.Addr {
 	if addr, err := netip.ParseAddr(hop); err == nil {

@@ -28,8 +28,9 @@ func (c *Count) Add(o Count) { c.Clicks, c.Bots = c.Clicks+o.Clicks, c.Bots+o.Bo
 // so the stores use it to tell the newer of two writes.
 func (c Count) Visits() int64 { return c.Clicks + c.Bots }
 
-// ClickRow is one writer's running totals for a link and a day. A writer is one
-// in-memory counter in one redirector, so no two processes write the same row.
+// ClickRow is one writer's running totals for a link, in one hour of a day. The first release's
+// rows cover the whole day. A writer is one in-memory counter in one redirector, so no two
+// processes write the same row.
 type ClickRow struct {
 	Link   ID
 	Day    Day
@@ -46,6 +47,8 @@ const (
 	OneDay   Period = "day"
 	OneMonth Period = "month"
 	AllTime  Period = "all" // its Start is 0
+	// DayByHour repeats a OneDay sum, with each hour's detail kept apart. A day with one hour has none.
+	DayByHour Period = "hours"
 )
 
 // ClickSum is all the writers' rows of a link, added up from Start to Through.

@@ -76,6 +76,11 @@ func (s *Site) Domain(host string) (Domain, bool) {
 // DefaultDomain returns the pages of the base URL's own domain.
 func (s *Site) DefaultDomain() Domain { return s.domains[""] }
 
+// StoredDomains lists each value that a link's Domain can have, with the default and the removed ones.
+func (s *Site) StoredDomains() []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq([]string{""}, maps.Keys(s.domains)))))
+}
+
 // Hosts lists the added domains that are not removed, by name.
 func (s *Site) Hosts() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.domains)), func(host string) bool { return !s.domains[host].IsInUse() })

@@ -3,7 +3,9 @@ package link
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 )
 
 // This file reaches every URL of a link: its own, and those of its options. Checks,
@@ -22,6 +24,52 @@ func (s Settings) Targets() []string {
 		return target, nil
 	})
 	return targets
+}
+
+// Place says which of a link's targets a visitor got. Each number counts from 1, and
+// is 0 if no rule or no split chose. So the zero Place is the link's own URL.
+type Place struct{ Rule, Variant int }
+
+// String names the place as the API's fields do: url, split[1], rules[0] or rules[0].split[1].
+func (p Place) String() string {
+	switch {
+	case p == Place{}:
+		return "url"
+	case p.Rule == 0:
+		return fmt.Sprintf("split[%d]", p.Variant-1)
+	case p.Variant == 0:
+		return fmt.Sprintf("rules[%d]", p.Rule-1)
+	}
+	return fmt.Sprintf("rules[%d].split[%d]", p.Rule-1, p.Variant-1)
+}
+
+// RuleIndex counts from 0, as the API does. It is nil if no rule chose.
+func (p Place) RuleIndex() *int { return indexOf(p.Rule) }
+
+// VariantIndex is like RuleIndex.
+func (p Place) VariantIndex() *int { return indexOf(p.Variant) }
+
+func indexOf(number int) *int {
+	if number == 0 {
+		return nil
+	}
+	return new(number - 1)
+}
+
+var placeShape = regexp.MustCompile(`^(?:rules\[(\d\d?)\])?\.?(?:split\[(\d)\])?$`)
+
+// ParsePlace undoes String.
+func ParsePlace(name string) (p Place, ok bool) {
+	fromOne := func(index string) int {
+		if n, err := strconv.Atoi(index); err == nil {
+			return n + 1
+		}
+		return 0
+	}
+	if match := placeShape.FindStringSubmatch(name); match != nil {
+		p = Place{fromOne(match[1]), fromOne(match[2])}
+	}
+	return p, p.String() == name
 }
 
 // MapTargets returns s with each URL replaced by what convert makes of it. A refusal

@@ -51,10 +51,9 @@ const (
 // Answer is what a visitor gets.
 type Answer struct {
 	Outcome Outcome
-	Status  int    // in HTTP
-	Target  string // of a Redirect, a Preview or Expired
-	// RuleNumber is the rule that chose the target, counting from 1. It is 0 if none did.
-	RuleNumber int
+	Status  int        // in HTTP
+	Target  string     // of a Redirect, a Preview or Expired
+	Place   link.Place // of a Redirect's or a Preview's target
 	// Permanent means that a browser may keep the Redirect, for MaxAge at most.
 	Permanent bool
 	MaxAge    time.Duration
@@ -96,7 +95,8 @@ func (l *Link) afterTheEnd() Answer {
 
 // toTarget answers a visitor who may learn the target.
 func (l *Link) toTarget(site *link.Site, v Visitor) Answer {
-	chosen, ruleNumber := l.choose(v)
+	place := l.choose(v)
+	chosen := l.TargetAt(place)
 	target, staysBelow := link.WithPath(chosen, v.Path)
 	if !staysBelow {
 		return notFound()
@@ -111,7 +111,7 @@ func (l *Link) toTarget(site *link.Site, v Visitor) Answer {
 		}
 	}
 
-	answer := Answer{Outcome: Redirect, Status: int(l.status), Target: target, RuleNumber: ruleNumber}
+	answer := Answer{Outcome: Redirect, Status: int(l.status), Target: target, Place: place}
 	switch {
 	case v.Confirmed:
 		// After a 307 or 308, the browser would post the password on to the target.

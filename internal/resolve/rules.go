@@ -12,6 +12,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"golang.org/x/text/language"
 
+	"billet/internal/clientip"
 	"billet/internal/link"
 )
 
@@ -52,10 +53,10 @@ func compileRules(stored []link.Rule) []rule {
 	return rules
 }
 
-// choose returns the visitor's target, and the number of the rule that gave it, or 0.
-func (l *Link) choose(v Visitor) (target string, ruleNumber int) {
+// choose returns the place of the visitor's target.
+func (l *Link) choose(v Visitor) link.Place {
 	if l.options == nil {
-		return l.Target, 0
+		return link.Place{}
 	}
 	now, device, system := v.At.UnixMilli(), choicesOf(link.Devices(), v.Device), choicesOf(link.Systems(), v.System)
 	var query url.Values // parsed once a rule needs it
@@ -72,12 +73,25 @@ func (l *Link) choose(v Visitor) (target string, ruleNumber int) {
 		switch {
 		case r.hasQuery && !hasAll(query, l.options.Rules[i].If.Query):
 		case r.hasSplit:
-			return l.pick(l.options.Rules[i].Split, "", &v), i + 1
+			return link.Place{Rule: i + 1, Variant: l.pick(l.options.Rules[i].Split, &v)}
 		default:
-			return r.url, i + 1
+			return link.Place{Rule: i + 1}
 		}
 	}
-	return l.pick(l.options.Split, l.Target, &v), 0
+	return link.Place{Variant: l.pick(l.options.Split, &v)}
+}
+
+// TargetAt returns the URL at an Answer's Place, without anything that the visitor added to it.
+func (l *Link) TargetAt(p link.Place) string {
+	switch {
+	case p == link.Place{}:
+		return l.Target
+	case p.Rule == 0:
+		return l.options.Split[p.Variant-1].URL
+	case p.Variant == 0:
+		return l.options.rules[p.Rule-1].url
+	}
+	return l.options.Rules[p.Rule-1].Split[p.Variant-1].URL
 }
 
 // anyCovers is also true if the list is empty, since the rule then does not ask.
@@ -106,17 +120,15 @@ func hasAll(query url.Values, wanted map[string]string) bool {
 	return true
 }
 
-// pick returns the visitor's variant of a split, or the one target if there is no split.
+// pick returns the visitor's variant of a split, counting from 1, or 0 if there is no split.
 //
 // A hash places each visitor on a line along which the weights lie end to end. So every
 // redirector picks alike, and a change of the weights moves only those near a border.
-func (l *Link) pick(split []link.Variant, otherwise string, v *Visitor) string {
+func (l *Link) pick(split []link.Variant, v *Visitor) int {
 	if split == nil {
-		return otherwise
+		return 0
 	}
-	// A phone or a laptop changes the second half of its IPv6 address every day or so.
-	network, _ := v.Address.Prefix(min(64, v.Address.BitLen()))
-	address := network.Addr().As16()
+	address := clientip.Network(v.Address).Addr().As16()
 	var hash xxhash.Digest
 	hash.Reset()
 	_, _ = hash.WriteString(l.options.name) // a hash takes every write
@@ -127,14 +139,14 @@ func (l *Link) pick(split []link.Variant, otherwise string, v *Visitor) string {
 	for _, variant := range split {
 		total += uint64(variant.Weight)
 	}
-	place, _ := bits.Mul64(hash.Sum64(), total)
-	for _, variant := range split {
-		if place < uint64(variant.Weight) {
-			return variant.URL
+	point, _ := bits.Mul64(hash.Sum64(), total)
+	for i, variant := range split {
+		if point < uint64(variant.Weight) {
+			return i + 1
 		}
-		place -= uint64(variant.Weight)
+		point -= uint64(variant.Weight)
 	}
-	return otherwise
+	return len(split)
 }
 
 // PreferredLanguage returns the best liked language in an Accept-Language header, or "".

@@ -55,7 +55,7 @@ func TestTheFirstRuleWhoseConditionsAllHoldWins(t *testing.T) {
 		{resolve.Visitor{At: noon}, 5},
 		{resolve.Visitor{At: noon.Add(time.Hour)}, 0},
 	} {
-		want := resolve.Answer{Outcome: resolve.Redirect, Status: 301, Target: mainTarget, RuleNumber: c.rule}
+		want := resolve.Answer{Outcome: resolve.Redirect, Status: 301, Target: mainTarget, Place: link.Place{Rule: c.rule}}
 		if c.rule > 0 {
 			want.Target = rules[c.rule-1].URL
 		}

@@ -20,6 +20,10 @@ type ClickWriter interface {
 
 	// PutOverviewRows writes the totals and top links of owners and of the site.
 	PutOverviewRows(ctx context.Context, rows []link.OverviewRow) error
+
+	// VisitorKey returns the secret that all redirectors share for a day. If there is
+	// none yet, it is the proposal. The store forgets it soon after the day's end.
+	VisitorKey(ctx context.Context, day link.Day, proposal []byte) ([]byte, error)
 }
 
 // Clicks is what a creator needs in order to read clicks and to sum them.
@@ -46,8 +50,8 @@ type Clicks interface {
 	// CloseDay removes a day's rows.
 	CloseDay(ctx context.Context, day link.Day) error
 
-	// Sums returns a link's sums of one period with from <= Start <= to, oldest first.
-	Sums(ctx context.Context, id link.ID, period link.Period, from, to link.Day) ([]link.ClickSum, error)
+	// Sums returns each link's sums of one period with from <= Start <= to, oldest first.
+	Sums(ctx context.Context, ids []link.ID, period link.Period, from, to link.Day) ([][]link.ClickSum, error)
 
 	// AllTimeSums returns that sum of each link. Where there is none, it gives the zero ClickSum.
 	AllTimeSums(ctx context.Context, ids []link.ID) ([]link.ClickSum, error)

@@ -15,11 +15,11 @@ import (
 // No Billet counts more than this in a day, so a line that has more is refused.
 const (
 	maxHourlyClicks     = 1 << 32
-	maxBreakdownNames   = 100
 	maxBreakdownNameLen = 253 // the longest host name, in bytes
+	maxParts            = 25  // each hour, and what was counted without hourly detail
 )
 
-// clicksLine is one link's clicks on one UTC day.
+// clicksLine is one link's clicks on one UTC day, or a part of them.
 type clicksLine struct {
 	typed
 	Domain    string           `json:"domain"`
@@ -33,6 +33,11 @@ type clicksLine struct {
 	Devices   map[string]int64 `json:"devices,omitempty"`
 	Browsers  map[string]int64 `json:"browsers,omitempty"`
 	Systems   map[string]int64 `json:"systems,omitempty"`
+
+	Destinations map[string]int64 `json:"destinations,omitempty"`
+	Visitors     []byte           `json:"visitor_sketch,omitempty"`
+	Identified   int64            `json:"clicks_in_sketch,omitempty"`
+	Parts        int              `json:"parts,omitempty"` // the number of lines of typePart that follow
 }
 
 type hourCount struct {
@@ -55,26 +60,34 @@ func (c *clicksLine) breakdowns() []*map[string]int64 {
 // firstHour returns the number of a day's first hour. A tally counts its hours from 1970.
 func firstHour(day link.Day) int64 { return int64(day) * 24 }
 
-func newClicksLine(ref link.Ref, tally clicks.DayTally) clicksLine {
+func newClicksLine(kind lineType, ref link.Ref, day link.Day, tally clicks.Tally) clicksLine {
 	result := clicksLine{
-		typed:  typed{typeClicks},
+		typed:  typed{kind},
 		Domain: ref.Domain,
 		Key:    ref.Key,
-		Day:    tally.Day.Start().Format(time.DateOnly),
+		Day:    day.Start().Format(time.DateOnly),
 		First:  link.FromMillis(tally.First),
 		Last:   link.FromMillis(tally.Last),
+
+		Destinations: byName(tally.Destinations),
+		Visitors:     tally.Visitors,
+		Identified:   tally.Identified,
 	}
 	for _, hour := range tally.Hours {
-		result.Hours = append(result.Hours, hourCount{Hour: hour.Number - firstHour(tally.Day), Clicks: hour.Clicks, Bots: hour.Bots})
+		result.Hours = append(result.Hours, hourCount{Hour: hour.Number - firstHour(day), Clicks: hour.Clicks, Bots: hour.Bots})
 	}
 	for dimension, breakdown := range result.breakdowns() {
-		clicksByName := map[string]int64{}
-		for _, share := range tally.Shares[dimension] {
-			clicksByName[share.Name] = share.Clicks
-		}
-		*breakdown = clicksByName
+		*breakdown = byName(tally.Shares[dimension])
 	}
 	return result
+}
+
+func byName(shares []clicks.Share) map[string]int64 {
+	clicksByName := map[string]int64{}
+	for _, share := range shares {
+		clicksByName[share.Name] = share.Clicks
+	}
+	return clicksByName
 }
 
 // toTally is the reverse of newClicksLine. It refuses what no Billet could have
@@ -94,12 +107,27 @@ func (c clicksLine) toTally(previousDay link.Day) (clicks.DayTally, error) {
 		return clicks.DayTally{}, err
 	}
 	for dimension, breakdown := range c.breakdowns() {
-		tally.Shares[dimension], err = parseBreakdown(*breakdown, tally.Count().Clicks)
+		tally.Shares[dimension], err = parseBreakdown(*breakdown, tally.Count().Clicks, clicks.MaxShares)
 		if err != nil {
 			return clicks.DayTally{}, err
 		}
 	}
-	return tally, nil
+	if tally.Destinations, err = parseBreakdown(c.Destinations, tally.Count().Clicks, clicks.MaxDestinations); err != nil {
+		return clicks.DayTally{}, err
+	}
+	for name := range c.Destinations {
+		if !clicks.IsDestination(name) {
+			return clicks.DayTally{}, fmt.Errorf("%.40q is not one of a link's destinations", name)
+		}
+	}
+	if c.Visitors == nil && c.Identified == 0 {
+		return tally, nil
+	}
+	if c.Identified < 1 || c.Identified > tally.Count().Clicks {
+		return clicks.DayTally{}, errors.New("clicks_in_sketch is out of range")
+	}
+	tally.Visitors, tally.Identified = c.Visitors, c.Identified
+	return tally, clicks.CheckSketch(c.Visitors)
 }
 
 func (c clicksLine) parseDay(previousDay link.Day) (link.Day, error) {
@@ -135,12 +163,12 @@ func (c clicksLine) parseHours(day link.Day) ([]clicks.Hour, error) {
 }
 
 // parseBreakdown returns the shares with the largest first. Together they may not exceed the day's clicks.
-func parseBreakdown(clicksByName map[string]int64, dayClicks int64) ([]clicks.Share, error) {
+func parseBreakdown(clicksByName map[string]int64, dayClicks int64, maxNames int) ([]clicks.Share, error) {
 	var shares []clicks.Share
 	remaining := dayClicks
 	for _, name := range slices.Sorted(maps.Keys(clicksByName)) {
 		count := clicksByName[name]
-		if count < 1 || count > remaining || len(clicksByName) > maxBreakdownNames || len(name) > maxBreakdownNameLen {
+		if count < 1 || count > remaining || len(clicksByName) > maxNames || len(name) > maxBreakdownNameLen {
 			return nil, fmt.Errorf("it has more names, or clicks for %.40q, than it can", name)
 		}
 		shares = append(shares, clicks.Share{Name: name, Clicks: count})

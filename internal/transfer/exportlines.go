@@ -24,8 +24,9 @@ const (
 	typeBlock  lineType = "block"
 	typeToken  lineType = "token"
 	typeLink   lineType = "link"
-	typeClicks lineType = "clicks" // one day of the link above
-	typeEnd    lineType = "end"    // the last line
+	typeClicks lineType = "clicks"      // one day of the link above
+	typePart   lineType = "clicks_part" // some hours of the day above
+	typeEnd    lineType = "end"         // the last line
 
 	typeForeign lineType = "" // a line that Billet did not write
 )

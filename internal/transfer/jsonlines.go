@@ -3,13 +3,9 @@ package transfer
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"unicode/utf8"
-
-	"billet/internal/clicks"
-	"billet/internal/link"
 )
 
 // readJSONLines reads the lines of Billet's own export by their type, and any
@@ -33,7 +29,7 @@ func (r *reader) nextJSONRow(export *exportCheck) (row, error) {
 			err = export.begin(next)
 		case typeEnd:
 			err = export.end(next)
-		case typeClicks:
+		case typeClicks, typePart:
 			// A link reads its own lines of clicks, so this one is left over.
 			return failedRow(Location{Line: next.number}, rowError("these clicks follow no link that has room for them")), nil
 		default:
@@ -53,7 +49,7 @@ func typeOfLine(l line) lineType {
 		return typeForeign
 	}
 	switch object.Type {
-	case typeExport, typeEnd, typeLink, typeClicks, typeToken, typeDomain, typeBlock:
+	case typeExport, typeEnd, typeLink, typeClicks, typePart, typeToken, typeDomain, typeBlock:
 		return object.Type
 	default:
 		return typeForeign
@@ -139,75 +135,4 @@ func (r *reader) recordRow(l line, kind lineType) (row, error) {
 		return failedRow(location, rowError("%.300s", strings.TrimPrefix(err.Error(), "json: "))), nil
 	}
 	return row{decoded: &record}, nil
-}
-
-// readLinkWithHistory reads a link and the lines of clicks after it. One bad day
-// fails the link: otherwise a second import would find the link already there,
-// and never add the missing days.
-func (r *reader) readLinkWithHistory(first line) (*Link, error) {
-	var decoded linkLine
-	err := decodeLine(first, &decoded)
-	history := clickHistory{ref: link.Ref{Domain: decoded.Domain, Key: decoded.Key}}
-	// After an error the link's other lines are still consumed, so that it fails only once.
-	for range decoded.Days {
-		next, ok := r.nextClicksLine()
-		if !ok {
-			break
-		}
-		if err == nil {
-			err = history.add(next)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	if len(history.days) < decoded.Days {
-		return nil, fmt.Errorf("only %d of its %d days of clicks follow it", len(history.days), decoded.Days)
-	}
-	return decoded.toLink(history)
-}
-
-// nextClicksLine returns the next line, unless it is known to be something other
-// than clicks. A line with no type may be a damaged line of clicks.
-func (r *reader) nextClicksLine() (line, bool) {
-	next, err := r.lines.nextNotBlank()
-	if err != nil {
-		return line{}, false // reading the next row meets the same error
-	}
-	if kind := typeOfLine(next); kind != typeClicks && kind != typeForeign {
-		r.lines.unread(next)
-		return line{}, false
-	}
-	return next, true
-}
-
-// clickHistory collects one link's lines of clicks.
-type clickHistory struct {
-	ref   link.Ref
-	days  []clicks.DayTally
-	bytes int
-}
-
-func (h *clickHistory) add(l line) error {
-	var decoded clicksLine
-	if err := decodeLine(l, &decoded); err != nil {
-		return fmt.Errorf("its clicks on line %d: %w", l.number, err)
-	}
-	var previousDay link.Day
-	if len(h.days) > 0 {
-		previousDay = h.days[len(h.days)-1].Day
-	}
-	day, err := decoded.toTally(previousDay)
-	if err != nil {
-		return fmt.Errorf("its clicks on line %d: %w", l.number, err)
-	}
-	if decoded.Domain != h.ref.Domain || decoded.Key != h.ref.Key {
-		return fmt.Errorf("the clicks on line %d are another link's", l.number)
-	}
-	h.bytes += len(l.text)
-	if h.bytes > MaxHistory {
-		return fmt.Errorf("its clicks are over the limit of %d MiB", MaxHistory>>20)
-	}
-	h.days = append(h.days, day)
-	return nil
 }

@@ -24,8 +24,8 @@ import (
 const (
 	// MaxRow is the most bytes that a row may have.
 	MaxRow = 64 << 10
-	// MaxHistory is the most bytes that one link's lines of clicks may have. That
-	// is about 14 years of a link whose breakdowns are full on every day.
+	// MaxHistory is the most bytes that one link's lines of clicks may have. Without
+	// hours and visitors, that is about 14 years of a link whose breakdowns are full on every day.
 	MaxHistory = 32 << 20
 )
 

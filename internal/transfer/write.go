@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"io"
 	"strconv"
@@ -70,8 +71,10 @@ func (w *Writer) Link(l Link) error {
 		return w.err
 	}
 	writeLine(w, newLinkLine(l))
-	for _, day := range l.History {
-		writeLine(w, newClicksLine(l.Ref, day))
+	days, err := historyLines(l.Ref, l.History, MaxHistory)
+	w.err = cmp.Or(w.err, err)
+	for i := 0; i < len(days) && w.err == nil; i++ {
+		_, w.err = w.out.Write(days[i])
 	}
 	return w.err
 }

@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -166,8 +167,22 @@ func (p *Process) Wait(limit time.Duration) error {
 	}
 }
 
-// Freeze stops the process with its connections open, as a long pause would.
-func (p *Process) Freeze() { p.Signal(syscall.SIGSTOP) }
+// Freeze stops the process with its connections open, as a long pause would. On a busy
+// machine some threads run on for a while after the signal, so on Linux it waits for them all.
+func (p *Process) Freeze() {
+	p.Signal(syscall.SIGSTOP)
+	isRunning := func(statFile string) bool {
+		stat, err := os.ReadFile(statFile)
+		return err == nil && !bytes.Contains(stat, []byte(") T "))
+	}
+	for p.Running() {
+		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/stat", p.PID())) // the pattern is valid
+		if !slices.ContainsFunc(threads, isRunning) {
+			return
+		}
+		time.Sleep(time.Millisecond)
+	}
+}
 
 // Thaw undoes Freeze.
 func (p *Process) Thaw() { p.Signal(syscall.SIGCONT) }

@@ -28,7 +28,7 @@ type commands struct {
 	Shorten shortenCmd `cmd:"" group:"Use" help:"Print a short URL for each long one."`
 	Links   linksCmd   `cmd:"" group:"Use" help:"Find, edit and delete links."`
 	Tags    tagsCmd    `cmd:"" group:"Use" help:"List the tags that are in use."`
-	Stats   statsCmd   `cmd:"" group:"Use" help:"Show a link's clicks, or your totals and top links."`
+	Stats   statsCmd   `cmd:"" group:"Use" help:"Show the clicks of a link, a tag, a domain, or all your links."`
 	Tokens  tokensCmd  `cmd:"" group:"Use" help:"Manage who may call the API."`
 	Domains domainsCmd `cmd:"" group:"Use" help:"Manage the hosts that have keys of their own."`
 	Blocks  blocksCmd  `cmd:"" group:"Use" help:"Manage the targets that are forbidden."`

@@ -1,42 +1,66 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"billet/client"
+	"billet/internal/link"
 )
 
 type statsCmd struct {
-	Key    string `arg:"" optional:"" help:"A key, or a whole short URL. With none, your totals and top links."`
-	Domain string `placeholder:"HOST" help:"The key's domain, unless it is the default one."`
-	From   string `placeholder:"DATE" help:"The first day, or an RFC 3339 time (default: the link's beginning)."`
-	To     string `placeholder:"DATE" help:"The last day, or an RFC 3339 time (default: now)."`
-	By     string `enum:"hour,day" default:"day" help:"hour or day."`
-	Zone   string `name:"tz" placeholder:"ZONE" help:"A time zone, such as Europe/Oslo (default: this machine's)."`
-	Period string `placeholder:"week" help:"Without a key: day, week or month."`
-	Owner  string `help:"Without a key: this owner's clicks rather than the site's (admins)."`
-	Remote remote `embed:""`
+	Key    string   `arg:"" optional:"" help:"A key, or a whole short URL. With none, all your links, or those that the flags choose."`
+	Tags   []string `name:"tag" sep:"none" help:"Without a key: the links with this tag. Repeat it for links that have them all."`
+	Domain string   `placeholder:"HOST" help:"The key's domain. Without a key: the links on this domain; default is the default one."`
+	Owner  string   `help:"Without a key: this owner's clicks rather than the site's (admins)."`
+	From   string   `placeholder:"DATE" help:"The first day, or an RFC 3339 time (default: the beginning)."`
+	To     string   `placeholder:"DATE" help:"The last day, or an RFC 3339 time (default: now)."`
+	By     string   `enum:"hour,day" default:"day" help:"hour or day."`
+	Zone   string   `name:"tz" placeholder:"ZONE" help:"A time zone, such as Europe/Oslo (default: this machine's)."`
+	Limit  int      `placeholder:"N" help:"Without a key: the most links to list (default: 20, or 1,000 in CSV and JSON)."`
+	CSV    bool     `name:"csv" help:"Print a table for a spreadsheet."`
+	Period string   `placeholder:"week" help:"Without a key: day, week or month, for the last 1, 7 or 30 days."`
+	Remote remote   `embed:""`
 }
 
 func (c statsCmd) Run(ctx context.Context, t terminal) error {
-	hasLinkFlags := c.Domain != "" || c.From != "" || c.To != "" || c.Zone != "" || c.By != "day"
-	hasOverviewFlags := c.Period != "" || c.Owner != ""
+	choosesLinks := c.Tags != nil || c.Limit != 0
+	hasReportFlags := choosesLinks || c.Domain != "" || c.From != "" || c.To != "" || c.Zone != "" || c.By != "day" || c.CSV
 	switch {
-	case c.Key != "" && !hasOverviewFlags:
+	case c.CSV && c.Remote.JSON:
+		return errors.New("--json cannot go with --csv")
+	case c.Key != "" && (choosesLinks || c.Period != "" || c.Owner != ""):
+		return errors.New("--period and --owner go without a key, as do --tag and --limit")
+	case c.Key != "":
 		return c.showLink(ctx, t)
-	case c.Key == "" && !hasLinkFlags:
+	case !hasReportFlags:
 		return c.showOverview(ctx, t)
-	default:
-		return errors.New("--period and --owner go without a key, and the other flags with one")
+	case c.Period == "":
+		return c.showReport(ctx, t)
 	}
+	days, known := map[string]int{"day": 1, "week": 7, "month": 30}[c.Period]
+	if !known || c.From != "" || c.To != "" {
+		return errors.New("--period takes day, week or month, in place of --from and --to")
+	}
+	zone, err := link.ParseZone(c.during().Zone)
+	if err != nil {
+		return err
+	}
+	c.From = time.Now().In(zone).AddDate(0, 0, 1-days).Format(time.DateOnly)
+	return c.showReport(ctx, t)
+}
+
+func (c statsCmd) during() client.StatsQuery {
+	return client.StatsQuery{From: c.From, To: c.To, By: c.By, Zone: cmp.Or(c.Zone, localZone())}
 }
 
 func (c statsCmd) showLink(ctx context.Context, t terminal) error {
@@ -44,31 +68,90 @@ func (c statsCmd) showLink(ctx context.Context, t terminal) error {
 	if err != nil {
 		return err
 	}
-	query := client.StatsQuery{From: c.From, To: c.To, By: c.By, Zone: c.Zone}
-	if query.Zone == "" {
-		query.Zone = localZone()
+	if c.CSV {
+		return t.printFile(api.StatsCSV(ctx, ref, c.during()))
 	}
-	stats, err := api.Stats(ctx, ref, query)
+	stats, err := api.Stats(ctx, ref, c.during())
 	if err != nil {
 		return err
 	}
 	if c.Remote.JSON {
 		return printJSON(t.out, stats)
 	}
-	printTotals(t.out, stats.Clicks, stats.BotClicks)
-	printChart(t.out, stats.Series, stats.By, stats.Zone)
-	if stats.ImportedClicks > 0 {
-		fmt.Fprintf(t.out, "%s of the clicks were imported, and have no dates\n", humanize.Comma(stats.ImportedClicks))
+	printStats(t.out, stats)
+	return nil
+}
+
+func (c statsCmd) showReport(ctx context.Context, t terminal) error {
+	api, err := c.Remote.client()
+	if err != nil {
+		return err
+	}
+	query := client.ReportQuery{StatsQuery: c.during(), Tags: c.Tags, Domain: c.Domain, Owner: c.Owner, Limit: c.Limit}
+	if c.CSV {
+		return t.printFile(api.ReportCSV(ctx, query))
+	}
+	if !c.Remote.JSON {
+		query.Limit = cmp.Or(query.Limit, 20)
+	}
+	report, err := api.Report(ctx, query)
+	if err != nil {
+		return err
+	}
+	if c.Remote.JSON {
+		return printJSON(t.out, report)
+	}
+	printStats(t.out, report.Stats)
+	rows := report.Links
+	if others := report.OtherLinks.Clicks; others > 0 {
+		rows = append(rows, client.ReportLink{TopLink: client.TopLink{ShortURL: "other links", Clicks: others}})
+	}
+	fmt.Fprintln(t.out)
+	return printList(t, c.Remote, rows, topLinkHeader(), func(l client.ReportLink) []string { return topLinkCells(l.TopLink) })
+}
+
+func (t terminal) printFile(file []byte, err error) error {
+	if err == nil {
+		_, err = t.out.Write(file)
+	}
+	return err
+}
+
+func printStats(w io.Writer, stats client.Stats) {
+	printTotals(w, stats.Clicks, stats.BotClicks)
+	printChart(w, stats.Series, stats.By, stats.Zone)
+	if stats.Visitors > 0 {
+		fmt.Fprintf(w, "Visitors: %s, each counted once a day\n", humanize.Comma(stats.Visitors))
 	}
 	if stats.LastClickedAt != nil {
-		fmt.Fprintf(t.out, "First clicked %s, last %s\n", when(stats.FirstClickedAt), when(stats.LastClickedAt))
+		fmt.Fprintf(w, "First clicked %s, last %s\n", when(stats.FirstClickedAt), when(stats.LastClickedAt))
 	}
-	printBreakdown(t.out, "Referrers", stats.Referrers)
-	printBreakdown(t.out, "Countries", stats.Countries)
-	printBreakdown(t.out, "Devices", stats.Devices)
-	printBreakdown(t.out, "Browsers", stats.Browsers)
-	printBreakdown(t.out, "Systems", stats.Systems)
-	return nil
+	for _, note := range stats.Notes {
+		fmt.Fprintln(w, printable(note))
+	}
+	printBreakdown(w, "Referrers", stats.Referrers)
+	printBreakdown(w, "Countries", stats.Countries)
+	printBreakdown(w, "Devices", stats.Devices)
+	printBreakdown(w, "Browsers", stats.Browsers)
+	printBreakdown(w, "Systems", stats.Systems)
+	printDestinations(w, stats.Destinations)
+}
+
+// printDestinations prints nothing if every click went to the link's own URL.
+func printDestinations(w io.Writer, all []client.DestinationShare) {
+	if !slices.ContainsFunc(all, func(d client.DestinationShare) bool { return d.Name != "url" }) {
+		return
+	}
+	fmt.Fprintln(w, "\nDestinations")
+	for _, d := range all {
+		fmt.Fprintln(w, strings.TrimRight(fmt.Sprintf("  %-28s %11s  %s", printable(d.Name), humanize.Comma(d.Clicks), clip(printable(d.URL), 60)), " "))
+	}
+}
+
+func topLinkHeader() []string { return []string{"CLICKS", "SHORT URL", "TARGET", "OWNER"} }
+
+func topLinkCells(l client.TopLink) []string {
+	return []string{humanize.Comma(l.Clicks), l.ShortURL, clip(l.URL, 50), l.Owner}
 }
 
 func (c statsCmd) showOverview(ctx context.Context, t terminal) error {
@@ -88,11 +171,8 @@ func (c statsCmd) showOverview(ctx context.Context, t terminal) error {
 	if len(overview.TopLinks) == 0 {
 		return nil
 	}
-	header := []string{"CLICKS", "SHORT URL", "TARGET", "OWNER"}
-	err = printList(t, c.Remote, overview.TopLinks, header, func(l client.TopLink) []string {
-		return []string{humanize.Comma(l.Clicks), l.ShortURL, clip(l.URL, 50), l.Owner}
-	})
-	fmt.Fprintln(t.err, "\nThe totals are exact; links far down the list may show too few clicks.")
+	err = printList(t, c.Remote, overview.TopLinks, topLinkHeader(), topLinkCells)
+	fmt.Fprintln(t.err, "\nThe totals include deleted links, and links far down the list may show too few clicks. --from DATE gives a full report.")
 	return err
 }
 

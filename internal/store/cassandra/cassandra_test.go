@@ -13,6 +13,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"billet/internal/clicks/clickstest"
 	"billet/internal/link"
 	"billet/internal/store"
 	"billet/internal/store/cassandra"
@@ -65,6 +66,10 @@ func TestCassandraKeepsTheContract(t *testing.T) {
 	if output := node(t).Nodes[0].Output(); strings.Contains(output, "Unlogged batch covering") || strings.Contains(output, "exceeding specified threshold") {
 		t.Error("the server warned about the size of a batch")
 	}
+}
+
+func TestEveryNumberOfAReportAgreesForAnyRangeAndZone(t *testing.T) {
+	clickstest.CheckAgreement(t, open(t))
 }
 
 func TestMigratingAgainKeepsTheLinks(t *testing.T) {

@@ -161,24 +161,34 @@ func (s *Store) CloseDay(ctx context.Context, day link.Day) error {
 	return s.writeBatch(ctx, []statement{cql(`DELETE FROM click_directory WHERE day = ? AND entry = ?`, listOfDays, day)})
 }
 
+type sumOfLink struct {
+	id link.ID
+	link.ClickSum
+}
+
 // Sums implements store.Clicks.
-func (s *Store) Sums(ctx context.Context, id link.ID, period link.Period, from, to link.Day) ([]link.ClickSum, error) {
-	return readAll(ctx, s,
-		cql(`SELECT start, through, clicks, bots, detail FROM click_sums WHERE link_id = ? AND period = ? AND start >= ? AND start <= ?`, id[:], period, from, to),
-		func(iter *gocql.Iter, sum *link.ClickSum) bool {
-			sum.Period = period
-			return iter.Scan(&sum.Start, &sum.Through, &sum.Clicks, &sum.Bots, &sum.Detail)
-		})
+func (s *Store) Sums(ctx context.Context, ids []link.ID, period link.Period, from, to link.Day) ([][]link.ClickSum, error) {
+	var queries []statement
+	for some := range slices.Chunk(ids, partitionsPerQuery) {
+		queries = append(queries, cql(`SELECT link_id, start, through, clicks, bots, detail FROM click_sums
+			WHERE link_id IN ? AND period = ? AND start >= ? AND start <= ?`, blobsOf(some), period, from, to))
+	}
+	sums, err := readEach(ctx, s, queries, func(iter *gocql.Iter, sum *sumOfLink) bool {
+		sum.Period = period
+		return iter.Scan((*blob16)(&sum.id), &sum.Start, &sum.Through, &sum.Clicks, &sum.Bots, &sum.Detail)
+	})
+	found := map[link.ID][]link.ClickSum{}
+	for _, sum := range sums {
+		found[sum.id] = append(found[sum.id], sum.ClickSum)
+	}
+	return inOrderOf(ids, found), err
 }
 
 // AllTimeSums implements store.Clicks.
 func (s *Store) AllTimeSums(ctx context.Context, ids []link.ID) ([]link.ClickSum, error) {
-	type sumOfLink struct {
-		id link.ID
-		link.ClickSum
-	}
 	var queries []statement
 	for some := range slices.Chunk(ids, partitionsPerQuery) {
+		// Naming the row spares the server the range that Sums would have it look through.
 		queries = append(queries, cql(`SELECT link_id, through, clicks, bots, detail FROM click_sums WHERE link_id IN ? AND period = ? AND start = 0`,
 			blobsOf(some), link.AllTime))
 	}

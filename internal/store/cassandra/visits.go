@@ -48,20 +48,17 @@ func (s *Store) addVisitsSpent(ctx context.Context, links []link.Link) error {
 			limited = append(limited, l.ID)
 		}
 	}
-	spent := map[link.ID]int64{}
+	var queries []statement
 	for some := range slices.Chunk(limited, partitionsPerQuery) {
-		query := cql(`SELECT link_id, spent FROM visit_counts WHERE link_id IN ?`, blobsOf(some))
-		query.unpaged = true
-		err := s.read(ctx, gocql.LocalQuorum, query, func(iter *gocql.Iter) error {
-			var c link.VisitCount
-			for iter.Scan((*blob16)(&c.Link), &c.Spent) {
-				spent[c.Link] = c.Spent
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
+		queries = append(queries, cql(`SELECT link_id, spent FROM visit_counts WHERE link_id IN ?`, blobsOf(some)))
+	}
+	counts, err := readEach(ctx, s, queries, func(iter *gocql.Iter, c *link.VisitCount) bool { return iter.Scan((*blob16)(&c.Link), &c.Spent) })
+	if err != nil {
+		return err
+	}
+	spent := map[link.ID]int64{}
+	for _, c := range counts {
+		spent[c.Link] = c.Spent
 	}
 	for i := range links {
 		links[i].VisitsSpent = spent[links[i].ID]

@@ -108,14 +108,17 @@ func (s *Store) CloseDay(ctx context.Context, day link.Day) error {
 }
 
 // Sums implements store.Clicks.
-func (s *Store) Sums(ctx context.Context, id link.ID, period link.Period, from, to link.Day) ([]link.ClickSum, error) {
-	rows, err := s.reads.query(ctx, `SELECT period, start, through, clicks, bots, detail FROM click_sums
-		WHERE link_id = ? AND period = ? AND start BETWEEN ? AND ? ORDER BY start`, id[:], period, from, to)
-	if err != nil {
-		return nil, err
-	}
-	return collect(rows, func(sum *link.ClickSum) error {
-		return rows.Scan(&sum.Period, &sum.Start, &sum.Through, &sum.Clicks, &sum.Bots, &sum.Detail)
+func (s *Store) Sums(ctx context.Context, ids []link.ID, period link.Period, from, to link.Day) ([][]link.ClickSum, error) {
+	return readEach(ctx, ids, func(ctx context.Context, id link.ID) ([]link.ClickSum, error) {
+		rows, err := s.reads.query(ctx, `SELECT start, through, clicks, bots, detail FROM click_sums
+			WHERE link_id = ? AND period = ? AND start BETWEEN ? AND ? ORDER BY start`, id[:], period, from, to)
+		if err != nil {
+			return nil, err
+		}
+		return collect(rows, func(sum *link.ClickSum) error {
+			sum.Period = period
+			return rows.Scan(&sum.Start, &sum.Through, &sum.Clicks, &sum.Bots, &sum.Detail)
+		})
 	})
 }
 

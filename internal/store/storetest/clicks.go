@@ -105,9 +105,18 @@ func testSumOverwrites(t *testing.T, s store.Store) {
 	for _, day := range []link.Day{32, 34, 33} {
 		must(t, s.PutSums(t.Context(), id, []link.ClickSum{sum(link.OneDay, day, day), sum(link.OneMonth, 31, day), sum(link.AllTime, 0, day)}))
 	}
-	wantResult(t, []link.ClickSum{sum(link.OneDay, 32, 32), sum(link.OneDay, 33, 33)})(s.Sums(t.Context(), id, link.OneDay, 32, 33))
-	wantResult(t, []link.ClickSum{sum(link.OneMonth, 31, 34)})(s.Sums(t.Context(), id, link.OneMonth, 0, 99))
-	wantResult(t, []link.ClickSum{sum(link.AllTime, 0, 34)})(s.Sums(t.Context(), id, link.AllTime, 0, 0))
+	ids := []link.ID{link.NewID(), id}
+	wantResult(t, [][]link.ClickSum{nil, {sum(link.OneDay, 32, 32), sum(link.OneDay, 33, 33)}})(s.Sums(t.Context(), ids, link.OneDay, 32, 33))
+	wantResult(t, [][]link.ClickSum{nil, {sum(link.OneMonth, 31, 34)}})(s.Sums(t.Context(), ids, link.OneMonth, 0, 99))
+	wantResult(t, [][]link.ClickSum{nil, {sum(link.AllTime, 0, 34)}})(s.Sums(t.Context(), ids, link.AllTime, 0, 0))
+}
+
+func testVisitorKeys(t *testing.T, s store.Store) {
+	day := link.DayOf(link.Now()) + 2 // which no redirector has asked for
+	first, err := s.VisitorKey(t.Context(), day, []byte("the first"))
+	must(t, err)
+	wantResult(t, first)(s.VisitorKey(t.Context(), day, []byte("a rival's")))
+	wantResult(t, []byte("the next day's"))(s.VisitorKey(t.Context(), day+1, []byte("the next day's")))
 }
 
 func testOverviewRowOverwrites(t *testing.T, s store.Store) {
@@ -140,8 +149,9 @@ func testEraseClicks(t *testing.T, s store.Store) {
 	wantResult(t, []link.ClickSum{{}, {Period: link.AllTime, Through: day - 1, Count: one}})(s.AllTimeSums(t.Context(), []link.ID{erased, kept}))
 	for id, want := range map[link.ID]int{erased: 0, kept: 4} {
 		rows, rowsErr := s.ClickRows(t.Context(), []link.ID{link.NewID(), id}, []link.Day{day}, false)
-		days, daysErr := s.Sums(t.Context(), id, link.OneDay, 0, day)
-		all, allErr := s.Sums(t.Context(), id, link.AllTime, 0, 0)
-		wantResult(t, want)(len(rows)+len(days)+len(all), errors.Join(rowsErr, daysErr, allErr))
+		days, daysErr := s.Sums(t.Context(), []link.ID{id}, link.OneDay, 0, day)
+		all, allErr := s.Sums(t.Context(), []link.ID{id}, link.AllTime, 0, 0)
+		must(t, errors.Join(rowsErr, daysErr, allErr))
+		wantResult(t, want)(len(rows)+len(days[0])+len(all[0]), nil)
 	}
 }

@@ -1,0 +1,128 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/text/language"
+	"golang.org/x/text/language/display"
+
+	"billet/internal/clicks"
+	"billet/internal/link"
+)
+
+// ranking is one breakdown of a report.
+type ranking struct {
+	Title string
+	Rows  []rank // the largest few
+	More  []rank
+}
+
+type rank struct {
+	Name, Detail string
+	Clicks       int64
+	Width        float64
+}
+
+func rankings(visits clicks.Stats) []ranking {
+	named := func(d clicks.Dimension, nameOf func(string) string) (rows []rank) {
+		for _, s := range visits.Shares[d] {
+			rows = append(rows, rank{Name: nameOf(s.Name), Clicks: s.Clicks})
+		}
+		return rows
+	}
+	all := []ranking{
+		newRanking("Referrers", referrersBySite(visits.Shares[clicks.Referrers])), newRanking("Countries", named(clicks.Countries, countryName)),
+		newRanking("Devices", named(clicks.Devices, shareName)), newRanking("Browsers", named(clicks.Browsers, shareName)),
+		newRanking("Systems", named(clicks.Systems, shareName)),
+	}
+	if slices.ContainsFunc(visits.Destinations, func(d clicks.Destination) bool { return d.Place != link.Place{} }) {
+		all = slices.Insert(all, 0, newRanking("Destinations", destinationRows(visits.Destinations)))
+	}
+	return all
+}
+
+// newRanking takes rows with the largest first.
+func newRanking(title string, rows []rank) ranking {
+	const inSight = 6
+	var peak int64
+	for _, row := range rows {
+		peak = max(peak, row.Clicks)
+	}
+	for i, row := range rows {
+		rows[i].Width = percent(max(2, 100*float64(row.Clicks)/float64(peak)))
+	}
+	cut := min(len(rows), inSight)
+	return ranking{title, rows[:cut], rows[cut:]}
+}
+
+// referrersBySite gives the hosts of one site one row, which names them below it.
+func referrersBySite(shares []clicks.Share) (rows []rank) {
+	hostsBySite := map[string][]clicks.Share{}
+	for _, s := range shares {
+		site := clicks.SiteOf(s.Name)
+		hostsBySite[site] = append(hostsBySite[site], s)
+	}
+	for site, hosts := range hostsBySite {
+		row := rank{Name: shareName(hosts[0].Name)}
+		var details []string
+		for _, host := range hosts {
+			row.Clicks += host.Clicks
+			details = append(details, fmt.Sprintf("%s (%s)", host.Name, humanize.Comma(host.Clicks)))
+		}
+		if len(hosts) > 1 {
+			row.Name, row.Detail = site, strings.Join(details, ", ")
+		}
+		rows = append(rows, row)
+	}
+	otherLast := func(r rank) int64 {
+		if r.Name == shareName(clicks.Other) {
+			return 0
+		}
+		return r.Clicks
+	}
+	slices.SortFunc(rows, func(a, b rank) int {
+		return cmp.Or(cmp.Compare(otherLast(b), otherLast(a)), cmp.Compare(a.Name, b.Name))
+	})
+	return rows
+}
+
+// destinationRows counts rules and variants from 1, as the link's form does.
+func destinationRows(all []clicks.Destination) (rows []rank) {
+	hasURLs := slices.ContainsFunc(all, func(d clicks.Destination) bool { return d.URL != "" })
+	for _, d := range all {
+		row := rank{Name: "The long URL", Detail: bare(d.URL), Clicks: d.Clicks}
+		switch p := d.Place; {
+		case d.Name == clicks.Other:
+			row.Name = shareName(d.Name)
+		case p.Rule > 0 && p.Variant > 0:
+			row.Name = fmt.Sprintf("Rule %d, variant %d", p.Rule, p.Variant)
+		case p.Rule > 0:
+			row.Name = fmt.Sprintf("Rule %d", p.Rule)
+		case p.Variant > 0:
+			row.Name = fmt.Sprintf("Variant %d", p.Variant)
+		}
+		if hasURLs && d.URL == "" {
+			row.Detail = "an earlier URL"
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func shareName(name string) string {
+	if name == clicks.Direct || name == clicks.Unknown || name == clicks.Other {
+		return capitalized(name)
+	}
+	return name
+}
+
+func countryName(code string) string {
+	if region, err := language.ParseRegion(code); err == nil && display.English.Regions().Name(region) != "" {
+		return display.English.Regions().Name(region)
+	}
+	return shareName(code)
+}

@@ -1,0 +1,52 @@
+package web_test
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"billet/creator/links"
+	"billet/internal/link"
+)
+
+// campaign has a split with 4 clicks and a plain link with 2, and had 3 clicks a day earlier.
+func campaign(t *testing.T) *tab {
+	b := memberTab(t)
+	split := link.Options{Split: []link.Variant{{URL: "a.test/one", Weight: 1}, {URL: "a.test/two", Weight: 1}}}
+	tested := b.Create(links.Request{Key: "tested", Settings: link.Settings{URL: "a.test", Tags: []string{"spring"}, Options: split}}).Link
+	plain := b.Create(links.Request{Key: "plain", Settings: link.Settings{URL: "b.test", Tags: []string{"spring"}}}).Link
+	untagged := b.Create(links.Request{Key: "untagged", Settings: link.Settings{URL: "c.test"}}).Link
+	b.Click(time.Now(), tested, tested, tested, tested, plain, plain, untagged)
+	b.Click(time.Now().Add(-24*time.Hour), plain, plain, plain)
+	return b
+}
+
+func TestAListLeadsToTheReportOnItsTag(t *testing.T) {
+	b := campaign(t).open("links?tag=spring").follow("Report on these links").follow("24h")
+	b.expect(http.StatusOK, "tagged spring", "Clicks 6 +100% from 3", "Visitors 6 +100% from 3", "Variant 1 2", "The long URL 2",
+		"facebook.com l.facebook.com (3), lm.facebook.com (3) 6", "tested", "plain").expectNo("untagged")
+	b.fill("tag", "").press("Show these links").expect(http.StatusOK, "Clicks 7 +133% from 3", "untagged")
+
+	href, _ := attribute(b.find("a", "Download CSV"), "href")
+	response, err := b.client.Get(b.resolve(href))
+	b.Check(err)
+	defer response.Body.Close()
+	file, err := io.ReadAll(response.Body)
+	if err != nil || !strings.Contains(string(file), "\nlink,tested,4,") || response.Header.Get("Content-Disposition") != "attachment; filename=spring-clicks.csv" {
+		t.Errorf("got %v, %v:\n%s", response.Header, err, file)
+	}
+}
+
+func TestALinksPageShowsItsSplitOverAnyDatesAndNamesABadOne(t *testing.T) {
+	b := campaign(t).open("links/tested").expect(http.StatusOK, "Variant 1 a.test/one 2", "Variant 2 a.test/two 2")
+	for _, page := range []*tab{b, b.open("overview")} {
+		page.fill("from", "2025-06-01", "to", "2025-06-07", "tz", "Asia/Tokyo").press("Show these dates").
+			expect(http.StatusOK, "Clicks 0 as before", "Compared with 25 May 2025 00:00 to 1 Jun 2025 00:00", "As a table, in Asia/Tokyo").expectValues("to", "2025-06-07")
+		page.fill("from", "2025-06-02", "to", "2025-06-01").press("Show these dates").
+			expect(http.StatusUnprocessableEntity, "This must be after the first date.").expectValues("from", "2025-06-02")
+		page.fill("tz", "Mars").press("Show these dates").expect(http.StatusUnprocessableEntity, "must be a zone such as")
+	}
+	b.open("overview?owner=another").expect(http.StatusForbidden, "only an admin may see another owner's links").expectNo("Clicks")
+}

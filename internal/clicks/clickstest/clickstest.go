@@ -1,0 +1,180 @@
+// Package clickstest holds statistics to a model of single clicks, on any store.
+package clickstest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/axiomhq/hyperloglog"
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"billet/internal/clicks"
+	"billet/internal/jobs"
+	"billet/internal/link"
+	"billet/internal/store"
+	"billet/test/testbed/seeded"
+)
+
+const (
+	linkCount  = 4
+	daysOfPast = 70
+)
+
+// click is one visit in the model.
+type click struct {
+	link     int
+	at       time.Time
+	referrer string
+	variant  int
+	visitor  int
+}
+
+// tally is the row that a redirector would write if it saw only this click.
+func (c click) tally() clicks.Tally {
+	t := clicks.Tally{First: c.at.UnixMilli(), Last: c.at.UnixMilli(), Hours: []clicks.Hour{{Number: c.at.Unix() / 3600, Count: link.Count{Clicks: 1}}}, Identified: 1}
+	t.Shares[clicks.Referrers] = []clicks.Share{{Name: c.referrer, Clicks: 1}}
+	if c.variant > 0 {
+		t.Destinations = []clicks.Share{{Name: link.Place{Variant: c.variant}.String() + " 00000001", Clicks: 1}}
+	}
+	sketch := hyperloglog.New14()
+	sketch.Insert([]byte(c.visitorOfDay()))
+	t.Visitors, _ = sketch.MarshalBinary() // which never fails
+	return t
+}
+
+func (c click) visitorOfDay() string { return fmt.Sprint(link.DayOf(c.at), " ", c.visitor) }
+
+// interruptedStore closes a number of days, and then fails to close any more.
+type interruptedStore struct {
+	store.Store
+	closesLeft int
+}
+
+func (s *interruptedStore) CloseDay(ctx context.Context, day link.Day) error {
+	if s.closesLeft == 0 {
+		return errors.New("interrupted")
+	}
+	s.closesLeft--
+	return s.Store.CloseDay(ctx, day)
+}
+
+// CheckAgreement stores some months of clicks, and asks for random ranges in several zones, however
+// far summing has got. The store must never have summed any of the last 70 days.
+func CheckAgreement(t *testing.T, s store.Store) {
+	random, now := rand.New(rand.NewPCG(19, 0)), time.Now()
+	ids := make([]link.ID, linkCount)
+	for i := range ids {
+		ids[i] = link.NewID()
+	}
+	var model []click
+	var rows []link.ClickRow
+	for i := range 500 {
+		// They fall in three days of every nine, so that those are full, and there are fewer to sum.
+		ago := time.Duration(random.IntN(daysOfPast/9)*9*24*60+random.IntN(3*24*60)) * time.Minute
+		c := click{random.IntN(linkCount), now.Add(-ago), fmt.Sprintf("r%d.example", random.IntN(4)), random.IntN(3), random.IntN(12)}
+		tally := c.tally()
+		model = append(model, c)
+		rows = append(rows, link.ClickRow{Link: ids[c.link], Day: link.DayOf(c.at), Writer: int64(i), Count: tally.Count(), Detail: tally.Append(nil)})
+	}
+	if err := s.PutClicks(t.Context(), rows); err != nil {
+		t.Fatal(err)
+	}
+
+	for _, closes := range []int{-1, 0, 12, 1000} {
+		if closes >= 0 {
+			_ = clicks.SumClosedDays(t.Context(), &interruptedStore{s, closes}, jobs.NewRunner(s, "test", nil)) // fails when it is interrupted
+		}
+		reader, ctx := clicks.NewReader(s), t.Context()
+		seeded.Check(t, 25, func(t *rapid.T) {
+			asked := drawRange(t, now)
+			stats, err := reader.StatsOfAll(ctx, ids, asked, now)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if diff := cmp.Diff(expected(model, asked), found(stats, asked)); diff != "" {
+				t.Fatalf("with up to %d days closed (-want +got):\n%s", closes, diff)
+			}
+		})
+	}
+	if days, err := s.OpenDays(t.Context()); err != nil || len(days) > 3 {
+		t.Fatalf("the days %v are still open, %v", days, err)
+	}
+}
+
+func drawRange(t *rapid.T, now time.Time) clicks.Range {
+	start := now.Add(-time.Duration(rapid.IntRange(24, daysOfPast*24).Draw(t, "hours ago")) * time.Hour).Truncate(time.Hour)
+	end := start.Add(time.Duration(rapid.SampledFrom([]int{1, 7, 30, 24 * 9, 24 * 45}).Draw(t, "hours long")) * time.Hour)
+	layout := rapid.SampledFrom([]string{time.DateOnly, time.DateOnly, time.RFC3339, ""}).Draw(t, "layout")
+	zone := rapid.SampledFrom([]string{"UTC", "America/New_York", "Pacific/Auckland", "Asia/Kolkata", "-09:30"}).Draw(t, "zone")
+	asked, err := clicks.ParseRange(start.Format(layout), end.Format(layout), rapid.SampledFrom([]string{"day", "hour"}).Draw(t, "by"), zone)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return asked
+}
+
+// numbers has each number of a report that is not zero, under a name.
+type numbers map[string]int64
+
+func (n numbers) add(section string, name string, clicks int64) {
+	if clicks != 0 {
+		n[section+" "+name] += clicks
+	}
+}
+
+// pointOf names the point of the chart to which a time belongs. An hour belongs to the day in which most of it lies.
+func pointOf(at time.Time, asked clicks.Range) string {
+	if asked.ByHour {
+		return at.UTC().Format("2006-01-02 15h")
+	}
+	return at.Truncate(time.Hour).Add(30*time.Minute - 1).In(asked.Zone).Format(time.DateOnly)
+}
+
+func expected(model []click, asked clicks.Range) numbers {
+	want, visitors := numbers{}, map[string]bool{}
+	for _, c := range model {
+		if c.at.Before(asked.From) || !asked.To.IsZero() && !c.at.Before(asked.To) {
+			continue
+		}
+		visitors[c.visitorOfDay()] = true
+		want.add("total", "", 1)
+		want.add("point", pointOf(c.at, asked), 1)
+		want.add("referrer", c.referrer, 1)
+		want.add("country", clicks.Other, 1)
+		want.add("destination", link.Place{Variant: c.variant}.String(), 1)
+		want.add("link", fmt.Sprint(c.link), 1)
+	}
+	want.add("visitors", "", int64(len(visitors)))
+	return want
+}
+
+func found(stats clicks.Stats, asked clicks.Range) numbers {
+	got := numbers{}
+	got.add("total", "", stats.Clicks)
+	got.add("visitors", "", stats.Visitors)
+	got.add("unsplit or unidentified", "", stats.Unsplit+stats.Unidentified)
+	for _, p := range stats.Series {
+		name := p.Start.Format(time.DateOnly)
+		if asked.ByHour {
+			name = pointOf(p.Start, asked)
+		}
+		got.add("point", name, p.Clicks)
+	}
+	for section, dimension := range map[string]clicks.Dimension{"referrer": clicks.Referrers, "country": clicks.Countries} {
+		for _, share := range stats.Shares[dimension] {
+			got.add(section, share.Name, share.Clicks)
+		}
+	}
+	for _, d := range stats.Destinations {
+		got.add("destination", d.Name, d.Clicks)
+	}
+	for i, count := range stats.ByLink {
+		got.add("link", fmt.Sprint(i), count.Clicks)
+	}
+	return got
+}

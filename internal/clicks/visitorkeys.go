@@ -1,0 +1,93 @@
+package clicks
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/binary"
+	"log/slog"
+	"net/netip"
+	"sync/atomic"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"billet/internal/backoff"
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// visitorKeys holds the secrets with which visitors are told apart. All redirectors share one
+// for each UTC day, so they agree on who is who. Once it is forgotten, nothing that was
+// stored can be tested against an address, and the same visitor has another hash.
+type visitorKeys struct {
+	store   store.ClickWriter
+	log     *slog.Logger
+	current atomic.Pointer[[2]visitorKey] // today's and tomorrow's
+	warned  bool
+}
+
+type visitorKey struct {
+	day    link.Day
+	secret [16]byte
+	shared bool // false while the store has not answered, and the secret is this process's own
+}
+
+// hash stands for a visitor on a day.
+func (k *visitorKeys) hash(day link.Day, address netip.Addr, agent string) uint64 {
+	keys := k.current.Load()
+	key := &keys[0]
+	if day > key.day {
+		key = &keys[1]
+	}
+	// The input fits in one block of SHA-256, and its fixed length makes the secret prefix safe.
+	var input [40]byte
+	ip := address.As16()
+	copy(input[:], key.secret[:])
+	copy(input[16:], ip[:])
+	binary.BigEndian.PutUint64(input[32:], xxhash.Sum64String(agent))
+	sum := sha256.Sum256(input[:])
+	return binary.BigEndian.Uint64(sum[:])
+}
+
+func (k *visitorKeys) keepFresh(ctx context.Context) {
+	for backoff.Sleep(ctx, time.Minute) == nil {
+		k.refresh(ctx)
+	}
+}
+
+// refresh drops yesterday's key, and asks the store for those that are not shared yet.
+func (k *visitorKeys) refresh(ctx context.Context) {
+	asking, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	var keys [2]visitorKey
+	for i := range keys {
+		keys[i] = k.heldOrNew(link.DayOf(time.Now()) + link.Day(i))
+		if keys[i].shared {
+			continue
+		}
+		proposal := keys[i].secret
+		secret, err := k.store.VisitorKey(asking, keys[i].day, proposal[:])
+		if err == nil {
+			copy(keys[i].secret[:], secret)
+			keys[i].shared, k.warned = true, false
+		} else if !k.warned && ctx.Err() == nil {
+			k.warned = true
+			k.log.Warn("cannot share the day's key for visitors; one who reaches several redirectors may count once on each", "error", err)
+		}
+	}
+	k.current.Store(&keys)
+}
+
+func (k *visitorKeys) heldOrNew(day link.Day) visitorKey {
+	if held := k.current.Load(); held != nil {
+		for _, key := range held {
+			if key.day == day {
+				return key
+			}
+		}
+	}
+	key := visitorKey{day: day}
+	_, _ = rand.Read(key.secret[:]) // never fails
+	return key
+}

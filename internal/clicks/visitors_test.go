@@ -1,0 +1,146 @@
+package clicks
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"net/netip"
+	"testing"
+	"time"
+
+	"github.com/axiomhq/hyperloglog"
+
+	"billet/internal/link"
+	"billet/internal/store/storetest"
+)
+
+func (h harness) visitFrom(l link.Link, person int, agent string) {
+	address := netip.AddrFrom4([4]byte{10, byte(person >> 16), byte(person >> 8), byte(person)})
+	h.Count(&Visit{Link: l.ID, Ref: l.Ref, Owner: l.Owner, At: time.Now(), Address: address, Agent: agent})
+}
+
+// VisitorKey fails while the store is down. Otherwise it makes the key the same in every run, and with it the estimates.
+func (s *faultyStore) VisitorKey(ctx context.Context, day link.Day, _ []byte) ([]byte, error) {
+	if s.mode.Load() == down {
+		return nil, errors.New("down")
+	}
+	return s.Store.VisitorKey(ctx, day, fmt.Appendf(nil, "%16d", day))
+}
+
+func TestVisitorsAreMergedAcrossRedirectorsHoursAndLinksWithinTwoPercent(t *testing.T) {
+	for _, people := range []int{1, 40, 3000, 40_000} {
+		withFakeClock(t, 16<<20, func(h harness) {
+			other, a, b := h.withNewCounter(16<<20), storetest.NewLink(), storetest.NewLink()
+			for person := range people {
+				h.visitFrom(a, person, chrome)
+			}
+			time.Sleep(time.Hour)
+			for person := range people {
+				other.visitFrom([]link.Link{a, b}[person%2], person, chrome)
+			}
+			h.visitFrom(b, people, crawler)
+			h.awaitFlushes(1)
+			for name, ids := range map[string][]link.ID{"one link": {a.ID}, "both": {a.ID, b.ID}, "the total": {TotalID(a.Owner, "")}} {
+				s, err := NewReader(h.db).StatsOfAll(h.Context(), ids, Range{Zone: time.UTC}, time.Now())
+				if err != nil || math.Abs(float64(s.Visitors)/float64(people)-1) > 0.02 || s.Unidentified != 0 {
+					h.Errorf("%s has %d visitors of %d, and %d clicks without; %v", name, s.Visitors, people, s.Unidentified, err)
+				}
+			}
+		})
+	}
+}
+
+func TestAVisitorCountsOnceForEachDayAndBrowser(t *testing.T) {
+	withFakeClock(t, 1<<20, func(h harness) {
+		l := storetest.NewLink()
+		for range 3 {
+			h.visitFrom(l, 1, chrome)
+			h.visitFrom(l, 1, chrome)
+			h.visitFrom(l, 1, iphone)
+			time.Sleep(24 * time.Hour)
+		}
+		if s := h.stats(l); s.Clicks != 9 || s.Visitors != 6 {
+			t.Errorf("%d clicks had %d visitors", s.Clicks, s.Visitors)
+		}
+		yesterday := link.DayOf(time.Now()) - 1
+		if key, err := h.db.Store.VisitorKey(h.Context(), yesterday, []byte("new")); err != nil || string(key) != "new" || h.keys.current.Load()[0].day < yesterday {
+			t.Errorf("yesterday's key is still %q, %v", key, err)
+		}
+	})
+}
+
+func TestARedirectorThatStartsWithoutTheKeyCountsVisitorsAndThenSharesIt(t *testing.T) {
+	withFakeClock(t, 1<<20, func(h harness) {
+		h.db.mode.Store(down)
+		late, early, later := h.withNewCounter(1<<20), storetest.NewLink(), storetest.NewLink()
+		late.visitFrom(early, 1, chrome)
+		late.visitFrom(early, 1, chrome)
+		h.db.mode.Store(healthy)
+		time.Sleep(61 * time.Second)
+		late.visitFrom(later, 1, chrome)
+		h.visitFrom(later, 1, chrome)
+		h.awaitFlushes(1)
+		if a, b := h.stats(early).Visitors, h.stats(later).Visitors; a != 1 || b != 1 {
+			t.Errorf("one visitor counted as %d without the key, and as %d with it", a, b)
+		}
+	})
+}
+
+func TestADamagedSketchIsAnErrorOrHarmless(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, visitors := range []int{1, 200, 20_000} {
+		var set visitorSet
+		for range visitors {
+			set.add(random.Uint64())
+		}
+		whole := set.appendTo(nil)
+		if err := CheckSketch(whole); err != nil || CheckSketch(whole[:len(whole)-1]) == nil {
+			t.Fatalf("%d visitors: the whole gives %v, or a part passes", visitors, err)
+		}
+		for range 300 {
+			damaged := bytes.Clone(whole)
+			damaged[random.IntN(min(len(damaged), []int{24, 1000}[random.IntN(2)]))] = byte(random.Uint32())
+			// The library must not panic, with a sparse sum or with a dense one.
+			for _, sum := range []tallyAdder{{}, {visitors: hyperloglog.NewNoSparse()}} {
+				if err := sum.addBreakdown(&Tally{Visitors: damaged}); (err == nil) != (CheckSketch(damaged) == nil) {
+					t.Fatalf("adding gave %v, and the check %v", err, CheckSketch(damaged))
+				}
+			}
+		}
+	}
+}
+
+func TestClicksAreCountedByDestinationEvenAfterAnEdit(t *testing.T) {
+	withFakeClock(t, 1<<20, func(h harness) {
+		l := storetest.NewLink()
+		l.Split = []link.Variant{{URL: "https://a.test/", Weight: 1}, {URL: "https://b.test/", Weight: 1}}
+		for i, to := range []Visit{{}, {Place: link.Place{Variant: 1}, Target: "https://a.test/"}, {Place: link.Place{Variant: 2}, Target: "https://old.test/"},
+			{Place: link.Place{Variant: 2}, Target: "https://b.test/"}} {
+			to.Link, to.Owner, to.At, to.Agent = l.ID, l.Owner, time.Now(), chrome
+			for range i + 1 {
+				h.Count(&to)
+			}
+		}
+		h.awaitFlushes(1)
+		total, err := NewReader(h.db).StatsOfAll(h.Context(), []link.ID{TotalID(l.Owner, "")}, Range{Zone: time.UTC}, time.Now())
+		const want = "[{split[1] split[1] https://b.test/ 4} {split[1] split[1]  3} {split[0] split[0] https://a.test/ 2} {url url https://example.com/ 1}]" +
+			" [{split[1] split[1]  7} {split[0] split[0]  2} {url url  1}]"
+		if got := fmt.Sprint(h.stats(l).Destinations, total.Destinations); got != want || err != nil {
+			t.Errorf("got %s, %v", got, err)
+		}
+	})
+}
+
+func TestAReferrerBelongsToItsSite(t *testing.T) {
+	for referrer, want := range map[string]string{
+		"l.facebook.com": "facebook.com", "lm.facebook.com": "facebook.com", "news.bbc.co.uk": "bbc.co.uk", "ann.github.io": "ann.github.io",
+		"t.co": "t.co", Direct: Direct, "com.google.android.gm": "com.google.android.gm",
+	} {
+		if got := SiteOf(referrer); got != want {
+			t.Errorf("%s belongs to %s, want %s", referrer, got, want)
+		}
+	}
+}
