@@ -19,9 +19,10 @@ type Query struct {
 	Limit  int    // the most links in a page, up to 1,000; 0 means 50
 
 	// Tags must all be on the link, as must Tag. It is a pointer so that queries can be compared.
-	Tags   *[]string
-	Domain string // the short URL's domain, or "default" for the default one
-	State  string // active, scheduled, expired, disabled or blocked
+	Tags       *[]string
+	Domain     string // the short URL's domain, or "default" for the default one
+	ExternalID string
+	State      string // active, scheduled, expired, disabled or blocked
 	// A link is listed if it was created at CreatedFrom or later, and before CreatedTo.
 	CreatedFrom, CreatedTo time.Time
 }
@@ -29,7 +30,7 @@ type Query struct {
 func (q Query) path() string {
 	values := nonEmpty(map[string]string{
 		"q": q.Search, "tag": q.Tag, "url": q.URL, "owner": q.Owner, "cursor": q.Cursor, "limit": emptyIfZero(q.Limit),
-		"domain": q.Domain, "state": q.State, "created_from": emptyIfZeroTime(q.CreatedFrom), "created_to": emptyIfZeroTime(q.CreatedTo),
+		"external_id": q.ExternalID, "domain": q.Domain, "state": q.State, "created_from": emptyIfZeroTime(q.CreatedFrom), "created_to": emptyIfZeroTime(q.CreatedTo),
 	})
 	if q.Tags != nil {
 		values["tag"] = append(values["tag"], *q.Tags...)

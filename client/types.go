@@ -25,6 +25,10 @@ type CreateRequest struct {
 	MaxVisits   int64     `json:"max_visits,omitempty" doc:"The link expires after this many visits by people."`
 	ExpiredURL  string    `json:"expired_url,omitempty" doc:"Where visitors go once the link has expired or is used up."`
 	ForwardPath bool      `json:"forward_path,omitempty" doc:"Also answer the paths below the key, and append them to the target's."`
+
+	ExternalID  string            `json:"external_id,omitempty" doc:"Your own name for the link, of up to 255 characters. No two of an owner's links have the same."`
+	Metadata    map[string]string `json:"metadata,omitempty" doc:"Your own names and values, up to 2 KiB. Events carry them."`
+	ClickEvents bool              `json:"click_events,omitempty" doc:"Make each visit an event."`
 }
 
 // Ref identifies a link. Key is the last part of its short URL, and Domain is empty
@@ -63,6 +67,10 @@ type Link struct {
 	ExpiredURL  string    `json:"expired_url,omitempty"`
 	ForwardPath bool      `json:"forward_path"`
 	Warnings    []string  `json:"warnings,omitempty" doc:"About settings that are known not to work on this server."`
+
+	ExternalID  string            `json:"external_id,omitempty"`
+	Metadata    map[string]string `json:"metadata,omitempty"`
+	ClickEvents bool              `json:"click_events"`
 }
 
 // Ref returns what identifies the link in calls such as [Client.Edit].
@@ -86,6 +94,10 @@ type Patch struct {
 	MaxVisits   *int64     `json:"max_visits,omitempty" nullable:"true" doc:"The visits that were spent stay spent."`
 	ExpiredURL  *string    `json:"expired_url,omitempty" nullable:"true"`
 	ForwardPath *bool      `json:"forward_path,omitempty" nullable:"true"`
+
+	ExternalID  *string            `json:"external_id,omitempty" nullable:"true"`
+	Metadata    *map[string]string `json:"metadata,omitempty" nullable:"true" doc:"Replaces all of it."`
+	ClickEvents *bool              `json:"click_events,omitempty" nullable:"true"`
 }
 
 // MarshalJSON writes a zero time as null, since the API takes the year 1 for a mistake.

@@ -1,11 +1,14 @@
 package creator
 
 import (
+	"cmp"
 	"strings"
 	"unicode/utf8"
 
+	"billet/creator/events"
 	"billet/creator/links"
 	"billet/creator/site"
+	"billet/internal/clientip"
 	"billet/internal/link"
 )
 
@@ -20,6 +23,7 @@ type Config struct {
 	ReadRateLimit   link.Rate      `env:"BILLET_READ_RATE_LIMIT" default:"10000/s" help:"Reads that a token may make on this creator; 0 for no limit."`
 	Public          bool           `env:"BILLET_PUBLIC" help:"Let anyone shorten without a token."`
 	PublicRateLimit link.Rate      `env:"BILLET_PUBLIC_RATE_LIMIT" default:"10/m" help:"Requests that one address, or IPv6 /64, may then make on this creator; 0 for no limit."`
+	WebhookAllow    []string       `env:"BILLET_WEBHOOK_ALLOW" type:"lines" placeholder:"CIDR" help:"A network or address that is not public, and to which any member's webhook may go. Repeatable."`
 	Workers         int            `name:"write-workers" env:"BILLET_WRITE_WORKERS" placeholder:"N" help:"Writes worked on at once (default: 64, or 2048 on SQLite, where they share commits)."`
 	Queue           int            `name:"write-queue" env:"BILLET_WRITE_QUEUE" default:"1024" help:"Writes that may wait for a worker. Any more get 503."`
 
@@ -35,8 +39,13 @@ func (c Config) Check() error {
 	if c.Workers < 0 || c.Queue < 0 {
 		return link.Misconfigured("--write-workers and --write-queue must not be negative")
 	}
-	_, err := c.schemes()
-	return err
+	_, schemesErr := c.schemes()
+	_, guardErr := c.guard()
+	return cmp.Or(schemesErr, guardErr)
+}
+
+func (c Config) guard() (events.Guard, error) {
+	return clientip.ParseNetworks("--webhook-allow", c.WebhookAllow)
 }
 
 // adminToken has no space round it, which no HTTP header could carry.

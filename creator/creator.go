@@ -21,6 +21,7 @@ import (
 	"billet/creator/audit"
 	"billet/creator/auth"
 	"billet/creator/bulk"
+	"billet/creator/events"
 	"billet/creator/links"
 	"billet/creator/reports"
 	"billet/creator/search"
@@ -29,6 +30,7 @@ import (
 	"billet/creator/web"
 	"billet/internal/clicks"
 	"billet/internal/clientip"
+	"billet/internal/eventlog"
 	"billet/internal/feed"
 	"billet/internal/jobs"
 	"billet/internal/link"
@@ -53,6 +55,8 @@ type Creator struct {
 	Editor        *links.Editor
 	Importer      *bulk.Importer
 	Exporter      *bulk.Exporter
+	Feed          *events.Feed
+	Webhooks      *events.Webhooks
 
 	stopBackground context.CancelFunc
 	background     sync.WaitGroup
@@ -72,13 +76,21 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	if err != nil {
 		return nil, err
 	}
+	changes, err := eventlog.StartChanges(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	guard, err := cfg.guard()
+	if err != nil {
+		return nil, err
+	}
 	olderEdits := search.NewOlderEdits()
 	view, err := followSite(ctx, cfg, base, s, olderEdits, log, reg)
 	if err != nil {
 		return nil, err
 	}
 	queue := admission.NewQueue(cmp.Or(cfg.Workers, s.Writers()), cfg.Queue, reg)
-	transfers := new(admission.Transfers)
+	transfers := admission.NewTransfers()
 	auditLog := audit.New(log, reg)
 
 	c := &Creator{Site: view}
@@ -93,7 +105,7 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	c.RateLimiter = auth.NewRateLimiter(auth.Rates{Creates: cfg.RateLimit, PublicCreates: cfg.PublicRateLimit, Edits: cfg.EditRateLimit, Reads: cfg.ReadRateLimit})
 	shared := &links.Shared{
 		Hasher: password.NewHasher(), Agents: clicks.NewAgents(),
-		Store: s, Site: view, Index: c.Index, Stats: c.Stats, Queue: queue, Audit: auditLog, RateLimiter: c.RateLimiter,
+		Store: s, Site: view, Index: c.Index, Stats: c.Stats, Queue: queue, Audit: auditLog, Events: changes, RateLimiter: c.RateLimiter,
 	}
 	c.Editor = &links.Editor{Shared: shared}
 	c.Maker = &links.Maker{
@@ -102,11 +114,17 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	}
 	c.Importer = &bulk.Importer{Store: s, Maker: c.Maker, Site: view, Queue: queue, Transfers: transfers, Audit: auditLog}
 	c.Exporter = &bulk.Exporter{Store: s, Base: base, Index: c.Index, Stats: c.Stats, Transfers: transfers}
+	c.Feed = events.NewFeed(s, base)
+	c.Webhooks = &events.Webhooks{
+		Dispatcher: events.NewDispatcher(s, base, guard, log, reg),
+		Sessions:   c.Sessions, RateLimiter: c.RateLimiter, Queue: queue, Tests: admission.NewWebhookTests(), Audit: auditLog,
+	}
 
 	ctx, c.stopBackground = context.WithCancel(context.WithoutCancel(ctx))
 	summing := jobs.NewRunner(s, "sum_clicks", reg)
 	c.background.Go(func() { clicks.KeepSumming(ctx, s, summing, log) })
 	c.background.Go(func() { c.Index.KeepSummariesCurrent(ctx, s, olderEdits) })
+	c.background.Go(func() { c.Webhooks.Dispatcher.Run(ctx) })
 	return c, nil
 }
 
@@ -116,12 +134,12 @@ func (c *Creator) Handlers(proxies clientip.Proxies, allowed origins.List, log *
 	apiHandler, reference := api.Handler(api.Services{
 		Authenticator: c.Authenticator, Tokens: c.Tokens, Site: c.Site, Domains: c.Domains, Blocks: c.Blocks,
 		Stats: c.Stats, Index: c.Index, Maker: c.Maker, Editor: c.Editor, Importer: c.Importer, Exporter: c.Exporter,
-		Reporter: c.Reporter, RateLimiter: c.RateLimiter, Answers: answers,
+		Reporter: c.Reporter, Feed: c.Feed, Webhooks: c.Webhooks, RateLimiter: c.RateLimiter, Answers: answers,
 	}, proxies, allowed, log, reg)
 	webHandler = web.Handler(web.Services{
 		Authenticator: c.Authenticator, Sessions: c.Sessions, Tokens: c.Tokens, Site: c.Site, Domains: c.Domains, Blocks: c.Blocks,
 		Index: c.Index, Maker: c.Maker, Editor: c.Editor, Importer: c.Importer, Exporter: c.Exporter,
-		Reporter: c.Reporter, RateLimiter: c.RateLimiter, Answers: answers,
+		Reporter: c.Reporter, Feed: c.Feed, Webhooks: c.Webhooks, RateLimiter: c.RateLimiter, Answers: answers,
 	}, reference, proxies, log)
 	return apiHandler, webHandler
 }

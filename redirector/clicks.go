@@ -2,36 +2,45 @@ package redirector
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/valyala/fasthttp"
 
 	"billet/internal/clicks"
+	"billet/internal/eventlog"
 	"billet/internal/link"
-	"billet/internal/store"
 )
 
 // ClickConfig says how a redirector counts clicks.
 type ClickConfig struct {
 	NoClicks    bool          `env:"BILLET_NO_CLICKS" help:"Count no clicks, and so write nothing. Links with a limit on visits then answer 503."`
 	ClickFlush  time.Duration `env:"BILLET_CLICK_FLUSH" default:"10s" help:"How often clicks are stored, and so how much kill -9 can lose."`
-	ClickMemory ByteSize      `env:"BILLET_CLICK_MEMORY" default:"128MiB" help:"Memory for clicks."`
+	ClickMemory ByteSize      `env:"BILLET_CLICK_MEMORY" default:"128MiB" help:"Memory for clicks. Click events may take a quarter as much again."`
 }
+
+func (c ClickConfig) eventMemory() ByteSize { return c.ClickMemory / 4 }
 
 // clickRecorder reads a visit's details from its request, and hands them to a
 // clicks.Counter. A nil clickRecorder records nothing, as --no-clicks asks.
 type clickRecorder struct {
 	counter   *clicks.Counter
+	events    *eventlog.Clicks
 	countries *countries
 }
 
-func newClickRecorder(cfg ClickConfig, c *countries, writer store.ClickWriter, log *slog.Logger, reg prometheus.Registerer) (*clickRecorder, error) {
+func newClickRecorder(cfg ClickConfig, c *countries, s Store, log *slog.Logger, reg prometheus.Registerer) (*clickRecorder, error) {
 	if cfg.ClickFlush < 10*time.Millisecond {
 		return nil, link.Misconfigured("--click-flush must be 10ms or more")
 	}
-	return &clickRecorder{counter: clicks.NewCounter(writer, int64(cfg.ClickMemory), cfg.ClickFlush, log, reg), countries: c}, nil
+	return &clickRecorder{
+		counter:   clicks.NewCounter(s, int64(cfg.ClickMemory), cfg.ClickFlush, log, reg),
+		events:    eventlog.NewClicks(s, int64(cfg.eventMemory()), min(cfg.ClickFlush, time.Second), log, reg),
+		countries: c,
+	}, nil
 }
 
 // close stores the clicks that are still in memory.
@@ -39,7 +48,13 @@ func (c *clickRecorder) close(ctx context.Context) error {
 	if c == nil {
 		return nil
 	}
-	return c.counter.Close(ctx)
+	// Neither may use up the other's time.
+	var eventsErr error
+	var closing sync.WaitGroup
+	closing.Go(func() { eventsErr = c.events.Close(ctx) })
+	err := c.counter.Close(ctx)
+	closing.Wait()
+	return errors.Join(err, eventsErr)
 }
 
 // record counts a redirect, unless it answered a HEAD or a browser's prefetch.
@@ -56,4 +71,23 @@ func (c *clickRecorder) record(req *fasthttp.RequestCtx, visited match, place li
 		Address: visitorOf(req, c.countries.proxies), Agent: borrowString(req.UserAgent()), Referrer: referrer, Country: c.countries.of(req),
 	}
 	c.counter.Count(&visit)
+	if visited.link.WantsClickEvents() {
+		c.logEvent(&visit, visited)
+	}
+}
+
+func (c *clickRecorder) logEvent(visit *clicks.Visit, visited match) {
+	externalID, metadata := visited.link.Labels()
+	details := c.counter.Describe(visit)
+	c.events.Add(&eventlog.Click{
+		LinkID: visit.Link, At: visit.At,
+		Link: eventlog.Link{
+			Key: visit.Ref.Key, Domain: visit.Ref.Domain, URL: visited.link.Target, Owner: visit.Owner, Version: visited.version,
+			ExternalID: externalID, Metadata: metadata,
+		},
+		Details: eventlog.Details{
+			Referrer: details.Referrer, Country: details.Country, Device: details.Device, Browser: details.Browser, System: details.System,
+			Bot: details.IsBot, Destination: visit.Target, Rule: visit.Place.RuleIndex(), Variant: visit.Place.VariantIndex(),
+		},
+	})
 }

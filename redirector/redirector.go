@@ -43,10 +43,11 @@ type Front struct {
 	Origins origins.List
 }
 
-// Store is all that a redirector needs. It can write clicks and visits, and change no link.
+// Store is all that a redirector needs. It can write clicks, events and visits, and change no link.
 type Store interface {
 	store.Reader
 	store.ClickWriter
+	store.EventWriter
 	store.Visits
 }
 
@@ -55,7 +56,7 @@ func (c Config) Memory() uint64 {
 	if c.NoClicks {
 		return uint64(c.CacheSize)
 	}
-	return uint64(c.CacheSize + c.ClickMemory)
+	return uint64(c.CacheSize + c.ClickMemory + c.eventMemory())
 }
 
 // ByteSize is an amount of memory, written 256MiB or 1GB.

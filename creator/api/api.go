@@ -19,6 +19,7 @@ import (
 	"billet/creator/admission"
 	"billet/creator/auth"
 	"billet/creator/bulk"
+	"billet/creator/events"
 	"billet/creator/httpx"
 	"billet/creator/links"
 	"billet/creator/reports"
@@ -47,6 +48,8 @@ type Services struct {
 	Editor        *links.Editor
 	Importer      *bulk.Importer
 	Exporter      *bulk.Exporter
+	Feed          *events.Feed
+	Webhooks      *events.Webhooks
 	RateLimiter   *auth.RateLimiter
 	Answers       *admission.Answers
 }
@@ -98,6 +101,7 @@ func Handler(services Services, proxies clientip.Proxies, allowed origins.List, 
 	a.destinationRoute()
 	a.reportRoutes()
 	a.overviewRoute()
+	a.eventRoutes()
 	a.transferRoutes()
 	a.adminRoutes()
 	// Refusals are sent as client.Problem, so huma's own error types are left out of the document.

@@ -94,6 +94,7 @@ func TestNullClearsASettingAndLeavesTheOthers(t *testing.T) {
 		if diff := cmp.Diff(want, s.Get(key).Settings); diff != "" {
 			t.Errorf("%s (-want +got)\n%s", setting.Name, diff)
 		}
+		s.send("DELETE", "/links/"+key, "") // which frees its external id
 	}
 }
 

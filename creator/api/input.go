@@ -67,11 +67,11 @@ func checkURL(u *url.URL) error {
 		return link.Refuse(link.Invalid, "", "the query is not percent-encoded: %v", err)
 	}
 	for name, values := range query {
-		if len(values) > 1 && name != "tag" {
+		if len(values) > 1 && name != "tag" && name != "type" {
 			return link.Refuse(link.Invalid, name, "may be given only once")
 		}
 		// A script with an unset variable would otherwise be handed every link.
-		if name == "url" && values[0] == "" {
+		if (name == "url" || name == "external_id") && values[0] == "" {
 			return link.Refuse(link.Invalid, name, "must not be empty")
 		}
 		if !utf8.ValidString(strings.Join(values, " ")) {

@@ -16,6 +16,7 @@ type listInput struct {
 	Search      string   `query:"q" doc:"Words that must all be in the key, title, tags or target, whole or in part, in any case and with or without accents. Or a short URL. Or host:HOST, for the links to that host and its subdomains."`
 	Tags        []string `query:"tag,explode" nullable:"false" doc:"A whole tag. If it is repeated, a link must have them all."`
 	URL         string   `query:"url" doc:"The short links of this long URL."`
+	ExternalID  string   `query:"external_id" doc:"The link that has this one."`
 	Domain      string   `query:"domain" doc:"The short URL's domain, or default for the default one."`
 	State       string   `query:"state" doc:"active, scheduled, expired, disabled or blocked."`
 	CreatedFrom string   `query:"created_from" doc:"A date in tz, or a time."`
@@ -42,7 +43,7 @@ func (a *api) listRoutes() {
 }
 
 func (in *listInput) filter() (search.Filter, error) {
-	f := search.Filter{Owner: in.Owner, Tags: in.Tags, URL: in.URL, Search: in.Search, Domain: in.Domain, State: link.State(in.State)}
+	f := search.Filter{Owner: in.Owner, Tags: in.Tags, URL: in.URL, Search: in.Search, Domain: in.Domain, State: link.State(in.State), ExternalID: in.ExternalID}
 	zone, err := link.ParseZone(in.Zone)
 	if err != nil {
 		return f, err

@@ -64,7 +64,7 @@ func (a *api) middleware(ctx huma.Context, next func(huma.Context)) {
 	}
 	switch {
 	case err != nil:
-	case op.Method == http.MethodGet && op.OperationID != exportOperation:
+	case op.Method == http.MethodGet && op.OperationID != exportOperation && op.OperationID != eventsOperation:
 		err = httpx.Answer(a.Answers, w, r, run)
 	default:
 		run(w)

@@ -16,16 +16,18 @@ type Action string
 
 // The actions.
 const (
-	LinkCreated   Action = "link_created"
-	LinkEdited    Action = "link_edited"
-	LinkDeleted   Action = "link_deleted"
-	TokenCreated  Action = "token_created"
-	TokenRevoked  Action = "token_revoked"
-	DomainAdded   Action = "domain_added"
-	DomainEdited  Action = "domain_edited"
-	DomainRemoved Action = "domain_removed"
-	BlockAdded    Action = "block_added"
-	BlockRemoved  Action = "block_removed"
+	LinkCreated    Action = "link_created"
+	LinkEdited     Action = "link_edited"
+	LinkDeleted    Action = "link_deleted"
+	TokenCreated   Action = "token_created"
+	TokenRevoked   Action = "token_revoked"
+	DomainAdded    Action = "domain_added"
+	DomainEdited   Action = "domain_edited"
+	DomainRemoved  Action = "domain_removed"
+	BlockAdded     Action = "block_added"
+	BlockRemoved   Action = "block_removed"
+	WebhookAdded   Action = "webhook_added"
+	WebhookRemoved Action = "webhook_removed"
 )
 
 // Actor is who made a change.
@@ -79,6 +81,11 @@ func (a *Log) Domain(ctx context.Context, by Actor, action Action, host string) 
 func (a *Log) Block(ctx context.Context, by Actor, action Action, b link.Block) {
 	a.record(ctx, by, action, slog.String("block", b.Name()), slog.String("host", b.Host),
 		slog.String("path_prefix", b.PathPrefix), slog.String("reason", b.Reason))
+}
+
+// Webhook records that a webhook was added or removed. Its path may hold a secret.
+func (a *Log) Webhook(ctx context.Context, by Actor, action Action, w link.Webhook) {
+	a.record(ctx, by, action, slog.String("webhook", w.ID), slog.String("owner", w.Owner), slog.String("host", link.Split(w.URL).Host))
 }
 
 func (a *Log) record(ctx context.Context, by Actor, action Action, details ...slog.Attr) {

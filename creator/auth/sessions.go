@@ -92,8 +92,8 @@ func (s *Sessions) sign(purpose Purpose, holder Principal, expires int64) string
 	return claims + "." + base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:18])
 }
 
-// derive returns about 86 characters of base62, which only a creator can work out from text.
-func (s *Sessions) derive(caller Principal, text string) string {
+// Derive returns about 86 characters of base62, which only a creator can work out from text.
+func (s *Sessions) Derive(caller Principal, text string) string {
 	mac := hmac.New(sha512.New, s.signingKey[:])
 	fmt.Fprintf(mac, "derive.%s.%x.%s", caller.ID, hashSecret(s.authenticator.adminToken), text)
 	return new(big.Int).SetBytes(mac.Sum(nil)).Text(62)

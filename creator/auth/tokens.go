@@ -42,7 +42,7 @@ func (t *Tokens) Create(ctx context.Context, caller Principal, req TokenRequest)
 	const idLength, secretLength = 10, 32
 	random := link.RandomBase62(idLength + secretLength)
 	if req.IdempotencyKey != "" {
-		random = t.Sessions.derive(caller, req.IdempotencyKey)[:idLength+secretLength]
+		random = t.Sessions.Derive(caller, req.IdempotencyKey)[:idLength+secretLength]
 	}
 	token = link.Token{ID: random[:idLength], Owner: req.Owner, Role: req.Role, CreatedBy: caller.ID, CreatedAt: link.Now()}
 	if req.RateLimit != "" {

@@ -45,7 +45,7 @@ type Exporter struct {
 	Base      link.Base
 	Index     *search.Index
 	Stats     *stats.Reader
-	Transfers *admission.Transfers
+	Transfers *admission.Slots
 }
 
 // ExportOptions are a caller's choices.
@@ -67,8 +67,8 @@ type exportRun struct {
 }
 
 // Export writes an owner's links, or the site's for an admin who names no owner.
-// The site's JSON Lines is a backup: it also has the deleted keys, domains, blocks
-// and tokens. After an error, what was written is not whole.
+// The site's JSON Lines is a backup: it also has the deleted keys, domains, blocks,
+// tokens and webhooks. After an error, what was written is not whole.
 func (e *Exporter) Export(ctx context.Context, caller auth.Principal, o ExportOptions, out io.Writer) error {
 	scope, err := caller.Scope(o.Owner)
 	if err != nil {
@@ -134,13 +134,20 @@ func (r *exportRun) writeSite(ctx context.Context, part store.Part) error {
 			return err
 		}
 	}
-	walks, ctx := errgroup.WithContext(ctx)
+	walks, walking := errgroup.WithContext(ctx)
 	for _, piece := range part.Split(min(parallelWalks, r.Store.WalkParts())) {
 		walks.Go(func() error {
-			return r.Store.WalkLinks(ctx, piece, "", func(page []link.Link, _ store.Checkpoint) error { return r.writePage(ctx, page) })
+			return r.Store.WalkLinks(walking, piece, "", func(page []link.Link, _ store.Checkpoint) error { return r.writePage(walking, page) })
 		})
 	}
-	return walks.Wait()
+	if err := walks.Wait(); err != nil || !r.isBackup {
+		return err
+	}
+	hooks, err := readSorted(ctx, r.Store, store.Webhooks)
+	if err != nil {
+		return err
+	}
+	return r.writer.Webhooks(hooks)
 }
 
 func readSorted[T store.Record](ctx context.Context, s store.RecordReader, set store.Set[T]) ([]T, error) {

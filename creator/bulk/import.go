@@ -49,7 +49,7 @@ type Importer struct {
 	Maker     *links.Maker
 	Site      *site.View
 	Queue     *admission.Queue
-	Transfers *admission.Transfers
+	Transfers *admission.Slots
 	Audit     *audit.Log
 }
 
@@ -181,6 +181,10 @@ func (r *importRun) runJobs(ctx context.Context, records iter.Seq2[transfer.Reco
 		if err := historyMemory.Acquire(ctx, historySize); err != nil {
 			return err
 		}
+		// A webhook must not hear of the links that come with it.
+		if j.Webhook != nil {
+			_ = running.Wait() // each job keeps its own error
+		}
 		previous, _ := latestByName.Swap(j.name, j)
 		toReport <- j
 		running.Go(func() error {
@@ -204,12 +208,14 @@ func (r *importRun) prepare(j *job) error {
 	switch {
 	case j.Link != nil:
 		return r.prepareLink(j)
-	case j.Token == nil && j.Domain == nil && j.Block == nil:
+	case j.Token == nil && j.Domain == nil && j.Block == nil && j.Webhook == nil:
 		return nil // there is only something to tell the user
 	case !r.caller.IsAdmin():
-		return link.Refuse(link.Forbidden, "", "only an admin may import tokens, domains and blocks")
+		return link.Refuse(link.Forbidden, "", "only an admin may import tokens, domains and blocks, or webhooks")
 	case j.Token != nil:
 		return r.prepareToken(j)
+	case j.Webhook != nil:
+		return r.prepareWebhook(j)
 	case j.Domain != nil:
 		return r.prepareDomain(j)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"billet/creator/audit"
 	"billet/creator/auth"
+	"billet/creator/events"
 	"billet/creator/site"
 	"billet/internal/backoff"
 	"billet/internal/feed"
@@ -17,7 +18,7 @@ import (
 	"billet/internal/store"
 )
 
-// This file imports what a backup has beside links: tokens, domains and blocks.
+// This file imports what a backup has beside links: tokens, domains, blocks and webhooks.
 
 func (r *importRun) prepareToken(j *job) error {
 	token, err := auth.CheckExportedToken(*j.Token)
@@ -108,7 +109,28 @@ func (r *importRun) prepareBlock(j *job) error {
 	return nil
 }
 
-// addRecord writes a token, domain or block unless one has or had its name, and returns
+func (r *importRun) prepareWebhook(j *job) error {
+	hook, err := events.Check(*j.Webhook)
+	if err != nil {
+		return err
+	}
+	hook.CreatedAt = cmp.Or(hook.CreatedAt, link.Now())
+	j.name = link.DigestOf("webhook", hook.ID)
+	j.work = func(ctx context.Context) error {
+		hook.Since = time.Now().Add(time.Microsecond) // after the last link's event
+		_, written, err := addRecord(ctx, r, j, store.Webhooks, hook, link.MaxWebhooks)
+		if j.Created {
+			j.Warning = fmt.Sprintf("the webhook %s sends this Billet's events to %s from now on; remove it if this is only a copy", hook.ID, link.Split(hook.URL).Host)
+		}
+		if written && err == nil {
+			r.Audit.Webhook(ctx, r.caller.Actor(), audit.WebhookAdded, hook)
+		}
+		return err
+	}
+	return nil
+}
+
+// addRecord writes a record unless one has or had its name, and returns
 // the one that is stored. A dry run marks the job as Created, but writes nothing.
 func addRecord[T store.Record](ctx context.Context, r *importRun, j *job, set store.Set[T], record T, limit int) (stored T, written bool, err error) {
 	stored, err = set.Get(ctx, r.Store, record.Name())

@@ -11,6 +11,7 @@ import (
 
 	"billet/creator/search"
 	"billet/internal/clicks"
+	"billet/internal/eventlog"
 	"billet/internal/jobs"
 	"billet/internal/link"
 	"billet/internal/store"
@@ -23,6 +24,7 @@ type PurgeStore interface {
 	store.Claims
 	store.Index
 	store.Clicks
+	store.Events
 }
 
 // PurgeOptions say what to purge.
@@ -46,7 +48,8 @@ type PurgeSummary struct {
 // expired or were deleted before a time. Their rows stay, as deleted links, so that
 // their keys stay their owners'. It is safe to repeat, and to run beside creators.
 func Purge(ctx context.Context, s PurgeStore, o PurgeOptions, progress func(PurgeSummary)) (PurgeSummary, error) {
-	p := &purger{store: s, clicks: clicks.NewReader(s), PurgeOptions: o, progress: progress, done: make([]float64, s.WalkParts())}
+	p := &purger{store: s, clicks: clicks.NewReader(s), events: &eventlog.Eraser{Store: s}, PurgeOptions: o, progress: progress}
+	p.done = make([]float64, s.WalkParts())
 	job := walkJob("purge "+o.Name, s, func(ctx context.Context, part int, page []link.Link, done float64) error {
 		if err := cmp.Or(p.purgePage(ctx, page), ctx.Err()); err != nil {
 			return err
@@ -61,13 +64,14 @@ func Purge(ctx context.Context, s PurgeStore, o PurgeOptions, progress func(Purg
 	resumed, err := jobs.NewRunner(s, "purge", nil).Run(ctx, job)
 	sum := p.summary()
 	sum.Resumed = resumed
-	return sum, err
+	return sum, cmp.Or(p.events.Flush(ctx), err)
 }
 
 type purger struct {
 	PurgeOptions
 	store          PurgeStore
 	clicks         *clicks.Reader
+	events         *eventlog.Eraser
 	purged, spared atomic.Int64
 
 	mu       sync.Mutex // guards the fields below
@@ -124,7 +128,7 @@ func isErased(l link.Link) bool { return l.URL == "" && link.EncodeOptions(l.Opt
 // what shows a later purge that this one did not finish. No notice is needed:
 // redirectors already refuse the link, and cache it for only a second.
 func (p *purger) purge(ctx context.Context, l link.Link) (err error) {
-	id := l.ID
+	id, before := l.ID, l
 	// If the id changes, the key has been given a new link, and only the old one's clicks are left to erase.
 	for l.ID == id && !l.Deleted {
 		if !p.isDue(l) {
@@ -135,7 +139,12 @@ func (p *purger) purge(ctx context.Context, l link.Link) (err error) {
 			return err
 		}
 	}
-	if err := p.clicks.Erase(ctx, id); err != nil {
+	if l.ID == id && !before.Deleted {
+		if err := p.events.LogDeletion(ctx, l); err != nil {
+			return err
+		}
+	}
+	if err := cmp.Or(p.clicks.Erase(ctx, id), p.events.Add(ctx, before)); err != nil {
 		return err
 	}
 	if l.ID == id && !isErased(l) {

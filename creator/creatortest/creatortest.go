@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/netip"
+	"sync"
 	"testing"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 
 	"billet/creator"
 	"billet/creator/auth"
+	"billet/creator/bulk"
 	"billet/creator/links"
 	"billet/creator/search"
 	"billet/creator/stats"
@@ -47,6 +49,9 @@ type Harness struct {
 	*testing.T
 	*creator.Creator
 	DB *Store
+
+	changes []func(*creator.Config)
+	stop    func()
 }
 
 // New starts a creator on an empty store, for as long as the test lasts.
@@ -64,8 +69,16 @@ func (h Harness) Another(changes ...func(*creator.Config)) Harness {
 	h.Check(err)
 	c, err := creator.New(h.Context(), cfg, base, h.DB, h.DB, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
 	h.Check(err)
-	h.Cleanup(func() { h.Check(c.Close()) })
-	return Harness{h.T, c, h.DB}
+	stop := sync.OnceFunc(func() { h.Check(c.Close()) })
+	h.Cleanup(stop)
+	return Harness{h.T, c, h.DB, changes, stop}
+}
+
+// Restart stops the creator, waits, and starts one like it. On a fake clock, days pass quickly while none runs.
+func (h Harness) Restart(after time.Duration) Harness {
+	h.stop()
+	time.Sleep(after)
+	return h.Another(h.changes...)
 }
 
 // Transports returns the creator's API and web UI.
@@ -140,3 +153,12 @@ func (h Harness) Click(at time.Time, visited ...link.Link) {
 	}
 	h.Check(counter.Close(h.Context()))
 }
+
+// Unwatched is a bulk.ImportWatcher that does nothing.
+type Unwatched struct{}
+
+// Row implements bulk.ImportWatcher.
+func (Unwatched) Row(bulk.Outcome) error { return nil }
+
+// Progress implements bulk.ImportWatcher.
+func (Unwatched) Progress(bulk.ImportSummary) error { return nil }

@@ -113,6 +113,22 @@ func (s *Store) AddToIndex(ctx context.Context, l link.Link, terms []store.Term)
 	return s.Store.AddToIndex(ctx, l, terms)
 }
 
+// AppendEvents implements store.EventWriter.
+func (s *Store) AppendEvents(ctx context.Context, entries []store.NewEntry) error {
+	if err := s.before("Event"); err != nil {
+		return err
+	}
+	return s.Store.AppendEvents(ctx, entries)
+}
+
+// IsLogged implements store.Events.
+func (s *Store) IsLogged(ctx context.Context, id link.ID, changedAt time.Time) (bool, error) {
+	if err := s.before("IsLogged"); err != nil {
+		return false, err
+	}
+	return s.Store.IsLogged(ctx, id, changedAt)
+}
+
 // PutLink implements store.Links.
 func (s *Store) PutLink(ctx context.Context, l link.Link) (link.Link, error) {
 	if err := s.before("PutLink"); err != nil {

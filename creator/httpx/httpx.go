@@ -24,8 +24,10 @@ func StatusOf(code link.Code) int {
 		return http.StatusNotFound
 	case link.RequestTimeout:
 		return http.StatusRequestTimeout
-	case link.KeyTaken:
+	case link.KeyTaken, link.ExternalIDTaken:
 		return http.StatusConflict
+	case link.CursorExpired:
+		return http.StatusGone
 	case link.VersionMismatch:
 		return http.StatusPreconditionFailed
 	case link.TooLarge:
@@ -59,8 +61,9 @@ func (w Wording) Apply(refusal *link.Error) *link.Error {
 // operatorAdvice names a server's flag, which is the remedy whichever way the caller came.
 func operatorAdvice(cause link.Cause) string {
 	return map[link.Cause]string{
-		link.SchemeNotAllowed: " with --allow-scheme",
-		link.FirstAdminToken:  "; change --admin-token to end it",
+		link.SchemeNotAllowed:  " with --allow-scheme",
+		link.NetworkNotAllowed: " with --webhook-allow",
+		link.FirstAdminToken:   "; change --admin-token to end it",
 	}[cause]
 }
 

@@ -37,8 +37,13 @@ func (m *Maker) CreateBatch(ctx context.Context, caller auth.Principal, rows []R
 	if len(rows) > MaxBatch {
 		return link.Refuse(link.OverLimit, "links", "a batch may hold at most %d links", MaxBatch)
 	}
-	withPassword := slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return row.Request.Password == "" })
-	if len(withPassword) > maxPasswordsInBatch {
+	withPassword := 0
+	for _, row := range rows {
+		if row.Request.Password != "" {
+			withPassword++
+		}
+	}
+	if withPassword > maxPasswordsInBatch {
 		return link.Refuse(link.OverLimit, "links", "a batch may hold at most %d links with a password", maxPasswordsInBatch)
 	}
 	claimName, err := idempotencyClaimName(caller, idempotencyKey)

@@ -66,6 +66,10 @@ func (c *creation) finish(ctx context.Context, result Result, err error) (Result
 	if err != nil || result.Created {
 		return result, err
 	}
+	// This may be the retry of a create whose creator died before it logged the event.
+	if err := c.Events.MakeSure(ctx, result.Link); err != nil {
+		return Result{}, err
+	}
 	if result.Link, err = c.renew(ctx, result.Link); err != nil {
 		return Result{}, err
 	}
@@ -87,6 +91,9 @@ func (c *creation) checkAllowedNow() error {
 // findOrCreate chooses among the three kinds of create. The claim is that of an
 // idempotency key, or else has no name and is never stored.
 func (c *creation) findOrCreate(ctx context.Context, claim *link.Claim) (Result, error) {
+	if holder, err := c.linkWithExternalID(ctx); err != nil || holder.Exists() {
+		return existing(holder), err
+	}
 	switch {
 	case c.req.Key != "":
 		return c.createWithCustomKey(ctx, claim.LinkID)
@@ -107,7 +114,8 @@ func (c *creation) isSatisfiedBy(l link.Link) bool {
 	}
 	lostPassword := c.req.PasswordHash != "" && l.PasswordHash != c.req.PasswordHash
 	lostLimit := c.req.MaxVisits > 0 && l.MaxVisits == 0
-	if l.URL != c.req.URL || lostPassword || lostLimit {
+	lostExternalID := c.req.ExternalID != "" && l.ExternalID != c.req.ExternalID
+	if l.URL != c.req.URL || lostPassword || lostLimit || lostExternalID {
 		return false
 	}
 	now := time.Now()
@@ -160,6 +168,9 @@ func (c *creation) writeLink(ctx context.Context, l link.Link) (Result, error) {
 			return Result{}, err
 		}
 	}
+	if err := c.claimExternalID(ctx, l); err != nil {
+		return Result{}, err
+	}
 	if err := c.Index.Add(ctx, l); err != nil {
 		return Result{}, err
 	}
@@ -181,7 +192,7 @@ func (c *creation) writeLink(ctx context.Context, l link.Link) (Result, error) {
 	}
 	c.Audit.Link(ctx, c.caller.Actor(), audit.LinkCreated, l)
 	result.Created = true
-	return result, nil
+	return result, c.Events.Log(ctx, l)
 }
 
 func errLockedByAdmin() error {

@@ -15,9 +15,9 @@ import (
 	"billet/internal/link"
 )
 
-func TestAPlainCreateIsFourRoundTripsAndARepeatTwoReads(t *testing.T) {
+func TestAPlainCreateIsFourRoundTripsAndItsEventAndARepeatThreeReads(t *testing.T) {
 	h := creatortest.New(t)
-	for _, want := range [][]string{{"Claim", "PutClaim", "Index", "PutLink", "PutLink's answer"}, {"Claim", "Link"}} {
+	for _, want := range [][]string{{"Claim", "PutClaim", "Index", "PutLink", "PutLink's answer", "Event"}, {"Claim", "Link", "IsLogged"}} {
 		h.DB.Calls = nil
 		h.Create(creatortest.To("example.com"))
 		if !slices.Equal(h.DB.Calls, want) {

@@ -38,6 +38,9 @@ func (c *creation) createWithCustomKey(ctx context.Context, id link.ID) (result 
 			if previous.IsUsedUp() {
 				previousEnded = time.Now() // for all that is known
 			}
+			if err := c.Events.MakeSure(ctx, previous); err != nil {
+				return err
+			}
 			l := c.newLink(ref.Key, id)
 			l.Version = result.Version + 1
 			if result, err = c.writeLink(ctx, l); err != nil {

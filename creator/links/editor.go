@@ -38,12 +38,12 @@ func (e *Editor) Find(ctx context.Context, caller auth.Principal, ref link.Ref) 
 
 // Get returns a link with its clicks.
 func (e *Editor) Get(ctx context.Context, caller auth.Principal, ref link.Ref) (stats.Counted, error) {
-	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
-	defer cancel()
 	l, err := e.Find(ctx, caller, ref)
 	if err != nil {
 		return stats.Counted{}, err
 	}
+	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
+	defer cancel()
 	return e.Stats.Count(ctx, l)
 }
 
@@ -119,7 +119,7 @@ func (e *Editor) newChange(caller auth.Principal, g Guard, description string, a
 	return change{Editor: e, caller: caller, versions: g.Versions, writeID: writeID, alter: alter}
 }
 
-// run makes the change, and publishes a notice of it before it returns.
+// run makes the change, and announces it before it returns.
 func (c change) run(ctx context.Context, ref link.Ref) (l link.Link, err error) {
 	if err := c.RateLimiter.ChargeEdit(c.caller); err != nil {
 		return l, err
@@ -136,8 +136,8 @@ func (c change) run(ctx context.Context, ref link.Ref) (l link.Link, err error) 
 		if err != nil && !refused {
 			return err
 		}
-		// A refusal gets a notice too. It may be the retry of a change whose
-		// creator died between its write and its notice.
+		// A refusal is announced too. It may be the retry of a change whose
+		// creator died between its write and its announcement.
 		if err := c.announce(ctx, l); err != nil {
 			return err
 		}
@@ -193,6 +193,15 @@ func (c change) write(ctx context.Context, l, next link.Link) (link.Link, error)
 		if err := c.checkNoLoop(ctx, next); err != nil {
 			return l, err
 		}
+	}
+	if next.ExternalID != l.ExternalID {
+		if err := c.claimExternalID(ctx, next); err != nil {
+			return l, err
+		}
+	}
+	// Once l is written over, its event could no longer be worked out.
+	if err := c.Events.MakeSure(ctx, l); err != nil {
+		return l, err
 	}
 	if err := c.Index.Update(ctx, l, next); err != nil {
 		return l, err

@@ -1,6 +1,7 @@
 package links
 
 import (
+	"cmp"
 	"context"
 
 	"billet/creator/auth"
@@ -50,7 +51,7 @@ func (i *Import) Existing(ctx context.Context) (link.Link, error) {
 		if err != nil || l.Exists() {
 			return l, err
 		}
-		return link.Link{}, i.checkLookAlikes(ctx)
+		return link.Link{}, cmp.Or(i.checkLookAlikes(ctx), i.checkExternalID(ctx))
 	}
 	_, l, err := c.readReuseClaim(ctx)
 	if err != nil {
@@ -58,7 +59,7 @@ func (i *Import) Existing(ctx context.Context) (link.Link, error) {
 	}
 	reusable, err := c.canReuse(l)
 	if !reusable {
-		return link.Link{}, err
+		return link.Link{}, cmp.Or(err, i.checkExternalID(ctx))
 	}
 	return l, nil
 }
@@ -67,16 +68,26 @@ func (i *Import) Existing(ctx context.Context) (link.Link, error) {
 // that is. A link without a key is made as a create would make it, so that a
 // second import finds it. For one with a key, beforeWrite is told the new id.
 func (i *Import) Create(ctx context.Context, beforeWrite func(link.ID) error) (result Result, err error) {
-	c := &i.creation
 	if i.Link.Key == "" {
-		return c.reuseOrCreate(ctx)
+		result, err = i.creation.reuseOrCreate(ctx)
+	} else {
+		result, err = i.createWithKey(ctx, beforeWrite)
 	}
+	if err != nil || result.Created {
+		return result, err
+	}
+	// An earlier import may have died before it logged the event.
+	return result, i.creation.Events.MakeSure(ctx, result.Link)
+}
+
+func (i *Import) createWithKey(ctx context.Context, beforeWrite func(link.ID) error) (result Result, err error) {
+	c := &i.creation
 	isDone := func() (done bool, err error) {
 		result.Link, err = c.readLink(ctx, i.Link.Ref)
 		return result.Exists(), err
 	}
 	err = c.rowLocks.DoUnlessDone(ctx, i.Name(), isDone, func() (err error) {
-		if err := i.checkLookAlikes(ctx); err != nil {
+		if err := cmp.Or(i.checkLookAlikes(ctx), i.checkExternalID(ctx)); err != nil {
 			return err
 		}
 		if err := c.chargeOnce(); err != nil {
@@ -104,6 +115,18 @@ func (i *Import) checkLookAlikes(ctx context.Context) error {
 		return nil
 	}
 	return i.creation.checkTakesNoVisitors(ctx, i.Link.Ref, i.creation.caller.MayRead)
+}
+
+// checkExternalID refuses a new link whose external id another has.
+func (i *Import) checkExternalID(ctx context.Context) error {
+	if i.Link.Deleted {
+		return nil
+	}
+	holder, err := i.creation.holderOfExternalID(ctx, i.Link.Owner, i.Link.ExternalID)
+	if holder.Exists() && holder.Ref != i.Link.Ref {
+		return errExternalIDTaken(holder)
+	}
+	return err
 }
 
 // AreReused reports for each link whether it is the one that a repeat of its request finds. An export records that.

@@ -58,7 +58,7 @@ func TestHashKeysComeFromTheTargetAndAreSaltedOnCollision(t *testing.T) {
 	for range 20 {
 		h.DB.Calls = nil
 		key := h.Create(links.Request{NoReuse: true, Settings: link.Settings{URL: "https://example.com/"}}).Key
-		if seen[key] || len(key) != 7 || len(h.DB.Calls) > 8 {
+		if seen[key] || len(key) != 7 || len(h.DB.Calls) > 9 {
 			t.Errorf("got key %q after %q", key, h.DB.Calls)
 		}
 		seen[key] = true

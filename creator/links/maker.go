@@ -16,6 +16,7 @@ import (
 	"billet/creator/site"
 	"billet/creator/stats"
 	"billet/internal/clicks"
+	"billet/internal/eventlog"
 	"billet/internal/link"
 	"billet/internal/password"
 	"billet/internal/store"
@@ -46,6 +47,7 @@ type Shared struct {
 	Stats       *stats.Reader
 	Queue       *admission.Queue
 	Audit       *audit.Log
+	Events      *eventlog.Changes
 	RateLimiter *auth.RateLimiter
 	Hasher      *password.Hasher
 	Agents      *clicks.Agents

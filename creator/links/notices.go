@@ -35,8 +35,16 @@ func (a *announcements) add(l link.Link) {
 	a.recent[l.ID] = max(a.recent[l.ID], l.Version)
 }
 
-// announce makes sure that redirectors drop any version of the link before l.
+// announce makes sure that others hear of l: redirectors by a notice, and its owner by an event.
 func (s *Shared) announce(ctx context.Context, l link.Link) error {
+	if err := s.notifyRedirectors(ctx, l); err != nil {
+		return err
+	}
+	return s.Events.MakeSure(ctx, l)
+}
+
+// notifyRedirectors makes sure that they drop any version of the link before l.
+func (s *Shared) notifyRedirectors(ctx context.Context, l link.Link) error {
 	noOlderCopy := l.Version == 1 || time.Since(l.UpdatedAt) > 2*feed.MaxCacheAge
 	if noOlderCopy || s.announced.has(l) {
 		return nil

@@ -37,6 +37,8 @@ func (r Request) checked(view *site.View) (_ Request, err error) {
 	if r.Domain, err = view.StoredDomain(r.Domain); err != nil {
 		return r, err
 	}
+	// An external id names one link, so the same request cannot make a second.
+	r.NoReuse = r.NoReuse && r.ExternalID == ""
 	switch {
 	case r.Key != "" && r.KeyLength != 0:
 		err = link.Refuse(link.Invalid, "key_length", "asks for a random key, so it cannot go with key")

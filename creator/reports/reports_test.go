@@ -101,14 +101,9 @@ func (h harness) pad(count int, tag string) {
 	h.Check(adding.Wait())
 }
 
-type unwatched struct{}
-
-func (unwatched) Row(bulk.Outcome) error            { return nil }
-func (unwatched) Progress(bulk.ImportSummary) error { return nil }
-
 func (h harness) mustImport(file string) {
 	h.Helper()
-	sum, err := h.Importer.Import(h.Context(), creatortest.Member(), strings.NewReader(file), bulk.ImportOptions{}, unwatched{})
+	sum, err := h.Importer.Import(h.Context(), creatortest.Member(), strings.NewReader(file), bulk.ImportOptions{}, creatortest.Unwatched{})
 	if err != nil || sum.Failed > 0 {
 		h.Fatalf("%+v, %v", sum, err)
 	}

@@ -14,12 +14,13 @@ import (
 
 // Filter says which links to list. A link must match every field that is set.
 type Filter struct {
-	Owner  string // an admin's choice; for others, their own or empty
-	Tags   []string
-	URL    string // the target
-	Search string // parts of the key, title, tags or target; a short URL; or host:HOST
-	Domain string // a host, or site.DefaultDomain
-	State  link.State
+	Owner      string // an admin's choice; for others, their own or empty
+	Tags       []string
+	URL        string // the target
+	Search     string // parts of the key, title, tags or target; a short URL; or host:HOST
+	Domain     string // a host, or site.DefaultDomain
+	State      link.State
+	ExternalID string
 	// A link is listed if it was created at CreatedFrom or later, and before CreatedTo.
 	CreatedFrom, CreatedTo time.Time
 }
@@ -99,6 +100,11 @@ func (x *Index) newPlan(caller auth.Principal, f Filter, pageSize int) (p plan, 
 	}
 	if err := f.check(); err != nil {
 		return plan{}, err
+	}
+	if f.ExternalID != "" {
+		// No summary has the id. But its list comes first, and is so short that it always ends the search.
+		id := strings.TrimSpace(f.ExternalID)
+		p.require(func(l link.Link) bool { return id != "" && l.ExternalID == id }, source{terms: []string{externalIDTerm(id)}, maxEntries: maxExamined})
 	}
 	if f.URL != "" {
 		target, err := x.site.Schemes.Target(f.URL)

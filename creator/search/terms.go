@@ -30,6 +30,9 @@ func termsOf(l link.Link) []store.Term {
 		// A key on the default domain needs no term, since its row can be read directly.
 		texts = append(texts, keyTerm(l.Key))
 	}
+	if l.ExternalID != "" {
+		texts = append(texts, externalIDTerm(l.ExternalID))
+	}
 	for _, tag := range l.Tags {
 		texts = append(texts, tagTerm(tag))
 	}
@@ -39,7 +42,8 @@ func termsOf(l link.Link) []store.Term {
 	slices.Sort(texts)
 	var terms []store.Term
 	for _, text := range slices.Compact(texts) {
-		rare := strings.HasPrefix(text, "url:") || strings.HasPrefix(text, "word:") || strings.HasPrefix(text, "key:")
+		kind, _, _ := strings.Cut(text, ":")
+		rare := slices.Contains([]string{"url", "word", "key", "external"}, kind)
 		terms = append(terms, store.Term{Scope: l.Owner, Text: text, Rare: rare}, store.Term{Text: text, Rare: rare})
 	}
 	return terms
@@ -49,9 +53,12 @@ func keyTerm(key string) string   { return "key:" + key }
 func tagTerm(tag string) string   { return "tag:" + fold(tag) }
 func wordTerm(word string) string { return "word:" + word }
 
-func urlTerm(target string) string {
-	digest := link.DigestOf(target)
-	return "url:" + base64.RawURLEncoding.EncodeToString(digest[:])
+func urlTerm(target string) string    { return "url:" + digestText(target) }
+func externalIDTerm(id string) string { return "external:" + digestText(id) }
+
+func digestText(text string) string {
+	digest := link.DigestOf(text)
+	return base64.RawURLEncoding.EncodeToString(digest[:])
 }
 
 // hostTerms lists a host under its last two labels, so that a search finds

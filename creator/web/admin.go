@@ -85,7 +85,7 @@ func (v visit) adminPage() error {
 	view.Form.values = v.r.PostForm
 	view.NewToken = v.r.URL.Query().Has("made")
 	if view.NewToken {
-		view.Secret = v.takeSecret()
+		view.Secret = v.takeSecret(tokenCookie)
 	}
 	return v.showAdmin(view)
 }
@@ -105,25 +105,9 @@ func (v visit) adminAdd() error {
 		// A script expects the secret in the answer itself, as the first release gave it.
 		view.Secret = secret
 	default:
-		const seconds = 60 // in case the next page is never reached
-		http.SetCookie(v.w, v.newCookie(secretCookie, secret, presentFolder, seconds))
-		return v.goTo(view.Path + "?made")
+		return v.goToSecret(tokenCookie, secret, view.Path)
 	}
 	return v.showAdmin(view)
-}
-
-// secretCookie carries a new token to the page that shows it, since an address would
-// be logged. That page is not the form's own answer, so reloading it makes no second token.
-const secretCookie = "billet_new_token"
-
-// takeSecret returns the new token once, and after that nothing.
-func (v visit) takeSecret() string {
-	cookie, err := v.r.Cookie(secretCookie)
-	if err != nil {
-		return ""
-	}
-	http.SetCookie(v.w, v.newCookie(secretCookie, "", presentFolder, -1))
-	return cookie.Value
 }
 
 func (v visit) adminRemovePage() error {
@@ -151,11 +135,15 @@ func (v visit) adminRemove() error {
 	if err != nil {
 		return err
 	}
-	err = view.remove(v.r.PathValue("id"))
+	return v.afterRemoving(view.remove(v.r.PathValue("id")), view.Path)
+}
+
+// afterRemoving takes the outcome of removing something, and goes back to its list.
+func (v visit) afterRemoving(err error, list string) error {
 	// The page that asked had found it, so the first of two clicks has removed it.
 	removedAlready := isNotFound(err) && v.formID() != ""
 	if err != nil && !removedAlready {
 		return err
 	}
-	return v.goToWith(noticeRemoved, view.Path)
+	return v.goToWith(noticeRemoved, list)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -68,7 +69,7 @@ func (v visit) compareForm(l link.Link) edits {
 		if shown == "" && typed.Get("version") == version {
 			shown = fingerprint(l, stored)
 		}
-		value := typed.Get(f.Name)
+		value := strings.ReplaceAll(typed.Get(f.Name), "\r\n", "\n") // which is how a browser sends a line break
 		if !typed.Has(f.Name) || value == stored || fingerprint(l, value) == shown {
 			value, shown = stored, fingerprint(l, stored)
 		} else {

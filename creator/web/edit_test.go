@@ -33,7 +33,9 @@ func (b *tab) expectLink(url, title string, disabled link.DisabledBy) {
 func TestEverySettingIsShownAndReadByTheEditForm(t *testing.T) {
 	b := memberTab(t)
 	for _, s := range linktest.Visible(t) {
-		with := b.open("links/" + b.Create(links.Request{Settings: s.Settings, NoReuse: true}).Key)
+		original := b.Create(links.Request{Settings: s.Settings, NoReuse: true})
+		with := b.open("links/" + original.Key)
+		b.Check(b.Editor.Delete(t.Context(), creatortest.Member(), original.Ref, links.Guard{})) // which frees its external id
 		plain := b.Create(links.Request{Settings: linktest.Plain(), NoReuse: true})
 		t.Logf("%s needs an entry in settingFields that shows and reads it", s.Name)
 		copied := b.open("links/" + plain.Key)

@@ -48,6 +48,7 @@ func (v visit) listFields() []field {
 	}
 	return append(fields,
 		field{Name: "state", Label: "State", Options: states},
+		field{Name: "external_id", Label: "External id"},
 		field{Name: "created_from", Label: "Created from", Type: "date"},
 		field{Name: "created_to", Label: "Created up to", Type: "date"})
 }
@@ -68,6 +69,7 @@ func (v visit) queryValues(names ...string) url.Values {
 func (v visit) findLinks(filters url.Values) (search.Page, error) {
 	f := search.Filter{
 		Search: filters.Get("q"), Tags: filters["tag"], Owner: filters.Get("owner"), Domain: filters.Get("domain"), State: link.State(filters.Get("state")),
+		ExternalID: filters.Get("external_id"),
 	}
 	if err := f.SetCreated(filters.Get("created_from"), filters.Get("created_to"), v.zone); err != nil {
 		return search.Page{}, err
@@ -76,7 +78,7 @@ func (v visit) findLinks(filters url.Values) (search.Page, error) {
 }
 
 func (v visit) listPage() error {
-	filters := v.queryValues("q", "tag", "owner", "domain", "state", "created_from", "created_to")
+	filters := v.queryValues("q", "tag", "owner", "domain", "state", "external_id", "created_from", "created_to")
 	view := listView{
 		frame: v.frame("Links", "Links"), Form: form{fields: v.listFields(), values: maps.Clone(filters)},
 		Filtered: len(filters) > 0, Owner: filters.Get("owner"), AllTags: withQuery(Prefix+"tags", "owner", filters.Get("owner")),

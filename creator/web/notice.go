@@ -17,6 +17,7 @@ const (
 	noticeDeleted          notice = "deleted"
 	noticeAdded            notice = "added"
 	noticeRemoved          notice = "removed"
+	noticeTestDelivered    notice = "test-delivered"
 	noticeSessionEnded     notice = "session-ended"
 	noticeNotImported      notice = "not-imported"
 )
@@ -34,6 +35,7 @@ func (n notice) Text() string {
 		noticeDeleted:          "The link is deleted.",
 		noticeAdded:            "Added.",
 		noticeRemoved:          "Removed.",
+		noticeTestDelivered:    "The receiver accepted the test.",
 		noticeSessionEnded:     "Your session has ended. Please sign in again.",
 		noticeNotImported:      "Your session has ended, so nothing was imported. Please sign in, and choose the file again.",
 	}[n]

@@ -61,7 +61,7 @@ func (u *ui) loadPages() map[string]*template.Template {
 		"bare":   bare,
 	}
 	pages := map[string]*template.Template{}
-	for _, name := range []string{"admin", "domain", "link", "links", "message", "reference", "report", "shorten", "sign-in", "tags", "transfer"} {
+	for _, name := range []string{"admin", "domain", "events", "link", "links", "message", "reference", "report", "shorten", "sign-in", "tags", "transfer"} {
 		pages[name] = template.Must(template.New("layout.html").Funcs(functions).
 			ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/clicks.html", "templates/forms.html", "templates/rules.html", "templates/"+name+".html"))
 	}
@@ -110,6 +110,7 @@ func (v visit) frame(title, section string) frame {
 	add("Shorten", "", f.MayWrite)
 	add("Links", "links", true)
 	add("Reports", "overview", true)
+	add("Events", "events", true)
 	add("Transfer", "transfer", true)
 	add("Admin", "admin/tokens", v.caller.IsAdmin())
 	add("API", "api", true)

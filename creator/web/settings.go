@@ -108,6 +108,23 @@ func settingFields(zone *time.Location) []settingField {
 				return nil
 			},
 		},
+		{
+			field: field{Name: "external_id", Label: "External id", Hint: "Your own name for the link, such as an order's number"},
+			show:  func(s link.Settings) string { return s.ExternalID },
+			read: func(typed string, s *link.Settings) error {
+				s.ExternalID = strings.TrimSpace(typed)
+				return nil
+			},
+		},
+		{
+			field: field{Name: "click_events", Label: "Each visit", Options: []option{{"false", "Is only counted"}, {"true", "Is also an event"}}},
+			show:  func(s link.Settings) string { return strconv.FormatBool(s.ClickEvents) },
+			read: func(typed string, s *link.Settings) error {
+				s.ClickEvents = typed == "true"
+				return nil
+			},
+		},
+		metadataField(),
 		rulesField(zone),
 		splitField(),
 	}

@@ -170,7 +170,10 @@ func valuesIn(form *html.Node) url.Values {
 		case n.Data == "input" && (kind != "checkbox" || checked):
 			values.Add(name, value)
 		case n.Data == "textarea":
-			values.Add(name, textOf(n))
+			values.Add(name, "")
+			if n.FirstChild != nil {
+				values.Set(name, strings.ReplaceAll(n.FirstChild.Data, "\n", "\r\n"))
+			}
 		case n.Data == "option" && (selected || n.PrevSibling == nil || n.PrevSibling.Data != "option"):
 			name, _ = attribute(n.Parent, "name")
 			values.Set(name, value)

@@ -17,6 +17,7 @@ import (
 	"billet/creator/admission"
 	"billet/creator/auth"
 	"billet/creator/bulk"
+	"billet/creator/events"
 	"billet/creator/httpx"
 	"billet/creator/links"
 	"billet/creator/reports"
@@ -49,6 +50,8 @@ type Services struct {
 	Editor        *links.Editor
 	Importer      *bulk.Importer
 	Exporter      *bulk.Exporter
+	Feed          *events.Feed
+	Webhooks      *events.Webhooks
 	RateLimiter   *auth.RateLimiter
 	Answers       *admission.Answers
 }
@@ -128,6 +131,9 @@ func routes() map[string]action {
 	addForm("/-/links/{key}/enable", signedIn(visit.linkPage), signedIn(visit.enable))
 	addForm("/-/links/{key}/disable", signedIn(visit.linkPage), signedIn(visit.disable))
 	addForm("/-/links/{key}/delete", signedIn(visit.deletePage), signedIn(visit.delete))
+	addForm("/-/events", signedIn(visit.eventsPage), signedIn(visit.addWebhook))
+	addForm("/-/webhooks/{id}/test", signedIn(visit.toEventsPage), signedIn(visit.testWebhook))
+	addForm("/-/webhooks/{id}/remove", signedIn(visit.removeWebhookPage), signedIn(visit.removeWebhook))
 	addForm("/-/admin/{set}", signedIn(visit.adminPage), signedIn(visit.adminAdd))
 	addForm("/-/admin/domains/{host}", signedIn(visit.domainPage), signedIn(visit.editDomain))
 	addForm("/-/admin/{set}/{id}/remove", signedIn(visit.adminRemovePage), signedIn(visit.adminRemove))

@@ -17,6 +17,8 @@ GRANT MODIFY ON billet.click_directory TO billet_redirector;
 GRANT MODIFY ON billet.click_boards TO billet_redirector;
 GRANT SELECT ON billet.visitor_keys TO billet_redirector;
 GRANT MODIFY ON billet.visitor_keys TO billet_redirector;
+GRANT MODIFY ON billet.events TO billet_redirector;
+GRANT MODIFY ON billet.event_seconds TO billet_redirector;
 
 GRANT SELECT ON billet.schema_versions TO billet_purge;
 GRANT SELECT ON billet.links TO billet_purge;
@@ -33,3 +35,8 @@ GRANT SELECT ON billet.click_sums TO billet_purge;
 GRANT MODIFY ON billet.click_sums TO billet_purge;
 GRANT SELECT ON billet.click_rows TO billet_purge;
 GRANT MODIFY ON billet.click_rows TO billet_purge;
+GRANT SELECT ON billet.events TO billet_purge;
+GRANT MODIFY ON billet.events TO billet_purge;
+GRANT SELECT ON billet.event_seconds TO billet_purge;
+GRANT MODIFY ON billet.event_seconds TO billet_purge;
+GRANT MODIFY ON billet.logged_changes TO billet_purge;

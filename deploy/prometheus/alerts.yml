@@ -124,6 +124,19 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} cannot store its clicks, or has lost some."
+      - alert: BilletWebhookBehind
+        expr: max(billet_webhook_lag_seconds) > 15 * 60
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: An event has waited for a webhook for over 15 minutes.
+      - alert: BilletEventsDropped
+        expr: |
+          sum by (instance) (increase(billet_click_events_dropped_total[10m])) > 0
+          or sum by (instance) (increase(billet_webhook_events_expired_total[10m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has given up some events."
       - alert: BilletDiskFilling
         # A checkpoint, a backup and a purge all need room in proportion to the database.
         expr: billet_disk_free_bytes < 100e6 or billet_disk_free_bytes < 2 * billet_sqlite_database_bytes

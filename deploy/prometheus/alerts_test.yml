@@ -271,3 +271,26 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: s}
             exp_annotations: {summary: "s has little disk space left for its database."}
+
+  - name: a webhook falls behind, and events are given up
+    interval: 1m
+    input_series:
+      - {series: 'billet_webhook_lag_seconds{instance="c1"}', values: 0+60x30}
+      - {series: 'billet_webhook_lag_seconds{instance="c2"}', values: 5x30}
+      - {series: 'billet_click_events_dropped_total{instance="r1"}', values: 7x14 90x15}
+      - {series: 'billet_webhook_events_expired_total{instance="c1"}', values: 0x14 1x15}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: BilletWebhookBehind, exp_alerts: []}
+      - {eval_time: 14m, alertname: BilletEventsDropped, exp_alerts: []}
+      - eval_time: 22m
+        alertname: BilletWebhookBehind
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: An event has waited for a webhook for over 15 minutes.}
+      - eval_time: 17m
+        alertname: BilletEventsDropped
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: r1}
+            exp_annotations: {summary: r1 has given up some events.}
+          - exp_labels: {severity: warning, instance: c1}
+            exp_annotations: {summary: c1 has given up some events.}

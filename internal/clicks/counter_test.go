@@ -204,11 +204,11 @@ func TestMoreLinksThanFitInMemoryAddUpWhileTheStoreKeepsUp(t *testing.T) {
 }
 
 func TestALinkThatIsClickedNowAndThenKeepsItsRowWhenMemoryIsShort(t *testing.T) {
-	withFakeClock(t, 64<<10, func(h harness) {
+	withFakeClock(t, 256<<10, func(h harness) {
 		regular := storetest.NewLink()
 		for range 100 {
 			h.click(regular, chrome, "")
-			for range 5 {
+			for range 10 {
 				h.click(storetest.NewLink(), chrome, "")
 			}
 			h.awaitFlushes(2)

@@ -64,17 +64,24 @@ func (d dayAdder) tally(day link.Day) (DayTally, error) {
 	return DayTally{day, whole, parts}, err
 }
 
-// addUpRows takes one link's rows of one day.
-func addUpRows(rows []link.ClickRow) (DayTally, error) {
+// AddUpDay takes one link's tallies of one day.
+func AddUpDay(day link.Day, tallies []Tally) (DayTally, error) {
 	adder := dayAdder{}
-	var tally Tally
-	for _, row := range rows {
-		if err := tally.decode(row.Detail); err != nil {
-			return DayTally{}, err
-		}
-		if err := adder.add(&tally); err != nil {
+	for i := range tallies {
+		if err := adder.add(&tallies[i]); err != nil {
 			return DayTally{}, err
 		}
 	}
-	return adder.tally(rows[0].Day)
+	return adder.tally(day)
+}
+
+// addUpRows is AddUpDay for rows.
+func addUpRows(rows []link.ClickRow) (DayTally, error) {
+	tallies := make([]Tally, len(rows))
+	for i, row := range rows {
+		if err := tallies[i].decode(row.Detail); err != nil {
+			return DayTally{}, err
+		}
+	}
+	return AddUpDay(rows[0].Day, tallies)
 }

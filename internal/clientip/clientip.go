@@ -19,19 +19,22 @@ type Config struct {
 type Proxies []netip.Prefix
 
 // Proxies checks the configured list.
-func (c Config) Proxies() (Proxies, error) {
-	var proxies Proxies
-	for text := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(c.TrustedProxies, " "), ",", " ")) {
+func (c Config) Proxies() (Proxies, error) { return ParseNetworks("--trusted-proxy", c.TrustedProxies) }
+
+// ParseNetworks reads the values of a flag. Each has networks or addresses, with commas or spaces between them.
+func ParseNetworks(flag string, values []string) ([]netip.Prefix, error) {
+	var networks []netip.Prefix
+	for text := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(values, " "), ",", " ")) {
 		network, err := netip.ParsePrefix(text)
 		if single, singleErr := netip.ParseAddr(text); singleErr == nil {
 			network, err = single.Prefix(single.BitLen())
 		}
 		if err != nil {
-			return nil, link.Misconfigured("--trusted-proxy takes a network such as 10.0.0.0/8, or an address, and %q is neither", text)
+			return nil, link.Misconfigured("%s takes a network such as 10.0.0.0/8, or an address, and %q is neither", flag, text)
 		}
-		proxies = append(proxies, network)
+		networks = append(networks, network)
 	}
-	return proxies, nil
+	return networks, nil
 }
 
 // Trusts reports whether addr is one of the proxies.

@@ -17,6 +17,8 @@ const (
 	NotFound             Code = "not_found"
 	RequestTimeout       Code = "request_timeout"
 	KeyTaken             Code = "key_taken"
+	ExternalIDTaken      Code = "external_id_taken"
+	CursorExpired        Code = "cursor_expired"
 	VersionMismatch      Code = "version_mismatch"
 	TooLarge             Code = "body_too_large"
 	Invalid              Code = "invalid"
@@ -36,6 +38,7 @@ type Cause string
 const (
 	NoToken              Cause = "no_token"
 	SchemeNotAllowed     Cause = "scheme_not_allowed"
+	NetworkNotAllowed    Cause = "network_not_allowed"
 	FirstAdminToken      Cause = "first_admin_token"
 	WouldReplace         Cause = "would_replace"
 	AmbiguousYear        Cause = "ambiguous_year"

@@ -11,6 +11,10 @@ const (
 	MaxOptionsBytes = 36 << 10
 	// MaxVisitLimit is the highest limit on visits.
 	MaxVisitLimit = 1_000_000_000
+	// MaxExternalID is in characters.
+	MaxExternalID = 255
+	// MaxMetadataBytes bounds the metadata as JSON.
+	MaxMetadataBytes = 2 << 10
 )
 
 // Options holds the settings that have no column of their own. They are stored
@@ -27,6 +31,11 @@ type Options struct {
 	MaxVisits    int64  `json:"max_visits,omitzero" example:"25"`
 	ExpiredURL   string `json:"expired_url,omitzero" example:"https://example.com/over"`
 	ForwardPath  bool   `json:"forward_path,omitzero" example:"true"`
+
+	// ExternalID and Metadata tie the link to something of its owner's, such as an order. Events carry them.
+	ExternalID  string            `json:"external_id,omitzero" example:"order-1042"`
+	Metadata    map[string]string `json:"metadata,omitempty" example:"{\"channel\":\"sms\"}"`
+	ClickEvents bool              `json:"click_events,omitzero" example:"true"`
 }
 
 // IsGuarded reports whether the link has a password or a limit, which no visitor may get past.
@@ -52,6 +61,14 @@ func checkOptions(o Options) (_ Options, err error) {
 	if o.MaxVisits < 0 || o.MaxVisits > MaxVisitLimit {
 		return o, Refuse(Invalid, "max_visits", "must be from 1 to %d, or 0 for no limit", MaxVisitLimit)
 	}
+	if o.ExternalID != "" {
+		if o.ExternalID, err = CheckName("external_id", o.ExternalID, MaxExternalID); err != nil {
+			return o, err
+		}
+	}
+	if o.Metadata, err = checkMetadata(o.Metadata); err != nil {
+		return o, err
+	}
 	if size := len(EncodeOptions(o)); size > MaxOptionsBytes {
 		field := "rules"
 		if o.Rules == nil {
@@ -60,6 +77,24 @@ func checkOptions(o Options) (_ Options, err error) {
 		return o, Refuse(OverLimit, field, "the link's rules, split and other options take %d bytes; the limit is %d", size, MaxOptionsBytes)
 	}
 	return o, nil
+}
+
+func checkMetadata(metadata map[string]string) (map[string]string, error) {
+	if len(metadata) == 0 {
+		return nil, nil
+	}
+	if _, unnamed := metadata[""]; unnamed {
+		return nil, Refuse(Invalid, "metadata", "has a value without a name")
+	}
+	// The size is that of {"name":"value"} before any character is escaped, which a caller can work out.
+	size := 1
+	for name, value := range metadata {
+		size += len(name) + len(value) + len(`"":"",`)
+	}
+	if size > MaxMetadataBytes {
+		return nil, Refuse(OverLimit, "metadata", "takes %d bytes as JSON; the limit is %d", size, MaxMetadataBytes)
+	}
+	return metadata, nil
 }
 
 // EncodeOptions returns the options that are set as a JSON object, or "" if none is.

@@ -39,6 +39,10 @@ type options struct {
 
 // NewLink keeps what Decide needs of a stored link.
 func NewLink(stored link.Link) Link {
+	// Only click events need these, and most links then have no options to keep.
+	if !stored.ClickEvents {
+		stored.ExternalID, stored.Metadata = "", nil
+	}
 	var o *options
 	if link.EncodeOptions(stored.Options) != "" {
 		o = &options{Options: stored.Options, rules: compileRules(stored.Rules), name: stored.String(), needsCountry: stored.NeedsCountry()}
@@ -94,6 +98,14 @@ func (l *Link) MaxVisits() int64 {
 	return l.options.MaxVisits
 }
 
+// WantsClickEvents reports whether each visit is an event.
+func (l *Link) WantsClickEvents() bool { return l.options != nil && l.options.ClickEvents }
+
+// Labels returns what the click events of a link that wants them carry.
+func (l *Link) Labels() (externalID string, metadata map[string]string) {
+	return l.options.ExternalID, l.options.Metadata
+}
+
 // MarkUsedUp records that a link with a limit has been found to have no visits left.
 func (l *Link) MarkUsedUp() { l.options.usedUp.Store(true) }
 
@@ -110,6 +122,9 @@ func (l *Link) ExtraBytes() int {
 	const mapOverhead = 350
 	// The JSON is about as long as the strings that the options point to.
 	bytes := len(l.Target) + int(unsafe.Sizeof(*l.options)) + len(link.EncodeOptions(l.options.Options))
+	if l.options.Metadata != nil {
+		bytes += mapOverhead + 2*int(unsafe.Sizeof(""))*len(l.options.Metadata)
+	}
 	for _, r := range l.options.Rules {
 		bytes += int(unsafe.Sizeof(r)+unsafe.Sizeof(rule{})) + int(unsafe.Sizeof(""))*(len(r.If.Countries)+len(r.If.Languages))
 		if r.If.Query != nil {

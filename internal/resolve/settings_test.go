@@ -13,7 +13,9 @@ import (
 )
 
 // descriptiveSettings only describe a link to its owner. No visitor's answer depends on them.
-func descriptiveSettings() []string { return []string{"title", "tags"} }
+func descriptiveSettings() []string {
+	return []string{"title", "tags", "external_id", "metadata", "click_events"}
+}
 
 // sampleVisitors must hold, for each other setting, a visitor whom its example value affects.
 func sampleVisitors() []resolve.Visitor {

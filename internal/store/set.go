@@ -20,13 +20,15 @@ type Set[T Record] string
 
 // The sets.
 const (
-	Tokens  Set[link.Token]  = "token"
-	Domains Set[link.Domain] = "domain"
-	Blocks  Set[link.Block]  = "block"
-	Secrets Set[Secret]      = "secret"
+	Tokens   Set[link.Token]   = "token"
+	Domains  Set[link.Domain]  = "domain"
+	Blocks   Set[link.Block]   = "block"
+	Webhooks Set[link.Webhook] = "webhook"
+	Secrets  Set[Secret]       = "secret"
 
-	removedTokens Set[marker] = "removed token"
-	removedBlocks Set[marker] = "removed block"
+	removedTokens   Set[marker] = "removed token"
+	removedBlocks   Set[marker] = "removed block"
+	removedWebhooks Set[marker] = "removed webhook"
 )
 
 // Secret is a random value that every creator must share.
@@ -38,7 +40,7 @@ type Secret struct {
 // Name is the secret's id in the store.
 func (s Secret) Name() string { return s.Purpose }
 
-// marker stays for ever where a token was revoked or a block lifted. The record's row
+// marker stays for ever where a token, a block or a webhook was removed. The record's row
 // is deleted too, for older versions, but a deleted row can come back: from a backup
 // that is imported, or from a Cassandra node that missed the delete.
 type marker struct {
@@ -52,6 +54,8 @@ func markerOf(record Record) (Set[marker], marker) {
 	switch r := record.(type) {
 	case link.Token:
 		return removedTokens, marker{r.ID}
+	case link.Webhook:
+		return removedWebhooks, marker{r.ID}
 	case link.Block:
 		// The same target may be blocked again later, under the same name.
 		return removedBlocks, marker{fmt.Sprint(r.Name(), " ", link.Millis(r.CreatedAt))}
@@ -150,7 +154,7 @@ func (set Set[T]) Update(ctx context.Context, s Records, name string, change fun
 	}
 }
 
-// Remove removes a token or a block for good, and returns it. If there is none, it returns ErrNotFound.
+// Remove removes a token, a block or a webhook for good, and returns it. If there is none, it returns ErrNotFound.
 func (set Set[T]) Remove(ctx context.Context, s Records, name string) (T, error) {
 	// This finds a row that already has its marker too, so a retry finishes the work.
 	record, err := set.decode(s.Record(ctx, string(set), name))

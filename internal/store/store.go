@@ -39,6 +39,7 @@ type Store interface {
 	NoticeWriter
 	Records
 	Clicks
+	Events
 
 	// Writers is how many concurrent writes suit the store.
 	Writers() int

@@ -44,6 +44,7 @@ const (
 	fieldCountryURLs // Dub's object of countries and URLs
 	fieldTestVariants
 	fieldTestEndsAt
+	fieldExternalID
 	fieldOptions // all of them as JSON, in Billet's own CSV
 	fieldCount
 )
@@ -83,6 +84,7 @@ var fieldNames = [fieldCount]struct{ label, names string }{
 	fieldCountryURLs:    {"geo", "geo"},
 	fieldTestVariants:   {"test_variants", "testvariants"},
 	fieldTestEndsAt:     {"test_completed_at", "testcompletedat"},
+	fieldExternalID:     {"external_id", "externalid"},
 	fieldOptions:        {"billet_options", "billetoptions"},
 	fieldHasRules:       {"has_rules", "hasredirectrules"},
 }

@@ -19,21 +19,22 @@ const formatVersion = 1
 type lineType string
 
 const (
-	typeExport lineType = "export" // the first line
-	typeDomain lineType = "domain"
-	typeBlock  lineType = "block"
-	typeToken  lineType = "token"
-	typeLink   lineType = "link"
-	typeClicks lineType = "clicks"      // one day of the link above
-	typePart   lineType = "clicks_part" // some hours of the day above
-	typeEnd    lineType = "end"         // the last line
+	typeExport  lineType = "export" // the first line
+	typeDomain  lineType = "domain"
+	typeBlock   lineType = "block"
+	typeToken   lineType = "token"
+	typeWebhook lineType = "webhook"
+	typeLink    lineType = "link"
+	typeClicks  lineType = "clicks"      // one day of the link above
+	typePart    lineType = "clicks_part" // some hours of the day above
+	typeEnd     lineType = "end"         // the last line
 
 	typeForeign lineType = "" // a line that Billet did not write
 )
 
 // exportLine is any line of an export.
 type exportLine interface {
-	startLine | domainLine | blockLine | tokenLine | linkLine | clicksLine | endLine
+	startLine | domainLine | blockLine | tokenLine | webhookLine | linkLine | clicksLine | endLine
 }
 
 // typed is the start of every line.
@@ -48,7 +49,7 @@ type startLine struct {
 
 type endLine struct {
 	typed
-	Records int `json:"records"` // the number of links, domains, blocks and tokens
+	Records int `json:"records"` // the number of links, domains, blocks, tokens and webhooks
 }
 
 type domainLine struct {
@@ -64,6 +65,11 @@ type blockLine struct {
 type tokenLine struct {
 	typed
 	link.Token
+}
+
+type webhookLine struct {
+	typed
+	link.Webhook
 }
 
 type linkLine struct {

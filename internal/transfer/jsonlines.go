@@ -49,7 +49,7 @@ func typeOfLine(l line) lineType {
 		return typeForeign
 	}
 	switch object.Type {
-	case typeExport, typeEnd, typeLink, typeClicks, typePart, typeToken, typeDomain, typeBlock:
+	case typeExport, typeEnd, typeLink, typeClicks, typePart, typeToken, typeDomain, typeBlock, typeWebhook:
 		return object.Type
 	default:
 		return typeForeign
@@ -105,7 +105,7 @@ func decodeLine[T exportLine](l line, into *T) error {
 	return decoder.Decode(into)
 }
 
-// recordRow reads a line that holds a link, a token, a domain or a block.
+// recordRow reads a line that holds a link, a token, a domain, a block or a webhook.
 func (r *reader) recordRow(l line, kind lineType) (row, error) {
 	location := Location{Line: l.number}
 	if l.tooLong {
@@ -128,6 +128,10 @@ func (r *reader) recordRow(l line, kind lineType) (row, error) {
 		var decoded blockLine
 		err = decodeLine(l, &decoded)
 		record.Block = &decoded.Block
+	case typeWebhook:
+		var decoded webhookLine
+		err = decodeLine(l, &decoded)
+		record.Webhook = &decoded.Webhook
 	default:
 		return r.objectRow(location, []byte(l.text))
 	}

@@ -34,6 +34,9 @@ func (row *row) options(dates *dateParser) link.Options {
 	o.MaxVisits = cmp.Or(parseCell(row, fieldMaxVisits, parseCount), o.MaxVisits)
 	o.ExpiredURL = cmp.Or(row.otherTarget(fieldExpiredURL), o.ExpiredURL)
 	o.ForwardPath = o.ForwardPath || parseCell(row, fieldForwardPath, parseBool) || row.columns.product.forwardsPath
+	if id := row.text(fieldExternalID); id != "" {
+		o.ExternalID = id
+	}
 	if row.isSet(fieldHasRules) {
 		row.warn("it had redirect rules, which the file does not hold, so every visitor gets its main target")
 	}

@@ -38,7 +38,7 @@ type Location struct {
 }
 
 // Record is one thing read from a file. It has one of Err, Note, Link, Token,
-// Domain and Block, or else only a Warning about the whole file.
+// Domain, Block and Webhook, or else only a Warning about the whole file.
 type Record struct {
 	Location
 
@@ -51,10 +51,11 @@ type Record struct {
 	// Warning goes with a Link that may not be what its owner expects.
 	Warning string
 
-	Link   *Link
-	Token  *link.Token
-	Domain *link.Domain
-	Block  *link.Block
+	Link    *Link
+	Token   *link.Token
+	Domain  *link.Domain
+	Block   *link.Block
+	Webhook *link.Webhook
 }
 
 // Link is a link that is being imported or exported. In an import, its Domain

@@ -79,6 +79,16 @@ func (w *Writer) Link(l Link) error {
 	return w.err
 }
 
+// Webhooks is for JSON Lines only. Call it after Link, so that an import does not tell them of every link.
+func (w *Writer) Webhooks(hooks []link.Webhook) error {
+	for _, hook := range hooks {
+		hook.Since = time.Time{}
+		writeLine(w, webhookLine{typed{typeWebhook}, hook})
+	}
+	w.records += len(hooks)
+	return w.err
+}
+
 // Finish writes the line that marks JSON Lines as complete, and flushes the export.
 func (w *Writer) Finish() error {
 	if w.format == JSONLines {

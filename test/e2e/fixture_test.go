@@ -19,7 +19,9 @@ var (
 	bed *testbed.Bed
 
 	startSingle  = sync.OnceValues(func() (*testbed.System, error) { return bed.Single() })
-	startCluster = sync.OnceValues(func() (*testbed.System, error) { return bed.Cluster(testbed.ClusterOptions{Nodes: cassandraNodes()}) })
+	startCluster = sync.OnceValues(func() (*testbed.System, error) {
+		return bed.Cluster(testbed.ClusterOptions{Nodes: cassandraNodes(), CreatorFlags: []string{"--webhook-allow", "127.0.0.1"}})
+	})
 
 	// restarting keeps two parallel tests from restarting the same process.
 	restarting sync.Mutex

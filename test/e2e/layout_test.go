@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/binary"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -11,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/axiomhq/hyperloglog"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
@@ -26,7 +26,7 @@ import (
 func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 	t.Parallel()
 	data := t.TempDir()
-	f := privateSingle(t, "--data", data, "--base-url", "https://sho.example", "--public")
+	f := privateSingle(t, "--data", data, "--base-url", "https://sho.example", "--public", "--webhook-allow", "127.0.0.1")
 	b, admin := f.browser(), f.admin()
 	checkLayout := func(name string) {
 		t.Helper()
@@ -83,15 +83,19 @@ func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 	checkLayout("conflict")
 	for name, path := range map[string]string{
 		"links": "links", "filters": "links?tag=social&state=active&q=spring", "tags": "tags",
-		"link": "links/spring", "delete": "links/spring/delete", "overview": "overview", "api": "api", "missing": "links/absent",
+		"link": "links/spring", "delete": "links/spring/delete", "reports": "overview", "api": "api", "missing": "links/absent",
 		"long": "links/" + strings.Repeat("W", 100), "tokens": "admin/tokens", "domains": "admin/domains", "blocks": "admin/blocks",
-		"domain": "admin/domains/go.example.com",
+		"domain": "admin/domains/go.example.com", "dates": "overview?tag=social&from=2020-01-02&to=2020-01-01",
 	} {
 		visit(name, admin.api+"/-/"+path)
 	}
 	b.open(admin.api + "/-/links/get%2Fapp?visitor=iphone")
 	b.eval(`document.querySelectorAll(".rule")[1].open = true; ""`)
 	checkLayout("rules")
+	b.open(admin.api + "/-/events")
+	b.fill("url", f.Redirectors[0].Public+"/"+strings.Repeat("hook", 30))
+	b.typeAndSubmit("")
+	checkLayout("events")
 	b.open(admin.api + "/-/transfer")
 	b.upload("Short link,Destination URL,Clicks,Created at\ndub.sh/a,example.com/a,5,2024-03-01\ndub.sh/spring,example.com/b,0,2024-03-01\ndub.sh/c,example.com/c,0,03/04/2024\n")
 	b.eval(`document.querySelector("details").open = true; ""`)
@@ -101,7 +105,7 @@ func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 	}
 }
 
-// sampleData makes a small company's links, with a month of made-up clicks.
+// sampleData makes a small company's links, with two months of made-up clicks.
 func (f fixture) sampleData(data string) {
 	admin, marketing := f.admin(), f.newUser("marketing", "member")
 	f.newUser("support", "reader")
@@ -139,14 +143,14 @@ func (f fixture) sampleData(data string) {
 
 func (f fixture) sampleClicks(db *sqlite.Store, l link.Link, daily float64) {
 	random, today := rand.New(rand.NewPCG(uint64(daily), 0)), link.DayOf(time.Now())
-	for day := today - 29; day <= today; day++ {
+	for day := today - 59; day <= today; day++ {
 		age := float64(today - day)
 		count := link.Count{Clicks: int64(daily * (0.5 + 0.5*random.Float64() + 1.6*math.Exp(-math.Abs(age-9)/2.5)))}
 		count.Bots = count.Clicks / 12
 		at := day.Start().UnixMilli()
 		tally := clicks.Tally{First: at, Last: at, Hours: []clicks.Hour{{Number: at / time.Hour.Milliseconds(), Count: count}}}
 		for d, names := range []string{
-			"direct t.co linkedin.com google.com news.ycombinator.com reddit.com bsky.app", "US DE GB IN BR JP NO",
+			"direct t.co l.facebook.com lm.facebook.com linkedin.com google.com news.ycombinator.com reddit.com bsky.app", "US DE GB IN BR JP NO",
 			"Mobile Desktop Tablet", "Chrome Safari Firefox Edge", "Android iOS Windows",
 		} {
 			left, list := count.Clicks, strings.Fields(names)
@@ -158,13 +162,13 @@ func (f fixture) sampleClicks(db *sqlite.Store, l link.Link, daily float64) {
 				tally.Shares[d], left = append(tally.Shares[d], clicks.Share{Name: name, Clicks: share}), left-share
 			}
 		}
-		// The top links are encoded as package clicks does it: a count, then id, name and clicks.
-		top := binary.AppendVarint([]byte{1}, 1)
-		for _, text := range []string{string(l.ID[:]), l.String()} {
-			top = append(binary.AppendVarint(top, int64(len(text))), text...)
+		visitors := hyperloglog.New14()
+		for range count.Clicks * 4 / 5 {
+			visitors.InsertHash(random.Uint64())
 		}
-		f.check(errors.Join(
-			db.PutClicks(f.Context(), []link.ClickRow{{Link: l.ID, Day: day, Count: count, Detail: tally.Append(nil)}}),
-			db.PutOverviewRows(f.Context(), []link.OverviewRow{{Day: day, Writer: int64(daily), Count: count, Top: binary.AppendVarint(top, count.Clicks)}})))
+		var err error
+		tally.Visitors, err = visitors.MarshalBinary()
+		tally.Identified = count.Clicks
+		f.check(errors.Join(err, db.PutClicks(f.Context(), []link.ClickRow{{Link: l.ID, Day: day, Count: count, Detail: tally.Append(nil)}})))
 	}
 }

@@ -99,6 +99,8 @@ func TestEveryPageKeepsToTheCallersRoleAndRefusesOtherSites(t *testing.T) {
 		{"/-/links?owner=" + member.owner, "", [4]int{200, 200, 403, 303}},
 		{"/-/tags?owner=" + member.owner, "", [4]int{200, 200, 403, 303}},
 		{"/-/overview?owner=" + member.owner, "", [4]int{200, 200, 403, 303}},
+		{"/-/events", "", [4]int{200, 200, 200, 303}},
+		{"/-/webhooks/wh_0123456789abcdef/test", "x=", [4]int{404, 403, 404, 303}},
 		{"/-/admin/domains", "", [4]int{403, 403, 403, 303}},
 		{"/-/admin/tokens", "owner=x&role=admin", [4]int{403, 403, 403, 303}},
 		{"/-/admin/blocks/1/remove", "x=", [4]int{403, 403, 403, 303}},

@@ -204,7 +204,7 @@ func TestInABrowserMarkupStaysText(t *testing.T) {
 	f := privateSingle(t, "--click-flush", "100ms", "--allow-scheme", "note")
 	b, admin := f.browser(), f.admin()
 	u := f.newUser(markup, "member")
-	l := u.create(client.CreateRequest{URL: "note:" + markup, Title: markup, Tags: []string{markup}})
+	l := u.create(client.CreateRequest{URL: "note:" + markup, Title: markup, Tags: []string{markup}, ExternalID: markup})
 	_, err := admin.AddBlock(f.Context(), client.BlockRequest{Host: "evil.example", Reason: markup})
 	f.check(err)
 	f.browse("GET", l.ShortURL, "Referer", "https://"+markup+".example/")
@@ -213,6 +213,7 @@ func TestInABrowserMarkupStaysText(t *testing.T) {
 	b.signIn(admin)
 	for url, times := range map[string]int{
 		admin.api + "/-/links": 4, admin.api + "/-/links/" + l.Key: 4, admin.api + "/-/overview": 4, l.ShortURL + "+": 1,
+		admin.api + "/-/events": 2, admin.api + "/-/overview?tag=" + markup: 4,
 		admin.api + "/-/links?q=" + markup: 1, admin.api + "/-/admin/tokens": 1, admin.api + "/-/admin/blocks": 1,
 	} {
 		b.open(url)

@@ -37,7 +37,7 @@ type ClusterOptions struct {
 	// Balanced puts HAProxy in front.
 	Balanced bool
 
-	RedirectorFlags []string
+	RedirectorFlags, CreatorFlags []string
 }
 
 // Database is the name of a cluster's keyspace, and of its MySQL databases.
@@ -80,7 +80,7 @@ func (b *Bed) Cluster(options ClusterOptions) (*System, error) {
 		return nil, err
 	}
 	s.Creators, err = b.prepareTwo("creator", s.CassandraFlags("creator"), secret,
-		[]string{"--ticket", s.Tickets[0].Ticket, "--ticket", s.Tickets[1].Ticket, "--base-url", s.Redirectors[0].Public, "--admin-token", s.Token}, balanced)
+		[]string{"--ticket", s.Tickets[0].Ticket, "--ticket", s.Tickets[1].Ticket, "--base-url", s.Redirectors[0].Public, "--admin-token", s.Token}, balanced, options.CreatorFlags)
 	if err != nil {
 		return nil, err
 	}

@@ -65,6 +65,8 @@ func (b *bench) suites() []suite {
 		{"memory", b.memory},
 		{"scan", b.scan},
 		{"history", b.history},
+		{"reports", b.reports},
+		{"events", b.events},
 		{"growth", b.growth},
 		{"search", b.search},
 		{"transfer", b.transfer},

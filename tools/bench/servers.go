@@ -134,8 +134,8 @@ func (s apiServer) newClient(transport *http.Transport) (*client.Client, error) 
 }
 
 // serveEmpty starts billet serve on an empty store. On Cassandra it uses hashed keys, which need no MySQL.
-func (b *bench) serveEmpty(store storeKind, keyspace string) (apiServer, error) {
-	flags := []string{"--log-level", "warn"}
+func (b *bench) serveEmpty(store storeKind, keyspace string, flags ...string) (apiServer, error) {
+	flags = append(flags, "--log-level", "warn")
 	if store == onCassandra {
 		cfg, err := b.keyspace(keyspace)
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"billet/internal/backoff"
 	"billet/test/testbed"
+	"billet/test/testbed/receiver"
 )
 
 // fault is one way to break the cluster.
@@ -36,6 +37,7 @@ type victim struct {
 	*testbed.System
 	bed          *testbed.Bed
 	traffic      *traffic
+	receiver     *receiver.Receiver
 	hold         time.Duration
 	restoreMySQL func() error
 }

@@ -31,7 +31,8 @@ type history struct {
 
 // version is a target that a link was given. It is empty for a delete.
 type version struct {
-	target string
+	target       string
+	acknowledged bool
 	// replaced is when a later version was acknowledged. Until then this one may be
 	// in force, even if its request failed: only the response may have been lost.
 	replaced time.Time
@@ -61,7 +62,7 @@ func (l *ledger) created(key, target string) {
 		return
 	}
 	l.keys = append(l.keys, key)
-	l.links[key] = &history{versions: []version{{target: target}}}
+	l.links[key] = &history{versions: []version{{target: target, acknowledged: true}}}
 }
 
 // pick chooses a link to visit: 40% of the time one of a few popular ones, 10% one of the newest, and otherwise any.
@@ -95,6 +96,7 @@ func (l *ledger) change(key, target string, send func() error) (sent bool, err e
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	h.changing = false
+	h.versions[len(h.versions)-1].acknowledged = err == nil
 	for i := range len(h.versions) - 1 {
 		if err == nil && h.versions[i].replaced.IsZero() {
 			h.versions[i].replaced = time.Now()

@@ -29,7 +29,10 @@ func (p plan) prepare(ctx context.Context, bed *testbed.Bed) (v *victim, err err
 	v = &victim{bed: bed, hold: p.hold}
 	// The cache has room for about a quarter of the links.
 	cache := fmt.Sprint(max(64<<10, 70*p.links))
-	v.System, err = bed.Cluster(testbed.ClusterOptions{Nodes: 3, CommitLog: p.commitLog, Balanced: true, RedirectorFlags: []string{"--cache-size", cache}})
+	v.System, err = bed.Cluster(testbed.ClusterOptions{
+		Nodes: 3, CommitLog: p.commitLog, Balanced: true,
+		RedirectorFlags: []string{"--cache-size", cache}, CreatorFlags: []string{"--webhook-allow", "127.0.0.1"},
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -42,6 +45,9 @@ func (p plan) prepare(ctx context.Context, bed *testbed.Bed) (v *victim, err err
 	}
 	v.traffic = &traffic{ctx: ctx, public: v.Balancer.Public, api: api, ledger: newLedger(), random: rand.New(rand.NewPCG(1, 2))}
 	v.traffic.limited.needsNew = true
+	if v.receiver, err = v.traffic.listen(); err != nil {
+		return nil, err
+	}
 	fmt.Fprintf(bed.Progress, "Making %d links\n", p.links)
 	if err := each(p.links, func(int) error { return v.traffic.create(ctx, api, true) }); err != nil {
 		return nil, err
@@ -54,6 +60,7 @@ func (p plan) run(ctx context.Context, bed *testbed.Bed, out io.Writer, faults f
 	if err != nil {
 		return err
 	}
+	defer v.receiver.Close()
 	chosen := slices.DeleteFunc(faults(v), func(f fault) bool {
 		return !slices.ContainsFunc(strings.Split(p.only, "|"), func(text string) bool { return strings.Contains(f.name, text) })
 	})
@@ -90,7 +97,7 @@ func (p plan) run(ctx context.Context, bed *testbed.Bed, out io.Writer, faults f
 		return err
 	}
 	fmt.Fprintf(out, "\n%s\n\n%s\n", strings.Join(alerts, "\n"), strings.Join(notes, "\n"))
-	return errors.Join(append(failures, v.traffic.auditLimited(out), v.traffic.conclude(bed, v.System, out))...)
+	return errors.Join(append(failures, v.traffic.auditLimited(out), v.traffic.auditEvents(v.receiver, out), v.traffic.conclude(bed, v.System, out))...)
 }
 
 const tableHeading = "FAULT\tREDIRECTS\tSUCCEEDED\tLATE\tP99\tCREATES FAILED\tSLOWEST\tCHANGES FAILED\tVERDICT"

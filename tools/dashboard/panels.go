@@ -40,7 +40,7 @@ func rows() []row {
 		{"Overview", []panel{
 			{"Requests", "reqps", "", []line{{"{{service}}", "service:billet_requests:rate1m"}}},
 			{"Errors", "percentunit", "The share of answers that were 5xx. 99.9% availability allows 0.1%.", []line{{"{{service}}", "service:billet_error_ratio:5m"}}},
-			{"Latency, p99", "s", "Inside Billet, without imports and exports.", []line{{"{{service}}", "service:billet_latency_seconds:p99_5m"}}},
+			{"Latency, p99", "s", "Inside Billet, without imports, exports and calls that wait.", []line{{"{{service}}", "service:billet_latency_seconds:p99_5m"}}},
 			{"Ready processes", "none", "", []line{{"{{role}}", "sum by (role) (billet_ready)"}, {"{{role}} {{version}}", "count by (role, version) (billet_build_info)"}}},
 			{"Memory", "bytes", "", []line{{"{{instance}}", `process_resident_memory_bytes{job="billet"}`}}},
 			{"CPU", "percentunit", "Of one core.", []line{rateBy("instance", `process_cpu_seconds_total{job="billet"}`)}},
@@ -63,10 +63,15 @@ func rows() []row {
 		{"Creation", []panel{
 			{"API calls", "reqps", "", []line{rateBy("operation", "billet_api_requests_total")}},
 			{"API answers", "reqps", "429 is a token's rate limit. 503 is overload, or a store that is away.", []line{rateBy("code", "billet_api_requests_total")}},
-			{"API latency, p99", "s", "", []line{p99By("operation", `billet_api_request_duration_seconds_bucket{operation!~"import|export"}`)}},
+			{"API latency, p99", "s", "", []line{p99By("operation", `billet_api_request_duration_seconds_bucket{operation!~"import|export|list-events|test-webhook"}`)}},
 			{"Changes", "ops", "", []line{rateBy("action", "billet_changes_total")}},
 			{"Write queue", "none", "", []line{{"{{instance}}", "billet_write_queue_depth"}, {"limit", "max(billet_write_queue_limit)"}}},
 			{"Writes refused", "reqps", "", []line{rateBy("instance", "billet_write_queue_refused_total")}},
+		}},
+		{"Events", []panel{
+			{"Click events", "ops", "", []line{totalRate("written", "billet_click_events_total"), totalRate("dropped", "billet_click_events_dropped_total")}},
+			{"Requests to webhooks", "reqps", "", []line{rateBy("result", "billet_webhook_requests_total"), totalRate("expired", "billet_webhook_events_expired_total")}},
+			{"Webhook lag", "s", "Of the one that is furthest behind.", []line{{"lag", "max(billet_webhook_lag_seconds)"}}},
 		}},
 		{"Tickets", []panel{
 			{"Tickets in hand", "short", "A lease lasts about 30 seconds.", []line{{"{{instance}}", "billet_tickets_held"}}},

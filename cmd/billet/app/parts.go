@@ -115,6 +115,7 @@ func (p *process) startCreator(ctx context.Context, cfg creator.Config, base lin
 		return nil, nil, err
 	}
 	p.closeOnStop(c)
+	p.drains = append(p.drains, c.Feed.Drain)
 	apiHandler, webHandler := c.Handlers(front.Proxies, front.Origins, p.log, p.metrics)
 	return c, creatorRoutes(apiHandler, p.withMetrics("web", "the web UI", webHandler)), nil
 }

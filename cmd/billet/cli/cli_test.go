@@ -55,6 +55,16 @@ func TestScripts(t *testing.T) {
 			"answers": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Check(awaitAnswer(args[0], strings.Join(args[1:], " ")))
 			},
+			// followed FILE waits until there are no events after the cursor in a file.
+			"followed": func(ts *testscript.TestScript, _ bool, args []string) {
+				ts.Check(testbed.Eventually(context.Background(), 30*time.Second, func() error {
+					err := ts.Exec("billet", "events", "--cursor", strings.TrimSpace(ts.ReadFile(args[0])))
+					if left := ts.ReadFile("stdout"); left != "" {
+						return fmt.Errorf("these are left: %s", left)
+					}
+					return err
+				}))
+			},
 			// keep NAME REGEXP sets a variable to the first group that matches standard output.
 			"keep": func(ts *testscript.TestScript, _ bool, args []string) {
 				m := regexp.MustCompile("(?m)" + args[1]).FindStringSubmatch(ts.ReadFile("stdout"))

@@ -52,7 +52,7 @@ func (c domainsAddCmd) Run(ctx context.Context, t terminal) error {
 		return err
 	}
 	if domain.Warning != "" {
-		fmt.Fprintf(t.err, "billet: warning: %s\n", printable(domain.Warning))
+		printWarnings(t, []string{domain.Warning})
 	}
 	return printDomains(t, c.Remote, domain)
 }

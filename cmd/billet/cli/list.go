@@ -14,6 +14,7 @@ type linksListCmd struct {
 	Search      []string `arg:"" optional:"" sep:"none" help:"Parts of the key, title, tags or target; a short URL; or host:HOST."`
 	Tags        []string `name:"tag" sep:"none" help:"Only links with this tag. Repeat it for links that have them all."`
 	URL         string   `name:"url" help:"Only links to this long URL."`
+	ExternalID  string   `name:"external-id" placeholder:"ID" help:"Only the link that has this external id."`
 	Domain      string   `placeholder:"HOST" help:"Only links on this domain; default is the default one."`
 	State       string   `help:"Only links that are active, scheduled, expired, disabled or blocked."`
 	CreatedFrom pastTime `placeholder:"TIME" help:"Only links made since this date or time, or in a span such as the last 30d."`
@@ -30,7 +31,7 @@ func (c linksListCmd) Run(ctx context.Context, t terminal) error {
 	}
 	q := client.Query{
 		Search: strings.Join(c.Search, " "), Tags: &c.Tags, URL: c.URL, Domain: c.Domain, State: c.State,
-		CreatedFrom: c.CreatedFrom.start, CreatedTo: c.CreatedTo.end, Owner: c.Owner, Limit: 500,
+		CreatedFrom: c.CreatedFrom.start, CreatedTo: c.CreatedTo.end, Owner: c.Owner, ExternalID: c.ExternalID, Limit: 500,
 	}
 	if c.Limit > 0 {
 		// One link more than the limit shows whether there are more.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,7 +35,32 @@ type settingFlags struct {
 	ExpiredURL  *string    `json:"expired_url,omitempty" name:"expired-url" placeholder:"URL" help:"Where visitors go once the link has expired or is used up; empty for nowhere."`
 	ForwardPath *bool      `json:"forward_path,omitempty" negatable:"" help:"Whether to answer the paths below the key, and append them to the target's."`
 
+	ExternalID  *string       `json:"external_id,omitempty" name:"external-id" placeholder:"ID" help:"Your own name for the link, which no other of yours has; empty for none."`
+	Metadata    metadataFlags `json:"metadata,omitzero" placeholder:"NAME=VALUE" help:"A value of your own, which events carry. Repeatable, as --tag is."`
+	ClickEvents *bool         `json:"click_events,omitempty" negatable:"" help:"Whether each visit is an event."`
+
 	PasswordFile kong.FileContentFlag `json:"-" xor:"password" placeholder:"FILE" help:"Read the password from a file, where other users of this machine cannot see it."`
+}
+
+// metadataFlags is nil if its flag is not given. An empty value leaves it empty, which in an edit removes the old metadata.
+type metadataFlags map[string]string
+
+// Decode implements kong.MapperValue.
+func (metadata *metadataFlags) Decode(ctx *kong.DecodeContext) error {
+	var pair string
+	if err := ctx.Scan.PopValueInto("metadata", &pair); err != nil {
+		return err
+	}
+	if *metadata == nil {
+		*metadata = metadataFlags{}
+	}
+	name, value, isPair := strings.Cut(pair, "=")
+	if isPair {
+		(*metadata)[name] = value
+	} else if pair != "" {
+		return fmt.Errorf("%q is not NAME=VALUE", pair)
+	}
+	return nil
 }
 
 // linkRows is the table that links show prints.
@@ -70,6 +96,11 @@ func optionRows(l client.Link) (rows [][]string) {
 	add(l.MaxVisits > 0, "Visits left", humanize.Comma(*cmp.Or(l.VisitsLeft, &l.MaxVisits))+" of "+humanize.Comma(l.MaxVisits))
 	add(l.ExpiredURL != "", "Once expired", l.ExpiredURL)
 	add(l.ForwardPath, "Forwards path", "yes")
+	add(l.ExternalID != "", "External id", l.ExternalID)
+	for _, name := range slices.Sorted(maps.Keys(l.Metadata)) {
+		add(true, "Metadata", name+"="+l.Metadata[name])
+	}
+	add(l.ClickEvents, "Click events", "yes")
 	return rows
 }
 

@@ -73,7 +73,7 @@ func (c shortenCmd) Run(ctx context.Context, t terminal) error {
 		for i, result := range results {
 			total++
 			if slip, found := link.FindSlip(batch[i].url); found && result.Error == nil {
-				fmt.Fprintf(t.err, "billet: warning: %s\n", printable(batch[i].url+" "+slip.Problem))
+				printWarnings(t, []string{batch[i].url + " " + slip.Problem})
 			}
 			if result.Error == nil && total == failed+1 {
 				printWarnings(t, result.Link.Warnings) // which are the same for every link

@@ -34,10 +34,11 @@ type Store struct {
 	listedMinutes directoryCache[store.Term] // link_index_minutes; a period is a minute
 	listedYears   directoryCache[scopeYear]  // link_index_years; the period is always onlyPeriod
 	listedShards  directoryCache[int]        // click_directory; a period is a day
+	listedSeconds directoryCache[string]     // event_seconds, by scope; a period is a second
 
 	inlineAllowed bool
 	seenTerms     *otter.Cache[link.Digest, struct{}]
-	indexWrites   groupWriter
+	groupedWrites groupWriter
 	recordsDenied atomic.Bool // so the copy in site_records is read instead
 
 	latency  *prometheus.HistogramVec

@@ -51,9 +51,11 @@ func node(t *testing.T) *testbed.Cassandra {
 	return n
 }
 
-func open(t *testing.T) *cassandra.Store {
+func open(t *testing.T) *cassandra.Store { return openKeyspace(t, "billet") }
+
+func openKeyspace(t *testing.T, keyspace string) *cassandra.Store {
 	t.Helper()
-	s, err := cassandra.Open(t.Context(), node(t).Config("billet"), quiet, prometheus.NewRegistry())
+	s, err := cassandra.Open(t.Context(), node(t).Config(keyspace), quiet, prometheus.NewRegistry())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,8 +70,12 @@ func TestCassandraKeepsTheContract(t *testing.T) {
 	}
 }
 
+// It has a keyspace of its own, because other tests leave rows that cannot be summed.
 func TestEveryNumberOfAReportAgreesForAnyRangeAndZone(t *testing.T) {
-	clickstest.CheckAgreement(t, open(t))
+	if _, err := cassandra.Migrate(t.Context(), node(t).Config("reports"), nil, quiet); err != nil {
+		t.Fatal(err)
+	}
+	clickstest.CheckAgreement(t, openKeyspace(t, "reports"))
 }
 
 func TestMigratingAgainKeepsTheLinks(t *testing.T) {
@@ -119,7 +125,7 @@ func TestAWrongSettingGetsOnePlainSentence(t *testing.T) {
 		`Cassandra refused the password of user "cassandra"`:                                    func(c *cassandra.Config) { c.Password = "wrong" },
 		`Cassandra wants a password, so set --cassandra-user and --cassandra-password`:          func(c *cassandra.Config) { c.User = "" },
 		`Cassandra has no keyspace "absent", so run billet migrate first`:                       func(c *cassandra.Config) { c.Keyspace = "absent" },
-		`keyspace "bare" is at schema version 0 and this billet needs 6, so run billet migrate`: func(c *cassandra.Config) { c.Keyspace = "bare" },
+		`keyspace "bare" is at schema version 0 and this billet needs 7, so run billet migrate`: func(c *cassandra.Config) { c.Keyspace = "bare" },
 		`--cassandra takes host[:port],... and "db:cql" is not one`:                             func(c *cassandra.Config) { c.Hosts = "db:cql" },
 	} {
 		cfg := good

@@ -54,7 +54,7 @@ func (s *Store) AddToIndex(ctx context.Context, l link.Link, terms []store.Term)
 		}
 		rows = append(rows, entryRow(term, l))
 	}
-	if err := s.indexWrites.write(ctx, s, rows); err != nil {
+	if err := s.groupedWrites.write(ctx, s, rows); err != nil {
 		return err
 	}
 	if isBusy {
@@ -98,7 +98,7 @@ func (s *Store) RemoveFromIndex(ctx context.Context, l link.Link, terms []store.
 			rows = append(rows, inlineRemoval(term, l))
 		}
 	}
-	if err := s.indexWrites.write(ctx, s, rows); err != nil || time.Since(e.At) < busyMinuteAge {
+	if err := s.groupedWrites.write(ctx, s, rows); err != nil || time.Since(e.At) < busyMinuteAge {
 		return err
 	}
 	// A directory's partition is named after its term, and so would keep a word of the link.
@@ -129,7 +129,7 @@ func (s *Store) unlistIfEmpty(ctx context.Context, term store.Term, at time.Time
 	if err := s.readRow(ctx, gocql.LocalQuorum, anyEntry, new(time.Time)); !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	return s.indexWrites.write(ctx, s, []groupedRow{{
+	return s.groupedWrites.write(ctx, s, []groupedRow{{
 		partition: directoryPartition(term, at),
 		statement: cql(`DELETE FROM link_index_minutes USING TIMESTAMP ? WHERE scope = ? AND term = ? AND year = ? AND minute = ?`,
 			timestamp, term.Scope, term.Text, yearOf(at), minuteOf(at)),

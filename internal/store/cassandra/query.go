@@ -122,8 +122,12 @@ func (s *Store) readRow(ctx context.Context, level gocql.Consistency, st stateme
 // readAll reads at LOCAL_QUORUM, and returns a value for each row. The scan
 // function fills in one value, and returns false when there are no more rows.
 func readAll[T any](ctx context.Context, s *Store, st statement, scan func(*gocql.Iter, *T) bool) ([]T, error) {
+	return readAllAt(ctx, s, gocql.LocalQuorum, st, scan)
+}
+
+func readAllAt[T any](ctx context.Context, s *Store, level gocql.Consistency, st statement, scan func(*gocql.Iter, *T) bool) ([]T, error) {
 	var values []T
-	err := s.read(ctx, gocql.LocalQuorum, st, func(iter *gocql.Iter) error {
+	err := s.read(ctx, level, st, func(iter *gocql.Iter) error {
 		values = nil // drops what a failed attempt had read
 		for {
 			var v T

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"billet/internal/store"
 )
@@ -17,7 +18,7 @@ func askForScrub(tx *transaction) error {
 }
 
 // Scrub removes from the files the last traces of purged links: entries that an older
-// Billet left in the index, and copies in the log and in the unused parts of pages. If there are any,
+// Billet left in the index, expired events, and copies in the log and in the unused parts of pages. If there are any,
 // it rewrites the database, and other writers wait meanwhile.
 func (s *Store) Scrub(ctx context.Context) error {
 	if err := s.deleteErasedEntries(ctx); err != nil {
@@ -29,6 +30,9 @@ func (s *Store) Scrub(ctx context.Context) error {
 		return err
 	}
 	err := s.betweenTransactions(ctx, func() error {
+		if _, err := s.writeConn.ExecContext(ctx, "DELETE FROM events WHERE at < ?", oldestEventKept(time.Now())); err != nil {
+			return err
+		}
 		// secure_delete zeroes a deleted row, but not the copies left where rows were moved from.
 		if _, err := s.writeConn.ExecContext(ctx, "VACUUM"); err != nil {
 			return err

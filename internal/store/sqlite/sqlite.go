@@ -43,12 +43,13 @@ type Store struct {
 	readPool *sql.DB
 	reads    statementCache // on readPool
 
-	writePool    *sql.DB
-	writeConn    *sql.Conn   // the only connection of writePool
-	tx           transaction // on writeConn; only commitWrites uses it
-	writes       chan pendingWrite
-	chores       chan func() // need writeConn outside a transaction
-	logCheckedAt time.Time
+	writePool       *sql.DB
+	writeConn       *sql.Conn   // the only connection of writePool
+	tx              transaction // on writeConn; only commitWrites uses it
+	writes          chan pendingWrite
+	chores          chan func() // need writeConn outside a transaction
+	logCheckedAt    time.Time
+	eventsExpiredAt time.Time // only a write uses it
 
 	closing chan struct{}
 	stopped sync.WaitGroup

@@ -38,6 +38,7 @@ func Run(t *testing.T, s store.Store) {
 		"a row of clicks keeps its largest write":  testClickRowOverwrites,
 		"a day is walked link by link, and closed": testWalkAndCloseDay,
 		"a day has one key for its visitors":       testVisitorKeys,
+		"events are read in order, page by page":   testEventLog,
 		"a sum keeps its latest write":             testSumOverwrites,
 		"a link's clicks are erased, and no more":  testEraseClicks,
 		"an overview row keeps its largest write":  testOverviewRowOverwrites,

@@ -1,0 +1,52 @@
+package events
+
+import (
+	"errors"
+	"net/netip"
+	"slices"
+	"syscall"
+)
+
+// Guard keeps members' webhooks out of the operator's network. It lists the networks
+// that are not public, and to which they may go nonetheless.
+type Guard []netip.Prefix
+
+// These are not public either, though package netip calls them global and not private.
+var specialNetworks = []netip.Prefix{
+	netip.MustParsePrefix("0.0.0.0/8"),        // "this network", which reaches the machine itself
+	netip.MustParsePrefix("100.64.0.0/10"),    // carriers' NAT, VPNs, and some clouds' metadata
+	netip.MustParsePrefix("168.63.129.16/32"), // Azure's services for its machines
+	netip.MustParsePrefix("192.0.0.0/24"),     // protocol assignments
+	netip.MustParsePrefix("192.0.2.0/24"),     // documentation
+	netip.MustParsePrefix("192.88.99.0/24"),   // 6to4 relays
+	netip.MustParsePrefix("198.18.0.0/15"),    // benchmarks
+	netip.MustParsePrefix("198.51.100.0/24"),  // documentation
+	netip.MustParsePrefix("203.0.113.0/24"),   // documentation
+	netip.MustParsePrefix("240.0.0.0/4"),      // reserved
+	netip.MustParsePrefix("2001::/23"),        // protocol assignments, such as Teredo, which holds an IPv4 address
+	netip.MustParsePrefix("2001:db8::/32"),    // documentation
+	netip.MustParsePrefix("2002::/16"),        // 6to4, which holds an IPv4 address
+	netip.MustParsePrefix("3fff::/20"),        // documentation
+}
+
+// All public IPv6 addresses lie here. That leaves out NAT64's, which hold an IPv4 address.
+var globalIPv6 = netip.MustParsePrefix("2000::/3")
+
+// Allows reports whether a webhook may connect to an address.
+func (g Guard) Allows(addr netip.Addr) bool {
+	addr = addr.Unmap().WithZone("")
+	isIn := func(network netip.Prefix) bool { return network.Contains(addr) }
+	isPublic := addr.IsGlobalUnicast() && !addr.IsPrivate() && (addr.Is4() || isIn(globalIPv6)) && !slices.ContainsFunc(specialNetworks, isIn)
+	return isPublic || slices.ContainsFunc(g, isIn)
+}
+
+var errNotPublic = errors.New("its address is not public, and the operator has not allowed that network")
+
+// control is a net.Dialer's Control. It sees the very address that is about to be
+// dialled, so a name that changes its address after a check gains nothing.
+func (g Guard) control(_, address string, _ syscall.RawConn) error {
+	if to, err := netip.ParseAddrPort(address); err != nil || !g.Allows(to.Addr()) {
+		return errNotPublic
+	}
+	return nil
+}

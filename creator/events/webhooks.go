@@ -1,0 +1,234 @@
+package events
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+	"golang.org/x/sync/errgroup"
+
+	"billet/client"
+	"billet/creator/admission"
+	"billet/creator/audit"
+	"billet/creator/auth"
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+const (
+	maxWebhooksPerOwner = 10
+	maxURLBytes         = 2048
+	idLength            = 16
+)
+
+var idShape = regexp.MustCompile(fmt.Sprintf(`^wh_[0-9a-zA-Z]{%d}$`, idLength))
+
+// Webhooks lets callers add, list, test and remove their owner's webhooks.
+type Webhooks struct {
+	Dispatcher  *Dispatcher
+	Sessions    *auth.Sessions
+	RateLimiter *auth.RateLimiter
+	Queue       *admission.Queue
+	Tests       *admission.Slots
+	Audit       *audit.Log
+}
+
+// Request asks for a webhook.
+type Request struct {
+	URL   string
+	Types []string // empty for all
+	Owner string   // an admin's choice
+	// IdempotencyKey, unless it is empty, makes a repeat give the same webhook. The
+	// secret is made from it, so it must be random, never logged, and new for each request.
+	IdempotencyKey string
+}
+
+// Webhook is one without its secret, and how it is doing.
+type Webhook struct {
+	link.Webhook
+	Status
+}
+
+// Add returns a new webhook with its secret, which is not shown again. It gets the events from now on.
+func (w *Webhooks) Add(ctx context.Context, caller auth.Principal, req Request) (hook link.Webhook, err error) {
+	if err := caller.RequireWriter(); err != nil {
+		return hook, err
+	}
+	random := link.RandomBase62(idLength + 48)
+	if req.IdempotencyKey != "" {
+		random = w.Sessions.Derive(caller, req.IdempotencyKey)
+	}
+	key := sha256.Sum256([]byte(random))
+	hook = link.Webhook{
+		ID: "wh_" + random[:idLength], URL: req.URL, Types: req.Types, Secret: "whsec_" + base64.StdEncoding.EncodeToString(key[:]),
+		CreatedBy: caller.ID, CreatedAt: link.Now(), Since: time.Now(),
+	}
+	if hook.Owner, err = caller.Scope(req.Owner); err != nil {
+		return hook, err
+	}
+	if hook, err = Check(hook); err != nil {
+		return hook, err
+	}
+	if err := w.Dispatcher.guard.checkHost(hook.URL); err != nil {
+		return hook, err
+	}
+	err = w.Queue.Write(ctx, caller, func(ctx context.Context) error { return w.add(ctx, caller, hook) })
+	return hook, err
+}
+
+func (w *Webhooks) add(ctx context.Context, caller auth.Principal, hook link.Webhook) error {
+	records := w.Dispatcher.store
+	all, listErr := store.Webhooks.All(ctx, records)
+	removed, err := store.Webhooks.WasRemoved(ctx, records, hook)
+	if err := cmp.Or(listErr, err); err != nil {
+		return err
+	}
+	ownedAlready := 0
+	for _, other := range all {
+		if other.ID == hook.ID {
+			return nil
+		}
+		if other.Owner == hook.Owner {
+			ownedAlready++
+		}
+	}
+	switch {
+	case removed:
+		return link.Refuse(link.NotFound, "", "the webhook that this request made has since been removed")
+	case ownedAlready >= maxWebhooksPerOwner || len(all) >= link.MaxWebhooks:
+		return link.Refuse(link.OverLimit, "", "the limit of %d webhooks for an owner, or %d in all, is reached", maxWebhooksPerOwner, link.MaxWebhooks)
+	}
+	if _, err := store.Webhooks.Add(ctx, records, hook); err != nil {
+		return err
+	}
+	w.Audit.Webhook(ctx, caller.Actor(), audit.WebhookAdded, hook)
+	w.Dispatcher.noteChange()
+	return nil
+}
+
+// Check returns a webhook as it is stored. It may come from an export.
+func Check(hook link.Webhook) (_ link.Webhook, err error) {
+	hook.URL = strings.TrimSpace(hook.URL)
+	if len(hook.URL) > maxURLBytes {
+		return hook, link.Refuse(link.OverLimit, "url", "is %d bytes long; the limit is %d", len(hook.URL), maxURLBytes)
+	}
+	parsed, err := url.Parse(hook.URL)
+	switch {
+	case err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Hostname() == "":
+		return hook, link.Refuse(link.Invalid, "url", "must be a whole URL that starts with https:// or http://")
+	case parsed.User != nil:
+		return hook, link.Refuse(link.Invalid, "url", "must not hold a user or a password; the signature shows that a request is Billet's")
+	}
+	if _, err := standardwebhooks.NewWebhook(hook.Secret); err != nil || len(hook.Secret) < 32 || len(hook.Secret) > 100 || !idShape.MatchString(hook.ID) {
+		return hook, link.Refuse(link.Invalid, "", "a webhook needs the id and the secret that an export gives it")
+	}
+	hook.Types, err = checkTypes("types", hook.Types)
+	return hook, cmp.Or(err, link.CheckLength("owner", hook.Owner, auth.MaxOwnerLength), auth.CheckCreatedBy(hook.CreatedBy))
+}
+
+// checkHost refuses at once what could never be dialled. Any other name is judged when it is.
+func (g Guard) checkHost(checkedURL string) error {
+	parsed, _ := url.Parse(checkedURL) // Check has parsed it
+	addresses := []string{parsed.Hostname()}
+	if name := strings.TrimSuffix(strings.ToLower(parsed.Hostname()), "."); name == "localhost" || strings.HasSuffix(name, ".localhost") {
+		addresses = []string{"127.0.0.1", "::1"}
+	}
+	for _, text := range addresses {
+		if addr, err := netip.ParseAddr(text); err != nil || g.Allows(addr) {
+			return nil
+		}
+	}
+	return link.Refuse(link.Invalid, "url", "is not a public address; the operator can allow its network").Because(link.NetworkNotAllowed)
+}
+
+// List returns the caller's webhooks, oldest first. An admin who names no owner gets everyone's.
+func (w *Webhooks) List(ctx context.Context, caller auth.Principal, owner string) ([]Webhook, error) {
+	scope, err := caller.Scope(owner)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
+	defer cancel()
+	hooks, err := store.Webhooks.All(ctx, w.Dispatcher.store)
+	if err != nil {
+		return nil, err
+	}
+	hooks = slices.DeleteFunc(hooks, func(hook link.Webhook) bool { return scope != "" && hook.Owner != scope })
+	slices.SortFunc(hooks, func(a, b link.Webhook) int { return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.ID, b.ID)) })
+	listed := make([]Webhook, len(hooks))
+	var reads errgroup.Group
+	reads.SetLimit(store.ParallelReads)
+	for i, hook := range hooks {
+		hook.Secret = ""
+		reads.Go(func() error {
+			status, err := w.Dispatcher.statusOf(ctx, hook.ID)
+			listed[i] = Webhook{hook, status}
+			return err
+		})
+	}
+	return listed, reads.Wait()
+}
+
+// findToChange refuses a reader, and hides another owner's webhook.
+func (w *Webhooks) findToChange(ctx context.Context, caller auth.Principal, id string) (hook link.Webhook, err error) {
+	if err := cmp.Or(caller.RequireWriter(), w.RateLimiter.ChargeEdit(caller)); err != nil {
+		return hook, err
+	}
+	if idShape.MatchString(id) {
+		hook, err = store.ZeroIfNotFound(store.Webhooks.Get(ctx, w.Dispatcher.store, id))
+	}
+	if err == nil && (hook.ID == "" || !caller.IsAdmin() && hook.Owner != caller.Owner) {
+		err = link.Refuse(link.NotFound, "", "there is no such webhook")
+	}
+	return hook, err
+}
+
+// Remove ends a webhook. Requests that are under way may still arrive.
+func (w *Webhooks) Remove(ctx context.Context, caller auth.Principal, id string) error {
+	return w.Queue.Write(ctx, caller, func(ctx context.Context) error {
+		hook, err := w.findToChange(ctx, caller, id)
+		if err != nil {
+			return err
+		}
+		if _, err := store.ZeroIfNotFound(store.Webhooks.Remove(ctx, w.Dispatcher.store, id)); err != nil {
+			return err
+		}
+		w.Audit.Webhook(ctx, caller.Actor(), audit.WebhookRemoved, hook)
+		w.Dispatcher.noteChange()
+		return nil
+	})
+}
+
+// Test sends one made-up event, once, and says what came of it.
+func (w *Webhooks) Test(ctx context.Context, caller auth.Principal, id string) (client.Delivery, error) {
+	hook, err := w.findToChange(ctx, caller, id)
+	if err != nil {
+		return client.Delivery{}, err
+	}
+	end, err := w.Tests.Begin(caller.Owner)
+	if err != nil {
+		return client.Delivery{}, err
+	}
+	defer end()
+	p, err := newPoster(hook, w.Dispatcher.guard)
+	if err != nil {
+		return client.Delivery{}, err
+	}
+	defer p.close()
+	example := link.Ref{Key: "example"}
+	return p.post(ctx, client.Event{
+		ID: "evt_test_" + link.RandomBase62(idLength), Type: client.WebhookTest, Timestamp: link.Now(),
+		Data: client.EventData{Link: client.EventLink{
+			Key: example.Key, ShortURL: w.Dispatcher.log.base.ShortURL(example), URL: "https://example.com/", Owner: hook.Owner, Metadata: map[string]string{},
+		}},
+	}).Delivery, nil
+}

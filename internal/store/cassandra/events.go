@@ -1,0 +1,146 @@
+package cassandra
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"github.com/gocql/gocql"
+
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// An entry's place in the log is the time at which its write began. A reader must not pass
+// that place before the write has landed. So readers stay behind the present, and a writer
+// whose write took too long writes the entry again, at a later place.
+const (
+	maxAppendTime = 2 * time.Second
+	// readersLag also allows for the difference between two machines' clocks.
+	readersLag = maxAppendTime + 2*time.Second
+	eventTTL   = int((store.EventLifetime + store.EventGrace) / time.Second)
+)
+
+// AppendEvents implements store.EventWriter.
+func (s *Store) AppendEvents(ctx context.Context, entries []store.NewEntry) error {
+	giveUpAt := time.Now().Add(retryTimeout)
+	for {
+		err := s.appendInTime(ctx, entries)
+		if err == nil {
+			s.markLogged(ctx, entries)
+			return nil
+		}
+		if !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil || time.Now().After(giveUpAt) {
+			return err
+		}
+	}
+}
+
+func (s *Store) appendInTime(ctx context.Context, entries []store.NewEntry) error {
+	now := time.Now()
+	ctx, cancel := context.WithDeadline(ctx, now.Add(maxAppendTime))
+	defer cancel()
+	second, day, writer := now.Unix(), link.DayOf(now), rand.Int64N(1<<62)
+	var rows []groupedRow
+	var newlyListed []string
+	for i, entry := range entries {
+		for _, scope := range [2]string{entry.Owner, ""} {
+			rows = append(rows, eventRow(scope, store.LogEntry{LogPosition: store.LogPosition{At: now.UnixMicro(), Writer: writer + int64(i)}, Body: entry.Body}, eventTTL))
+			if s.listedSeconds.has(second, scope) {
+				continue
+			}
+			newlyListed = append(newlyListed, scope)
+			rows = append(rows, groupedRow{
+				partition: partitionKey{table: "event seconds", scope: scope, period: int64(day)}, sameAs: second,
+				statement: cql(`INSERT INTO event_seconds (scope, day, second) VALUES (?,?,?) USING TTL ?`, scope, day, second, eventTTL+1),
+			})
+		}
+	}
+	if err := s.groupedWrites.write(ctx, s, rows); err != nil {
+		return err
+	}
+	s.listedSeconds.add(second, newlyListed...)
+	// A process that was frozen can find its write done and its time up at once.
+	if time.Since(now) > maxAppendTime {
+		return context.DeadlineExceeded
+	}
+	return nil
+}
+
+func eventRow(scope string, e store.LogEntry, ttl int) groupedRow {
+	second := e.Time().Unix()
+	return groupedRow{
+		partition: partitionKey{table: "events", scope: scope, period: second}, valueBytes: len(e.Body),
+		statement: cql(`INSERT INTO events (scope, second, at, writer, body) VALUES (?,?,?,?,?) USING TTL ?`, scope, second, e.At, e.Writer, e.Body, ttl),
+	}
+}
+
+// markLogged comes after the entries, since a mark says that they were written in time.
+func (s *Store) markLogged(ctx context.Context, entries []store.NewEntry) {
+	var rows []groupedRow
+	for _, entry := range entries {
+		if minute := minuteOf(entry.ChangedAt); !entry.ChangedAt.IsZero() {
+			rows = append(rows, groupedRow{
+				partition: partitionKey{table: "logged changes", period: minute},
+				statement: cql(`INSERT INTO logged_changes (minute, id) VALUES (?,?) USING TTL ?`, minute, entry.ID[:], eventTTL),
+			})
+		}
+	}
+	if len(rows) > 0 {
+		ctx, cancel := context.WithTimeout(ctx, maxAppendTime)
+		defer cancel()
+		_ = s.groupedWrites.write(ctx, s, rows) // without its mark, an event may be repeated
+	}
+}
+
+// IsLogged implements store.Events.
+func (s *Store) IsLogged(ctx context.Context, id link.ID, changedAt time.Time) (bool, error) {
+	var found link.ID
+	err := s.readRow(ctx, gocql.LocalQuorum, cql(`SELECT id FROM logged_changes WHERE minute = ? AND id = ?`, minuteOf(changedAt), id[:]), (*blob16)(&found))
+	return store.ZeroIfNotFound(found == id, err)
+}
+
+// EventsFrom implements store.Events. It asks a quorum in every datacenter, since an entry is
+// written to one in its own. While a datacenter is cut off, readers wait rather than skip its events.
+func (s *Store) EventsFrom(ctx context.Context, scope string, from store.LogPosition) (store.LogPage, error) {
+	end := time.Now().Add(-readersLag)
+	lastPage := store.LogPage{Next: store.LogPositionAt(end), CompleteTo: end}
+	if from.At >= lastPage.Next.At {
+		lastPage.Next = from
+		return lastPage, nil
+	}
+	seconds, err := s.secondsWithEvents(ctx, scope, from.Time(), end)
+	if err != nil || len(seconds) == 0 {
+		return lastPage, err
+	}
+	// The server returns the partitions in the order of their seconds.
+	query := cql(`SELECT at, writer, body FROM events WHERE scope = ? AND second IN ? AND (at, writer) >= (?, ?) AND (at) < (?) LIMIT ?`,
+		scope, seconds, from.At, from.Writer, end.UnixMicro(), store.EntriesPerPage)
+	entries, err := readAllAt(ctx, s, gocql.EachQuorum, query, func(iter *gocql.Iter, e *store.LogEntry) bool { return iter.Scan(&e.At, &e.Writer, &e.Body) })
+	afterLastSecond := time.Unix(seconds[len(seconds)-1]+1, 0)
+	switch {
+	case len(entries) == store.EntriesPerPage:
+		return store.LogPage{Entries: entries, Next: entries[len(entries)-1].Next()}, err
+	case len(seconds) == partitionsPerQuery && afterLastSecond.Before(end):
+		return store.LogPage{Entries: entries, Next: store.LogPositionAt(afterLastSecond)}, err
+	}
+	lastPage.Entries = entries
+	return lastPage, err
+}
+
+// secondsWithEvents returns the first few from one time up to another.
+func (s *Store) secondsWithEvents(ctx context.Context, scope string, from, to time.Time) ([]int64, error) {
+	var days []link.Day
+	for day := link.DayOf(from); day <= link.DayOf(to); day++ {
+		days = append(days, day)
+	}
+	query := cql(`SELECT second FROM event_seconds WHERE scope = ? AND day IN ? AND second >= ? AND second <= ? LIMIT ?`, scope, days, from.Unix(), to.Unix(), partitionsPerQuery)
+	return readAllAt(ctx, s, gocql.EachQuorum, query, func(iter *gocql.Iter, second *int64) bool { return iter.Scan(second) })
+}
+
+// ReplaceEntry implements store.Events. The entry expires when it would have.
+func (s *Store) ReplaceEntry(ctx context.Context, owner string, entry store.LogEntry) error {
+	ttl := max(1, eventTTL-int(time.Since(entry.Time()).Seconds()))
+	return s.groupedWrites.write(ctx, s, []groupedRow{eventRow(owner, entry, ttl), eventRow("", entry, ttl)})
+}

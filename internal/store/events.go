@@ -1,0 +1,77 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"billet/internal/link"
+)
+
+const (
+	// EventLifetime is how far back the log of events can be read.
+	EventLifetime = 7 * 24 * time.Hour
+	// EventGrace is how much longer an entry is kept, so that a reader who starts at the oldest is not overtaken.
+	EventGrace = 2 * time.Hour
+	// EntriesPerPage is the most entries in a LogPage.
+	EntriesPerPage = 100
+)
+
+// LogPosition is a place in the log. The log is ordered by At, and then by Writer.
+type LogPosition struct {
+	At     int64 // when the entry was written, in Unix microseconds
+	Writer int64 // tells entries of the same time apart; it is not negative
+}
+
+// LogPositionAt comes before every entry written at t or later.
+func LogPositionAt(t time.Time) LogPosition { return LogPosition{At: t.UnixMicro()} }
+
+// Time is At.
+func (p LogPosition) Time() time.Time { return time.UnixMicro(p.At).UTC() }
+
+// Next is the first position after p.
+func (p LogPosition) Next() LogPosition { return LogPosition{p.At, p.Writer + 1} }
+
+// NewEntry is one or more of an owner's events, on their way into the log.
+type NewEntry struct {
+	ID    link.ID // the same if the entry is written again
+	Owner string
+	Body  []byte // in package eventlog's format
+	// ChangedAt, unless it is zero, lets IsLogged find the entry. It too is the same each time.
+	ChangedAt time.Time
+}
+
+// LogEntry is an entry in its place.
+type LogEntry struct {
+	LogPosition
+	Body []byte
+}
+
+// LogPage is some entries, oldest first. It may be empty without being the last.
+type LogPage struct {
+	Entries []LogEntry
+	Next    LogPosition // no entry that was not returned will ever appear before it
+	// CompleteTo is zero if there is more to read now. Otherwise the log has been read up to this time.
+	CompleteTo time.Time
+}
+
+// EventWriter adds to the log.
+type EventWriter interface {
+	// AppendEvents puts each entry in its owner's log and in the site's, ahead of every
+	// reader. An entry may end up there more than once.
+	AppendEvents(ctx context.Context, entries []NewEntry) error
+}
+
+// Events is the log of each owner, and of the whole site.
+type Events interface {
+	EventWriter
+
+	// IsLogged is true only if AppendEvents has succeeded for that entry. It may be false even then.
+	IsLogged(ctx context.Context, id link.ID, changedAt time.Time) (bool, error)
+
+	// EventsFrom reads the entries at or after a position. The scope is an owner, or
+	// empty for the site. A store may hold back the last few seconds.
+	EventsFrom(ctx context.Context, scope string, from LogPosition) (LogPage, error)
+
+	// ReplaceEntry gives one of an owner's entries another body, in both logs.
+	ReplaceEntry(ctx context.Context, owner string, entry LogEntry) error
+}

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"billet/client"
+	"billet/internal/link"
+	"billet/internal/store/cassandra"
+	"billet/test/testbed/receiver"
+)
+
+// events measures what click events cost a redirector, and how fast the feed and one webhook then carry them.
+func (b *bench) events() error {
+	plainCfg, links, err := b.sharedLinks(uncachedLinks)
+	if err != nil {
+		return err
+	}
+	eventsCfg, err := b.storeWithOptions("events", links, func(l link.Link) link.Options {
+		return link.Options{ClickEvents: true, ExternalID: "order-" + l.Key, Metadata: map[string]string{"channel": "newsletter"}}
+	})
+	if err != nil {
+		return err
+	}
+	// The webhook is added first, so that it has all the clicks to catch up with once its creator runs again.
+	server, err := b.serveEmpty(onCassandra, "events", "--webhook-allow", "127.0.0.1")
+	if err != nil {
+		return err
+	}
+	defer server.Kill()
+	r := receiver.Start()
+	defer r.Close()
+	hook, err := server.client.CreateWebhook(b.ctx, client.WebhookRequest{URL: r.URL})
+	if err := errors.Join(err, server.Stop()); err != nil {
+		return err
+	}
+
+	load, err := b.newPinnedLoad(links, zipf(len(links)), keptAlive)
+	if err != nil {
+		return err
+	}
+	var sides []*loadedServer
+	for _, cfg := range []cassandra.Config{eventsCfg, plainCfg} {
+		redirector, err := b.warmRedirector(b.Binary, cfg, links, flushOnceARound(b.duration)...)
+		if err != nil {
+			return err
+		}
+		defer redirector.Kill()
+		side := underLoad(redirector, load)
+		side.stopAtEnd, sides = true, append(sides, side)
+	}
+	cost := result{name: "CPU a redirect with a click event", against: "a counted click"}
+	if err := b.withCassandraPinned(func() error { return b.compareCPU(cost, b.rounds, b.duration, sides[0], sides[1]) }); err != nil {
+		return err
+	}
+	if err := server.Start(); err != nil {
+		return err
+	}
+	if err := b.feedRate(server, sides[0].totalAnswers); err != nil {
+		return err
+	}
+	if err := r.Trust(hook.Secret); err != nil {
+		return err
+	}
+	return b.webhookRate(server, r)
+}
+
+// feedRate reads the whole log, and compares that with the rate at which one redirector made the events.
+func (b *bench) feedRate(server apiServer, redirects int) error {
+	time.Sleep(5 * time.Second) // the feed stays behind the present
+	start, ids := time.Now(), map[string]bool{}
+	for event, err := range server.client.Events(b.ctx, client.EventQuery{Limit: 1000}) {
+		if err != nil {
+			return err
+		}
+		ids[event.ID] = true
+	}
+	b.logf("wrk counted %d answers, and the feed has %d events", redirects, len(ids))
+	if len(ids) < redirects {
+		return errors.New("some click events were dropped, so their cost is understated")
+	}
+	madeIn := time.Duration(b.rounds) * b.duration
+	b.recordOnce(result{name: "Click events through the feed", unit: "/s", against: "redirects that made them"},
+		float64(len(ids))/time.Since(start).Seconds(), float64(redirects)/madeIn.Seconds())
+	return nil
+}
+
+// webhookRate compares a webhook that has a backlog with a bare loop that posts to a receiver which checks nothing.
+func (b *bench) webhookRate(server apiServer, r *receiver.Receiver) error {
+	const parallelPosts = 8 // as a webhook has
+	err := server.Await(6*time.Minute, func() error {
+		if r.Count() < 1000 {
+			return errors.New("the webhook has yet to try again")
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	start, before := time.Now(), r.Count()
+	time.Sleep(2 * b.duration)
+	delivered := float64(r.Count()-before) / time.Since(start).Seconds()
+	if _, _, err := r.Received(); err != nil {
+		return err
+	}
+	server.Kill()
+
+	unchecked, poster := receiver.Start(), &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: parallelPosts}}
+	defer unchecked.Close()
+	bare, err := b.repeating(parallelPosts, func() error {
+		response, err := poster.Post(unchecked.URL, "application/json", strings.NewReader(fmt.Sprintf("%600s", "{}")))
+		if err != nil {
+			return err
+		}
+		return response.Body.Close()
+	})(b.duration)
+	b.recordOnce(result{name: "Click events to one webhook", unit: "/s", against: "bare posts"}, delivered, bare.perSecond())
+	return err
+}
