@@ -116,25 +116,14 @@ func (r *importRun) createLink(ctx context.Context, j *job, imported *links.Impo
 	// The clicks are written first, under the new link's id. So a link that is
 	// there has them all, and those of a try that was cut short are never seen.
 	result, err := imported.Create(ctx, func(id link.ID) error { return clicks.Restore(ctx, r.Store, id, j.Link.History) })
+	// A link can be made and its event then fail. Importing it again would not add its clicks.
+	if result.Created {
+		err = cmp.Or(err, r.addToTotals(ctx, result.Link, j.Link.History))
+	}
 	if err != nil {
 		return err
 	}
 	j.Ref, j.Created = result.Ref, result.Created
-	if result.Created {
-		// The totals hold other rows' clicks too, which must not be lost with this row's time or its caller.
-		adding, cancel := context.WithTimeout(context.WithoutCancel(ctx), totalsTimeout)
-		defer cancel()
-		if err := r.totals.Add(adding, r.Store, result.Link, j.Link.History); err != nil {
-			return err
-		}
-	}
-	if imported.Link.Key == "" {
-		return j.compareWithStored(imported.Link, result.Link)
-	}
-	// As in the first release, a member's file does not change the overview.
-	if result.Created && r.caller.IsAdmin() {
-		r.overviews.Add(result.Link, j.Link.History)
-	}
 	if err := j.compareWithStored(imported.Link, result.Link); err != nil {
 		return err
 	}
@@ -142,6 +131,19 @@ func (r *importRun) createLink(ctx context.Context, j *job, imported *links.Impo
 		return imported.ClaimForReuse(ctx, result.Link)
 	}
 	return nil
+}
+
+// addToTotals leaves the site's alone for a member, whose file could claim any number of clicks.
+func (r *importRun) addToTotals(ctx context.Context, l link.Link, history []clicks.DayTally) error {
+	scopes := []string{l.Owner}
+	if r.caller.IsAdmin() {
+		scopes = append(scopes, "")
+		r.overviews.Add(l, history)
+	}
+	// The totals hold other rows' clicks too, which must not be lost with this row's time or its caller.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), totalsTimeout)
+	defer cancel()
+	return r.totals.Add(ctx, r.Store, scopes, l, history)
 }
 
 // planLink is createLink for a dry run.

@@ -139,8 +139,8 @@ func (p *purger) purge(ctx context.Context, l link.Link) (err error) {
 			return err
 		}
 	}
-	if l.ID == id && !before.Deleted {
-		if err := p.events.LogDeletion(ctx, l); err != nil {
+	if l.ID == id {
+		if err := p.events.MakeSureOfDeletion(ctx, l); err != nil {
 			return err
 		}
 	}

@@ -214,7 +214,7 @@ func TestEventsLastAWeekAndACursorFromBeforeThatIsRefused(t *testing.T) {
 		h.expectLog("created b1")
 		_, err := h.Feed.Read(h.Context(), creatortest.Member(), events.Query{Cursor: unused})
 		h.Refused(link.CursorExpired, err)
-		page, err := h.DB.EventsFrom(t.Context(), "", store.LogPosition{})
+		page, err := h.DB.EventsFrom(h.Context(), "", store.LogPosition{})
 		if got := describe(h.read(creatortest.Member(), events.Query{Cursor: kept}).Events); got != "created b1" || len(page.Entries) != 1 {
 			t.Errorf("an idle reader got %s, and %d entries are stored; %v", got, len(page.Entries), err)
 		}
@@ -228,8 +228,17 @@ func TestAPurgeKeepsALinksEventsAndErasesWhatTheyHold(t *testing.T) {
 		h.logClicks(h.Create(links.Request{Key: "gone", Settings: expiring}).Link, 1)
 		h.create("kept")
 		time.Sleep(2 * time.Second)
-		_, err := bulk.Purge(t.Context(), h.DB, bulk.PurgeOptions{EndedBefore: time.Now()}, func(bulk.PurgeSummary) {})
-		h.Check(err)
+		purge := func() error {
+			_, err := bulk.Purge(h.Context(), h.DB, bulk.PurgeOptions{EndedBefore: time.Now()}, func(bulk.PurgeSummary) {})
+			return err
+		}
+		// The first purge dies between deleting the link and logging that.
+		h.DB.Hook = func(call string) error { return map[string]error{"Event": creatortest.ErrCrash}[call] }
+		if err := purge(); !errors.Is(err, creatortest.ErrCrash) {
+			t.Fatal(err)
+		}
+		h.DB.Hook = nil
+		h.Check(purge())
 		h.expectLog("created gone1, clicked gone1, created kept1, deleted gone2")
 		logged := h.read(creatortest.Member(), events.Query{}).Events
 		text, err := json.Marshal(logged)

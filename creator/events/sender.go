@@ -9,17 +9,14 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"billet/client"
-	"billet/internal/backoff"
 	"billet/internal/link"
 	"billet/internal/store"
 )
 
 const (
-	// windowSize is how many of a webhook's events are being tried at a time. So an event
-	// that its receiver always refuses holds up no other, unless there are this many.
+	// windowSize is how many of a webhook's events are in hand at a time. So an event that its
+	// receiver always refuses holds up only its link's later changes, until they fill the window.
 	windowSize = 64
 	readAhead  = 500
 	// The pause after a failure doubles from the first to the last.
@@ -59,9 +56,10 @@ func parseCheckpoint(text string) (c checkpoint, err error) {
 // attempt is an event in the window.
 type attempt struct {
 	loggedEvent
-	delivered bool
-	pause     time.Duration // after its last failure
-	dueAt     time.Time
+	posting, delivered bool
+	outcome            outcome       // of its last post
+	pause              time.Duration // after its last failure
+	dueAt              time.Time
 }
 
 // sender follows the log for one webhook, while this creator has its lease.
@@ -71,10 +69,14 @@ type sender struct {
 	poster *poster
 	save   func(checkpoint string)
 
-	window []*attempt // oldest first
-	ahead  batch      // what has been read, and is not in the window yet
+	window            []*attempt // oldest first
+	ahead             batch      // what has been read, and is not in the window yet
+	readAt, checkedAt time.Time  // when the log was last read, and the webhook last found
 
-	mu     sync.Mutex // guards the status, which posts and metrics reach too
+	posting int           // the requests under way
+	posted  chan *attempt // has room for them all
+
+	mu     sync.Mutex // guards the status, which the metrics read
 	status Status
 }
 
@@ -85,30 +87,46 @@ func (s *sender) run(ctx context.Context, from string) error {
 	if err := s.resume(ctx, from); err != nil {
 		return err
 	}
-	for {
+	s.posted = make(chan *attempt, parallelPosts)
+	ctx, cancel := context.WithCancel(ctx)
+	defer s.endPosts(cancel)
+	for ctx.Err() == nil {
 		if err := s.fillWindow(ctx); err != nil {
 			return err
 		}
-		s.saveCheckpoint()
-		due := s.dueNow()
-		if len(due) == 0 {
-			if s.ahead.hasMore && len(s.window) < windowSize {
-				continue
-			}
-			if err := backoff.Sleep(ctx, pollEvery); err != nil {
-				return err
-			}
-			continue
-		}
-		// Another creator may have removed it, and its owner expects nothing more from then on.
-		if _, err := store.Webhooks.Get(ctx, s.store, s.hook.ID); err != nil {
+		if err := s.startPosts(ctx); err != nil {
 			return err
 		}
-		s.postAll(ctx, due)
-		s.window = slices.DeleteFunc(s.window, s.isFinished)
 		s.saveCheckpoint()
+		if s.ahead.hasMore && s.hasRoom() {
+			continue
+		}
+		select {
+		case a := <-s.posted:
+			s.finishPost(ctx, a)
+			for range len(s.posted) {
+				s.finishPost(ctx, <-s.posted)
+			}
+		case <-time.After(pollEvery):
+		case <-ctx.Done():
+		}
 	}
+	return ctx.Err()
 }
+
+// endPosts cuts short the requests under way, and keeps the outcome of those that had succeeded.
+func (s *sender) endPosts(cancel context.CancelFunc) {
+	cancel()
+	for s.posting > 0 {
+		a := <-s.posted
+		s.posting, a.delivered = s.posting-1, a.outcome.Delivered
+	}
+	s.window = slices.DeleteFunc(s.window, func(a *attempt) bool { return a.delivered })
+	s.saveCheckpoint()
+}
+
+// hasRoom reports whether more could be read from the log.
+func (s *sender) hasRoom() bool { return len(s.ahead.events) == 0 && len(s.window) < windowSize }
 
 // errHeldBack means that this creator's clock is behind that of the last, which had read further.
 var errHeldBack = errors.New("an event that was being sent cannot be read yet")
@@ -145,7 +163,7 @@ func (s *sender) resume(ctx context.Context, from string) error {
 }
 
 func (s *sender) fillWindow(ctx context.Context) error {
-	if len(s.ahead.events) == 0 && len(s.window) < windowSize {
+	if s.hasRoom() && (s.ahead.hasMore || time.Since(s.readAt) >= pollEvery) {
 		if s.ahead.next.hasExpired() {
 			s.logger.Warn("a webhook has fallen behind by more than the log keeps, and skips to its oldest event", "webhook", s.hook.ID)
 			s.expired.Inc()
@@ -155,7 +173,7 @@ func (s *sender) fillWindow(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		s.ahead = found
+		s.ahead, s.readAt = found, time.Now()
 	}
 	for len(s.ahead.events) > 0 && len(s.window) < windowSize {
 		s.window, s.ahead.events = append(s.window, &attempt{loggedEvent: s.ahead.events[0]}), s.ahead.events[1:]
@@ -173,26 +191,45 @@ func (s *sender) dueNow() (due []*attempt) {
 			}
 			changing[a.Data.Link.ShortURL] = true
 		}
-		if !a.dueAt.After(now) {
+		if !a.posting && !a.dueAt.After(now) && s.posting+len(due) < parallelPosts {
 			due = append(due, a)
 		}
 	}
 	return due
 }
 
-func (s *sender) postAll(ctx context.Context, due []*attempt) {
-	var posts errgroup.Group
-	posts.SetLimit(parallelPosts)
-	for _, a := range due {
-		posts.Go(func() error {
-			// A request that a stop cut short says nothing of the receiver.
-			if result := s.poster.post(ctx, a.Event); result.Delivered || ctx.Err() == nil {
-				s.record(a, result)
-			}
-			return nil
-		})
+func (s *sender) startPosts(ctx context.Context) error {
+	due := s.dueNow()
+	// Another creator may have removed the webhook, whose owner then expects no later event.
+	if len(due) > 0 && (!s.checkedAt.After(s.readAt) || time.Since(s.checkedAt) > time.Second) {
+		if _, err := store.Webhooks.Get(ctx, s.store, s.hook.ID); err != nil {
+			return err
+		}
+		s.checkedAt = time.Now()
 	}
-	_ = posts.Wait() // each attempt keeps its own outcome
+	for _, a := range due {
+		a.posting, s.posting = true, s.posting+1
+		go func() {
+			a.outcome = s.poster.post(ctx, a.Event)
+			s.posted <- a
+		}()
+	}
+	return nil
+}
+
+func (s *sender) finishPost(ctx context.Context, a *attempt) {
+	a.posting, s.posting = false, s.posting-1
+	// A request that a stop cut short says nothing of the receiver.
+	if a.outcome.Delivered || ctx.Err() == nil {
+		s.record(a, a.outcome)
+	}
+	isExpired := !a.delivered && time.Since(a.at.Time()) > store.EventLifetime
+	if isExpired {
+		s.expired.Inc()
+	}
+	if a.delivered || isExpired {
+		s.window = slices.DeleteFunc(s.window, func(other *attempt) bool { return other == a })
+	}
 }
 
 func (s *sender) record(a *attempt, result outcome) {
@@ -211,14 +248,6 @@ func (s *sender) record(a *attempt, result outcome) {
 		}
 		status.LastError, status.LastErrorAt = result.Error, now
 	})
-}
-
-func (s *sender) isFinished(a *attempt) bool {
-	isExpired := !a.delivered && time.Since(a.at.Time()) > store.EventLifetime
-	if isExpired {
-		s.expired.Inc()
-	}
-	return a.delivered || isExpired
 }
 
 func (s *sender) setStatus(change func(*Status)) Status {

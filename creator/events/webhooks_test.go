@@ -126,14 +126,16 @@ func TestAnEventThatIsAlwaysRefusedHoldsUpOnlyItsOwnLinkUntilItExpires(t *testin
 	})
 }
 
-func TestAReceiverThatHangsDelaysNoOther(t *testing.T) {
+func TestARequestThatHangsDelaysNoOtherEventAndNoOtherWebhook(t *testing.T) {
 	h, hanging, quick := harness{creatortest.New(t, allowLoopback)}, newReceiver(t), receiver.Start()
 	defer quick.Close()
 	release, hung := make(chan struct{}), make(chan struct{}, 100)
 	defer close(release)
-	hanging.Answer(func(client.Event) int {
-		hung <- struct{}{}
-		<-release
+	hanging.Answer(func(e client.Event) int {
+		if e.Data.Link.Key == "first" {
+			hung <- struct{}{}
+			<-release
+		}
 		return http.StatusOK
 	})
 	h.addWebhook(hanging)
@@ -145,13 +147,13 @@ func TestAReceiverThatHangsDelaysNoOther(t *testing.T) {
 	}
 	h.Check(testbed.Eventually(t.Context(), time.Minute, func() error {
 		accepted, _, err := quick.Received()
-		if len(accepted) != 21 || err != nil {
-			return fmt.Errorf("it has %d events, %w", len(accepted), err)
+		if len(accepted) != 21 || hanging.Count() != 20 {
+			return fmt.Errorf("they have %d and %d events", len(accepted), hanging.Count())
 		}
-		return nil
+		return err
 	}))
 	if len(hung) > 0 {
-		t.Error("the quick receiver got its events only after the first request had timed out")
+		t.Error("the other events came only after the first request had timed out")
 	}
 }
 

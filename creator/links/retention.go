@@ -46,6 +46,9 @@ func (c *creation) renew(ctx context.Context, l link.Link) (link.Link, error) {
 			return err
 		}
 		for l = current; c.needsRenewal(l, now); {
+			if err := c.Events.MakeSure(ctx, l); err != nil {
+				return err
+			}
 			next := l.NextVersion(link.NewID())
 			next.ExpiresAt = c.expiryCountedFrom(next.UpdatedAt, l)
 			if l, err = c.Store.PutLink(ctx, next); err != nil {

@@ -135,7 +135,8 @@ func (r *Reporter) ForLinks(ctx context.Context, caller auth.Principal, q Query)
 func (r *Reporter) fromLinks(ctx context.Context, links []link.Link, q Query) (Report, error) {
 	beginning := time.Now()
 	for _, l := range links {
-		if l.CreatedAt.Before(beginning) {
+		// An imported link may have any date, and one from 1970 must not make the series too long.
+		if l.CreatedAt.Before(beginning) && l.CreatedAt.After(clicks.Earliest()) {
 			beginning = l.CreatedAt
 		}
 	}

@@ -90,12 +90,12 @@ func (h harness) expect(want string, caller auth.Principal, q reports.Query) rep
 }
 
 // pad lists links that have no row, which is quicker than making them, and counts the same towards a limit.
-func (h harness) pad(count int, tag string) {
+func (h harness) pad(count int, list store.Term) {
 	var adding errgroup.Group
 	adding.SetLimit(500)
 	for range count {
 		adding.Go(func() error {
-			return h.DB.Store.AddToIndex(h.Context(), storetest.NewLink(), []store.Term{{Scope: "shop", Text: tag}})
+			return h.DB.Store.AddToIndex(h.Context(), storetest.NewLink(), []store.Term{list})
 		})
 	}
 	h.Check(adding.Wait())
@@ -156,7 +156,7 @@ func TestManyLinksAreReadFromTotalsWhichSayThatTheyKeepDeletedLinks(t *testing.T
 	h.mustImport(released)
 	h.Click(time.Now(), a, b, b, b, gone, gone)
 	h.Check(h.Editor.Delete(t.Context(), member, gone.Ref, links.Guard{}))
-	h.pad(reports.DefaultLimit, store.AllLinks)
+	h.pad(reports.DefaultLimit, store.Term{Scope: "shop", Text: store.AllLinks})
 
 	h.DB.Calls = nil
 	r := h.expect("15: old=9 b=3 a=1 others=2", member, reports.Query{})
@@ -164,6 +164,10 @@ func TestManyLinksAreReadFromTotalsWhichSayThatTheyKeepDeletedLinks(t *testing.T
 		t.Errorf("it has %d visitors and the notes %q, and read %d links", r.Visitors, r.Notes(), len(h.DB.Calls))
 	}
 	h.expect("3: old=3 others=0", member, reports.Query{Domain: "default", Period: during(t, "2025-11-30", "2025-11-30", "Asia/Tokyo")})
+	h.pad(reports.DefaultLimit, store.Term{Text: store.AllLinks})
+	if r := h.expect("6: b=3 a=1 others=2", creatortest.Admin(), reports.Query{}); !strings.Contains(r.Notes()[1], "members have imported") {
+		t.Errorf("the site's notes are %q", r.Notes())
+	}
 	// A report that can list them all is added up from them.
 	if r := h.expect("13: old=9 b=3 a=1 others=0", member, reports.Query{Limit: 2000}); r.FromTotals {
 		t.Error("it came from the totals")
@@ -174,8 +178,8 @@ func TestPastItsLimitAReportIsRefusedBeforeAnyLinkIsRead(t *testing.T) {
 	h := newHarness(t)
 	h.Click(time.Now(), h.link("a", "huge", "small"))
 	h.Reporter.MaxLinks, h.Reporter.TotalsSince = 1200, time.Now().Add(-48*time.Hour)
-	h.pad(1200, "tag:huge")
-	h.pad(1200, store.AllLinks)
+	h.pad(1200, store.Term{Scope: "shop", Text: "tag:huge"})
+	h.pad(1200, store.Term{Scope: "shop", Text: store.AllLinks})
 	h.DB.Calls = nil
 	for field, tags := range map[string][]string{"tag": {"huge"}, "from": nil} {
 		_, err := h.Reporter.ForLinks(t.Context(), creatortest.Member(), reports.Query{Tags: tags, Period: during(t, "", "", "")})
@@ -245,5 +249,21 @@ func TestTheCSVHasEverySectionAndNoFormula(t *testing.T) {
 		"note|5 of the clicks have no record of who made them, so the number of visitors is too low.",
 	}, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestAnImportsManyLinksMakeOneTotalAndAnAbsurdDateSpoilsNoReport(t *testing.T) {
+	h := newHarness(t)
+	file := `{"type":"link","key":"absurd","url":"a.test","created_at":"1970-01-02T00:00:00Z"}` + "\n"
+	for i := range 40 {
+		file += strings.ReplaceAll(released, `"key":"old"`, fmt.Sprintf(`"key":"old%d"`, i))
+	}
+	h.mustImport(file)
+	fromLinks := h.report(creatortest.Member(), reports.Query{})
+	h.pad(reports.DefaultLimit, store.Term{Scope: "shop", Text: store.AllLinks})
+	fromTotals := h.report(creatortest.Member(), reports.Query{})
+	imports, err := clicks.ImportedTotals("shop").All(t.Context(), h.DB)
+	if h.summary(fromTotals)[:5] != "360: " || len(fromTotals.Links) != 40 || !cmp.Equal(fromLinks.Shares, fromTotals.Shares) || len(imports) != 1 {
+		t.Errorf("the %d totals give %s and %v, and the links %v; %v", len(imports), h.summary(fromTotals), fromTotals.Shares, fromLinks.Shares, err)
 	}
 }

@@ -31,7 +31,7 @@ type View struct {
 // Shortcomings are known only to a creator that shares its process with the redirector.
 type Shortcomings struct {
 	Countries bool // there is no source of them
-	Counting  bool // so no limit on visits can be kept
+	Counting  bool // so no limit on visits can be kept, and no click is an event
 }
 
 // Warnings says which of a link's settings cannot work here. They name the operator's flags, which are the only remedy.
@@ -41,6 +41,9 @@ func (v *View) Warnings(l link.Link) (warnings []string) {
 	}
 	if v.Lacks.Counting && l.MaxVisits > 0 {
 		warnings = append(warnings, "visitors get 503, because this Billet runs with --no-clicks and so cannot count visits")
+	}
+	if v.Lacks.Counting && l.ClickEvents {
+		warnings = append(warnings, "its visits are no events, because this Billet runs with --no-clicks")
 	}
 	return warnings
 }

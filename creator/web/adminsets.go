@@ -14,7 +14,7 @@ func (v visit) tokenSet() adminSet {
 		name: "tokens", title: "Tokens", Verb: "Make a token", Columns: []string{"Owner", "Role", "Rate limit", "Id", "Made"},
 		Intro:      "A token signs in here and calls the API. Tokens of one owner share its links.",
 		Empty:      "No tokens yet, apart from the first admin's.",
-		RemoveVerb: "Revoke", removeWarning: "It stops working, and its sessions end, within 5 seconds. Its links stay with its owner.",
+		RemoveVerb: "Revoke", removeWarning: "It stops working, and its sessions end, within 5 seconds. Its links stay with its owner, and any webhooks that it added go on getting events.",
 		fields: []field{
 			{Name: "owner", Label: "Owner", Hint: "A team or a service"},
 			{Name: "role", Label: "Role", Options: []option{{"member", "Member: manages its links"}, {"reader", "Reader: only looks"}, {"admin", "Admin: does anything"}}},

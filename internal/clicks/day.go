@@ -11,8 +11,8 @@ import (
 type DayTally struct {
 	Day link.Day
 	Tally
-	// Parts add up to the Tally, and let a range take some of its hours. Each has one hour, but for
-	// one that holds what was counted without hourly detail. A day that cannot be split has no parts.
+	// Parts add up to the Tally, and let a range take some of its hours. There is one for each hour, and
+	// perhaps another for the clicks that have no hourly detail. A day that cannot be split has no parts.
 	Parts []Tally
 }
 
@@ -35,27 +35,32 @@ func (d *DayTally) sums() []link.ClickSum {
 	return []link.ClickSum{sum, byHour}
 }
 
-// dayAdder adds up one day's tallies, and keeps those of each hour apart. The key is the hour's number.
-type dayAdder map[int64]*tallyAdder
-
-// severalHours is the key in a dayAdder of the tallies that have more than one.
+// severalHours is the hourKeyOf a tally that has more than one.
 const severalHours = -1
 
-func (d dayAdder) add(t *Tally) error {
-	var key int64 = severalHours
-	if len(t.Hours) == 1 {
-		key = t.Hours[0].Number
+// hourKeyOf is the same for tallies that belong in the same part of a day.
+func hourKeyOf(t *Tally) int64 {
+	if len(t.Hours) != 1 {
+		return severalHours
 	}
-	if d[key] == nil {
-		d[key] = new(tallyAdder)
-	}
-	return d[key].add(t)
+	return t.Hours[0].Number
 }
 
-func (d dayAdder) tally(day link.Day) (DayTally, error) {
+// AddUpDay takes one link's tallies of one day, and keeps those of each hour apart.
+func AddUpDay(day link.Day, tallies []Tally) (DayTally, error) {
+	byHour := map[int64]*tallyAdder{}
+	for i := range tallies {
+		key := hourKeyOf(&tallies[i])
+		if byHour[key] == nil {
+			byHour[key] = new(tallyAdder)
+		}
+		if err := byHour[key].add(&tallies[i]); err != nil {
+			return DayTally{}, err
+		}
+	}
 	var parts []Tally
-	for _, key := range slices.Sorted(maps.Keys(d)) {
-		parts = append(parts, d[key].tally())
+	for _, key := range slices.Sorted(maps.Keys(byHour)) {
+		parts = append(parts, byHour[key].tally())
 	}
 	whole, err := merge(parts...)
 	if len(parts) == 1 {
@@ -64,24 +69,20 @@ func (d dayAdder) tally(day link.Day) (DayTally, error) {
 	return DayTally{day, whole, parts}, err
 }
 
-// AddUpDay takes one link's tallies of one day.
-func AddUpDay(day link.Day, tallies []Tally) (DayTally, error) {
-	adder := dayAdder{}
-	for i := range tallies {
-		if err := adder.add(&tallies[i]); err != nil {
+func addUpEncoded(day link.Day, details [][]byte) (DayTally, error) {
+	tallies := make([]Tally, len(details))
+	for i, detail := range details {
+		if err := tallies[i].decode(detail); err != nil {
 			return DayTally{}, err
 		}
 	}
-	return adder.tally(day)
+	return AddUpDay(day, tallies)
 }
 
-// addUpRows is AddUpDay for rows.
 func addUpRows(rows []link.ClickRow) (DayTally, error) {
-	tallies := make([]Tally, len(rows))
+	details := make([][]byte, len(rows))
 	for i, row := range rows {
-		if err := tallies[i].decode(row.Detail); err != nil {
-			return DayTally{}, err
-		}
+		details[i] = row.Detail
 	}
-	return AddUpDay(rows[0].Day, tallies)
+	return addUpEncoded(rows[0].Day, details)
 }

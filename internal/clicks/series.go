@@ -10,6 +10,9 @@ import (
 // maxPoints bounds a series: over two years of hours, or fifty of days.
 const maxPoints = 20_000
 
+// Earliest is the first time at which a click can have been made. A series by day from then on is within maxPoints.
+func Earliest() time.Time { return time.Date(1991, 1, 1, 0, 0, 0, 0, time.UTC) }
+
 // Point is the visits in the hour or day that begins at Start.
 type Point struct {
 	Start time.Time

@@ -53,8 +53,12 @@ func ImportedTotals(scope string) store.Set[ImportedTotal] {
 	return store.Set[ImportedTotal]("imported total of " + scope)
 }
 
-// maxAdders bounds the memory of a TotalsImporter, to some tens of megabytes.
-const maxAdders = 20_000
+const (
+	// maxPendingBytes bounds the memory of a TotalsImporter. That is years of hours, so most imports store each total once.
+	maxPendingBytes = 64 << 20
+	// mergeAfter is how many tallies of one hour wait before they are added up.
+	mergeAfter = 16
+)
 
 // TotalsStore is what a TotalsImporter needs.
 type TotalsStore interface {
@@ -67,62 +71,66 @@ type TotalsStore interface {
 type TotalsImporter struct {
 	mu      sync.Mutex
 	pending map[totalKey]*pendingTotal
-	adders  int
+	bytes   int
 }
 
 type totalKey struct{ scope, domain string }
 
 type pendingTotal struct {
 	undated int64
-	days    map[link.Day]dayAdder
+	// The tallies are encoded, which takes a tenth of the memory. The inner key is their hourKeyOf.
+	days map[link.Day]map[int64][][]byte
 }
 
-// Add takes a link that was just imported. It stores what it has gathered whenever that is a lot.
-func (im *TotalsImporter) Add(ctx context.Context, s TotalsStore, l link.Link, history []DayTally) error {
+// Add takes a link that was just imported, and the scopes whose totals it joins. It stores what it has gathered whenever that is a lot.
+func (im *TotalsImporter) Add(ctx context.Context, s TotalsStore, scopes []string, l link.Link, history []DayTally) error {
 	if l.Deleted || l.ImportedClicks == 0 && len(history) == 0 {
 		return nil
 	}
 	im.mu.Lock()
 	defer im.mu.Unlock()
-	for _, scope := range [2]string{l.Owner, wholeSite} {
+	for _, scope := range scopes {
 		if err := im.addTo(totalKey{scope, l.Domain}, l, history); err != nil {
 			return err
 		}
 	}
-	if im.adders < maxAdders {
+	if im.bytes < maxPendingBytes {
 		return nil
 	}
 	return im.flush(ctx, s)
 }
 
 func (im *TotalsImporter) addTo(key totalKey, l link.Link, history []DayTally) error {
+	const overhead = 100 // of a total, and of each tally
 	if im.pending == nil {
 		im.pending = map[totalKey]*pendingTotal{}
 	}
 	total := im.pending[key]
 	if total == nil {
-		total = &pendingTotal{days: map[link.Day]dayAdder{}}
-		im.pending[key] = total
-		im.adders++
+		total = &pendingTotal{days: map[link.Day]map[int64][][]byte{}}
+		im.pending[key], im.bytes = total, im.bytes+overhead
 	}
 	total.undated += l.ImportedClicks
 	for _, day := range history {
 		if total.days[day.Day] == nil {
-			total.days[day.Day] = dayAdder{}
+			total.days[day.Day] = map[int64][][]byte{}
 		}
-		adder := total.days[day.Day]
-		before := len(adder)
 		for _, part := range day.finestTallies() {
 			part.TopLinks = []Share{{l.String(), part.Count().Clicks}}
-			if err := adder.add(&part); err != nil {
-				return err
+			waiting := total.days[day.Day][hourKeyOf(&part)]
+			if len(waiting) == mergeAfter {
+				merged, err := addUpEncoded(day.Day, append(waiting, part.Append(nil)))
+				if err != nil {
+					return err
+				}
+				for _, encoded := range waiting {
+					im.bytes -= overhead + len(encoded)
+				}
+				part, waiting = merged.Tally, nil
 			}
+			encoded := part.Append(nil)
+			total.days[day.Day][hourKeyOf(&part)], im.bytes = append(waiting, encoded), im.bytes+overhead+len(encoded)
 		}
-		for _, hour := range adder {
-			hour.topLinks.trim(2 * MaxShares)
-			hour.shares[Referrers].trim(2 * MaxShares)
-		}
-		im.adders += len(adder) - before
 	}
 	return nil
 }
@@ -139,14 +147,14 @@ func (im *TotalsImporter) flush(ctx context.Context, s TotalsStore) (err error) 
 	for key, total := range im.pending {
 		err = errors.Join(err, total.write(ctx, s, key))
 	}
-	im.pending, im.adders = nil, 0
+	im.pending, im.bytes = nil, 0
 	return err
 }
 
 func (t *pendingTotal) write(ctx context.Context, s TotalsStore, key totalKey) error {
 	var history []DayTally
 	for _, day := range slices.Sorted(maps.Keys(t.days)) {
-		tally, err := t.days[day].tally(day)
+		tally, err := addUpEncoded(day, slices.Concat(slices.Collect(maps.Values(t.days[day]))...))
 		if err != nil {
 			return err
 		}

@@ -55,15 +55,22 @@ func (c *Changes) Log(ctx context.Context, l link.Link) error {
 
 // MakeSure logs the event of a version that anyone wrote, unless it is known to be there.
 func (c *Changes) MakeSure(ctx context.Context, l link.Link) error {
-	entry := entryOf(l)
-	if !hasEvent(l) || entry.At.Before(c.since) || time.Since(entry.At) > store.EventLifetime {
+	if !hasEvent(l) || entryOf(l).At.Before(c.since) {
 		return nil
 	}
-	logged, err := c.store.IsLogged(ctx, entry.ID, entry.At)
+	return appendUnlessLogged(ctx, c.store, l)
+}
+
+func appendUnlessLogged(ctx context.Context, s store.Events, l link.Link) error {
+	entry := entryOf(l)
+	if time.Since(entry.At) > store.EventLifetime {
+		return nil
+	}
+	logged, err := s.IsLogged(ctx, entry.ID, entry.At)
 	if logged || err != nil {
 		return err
 	}
-	return appendChange(ctx, c.store, l)
+	return appendChange(ctx, s, l)
 }
 
 // hasEvent is false of a link that was purged, or that was imported as a deleted one.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -181,15 +182,13 @@ func (c *Clicks) writeUntilDone(ctx context.Context, interval time.Duration) {
 	}
 }
 
-// writeClosed writes the closed batches in order, until none is left.
+// writeClosed writes, in order, the batches that are closed when it begins. If it went on
+// with those that close meanwhile, a busy owner could keep a quiet one's from ever being closed.
 func (c *Clicks) writeClosed(ctx context.Context) error {
-	for {
-		c.mu.Lock()
-		batches := c.closed[:min(len(c.closed), entriesPerWrite)]
-		c.mu.Unlock()
-		if len(batches) == 0 {
-			return nil
-		}
+	c.mu.Lock()
+	closed := c.closed
+	c.mu.Unlock()
+	for batches := range slices.Chunk(closed, entriesPerWrite) {
 		entries := make([]store.NewEntry, len(batches))
 		for i, b := range batches {
 			entries[i] = store.NewEntry{ID: b.ID, Owner: b.Links[0].Owner, Body: b.encode()}
@@ -199,6 +198,7 @@ func (c *Clicks) writeClosed(ctx context.Context) error {
 		}
 		c.forgetOldest(len(batches))
 	}
+	return nil
 }
 
 func (c *Clicks) forgetOldest(count int) {

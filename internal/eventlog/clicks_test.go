@@ -31,6 +31,7 @@ func (s *faultyStore) AppendEvents(ctx context.Context, entries []store.NewEntry
 	for s.hangs.Load() && ctx.Err() == nil {
 		time.Sleep(time.Second)
 	}
+	time.Sleep(20 * time.Millisecond)
 	err := s.Store.AppendEvents(ctx, entries)
 	if s.answersLost.Load() {
 		return context.DeadlineExceeded
@@ -103,6 +104,23 @@ func TestASecondsClicksShareAnEntryForEachOwnerAndSurviveFaultsAndAStop(t *testi
 		_, ofA := h.logged("a")
 		if _, ofB := h.logged("b"); ofA != 1100 || ofB != 7 {
 			t.Errorf("the owners have %d and %d events", ofA, ofB)
+		}
+	})
+}
+
+func TestABusyOwnerDoesNotKeepAQuietOnesClickWaiting(t *testing.T) {
+	withFakeClock(t, 1<<20, func(h harness) {
+		h.click("quiet", 1)
+		// Another batch fills during each write.
+		for range 80 {
+			h.click("busy", 250)
+			time.Sleep(19 * time.Millisecond)
+		}
+		if _, events := h.logged("quiet"); events != 1 {
+			t.Error("it is still in memory")
+		}
+		if err := h.Close(h.Context()); err != nil {
+			t.Fatal(err)
 		}
 	})
 }

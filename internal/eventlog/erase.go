@@ -25,14 +25,17 @@ type Eraser struct {
 	newest  time.Time // of any event of those links
 }
 
-// LogDeletion logs that a purge has deleted an expired link.
-func (e *Eraser) LogDeletion(ctx context.Context, l link.Link) error {
+// MakeSureOfDeletion is Changes.MakeSure for a deleted link that is about to be erased. The purge itself may have deleted it.
+func (e *Eraser) MakeSureOfDeletion(ctx context.Context, l link.Link) error {
+	if !hasEvent(l) {
+		return nil
+	}
 	l.Settings = link.Settings{Options: link.Options{ExternalID: l.ExternalID}}
-	return appendChange(ctx, e.Store, l)
+	return appendUnlessLogged(ctx, e.Store, l)
 }
 
-// Add takes a link as it was before the purge. Most have ended too long ago to be in the
-// log. The others are gathered, because erasing one means reading all of its owner's log.
+// Add takes a link as it was before the purge, and does nothing if it ended too long ago to be in the
+// log. Otherwise it keeps the link for Flush, because erasing one means reading all of its owner's log.
 func (e *Eraser) Add(ctx context.Context, l link.Link) error {
 	lastEvent := arrivalOf(l)
 	for _, t := range []time.Time{l.UpdatedAt, l.ExpiresAt} {

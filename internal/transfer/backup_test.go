@@ -74,8 +74,9 @@ func TestABackupWithAnImpossibleValueIsReported(t *testing.T) {
 		{`"hour":9`, `"hour":24`},
 		{`"day":"2026-02-01"`, `"day":"2999-01-01"`}, // in the future
 		{`"day":"2026-02-01"`, `"day":"2026-01-31"`}, // not after the day before
-		{`"t.co":2`, `"t.co":9`},                     // more than the day's clicks
-		{`"clicks":14`, `"clicks":1`},                // fewer than its days have
+		{`"day":"2026-01-31"`, `"day":"1970-01-02"`},
+		{`"t.co":2`, `"t.co":9`},      // more than the day's clicks
+		{`"clicks":14`, `"clicks":1`}, // fewer than its days have
 		{`"key_origin":"custom"`, `"key_origin":"other"`},
 		{`"forward_query"`, `"forward"`},
 		{`"disabled_by":"admin"`, `"disabled_by":"x"`},

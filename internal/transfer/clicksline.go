@@ -137,6 +137,9 @@ func (c clicksLine) parseDay(previousDay link.Day) (link.Day, error) {
 	if err != nil || day <= previousDay || start.After(time.Now().Add(clockSkew)) {
 		return 0, fmt.Errorf("%.20q is not a past day that follows the one before", c.Day)
 	}
+	if start.Before(clicks.Earliest()) {
+		return 0, fmt.Errorf("%s is before there were links to click", c.Day)
+	}
 	return day, nil
 }
 

@@ -2,11 +2,13 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -34,6 +36,13 @@ func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
 			f.check(err)
 			return b.ID
 		}
+		aWebhook := func() string {
+			// Billet's own public listener stands in for a receiver.
+			w, err := member.CreateWebhook(f.Context(), client.WebhookRequest{URL: f.Redirectors[0].Public, Types: []string{client.LinkClicked}})
+			f.check(err)
+			return w.ID
+		}
+		theWebhook := sync.OnceValue(aWebhook)
 		routes := []struct {
 			route string
 			name  func() string
@@ -52,6 +61,12 @@ func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
 			{"GET /links/{key}/destination", aLink, "", [5]int{200, 200, 200, 404, 404}},
 			{"GET /stats", nil, "", [5]int{200, 200, 200, 200, 200}},
 			{"GET /stats?owner=" + member.owner, nil, "", [5]int{200, 200, 200, 403, 403}},
+			{"GET /reports/clicks?owner=" + member.owner, nil, "", [5]int{200, 200, 200, 403, 403}},
+			{"GET /events?owner=" + member.owner, nil, "", [5]int{200, 200, 200, 403, 403}},
+			{"POST /webhooks", nil, `{"url":"` + f.Redirectors[0].Public + `","types":["link.clicked"],"owner":"` + member.owner + `"}`, [5]int{201, 201, 403, 403, 403}},
+			{"GET /webhooks?owner=" + member.owner, nil, "", [5]int{200, 200, 200, 403, 403}},
+			{"POST /webhooks/{id}/test", theWebhook, "", [5]int{200, 200, 403, 404, 403}},
+			{"DELETE /webhooks/{id}", aWebhook, "", [5]int{204, 204, 403, 404, 403}},
 			{"PATCH /links/{key}", aLink, `{"title":"x"}`, [5]int{200, 200, 403, 404, 404}},
 			{"DELETE /links/{key}", aLink, "", [5]int{204, 204, 403, 404, 404}},
 			{"POST /import", nil, "example.com", [5]int{200, 200, 403, 200, 403}},
@@ -84,6 +99,11 @@ func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
 				}
 			}
 		}
+		left, err := member.Webhooks(f.Context())
+		for _, w := range left {
+			err = errors.Join(err, member.RemoveWebhook(f.Context(), w.ID))
+		}
+		f.check(err)
 		if len(untested) > 0 {
 			f.Errorf("the table lacks %q", slices.Sorted(maps.Keys(untested)))
 		}

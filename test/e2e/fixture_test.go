@@ -18,7 +18,7 @@ import (
 var (
 	bed *testbed.Bed
 
-	startSingle  = sync.OnceValues(func() (*testbed.System, error) { return bed.Single() })
+	startSingle  = sync.OnceValues(func() (*testbed.System, error) { return bed.Single("--webhook-allow", "127.0.0.1") })
 	startCluster = sync.OnceValues(func() (*testbed.System, error) {
 		return bed.Cluster(testbed.ClusterOptions{Nodes: cassandraNodes(), CreatorFlags: []string{"--webhook-allow", "127.0.0.1"}})
 	})

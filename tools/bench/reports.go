@@ -1,7 +1,7 @@
 package main
 
 import (
-	"encoding/binary"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -64,10 +64,14 @@ func (b *bench) reports() (err error) {
 	}
 	totalNear := func(links int64) func(client.Report, error) error {
 		return func(r client.Report, err error) error {
-			if want := links * clicksAYear; err == nil && (r.Clicks > want || r.Clicks < want*97/100 || r.Visitors < r.Clicks*97/100 || r.UnsplitClicks > 0) {
-				return fmt.Errorf("the report has %d clicks by %d visitors, want about %d", r.Clicks, r.Visitors, want)
+			if err != nil {
+				return err
 			}
-			return err
+			b.logf("%d clicks, each by a new visitor, are estimated to have %d visitors", r.Clicks, r.Visitors)
+			if want := links * clicksAYear; r.Clicks > want || r.Clicks < want*97/100 || r.UnsplitClicks+r.ClicksWithoutVisitors > 0 {
+				return fmt.Errorf("the report has %d clicks, want about %d; its notes are %q", r.Clicks, want, r.Notes)
+			}
+			return nil
 		}
 	}
 	refused := func(_ client.Report, err error) error {
@@ -101,31 +105,33 @@ func (b *bench) seedOwner(server apiServer, store *cassandra.Store, owner string
 	if err != nil {
 		return err
 	}
-	made := make([]client.Link, count)
-	err = b.inParallel(count, func(i int) (err error) {
-		tags := []string{"all", "most"}
-		if i == count-1 {
-			tags = tags[:1]
-		}
-		made[i], err = api.Create(b.ctx, client.CreateRequest{URL: fmt.Sprint(targetPrefix, owner, i), Tags: tags, Reuse: new(false)})
-		return err
-	})
-	if err != nil {
-		return err
+	requests := make([]client.CreateRequest, count)
+	for i := range requests {
+		requests[i] = client.CreateRequest{URL: fmt.Sprint(targetPrefix, owner, i), Tags: []string{"all", "most"}, Reuse: new(false)}
 	}
-	var totals clicks.TotalsImporter
-	for some := range slices.Chunk(made[:clicked], 8) {
-		err := b.inParallel(len(some), func(i int) error {
-			l, err := store.Link(b.ctx, link.Ref{Key: some[i].Key})
-			if err != nil {
-				return err
-			}
-			history := yearOfClicks(rand.New(rand.NewPCG(uint64(l.CreatedAt.UnixMilli()), binary.BigEndian.Uint64(l.ID[8:]))))
-			return errors.Join(clicks.Restore(b.ctx, store, l.ID, history), totals.Add(b.ctx, store, l, history))
-		})
+	requests[count-1].Tags = []string{"all"}
+	var made []client.Result
+	for some := range slices.Chunk(requests, client.MaxBatch) {
+		results, err := api.CreateBatch(b.ctx, some)
 		if err != nil {
 			return err
 		}
+		if i := slices.IndexFunc(results, func(r client.Result) bool { return r.Error != nil }); i >= 0 {
+			return results[i].Error
+		}
+		made = append(made, results...)
+	}
+	var totals clicks.TotalsImporter
+	err = b.inParallel(clicked, func(i int) error {
+		l, err := store.Link(b.ctx, link.Ref{Key: made[i].Link.Key})
+		if err != nil {
+			return err
+		}
+		history := yearOfClicks(rand.New(rand.NewChaCha8(sha256.Sum256([]byte(l.URL)))))
+		return errors.Join(clicks.Restore(b.ctx, store, l.ID, history), totals.Add(b.ctx, store, []string{owner}, l, history))
+	})
+	if err != nil {
+		return err
 	}
 	return totals.Flush(b.ctx, store)
 }

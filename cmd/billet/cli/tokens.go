@@ -10,7 +10,7 @@ import (
 type tokensCmd struct {
 	Create tokensCreateCmd `cmd:"" help:"Make a token, and print it this once."`
 	List   tokensListCmd   `cmd:"" help:"List the tokens."`
-	Revoke tokensRevokeCmd `cmd:"" help:"End a token. Its links stay."`
+	Revoke tokensRevokeCmd `cmd:"" help:"End a token. Its links and webhooks stay."`
 }
 
 type tokensCreateCmd struct {

@@ -129,7 +129,7 @@ func (s *Store) EventsFrom(ctx context.Context, scope string, from store.LogPosi
 	return lastPage, err
 }
 
-// secondsWithEvents returns the first few from one time up to another.
+// secondsWithEvents returns the seconds between two times that have entries, up to as many as one query can name.
 func (s *Store) secondsWithEvents(ctx context.Context, scope string, from, to time.Time) ([]int64, error) {
 	var days []link.Day
 	for day := link.DayOf(from); day <= link.DayOf(to); day++ {
