@@ -2,7 +2,7 @@ LINT_VERSION := v2.15.0
 LINT_DIR := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/billet/golangci-lint-$(LINT_VERSION)
 LINT := $(LINT_DIR)/golangci-lint
 
-.PHONY: build test test-with-servers test-the-rest lint generate dist cluster chaos bench
+.PHONY: build test test-packages test-with-servers test-the-rest lint generate dist cluster chaos bench
 
 build:
 	go build -o billet ./cmd/billet
@@ -13,9 +13,12 @@ GO_TEST := BILLET_TEST_SERVERS=1 go test -race -gcflags='modernc.org/...=-d=chec
 # These start Cassandra or MySQL, so they run one after another. The other packages run beside them.
 SERVER_PACKAGES := billet/test/e2e billet/deploy billet/internal/store/cassandra billet/ticket
 
-test: lint
-	tools/install-packages.sh test
+test:
+	@$(MAKE) --no-print-directory --jobs=2 lint test-packages
 	@$(MAKE) --no-print-directory --jobs=2 --keep-going test-with-servers test-the-rest
+
+test-packages:
+	tools/install-packages.sh test
 
 test-with-servers:
 	$(GO_TEST) $(SERVER_PACKAGES)
@@ -24,6 +27,9 @@ test-the-rest:
 	$(GO_TEST) $(filter-out $(SERVER_PACKAGES),$(shell go list ./...))
 	go -C tools/dashboard test -count=1 ./...
 
+# With the settings of tools/dist.sh, the linters and the tests of the packages compile everything once between them.
+lint: export CGO_ENABLED := 0
+lint: export GOFLAGS += -trimpath
 lint: $(LINT)
 	$(LINT) run
 	go vet ./...

@@ -3,6 +3,7 @@ package clicks
 import (
 	"cmp"
 	"context"
+	"crypto/aes"
 	"hash/maphash"
 	"log/slog"
 	"net/netip"
@@ -43,6 +44,7 @@ type Details struct {
 type shard struct {
 	mu           sync.Mutex
 	accumulators map[accumulatorKey]*accumulator
+	block        [aes.BlockSize]byte // for visitorKeys.hash
 }
 
 // Counter adds up visits in memory, and writes the totals to the store from time
@@ -136,7 +138,6 @@ func (c *Counter) Count(v *Visit) {
 	key := accumulatorKey{v.Link, int32(visit.millis / time.Hour.Milliseconds())}
 	if visit.agent != bot {
 		visit.country, visit.referrer = v.Country, referrerHost(v.Referrer)
-		visit.visitor = c.keys.hash(key.day(), v.Address, v.Agent)
 	}
 	if v.Place != (link.Place{}) {
 		visit.destination = destination{v.Place, hashOfURL(v.Target)}
@@ -162,7 +163,7 @@ func (c *Counter) Count(v *Visit) {
 
 func (c *Counter) shardOf(key accumulatorKey) *shard { return &c.shards[key.link[len(key.link)-1]] }
 
-// countForLink returns the link's accumulator and its clicks, or nil if there is no room for one.
+// countForLink fills in the visitor. It returns the link's accumulator and its clicks, or nil if there is no room for one.
 func (c *Counter) countForLink(key accumulatorKey, v *Visit, visit *click, used int64) (_ *accumulator, clicks int64) {
 	s := c.shardOf(key)
 	s.mu.Lock()
@@ -174,6 +175,7 @@ func (c *Counter) countForLink(key accumulatorKey, v *Visit, visit *click, used 
 		}
 		a = c.keep(s, key, newLinkAccumulator(v))
 	}
+	visit.visitor = c.keys.hash(&s.block, key.day(), v.Address, v.Agent)
 	bytesBefore := a.bytes
 	if folded := a.add(visit, used < c.limits.stopGrowing); folded {
 		c.folded.Inc()

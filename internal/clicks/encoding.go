@@ -104,14 +104,16 @@ var errDamaged = errors.New("stored clicks are damaged, or in a newer format")
 // caller checks err once, at the end.
 type decoder struct {
 	rest []byte
-	err  error
+	// all is a copy of every byte, of which texts are parts. That saves an allocation for each.
+	all string
+	err error
 }
 
 func newDecoder(b []byte) *decoder {
 	if len(b) == 0 || b[0] != formatVersion {
 		return &decoder{err: errDamaged}
 	}
-	return &decoder{rest: b[1:]}
+	return &decoder{rest: b[1:], all: string(b)}
 }
 
 func (d *decoder) number() int64 {
@@ -146,7 +148,11 @@ func (d *decoder) bytes() []byte {
 	return b
 }
 
-func (d *decoder) text() string { return string(d.bytes()) }
+func (d *decoder) text() string {
+	n := len(d.bytes())
+	end := len(d.all) - len(d.rest)
+	return d.all[end-n : end]
+}
 
 func (d *decoder) shares(into []Share) []Share {
 	for range d.length() {

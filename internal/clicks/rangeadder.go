@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/axiomhq/hyperloglog"
+
 	"billet/internal/link"
 )
 
@@ -18,6 +20,9 @@ type rangeAdder struct {
 	byLink  []link.Count
 	details tallyAdder
 	unsplit int64
+
+	sketchBytes int // of all that were added
+	isDense     bool
 }
 
 func newRangeAdder(s *series, fromTheBeginning bool, links int) *rangeAdder {
@@ -67,6 +72,15 @@ func (a *rangeAdder) add(index int, t *Tally) error {
 			a.details.topLinks.add(t.TopLinks...) // any of them may be in the range
 		}
 		return nil
+	}
+	// Adding to a sparse sketch is slow. A large report turns dense early, though that is less exact.
+	const maxSparseBytes = 256 << 10
+	if a.sketchBytes += len(t.Visitors); a.sketchBytes > maxSparseBytes && !a.isDense {
+		dense := hyperloglog.NewNoSparse()
+		if err := dense.Merge(a.details.visitors); err != nil {
+			return err
+		}
+		a.details.visitors, a.isDense = dense, true
 	}
 	return a.details.addBreakdown(t)
 }

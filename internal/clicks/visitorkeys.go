@@ -2,8 +2,9 @@ package clicks
 
 import (
 	"context"
+	"crypto/aes"
+	"crypto/cipher"
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/binary"
 	"log/slog"
 	"net/netip"
@@ -30,24 +31,23 @@ type visitorKeys struct {
 type visitorKey struct {
 	day    link.Day
 	secret [16]byte
+	cipher cipher.Block
 	shared bool // false while the store has not answered, and the secret is this process's own
 }
 
-// hash stands for a visitor on a day.
-func (k *visitorKeys) hash(day link.Day, address netip.Addr, agent string) uint64 {
+// hash stands for a visitor on a day. It is one block of AES, which processors do in hardware.
+// The block must be on the heap, so the caller lends one.
+func (k *visitorKeys) hash(block *[aes.BlockSize]byte, day link.Day, address netip.Addr, agent string) uint64 {
 	keys := k.current.Load()
 	key := &keys[0]
 	if day > key.day {
 		key = &keys[1]
 	}
-	// The input fits in one block of SHA-256, and its fixed length makes the secret prefix safe.
-	var input [40]byte
-	ip := address.As16()
-	copy(input[:], key.secret[:])
-	copy(input[16:], ip[:])
-	binary.BigEndian.PutUint64(input[32:], xxhash.Sum64String(agent))
-	sum := sha256.Sum256(input[:])
-	return binary.BigEndian.Uint64(sum[:])
+	// An IPv4 address leaves the first half zero. Two IPv6 visitors could meet only by a chance of one in 2^64.
+	*block = address.As16()
+	binary.BigEndian.PutUint64(block[:], binary.BigEndian.Uint64(block[:])^xxhash.Sum64String(agent))
+	key.cipher.Encrypt(block[:], block[:])
+	return binary.BigEndian.Uint64(block[:])
 }
 
 func (k *visitorKeys) keepFresh(ctx context.Context) {
@@ -75,6 +75,9 @@ func (k *visitorKeys) refresh(ctx context.Context) {
 			k.warned = true
 			k.log.Warn("cannot share the day's key for visitors; one who reaches several redirectors may count once on each", "error", err)
 		}
+	}
+	for i := range keys {
+		keys[i].cipher, _ = aes.NewCipher(keys[i].secret[:]) // the secret has a valid size
 	}
 	k.current.Store(&keys)
 }

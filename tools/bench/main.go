@@ -66,6 +66,7 @@ func (b *bench) suites() []suite {
 		{"scan", b.scan},
 		{"history", b.history},
 		{"reports", b.reports},
+		{"totals", b.totals},
 		{"events", b.events},
 		{"growth", b.growth},
 		{"search", b.search},

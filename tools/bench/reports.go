@@ -21,20 +21,25 @@ import (
 const (
 	campaignLinks = 1000
 	// Each link of a campaign has these many clicks in each of these many hours of every day.
-	hoursADay, clicksAnHour = 3, 4
-	clicksAYear             = 365 * hoursADay * clicksAnHour
+	hoursADay, clicksAnHour, visitorsAnHour = 3, 4, 3
+	clicksAYear                             = 365 * hoursADay * clicksAnHour
 	// clickedLinks is how many of a large owner's links have clicks. A report from totals reads no more.
 	clickedLinks = 100
 )
 
-// reports measures a year's report on a tag, and an owner's as its links grow tenfold.
-func (b *bench) reports() (err error) {
-	server, err := b.serveEmpty(onCassandra, "reports")
+// reportServer is a Billet on Cassandra, and its store, into which clicks are written directly.
+type reportServer struct {
+	apiServer
+	store *cassandra.Store
+}
+
+func (b *bench) withReportServer(keyspace string, measure func(reportServer) error) error {
+	server, err := b.serveEmpty(onCassandra, keyspace)
 	if err != nil {
 		return err
 	}
 	defer server.Kill()
-	cfg, err := b.keyspace("reports")
+	cfg, err := b.keyspace(keyspace)
 	if err != nil {
 		return err
 	}
@@ -42,60 +47,78 @@ func (b *bench) reports() (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, store.Close()) }()
-	for _, o := range []struct {
-		owner          string
-		links, clicked int
-	}{{"campaign", campaignLinks, campaignLinks}, {"small", 2000, clickedLinks}, {"large", reports.MaxLinks + 1, clickedLinks}} {
-		if err := b.seedOwner(server, store, o.owner, o.links, o.clicked); err != nil {
+	return errors.Join(measure(reportServer{server, store}), store.Close())
+}
+
+// pastYear is a range that cuts a month and a day at its start. With an end, it cuts them there too, which takes the most reads.
+func pastYear(withEnd bool) client.StatsQuery {
+	q := client.StatsQuery{From: time.Now().AddDate(-1, 0, 0).Format(time.DateOnly), Zone: "America/New_York"}
+	if withEnd {
+		q.To = time.Now().AddDate(0, 0, -4).Format(time.DateOnly)
+	}
+	return q
+}
+
+// reports measures a year's report on a tag.
+func (b *bench) reports() error {
+	return b.withReportServer("reports", func(s reportServer) error {
+		if err := b.seedOwner(s, "campaign", campaignLinks, campaignLinks); err != nil {
 			return err
 		}
-	}
+		twoSeconds := func() (float64, error) { return 2000, nil }
+		ofTag := func(withEnd bool) func() (float64, error) {
+			return b.reportMillis(s, client.ReportQuery{Tags: []string{"all"}, StatsQuery: pastYear(withEnd)}, campaignLinks)
+		}
+		return errors.Join(
+			b.compare(result{name: "A year of a tag of 1,000 links, up to now", unit: "ms", against: "the limit", target: 1}, b.rounds, ofTag(false), twoSeconds),
+			b.compare(result{name: "The same, cut at both ends", unit: "ms", against: "the limit", target: 1}, b.rounds, ofTag(true), twoSeconds))
+	})
+}
 
-	// The second range cuts a month and a day at each end, which takes the most reads.
-	year := client.StatsQuery{From: time.Now().AddDate(-1, 0, -4).Format(time.DateOnly), Zone: "America/New_York"}
-	cut := client.StatsQuery{From: time.Now().AddDate(-1, 0, 0).Format(time.DateOnly), To: time.Now().AddDate(0, 0, -4).Format(time.DateOnly), Zone: year.Zone}
-	millis := func(q client.ReportQuery, check func(client.Report, error) error) func() (float64, error) {
-		return func() (float64, error) {
-			start := time.Now()
-			err := check(server.client.Report(b.ctx, q))
-			return float64(time.Since(start).Microseconds()) / 1000, err
+// totals measures an owner's report as its links grow tenfold, and a tag's at its limit.
+func (b *bench) totals() error {
+	return b.withReportServer("totals", func(s reportServer) error {
+		if err := errors.Join(b.seedOwner(s, "small", 2000, clickedLinks), b.seedOwner(s, "large", reports.MaxLinks+1, clickedLinks)); err != nil {
+			return err
 		}
-	}
-	totalNear := func(links int64) func(client.Report, error) error {
-		return func(r client.Report, err error) error {
-			if err != nil {
-				return err
+		of := func(owner string, tags ...string) client.ReportQuery {
+			return client.ReportQuery{Owner: owner, Tags: tags, StatsQuery: pastYear(false)}
+		}
+		refusal := func() (float64, error) {
+			millis, err := b.reportMillis(s, of("large", "all"), clickedLinks)()
+			if problem, ok := errors.AsType[*client.Problem](err); !ok || problem.Status != http.StatusUnprocessableEntity {
+				return 0, errors.Join(errors.New("a report past the limit was not refused"), err)
 			}
-			b.logf("%d clicks, each by a new visitor, are estimated to have %d visitors", r.Clicks, r.Visitors)
-			if want := links * clicksAYear; r.Clicks > want || r.Clicks < want*97/100 || r.UnsplitClicks+r.ClicksWithoutVisitors > 0 {
-				return fmt.Errorf("the report has %d clicks, want about %d; its notes are %q", r.Clicks, want, r.Notes)
-			}
-			return nil
+			return millis, nil
 		}
-	}
-	refused := func(_ client.Report, err error) error {
-		if problem, ok := errors.AsType[*client.Problem](err); !ok || problem.Status != http.StatusUnprocessableEntity {
-			return fmt.Errorf("a report past the limit gave %w", err)
+		return errors.Join(
+			b.compare(result{name: "A year of an owner with 20,001 links", unit: "ms", against: "2,000 links", target: 1.2}, b.rounds,
+				b.reportMillis(s, of("large"), clickedLinks), b.reportMillis(s, of("small"), clickedLinks)),
+			b.compare(result{name: "Refusing a tag of 20,001 links", unit: "ms", against: "adding up 20,000"}, min(3, b.rounds),
+				refusal, b.reportMillis(s, of("large", "most"), clickedLinks)))
+	})
+}
+
+// reportMillis times a report, and checks that it has about a year of so many links.
+func (b *bench) reportMillis(s reportServer, q client.ReportQuery, links int64) func() (float64, error) {
+	return func() (float64, error) {
+		start := time.Now()
+		r, err := s.client.Report(b.ctx, q)
+		millis := float64(time.Since(start).Microseconds()) / 1000
+		if err != nil {
+			return millis, err
 		}
-		return nil
+		b.logf("%d visitors are estimated as %d", r.Clicks/clicksAnHour*visitorsAnHour, r.Visitors)
+		if want := links * clicksAYear; r.Clicks > want || r.Clicks < want*97/100 || r.UnsplitClicks+r.ClicksWithoutVisitors > 0 {
+			return 0, fmt.Errorf("the report has %d clicks, want about %d; its notes are %q", r.Clicks, want, r.Notes)
+		}
+		return millis, nil
 	}
-	twoSeconds := func() (float64, error) { return 2000, nil }
-	ofTag := func(owner, tag string, during client.StatsQuery) client.ReportQuery {
-		return client.ReportQuery{Owner: owner, Tags: []string{tag}, StatsQuery: during}
-	}
-	return errors.Join(
-		b.compare(result{name: "A year of a tag of 1,000 links, cut at both ends", unit: "ms", against: "the limit", target: 1}, b.rounds,
-			millis(ofTag("campaign", "all", cut), totalNear(campaignLinks)), twoSeconds),
-		b.compare(result{name: "A year of an owner with 20,001 links", unit: "ms", against: "2,000 links", target: 1.2}, b.rounds,
-			millis(client.ReportQuery{Owner: "large", StatsQuery: year}, totalNear(clickedLinks)),
-			millis(client.ReportQuery{Owner: "small", StatsQuery: year}, totalNear(clickedLinks))),
-		b.compare(result{name: "Refusing a tag of 20,001 links", unit: "ms", against: "adding up 20,000"}, min(3, b.rounds),
-			millis(ofTag("large", "all", year), refused), millis(ofTag("large", "most", year), totalNear(clickedLinks))))
 }
 
 // seedOwner makes links with the tag "all", and all but the last with "most". The first few get a year of clicks, as an import would give them.
-func (b *bench) seedOwner(server apiServer, store *cassandra.Store, owner string, count, clicked int) error {
+func (b *bench) seedOwner(server reportServer, owner string, count, clicked int) error {
+	store := server.store
 	b.logf("Making %d links, of which %d have a year of clicks", count, clicked)
 	token, err := server.client.CreateToken(b.ctx, client.TokenRequest{Owner: owner, Role: "member", RateLimit: "0"})
 	if err != nil {
@@ -136,18 +159,22 @@ func (b *bench) seedOwner(server apiServer, store *cassandra.Store, owner string
 	return totals.Flush(b.ctx, store)
 }
 
-// yearOfClicks ends two days ago. Each click is by a new visitor, from one of 20 referrers and 20 countries.
+// yearOfClicks ends two days ago. Each hour has new visitors, and each click is from one of 20 referrers and 20 countries.
 func yearOfClicks(random *rand.Rand) (history []clicks.DayTally) {
 	for day := link.DayOf(time.Now()) - 366; len(history) < 365; day++ {
 		var rows []clicks.Tally
 		for part := range int64(hoursADay) {
 			hour := clicks.Hour{Number: int64(day)*24 + part*8 + random.Int64N(8), Count: link.Count{Clicks: 1}}
-			for range clicksAnHour {
+			var visitor uint64
+			for click := range clicksAnHour {
+				if click < visitorsAnHour {
+					visitor = random.Uint64()
+				}
 				tally, sketch := clicks.Tally{First: hour.Number * 3_600_000, Last: hour.Number * 3_600_000, Hours: []clicks.Hour{hour}, Identified: 1}, hyperloglog.New14()
 				for dimension, names := range []int{clicks.Referrers: 20, clicks.Countries: 20, clicks.Devices: 3, clicks.Browsers: 6, clicks.Systems: 5} {
 					tally.Shares[dimension] = []clicks.Share{{Name: fmt.Sprint("name", random.IntN(names)), Clicks: 1}}
 				}
-				sketch.InsertHash(random.Uint64())
+				sketch.InsertHash(visitor)
 				tally.Visitors, _ = sketch.MarshalBinary() // which never fails
 				rows = append(rows, tally)
 			}
