@@ -66,8 +66,8 @@ func withinUI(address string) string {
 	return address
 }
 
-func linkPath(ref link.Ref, under string, params ...string) string {
-	return withQuery(Prefix+"links/"+url.PathEscape(ref.Key)+under, append(params, "domain", ref.Domain)...)
+func linkPath(ref link.Ref, under string) string {
+	return withQuery(Prefix+"links/"+url.PathEscape(ref.Key)+under, "domain", ref.Domain)
 }
 
 // withQuery adds parameters, given as name, value, name, value, that are not empty.

@@ -51,10 +51,10 @@ func figuresOf(r reports.Report) []figure {
 }
 
 func change(before, now int64) string {
-	switch {
-	case before == now:
+	switch before {
+	case now:
 		return "as before"
-	case before == 0:
+	case 0:
 		return "none before"
 	}
 	return fmt.Sprintf("%+.0f%% from %s", 100*float64(now-before)/float64(before), humanize.Comma(before))

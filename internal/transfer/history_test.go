@@ -71,7 +71,7 @@ func TestDamageToADaysPartsFailsItsLink(t *testing.T) {
 		}
 	}
 	for before, after := range map[string]string{
-		`"parts":2`: `"parts":1`, `"hours":[{"hour":1,"clicks":1`: `"hours":[{"hour":1,"clicks":2`, `"split[1] `: `"=cmd `,
+		`"parts":2`: `"parts":1`, `"hours":[{"hour":1,"clicks":1`: `"hours":[{"hour":1,"clicks":2`, `"split[1]`: `"=cmd`,
 		`"visitor_sketch":"Ag4A`: `"visitor_sketch":"AhIA`, `"clicks_in_sketch":2`: `"clicks_in_sketch":3`,
 	} {
 		if !reportsDamage(t, strings.Replace(file, before, after, 1)) {
