@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"billet/creator/compat"
 	"billet/creator/events"
 	"billet/creator/links"
 	"billet/creator/site"
@@ -26,6 +27,7 @@ type Config struct {
 	WebhookAllow    []string       `env:"BILLET_WEBHOOK_ALLOW" type:"lines" placeholder:"CIDR" help:"A network or address that is not public, and to which any member's webhook may go. Repeatable."`
 	Workers         int            `name:"write-workers" env:"BILLET_WRITE_WORKERS" placeholder:"N" help:"Writes worked on at once (default: 64, or 2048 on SQLite, where they share commits)."`
 	Queue           int            `name:"write-queue" env:"BILLET_WRITE_QUEUE" default:"1024" help:"Writes that may wait for a worker. Any more get 503."`
+	Compat          compat.Config  `embed:""`
 
 	// RedirectorLacks is set by serve, and is no flag.
 	RedirectorLacks site.Shortcomings `kong:"-"`

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"billet/creator/api"
+	"billet/creator/compat"
 	"billet/creator/web"
 	"billet/redirector"
 )
@@ -24,14 +25,14 @@ func creatorRoutes(apiHandler, ui http.Handler) http.HandlerFunc {
 }
 
 // sharedRoutes serves short URLs on that listener too. The paths in toUI lead to the web UI.
-func sharedRoutes(creator http.Handler, r *redirector.Redirector, toUI []string) http.HandlerFunc {
+func sharedRoutes(creator http.Handler, otherAPIs compat.Config, r *redirector.Redirector, toUI []string) http.HandlerFunc {
 	return func(w http.ResponseWriter, req *http.Request) {
 		path := req.URL.Path
 		// "api" can be a key, so /api and /api/ belong to the redirector.
 		isAPI := strings.HasPrefix(path, api.Prefix) && path != api.Prefix
 		isUI := strings.HasPrefix(path+"/", web.Prefix) && path != redirector.HealthPath
 		switch {
-		case isAPI || isUI:
+		case isAPI || isUI || otherAPIs.Serves(path):
 			creator.ServeHTTP(w, req)
 		case slices.Contains(toUI, path) && !r.HasHomePage(req.Host):
 			web.ToFirstPage(w, req)

@@ -156,7 +156,7 @@ func (c Serve) listen(p *process, public net.Listener, r *redirector.Redirector,
 		p.serve("--redirect-listen", public, r.Server())
 		return p.listen("--api-listen", c.APIListen, p.newHTTPServer(apiHandler))
 	}
-	p.serve("--redirect-listen", public, p.newHTTPServer(sharedRoutes(apiHandler, r, c.frontPaths())))
+	p.serve("--redirect-listen", public, p.newHTTPServer(sharedRoutes(apiHandler, c.Creator.Compat, r, c.frontPaths())))
 	return public.Addr(), nil
 }
 
