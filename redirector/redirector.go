@@ -150,6 +150,9 @@ func (l changeListener) Changed(notice link.Notice) {
 	l.cache.Changed(notice)
 }
 
+// Site returns the domains and blocks as they are now.
+func (r *Redirector) Site() *link.Site { return r.feed.Site(time.Now()) }
+
 // Drain makes /-/healthz fail, so that a load balancer stops sending visitors.
 func (r *Redirector) Drain() { r.draining.Store(true) }
 

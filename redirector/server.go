@@ -2,6 +2,7 @@ package redirector
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"log"
@@ -71,7 +72,7 @@ func writeReadError(req *fasthttp.RequestCtx, err error) {
 	req.Error(fasthttp.StatusMessage(status), status)
 }
 
-// Serve answers requests until Shutdown.
+// Serve answers requests until Shutdown. The listener may be one of package tls.
 func (s Server) Serve(ln net.Listener) error {
 	ln, err := fastListener(ln)
 	if err != nil {
@@ -92,6 +93,9 @@ type patientListener struct {
 func (l *patientListener) Accept() (net.Conn, error) {
 	for {
 		conn, err := l.Listener.Accept()
+		if secured, isTLS := conn.(*tls.Conn); isTLS {
+			return &tlsConn{Conn: secured}, nil
+		}
 		if err == nil || errors.Is(err, net.ErrClosed) {
 			return conn, err
 		}

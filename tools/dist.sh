@@ -39,6 +39,7 @@ deb() {
 		Version: $deb_version
 		Architecture: $arch
 		Maintainer: The Billet authors
+		Recommends: ca-certificates
 		Section: web
 		Priority: optional
 		Installed-Size: $(du -sk "$root" | cut -f1)

@@ -34,6 +34,7 @@ for target; do
 		fi
 		[ "$target" = test ] || continue
 		need curl curl
+		need pebble pebble
 		need zsh zsh
 		need fish fish
 		need zbarimg zbar-tools

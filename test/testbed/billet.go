@@ -57,12 +57,16 @@ func (b *Bed) BilletFrom(binary, role string, args ...string) (*Billet, error) {
 		if !slices.Contains(roles, role) {
 			return
 		}
+		scheme := "http://"
+		if flag != "--ops-listen" && slices.Contains(args, "--tls-cert") {
+			scheme = "https://"
+		}
 		if i := slices.Index(args, flag); i >= 0 {
-			*url = "http://" + args[i+1]
+			*url = scheme + args[i+1]
 			return
 		}
 		address := b.Address()
-		*url = "http://" + address
+		*url = scheme + address
 		command = append(command, flag, address)
 	}
 	listen("--ops-listen", &p.Ops, role)

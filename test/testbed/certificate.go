@@ -1,14 +1,18 @@
 package testbed
 
 import (
+	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -45,6 +49,34 @@ func (b *Bed) Certificate() (*Certificate, error) {
 	c := &Certificate{Authority: filepath.Join(dir, "authority.pem"), Bundle: filepath.Join(dir, "bundle.pem")}
 	return c, errors.Join(err, os.WriteFile(c.Authority, rootPEM, 0o600),
 		os.WriteFile(c.Bundle, slices.Concat(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER}), leafPEM), 0o600))
+}
+
+// Flags has a billet speak HTTPS with the certificate.
+func (c *Certificate) Flags() []string {
+	return []string{"--tls-cert", c.Bundle, "--tls-key", c.Bundle}
+}
+
+// Trusting returns a transport that accepts only the authorities in the given PEM files.
+// It finds every host on loopback, and makes a new connection for each request.
+func Trusting(authorities ...string) (*http.Transport, error) {
+	roots := x509.NewCertPool()
+	for _, path := range authorities {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		if !roots.AppendCertsFromPEM(text) {
+			return nil, fmt.Errorf("%s holds no certificate", path)
+		}
+	}
+	dialLoopback := func(ctx context.Context, network, address string) (net.Conn, error) {
+		_, port, err := net.SplitHostPort(address)
+		if err != nil {
+			return nil, err
+		}
+		return new(net.Dialer).DialContext(ctx, network, "127.0.0.1:"+port)
+	}
+	return &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DialContext: dialLoopback, DisableKeepAlives: true}, nil
 }
 
 // sign returns a new key and a certificate for subject. With no issuerKey, the certificate is self-signed.

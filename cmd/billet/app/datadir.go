@@ -17,9 +17,10 @@ const (
 	// DefaultData is where serve keeps its files unless told otherwise.
 	DefaultData = "./billet-data"
 
-	databaseFile = "billet.db"
-	tokenFile    = "admin-token"
-	apiFile      = "api-url"
+	databaseFile       = "billet.db"
+	tokenFile          = "admin-token"
+	apiFile            = "api-url"
+	certificatesFolder = "certificates"
 )
 
 // dataFiles are those that would be lost if they were overwritten, or do harm beside another database.
@@ -38,6 +39,16 @@ func (d DataDir) API() (string, error) { return d.read(apiFile) }
 
 // TokenPath is where the admin token is kept.
 func (d DataDir) TokenPath() string { return filepath.Join(d.Path, tokenFile) }
+
+// CertificatesPath is where the certificates from an authority are kept. A backup
+// leaves them out: they are replaced in seconds, and their keys should not travel.
+func (d DataDir) CertificatesPath() string { return filepath.Join(d.Path, certificatesFolder) }
+
+// HasCertificates reports whether serve has ever asked an authority for one here.
+func (d DataDir) HasCertificates() bool {
+	_, err := os.Stat(d.CertificatesPath())
+	return err == nil
+}
 
 func (d DataDir) read(name string) (string, error) {
 	text, err := os.ReadFile(filepath.Join(d.Path, name))

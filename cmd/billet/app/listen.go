@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"log/slog"
 	"net"
 	"net/http"
@@ -24,13 +25,24 @@ type server interface {
 func (p *process) newHTTPServer(h http.Handler) *http.Server {
 	return &http.Server{
 		Handler:           h,
-		ErrorLog:          slog.NewLogLogger(p.log.Handler(), slog.LevelWarn),
+		ErrorLog:          log.New(serverLog{p.log}, "", 0),
 		MaxHeaderBytes:    32 << 10, // a percent-encoded target in a query
 		ReadHeaderTimeout: 5 * time.Second,
 		ReadTimeout:       20 * time.Second,
 		WriteTimeout:      90 * time.Second,
 		IdleTimeout:       75 * time.Second,
 	}
+}
+
+// serverLog takes net/http's complaints. It leaves out failed handshakes, which
+// name a visitor's address, and which scanners cause all day.
+type serverLog struct{ log *slog.Logger }
+
+func (l serverLog) Write(line []byte) (int, error) {
+	if text := strings.TrimSpace(string(line)); !strings.HasPrefix(text, "http: TLS handshake error") {
+		l.log.Warn(text)
+	}
+	return len(line), nil
 }
 
 // bind opens a port. Connections to it wait until serve is called.
@@ -42,6 +54,9 @@ func (p *process) bind(flag, address string) (net.Listener, error) {
 	ln, err := config.Listen(context.Background(), "tcp", address)
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return nil, link.Misconfigured("%s is in use; choose another address with %s", address, flag)
+	}
+	if errors.Is(err, syscall.EACCES) {
+		return nil, link.Misconfigured("this user is not permitted to listen on %s; ports below 1024 need root or CAP_NET_BIND_SERVICE, which the unit billet-serve has, or choose another address with %s", address, flag)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)

@@ -34,6 +34,7 @@ func (p *process) opsHandler() http.Handler {
 	mux.Handle("GET /metrics", promhttp.HandlerFor(p.metrics, promhttp.HandlerOpts{}))
 	mux.Handle("GET /healthz", probe(func() error { return nil }))
 	mux.Handle("GET /readyz", probe(p.ready))
+	mux.HandleFunc("GET /domains/allowed", p.answerDomainAllowed)
 	// pprof's cmdline is left out, because flags can hold secrets.
 	mux.HandleFunc("/debug/pprof/", pprof.Index)
 	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)

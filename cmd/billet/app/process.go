@@ -4,6 +4,7 @@ package app
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"log/slog"
@@ -51,9 +52,11 @@ type process struct {
 	log     *slog.Logger
 	metrics *prometheus.Registry
 	opsURL  string
+	tls     *tls.Config // nil for plain HTTP
 
 	// These are filled while starting, and only read once phase is serving.
-	onReady     func() // nil for none
+	onReady     func()    // nil for none
+	hosts       *ownHosts // nil in a role that knows no domains
 	readyChecks []func() error
 	drains      []func()
 	closers     []func(context.Context) error

@@ -6,6 +6,7 @@ import (
 
 	"billet/creator"
 	"billet/creator/links"
+	"billet/internal/certificates"
 	"billet/internal/link"
 	"billet/internal/store/cassandra"
 	"billet/redirector"
@@ -14,10 +15,11 @@ import (
 
 // Ticket is the ticket service's process.
 type Ticket struct {
-	MySQL        ticket.MySQLConfig  `embed:""`
-	TicketListen string              `env:"BILLET_TICKET_LISTEN" default:"127.0.0.1:8083" help:"Where the ticket service listens."`
-	Secret       ticket.SecretConfig `embed:""`
-	Process      ProcessConfig       `embed:""`
+	MySQL        ticket.MySQLConfig      `embed:""`
+	TicketListen string                  `env:"BILLET_TICKET_LISTEN" default:"127.0.0.1:8083" help:"Where the ticket service listens."`
+	TLS          certificates.FileConfig `embed:""`
+	Secret       ticket.SecretConfig     `embed:""`
+	Process      ProcessConfig           `embed:""`
 }
 
 // Start runs the role until ctx ends.
@@ -26,12 +28,15 @@ func (c Ticket) Start(ctx context.Context, stderr io.Writer) error {
 		return link.Misconfigured("--ticket-secret is required, because %s is not a loopback address", c.TicketListen)
 	}
 	return run(ctx, c.Process, "ticket", stderr, func(p *process) error {
+		if err := p.useCertificateFiles(c.TLS); err != nil {
+			return err
+		}
 		source, err := p.openMySQL(ctx, c.MySQL)
 		if err != nil {
 			return err
 		}
 		p.readyChecks = append(p.readyChecks, source.Ready)
-		_, err = p.listen("--ticket-listen", c.TicketListen, p.newHTTPServer(p.withMetrics("ticket", "the ticket service", ticket.Handler(source, c.Secret))))
+		_, err = p.listenSecured("--ticket-listen", c.TicketListen, p.newHTTPServer(p.withMetrics("ticket", "the ticket service", ticket.Handler(source, c.Secret))))
 		return err
 	})
 }
@@ -42,9 +47,10 @@ type Creator struct {
 	Tickets   ticket.ClientConfig `embed:""`
 	BaseURL
 	APIPort
-	Creator creator.Config `embed:""`
-	Front   FrontConfig    `embed:""`
-	Process ProcessConfig  `embed:""`
+	TLS     certificates.FileConfig `embed:""`
+	Creator creator.Config          `embed:""`
+	Front   FrontConfig             `embed:""`
+	Process ProcessConfig           `embed:""`
 }
 
 // Start runs the role until ctx ends.
@@ -56,6 +62,9 @@ func (c Creator) Start(ctx context.Context, stderr io.Writer) error {
 		return err
 	}
 	return run(ctx, c.Process, "creator", stderr, func(p *process) error {
+		if err := p.useCertificateFiles(c.TLS); err != nil {
+			return err
+		}
 		var tickets links.Tickets
 		if c.Creator.Keys != links.Hash {
 			source, err := ticket.NewClient(c.Tickets, p.log)
@@ -80,7 +89,8 @@ func (c Creator) Start(ctx context.Context, stderr io.Writer) error {
 			p.log.Warn("there is no --admin-token, so only stored tokens work")
 		}
 		p.readyChecks = append(p.readyChecks, creatorRole.Ready)
-		_, err = p.listen("--api-listen", c.APIListen, p.newHTTPServer(handler))
+		p.hosts = &ownHosts{c.Base, creatorRole.Site.Snapshot}
+		_, err = p.listenSecured("--api-listen", c.APIListen, p.newHTTPServer(markHTTPS(handler)))
 		return err
 	})
 }
@@ -90,14 +100,22 @@ type Redirector struct {
 	Cassandra cassandra.Config `embed:""`
 	BaseURL
 	PublicPort
-	Redirector redirector.Config `embed:""`
-	Front      FrontConfig       `embed:""`
-	Process    ProcessConfig     `embed:""`
+	PlainPort
+	TLS        certificates.FileConfig `embed:""`
+	Redirector redirector.Config       `embed:""`
+	Front      FrontConfig             `embed:""`
+	Process    ProcessConfig           `embed:""`
 }
 
 // Start runs the role until ctx ends.
 func (c Redirector) Start(ctx context.Context, stderr io.Writer) error {
+	if err := c.checkPlainPort(c.TLS.IsSet(), c.Base); err != nil {
+		return err
+	}
 	return run(ctx, c.Process, "redirector", stderr, func(p *process) error {
+		if err := p.useCertificateFiles(c.TLS); err != nil {
+			return err
+		}
 		s, err := p.openCassandra(ctx, c.Cassandra)
 		if err != nil {
 			return err
@@ -107,7 +125,13 @@ func (c Redirector) Start(ctx context.Context, stderr io.Writer) error {
 		if err != nil {
 			return err
 		}
-		_, err = p.listen("--redirect-listen", c.RedirectListen, r.Server())
+		p.hosts = &ownHosts{c.Base, r.Site}
+		if c.HTTPListen != "" {
+			if _, err := p.listen("--http-listen", c.HTTPListen, p.newHTTPServer(sendToHTTPS(p.hosts))); err != nil {
+				return err
+			}
+		}
+		_, err = p.listenSecured("--redirect-listen", c.RedirectListen, r.Server())
 		return err
 	})
 }

@@ -1,11 +1,10 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
-	"net"
-	"net/http"
 	"strings"
 
 	"billet/creator"
@@ -15,6 +14,7 @@ import (
 	"billet/creator/links"
 	"billet/creator/site"
 	"billet/creator/web"
+	"billet/internal/certificates"
 	"billet/internal/link"
 	"billet/internal/store"
 	"billet/internal/store/cassandra"
@@ -29,12 +29,16 @@ type Serve struct {
 	BaseURL
 	PublicPort
 	APIPort
-	Creator    creator.Config     `embed:""`
-	Redirector redirector.Config  `embed:""`
-	Front      FrontConfig        `embed:""`
-	Cassandra  cassandra.Config   `embed:""`
-	MySQL      ticket.MySQLConfig `embed:""`
-	Process    ProcessConfig      `embed:""`
+	PlainPort
+	Chosen     ChosenListeners         `kong:"-"`
+	TLS        certificates.FileConfig `embed:""`
+	ACME       certificates.ACMEConfig `embed:""`
+	Creator    creator.Config          `embed:""`
+	Redirector redirector.Config       `embed:""`
+	Front      FrontConfig             `embed:""`
+	Cassandra  cassandra.Config        `embed:""`
+	MySQL      ticket.MySQLConfig      `embed:""`
+	Process    ProcessConfig           `embed:""`
 }
 
 // Addresses says where a Serve can be reached.
@@ -48,26 +52,33 @@ type Addresses struct {
 
 // Start runs every role until ctx ends. It calls ready once they all listen.
 func (c Serve) Start(ctx context.Context, stderr io.Writer, ready func(Addresses)) error {
+	if c.ACME.IsSet() {
+		c = c.withStandardPorts()
+	}
 	if err := c.check(); err != nil {
 		return err
 	}
 	return run(ctx, c.Process, "serve", stderr, func(p *process) (err error) {
+		if err := p.useCertificateFiles(c.TLS); err != nil {
+			return err
+		}
+		s, tickets, err := c.openStore(ctx, p)
+		if err != nil {
+			return err
+		}
+		// The ports come before the token, since only the run that makes it prints an invitation.
+		listeners, err := c.bind(p)
+		if err != nil {
+			return err
+		}
 		var madeToken bool
 		if c.Creator.AdminToken == "" {
 			if c.Creator.AdminToken, madeToken, err = c.Data.ensureAdminToken(); err != nil {
 				return err
 			}
 		}
-		s, tickets, err := c.openStore(ctx, p)
-		if err != nil {
-			return err
-		}
-		public, err := p.bind("--redirect-listen", c.RedirectListen)
-		if err != nil {
-			return err
-		}
 		if c.Base.IsZero() {
-			if c.Base, err = link.ParseBase(urlOf(public.Addr())); err != nil {
+			if c.Base, err = c.defaultBase(listeners); err != nil {
 				return err
 			}
 		}
@@ -81,17 +92,19 @@ func (c Serve) Start(ctx context.Context, stderr io.Writer, ready func(Addresses
 		if err != nil {
 			return err
 		}
-		apiAddress, err := c.listen(p, public, r, handler)
-		if err != nil {
+		p.hosts = &ownHosts{c.Base, r.Site}
+		if err := c.serve(p, listeners, r, handler); err != nil {
 			return err
 		}
-		at := Addresses{Base: c.Base.String(), Public: urlOf(public.Addr()), API: urlOf(apiAddress), Ops: p.opsURL}
-		at.UI, at.Invited = at.API+web.Prefix, madeToken
+		at := Addresses{Base: c.Base.String(), Ops: p.opsURL, Invited: madeToken}
+		at.Public, at.API, at.UI = c.origins(listeners)
 		if madeToken {
-			at.UI = at.API + web.InvitationPath(creatorRole.Sessions.Issue(auth.Invitation, auth.FirstAdmin()))
+			at.UI += web.InvitationPath(creatorRole.Sessions.Issue(auth.Invitation, auth.FirstAdmin()))
+		} else {
+			at.UI += web.Prefix
 		}
 		p.onReady = func() { ready(at) }
-		return c.recordAPI(p, at.API)
+		return c.recordAPI(p, listeners.forCommands())
 	})
 }
 
@@ -109,7 +122,14 @@ func (c Serve) recordAPI(p *process, url string) error {
 	return c.Data.recordAPI(url)
 }
 
-func (c Serve) sharesPort() bool { return c.APIListen == c.RedirectListen }
+// defaultBase is the address of the public listener.
+func (c Serve) defaultBase(l serveListeners) (link.Base, error) {
+	url := urlOf(l.public.Addr())
+	if c.TLS.IsSet() {
+		url = strings.Replace(url, "http://", "https://", 1)
+	}
+	return link.ParseBase(url)
+}
 
 func (c Serve) check() error {
 	onCassandra, onMySQL := c.Cassandra.Hosts != "", len(c.MySQL.DSNs) > 0
@@ -121,7 +141,7 @@ func (c Serve) check() error {
 	case c.sharesPort() && strings.HasPrefix(c.Base.Prefix(""), api.Prefix):
 		return link.Misconfigured("on a shared port, %s belongs to the API and cannot start --base-url's path", api.Prefix)
 	}
-	return c.Creator.Check()
+	return cmp.Or(c.checkHTTPS(), c.Creator.Check())
 }
 
 func (c Serve) openStore(ctx context.Context, p *process) (store.Store, links.Tickets, error) {
@@ -148,16 +168,6 @@ func (c Serve) openStore(ctx context.Context, p *process) (store.Store, links.Ti
 	}
 	leaser, err := p.startLeaser(ctx, source)
 	return s, leaser, err
-}
-
-// listen serves both roles, and returns the API's address.
-func (c Serve) listen(p *process, public net.Listener, r *redirector.Redirector, apiHandler http.Handler) (net.Addr, error) {
-	if !c.sharesPort() {
-		p.serve("--redirect-listen", public, r.Server())
-		return p.listen("--api-listen", c.APIListen, p.newHTTPServer(apiHandler))
-	}
-	p.serve("--redirect-listen", public, p.newHTTPServer(sharedRoutes(apiHandler, c.Creator.Compat, r, c.frontPaths())))
-	return public.Addr(), nil
 }
 
 // frontPaths are those that lead to the web UI on a shared port. The public tries

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 
 	"billet/cmd/billet/app"
 )
@@ -13,6 +14,9 @@ type backupCmd struct {
 
 func (c backupCmd) Run(ctx context.Context, t terminal) error {
 	hasToken, err := c.Data.Backup(ctx, c.File)
+	if err == nil && c.Data.HasCertificates() {
+		fmt.Fprintln(t.err, "The certificates are left out. After a restore, billet serve gets new ones.")
+	}
 	if !hasToken {
 		return t.done(err, "Wrote %s. It has no admin token, since the folder has none.", c.File)
 	}

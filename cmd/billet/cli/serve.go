@@ -3,21 +3,33 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/alecthomas/kong"
 
 	"billet/cmd/billet/app"
 )
 
 type serveCmd struct{ app.Serve }
 
-func (c serveCmd) Run(ctx context.Context, t terminal) error {
+func (c serveCmd) Run(ctx context.Context, line *kong.Context, t terminal) error {
+	c.Chosen = app.ChosenListeners{Public: wasGiven(line, "redirect-listen"), API: wasGiven(line, "api-listen")}
 	return c.Start(ctx, t.err, func(addresses app.Addresses) {
 		// JSON logs are read by a program, which the welcome would confuse.
 		if c.Process.LogFormat != "json" {
 			c.printWelcome(t, addresses)
 		}
 	})
+}
+
+// wasGiven tells a flag that is on the command line or in the environment from one that has its default.
+func wasGiven(line *kong.Context, name string) bool {
+	onLine := func(step *kong.Path) bool { return step.Flag != nil && step.Flag.Name == name }
+	inEnvironment := func(flag *kong.Flag) bool { return flag.Name == name && os.Getenv(flag.Envs[0]) != "" }
+	return slices.ContainsFunc(line.Path, onLine) || slices.ContainsFunc(line.Flags(), inEnvironment)
 }
 
 const welcome = `
@@ -29,7 +41,7 @@ Billet is running.
   Web UI        %s
   Metrics       %s/metrics
   Admin token   %s
-
+%s
 Make a first link, in another terminal in this folder:
 
   %s https://example.com/hello
@@ -45,7 +57,11 @@ func (c serveCmd) printWelcome(t terminal, addresses app.Addresses) {
 	if c.Creator.AdminToken != "" {
 		adminToken = "the one that you gave"
 	}
-	fmt.Fprintf(t.err, welcome, addresses.Public, addresses.Base, addresses.API, webUI, addresses.Ops, adminToken, c.shortenCommand(t.program))
+	var certificates string
+	if c.ACME.IsSet() {
+		certificates = fmt.Sprintf("  Certificates  in %s; the log says when a new one has come\n", c.Data.CertificatesPath())
+	}
+	fmt.Fprintf(t.err, welcome, addresses.Public, addresses.Base, addresses.API, webUI, addresses.Ops, adminToken, certificates, c.shortenCommand(t.program))
 }
 
 // shortenCommand returns a shell command that reaches this server when it is pasted.

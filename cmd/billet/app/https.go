@@ -1,0 +1,65 @@
+package app
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+	"net/http"
+	"sync"
+
+	"billet/internal/certificates"
+)
+
+// useCertificateFiles has the role's listeners speak HTTPS, if files were named.
+func (p *process) useCertificateFiles(cfg certificates.FileConfig) error {
+	if !cfg.IsSet() {
+		return nil
+	}
+	files, err := certificates.OpenFiles(cfg, p.log, p.metrics)
+	if err != nil {
+		return err
+	}
+	p.tls = files.TLSConfig()
+	p.runUntilStop(files.Watch)
+	return nil
+}
+
+// secured adds TLS to a listener, if the process has a certificate.
+func (p *process) secured(ln net.Listener) net.Listener {
+	if p.tls == nil {
+		return ln
+	}
+	return tls.NewListener(ln, p.tls)
+}
+
+// listenSecured is listen for a listener that speaks HTTPS if the process has a certificate.
+func (p *process) listenSecured(flag, address string, s server) (net.Addr, error) {
+	ln, err := p.bind(flag, address)
+	if err != nil {
+		return nil, err
+	}
+	p.serve(flag, p.secured(ln), s)
+	return ln.Addr(), nil
+}
+
+// runUntilStop runs work in the background. Stopping the process ends its context, and waits for it.
+func (p *process) runUntilStop(work func(context.Context)) {
+	ctx, stop := context.WithCancel(context.Background())
+	var worker sync.WaitGroup
+	worker.Go(func() { work(ctx) })
+	p.closers = append(p.closers, func(context.Context) error {
+		stop()
+		worker.Wait()
+		return nil
+	})
+}
+
+// markHTTPS tells the web UI of TLS as a proxy would, so that its cookies are marked Secure.
+func markHTTPS(next http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.TLS != nil {
+			r.Header.Set("X-Forwarded-Proto", "https")
+		}
+		next.ServeHTTP(w, r)
+	}
+}
