@@ -79,12 +79,19 @@ func panelQueries(t *testing.T) (queries []string) {
 
 var selector = regexp.MustCompile(`([\w:]*(billet|haproxy)_[\w:]+|\bup\b)(\{[^}]*\})?`)
 
+// singleWithHTTPS starts a serve that has the metrics which the cluster lacks: those of a disk, and of a certificate.
+func singleWithHTTPS(t *testing.T) *testbed.System {
+	certificate, err := bed.Certificate()
+	check(t, err)
+	s, err := bed.Single(certificate.Flags()...)
+	check(t, err)
+	t.Cleanup(s.Creators[0].Kill)
+	return s
+}
+
 func TestEveryPanelAndAlertFindsItsSeries(t *testing.T) {
 	s := secureCluster(t)
-	// Only a serve on SQLite has the metrics of a disk.
-	onSQLite, err := bed.Single()
-	check(t, err)
-	defer onSQLite.Creators[0].Kill()
+	onSQLite := singleWithHTTPS(t)
 	watched := *s.System
 	watched.Redirectors = slices.Concat(s.Redirectors, onSQLite.Redirectors)
 	prometheus, err := bed.Prometheus(&watched, time.Second, 1)
@@ -132,9 +139,7 @@ func TestTheManualNamesEveryMetric(t *testing.T) {
 	s := secureCluster(t)
 	s.create(client.CreateRequest{URL: "https://example.com/documented"})
 	manual := readFile(t, "../docs/monitoring.md")
-	onSQLite, err := bed.Single()
-	check(t, err)
-	defer onSQLite.Creators[0].Kill()
+	onSQLite := singleWithHTTPS(t)
 	for _, p := range slices.Concat(s.Tickets, s.Creators, s.Redirectors, onSQLite.Creators) {
 		page, err := p.Get("/metrics")
 		check(t, err)

@@ -144,3 +144,16 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} has little disk space left for its database."
+      - alert: BilletCertificateFailing
+        # One failure alone leaves the window before the alert fires.
+        expr: billet_certificates_missing > 0 or increase(billet_certificate_errors_total[30m]) > 0
+        for: 45m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot get, renew or read a certificate."
+      - alert: BilletCertificateExpiring
+        expr: billet_certificate_expiry_timestamp_seconds - time() < 7 * 24 * 3600
+        for: 15m
+        labels: {severity: page}
+        annotations:
+          summary: "A certificate of {{ $labels.instance }} has less than a week left."

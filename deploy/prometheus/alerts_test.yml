@@ -294,3 +294,33 @@ tests:
             exp_annotations: {summary: r1 has given up some events.}
           - exp_labels: {severity: warning, instance: c1}
             exp_annotations: {summary: c1 has given up some events.}
+
+  - name: one process lacks a certificate, one keeps failing to renew, and one fails once
+    interval: 1m
+    input_series:
+      - {series: 'billet_certificates_missing{instance="lacking"}', values: 1x60}
+      - {series: 'billet_certificates_missing{instance="once"}', values: 0x60}
+      - {series: 'billet_certificate_errors_total{instance="failing"}', values: 0+1x60}
+      - {series: 'billet_certificate_errors_total{instance="once"}', values: 0 1x59}
+    alert_rule_test:
+      - {alertname: BilletCertificateFailing, eval_time: 40m}
+      - alertname: BilletCertificateFailing
+        eval_time: 50m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: lacking}
+            exp_annotations: {summary: "lacking cannot get, renew or read a certificate."}
+          - exp_labels: {severity: warning, instance: failing}
+            exp_annotations: {summary: "failing cannot get, renew or read a certificate."}
+
+  - name: a certificate enters its last week after ten minutes, and is renewed after forty
+    interval: 1m
+    input_series:
+      - {series: 'billet_certificate_expiry_timestamp_seconds{instance="s"}', values: 605400x39 7776000x20}
+    alert_rule_test:
+      - {alertname: BilletCertificateExpiring, eval_time: 20m}
+      - alertname: BilletCertificateExpiring
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: page, instance: s}
+            exp_annotations: {summary: A certificate of s has less than a week left.}
+      - {alertname: BilletCertificateExpiring, eval_time: 45m}

@@ -88,7 +88,7 @@ func sign(subject, issuer *x509.Certificate, issuerKey *ecdsa.PrivateKey) (*ecds
 	if issuerKey == nil {
 		issuerKey = key
 	}
-	subject.NotBefore, subject.NotAfter = time.Now().Add(-time.Hour), time.Now().Add(24*time.Hour)
+	subject.NotBefore, subject.NotAfter = time.Now().Add(-time.Hour), time.Now().AddDate(0, 0, 30)
 	der, err := x509.CreateCertificate(rand.Reader, subject, issuer, key.Public(), issuerKey)
 	return key, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), err
 }

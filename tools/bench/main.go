@@ -55,6 +55,7 @@ func (b *bench) suites() []suite {
 	return []suite{
 		{"redirects", b.redirects},
 		{"hot", b.hotLink},
+		{"tls", b.tlsCost},
 		{"uncached", b.uncached},
 		{"creates", b.creates},
 		{"batches", b.batches},

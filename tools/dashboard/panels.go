@@ -73,6 +73,12 @@ func rows() []row {
 			{"Requests to webhooks", "reqps", "", []line{rateBy("result", "billet_webhook_requests_total"), totalRate("expired", "billet_webhook_events_expired_total")}},
 			{"Webhook lag", "s", "Of the one that is furthest behind.", []line{{"lag", "max(billet_webhook_lag_seconds)"}}},
 		}},
+		{"Certificates", []panel{
+			{"Time until the first expires", "s", "Only for processes that speak HTTPS themselves.", []line{{"{{instance}}", "billet_certificate_expiry_timestamp_seconds - time()"}}},
+			{"Trouble with certificates", "none", "", []line{
+				{"hosts without one", "sum(billet_certificates_missing)"}, {"failures in an hour", "sum(increase(billet_certificate_errors_total[1h]))"},
+			}},
+		}},
 		{"Tickets", []panel{
 			{"Tickets in hand", "short", "A lease lasts about 30 seconds.", []line{{"{{instance}}", "billet_tickets_held"}}},
 			{"Tickets issued", "ops", "", []line{rateBy("server", "billet_tickets_issued_total")}},

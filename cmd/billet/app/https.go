@@ -33,13 +33,13 @@ func (p *process) secured(ln net.Listener) net.Listener {
 }
 
 // listenSecured is listen for a listener that speaks HTTPS if the process has a certificate.
-func (p *process) listenSecured(flag, address string, s server) (net.Addr, error) {
+func (p *process) listenSecured(flag, address string, s server) error {
 	ln, err := p.bind(flag, address)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	p.serve(flag, p.secured(ln), s)
-	return ln.Addr(), nil
+	return nil
 }
 
 // runUntilStop runs work in the background. Stopping the process ends its context, and waits for it.

@@ -36,8 +36,7 @@ func (c Ticket) Start(ctx context.Context, stderr io.Writer) error {
 			return err
 		}
 		p.readyChecks = append(p.readyChecks, source.Ready)
-		_, err = p.listenSecured("--ticket-listen", c.TicketListen, p.newHTTPServer(p.withMetrics("ticket", "the ticket service", ticket.Handler(source, c.Secret))))
-		return err
+		return p.listenSecured("--ticket-listen", c.TicketListen, p.newHTTPServer(p.withMetrics("ticket", "the ticket service", ticket.Handler(source, c.Secret))))
 	})
 }
 
@@ -90,8 +89,7 @@ func (c Creator) Start(ctx context.Context, stderr io.Writer) error {
 		}
 		p.readyChecks = append(p.readyChecks, creatorRole.Ready)
 		p.hosts = &ownHosts{c.Base, creatorRole.Site.Snapshot}
-		_, err = p.listenSecured("--api-listen", c.APIListen, p.newHTTPServer(markHTTPS(handler)))
-		return err
+		return p.listenSecured("--api-listen", c.APIListen, p.newHTTPServer(markHTTPS(handler)))
 	})
 }
 
@@ -131,7 +129,6 @@ func (c Redirector) Start(ctx context.Context, stderr io.Writer) error {
 				return err
 			}
 		}
-		_, err = p.listenSecured("--redirect-listen", c.RedirectListen, r.Server())
-		return err
+		return p.listenSecured("--redirect-listen", c.RedirectListen, r.Server())
 	})
 }
