@@ -14,10 +14,13 @@ func (c *Client) CreateToken(ctx context.Context, req TokenRequest) (t Token, er
 	return t, err
 }
 
-// Tokens lists the tokens, without their secrets.
-func (c *Client) Tokens(ctx context.Context) ([]Token, error) {
+// Tokens lists all tokens to an admin, without their secrets.
+func (c *Client) Tokens(ctx context.Context) ([]Token, error) { return c.TokensOf(ctx, "") }
+
+// TokensOf lists one owner's tokens, which a member of that owner may do too.
+func (c *Client) TokensOf(ctx context.Context, owner string) ([]Token, error) {
 	var list TokenList
-	err := c.do(ctx, call{method: http.MethodGet, path: "/tokens", response: &list})
+	err := c.do(ctx, call{method: http.MethodGet, path: withQuery("/tokens", map[string]string{"owner": owner}), response: &list})
 	return list.Tokens, err
 }
 

@@ -113,12 +113,19 @@ type call struct {
 
 // do makes a call, with retries.
 func (c *Client) do(ctx context.Context, call call) error {
-	for _, target := range call.targets {
+	if err := checkUTF8(call.targets); err != nil {
+		return err
+	}
+	return c.retry(ctx, call, func() error { return c.attempt(ctx, call) })
+}
+
+func checkUTF8(targets []string) error {
+	for _, target := range targets {
 		if !utf8.ValidString(target) {
 			return fmt.Errorf("the URL %q is not valid UTF-8", target)
 		}
 	}
-	return c.retry(ctx, call, func() error { return c.attempt(ctx, call) })
+	return nil
 }
 
 // attempt makes a call once.

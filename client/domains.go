@@ -11,13 +11,14 @@ import (
 // DefaultDomain names the base URL's own domain in [Client.Domain] and [Client.EditDomain].
 const DefaultDomain = "default"
 
-// DomainRequest is the body of a request that adds a domain. Its files are pointers so that it can be compared.
+// DomainRequest is the body of a request that adds a domain. Its files and owners are pointers so that it can be compared.
 type DomainRequest struct {
 	Host                    string           `json:"host" example:"go.example.com"`
 	HomeURL                 string           `json:"home_url,omitempty" doc:"Where to send visitors who name no key."`
 	NotFoundURL             string           `json:"not_found_url,omitempty" doc:"Where to send visitors who name an unknown key."`
 	AppleAppSiteAssociation *json.RawMessage `json:"apple_app_site_association,omitempty" doc:"An object of up to 16 KiB, served at /.well-known/apple-app-site-association."`
 	AssetLinks              *json.RawMessage `json:"assetlinks,omitempty" doc:"A list of up to 16 KiB, served at /.well-known/assetlinks.json."`
+	Owners                  *[]string        `json:"owners,omitempty" doc:"Up to 100 owners, who alone may make links on it. Without any, all may."`
 }
 
 // Domain is a host for short URLs. Its keys are separate from every other domain's.
@@ -31,6 +32,7 @@ type Domain struct {
 	NotFoundURL             string           `json:"not_found_url,omitempty"`
 	AppleAppSiteAssociation *json.RawMessage `json:"apple_app_site_association,omitempty"`
 	AssetLinks              *json.RawMessage `json:"assetlinks,omitempty"`
+	Owners                  *[]string        `json:"owners,omitempty" doc:"Absent if all may make links on it."`
 }
 
 // DomainPatch is an edit of a domain. A nil field stays as it is, and a pointer to the zero value clears it.
@@ -39,6 +41,7 @@ type DomainPatch struct {
 	NotFoundURL             *string          `json:"not_found_url,omitempty" nullable:"true"`
 	AppleAppSiteAssociation *json.RawMessage `json:"apple_app_site_association,omitempty"`
 	AssetLinks              *json.RawMessage `json:"assetlinks,omitempty"`
+	Owners                  *[]string        `json:"owners,omitempty" nullable:"true" doc:"Replaces all the owners. Links that exist stay."`
 }
 
 // DomainList is the response that lists the added domains.
@@ -63,7 +66,7 @@ func (c *Client) Domain(ctx context.Context, host string) (d Domain, err error) 
 	return d, err
 }
 
-// EditDomain changes the pages of an added domain, or of the [DefaultDomain].
+// EditDomain changes the pages or owners of an added domain, or of the [DefaultDomain].
 func (c *Client) EditDomain(ctx context.Context, host string, p DomainPatch) (d Domain, err error) {
 	err = c.do(ctx, call{
 		method: http.MethodPatch, path: "/domains/" + url.PathEscape(host), body: p, targets: []string{orZero(p.HomeURL), orZero(p.NotFoundURL)}, response: &d,
@@ -71,7 +74,7 @@ func (c *Client) EditDomain(ctx context.Context, host string, p DomainPatch) (d 
 	return d, err
 }
 
-// Domains lists the added domains. The default domain is not among them.
+// Domains lists the added domains that the caller may use. The default domain is not among them.
 func (c *Client) Domains(ctx context.Context) ([]Domain, error) {
 	var list DomainList
 	err := c.do(ctx, call{method: http.MethodGet, path: "/domains", response: &list})

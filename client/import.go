@@ -16,6 +16,7 @@ type ImportOptions struct {
 	DateOrder string // how to read a date such as 03/04/2024: "dmy", "mdy" or "ymd"
 	Zone      string // the time zone of times that have no offset; the default is UTC
 	Report    bool   // also send an event for each link
+	Update    bool   // edit the links that are already there to match their rows
 }
 
 // ImportEvent is something that the server reports during an import. Its Type says
@@ -32,7 +33,7 @@ type ImportEvent struct {
 	OldShortURL string `json:"old_short_url,omitempty" doc:"As far as the file says."`
 	ShortURL    string `json:"short_url,omitempty" doc:"Absent where a dry run would make a key."`
 	URL         string `json:"url,omitempty"`
-	Result      string `json:"result,omitempty" enum:"created,existing" doc:"Of a link."`
+	Result      string `json:"result,omitempty" enum:"created,updated,existing" doc:"Of a link."`
 
 	*ImportSummary
 }
@@ -41,6 +42,7 @@ type ImportEvent struct {
 type ImportSummary struct {
 	Bytes    int64        `json:"bytes" required:"false" doc:"Read of the file. This and the counts are in progress and summary."`
 	Created  int64        `json:"created" required:"false" doc:"Links."`
+	Updated  int64        `json:"updated,omitempty" doc:"Links that were edited to match their rows."`
 	Existing int64        `json:"existing" required:"false" doc:"Links that were already there."`
 	Failed   int64        `json:"failed" required:"false"`
 	Warnings int64        `json:"warnings" required:"false"`
@@ -75,6 +77,7 @@ func (c *Client) Import(ctx context.Context, file io.Reader, o ImportOptions, wa
 		"tz":         o.Zone,
 		"dry_run":    strconv.FormatBool(o.DryRun),
 		"report":     strconv.FormatBool(o.Report),
+		"update":     map[bool]string{true: "true"}[o.Update], // an older server refuses the name
 	})
 	// net/http would close a file that has a Close method, and the file is the caller's.
 	body, err := c.stream(ctx, http.MethodPost, path, io.NopCloser(file))

@@ -29,6 +29,8 @@ type CreateRequest struct {
 	ExternalID  string            `json:"external_id,omitempty" doc:"Your own name for the link, of up to 255 characters. No two of an owner's links have the same."`
 	Metadata    map[string]string `json:"metadata,omitempty" doc:"Your own names and values, up to 2 KiB. Events carry them."`
 	ClickEvents bool              `json:"click_events,omitempty" doc:"Make each visit an event."`
+
+	Owner string `json:"owner,omitempty" doc:"Lets an admin make the link for another owner."`
 }
 
 // Ref identifies a link. Key is the last part of its short URL, and Domain is empty
@@ -53,7 +55,7 @@ type Link struct {
 	Disabled       bool       `json:"disabled"`
 	State          string     `json:"state" enum:"active,scheduled,expired,disabled,blocked" doc:"A link on a removed domain is disabled."`
 	Owner          string     `json:"owner"`
-	CreatedBy      string     `json:"created_by" doc:"The id of the token that made it."`
+	CreatedBy      string     `json:"created_by" doc:"The id of the token that made it, or the person who did."`
 	Clicks         int64      `json:"clicks" doc:"In all, without bots."`
 	CreatedAt      time.Time  `json:"created_at"`
 	UpdatedAt      time.Time  `json:"updated_at"`
@@ -98,6 +100,8 @@ type Patch struct {
 	ExternalID  *string            `json:"external_id,omitempty" nullable:"true"`
 	Metadata    *map[string]string `json:"metadata,omitempty" nullable:"true" doc:"Replaces all of it."`
 	ClickEvents *bool              `json:"click_events,omitempty" nullable:"true"`
+
+	Owner *string `json:"owner,omitempty" doc:"Lets an admin hand the link to another owner, with its clicks and history."`
 }
 
 // MarshalJSON writes a zero time as null, since the API takes the year 1 for a mistake.
@@ -141,9 +145,12 @@ type Result struct {
 
 // TokenRequest describes a token to make.
 type TokenRequest struct {
-	Owner     string `json:"owner" doc:"A team or service, up to 100 characters. Tokens of one owner share its links."`
+	Owner     string `json:"owner" required:"false" doc:"A team or service, up to 100 characters. Tokens of one owner share its links. An admin must name one; a member's is their own."`
 	Role      string `json:"role" enum:"admin,member,reader"`
-	RateLimit string `json:"rate_limit,omitempty" doc:"Such as 100/m, or 0 for none. The default is the creator's --rate-limit."`
+	RateLimit string `json:"rate_limit,omitempty" doc:"Such as 100/m, or 0 for none. The default is the creator's --rate-limit. A member's tokens share the member's."`
+
+	Name      string    `json:"name,omitempty" doc:"What it is for, in up to 100 characters. Histories show it."`
+	ExpiresAt time.Time `json:"expires_at,omitzero" doc:"From then it is refused."`
 }
 
 // Token is a credential for the API. Its role says what it may do, and the links
@@ -156,6 +163,10 @@ type Token struct {
 	RateLimit string    `json:"rate_limit,omitempty"`
 	CreatedBy string    `json:"created_by"`
 	CreatedAt time.Time `json:"created_at"`
+
+	Name       string     `json:"name,omitempty"`
+	ExpiresAt  *time.Time `json:"expires_at"`
+	LastUsedAt *time.Time `json:"last_used_at" doc:"Null if it has not been used. It may be five minutes too early."`
 }
 
 // TokenList is the response that lists the tokens.

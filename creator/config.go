@@ -9,6 +9,7 @@ import (
 	"billet/creator/events"
 	"billet/creator/links"
 	"billet/creator/site"
+	"billet/creator/sso"
 	"billet/internal/clientip"
 	"billet/internal/link"
 )
@@ -22,11 +23,12 @@ type Config struct {
 	RateLimit       link.Rate      `env:"BILLET_RATE_LIMIT" default:"6000/m" help:"Links that a token may create on this creator, unless it has its own limit; 0 for none."`
 	EditRateLimit   link.Rate      `env:"BILLET_EDIT_RATE_LIMIT" default:"2000/s" help:"Edits and deletes that a token may make on this creator; 0 for no limit."`
 	ReadRateLimit   link.Rate      `env:"BILLET_READ_RATE_LIMIT" default:"10000/s" help:"Reads that a token may make on this creator; 0 for no limit."`
-	Public          bool           `env:"BILLET_PUBLIC" help:"Let anyone shorten without a token."`
+	Public          bool           `env:"BILLET_PUBLIC" help:"Let anyone shorten without a token, and report links."`
 	PublicRateLimit link.Rate      `env:"BILLET_PUBLIC_RATE_LIMIT" default:"10/m" help:"Requests that one address, or IPv6 /64, may then make on this creator; 0 for no limit."`
 	WebhookAllow    []string       `env:"BILLET_WEBHOOK_ALLOW" type:"lines" placeholder:"CIDR" help:"A network or address that is not public, and to which any member's webhook may go. Repeatable."`
 	Workers         int            `name:"write-workers" env:"BILLET_WRITE_WORKERS" placeholder:"N" help:"Writes worked on at once (default: 64, or 2048 on SQLite, where they share commits)."`
 	Queue           int            `name:"write-queue" env:"BILLET_WRITE_QUEUE" default:"1024" help:"Writes that may wait for a worker. Any more get 503."`
+	SSO             sso.Config     `embed:""`
 	Compat          compat.Config  `embed:""`
 
 	// RedirectorLacks is set by serve, and is no flag.
@@ -43,7 +45,7 @@ func (c Config) Check() error {
 	}
 	_, schemesErr := c.schemes()
 	_, guardErr := c.guard()
-	return cmp.Or(schemesErr, guardErr)
+	return cmp.Or(schemesErr, guardErr, c.SSO.Check())
 }
 
 func (c Config) guard() (events.Guard, error) {

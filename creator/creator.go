@@ -16,6 +16,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"billet/creator/abuse"
 	"billet/creator/admission"
 	"billet/creator/api"
 	"billet/creator/audit"
@@ -26,6 +27,7 @@ import (
 	"billet/creator/reports"
 	"billet/creator/search"
 	"billet/creator/site"
+	"billet/creator/sso"
 	"billet/creator/stats"
 	"billet/creator/web"
 	"billet/internal/clicks"
@@ -55,6 +57,10 @@ type Creator struct {
 	Editor        *links.Editor
 	Importer      *bulk.Importer
 	Exporter      *bulk.Exporter
+	Updater       *bulk.Updater
+	SiteHistory   *site.History
+	Abuse         *abuse.Reports
+	SSO           *sso.Provider // nil if it is off
 	Feed          *events.Feed
 	Webhooks      *events.Webhooks
 
@@ -80,8 +86,9 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	if err != nil {
 		return nil, err
 	}
-	guard, err := cfg.guard()
-	if err != nil {
+	guard, guardErr := cfg.guard()
+	groups, groupsErr := cfg.SSO.Groups()
+	if err := cmp.Or(guardErr, groupsErr); err != nil {
 		return nil, err
 	}
 	olderEdits := search.NewOlderEdits()
@@ -91,29 +98,38 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	}
 	queue := admission.NewQueue(cmp.Or(cfg.Workers, s.Writers()), cfg.Queue, reg)
 	transfers := admission.NewTransfers()
-	auditLog := audit.New(log, reg)
+	auditLog := audit.New(s, log, reg)
 
 	c := &Creator{Site: view}
-	c.Authenticator = auth.NewAuthenticator(s, cfg.adminToken())
-	c.Sessions = auth.NewSessions(c.Authenticator, sessionSecret)
-	c.Tokens = &auth.Tokens{Store: s, Authenticator: c.Authenticator, Sessions: c.Sessions, Queue: queue, Audit: auditLog}
+	c.Authenticator = auth.NewAuthenticator(s, cfg.adminToken(), log)
+	c.Sessions = auth.NewSessions(c.Authenticator, sessionSecret, s, groups)
+	c.SSO = sso.New(cfg.SSO, c.Sessions, log, reg)
+	c.RateLimiter = auth.NewRateLimiter(auth.Rates{Creates: cfg.RateLimit, PublicCreates: cfg.PublicRateLimit, Edits: cfg.EditRateLimit, Reads: cfg.ReadRateLimit})
+	c.Tokens = &auth.Tokens{Store: s, Authenticator: c.Authenticator, Sessions: c.Sessions, RateLimiter: c.RateLimiter, Queue: queue, Audit: auditLog}
 	c.Domains = &site.Domains{Store: s, View: view, Queue: queue, Audit: auditLog}
 	c.Blocks = &site.Blocks{Store: s, View: view, Queue: queue, Audit: auditLog}
+	c.SiteHistory = &site.History{Store: s}
 	c.Stats = &stats.Reader{Store: s, Clicks: clicks.NewReader(s)}
 	c.Index = search.NewIndex(s, view, c.Stats, log, reg)
 	c.Reporter = &reports.Reporter{Store: s, Clicks: c.Stats.Clicks, Index: c.Index, Site: view, MaxLinks: reports.MaxLinks, TotalsSince: totalsSince}
-	c.RateLimiter = auth.NewRateLimiter(auth.Rates{Creates: cfg.RateLimit, PublicCreates: cfg.PublicRateLimit, Edits: cfg.EditRateLimit, Reads: cfg.ReadRateLimit})
 	shared := &links.Shared{
 		Hasher: password.NewHasher(), Agents: clicks.NewAgents(),
 		Store: s, Site: view, Index: c.Index, Stats: c.Stats, Queue: queue, Audit: auditLog, Events: changes, RateLimiter: c.RateLimiter,
 	}
-	c.Editor = &links.Editor{Shared: shared}
+	c.Editor = &links.Editor{Shared: shared, BeforeHandOver: func(ctx context.Context, from, to string) error {
+		return reports.NoteHandOver(ctx, s, from, to)
+	}}
 	c.Maker = &links.Maker{
 		Shared: shared, Retention: cfg.Retention, Public: cfg.Public,
 		Keys: links.NewKeyGenerator(cfg.Keys, keySecret, tickets, log, reg),
 	}
-	c.Importer = &bulk.Importer{Store: s, Maker: c.Maker, Site: view, Queue: queue, Transfers: transfers, Audit: auditLog}
+	c.Importer = &bulk.Importer{Store: s, Maker: c.Maker, Editor: c.Editor, Site: view, Queue: queue, Transfers: transfers, Audit: auditLog}
 	c.Exporter = &bulk.Exporter{Store: s, Base: base, Index: c.Index, Stats: c.Stats, Transfers: transfers}
+	c.Updater = &bulk.Updater{Index: c.Index, Editor: c.Editor, Queue: queue, Transfers: transfers}
+	c.Abuse = &abuse.Reports{
+		Open: cfg.Public, Store: s, Editor: c.Editor, Blocks: c.Blocks,
+		Queue: queue, RateLimiter: c.RateLimiter, Audit: auditLog, Count: abuse.NewCount(s, reg),
+	}
 	c.Feed = events.NewFeed(s, base)
 	c.Webhooks = &events.Webhooks{
 		Dispatcher: events.NewDispatcher(s, base, guard, log, reg),
@@ -135,11 +151,13 @@ func (c *Creator) Handlers(proxies clientip.Proxies, allowed origins.List, log *
 		Authenticator: c.Authenticator, Tokens: c.Tokens, Site: c.Site, Domains: c.Domains, Blocks: c.Blocks,
 		Stats: c.Stats, Index: c.Index, Maker: c.Maker, Editor: c.Editor, Importer: c.Importer, Exporter: c.Exporter,
 		Reporter: c.Reporter, Feed: c.Feed, Webhooks: c.Webhooks, RateLimiter: c.RateLimiter, Answers: answers,
+		Updater: c.Updater, SiteHistory: c.SiteHistory, Abuse: c.Abuse,
 	}, proxies, allowed, log, reg)
 	webHandler = web.Handler(web.Services{
 		Authenticator: c.Authenticator, Sessions: c.Sessions, Tokens: c.Tokens, Site: c.Site, Domains: c.Domains, Blocks: c.Blocks,
 		Index: c.Index, Maker: c.Maker, Editor: c.Editor, Importer: c.Importer, Exporter: c.Exporter,
 		Reporter: c.Reporter, Feed: c.Feed, Webhooks: c.Webhooks, RateLimiter: c.RateLimiter, Answers: answers,
+		Updater: c.Updater, SiteHistory: c.SiteHistory, Abuse: c.Abuse, SSO: c.SSO,
 	}, reference, proxies, log)
 	return apiHandler, webHandler
 }
@@ -157,6 +175,7 @@ func (c *Creator) Close() error {
 	c.stopBackground()
 	c.background.Wait()
 	c.Authenticator.Close()
+	c.Sessions.Close()
 	c.RateLimiter.Close()
 	return c.Site.Follower.Close()
 }

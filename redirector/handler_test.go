@@ -82,7 +82,7 @@ func TestARemovedDomainThatIsTheBaseURLsHostServesTheDefaultDomainAgain(t *testi
 	}
 	r := Redirector{base: base}
 	site := link.NewSite([]link.Domain{{Host: "sho.rt", Removed: true}, {Host: "old.test", Removed: true}}, nil)
-	if own, other := r.domainOf("sho.rt:443", site), r.domainOf("old.test", site); own != (link.Domain{}) || !other.Removed {
+	if own, other := r.domainOf("sho.rt:443", site), r.domainOf("old.test", site); own.Host != "" || own.Removed || !other.Removed {
 		t.Errorf("got %+v and %+v", own, other)
 	}
 }

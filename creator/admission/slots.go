@@ -18,8 +18,8 @@ type Slots struct {
 	byOwner map[string]int
 }
 
-// NewTransfers returns the slots of imports and exports.
-func NewTransfers() *Slots { return newSlots("imports and exports", 16, 4) }
+// NewTransfers returns the slots of imports, exports and changes to many links.
+func NewTransfers() *Slots { return newSlots("imports, exports and updates", 16, 4) }
 
 // NewEventReads returns those of requests for events, which may wait for one.
 func NewEventReads() *Slots { return newSlots("requests for events", 256, 32) }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"reflect"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -16,7 +17,10 @@ type (
 	idInput struct {
 		ID string `path:"id"`
 	}
-	tokenInput   struct{ Body client.TokenRequest }
+	tokensInput struct {
+		Owner string `query:"owner" doc:"Only this owner's. A member must name their own."`
+	}
+	tokenInput   struct{ Body tokenBody }
 	tokenOutput  struct{ Body client.Token }
 	tokensOutput struct{ Body client.TokenList }
 	blockInput   struct{ Body client.BlockRequest }
@@ -27,14 +31,32 @@ type (
 	}
 )
 
+// tokenBody is validated as a client.TokenRequest. It decodes the time apart, to tell the year 1 from none.
+type tokenBody struct {
+	client.TokenRequest
+	ExpiresAt *time.Time `json:"expires_at"`
+}
+
+func (tokenBody) Schema(r huma.Registry) *huma.Schema {
+	return r.Schema(reflect.TypeFor[client.TokenRequest](), true, "")
+}
+
+func (b tokenBody) request() auth.TokenRequest {
+	req := auth.TokenRequest{Name: b.Name, Owner: b.Owner, Role: link.Role(b.Role), RateLimit: b.RateLimit}
+	if b.ExpiresAt != nil {
+		req.ExpiresAt = link.GivenTime(*b.ExpiresAt)
+	}
+	return req
+}
+
 func (a *api) adminRoutes() {
 	tokens, blocks := []string{"Tokens"}, []string{"Blocks"}
 	route(a, huma.Operation{
-		OperationID: "create-token", Method: http.MethodPost, Path: "/tokens", Summary: "Make a token (admins)", Tags: tokens,
+		OperationID: "create-token", Method: http.MethodPost, Path: "/tokens", Summary: "Make a token (admins, and members for their owner)", Tags: tokens,
 		DefaultStatus: http.StatusCreated,
 	}, a.createToken)
-	route(a, huma.Operation{OperationID: "list-tokens", Method: http.MethodGet, Path: "/tokens", Summary: "List tokens (admins)", Tags: tokens}, a.tokens)
-	route(a, huma.Operation{OperationID: "revoke-token", Method: http.MethodDelete, Path: "/tokens/{id}", Summary: "Revoke a token (admins)", Tags: tokens}, a.revokeToken)
+	route(a, huma.Operation{OperationID: "list-tokens", Method: http.MethodGet, Path: "/tokens", Summary: "List tokens (admins, and members for their owner)", Tags: tokens}, a.tokens)
+	route(a, huma.Operation{OperationID: "revoke-token", Method: http.MethodDelete, Path: "/tokens/{id}", Summary: "Revoke a token (admins, and members for their owner)", Tags: tokens}, a.revokeToken)
 
 	a.domainRoutes()
 
@@ -47,14 +69,14 @@ func (a *api) adminRoutes() {
 }
 
 func (a *api) createToken(ctx context.Context, caller auth.Principal, in *tokenInput) (*tokenOutput, error) {
-	token, secret, err := a.Tokens.Create(ctx, caller, auth.TokenRequest{Owner: in.Body.Owner, Role: link.Role(in.Body.Role), RateLimit: in.Body.RateLimit})
-	out := &tokenOutput{wireToken(token)}
+	token, secret, err := a.Tokens.Create(ctx, caller, in.Body.request())
+	out := &tokenOutput{wireToken(auth.UsedToken{Token: token})}
 	out.Body.Token = secret
 	return out, err
 }
 
-func (a *api) tokens(ctx context.Context, caller auth.Principal, _ *struct{}) (*tokensOutput, error) {
-	tokens, err := a.Tokens.List(ctx, caller)
+func (a *api) tokens(ctx context.Context, caller auth.Principal, in *tokensInput) (*tokensOutput, error) {
+	tokens, err := a.Tokens.List(ctx, caller, in.Owner)
 	return &tokensOutput{client.TokenList{Tokens: wireAll(tokens, wireToken)}}, err
 }
 
@@ -62,8 +84,11 @@ func (a *api) revokeToken(ctx context.Context, caller auth.Principal, in *idInpu
 	return nil, a.Tokens.Revoke(ctx, caller, in.ID)
 }
 
-func wireToken(t link.Token) client.Token {
-	out := client.Token{ID: t.ID, Owner: t.Owner, Role: string(t.Role), CreatedBy: t.CreatedBy, CreatedAt: t.CreatedAt}
+func wireToken(t auth.UsedToken) client.Token {
+	out := client.Token{
+		ID: t.ID, Name: t.Label, Owner: t.Owner, Role: string(t.Role), CreatedBy: t.CreatedBy, CreatedAt: t.CreatedAt,
+		ExpiresAt: timeOrNull(t.ExpiresAt), LastUsedAt: timeOrNull(t.LastUsedAt),
+	}
 	if t.RateLimit != nil {
 		out.RateLimit = t.RateLimit.String()
 	}

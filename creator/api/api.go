@@ -16,6 +16,7 @@ import (
 	"github.com/rs/cors"
 
 	"billet/client"
+	"billet/creator/abuse"
 	"billet/creator/admission"
 	"billet/creator/auth"
 	"billet/creator/bulk"
@@ -48,6 +49,9 @@ type Services struct {
 	Editor        *links.Editor
 	Importer      *bulk.Importer
 	Exporter      *bulk.Exporter
+	Updater       *bulk.Updater
+	SiteHistory   *site.History
+	Abuse         *abuse.Reports
 	Feed          *events.Feed
 	Webhooks      *events.Webhooks
 	RateLimiter   *auth.RateLimiter
@@ -97,6 +101,8 @@ func Handler(services Services, proxies clientip.Proxies, allowed origins.List, 
 	a.linkRoutes()
 	a.listRoutes()
 	a.batchRoute()
+	a.updateRoute()
+	a.historyRoutes()
 	a.qrRoute()
 	a.destinationRoute()
 	a.reportRoutes()
@@ -104,6 +110,7 @@ func Handler(services Services, proxies clientip.Proxies, allowed origins.List, 
 	a.eventRoutes()
 	a.transferRoutes()
 	a.adminRoutes()
+	a.abuseRoutes()
 	// Refusals are sent as client.Problem, so huma's own error types are left out of the document.
 	delete(cfg.Components.Schemas.Map(), "ErrorModel")
 	delete(cfg.Components.Schemas.Map(), "ErrorDetail")

@@ -44,7 +44,7 @@ func (pagesBody) Schema(r huma.Registry) *huma.Schema {
 
 func (b *pagesBody) UnmarshalJSON(data []byte) error {
 	var given map[string]json.RawMessage
-	var values link.DomainPages
+	var values link.Domain
 	if err := cmp.Or(json.Unmarshal(data, &given), json.Unmarshal(data, &values)); err != nil {
 		return err
 	}
@@ -56,6 +56,8 @@ func (b *pagesBody) UnmarshalJSON(data []byte) error {
 			b.patch.NotFoundURL = &values.NotFoundURL
 		case "apple_app_site_association":
 			b.patch.AppleAppSiteAssociation = &values.AppleAppSiteAssociation
+		case "owners":
+			b.patch.Owners = &values.Owners
 		case "assetlinks":
 			b.patch.AssetLinks = &values.AssetLinks
 		}
@@ -69,9 +71,9 @@ func (a *api) domainRoutes() {
 		OperationID: "add-domain", Method: http.MethodPost, Path: "/domains", Summary: "Add a domain (admins)", Tags: tags,
 		DefaultStatus: http.StatusCreated, Responses: a.alreadyThere(reflect.TypeFor[client.Domain]()),
 	}, a.addDomain)
-	route(a, huma.Operation{OperationID: "list-domains", Method: http.MethodGet, Path: "/domains", Summary: "List domains", Tags: tags}, a.domains)
+	route(a, huma.Operation{OperationID: "list-domains", Method: http.MethodGet, Path: "/domains", Summary: "List the domains that you may use", Tags: tags}, a.domains)
 	route(a, huma.Operation{OperationID: "get-domain", Method: http.MethodGet, Path: "/domains/{host}", Summary: "Read a domain", Tags: tags}, a.getDomain)
-	route(a, huma.Operation{OperationID: "edit-domain", Method: http.MethodPatch, Path: "/domains/{host}", Summary: "Edit a domain's pages (admins)", Tags: tags}, a.editDomain)
+	route(a, huma.Operation{OperationID: "edit-domain", Method: http.MethodPatch, Path: "/domains/{host}", Summary: "Edit a domain's pages or owners (admins)", Tags: tags}, a.editDomain)
 	route(a, huma.Operation{OperationID: "remove-domain", Method: http.MethodDelete, Path: "/domains/{host}", Summary: "Remove a domain (admins)", Tags: tags}, a.removeDomain)
 }
 
@@ -90,8 +92,8 @@ func (a *api) addDomain(ctx context.Context, caller auth.Principal, in *domainIn
 	return out, err
 }
 
-func (a *api) domains(ctx context.Context, _ auth.Principal, _ *struct{}) (*domainsOutput, error) {
-	domains, err := a.Domains.List(ctx)
+func (a *api) domains(ctx context.Context, caller auth.Principal, _ *struct{}) (*domainsOutput, error) {
+	domains, err := a.Domains.UsableBy(ctx, caller)
 	return &domainsOutput{client.DomainList{Domains: wireAll(domains, a.wireDomain)}}, err
 }
 
@@ -110,10 +112,14 @@ func (a *api) removeDomain(ctx context.Context, caller auth.Principal, in *HostP
 }
 
 func (a *api) wireDomain(d link.Domain) client.Domain {
-	return client.Domain{
+	out := client.Domain{
 		Host: cmp.Or(d.Host, a.Site.Base.Host()), CreatedBy: d.CreatedBy, CreatedAt: d.CreatedAt, HomeURL: d.HomeURL, NotFoundURL: d.NotFoundURL,
 		AppleAppSiteAssociation: wireFile(d.AppleAppSiteAssociation), AssetLinks: wireFile(d.AssetLinks),
 	}
+	if len(d.Owners) > 0 {
+		out.Owners = &d.Owners
+	}
+	return out
 }
 
 func wireFile(file link.JSONText) *json.RawMessage {

@@ -31,6 +31,7 @@ func (a *api) bufferBody(r *http.Request, limit int64) (release func(), err erro
 	switch {
 	case err != nil:
 		return release, err
+	case len(body) == 0 && strings.HasSuffix(r.Pattern, restorePath):
 	case !utf8.Valid(body):
 		// encoding/json would replace the bytes in silence.
 		return release, link.Refuse(link.Invalid, "", "the request body is not valid UTF-8")

@@ -26,6 +26,7 @@ type importInput struct {
 	DryRun    bool   `query:"dry_run" doc:"Check the file and count, but write nothing."`
 	DateOrder string `query:"date_order" enum:"dmy,mdy,ymd" doc:"How to read a date such as 03/04/2024."`
 	Zone      string `query:"tz" default:"UTC" doc:"The zone of the times that name none."`
+	Update    bool   `query:"update" doc:"Edit the links that the owner has under the rows' keys, to match the file's columns."`
 	Report    bool   `query:"report" doc:"Also send an event for each link."`
 }
 
@@ -84,7 +85,8 @@ func (a *api) importFile(ctx huma.Context, caller auth.Principal, in *importInpu
 	// An import that stops early leaves the rest of the file unread.
 	stream := httpx.NewStream(w, r.Body, http.Header{"Content-Type": {httpx.JSONLinesType}, "Connection": {"close"}})
 	events := importEvents{base: a.Site.Base, wording: a.wording, report: in.Report, out: bufio.NewWriterSize(stream, 32<<10)}
-	sum, err := a.Importer.Import(r.Context(), caller, stream, bulk.ImportOptions{Owner: in.Owner, DryRun: in.DryRun, DateOrder: in.DateOrder, Zone: in.Zone}, events)
+	options := bulk.ImportOptions{Owner: in.Owner, DryRun: in.DryRun, Update: in.Update, DateOrder: in.DateOrder, Zone: in.Zone}
+	sum, err := a.Importer.Import(r.Context(), caller, stream, options, events)
 	last := wireSummary(sum)
 	last.DryRun, last.Hosts = in.DryRun, wireAll(sum.Hosts, func(h bulk.HostCount) client.ImportHost { return client.ImportHost(h) })
 	if err != nil {
@@ -148,13 +150,16 @@ func (e importEvents) Row(o bulk.Outcome) error {
 	event.Type, event.Result = "link", "existing"
 	if o.Created {
 		event.Result = "created"
+	} else if o.Updated {
+		event.Result = "updated"
 	}
 	return e.send(event)
 }
 
 func wireSummary(s bulk.ImportSummary) *client.ImportSummary {
 	return &client.ImportSummary{
-		Bytes: s.Bytes, Created: s.Created, Existing: s.Existing, Failed: s.Failed, Warnings: s.Warnings, Tokens: s.Tokens, Domains: s.Domains, Blocks: s.Blocks,
+		Bytes: s.Bytes, Created: s.Created, Updated: s.Updated, Existing: s.Existing, Failed: s.Failed, Warnings: s.Warnings,
+		Tokens: s.Tokens, Domains: s.Domains, Blocks: s.Blocks,
 	}
 }
 

@@ -45,6 +45,7 @@ type createBody struct {
 	Key       string `json:"key"`
 	KeyLength int    `json:"key_length"`
 	Reuse     *bool  `json:"reuse"`
+	Owner     string `json:"owner"`
 }
 
 func (createBody) Schema(r huma.Registry) *huma.Schema {
@@ -54,6 +55,7 @@ func (createBody) Schema(r huma.Registry) *huma.Schema {
 func (b createBody) request() links.Request {
 	return links.Request{
 		Settings: b.settings(), Password: b.Password, Domain: b.Domain, Key: b.Key, KeyLength: b.KeyLength, NoReuse: b.Reuse != nil && !*b.Reuse,
+		Owner: b.Owner,
 	}
 }
 
@@ -76,7 +78,8 @@ func (b *patchBody) UnmarshalJSON(data []byte) error {
 	}
 	var values struct {
 		settingsBody
-		Disabled bool `json:"disabled"`
+		Disabled bool   `json:"disabled"`
+		Owner    string `json:"owner"`
 	}
 	if err := json.Unmarshal(data, &values); err != nil {
 		return err
@@ -86,6 +89,9 @@ func (b *patchBody) UnmarshalJSON(data []byte) error {
 		// huma and encoding/json accept a name in any case.
 		if strings.EqualFold(name, "disabled") {
 			b.patch.Disabled = &values.Disabled
+		}
+		if strings.EqualFold(name, "owner") {
+			b.patch.Owner = &values.Owner
 		}
 		if strings.EqualFold(name, "password") {
 			b.patch.Password = &values.Password

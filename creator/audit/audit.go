@@ -1,4 +1,5 @@
 // Package audit owns the record of who changed what: a log line and a counter for each change.
+// A link's own history belongs to package links.
 package audit
 
 import (
@@ -9,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
 // Action is a kind of change. Operators see the values in logs and metrics.
@@ -19,6 +21,7 @@ const (
 	LinkCreated    Action = "link_created"
 	LinkEdited     Action = "link_edited"
 	LinkDeleted    Action = "link_deleted"
+	LinkRestored   Action = "link_restored"
 	TokenCreated   Action = "token_created"
 	TokenRevoked   Action = "token_revoked"
 	DomainAdded    Action = "domain_added"
@@ -28,21 +31,25 @@ const (
 	BlockRemoved   Action = "block_removed"
 	WebhookAdded   Action = "webhook_added"
 	WebhookRemoved Action = "webhook_removed"
+	ReportResolved Action = "abuse_report_resolved"
 )
 
 // Actor is who made a change.
 type Actor struct {
-	TokenID, Owner string
+	ID    string // a token's, or a person
+	Name  string // of the token
+	Owner string
 }
 
 // Log records changes.
 type Log struct {
+	store   store.SiteHistory
 	log     *slog.Logger
 	changes *prometheus.CounterVec
 }
 
-// New returns a Log that writes to log.
-func New(log *slog.Logger, reg prometheus.Registerer) *Log {
+// New returns a Log that writes to s and to log.
+func New(s store.SiteHistory, log *slog.Logger, reg prometheus.Registerer) *Log {
 	changes := promauto.With(reg).NewCounterVec(prometheus.CounterOpts{
 		Name: "billet_changes_total", Help: "Changes made through this creator.",
 	}, []string{"action"})
@@ -50,7 +57,7 @@ func New(log *slog.Logger, reg prometheus.Registerer) *Log {
 	for _, action := range []Action{LinkCreated, LinkEdited, LinkDeleted} {
 		changes.WithLabelValues(string(action))
 	}
-	return &Log{log: log, changes: changes}
+	return &Log{store: s, log: log, changes: changes}
 }
 
 // Link records a change to a link. Of the target it logs only the host, because
@@ -63,33 +70,8 @@ func (a *Log) Link(ctx context.Context, by Actor, action Action, l link.Link) {
 		slog.String("target_host", link.Split(l.URL).Host), slog.Bool("disabled", l.Disabled != link.Enabled))
 }
 
-// Token records that a token was created or revoked.
-func (a *Log) Token(ctx context.Context, by Actor, action Action, t link.Token) {
-	details := []slog.Attr{slog.String("token", t.ID), slog.String("owner", t.Owner)}
-	if action == TokenCreated {
-		details = append(details, slog.String("token_role", string(t.Role)))
-	}
-	a.record(ctx, by, action, details...)
-}
-
-// Domain records that a domain was added or removed.
-func (a *Log) Domain(ctx context.Context, by Actor, action Action, host string) {
-	a.record(ctx, by, action, slog.String("host", host))
-}
-
-// Block records that a block was added or removed.
-func (a *Log) Block(ctx context.Context, by Actor, action Action, b link.Block) {
-	a.record(ctx, by, action, slog.String("block", b.Name()), slog.String("host", b.Host),
-		slog.String("path_prefix", b.PathPrefix), slog.String("reason", b.Reason))
-}
-
-// Webhook records that a webhook was added or removed. Its path may hold a secret.
-func (a *Log) Webhook(ctx context.Context, by Actor, action Action, w link.Webhook) {
-	a.record(ctx, by, action, slog.String("webhook", w.ID), slog.String("owner", w.Owner), slog.String("host", link.Split(w.URL).Host))
-}
-
 func (a *Log) record(ctx context.Context, by Actor, action Action, details ...slog.Attr) {
 	a.changes.WithLabelValues(string(action)).Inc()
-	who := []slog.Attr{slog.String("action", string(action)), slog.String("by_token", by.TokenID), slog.String("by_owner", by.Owner)}
+	who := []slog.Attr{slog.String("action", string(action)), slog.String("by_token", by.ID), slog.String("by_owner", by.Owner)}
 	a.log.LogAttrs(ctx, slog.LevelInfo, "change", append(who, details...)...)
 }

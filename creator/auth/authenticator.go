@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
+	"log/slog"
 	"regexp"
 	"time"
 
@@ -45,6 +46,7 @@ type Authenticator struct {
 	// unknown is apart from cache, so that strangers cannot evict tokens.
 	unknown       *otter.Cache[string, time.Time]
 	strangerReads *semaphore.Weighted
+	uses          *useRecorder
 }
 
 type cachedToken struct {
@@ -53,16 +55,17 @@ type cachedToken struct {
 }
 
 // NewAuthenticator accepts the tokens in s, and adminToken unless it is empty.
-func NewAuthenticator(s store.RecordReader, adminToken string) *Authenticator {
+func NewAuthenticator(s store.Records, adminToken string, log *slog.Logger) *Authenticator {
 	return &Authenticator{
-		store: s, adminToken: adminToken, strangerReads: semaphore.NewWeighted(maxStrangerReads),
+		store: s, adminToken: adminToken, strangerReads: semaphore.NewWeighted(maxStrangerReads), uses: startUseRecorder(s, log),
 		cache:   otter.Must(&otter.Options[string, cachedToken]{MaximumSize: link.MaxTokens}),
 		unknown: otter.Must(&otter.Options[string, time.Time]{MaximumSize: link.MaxTokens}),
 	}
 }
 
-// Close stops the caches' upkeep.
+// Close stops the work in the background.
 func (a *Authenticator) Close() {
+	a.uses.close()
 	a.cache.StopAllGoroutines()
 	a.unknown.StopAllGoroutines()
 }
@@ -72,8 +75,7 @@ func (a *Authenticator) Authenticate(ctx context.Context, secret string) (Princi
 	if secret == "" {
 		return Principal{}, ErrNoToken()
 	}
-	hash := hashSecret(secret)
-	if subtle.ConstantTimeCompare(hash, hashSecret(a.adminToken)) == 1 {
+	if subtle.ConstantTimeCompare(hashSecret(secret), hashSecret(a.adminToken)) == 1 {
 		return FirstAdmin(), nil
 	}
 	match := secretShape.FindStringSubmatch(secret)
@@ -84,9 +86,13 @@ func (a *Authenticator) Authenticate(ctx context.Context, secret string) (Princi
 	if err != nil {
 		return Principal{}, err
 	}
-	if subtle.ConstantTimeCompare(hash, holder.tokenHash) != 1 {
+	if subtle.ConstantTimeCompare(hashOfToken(secret, holder.expiresAt), holder.tokenHash) != 1 {
 		return Principal{}, errWrongToken()
 	}
+	if holder.hasExpired() {
+		return Principal{}, errExpired(holder)
+	}
+	a.uses.note(holder.ID)
 	return holder, nil
 }
 
@@ -118,7 +124,10 @@ func (a *Authenticator) lookUp(ctx context.Context, id string) (Principal, error
 		a.unknown.Set(id, readAt)
 		return Principal{}, nil
 	}
-	holder = Principal{ID: token.ID, Owner: token.Owner, Role: token.Role, RateLimit: token.RateLimit, tokenHash: token.Hash, authenticator: a}
+	holder = Principal{
+		ID: token.ID, Owner: token.Owner, Role: token.Role, RateLimit: token.RateLimit, Name: token.Label,
+		expiresAt: token.ExpiresAt, sharesLimitOf: token.SharesLimitOf, tokenHash: token.Hash, authenticator: a,
+	}
 	a.cache.Set(token.ID, cachedToken{holder, readAt})
 	return holder, nil
 }
@@ -136,6 +145,19 @@ func (a *Authenticator) remembered(id string) (holder Principal, wasAccepted, is
 func hashSecret(secret string) []byte {
 	sum := sha256.Sum256([]byte(secret))
 	return sum[:]
+}
+
+// hashOfToken gives a token that expires another kind of hash. An older creator
+// knows nothing of expiry, and so refuses such a token rather than accept it for ever.
+func hashOfToken(secret string, expiresAt time.Time) []byte {
+	if expiresAt.IsZero() {
+		return hashSecret(secret)
+	}
+	return hashSecret("expiring " + secret)
+}
+
+func errExpired(holder Principal) error {
+	return link.Refuse(link.Unauthorized, "", "the token expired at %s", holder.expiresAt.Format(time.RFC3339)).Because(link.TokenExpired)
 }
 
 // ErrNoToken is the refusal of a caller who gave no token.

@@ -3,8 +3,10 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"billet/creator/audit"
 	"billet/internal/link"
@@ -16,12 +18,20 @@ const MaxOwnerLength = 100
 // Principal is a caller whose identity has been checked, by a token or by a
 // session. The zero Principal is nobody, and may do nothing.
 type Principal struct {
-	ID        string // of the token; it is stored as the maker of whatever the caller creates
+	ID        string // of the token, or a person's address; it is stored as the maker of whatever the caller creates
 	Owner     string // the team or service whose links the caller works on
 	Role      link.Role
 	RateLimit *link.Rate // nil for the creator's default
+	Name      string     // of the token
+	Grants    []Grant    // the owners among which a person can switch; nil for a token
+
+	// These are set only for a session, which can end.
+	session  sessionID
+	sessions *Sessions
 
 	// These are set only for a stored token, which can be revoked.
+	expiresAt     time.Time
+	sharesLimitOf string
 	tokenHash     []byte
 	authenticator *Authenticator
 }
@@ -39,12 +49,28 @@ func (p Principal) SignedIn() bool { return p.ID != "" }
 func (p Principal) IsAdmin() bool { return p.Role == link.Admin }
 
 // Actor is p as the audit log names it.
-func (p Principal) Actor() audit.Actor { return audit.Actor{TokenID: p.ID, Owner: p.Owner} }
+func (p Principal) Actor() audit.Actor { return audit.Actor{ID: p.ID, Name: p.Name, Owner: p.Owner} }
 
-// CheckStillValid refuses a caller whose token has been revoked since the request began.
+// IsPerson reports whether p came by single sign-on.
+func (p Principal) IsPerson() bool { return p.Grants != nil }
+
+// allowance names the rate limits that p's requests count against.
+func (p Principal) allowance() string { return cmp.Or(p.sharesLimitOf, p.ID) }
+
+func (p Principal) hasExpired() bool { return !p.expiresAt.IsZero() && !time.Now().Before(p.expiresAt) }
+
+// CheckStillValid refuses a caller whose token or session has ended since the request began.
 func (p Principal) CheckStillValid(ctx context.Context) error {
+	if p.sessions != nil {
+		if _, err := p.sessions.requireLive(ctx, p, p.session); err != nil {
+			return err
+		}
+	}
 	if p.authenticator == nil {
 		return nil
+	}
+	if p.hasExpired() {
+		return errExpired(p)
 	}
 	current, err := p.authenticator.lookUp(ctx, p.ID)
 	if err == nil && !current.SignedIn() {
@@ -63,10 +89,13 @@ func (p Principal) RequireAdmin() error {
 
 // RequireWriter refuses everyone but admins and members.
 func (p Principal) RequireWriter() error {
-	if !p.IsAdmin() && p.Role != link.Member {
-		return link.Refuse(link.Forbidden, "", "this token may only read")
+	switch {
+	case p.IsAdmin(), p.Role == link.Member:
+		return nil
+	case p.IsPerson():
+		return link.Refuse(link.Forbidden, "", "you may only read the links of %s", p.Owner)
 	}
-	return nil
+	return link.Refuse(link.Forbidden, "", "this token may only read")
 }
 
 // MayRead is false for another owner's link, which then does not exist for the caller.
@@ -93,4 +122,19 @@ func (p Principal) Scope(owner string) (string, error) {
 		return "", link.Refuse(link.Forbidden, "owner", "only an admin may see another owner's links")
 	}
 	return p.Owner, nil
+}
+
+// CheckOwner returns an owner's name as it is stored.
+func CheckOwner(owner string) (string, error) { return link.CheckName("owner", owner, MaxOwnerLength) }
+
+// OwnerFor says who gets a link that p makes for an owner, or hands to one. With none named, it is p's own.
+func (p Principal) OwnerFor(owner string) (string, error) {
+	if owner == "" {
+		return p.Owner, nil
+	}
+	owner, err := CheckOwner(owner)
+	if err == nil && owner != p.Owner && !p.IsAdmin() {
+		return "", link.Refuse(link.Forbidden, "owner", "only an admin may give a link to another owner")
+	}
+	return owner, err
 }

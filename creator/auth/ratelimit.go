@@ -52,7 +52,7 @@ func (r *RateLimiter) Charge(caller Principal) error {
 	if caller.RateLimit != nil {
 		limit = *caller.RateLimit
 	}
-	return takeOne(r.byToken, caller.ID, limit, "this token may create", "link")
+	return takeOne(r.byToken, caller.allowance(), limit, "this token may create", "link")
 }
 
 // ChargeEdit counts one edit or delete, even if it turns out to change nothing.
@@ -70,12 +70,17 @@ func (r *RateLimiter) chargeOther(caller Principal, limit link.Rate, what string
 	if caller.IsAdmin() || caller.RateLimit != nil && caller.RateLimit.Count == 0 {
 		return nil
 	}
-	return takeOne(r.byToken, what+" "+caller.ID, limit, "this token may make", what)
+	return takeOne(r.byToken, what+" "+caller.allowance(), limit, "this token may make", what)
 }
 
 // ChargeVisitor counts one request against the limit of a visitor who has no token.
 func (r *RateLimiter) ChargeVisitor(visitor netip.Addr) error {
 	return takeOne(r.byNetwork, clientip.Network(visitor).String(), r.rates.PublicCreates, "your address may create", "link")
+}
+
+// ChargeReport counts one report of abuse. Reports have an allowance of their own, of the same size.
+func (r *RateLimiter) ChargeReport(visitor netip.Addr) error {
+	return takeOne(r.byNetwork, "report "+clientip.Network(visitor).String(), r.rates.PublicCreates, "your address may send", "report")
 }
 
 // takeOne takes one from the allowance under name. If none is left, its refusal says who may do how many of what.

@@ -12,7 +12,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/maypok86/otter/v2"
+
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
 // Purpose says what a signed credential is for. It is part of the signature, so
@@ -36,40 +39,73 @@ func (p Purpose) Lifetime() time.Duration {
 }
 
 // Sessions issues and verifies credentials of the form TOKEN-ID.EXPIRY.SIGNATURE.
-// Nothing is stored for one, so it works on every creator, and it ends when its
-// token is revoked.
+// One works on every creator, and ends when its token does, or its holder signs out
+// (signout.go). People who come by single sign-on get another form (people.go).
 type Sessions struct {
 	authenticator *Authenticator
 	signingKey    [32]byte
+	claims        store.Claims
+	groups        GroupMap
+	checkedAt     *otter.Cache[link.Digest, time.Time] // when a session was last found not to be signed out
 }
 
 // NewSessions signs with a key that every creator shares.
-func NewSessions(authenticator *Authenticator, signingKey [32]byte) *Sessions {
-	return &Sessions{authenticator, signingKey}
+func NewSessions(authenticator *Authenticator, signingKey [32]byte, claims store.Claims, groups GroupMap) *Sessions {
+	const maxRemembered = 10_000
+	return &Sessions{authenticator, signingKey, claims, groups, otter.Must(&otter.Options[link.Digest, time.Time]{MaximumSize: maxRemembered})}
 }
+
+// Close stops the cache's upkeep.
+func (s *Sessions) Close() { s.checkedAt.StopAllGoroutines() }
 
 // Issue makes a credential for a caller.
 func (s *Sessions) Issue(purpose Purpose, caller Principal) string {
-	return s.sign(purpose, caller, time.Now().Add(purpose.Lifetime()).Unix())
+	return s.sign(purpose, caller, expiryOf(purpose, caller).Unix())
+}
+
+// expiryOf is no later than the token's, which an older creator would not check.
+func expiryOf(purpose Purpose, caller Principal) time.Time {
+	expires := time.Now().Add(purpose.Lifetime())
+	if !caller.expiresAt.IsZero() && caller.expiresAt.Before(expires) {
+		return caller.expiresAt
+	}
+	return expires
+}
+
+// Start makes the credential of a new Session for the holder of a token. Two that expire in the
+// same second would be one and the same, so it passes over any that has been signed out.
+func (s *Sessions) Start(ctx context.Context, caller Principal) (string, error) {
+	for expires := expiryOf(Session, caller); expires.After(time.Now()); expires = expires.Add(-time.Second) {
+		credential := s.sign(Session, caller, expires.Unix())
+		if ended, err := s.hasEnded(ctx, newSessionID(credential, expires)); err != nil || !ended {
+			return credential, err
+		}
+	}
+	return "", errSessionEnded()
 }
 
 // Verify says whose credential this is.
 func (s *Sessions) Verify(ctx context.Context, purpose Purpose, credential string) (Principal, error) {
-	ended := link.Refuse(link.Unauthorized, "", "this sign-in has expired, or its token was revoked")
+	if sealed, ofPerson := strings.CutPrefix(credential, personPrefix); ofPerson && purpose == Session {
+		return s.verifyPerson(ctx, sealed)
+	}
 	id, rest, _ := strings.Cut(credential, ".")
 	seconds, _, _ := strings.Cut(rest, ".")
 	expires, _ := strconv.ParseInt(seconds, 10, 64) // 0, and so expired, if it is not a number
 	if time.Now().Unix() >= expires {
-		return Principal{}, ended
+		return Principal{}, errSessionEnded()
 	}
 	holder, err := s.holderOf(ctx, id)
 	if err != nil {
 		return Principal{}, err
 	}
 	if !holder.SignedIn() || !hmac.Equal([]byte(credential), []byte(s.sign(purpose, holder, expires))) {
-		return Principal{}, ended
+		return Principal{}, errSessionEnded()
 	}
-	return holder, nil
+	if holder.authenticator != nil {
+		s.authenticator.uses.note(holder.ID)
+	}
+	return s.requireLive(ctx, holder, newSessionID(credential, time.Unix(expires, 0)))
 }
 
 // holderOf returns the zero Principal for an id that names no token.

@@ -1,4 +1,4 @@
-// Package bulk owns the work on many links at once: import, export and purge.
+// Package bulk owns the work on many links at once: import, export, update and purge.
 // The file formats are in internal/transfer.
 package bulk
 
@@ -37,6 +37,7 @@ type ExportStore interface {
 	store.LinkWalker
 	store.Claims
 	store.RecordReader
+	store.History
 }
 
 // Exporter writes links to a file.
@@ -199,6 +200,12 @@ func (r *exportRun) writeWithHistories(ctx context.Context, page []link.Link) er
 		for i := range complete {
 			l, snapshot := page[start+i], snapshots[start+i]
 			complete[i] = transfer.Link{Link: l, Reused: reused[start+i], Clicks: l.ImportedClicks + snapshot.Total().Clicks}
+			if l.Change.Version > 0 {
+				reads.Go(func() (err error) {
+					complete[i].Revisions, err = revisionsOf(ctx, r.Store, l)
+					return err
+				})
+			}
 			if snapshot.Total().Visits() > 0 {
 				reads.Go(func() (err error) {
 					complete[i].History, err = r.Stats.Clicks.History(ctx, snapshot)

@@ -19,7 +19,6 @@ import (
 	"billet/creator/auth"
 	"billet/creator/links"
 	"billet/creator/site"
-	"billet/internal/backoff"
 	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/store"
@@ -29,8 +28,6 @@ import (
 const (
 	// maxUnreported is how many rows may be begun and not yet reported.
 	maxUnreported = 1024
-	// maxRetryWait is the longest that a row waits for its rate limit. One that would wait longer fails.
-	maxRetryWait = time.Minute
 	// totalsTimeout is for storing the totals of the imported clicks, which may cover years for many owners.
 	totalsTimeout = 2 * time.Minute
 )
@@ -47,6 +44,7 @@ type ImportStore interface {
 type Importer struct {
 	Store     ImportStore
 	Maker     *links.Maker
+	Editor    *links.Editor
 	Site      *site.View
 	Queue     *admission.Queue
 	Transfers *admission.Slots
@@ -57,6 +55,7 @@ type Importer struct {
 type ImportOptions struct {
 	Owner     string // of every link, whatever the file says
 	DryRun    bool
+	Update    bool // edit the links that are already there to match their rows
 	DateOrder string
 	Zone      string // of the times that name none
 }
@@ -72,6 +71,7 @@ type importRun struct {
 	overviews   clicks.RestoredOverviews
 	totals      clicks.TotalsImporter
 	planned     plannedWrites // in a dry run
+	rowsByKey   plannedWrites // in an update
 	recordCount recordCounts
 
 	// These need no lock. Only preparing uses them, and a job that preparing waits for.
@@ -191,7 +191,7 @@ func (r *importRun) runJobs(ctx context.Context, records iter.Seq2[transfer.Reco
 			if previous != nil {
 				<-previous.(*job).done
 			}
-			j.finish(r.workWithRetries(ctx, j))
+			j.finish(onWorkerWithRetries(ctx, r.Queue, r.caller, j.work))
 			historyMemory.Release(historySize)
 			latestByName.CompareAndDelete(j.name, j)
 			return nil
@@ -222,20 +222,6 @@ func (r *importRun) prepare(j *job) error {
 	return r.prepareBlock(j)
 }
 
-// workWithRetries waits out a rate limit or a busy creator, as a client would.
-func (r *importRun) workWithRetries(ctx context.Context, j *job) error {
-	for ctx.Err() == nil {
-		err := r.Queue.OnWorker(ctx, r.caller, j.work)
-		refusal, refused := errors.AsType[*link.Error](err)
-		temporary := refused && (refusal.Code == link.RateLimited || refusal.Code == link.Overloaded)
-		if !temporary || refusal.RetryAfter > maxRetryWait {
-			return err
-		}
-		_ = backoff.Sleep(ctx, refusal.RetryAfter) // the loop's condition sees why it failed
-	}
-	return ctx.Err()
-}
-
 // finish records how the job ended. A refusal fails this row alone. A revoked
 // token or a failing store would fail every other row too, and so is a fault.
 func (j *job) finish(err error) {
@@ -248,7 +234,7 @@ func (j *job) finish(err error) {
 	// The job may wait long to be reported, so it lets go of its memory now.
 	j.work = nil
 	if j.Link != nil {
-		j.Link.History = nil
+		j.Link.History, j.Link.Revisions = nil, nil
 	}
 	close(j.done)
 }

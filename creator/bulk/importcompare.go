@@ -1,6 +1,7 @@
 package bulk
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,6 +12,15 @@ import (
 )
 
 // This file deals with a row whose link is already there.
+
+// reconcile takes the link that a row's key has, or that was found for a row without one.
+func (r *importRun) reconcile(ctx context.Context, j *job, wanted, stored link.Link) error {
+	bothExist := !j.Created && !wanted.Deleted && !stored.Deleted
+	if r.options.Update && bothExist && wanted.Key != "" && stored.Owner == wanted.Owner {
+		return r.updateToMatch(ctx, j, wanted, stored)
+	}
+	return j.compareWithStored(wanted, stored)
+}
 
 // compareWithStored refuses the row if its key holds some other link. A link that
 // was imported before still counts as the same after its target was edited.

@@ -36,11 +36,21 @@ func (r *importRun) prepareLink(j *job) (err error) {
 	if err := r.completeAuthors(&imported.Link, restoring); err != nil {
 		return err
 	}
+	revisions, err := r.checkRevisions(j.Link.Revisions, restoring)
+	if err != nil {
+		return err
+	}
+	imported.SetHistory(revisions)
 	if warnings := r.Site.Warnings(imported.Link); warnings != nil {
 		j.Warning = strings.TrimPrefix(j.Warning+"; "+strings.Join(warnings, "; "), "; ")
 	}
 	j.Link.URL = l.URL // the report shows the target as it is stored
 	j.Ref, j.name = imported.Link.Ref, imported.Name()
+	if r.options.Update && j.Ref.Key != "" {
+		if err := r.checkNoRivalRow(j, imported.Link); err != nil {
+			return err
+		}
+	}
 	j.work = func(ctx context.Context) error {
 		if r.options.DryRun {
 			return r.planLink(ctx, j, imported)
@@ -124,7 +134,7 @@ func (r *importRun) createLink(ctx context.Context, j *job, imported *links.Impo
 		return err
 	}
 	j.Ref, j.Created = result.Ref, result.Created
-	if err := j.compareWithStored(imported.Link, result.Link); err != nil {
+	if err := r.reconcile(ctx, j, imported.Link, result.Link); err != nil {
 		return err
 	}
 	if j.Link.Reused {
@@ -155,7 +165,7 @@ func (r *importRun) planLink(ctx context.Context, j *job, imported *links.Import
 		return err
 	case stored.Exists():
 		j.Ref = stored.Ref
-		return j.compareWithStored(wanted, stored)
+		return r.reconcile(ctx, j, wanted, stored)
 	}
 	isNew, sameContent := r.planned.add(j.name, link.DigestOf(wanted.Owner, wanted.URL))
 	if !sameContent {

@@ -21,20 +21,21 @@ type Outcome struct {
 	transfer.Record
 	Ref     link.Ref // where a link now is; its Key is empty if a dry run would generate one
 	Created bool
+	Updated bool
 }
 
 // ImportSummary counts what an import has done so far.
 type ImportSummary struct {
-	Bytes                   int64 // of the file
-	Created, Existing       int64 // links
-	Failed, Warnings        int64
-	Tokens, Domains, Blocks int64 // those added
-	Hosts                   []HostCount
+	Bytes                      int64 // of the file
+	Created, Updated, Existing int64 // links
+	Failed, Warnings           int64
+	Tokens, Domains, Blocks    int64 // those added
+	Hosts                      []HostCount
 }
 
 // Began reports whether any row was dealt with.
 func (s ImportSummary) Began() bool {
-	return s.Created+s.Existing+s.Failed+s.Tokens+s.Domains+s.Blocks > 0
+	return s.Created+s.Updated+s.Existing+s.Failed+s.Tokens+s.Domains+s.Blocks > 0
 }
 
 // HostCount says where the links of one of a file's hosts went.
@@ -133,6 +134,8 @@ func (r *reporter) count(j *job) {
 	switch {
 	case j.Link != nil && j.Created:
 		s.Created++
+	case j.Updated:
+		s.Updated++
 	case j.Link != nil:
 		s.Existing++
 	case j.Token != nil && j.Created:

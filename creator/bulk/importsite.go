@@ -48,6 +48,9 @@ func (r *importRun) prepareDomain(j *job) (err error) {
 	if domain.DomainPages, err = domain.Checked(); err != nil {
 		return err
 	}
+	if domain.Owners, err = site.CheckOwners(domain.Owners); err != nil {
+		return err
+	}
 	// The default domain's record has no host, and cannot be removed.
 	if isDefault := domain.Host == "" && !domain.Removed && domain.CreatedBy != ""; !isDefault {
 		if domain.Host, err = link.CheckHost("host", domain.Host); err != nil {
@@ -71,7 +74,7 @@ func (r *importRun) prepareDomain(j *job) (err error) {
 			return err
 		}
 		if written {
-			r.Audit.Domain(ctx, r.caller.Actor(), audit.DomainAdded, domain.Host)
+			r.Audit.Domain(ctx, r.caller.Actor(), audit.DomainAdded, domain)
 		}
 		if err := r.publish(ctx, link.AboutDomain, domain.Host); err != nil {
 			return err

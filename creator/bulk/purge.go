@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"billet/creator/links"
 	"billet/creator/search"
 	"billet/internal/clicks"
 	"billet/internal/eventlog"
@@ -25,6 +26,7 @@ type PurgeStore interface {
 	store.Index
 	store.Clicks
 	store.Events
+	store.History
 }
 
 // PurgeOptions say what to purge.
@@ -44,7 +46,7 @@ type PurgeSummary struct {
 	Done     float64 `json:"-"`                 // from 0 to 1
 }
 
-// Purge erases the targets, titles, tags, options and clicks of the links that
+// Purge erases the targets, titles, tags, options, history and clicks of the links that
 // expired or were deleted before a time. Their rows stay, as deleted links, so that
 // their keys stay their owners'. It is safe to repeat, and to run beside creators.
 func Purge(ctx context.Context, s PurgeStore, o PurgeOptions, progress func(PurgeSummary)) (PurgeSummary, error) {
@@ -117,34 +119,43 @@ func (p *purger) purgePage(ctx context.Context, page []link.Link) error {
 func (p *purger) isDue(l link.Link) bool {
 	expired := !l.ExpiresAt.IsZero() && !l.ExpiresAt.After(p.EndedBefore)
 	deleted := l.Deleted && !l.UpdatedAt.After(p.EndedBefore)
-	return (expired || deleted) && !isErased(l) && !l.UnknownOptions
+	return (expired || deleted || l.IsPurged()) && !isErased(l) && !l.UnknownOptions
 }
 
-// isErased looks at the options too, since the first release's purge leaves them.
-func isErased(l link.Link) bool { return l.URL == "" && link.EncodeOptions(l.Options) == "" }
+// isErased looks at the options and the last change too, since the first release's purge leaves them, and the history.
+func isErased(l link.Link) bool {
+	return l.URL == "" && link.EncodeOptions(l.Options) == "" && (l.Change.Version == 0 || l.Change.Action == link.ActionPurged)
+}
 
-// purge first deletes the link by compare-and-set, so that an edit either comes
+// purge first marks the link by compare-and-set, so that an edit or an undo either comes
 // before and spares it, or finds it gone. The target is erased last, since it is
 // what shows a later purge that this one did not finish. No notice is needed:
 // redirectors already refuse the link, and cache it for only a second.
 func (p *purger) purge(ctx context.Context, l link.Link) (err error) {
 	id, before := l.ID, l
 	// If the id changes, the key has been given a new link, and only the old one's clicks are left to erase.
-	for l.ID == id && !l.Deleted {
+	var deletion link.Link // the version that deleted the link, if the purge's own write did not
+	for l.ID == id && (!l.Deleted || links.CheckUndoable(l) == nil) {
 		if !p.isDue(l) {
 			p.spared.Add(1)
 			return nil
+		}
+		if l.Deleted {
+			deletion = l
 		}
 		if l, err = p.writeDeleted(ctx, l); err != nil {
 			return err
 		}
 	}
 	if l.ID == id {
-		if err := p.events.MakeSureOfDeletion(ctx, l); err != nil {
+		if !deletion.Exists() {
+			deletion = l
+		}
+		if err := p.events.MakeSureOfDeletion(ctx, deletion); err != nil {
 			return err
 		}
 	}
-	if err := cmp.Or(p.clicks.Erase(ctx, id), p.events.Add(ctx, before)); err != nil {
+	if err := cmp.Or(p.clicks.Erase(ctx, id), p.store.EraseRevisions(ctx, before), p.events.Add(ctx, before)); err != nil {
 		return err
 	}
 	if l.ID == id && !isErased(l) {
@@ -163,5 +174,7 @@ func (p *purger) purge(ctx context.Context, l link.Link) (err error) {
 // writeDeleted tries to store l's next version as deleted, and returns the row that is now stored.
 func (p *purger) writeDeleted(ctx context.Context, l link.Link) (link.Link, error) {
 	l.Deleted = true
-	return p.store.PutLink(ctx, l.NextVersion(link.NewID()))
+	l = l.NextVersion(link.NewID())
+	l.Change = link.Change{Version: l.Version, Action: link.ActionPurged}
+	return p.store.PutLink(ctx, l)
 }

@@ -14,7 +14,7 @@ type creation struct {
 	*Maker
 	req    Request
 	caller auth.Principal
-	owner  string      // the caller's, unless an admin imports for another
+	owner  string      // the caller's, unless an admin names another
 	digest link.Digest // of req
 	// imported is the link that an import wants, but for its key and id. It is nil for a create.
 	imported *link.Link
@@ -35,9 +35,13 @@ func (m *Maker) newCreation(ctx context.Context, caller auth.Principal, req Requ
 	if err := link.CheckNewKey(req.Key); err != nil {
 		return nil, err
 	}
+	owner, err := caller.OwnerFor(req.Owner)
+	if err != nil {
+		return nil, err
+	}
 	if req.Password != "" {
 		withoutPassword := req.digest()
-		if req.PasswordHash, err = m.hashPassword(ctx, req.Password, "create", caller.Owner, string(withoutPassword[:])); err != nil {
+		if req.PasswordHash, err = m.hashPassword(ctx, req.Password, "create", owner, string(withoutPassword[:])); err != nil {
 			return nil, err
 		}
 		// The hash adds to the size of the options.
@@ -45,7 +49,7 @@ func (m *Maker) newCreation(ctx context.Context, caller auth.Principal, req Requ
 			return nil, err
 		}
 	}
-	return &creation{Maker: m, req: req, caller: caller, owner: caller.Owner, digest: req.digest()}, nil
+	return &creation{Maker: m, req: req, caller: caller, owner: owner, digest: req.digest()}, nil
 }
 
 // run makes or finds the link. claimName names the idempotency key's claim, and is zero if there is no such key.
@@ -66,6 +70,9 @@ func (c *creation) finish(ctx context.Context, result Result, err error) (Result
 	if err != nil || result.Created {
 		return result, err
 	}
+	if !c.caller.MayRead(result.Link) {
+		return Result{}, link.Refuse(link.NotFound, FieldIdempotencyKey, "the link that this request made has since been handed to another owner")
+	}
 	// This may be the retry of a create whose creator died before it logged the event.
 	if err := c.Events.MakeSure(ctx, result.Link); err != nil {
 		return Result{}, err
@@ -80,6 +87,9 @@ func (c *creation) finish(ctx context.Context, result Result, err error) (Result
 // checkAllowedNow refuses what is wrong at this moment, and may not have been earlier.
 func (c *creation) checkAllowedNow() error {
 	if err := c.Site.AllowDomain(c.req.Domain); err != nil {
+		return err
+	}
+	if err := c.Site.AllowOwner(c.caller, c.owner, c.req.Domain); err != nil {
 		return err
 	}
 	if c.req.Window().State(time.Now()) == link.Expired {
@@ -109,7 +119,7 @@ func (c *creation) isSatisfiedBy(l link.Link) bool {
 		return false
 	}
 	// Importing a file again must not double a link that has been edited since.
-	if wasEdited := l.Version > 1 && !l.Deleted; wasEdited && c.imported != nil {
+	if wasEdited := !l.IsFirstWrite() && !l.Deleted; wasEdited && c.imported != nil {
 		return true
 	}
 	lostPassword := c.req.PasswordHash != "" && l.PasswordHash != c.req.PasswordHash
@@ -144,7 +154,7 @@ func (c *creation) refOf(key string) link.Ref { return link.Ref{Domain: c.req.Do
 func (c *creation) newLink(key string, id link.ID) link.Link {
 	if c.imported != nil {
 		l := *c.imported
-		l.Ref, l.ID, l.Version, l.WriteID = c.refOf(key), id, 1, link.NewID()
+		l.Ref, l.ID, l.Version, l.WriteID = c.refOf(key), id, max(1, l.Change.Version), link.NewID()
 		return l
 	}
 	now := link.Now()
@@ -184,6 +194,10 @@ func (c *creation) writeLink(ctx context.Context, l link.Link) (Result, error) {
 		if _, err := c.Store.PutVisitCount(ctx, link.VisitCount{Link: l.ID, Spent: l.VisitsSpent}, 0); err != nil {
 			return Result{}, err
 		}
+	}
+	// Without a token's name, the row's other columns say all there is to say of a create.
+	if c.imported == nil && c.caller.Name != "" {
+		l.Change = changeBy(c.caller, link.ActionCreated, l)
 	}
 	stored, err := c.Store.PutLink(ctx, l)
 	result := existing(stored)

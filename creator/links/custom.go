@@ -48,12 +48,16 @@ func (c *creation) createWithCustomKey(ctx context.Context, id link.ID) (result 
 			}
 			if result.Created && previous.Exists() {
 				c.Index.Tidy(ctx, previous, l)
+				// Nothing leads to the earlier link's history any more, so no purge would find it.
+				if err := c.Store.EraseRevisions(ctx, previous); err != nil {
+					return err
+				}
 			}
 			done, err = c.rowAnswersRequest(result.Link, id)
 		}
 		return err
 	})
-	if err != nil || result.Version == 1 {
+	if err != nil || result.IsFirstWrite() {
 		return result, err
 	}
 

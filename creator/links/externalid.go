@@ -82,6 +82,18 @@ func (c *creation) linkWithExternalID(ctx context.Context) (link.Link, error) {
 	return link.Link{}, errExternalIDTaken(holder)
 }
 
+// checkExternalIDFree tells, without writing, whether claimExternalID would refuse l now.
+func (s *Shared) checkExternalIDFree(ctx context.Context, l link.Link) error {
+	if l.Deleted {
+		return nil
+	}
+	holder, err := s.holderOfExternalID(ctx, l.Owner, l.ExternalID)
+	if holder.Exists() && holder.Ref != l.Ref {
+		return errExternalIDTaken(holder)
+	}
+	return err
+}
+
 // claimExternalID must succeed before l is written with an external id that it did not have.
 func (s *Shared) claimExternalID(ctx context.Context, l link.Link) error {
 	if l.ExternalID == "" || l.Deleted {

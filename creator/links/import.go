@@ -14,7 +14,9 @@ import (
 // over a row, not even a deleted link's. Its methods run on a worker of the queue.
 type Import struct {
 	// Link is what will be stored. Its Key is empty if one will be generated.
-	Link     link.Link
+	Link link.Link
+	// earlier has the versions before Link's own, if the file has its history.
+	earlier  []link.Revision
 	creation creation
 }
 
@@ -34,6 +36,14 @@ func (m *Maker) PrepareImport(caller auth.Principal, l link.Link) (*Import, erro
 	return i, nil
 }
 
+// SetHistory takes the link's versions from a file, oldest first. The link goes on from the last of them.
+func (i *Import) SetHistory(revisions []link.Revision) {
+	if last := len(revisions) - 1; last >= 0 {
+		i.earlier, i.Link.Change = revisions[:last], revisions[last].Change
+		i.Link.Change.BeganRow = true
+	}
+}
+
 // Name is the same for two imports that would write the same row.
 func (i *Import) Name() link.Digest {
 	if i.Link.Key == "" {
@@ -51,7 +61,7 @@ func (i *Import) Existing(ctx context.Context) (link.Link, error) {
 		if err != nil || l.Exists() {
 			return l, err
 		}
-		return link.Link{}, cmp.Or(i.checkLookAlikes(ctx), i.checkExternalID(ctx))
+		return link.Link{}, cmp.Or(i.checkDomain(), i.checkLookAlikes(ctx), i.checkExternalID(ctx))
 	}
 	_, l, err := c.readReuseClaim(ctx)
 	if err != nil {
@@ -59,7 +69,7 @@ func (i *Import) Existing(ctx context.Context) (link.Link, error) {
 	}
 	reusable, err := c.canReuse(l)
 	if !reusable {
-		return link.Link{}, cmp.Or(err, i.checkExternalID(ctx))
+		return link.Link{}, cmp.Or(err, i.checkDomain(), i.checkExternalID(ctx))
 	}
 	return l, nil
 }
@@ -69,6 +79,9 @@ func (i *Import) Existing(ctx context.Context) (link.Link, error) {
 // second import finds it. For one with a key, beforeWrite is told the new id.
 func (i *Import) Create(ctx context.Context, beforeWrite func(link.ID) error) (result Result, err error) {
 	if i.Link.Key == "" {
+		if err := i.checkDomain(); err != nil {
+			return result, err
+		}
 		result, err = i.creation.reuseOrCreate(ctx)
 	} else {
 		result, err = i.createWithKey(ctx, beforeWrite)
@@ -87,7 +100,7 @@ func (i *Import) createWithKey(ctx context.Context, beforeWrite func(link.ID) er
 		return result.Exists(), err
 	}
 	err = c.rowLocks.DoUnlessDone(ctx, i.Name(), isDone, func() (err error) {
-		if err := cmp.Or(i.checkLookAlikes(ctx), i.checkExternalID(ctx)); err != nil {
+		if err := cmp.Or(i.checkDomain(), i.checkLookAlikes(ctx), i.checkExternalID(ctx)); err != nil {
 			return err
 		}
 		if err := c.chargeOnce(); err != nil {
@@ -96,6 +109,11 @@ func (i *Import) createWithKey(ctx context.Context, beforeWrite func(link.ID) er
 		l := c.newLink(i.Link.Key, link.NewID())
 		if err := beforeWrite(l.ID); err != nil {
 			return err
+		}
+		if len(i.earlier) > 0 {
+			if err := c.Store.AddRevisions(ctx, l, i.earlier); err != nil {
+				return err
+			}
 		}
 		result, err = c.writeLink(ctx, l)
 		return err
@@ -106,6 +124,14 @@ func (i *Import) createWithKey(ctx context.Context, beforeWrite func(link.ID) er
 // ClaimForReuse makes l the link that a repeat of its request finds, unless another already is.
 func (i *Import) ClaimForReuse(ctx context.Context, l link.Link) error {
 	return i.creation.claimForReuse(ctx, l)
+}
+
+// checkDomain spares an admin, whose file may have links from before their domain was kept for others.
+func (i *Import) checkDomain() error {
+	if i.creation.caller.IsAdmin() {
+		return nil
+	}
+	return i.creation.Site.AllowOwner(i.creation.caller, i.Link.Owner, i.Link.Domain)
 }
 
 // checkLookAlikes protects only other owners' keys. In another shortener, one
@@ -119,14 +145,7 @@ func (i *Import) checkLookAlikes(ctx context.Context) error {
 
 // checkExternalID refuses a new link whose external id another has.
 func (i *Import) checkExternalID(ctx context.Context) error {
-	if i.Link.Deleted {
-		return nil
-	}
-	holder, err := i.creation.holderOfExternalID(ctx, i.Link.Owner, i.Link.ExternalID)
-	if holder.Exists() && holder.Ref != i.Link.Ref {
-		return errExternalIDTaken(holder)
-	}
-	return err
+	return i.creation.checkExternalIDFree(ctx, i.Link)
 }
 
 // AreReused reports for each link whether it is the one that a repeat of its request finds. An export records that.

@@ -1,5 +1,5 @@
 // Package links owns making and changing links: keys, reuse, idempotency keys,
-// edits and deletes. Maker creates links, and Editor reads and changes them.
+// edits, deletes and their history. Maker creates links, and Editor reads and changes them.
 //
 // Every write is a compare-and-set, so any number of creators can race, and a
 // retry finishes the work of one that died half-way.
@@ -37,6 +37,7 @@ type Store interface {
 	store.SpellingWriter
 	store.Visits
 	store.NoticeWriter
+	store.History
 }
 
 // Shared is what a creator's Maker and Editor have in common.

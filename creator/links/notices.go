@@ -45,7 +45,7 @@ func (s *Shared) announce(ctx context.Context, l link.Link) error {
 
 // notifyRedirectors makes sure that they drop any version of the link before l.
 func (s *Shared) notifyRedirectors(ctx context.Context, l link.Link) error {
-	noOlderCopy := l.Version == 1 || time.Since(l.UpdatedAt) > 2*feed.MaxCacheAge
+	noOlderCopy := l.IsFirstWrite() || time.Since(l.UpdatedAt) > 2*feed.MaxCacheAge
 	if noOlderCopy || s.announced.has(l) {
 		return nil
 	}

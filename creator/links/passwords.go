@@ -3,6 +3,7 @@ package links
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"billet/internal/link"
@@ -11,6 +12,15 @@ import (
 
 // maxPasswordsInBatch keeps a batch's hashing to some seconds.
 const maxPasswordsInBatch = 100
+
+// withPasswordHashed returns p with its Password, if it has one, among its Values.
+func (s *Shared) withPasswordHashed(ctx context.Context, p Patch, purpose ...string) (_ Patch, err error) {
+	if p.Password != nil {
+		p.Fields = append(slices.Clip(p.Fields), "password_hash")
+		p.Values.PasswordHash, err = s.hashPassword(ctx, *p.Password, purpose...)
+	}
+	return p, err
+}
 
 // hashPassword returns "" for no password.
 //

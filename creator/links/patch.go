@@ -3,9 +3,11 @@ package links
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"billet/creator/auth"
+	"billet/creator/search"
 	"billet/creator/site"
 	"billet/internal/link"
 )
@@ -19,6 +21,36 @@ type Patch struct {
 	// Password is in plain text, and empty to remove it. It and Disabled are nil to leave the link as it is.
 	Password *string
 	Disabled *bool
+	// Owner, unless it is nil, is who gets the link, with its clicks and its history.
+	Owner *string
+	// These apply after Values. Tags that differ only by case are one tag.
+	AddTags, RemoveTags []string
+}
+
+func (p Patch) isEmpty() bool {
+	return len(p.Fields)+len(p.AddTags)+len(p.RemoveTags) == 0 && p.Password == nil && p.Disabled == nil && p.Owner == nil
+}
+
+func (p Patch) newOwner(caller auth.Principal) (string, error) {
+	owner, err := auth.CheckOwner(*p.Owner)
+	if err != nil {
+		return "", err
+	}
+	return caller.OwnerFor(owner)
+}
+
+// retagged returns tags with the patch's removed and added. One that is in both lists gets the new spelling.
+func (p Patch) retagged(tags []string) []string {
+	isIn := func(list []string, tag string) bool {
+		return slices.ContainsFunc(list, func(other string) bool { return search.SameTag(strings.TrimSpace(other), strings.TrimSpace(tag)) })
+	}
+	tags = slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return isIn(p.RemoveTags, tag) && !slices.Contains(p.AddTags, tag) })
+	for _, tag := range p.AddTags {
+		if !isIn(tags, tag) {
+			tags = append(tags, tag)
+		}
+	}
+	return tags
 }
 
 // apply returns l with the edit made and checked.
@@ -50,13 +82,22 @@ func (p Patch) apply(view *site.View, caller auth.Principal, l link.Link) (_ lin
 	default:
 		l.Disabled = link.DisabledByOwner
 	}
+	if p.Owner != nil && *p.Owner != l.Owner {
+		if l.Owner, err = p.newOwner(caller); err != nil {
+			return l, err
+		}
+		if err := view.AllowOwner(caller, l.Owner, l.Domain); err != nil {
+			return l, err
+		}
+	}
+	l.Tags = p.retagged(l.Tags)
 	l.Settings, err = l.Checked()
 	return l, err
 }
 
 // describe is the text by which the retry of an edit is recognised. It goes into
 // a stored WriteID, and the retry may reach a creator of another version, so the
-// text of an edit that names no option must never change.
+// text of an edit that the first release could make must never change.
 func (p Patch) describe() (string, error) {
 	described := struct {
 		URL, Title          *string
@@ -67,7 +108,9 @@ func (p Patch) describe() (string, error) {
 		Disabled            *bool
 		OptionNames         []string `json:",omitempty"`
 		Options             string   `json:",omitempty"`
-	}{Disabled: p.Disabled}
+		Owner               *string  `json:",omitempty"`
+		AddTags, RemoveTags []string `json:",omitempty"`
+	}{Disabled: p.Disabled, Owner: p.Owner, AddTags: p.AddTags, RemoveTags: p.RemoveTags}
 	v := link.Settings{}.With(p.Values, p.Fields)
 	for _, name := range slices.Sorted(slices.Values(p.Fields)) {
 		switch name {

@@ -18,6 +18,7 @@ const (
 type Request struct {
 	link.Settings
 	Domain    string // empty for the default
+	Owner     string // empty for the caller's own
 	Key       string // empty to have one generated
 	KeyLength int    // of a random key; 0 for the creator's own style
 	Password  string // in plain text, from which the creator makes Settings.PasswordHash
@@ -69,5 +70,9 @@ func (r Request) digest() link.Digest {
 // idempotencyDigest tells a retry from a different request with the same idempotency key. It is stored too.
 func (r Request) idempotencyDigest() link.Digest {
 	digest := r.digest()
-	return link.DigestOf(string(digest[:]), strconv.FormatBool(r.NoReuse))
+	parts := []string{string(digest[:]), strconv.FormatBool(r.NoReuse)}
+	if r.Owner != "" {
+		parts = append(parts, r.Owner)
+	}
+	return link.DigestOf(parts...)
 }

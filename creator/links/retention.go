@@ -46,11 +46,12 @@ func (c *creation) renew(ctx context.Context, l link.Link) (link.Link, error) {
 			return err
 		}
 		for l = current; c.needsRenewal(l, now); {
-			if err := c.Events.MakeSure(ctx, l); err != nil {
+			if err := c.preserve(ctx, l); err != nil {
 				return err
 			}
 			next := l.NextVersion(link.NewID())
 			next.ExpiresAt = c.expiryCountedFrom(next.UpdatedAt, l)
+			next.Change = changeBy(c.caller, link.ActionUpdated, next)
 			if l, err = c.Store.PutLink(ctx, next); err != nil {
 				return err
 			}

@@ -110,7 +110,11 @@ func (r *Reporter) ForLinks(ctx context.Context, caller auth.Principal, q Query)
 	ctx, cancel := context.WithTimeout(ctx, 2*admission.WorkTimeout)
 	defer cancel()
 
-	mostLinks, totalsServe := r.MaxLinks, len(q.Tags) == 0 && !q.From.Before(r.TotalsSince)
+	totalsSince, err := r.totalsSince(ctx, selection.Scope())
+	if err != nil {
+		return Report{}, err
+	}
+	mostLinks, totalsServe := r.MaxLinks, len(q.Tags) == 0 && !q.From.Before(totalsSince)
 	if totalsServe {
 		mostLinks = max(q.Limit, DefaultLimit)
 	}
@@ -121,12 +125,12 @@ func (r *Reporter) ForLinks(ctx context.Context, caller auth.Principal, q Query)
 	case fewEnough:
 		report, err = r.fromLinks(ctx, links, q)
 	case totalsServe:
-		report, err = r.fromTotals(ctx, selection, q)
+		report, err = r.fromTotals(ctx, selection, q, totalsSince)
 	case len(q.Tags) > 0:
 		err = link.Refuse(link.OverLimit, "tag", "has more than %d links, which is the most that one report adds up; name a second tag or an owner", r.MaxLinks)
 	default:
-		err = link.Refuse(link.OverLimit, "from", "must be %s or later for more than %d links, since their running totals began then; or name a tag",
-			r.TotalsSince.In(q.Zone).Add(24*time.Hour).Format(time.DateOnly), r.MaxLinks)
+		err = link.Refuse(link.OverLimit, "from", "must be %s or later for more than %d links, since their running totals began then, or links were handed over; or name a tag",
+			totalsSince.In(q.Zone).Add(24*time.Hour).Format(time.DateOnly), r.MaxLinks)
 	}
 	report.Owner = selection.Scope()
 	return report, err

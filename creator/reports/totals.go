@@ -47,7 +47,7 @@ func StartTotals(ctx context.Context, s StartStore) (time.Time, error) {
 }
 
 // fromTotals takes a time that does not depend on the number of links.
-func (r *Reporter) fromTotals(ctx context.Context, selection search.Selection, q Query) (Report, error) {
+func (r *Reporter) fromTotals(ctx context.Context, selection search.Selection, q Query, totalsSince time.Time) (Report, error) {
 	ids, undated, err := r.totalsOf(ctx, selection)
 	if err != nil {
 		return Report{}, err
@@ -60,7 +60,7 @@ func (r *Reporter) fromTotals(ctx context.Context, selection search.Selection, q
 	}
 	report.FromTotals = true
 	report.addImported(q.undated(undated))
-	if report.Before != nil && report.Before.From.Before(r.TotalsSince) {
+	if report.Before != nil && report.Before.From.Before(totalsSince) {
 		report.Before = nil
 	}
 

@@ -12,6 +12,7 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -62,6 +63,9 @@ func (x *Index) Add(ctx context.Context, l link.Link) error {
 
 // Update indexes the terms that an edit is about to give a link.
 func (x *Index) Update(ctx context.Context, before, after link.Link) error {
+	if hasMoved(before, after) {
+		return x.Add(ctx, after)
+	}
 	added := termsOnlyOf(after, before)
 	if len(added) == 0 {
 		return nil
@@ -73,7 +77,7 @@ func (x *Index) Update(ctx context.Context, before, after link.Link) error {
 // leaves only hints that every list passes over, so it is logged and not returned.
 func (x *Index) Tidy(ctx context.Context, before, after link.Link) {
 	var err error
-	if after.Deleted || after.ID != before.ID {
+	if after.Deleted || hasMoved(before, after) {
 		err = RemoveAll(ctx, x.store, before)
 	} else if stale := termsOnlyOf(before, after); len(stale) > 0 {
 		err = x.store.RemoveFromIndex(ctx, after, stale)
@@ -82,6 +86,15 @@ func (x *Index) Tidy(ctx context.Context, before, after link.Link) {
 		x.log.Warn("cannot remove a link's old entries from the index", "link", before.String(), "error", err)
 	}
 }
+
+// Relisted returns l with a new place in the lists, one millisecond on. A link needs that to enter a
+// list of all links for a second time, because Cassandra's removal of its first entry there is final.
+func Relisted(l link.Link) link.Link {
+	l.ListedAt = store.EntryOf(l).At.Add(time.Millisecond)
+	return l
+}
+
+func hasMoved(before, after link.Link) bool { return !store.EntryOf(before).IsOf(after) }
 
 // RemoveAll takes a link that has ended out of every list.
 func RemoveAll(ctx context.Context, s store.Index, l link.Link) error {

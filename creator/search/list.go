@@ -27,7 +27,7 @@ type Progress struct {
 	SearchedBackTo time.Time
 }
 
-// List returns links newest first. No edit moves a link within a list, so paging
+// List returns links newest first. No edit moves a link within a list (but see Relisted), so paging
 // neither repeats nor skips one.
 //
 // There is one exception to that order. A search that stops at its bound adds older
@@ -44,8 +44,7 @@ func (x *Index) List(ctx context.Context, caller auth.Principal, f Filter, curso
 		return Page{}, err
 	}
 	if !f.CreatedTo.IsZero() {
-		// Stored times are whole milliseconds, so a finer one is rounded up.
-		start = start.movedTo(store.Position{At: f.CreatedTo.Add(time.Millisecond - 1).Truncate(time.Millisecond)})
+		start = start.movedTo(f.top())
 	}
 	p, err := x.newPlan(caller, f, limit)
 	if err != nil {

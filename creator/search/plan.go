@@ -34,6 +34,21 @@ func (f *Filter) SetCreated(from, to string, zone *time.Location) (err error) {
 	return err
 }
 
+// IsEmpty reports whether the filter would let every link through.
+func (f Filter) IsEmpty() bool {
+	texts := slices.Concat(f.Tags, []string{f.Owner, f.URL, f.Search, f.Domain, string(f.State), f.ExternalID})
+	return strings.TrimSpace(strings.Join(texts, "")) == "" && f.CreatedFrom.IsZero() && f.CreatedTo.IsZero()
+}
+
+// top is the place at which a list of the filter's links starts.
+func (f Filter) top() store.Position {
+	if f.CreatedTo.IsZero() {
+		return topOfList()
+	}
+	// Stored times are whole milliseconds, so a finer one is rounded up.
+	return store.Position{At: f.CreatedTo.Add(time.Millisecond - 1).Truncate(time.Millisecond)}
+}
+
 // States lists those that a Filter can ask for.
 func States() []link.State {
 	return []link.State{link.Active, link.Scheduled, link.Expired, link.Disabled, link.Blocked}

@@ -11,14 +11,15 @@ import (
 
 // Selection is all the links that match a Filter, for work that must not miss one.
 type Selection struct {
-	index *Index
-	plan  plan
+	index  *Index
+	plan   plan
+	filter Filter
 }
 
 // Select checks a filter, and reads nothing yet.
 func (x *Index) Select(caller auth.Principal, f Filter) (Selection, error) {
 	p, err := x.newPlan(caller, f, defaultPageSize)
-	return Selection{x, p}, err
+	return Selection{x, p, f}, err
 }
 
 // Scope is the links' owner, or empty for the whole site.
@@ -62,11 +63,21 @@ func (s Selection) hasAtMost(ctx context.Context, from source, limit int) (bool,
 	return false, nil
 }
 
+// Walk calls visit with the links, newest first, a page at a time. A page may be empty.
+func (s Selection) Walk(ctx context.Context, visit func([]link.Link) error) error {
+	return s.walk(ctx, s.plan.sources[0], visit)
+}
+
+// StillHas reports whether a link that Walk gave matches as it is now.
+func (s Selection) StillHas(l link.Link) bool {
+	return !l.Deleted && (s.plan.scope == "" || l.Owner == s.plan.scope) && s.plan.matches(l)
+}
+
 // walk calls visit with a source's matches, a page at a time.
 func (s Selection) walk(ctx context.Context, from source, visit func([]link.Link) error) error {
 	from.maxEntries = s.index.maxScanned
-	for position := topOfList(); ; {
-		w := s.index.newWalk(s.plan.scope, position, time.Time{})
+	for position := s.filter.top(); ; {
+		w := s.index.newWalk(s.plan.scope, position, s.filter.CreatedFrom)
 		page, err := w.take(ctx, from, s.plan.matches, store.WalkPage)
 		if err != nil {
 			return err
@@ -81,5 +92,5 @@ func (s Selection) walk(ctx context.Context, from source, visit func([]link.Link
 // WalkOwner calls visit with all of an owner's links, a page at a time. It reads
 // the owner's list, so its cost does not depend on the size of the site.
 func (x *Index) WalkOwner(ctx context.Context, owner string, visit func([]link.Link) error) error {
-	return Selection{x, plan{scope: owner}}.walk(ctx, allLinks(x.maxScanned), visit)
+	return Selection{index: x, plan: plan{scope: owner}}.walk(ctx, allLinks(x.maxScanned), visit)
 }

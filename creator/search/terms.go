@@ -49,6 +49,9 @@ func termsOf(l link.Link) []store.Term {
 	return terms
 }
 
+// SameTag reports whether two tags are one, as they are if they differ only by case.
+func SameTag(a, b string) bool { return fold(a) == fold(b) }
+
 func keyTerm(key string) string   { return "key:" + key }
 func tagTerm(tag string) string   { return "tag:" + fold(tag) }
 func wordTerm(word string) string { return "word:" + word }

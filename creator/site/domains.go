@@ -34,16 +34,18 @@ func (d *Domains) Add(ctx context.Context, caller auth.Principal, host string, p
 	if host, err = d.checkNewDomain(host); err != nil {
 		return domain, false, err
 	}
-	if _, err := d.withPages(link.Domain{Host: host}, pages); err != nil {
+	// A new domain has its owners from its first write on, so that it is never open to all by accident.
+	wanted, err := d.withPages(link.Domain{Host: host, CreatedBy: caller.ID, CreatedAt: link.Now()}, pages)
+	if err != nil {
 		return domain, false, err
 	}
 	err = d.Queue.Write(ctx, caller, func(ctx context.Context) (err error) {
-		domain, added, err = d.addUnlessPresent(ctx, link.Domain{Host: host, CreatedBy: caller.ID, CreatedAt: link.Now()})
+		domain, added, err = d.addUnlessPresent(ctx, wanted)
 		if err != nil {
 			return err
 		}
 		if added {
-			d.Audit.Domain(ctx, caller.Actor(), audit.DomainAdded, host)
+			d.Audit.Domain(ctx, caller.Actor(), audit.DomainAdded, domain)
 		}
 		if pages != (PagesPatch{}) {
 			if domain, err = d.writePages(ctx, caller, host, pages); err != nil {
@@ -103,7 +105,7 @@ func (d *Domains) addUnlessPresent(ctx context.Context, wanted link.Domain) (sto
 		return stored, false, err
 	case stored.Removed:
 		stored, err = store.Domains.Update(ctx, d.Store, wanted.Host, func(removed link.Domain) (link.Domain, error) {
-			wanted.DomainPages = removed.DomainPages
+			wanted.DomainPages, wanted.Owners = removed.DomainPages, removed.Owners
 			return wanted, nil
 		})
 		return stored, true, err
@@ -117,12 +119,18 @@ func (d *Domains) addUnlessPresent(ctx context.Context, wanted link.Domain) (sto
 	return stored, true, err
 }
 
-// List returns the added domains by name. Anyone may ask, to choose one for a link.
+// List returns the added domains by name.
 func (d *Domains) List(ctx context.Context) ([]link.Domain, error) {
 	domains, err := store.Domains.All(ctx, d.Store)
 	domains = slices.DeleteFunc(domains, func(d link.Domain) bool { return !d.IsInUse() })
 	slices.SortFunc(domains, func(a, b link.Domain) int { return cmp.Compare(a.Host, b.Host) })
 	return domains, err
+}
+
+// UsableBy is List without the domains that are kept for other owners. Anyone may ask, to choose one for a link.
+func (d *Domains) UsableBy(ctx context.Context, caller auth.Principal) ([]link.Domain, error) {
+	domains, err := d.List(ctx)
+	return slices.DeleteFunc(domains, func(domain link.Domain) bool { return !caller.IsAdmin() && !domain.IsOpenTo(caller.Owner) }), err
 }
 
 // Remove makes every short URL on a host answer that it is gone. No link is lost.
@@ -147,7 +155,7 @@ func (d *Domains) Remove(ctx context.Context, caller auth.Principal, host string
 			if err != nil {
 				return err
 			}
-			d.Audit.Domain(ctx, caller.Actor(), audit.DomainRemoved, host)
+			d.Audit.Domain(ctx, caller.Actor(), audit.DomainRemoved, domain)
 		}
 		if err := d.View.publish(ctx, d.Store, link.AboutDomain, host); err != nil {
 			return err

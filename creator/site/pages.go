@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"billet/creator/audit"
 	"billet/creator/auth"
 	"billet/internal/link"
 	"billet/internal/store"
@@ -15,10 +14,11 @@ import (
 // DefaultDomain names the base URL's domain, wherever a host could stand.
 const DefaultDomain = "default"
 
-// PagesPatch changes a domain's pages. A nil field stays as it is, and an empty one is cleared.
+// PagesPatch changes a domain's pages or owners. A nil field stays as it is, and an empty one is cleared.
 type PagesPatch struct {
 	HomeURL, NotFoundURL                *string
 	AppleAppSiteAssociation, AssetLinks *link.JSONText
+	Owners                              *[]string
 }
 
 // Get returns an added domain, or the default one. Anyone may ask.
@@ -67,14 +67,13 @@ func (d *Domains) storedHost(name string) (string, error) {
 }
 
 func (d *Domains) writePages(ctx context.Context, caller auth.Principal, host string, pages PagesPatch) (link.Domain, error) {
-	changed := false
-	domain, err := store.Domains.Update(ctx, d.Store, host, func(before link.Domain) (link.Domain, error) {
-		after, err := d.withPages(before, pages)
-		changed = changed || after.DomainPages != before.DomainPages
-		return after, err
+	var before *link.Domain
+	domain, err := store.Domains.Update(ctx, d.Store, host, func(stored link.Domain) (link.Domain, error) {
+		before = cmp.Or(before, &stored)
+		return d.withPages(stored, pages)
 	})
-	if err == nil && changed {
-		d.Audit.Domain(ctx, caller.Actor(), audit.DomainEdited, cmp.Or(host, DefaultDomain))
+	if err == nil {
+		d.Audit.DomainEdit(ctx, caller.Actor(), *before, domain)
 	}
 	return domain, err
 }
@@ -90,6 +89,9 @@ func (d *Domains) withPages(domain link.Domain, p PagesPatch) (_ link.Domain, er
 	if err != nil {
 		return domain, err
 	}
+	if domain.Owners, err = CheckOwners(*cmp.Or(p.Owners, &domain.Owners)); err != nil {
+		return domain, err
+	}
 	const circle = "must lead away from the short URLs, or visitors could go round in a circle"
 	if _, ours := d.ownPath(domain.NotFoundURL, domain.Host); ours && p.NotFoundURL != nil {
 		return domain, link.Refuse(link.Invalid, "not_found_url", circle)
@@ -99,6 +101,23 @@ func (d *Domains) withPages(domain link.Domain, p PagesPatch) (_ link.Domain, er
 		return domain, link.Refuse(link.Invalid, "home_url", circle)
 	}
 	return domain, nil
+}
+
+// CheckOwners returns a domain's owners as they are stored.
+func CheckOwners(typed []string) (owners []string, err error) {
+	const maxOwners = 100
+	if len(typed) > maxOwners {
+		return nil, link.Refuse(link.OverLimit, "owners", "there are %d; the limit is %d", len(typed), maxOwners)
+	}
+	for _, owner := range typed {
+		if owner, err = link.CheckName("owners", owner, auth.MaxOwnerLength); err != nil {
+			return nil, err
+		}
+		if !slices.Contains(owners, owner) {
+			owners = append(owners, owner)
+		}
+	}
+	return owners, nil
 }
 
 // ownPath returns what follows the prefix in a URL that a redirector would answer, once newHost is a domain too.

@@ -3,10 +3,12 @@
 package site
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
 
+	"billet/creator/auth"
 	"billet/internal/feed"
 	"billet/internal/link"
 	"billet/internal/store"
@@ -77,6 +79,14 @@ func (v *View) AllowDomain(host string) error {
 		return link.Refuse(link.Invalid, "domain", "%s is not one of this Billet's domains", host)
 	}
 	return nil
+}
+
+// AllowOwner refuses to let the caller give an owner a link on a stored domain that is kept for others. An admin's own links may be anywhere.
+func (v *View) AllowOwner(caller auth.Principal, owner, host string) error {
+	if domain, _ := v.Snapshot().Domain(host); domain.IsOpenTo(owner) || caller.IsAdmin() && owner == caller.Owner {
+		return nil
+	}
+	return link.Refuse(link.Forbidden, "domain", "%s is kept for other owners than %s", cmp.Or(host, v.Base.Host()), owner)
 }
 
 // AllowTarget refuses a result of Schemes.Target that is blocked, or that is one

@@ -18,6 +18,7 @@ type adminSet struct {
 	More               choice // a link under the table; zero for none
 	RemoveVerb         string
 	removeWarning      string
+	forMembers         bool // and not only for admins
 
 	fields []field
 	list   func() ([]record, error)
@@ -46,18 +47,38 @@ type adminView struct {
 	Hidden    int64
 }
 
-// admin gathers the page of the set that the path names.
-func (v visit) admin() (adminView, error) {
-	var view adminView
-	for _, set := range []adminSet{v.tokenSet(), v.domainSet(), v.blockSet()} {
-		current := set.name == v.r.PathValue("set")
-		view.AdminTabs = append(view.AdminTabs, choice{set.title, Prefix + "admin/" + set.name, current})
-		if current {
-			view.frame, view.adminSet, view.Path, view.Form = v.frame(set.title, "Admin"), set, Prefix+"admin/"+set.name, form{fields: set.fields}
+// adminTabs is empty for a member, who has only the page of tokens.
+func (v visit) adminTabs(current string) (tabs []choice) {
+	for _, name := range []string{"tokens", "domains", "blocks", "abuse", "history"} {
+		if v.caller.IsAdmin() {
+			tabs = append(tabs, choice{capitalized(name), Prefix + "admin/" + name, name == current})
 		}
 	}
-	if view.name == "" {
-		return view, errNoPage()
+	return tabs
+}
+
+// adminSection is the entry of the navigation that leads to these pages.
+func (v visit) adminSection() string {
+	if v.caller.IsAdmin() {
+		return "Admin"
+	}
+	return "Tokens"
+}
+
+// admin gathers the page of the set that the path names.
+func (v visit) admin() (adminView, error) {
+	sets := []adminSet{v.tokenSet(), v.domainSet(), v.blockSet()}
+	i := slices.IndexFunc(sets, func(set adminSet) bool { return set.name == v.r.PathValue("set") })
+	if i < 0 {
+		return adminView{}, errNoPage()
+	}
+	set := sets[i]
+	view := adminView{
+		frame: v.frame(set.title, v.adminSection()), adminSet: set, Path: Prefix + "admin/" + set.name,
+		AdminTabs: v.adminTabs(set.name), Form: form{fields: set.fields},
+	}
+	if set.forMembers {
+		return view, v.caller.RequireWriter()
 	}
 	return view, v.caller.RequireAdmin()
 }
@@ -124,7 +145,7 @@ func (v visit) adminRemovePage() error {
 		return errNoPage()
 	}
 	v.render(http.StatusOK, "message", message{
-		frame: v.frame(view.RemoveVerb+" this "+view.name[:len(view.name)-1]+"?", "Admin"),
+		frame: v.frame(view.RemoveVerb+" this "+view.name[:len(view.name)-1]+"?", v.adminSection()),
 		Text:  view.removeWarning, Subject: records[i].name, Confirm: view.RemoveVerb, Back: view.Path,
 	})
 	return nil

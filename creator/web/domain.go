@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"net/url"
+	"slices"
 	"strings"
 
 	"billet/creator/site"
@@ -24,6 +25,7 @@ func domainFields() []field {
 		{Name: "not_found_url", Label: "Not-found page", Hint: "For visitors who name an unknown key"},
 		{Name: "apple_app_site_association", Label: "apple-app-site-association", Type: longTextControl, Hint: "Paste the file by which iPhones know to open your app"},
 		{Name: "assetlinks", Label: "assetlinks.json", Type: longTextControl, Hint: "Paste the file by which Android phones do"},
+		{Name: "owners", Label: "Kept for", Type: longTextControl, Hint: "The owners who may make links here, one on each line; empty for everyone"},
 	}
 }
 
@@ -33,7 +35,7 @@ func domainPath(name string) string { return Prefix + "admin/domains/" + url.Pat
 func domainValues(d link.Domain) url.Values {
 	values := url.Values{}
 	for name, value := range map[string]string{
-		"home_url": d.HomeURL, "not_found_url": d.NotFoundURL,
+		"home_url": d.HomeURL, "not_found_url": d.NotFoundURL, "owners": strings.Join(d.Owners, "\n"),
 		"apple_app_site_association": indented(d.AppleAppSiteAssociation), "assetlinks": indented(d.AssetLinks),
 	} {
 		values.Set(name, value)
@@ -83,11 +85,14 @@ func (v visit) editDomain() error {
 		}
 		return new(typed.Get(name))
 	}
-	_, err := v.Domains.Edit(v.ctx, v.caller, v.r.PathValue("host"), site.PagesPatch{
+	patch := site.PagesPatch{
 		HomeURL: changed("home_url"), NotFoundURL: changed("not_found_url"),
 		AppleAppSiteAssociation: (*link.JSONText)(changed("apple_app_site_association")), AssetLinks: (*link.JSONText)(changed("assetlinks")),
-	})
-	if err != nil {
+	}
+	if lines := changed("owners"); lines != nil {
+		patch.Owners = new(slices.DeleteFunc(strings.Split(*lines, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" }))
+	}
+	if _, err := v.Domains.Edit(v.ctx, v.caller, v.r.PathValue("host"), patch); err != nil {
 		return v.showDomain(v.failedForm(domainFields(), err))
 	}
 	return v.goToWith(noticeSaved, domainPath(v.r.PathValue("host")))

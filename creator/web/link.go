@@ -23,6 +23,8 @@ type linkView struct {
 	Try      tryView
 	Warnings []string
 	QR       qr.Code
+	History  historyView
+	HandOver string // the address of that form, for an admin
 }
 
 // FormFirst puts the settings above the chart, where there is something in them to be seen at once.
@@ -34,6 +36,9 @@ func (v visit) ref() link.Ref {
 
 func (v visit) linkPage() error {
 	l, err := v.Editor.Get(v.ctx, v.caller, v.ref())
+	if isNotFound(err) {
+		return v.showHistory(http.StatusNotFound) // which a deleted link still has
+	}
 	if err != nil {
 		return err
 	}
@@ -64,6 +69,12 @@ func (v visit) showLink(l stats.Counted, f form, failure string) error {
 	view := linkView{
 		frame: v.frame(l.Key, "Links"), Link: v.show(l), Form: f, Failure: failure, MayEdit: v.caller.MayEdit(l.Link),
 		Clicks: v.newClicksView(linkPath(link.Ref{Key: l.Key}, ""), v.queryValues("domain"), report, badRange),
+	}
+	if view.History, err = v.history(view.frame, 0, changesOnLinkPage); err != nil {
+		return err
+	}
+	if v.caller.IsAdmin() {
+		view.HandOver = withQuery(manyPath, tickedField, l.String())
 	}
 	view.Try = v.try(l.Link)
 	for _, warning := range v.Site.Warnings(l.Link) {
@@ -119,7 +130,7 @@ func (v visit) deletePage() error {
 	}
 	v.render(http.StatusOK, "message", message{
 		frame: v.frame("Delete this link?", "Links"), Subject: v.Site.Base.ShortURL(l.Ref), Confirm: "Delete", Back: linkPath(l.Ref, ""),
-		Text: "Visitors will be told that it is gone, and you will no longer see its clicks. This cannot be undone; disabling it can.",
+		Text: "Visitors will be told that it is gone. For 30 days you can bring it back, with its clicks.",
 	})
 	return nil
 }
@@ -128,5 +139,5 @@ func (v visit) delete() error {
 	if err := v.Editor.Delete(v.ctx, v.caller, v.ref(), links.Guard{IdempotencyKey: v.idempotencyKey()}); err != nil {
 		return err
 	}
-	return v.goToWith(noticeDeleted, Prefix+"links")
+	return v.goToWith(noticeDeleted.about(v.ref()), Prefix+"links")
 }

@@ -22,13 +22,15 @@ const (
 
 type listView struct {
 	frame
-	Form     form
-	Filtered bool
-	Owner    string
-	Tags     []choice // the chosen ones are Current, and lead to the list without them
-	AllTags  string   // the address of that page
-	Report   string   // the address of the report on these links; empty if it cannot choose them
-	Links    []shownLink
+	Form      form
+	Filtered  bool
+	Owner     string
+	Tags      []choice // the chosen ones are Current, and lead to the list without them
+	AllTags   string   // the address of that page
+	Report    string   // the address of the report on these links; empty if it cannot choose them
+	Links     []shownLink
+	Carried   url.Values // the filters, which the form of ticked links sends along for the way back
+	ChangeAll string     // the address at which all that match are changed; empty without filters
 	// SearchedBackTo is a date, if the search stopped before its page was full.
 	SearchedBackTo       string
 	Newest, Newer, Older string // addresses; empty for none
@@ -66,19 +68,29 @@ func (v visit) queryValues(names ...string) url.Values {
 	return values
 }
 
-func (v visit) findLinks(filters url.Values) (search.Page, error) {
+func (v visit) listFilters() url.Values {
+	return v.queryValues("q", "tag", "owner", "domain", "state", "external_id", "created_from", "created_to")
+}
+
+func (v visit) filterOf(filters url.Values) (search.Filter, error) {
 	f := search.Filter{
 		Search: filters.Get("q"), Tags: filters["tag"], Owner: filters.Get("owner"), Domain: filters.Get("domain"), State: link.State(filters.Get("state")),
 		ExternalID: filters.Get("external_id"),
 	}
-	if err := f.SetCreated(filters.Get("created_from"), filters.Get("created_to"), v.zone); err != nil {
+	err := f.SetCreated(filters.Get("created_from"), filters.Get("created_to"), v.zone)
+	return f, err
+}
+
+func (v visit) findLinks(filters url.Values) (search.Page, error) {
+	f, err := v.filterOf(filters)
+	if err != nil {
 		return search.Page{}, err
 	}
 	return v.Index.List(v.ctx, v.caller, f, v.r.Form.Get("cursor"), pageSize)
 }
 
 func (v visit) listPage() error {
-	filters := v.queryValues("q", "tag", "owner", "domain", "state", "external_id", "created_from", "created_to")
+	filters := v.listFilters()
 	view := listView{
 		frame: v.frame("Links", "Links"), Form: form{fields: v.listFields(), values: maps.Clone(filters)},
 		Filtered: len(filters) > 0, Owner: filters.Get("owner"), AllTags: withQuery(Prefix+"tags", "owner", filters.Get("owner")),
@@ -94,7 +106,13 @@ func (v visit) listPage() error {
 	if err != nil {
 		view.Form.refusal = v.refusal(err)
 	}
-	view.Links = v.showAll(page.Links)
+	view.Links, view.Carried = v.showAll(page.Links), filters
+	for i := range view.Links {
+		view.Links[i].Tickable = view.MayWrite
+	}
+	if view.Filtered {
+		view.ChangeAll = withValues(manyPath, filters)
+	}
 	if !page.SearchedBackTo.IsZero() {
 		view.SearchedBackTo = v.dateAndTime(page.SearchedBackTo)
 	}

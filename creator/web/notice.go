@@ -1,6 +1,13 @@
 package web
 
-import "net/http"
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"billet/internal/link"
+)
 
 // notice is a message for the page that follows an action. It travels in a cookie
 // which that page removes, so that Back, a reload or a bookmark cannot show it again.
@@ -9,17 +16,26 @@ type notice string
 
 // The notices.
 const (
-	noticeSaved            notice = "saved"
-	noticeDisabled         notice = "disabled"
-	noticeEnabled          notice = "enabled"
-	noticeSavedAndDisabled notice = "saved-disabled"
-	noticeSavedAndEnabled  notice = "saved-enabled"
-	noticeDeleted          notice = "deleted"
-	noticeAdded            notice = "added"
-	noticeRemoved          notice = "removed"
-	noticeTestDelivered    notice = "test-delivered"
-	noticeSessionEnded     notice = "session-ended"
-	noticeNotImported      notice = "not-imported"
+	noticeSaved             notice = "saved"
+	noticeDisabled          notice = "disabled"
+	noticeEnabled           notice = "enabled"
+	noticeSavedAndDisabled  notice = "saved-disabled"
+	noticeSavedAndEnabled   notice = "saved-enabled"
+	noticeDeleted           notice = "deleted"
+	noticeAdded             notice = "added"
+	noticeRemoved           notice = "removed"
+	noticeTestDelivered     notice = "test-delivered"
+	noticeSessionEnded      notice = "session-ended"
+	noticeNotImported       notice = "not-imported"
+	noticeRestored          notice = "restored"
+	noticeUndeleted         notice = "undeleted"
+	noticeNotRestored       notice = "not-restored"
+	noticeNoneTicked        notice = "none-ticked"
+	noticeReported          notice = "reported"
+	noticeBlocked           notice = "blocked"
+	noticeDismissed         notice = "dismissed"
+	noticeResolvedAlready   notice = "resolved-already"
+	noticeSignedOutHereOnly notice = "signed-out-here-only"
 )
 
 const noticeCookie = "billet_notice"
@@ -27,22 +43,51 @@ const noticeCookie = "billet_notice"
 // Text is empty for a notice that is not known.
 func (n notice) Text() string {
 	return map[notice]string{
-		noticeSaved:            "Saved. Visitors get the change within 2 seconds.",
-		noticeDisabled:         "The link is disabled.",
-		noticeEnabled:          "The link is enabled.",
-		noticeSavedAndDisabled: "Your changes are saved, and the link is disabled.",
-		noticeSavedAndEnabled:  "Your changes are saved, and the link is enabled.",
-		noticeDeleted:          "The link is deleted.",
-		noticeAdded:            "Added.",
-		noticeRemoved:          "Removed.",
-		noticeTestDelivered:    "The receiver accepted the test.",
-		noticeSessionEnded:     "Your session has ended. Please sign in again.",
-		noticeNotImported:      "Your session has ended, so nothing was imported. Please sign in, and choose the file again.",
-	}[n]
+		noticeSaved:             "Saved. Visitors get the change within 2 seconds.",
+		noticeDisabled:          "The link is disabled.",
+		noticeEnabled:           "The link is enabled.",
+		noticeSavedAndDisabled:  "Your changes are saved, and the link is disabled.",
+		noticeSavedAndEnabled:   "Your changes are saved, and the link is enabled.",
+		noticeDeleted:           "The link is deleted.",
+		noticeAdded:             "Added.",
+		noticeRemoved:           "Removed.",
+		noticeTestDelivered:     "The receiver accepted the test.",
+		noticeSessionEnded:      "Your session has ended. Please sign in again.",
+		noticeNotImported:       "Your session has ended, so nothing was imported. Please sign in, and choose the file again.",
+		noticeRestored:          "The link has that version's settings again. Its owner, its password, an admin's disabling and a used-up limit stay as they were.",
+		noticeUndeleted:         "The link is back, with its clicks.",
+		noticeNotRestored:       "Somebody changed this link after you opened it, so nothing was restored. This is its history now.",
+		noticeNoneTicked:        "Tick the links to change first.",
+		noticeReported:          "Thank you. An admin will look at the link.",
+		noticeBlocked:           "The host is blocked, and no link leads there any more.",
+		noticeDismissed:         "The report is dismissed.",
+		noticeResolvedAlready:   "That report has been dealt with already.",
+		noticeSignedOutHereOnly: "This browser is signed out. The store did not answer, so a copy of the session's cookie would work until it expires.",
+	}[n.kind()]
+}
+
+// about ties a notice to a link, which gives it no words, but only the address of its Undo.
+func (n notice) about(ref link.Ref) notice { return n + ":" + notice(url.QueryEscape(ref.String())) }
+
+func (n notice) kind() notice {
+	kind, _, _ := strings.Cut(string(n), ":")
+	return notice(kind)
+}
+
+// Undo is the address at which what the notice tells of can be undone, or empty.
+func (n notice) Undo() string {
+	_, escaped, _ := strings.Cut(string(n), ":")
+	name, err := url.QueryUnescape(escaped)
+	if name == "" || err != nil {
+		return ""
+	}
+	return linkPath(link.ParseRef(name), "/history")
 }
 
 // IsWarning tells a notice of a failure from one of success.
-func (n notice) IsWarning() bool { return n == noticeSessionEnded || n == noticeNotImported }
+func (n notice) IsWarning() bool {
+	return slices.Contains([]notice{noticeSessionEnded, noticeNotImported, noticeNotRestored, noticeNoneTicked, noticeSignedOutHereOnly}, n)
+}
 
 // goToWith is goTo, with a notice for the page there.
 func (v visit) goToWith(n notice, address string) error {

@@ -7,7 +7,10 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"io/fs"
 	"net/http"
+	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -61,9 +64,13 @@ func (u *ui) loadPages() map[string]*template.Template {
 		"bare":   bare,
 	}
 	pages := map[string]*template.Template{}
-	for _, name := range []string{"admin", "domain", "events", "link", "links", "message", "reference", "report", "shorten", "sign-in", "tags", "transfer"} {
-		pages[name] = template.Must(template.New("layout.html").Funcs(functions).
-			ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/clicks.html", "templates/forms.html", "templates/rules.html", "templates/"+name+".html"))
+	shared := []string{"templates/layout.html", "templates/parts.html", "templates/changes.html", "templates/clicks.html", "templates/forms.html", "templates/rules.html"}
+	all, _ := fs.Glob(files, "templates/*.html") // the pattern is valid
+	for _, file := range all {
+		if !slices.Contains(shared, file) {
+			name := strings.TrimSuffix(path.Base(file), ".html")
+			pages[name] = template.Must(template.New("layout.html").Funcs(functions).ParseFS(files, append(slices.Clip(shared), file)...))
+		}
 	}
 	return pages
 }
@@ -113,6 +120,7 @@ func (v visit) frame(title, section string) frame {
 	add("Events", "events", true)
 	add("Transfer", "transfer", true)
 	add("Admin", "admin/tokens", v.caller.IsAdmin())
+	add("Tokens", "admin/tokens", v.caller.Role == link.Member)
 	add("API", "api", true)
 	return f
 }

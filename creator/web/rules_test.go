@@ -77,7 +77,7 @@ func TestALinkIsTriedOnItsPage(t *testing.T) {
 }
 
 func TestADomainsPagesAreEditedByAnAdmin(t *testing.T) {
-	b := adminTab(t).open("admin/domains").follow("Pages of the default domain")
+	b := adminTab(t).open("admin/domains").follow("Settings of the default domain")
 	b.fill("home_url", "home.test", "assetlinks", "{").press("Save").expect(http.StatusUnprocessableEntity, "is not JSON").
 		fill("assetlinks", "[ 1 ]").press("Save").expect(http.StatusOK, "Saved")
 	b.fill("not_found_url", "lost.test").press("Save") // from a page that was opened before

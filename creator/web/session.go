@@ -18,15 +18,23 @@ const presentFolder = ""
 
 // session gives the zero Principal for a session that is absent or has ended.
 func (v visit) session() (auth.Principal, error) {
-	cookie, err := v.r.Cookie(sessionCookie)
-	if err != nil {
+	if !v.hasSessionCookie() {
 		return auth.Principal{}, nil
 	}
-	caller, err := v.Sessions.Verify(v.ctx, auth.Session, cookie.Value)
+	caller, err := v.Sessions.Verify(v.ctx, auth.Session, v.credential())
 	if _, ended := errors.AsType[*link.Error](err); ended {
 		return auth.Principal{}, nil
 	}
 	return caller, err
+}
+
+// credential is empty if there is no session cookie.
+func (v visit) credential() string {
+	cookie, err := v.r.Cookie(sessionCookie)
+	if err != nil {
+		return ""
+	}
+	return cookie.Value
 }
 
 func (v visit) hasSessionCookie() bool { return len(v.r.CookiesNamed(sessionCookie)) > 0 }
@@ -38,6 +46,10 @@ func (v visit) setSession(credential string, seconds int) {
 	if from, err := url.Parse(v.r.Referer()); isDirectScript(v.r) || err == nil && strings.HasPrefix(from.Path, Prefix) {
 		path, otherPath = otherPath, path
 	}
+	v.setSessionAt(path, otherPath, credential, seconds)
+}
+
+func (v visit) setSessionAt(path, otherPath, credential string, seconds int) {
 	http.SetCookie(v.w, v.newCookie(sessionCookie, credential, path, seconds))
 	// To a browser, a cookie with the other path is another cookie, which could outlive this one or hide it.
 	if v.hasSessionCookie() {
@@ -49,13 +61,20 @@ func (v visit) newCookie(name, value, path string, seconds int) *http.Cookie {
 	return &http.Cookie{Name: name, Value: value, Path: path, MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: v.overTLS()}
 }
 
-// overTLS goes by headers, since Billet itself speaks plain HTTP. Believing them
+// overTLS also goes by headers, for a proxy that speaks plain HTTP to Billet. Believing them
 // from anyone can only make a cookie stricter.
 func (v visit) overTLS() bool {
-	return v.r.Header.Get("X-Forwarded-Proto") == "https" || strings.HasPrefix(v.r.Header.Get("Origin"), "https:")
+	// The provider's callback has no Origin.
+	isSingleSignOn := v.SSO != nil && strings.HasPrefix(v.r.URL.Path, Prefix+"oidc/") && strings.HasPrefix(v.SSO.UIRoot(), "https:")
+	return v.r.TLS != nil || isSingleSignOn || v.r.Header.Get("X-Forwarded-Proto") == "https" || strings.HasPrefix(v.r.Header.Get("Origin"), "https:")
 }
 
+// signOut removes the cookie even while the store is away.
 func (v visit) signOut() error {
 	v.setSession("", -1)
+	if err := v.Sessions.End(v.ctx, v.credential()); err != nil {
+		_ = v.refusal(err) // which logs the fault
+		return v.goToWith(noticeSignedOutHereOnly, Prefix+"sign-in")
+	}
 	return v.goTo(Prefix)
 }

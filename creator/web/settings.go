@@ -43,7 +43,7 @@ func settingFields(zone *time.Location) []settingField {
 			field: field{Name: "tags", Label: "Tags", Hint: "Separated by commas"}, onCreate: true,
 			show: func(s link.Settings) string { return strings.Join(s.Tags, ", ") },
 			read: func(typed string, s *link.Settings) error {
-				s.Tags = slices.DeleteFunc(strings.Split(typed, ","), func(tag string) bool { return strings.TrimSpace(tag) == "" })
+				s.Tags = splitTags(typed)
 				return nil
 			},
 		},
@@ -128,6 +128,10 @@ func settingFields(zone *time.Location) []settingField {
 		rulesField(zone),
 		splitField(),
 	}
+}
+
+func splitTags(typed string) []string {
+	return slices.DeleteFunc(strings.Split(typed, ","), func(tag string) bool { return strings.TrimSpace(tag) == "" })
 }
 
 // passwordField is no settingField, since a stored password cannot be shown. It is plain

@@ -25,9 +25,10 @@ const (
 
 type shortenView struct {
 	frame
-	Form   form
-	Result *shortenResult
-	Recent []shownLink
+	Form         form
+	Result       *shortenResult
+	Recent       []shownLink
+	TakesReports bool
 }
 
 // Options and Campaign are the fields of the form's two folded parts.
@@ -48,8 +49,12 @@ func (v visit) shortenFields() []field {
 		return fields
 	}
 	fields = append(fields, field{Name: "key", Label: "Custom key", Hint: "The end of the short URL"})
-	if domains := v.domainOptions(""); len(domains) > 1 {
-		fields = append(fields, field{Name: "domain", Label: "Domain", Options: domains})
+	usable := slices.DeleteFunc(v.domainOptions(""), func(o option) bool { return v.Site.AllowOwner(v.caller, v.caller.Owner, o.Value) != nil })
+	if onlyDefault := len(usable) == 1 && usable[0].Value == ""; len(usable) > 0 && !onlyDefault {
+		fields = append(fields, field{Name: "domain", Label: "Domain", Options: usable})
+	}
+	if v.caller.IsAdmin() {
+		fields = append(fields, field{Name: "owner", Label: "Owner", Hint: "Empty for your own"})
 	}
 	for _, f := range settingFields(v.zone) {
 		if f.onCreate && f.Name != "url" {
@@ -127,6 +132,7 @@ func (v visit) typedRequest() (req links.Request, err error) {
 	}
 	req = links.Request{
 		Key: strings.TrimSpace(typed.Get("key")), Domain: typed.Get("domain"), NoReuse: typed.Has(anotherField), Password: typed.Get("password"),
+		Owner:      strings.TrimSpace(typed.Get("owner")),
 		MayReplace: func(id link.ID) bool { return idText(id) == typed.Get(replaceField) },
 	}
 	for _, f := range settingFields(v.zone) {
@@ -202,7 +208,7 @@ func (v visit) askAboutEdits(req links.Request, found link.Link) error {
 }
 
 func (v visit) showShorten(s shortenView) error {
-	s.frame = v.frame("Shorten a link", "Shorten")
+	s.frame, s.TakesReports = v.frame("Shorten a link", "Shorten"), v.Abuse.Open
 	if v.caller.SignedIn() && !s.Form.Failed() {
 		// The form and its result matter more than this list.
 		if page, err := v.Index.List(v.ctx, v.caller, search.Filter{Owner: v.caller.Owner}, "", 5); err == nil {

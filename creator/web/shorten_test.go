@@ -166,7 +166,7 @@ func TestATokenIsMadeOnceAndShownOnce(t *testing.T) {
 	if _, err := form.Authenticator.Authenticate(t.Context(), secret); err != nil || strings.Contains(result.address.String(), secret[20:]) {
 		t.Errorf("the token at %s gives %v", result.address, err)
 	}
-	if tokens, err := form.Tokens.List(t.Context(), creatortest.Admin()); len(tokens) != 1 {
+	if tokens, err := form.Tokens.List(t.Context(), creatortest.Admin(), ""); len(tokens) != 1 {
 		t.Fatalf("got %v, %v", tokens, err)
 	}
 	for _, page := range result.follow("Revoke").twice("Revoke") {

@@ -15,10 +15,11 @@ type shownLink struct {
 	State    link.State
 	Created  string
 	Foreign  bool // another owner's
+	Tickable bool // the list gives it a checkbox
 }
 
 func (v visit) show(l stats.Counted) shownLink {
-	return shownLink{l, v.Site.Base.ShortURL(l.Ref), v.Site.State(l.Link), v.date(l.CreatedAt), l.Owner != v.caller.Owner}
+	return shownLink{Counted: l, ShortURL: v.Site.Base.ShortURL(l.Ref), State: v.Site.State(l.Link), Created: v.date(l.CreatedAt), Foreign: l.Owner != v.caller.Owner}
 }
 
 func (v visit) showAll(all []stats.Counted) (shown []shownLink) {

@@ -22,8 +22,9 @@ const keptPrefix = "kept."
 
 type signInView struct {
 	frame
-	Form form
-	Kept url.Values
+	Form         form
+	Kept         url.Values
+	SingleSignOn string // its address; empty if it is off
 }
 
 // InvitationPath is the address that trades an invitation for a session.
@@ -90,8 +91,17 @@ func (v visit) signInPage() error {
 }
 
 func (v visit) signIn() error {
+	// Single sign-on cannot carry a form along, so it is done in another tab, and this one then goes on.
+	if v.r.PostForm.Has("continue") {
+		if !v.caller.SignedIn() {
+			return v.showSignIn(v.r.Form.Get("next"), v.keptFields(), link.Refuse(link.Unauthorized, "", "you are not signed in yet"))
+		}
+		return v.redirect(http.StatusTemporaryRedirect, withinUI(v.r.Form.Get("next")))
+	}
 	caller, err := v.Authenticator.Authenticate(v.ctx, strings.TrimSpace(v.r.PostForm.Get("token")))
-	if _, wrong := errors.AsType[*link.Error](err); wrong {
+	if refusal, wrong := errors.AsType[*link.Error](err); wrong && refusal.Cause == link.TokenExpired {
+		err = link.Refuse(link.Unauthorized, "token", "that token has expired")
+	} else if wrong {
 		err = link.Refuse(link.Unauthorized, "token", "that token is wrong, or has been revoked")
 	}
 	return v.startSession(caller, err)
@@ -99,10 +109,14 @@ func (v visit) signIn() error {
 
 func (v visit) startSession(caller auth.Principal, err error) error {
 	next, kept := v.r.Form.Get("next"), v.keptFields()
+	var credential string
+	if err == nil {
+		credential, err = v.Sessions.Start(v.ctx, caller)
+	}
 	if err != nil {
 		return v.showSignIn(next, kept, v.refusal(err))
 	}
-	v.setSession(v.Sessions.Issue(auth.Session, caller), int(auth.Session.Lifetime().Seconds()))
+	v.setSession(credential, int(auth.Session.Lifetime().Seconds()))
 	if len(kept) > 0 {
 		return v.redirect(http.StatusTemporaryRedirect, withinUI(next))
 	}
@@ -113,6 +127,10 @@ func (v visit) showSignIn(next string, kept url.Values, refusal *link.Error) err
 	v.caller = auth.Principal{}
 	// The token is the one thing typed that is not sent back.
 	f := form{fields: []field{{Name: "token"}}, values: url.Values{"next": {next}}, refusal: refusal}
-	v.render(v.statusOf(refusal), "sign-in", signInView{v.frame("Sign in", ""), f, kept})
+	view := signInView{v.frame("Sign in", ""), f, kept, v.singleSignOnAddress(next)}
+	if len(kept) > 0 {
+		view.SingleSignOn = v.singleSignOnAddress("")
+	}
+	v.render(v.statusOf(refusal), "sign-in", view)
 	return nil
 }

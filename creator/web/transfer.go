@@ -67,6 +67,7 @@ func (r *importResult) Unlisted() int64 {
 func (v visit) importFields() []field {
 	fields := []field{
 		{Name: "dry_run", Label: "Action", Options: []option{{"", "Import"}, {"true", "Only check the file"}}},
+		{Name: "update", Label: "Links that are already there", Options: []option{{"", "Stay as they are"}, {"true", "Are edited to match the file"}}},
 		{Name: "date_order", Label: "03/04/2024 means", Options: []option{{"", "Tell from the file"}, {"dmy", "3 April"}, {"mdy", "March 4"}, {"ymd", "The year is first"}}},
 		{Name: "tz", Label: "Time zone", Hint: "Of times that name none; UTC if empty"},
 	}
@@ -88,7 +89,10 @@ func (v visit) upload() error {
 	file, err := v.uploadedFile(view.Form.values)
 	result := &importResult{DryRun: view.Form.Value("dry_run") != "", wording: v.wording}
 	if err == nil {
-		options := bulk.ImportOptions{Owner: view.Form.Value("owner"), DryRun: result.DryRun, DateOrder: view.Form.Value("date_order"), Zone: view.Form.Value("tz")}
+		options := bulk.ImportOptions{
+			Owner: view.Form.Value("owner"), DryRun: result.DryRun, Update: view.Form.Value("update") != "",
+			DateOrder: view.Form.Value("date_order"), Zone: view.Form.Value("tz"),
+		}
 		result.ImportSummary, err = v.Importer.Import(v.ctx, v.caller, file, options, result)
 	}
 	switch {

@@ -14,6 +14,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"billet/creator/abuse"
 	"billet/creator/admission"
 	"billet/creator/auth"
 	"billet/creator/bulk"
@@ -23,6 +24,7 @@ import (
 	"billet/creator/reports"
 	"billet/creator/search"
 	"billet/creator/site"
+	"billet/creator/sso"
 	"billet/internal/clientip"
 	"billet/internal/link"
 )
@@ -50,6 +52,10 @@ type Services struct {
 	Editor        *links.Editor
 	Importer      *bulk.Importer
 	Exporter      *bulk.Exporter
+	Updater       *bulk.Updater
+	SiteHistory   *site.History
+	Abuse         *abuse.Reports
+	SSO           *sso.Provider // nil if it is off
 	Feed          *events.Feed
 	Webhooks      *events.Webhooks
 	RateLimiter   *auth.RateLimiter
@@ -106,6 +112,13 @@ func routes() map[string]action {
 		"GET /-/api": visit.referencePage,
 		"/":          func(visit) error { return errNoPage() },
 
+		"GET /-/oidc/start":       visit.startSingleSignOn,
+		"GET " + sso.CallbackPath: visit.finishSingleSignOn,
+		"POST /-/switch-owner":    signedIn(visit.switchOwner),
+
+		"GET /-/links/{key}/history": signedIn(visit.historyPage),
+		"GET /-/admin/history":       signedIn(visit.siteHistoryPage),
+		"GET /-/admin/abuse":         signedIn(visit.abusePage),
 		"GET /-/links":               signedIn(visit.listPage),
 		"GET /-/tags":                signedIn(visit.tagsPage),
 		"GET /-/links/{key}/qr.png":  signedIn(func(v visit) error { return v.downloadQR("png") }),
@@ -131,6 +144,10 @@ func routes() map[string]action {
 	addForm("/-/links/{key}/enable", signedIn(visit.linkPage), signedIn(visit.enable))
 	addForm("/-/links/{key}/disable", signedIn(visit.linkPage), signedIn(visit.disable))
 	addForm("/-/links/{key}/delete", signedIn(visit.deletePage), signedIn(visit.delete))
+	addForm("/-/links/{key}/restore", signedIn(visit.historyPage), signedIn(visit.restore))
+	addForm(manyPath, signedIn(visit.manyPage), signedIn(visit.changeMany))
+	addForm(ReportPath, visit.reportFormPage, visit.reportAbuse)
+	addForm("/-/admin/abuse/{id}/resolve", signedIn(visit.toAbusePage), signedIn(visit.resolveReport))
 	addForm("/-/events", signedIn(visit.eventsPage), signedIn(visit.addWebhook))
 	addForm("/-/webhooks/{id}/test", signedIn(visit.toEventsPage), signedIn(visit.testWebhook))
 	addForm("/-/webhooks/{id}/remove", signedIn(visit.removeWebhookPage), signedIn(visit.removeWebhook))
@@ -161,6 +178,9 @@ func (u *ui) handle(do action) http.HandlerFunc {
 			v.resume()
 			v.zone = v.findZone()
 			v.caller, err = v.session()
+		}
+		if err == nil {
+			err = v.checkSameOwner()
 		}
 		if err == nil {
 			err = v.act(do)

@@ -23,6 +23,7 @@ GRANT MODIFY ON billet.event_seconds TO billet_redirector;
 GRANT SELECT ON billet.schema_versions TO billet_purge;
 GRANT SELECT ON billet.links TO billet_purge;
 GRANT MODIFY ON billet.links TO billet_purge;
+GRANT MODIFY ON billet.link_history TO billet_purge;
 GRANT SELECT ON billet.visit_counts TO billet_purge;
 GRANT SELECT ON billet.link_index TO billet_purge;
 GRANT MODIFY ON billet.link_index TO billet_purge;

@@ -74,7 +74,7 @@ func appendUnlessLogged(ctx context.Context, s store.Events, l link.Link) error 
 }
 
 // hasEvent is false of a link that was purged, or that was imported as a deleted one.
-func hasEvent(l link.Link) bool { return l.URL != "" && (!l.Deleted || l.Version > 1) }
+func hasEvent(l link.Link) bool { return l.URL != "" && (!l.Deleted || !l.IsFirstWrite()) }
 
 func appendChange(ctx context.Context, s store.EventWriter, l link.Link) error {
 	entry := entryOf(l)
@@ -90,8 +90,7 @@ func entryOf(l link.Link) Entry {
 	switch {
 	case l.Deleted:
 		entry.Type = client.LinkDeleted
-	// A link under a key that is used again does not start at version 1.
-	case l.Version == 1 || l.UpdatedAt.Equal(l.CreatedAt):
+	case l.IsAsCreated():
 		entry.Type, entry.At = client.LinkCreated, arrivalOf(l)
 	}
 	entry.ID = link.ID(link.DigestOf("event", string(l.ID[:]), strconv.FormatInt(l.Version, 10)))

@@ -2,6 +2,7 @@ package link
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -13,12 +14,14 @@ const MaxAppFileBytes = 16 << 10
 // Domain is a host with keys of its own. A removed one is remembered, so that
 // its short URLs answer 410 rather than fall to the default domain's links.
 //
-// The default domain has a record only if it has pages. Its Host is empty.
+// The default domain has a record only if it has pages or owners. Its Host is empty.
 type Domain struct {
 	Host      string    `json:"host"`
 	Removed   bool      `json:"removed,omitempty"`
 	CreatedBy string    `json:"created_by"`
 	CreatedAt time.Time `json:"created_at"`
+	// Owners may make links on it. If there are none, all may.
+	Owners []string `json:"owners,omitempty"`
 	DomainPages
 }
 
@@ -27,6 +30,11 @@ func (d Domain) Name() string { return d.Host }
 
 // IsInUse reports whether d is an added domain that has not been removed.
 func (d Domain) IsInUse() bool { return d.Host != "" && !d.Removed }
+
+// IsOpenTo reports whether an owner may make links on d.
+func (d Domain) IsOpenTo(owner string) bool {
+	return len(d.Owners) == 0 || slices.Contains(d.Owners, owner)
+}
 
 // DomainPages is what a domain answers beside its links.
 type DomainPages struct {

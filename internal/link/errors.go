@@ -37,6 +37,7 @@ type Cause string
 // The causes.
 const (
 	NoToken              Cause = "no_token"
+	TokenExpired         Cause = "token_expired"
 	SchemeNotAllowed     Cause = "scheme_not_allowed"
 	NetworkNotAllowed    Cause = "network_not_allowed"
 	FirstAdminToken      Cause = "first_admin_token"

@@ -106,9 +106,11 @@ type Link struct {
 	UnknownOptions bool
 
 	Owner     string
-	CreatedBy string // a token's id
+	CreatedBy string // a token's id, or a person
 	CreatedAt time.Time
 	UpdatedAt time.Time
+	// Change may describe an earlier version, or be zero. Revision makes up for that.
+	Change Change
 	// ListedAt is the time by which lists sort the link, if that is not CreatedAt.
 	ListedAt time.Time
 	// ImportedClicks were counted by another shortener, and have no dates.

@@ -21,6 +21,12 @@ type Token struct {
 	RateLimit *Rate     `json:"rate_limit,omitempty"` // nil for the creator's default
 	CreatedBy string    `json:"created_by"`
 	CreatedAt time.Time `json:"created_at"`
+
+	// Label is the name that people know the token by.
+	Label     string    `json:"name,omitempty"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	// SharesLimitOf is the member whose rate limit this token counts against, if one made it.
+	SharesLimitOf string `json:"shares_limit_of,omitempty"`
 }
 
 // Name is the token's id in the store.

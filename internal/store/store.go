@@ -40,6 +40,8 @@ type Store interface {
 	Records
 	Clicks
 	Events
+	History
+	SiteHistory
 
 	// Writers is how many concurrent writes suit the store.
 	Writers() int
@@ -56,7 +58,7 @@ type Reader interface {
 // RedirectReader reads links for redirects.
 type RedirectReader interface {
 	// LinkForRedirect is like LinkReader.Link, but may leave out what no redirect
-	// depends on: the title, tags, WriteID, RequestDigest, CreatedBy,
+	// depends on: the title, tags, WriteID, RequestDigest, CreatedBy, Change,
 	// ImportedClicks, and the times of creating, updating and listing.
 	LinkForRedirect(ctx context.Context, ref link.Ref) (link.Link, error)
 
@@ -79,7 +81,7 @@ type Links interface {
 	LinkReader
 
 	// PutLink is a compare-and-set. It writes l if the row is at the version
-	// before l's, which for version 1 means that there is no row. Either way it
+	// before l's, or if l.IsFirstWrite and there is no row. Either way it
 	// returns the row now stored, whose WriteID shows whether l was written.
 	// It does not write VisitsSpent.
 	PutLink(ctx context.Context, l link.Link) (stored link.Link, err error)

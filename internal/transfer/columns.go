@@ -111,6 +111,7 @@ type columns struct {
 	// conflict is empty unless two names could mean the same field. It then says which.
 	conflict string
 
+	given   []string // for each row's Link.Given
 	product product
 	// isJSON means that an empty value is written as such, so the text "null" is meant.
 	isJSON bool
@@ -148,7 +149,7 @@ func matchColumns(names []string) *columns {
 	if c.isNamed(fieldTarget, "long") && c.isNamed(fieldShortURL, "short") && !c.has(fieldKey) {
 		c.index[fieldKey], c.index[fieldShortURL] = c.index[fieldShortURL], noColumn
 	}
-	c.product = c.recognizeProduct()
+	c.product, c.given = c.recognizeProduct(), c.givenSettings()
 	return c
 }
 

@@ -19,22 +19,23 @@ const formatVersion = 1
 type lineType string
 
 const (
-	typeExport  lineType = "export" // the first line
-	typeDomain  lineType = "domain"
-	typeBlock   lineType = "block"
-	typeToken   lineType = "token"
-	typeWebhook lineType = "webhook"
-	typeLink    lineType = "link"
-	typeClicks  lineType = "clicks"      // one day of the link above
-	typePart    lineType = "clicks_part" // some hours of the day above
-	typeEnd     lineType = "end"         // the last line
+	typeExport   lineType = "export" // the first line
+	typeDomain   lineType = "domain"
+	typeBlock    lineType = "block"
+	typeToken    lineType = "token"
+	typeWebhook  lineType = "webhook"
+	typeLink     lineType = "link"
+	typeClicks   lineType = "clicks"      // one day of the link above
+	typePart     lineType = "clicks_part" // some hours of the day above
+	typeRevision lineType = "revision"    // one version of the link above
+	typeEnd      lineType = "end"         // the last line
 
 	typeForeign lineType = "" // a line that Billet did not write
 )
 
 // exportLine is any line of an export.
 type exportLine interface {
-	startLine | domainLine | blockLine | tokenLine | webhookLine | linkLine | clicksLine | endLine
+	startLine | domainLine | blockLine | tokenLine | webhookLine | linkLine | clicksLine | revisionLine | endLine
 }
 
 // typed is the start of every line.
@@ -176,6 +177,7 @@ func (l linkLine) toLink(history clickHistory) (*Link, error) {
 		},
 		NeedsDomain:  l.Domain != "",
 		Native:       true,
+		Given:        everySetting(),
 		Reused:       l.Reused,
 		History:      history.days,
 		HistoryBytes: history.bytes,

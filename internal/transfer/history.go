@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -64,7 +65,7 @@ func dayLines(ref link.Ref, day clicks.DayTally, level detail) ([]byte, error) {
 	return text.Bytes(), nil
 }
 
-// readLinkWithHistory reads a link and the lines of clicks after it. One bad day
+// readLinkWithHistory reads a link and the lines of clicks and versions after it. One bad day
 // fails the link: otherwise a second import would find the link already there,
 // and never add the missing days.
 func (r *reader) readLinkWithHistory(first line) (*Link, error) {
@@ -84,15 +85,20 @@ func (r *reader) readLinkWithHistory(first line) (*Link, error) {
 			err = history.add(next, kind)
 		}
 	}
+	revisions, revisionBytes, revisionsErr := r.readRevisions(history.ref)
 	switch {
-	case err != nil:
-		return nil, err
+	case err != nil || revisionsErr != nil:
+		return nil, cmp.Or(err, revisionsErr)
 	case len(history.days) < decoded.Days:
 		return nil, fmt.Errorf("only %d of its %d days of clicks follow it", len(history.days), decoded.Days)
 	case history.partsLeft > 0:
 		return nil, errors.New("its last day of clicks lacks some of its parts")
 	}
-	return decoded.toLink(history)
+	l, err := decoded.toLink(history)
+	if err == nil {
+		l.Revisions, l.HistoryBytes = revisions, min(MaxHistory, l.HistoryBytes+revisionBytes)
+	}
+	return l, err
 }
 
 // nextClicksLine returns the next line if it is a part, or may be a day that is

@@ -32,6 +32,8 @@ func (r *reader) nextJSONRow(export *exportCheck) (row, error) {
 		case typeClicks, typePart:
 			// A link reads its own lines of clicks, so this one is left over.
 			return failedRow(Location{Line: next.number}, rowError("these clicks follow no link that has room for them")), nil
+		case typeRevision:
+			return failedRow(Location{Line: next.number}, rowError("this version follows no link")), nil
 		default:
 			export.records++
 			return r.recordRow(next, kind)
@@ -49,7 +51,7 @@ func typeOfLine(l line) lineType {
 		return typeForeign
 	}
 	switch object.Type {
-	case typeExport, typeEnd, typeLink, typeClicks, typePart, typeToken, typeDomain, typeBlock, typeWebhook:
+	case typeExport, typeEnd, typeLink, typeClicks, typePart, typeRevision, typeToken, typeDomain, typeBlock, typeWebhook:
 		return object.Type
 	default:
 		return typeForeign

@@ -98,7 +98,7 @@ func (r *reader) recordsOf(row *row) []Record {
 		parsed.Ref = short.Ref
 		parsed.Imported = short.Key != ""
 		records = append(records, Record{Location: row.Location, Warning: strings.Join(row.warnings, "; "), Link: &Link{
-			Link: parsed, OldURL: short.url, NeedsDomain: product.leavesDefaultDomainOut && row.domain() != "",
+			Link: parsed, Given: row.columns.given, OldURL: short.url, NeedsDomain: product.leavesDefaultDomainOut && row.domain() != "",
 		}})
 		// The row has one click total, so only its first link gets it.
 		parsed.ImportedClicks = 0

@@ -68,6 +68,8 @@ type Link struct {
 	// NeedsDomain means that the link had a domain of its own beside a default one,
 	// and must not be put on the default domain in its place.
 	NeedsDomain bool
+	// Given names the settings that the file has a column for, as in JSON, and "disabled" if it says that.
+	Given []string
 	// Clicks is an exported link's total, without bots.
 	Clicks int64
 
@@ -78,7 +80,9 @@ type Link struct {
 	Reused bool
 	// History is the link's clicks by day, oldest first.
 	History []clicks.DayTally
-	// HistoryBytes is the size of History in the file, by which an import limits its memory.
+	// Revisions is the link's versions, oldest first and its present one last. It may be empty.
+	Revisions []link.Revision
+	// HistoryBytes is the size of History and Revisions in the file, up to MaxHistory, by which an import limits its memory.
 	HistoryBytes int
 }
 

@@ -63,7 +63,7 @@ func (w *Writer) Site(domains []link.Domain, blocks []link.Block, tokens []link.
 	return w.err
 }
 
-// Link writes a link, and in JSON Lines its History too.
+// Link writes a link, and in JSON Lines its History and Revisions too.
 func (w *Writer) Link(l Link) error {
 	w.records++
 	if w.format == CSV {
@@ -75,6 +75,9 @@ func (w *Writer) Link(l Link) error {
 	w.err = cmp.Or(w.err, err)
 	for i := 0; i < len(days) && w.err == nil; i++ {
 		_, w.err = w.out.Write(days[i])
+	}
+	for _, revision := range l.Revisions {
+		writeLine(w, revisionLine{typed{typeRevision}, l.String(), revision})
 	}
 	return w.err
 }

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -19,15 +21,17 @@ type domainsCmd struct {
 	Add    domainsAddCmd    `cmd:"" help:"Give a host keys of its own, or bring a removed one back."`
 	List   domainsListCmd   `cmd:"" help:"List the added domains."`
 	Show   domainsShowCmd   `cmd:"" help:"Show a domain's pages."`
-	Edit   domainsEditCmd   `cmd:"" help:"Change a domain's home page, its not-found page, or the files that make phones open an app."`
+	Edit   domainsEditCmd   `cmd:"" help:"Change a domain's home page, its not-found page, the files that make phones open an app, or who may use it."`
 	Remove domainsRemoveCmd `cmd:"" help:"Make a domain's links answer 410."`
 }
 
 func printDomains(t terminal, r remote, domains ...client.Domain) error {
-	return printList(t, r, domains, []string{"HOST", "ADDED", "BY"}, func(d client.Domain) []string {
-		return []string{d.Host, when(&d.CreatedAt), d.CreatedBy}
+	return printList(t, r, domains, []string{"HOST", "ADDED", "BY", "KEPT FOR"}, func(d client.Domain) []string {
+		return []string{d.Host, when(&d.CreatedAt), d.CreatedBy, ownersOf(d)}
 	})
 }
+
+func ownersOf(d client.Domain) string { return strings.Join(*cmp.Or(d.Owners, new([]string)), ", ") }
 
 type domainsAddCmd struct {
 	Host   string    `arg:"" help:"Such as go.example.com."`
@@ -46,7 +50,7 @@ func (c domainsAddCmd) Run(ctx context.Context, t terminal) error {
 	}
 	domain, err := api.AddDomainWith(ctx, client.DomainRequest{
 		Host: c.Host, HomeURL: *cmp.Or(pages.HomeURL, new("")), NotFoundURL: *cmp.Or(pages.NotFoundURL, new("")),
-		AppleAppSiteAssociation: pages.AppleAppSiteAssociation, AssetLinks: pages.AssetLinks,
+		AppleAppSiteAssociation: pages.AppleAppSiteAssociation, AssetLinks: pages.AssetLinks, Owners: pages.Owners,
 	})
 	if err != nil {
 		return err
@@ -75,16 +79,21 @@ func (c domainsListCmd) Run(ctx context.Context, t terminal) error {
 
 // pageFlags are nil if they are not given.
 type pageFlags struct {
-	HomeURL     *string `name:"home-url" placeholder:"URL" help:"Where to send visitors who name no key; empty for nowhere."`
-	NotFoundURL *string `name:"not-found-url" placeholder:"URL" help:"Where to send visitors who name an unknown key; empty for nowhere."`
-	Apple       *string `name:"apple-app-site-association" placeholder:"FILE" help:"The JSON by which iPhones know to open an app; empty for none."`
-	Android     *string `name:"assetlinks" placeholder:"FILE" help:"The same for Android; empty for none."`
+	HomeURL     *string  `name:"home-url" placeholder:"URL" help:"Where to send visitors who name no key; empty for nowhere."`
+	NotFoundURL *string  `name:"not-found-url" placeholder:"URL" help:"Where to send visitors who name an unknown key; empty for nowhere."`
+	Apple       *string  `name:"apple-app-site-association" placeholder:"FILE" help:"The JSON by which iPhones know to open an app; empty for none."`
+	Android     *string  `name:"assetlinks" placeholder:"FILE" help:"The same for Android; empty for none."`
+	Owners      []string `name:"owner" sep:"none" help:"An owner for whom the domain is kept. Repeatable. They replace the old ones, and an empty one opens it to all."`
 }
 
 func (f pageFlags) patch() (client.DomainPatch, error) {
 	apple, appleErr := readJSONFile(f.Apple)
 	android, androidErr := readJSONFile(f.Android)
-	return client.DomainPatch{HomeURL: f.HomeURL, NotFoundURL: f.NotFoundURL, AppleAppSiteAssociation: apple, AssetLinks: android}, cmp.Or(appleErr, androidErr)
+	patch := client.DomainPatch{HomeURL: f.HomeURL, NotFoundURL: f.NotFoundURL, AppleAppSiteAssociation: apple, AssetLinks: android}
+	if f.Owners != nil {
+		patch.Owners = new(slices.DeleteFunc(f.Owners, func(owner string) bool { return owner == "" }))
+	}
+	return patch, cmp.Or(appleErr, androidErr)
 }
 
 func readJSONFile(path *string) (*json.RawMessage, error) {
@@ -124,6 +133,7 @@ func (o oneDomain) print(t terminal, d client.Domain) error {
 	return printTable(t.out, [][]string{
 		{"Host", d.Host}, {"Home page", d.HomeURL}, {"Not-found page", d.NotFoundURL},
 		{"apple-app-site-association", string(*cmp.Or(d.AppleAppSiteAssociation, noFile))}, {"assetlinks.json", string(*cmp.Or(d.AssetLinks, noFile))},
+		{"Kept for", ownersOf(d)},
 	})
 }
 
@@ -149,11 +159,11 @@ type domainsEditCmd struct {
 }
 
 func (c domainsEditCmd) Run(ctx context.Context, t terminal) error {
-	if c.Pages == (pageFlags{}) {
+	pages, pagesErr := c.Pages.patch()
+	if pagesErr == nil && pages == (client.DomainPatch{}) {
 		return errors.New("nothing to change; see billet domains edit --help")
 	}
 	api, clientErr := c.Domain.Remote.client()
-	pages, pagesErr := c.Pages.patch()
 	if err := cmp.Or(clientErr, pagesErr); err != nil {
 		return err
 	}

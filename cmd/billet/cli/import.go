@@ -17,6 +17,7 @@ import (
 type importCmd struct {
 	File      string `arg:"" help:"CSV, JSON or a list of URLs; - for standard input. Its header tells its shape."`
 	DryRun    bool   `help:"Check the file and count, but write nothing."`
+	Update    bool   `help:"Also edit the links that are already there, to match the file's columns. An empty cell clears its setting."`
 	Report    string `placeholder:"FILE" help:"Write a CSV of each row's old and new short URL, or why it failed."`
 	Owner     string `help:"The owner of every link, whatever the file says. Only an admin may name another."`
 	DateOrder string `enum:",dmy,mdy,ymd" default:"" placeholder:"ORDER" help:"How to read a date such as 03/04/2024: dmy, mdy or ymd."`
@@ -76,11 +77,11 @@ func (c importCmd) checkFile(file io.Reader) (size int64, err error) {
 // upload sends the file, and shows the server's events as they arrive. It returns an error if any row failed.
 func (c importCmd) upload(ctx context.Context, t terminal, api *client.Client, file io.Reader, size int64, report *importReport) error {
 	progress := newProgress(t.err, "rows", size > 0)
-	options := client.ImportOptions{Owner: c.Owner, DryRun: c.DryRun, DateOrder: c.DateOrder, Zone: c.Zone, Report: c.Report != ""}
+	options := client.ImportOptions{Owner: c.Owner, DryRun: c.DryRun, Update: c.Update, DateOrder: c.DateOrder, Zone: c.Zone, Report: c.Report != ""}
 	summary, err := api.Import(ctx, file, options, func(event client.ImportEvent) error {
 		switch event.Type {
 		case "progress":
-			progress.show(event.Created+event.Existing+event.Failed, fractionRead(event.Bytes, size))
+			progress.show(event.Created+event.Updated+event.Existing+event.Failed, fractionRead(event.Bytes, size))
 			return nil
 		case "link":
 			return report.add(event)
@@ -145,8 +146,11 @@ func describeImport(summary client.ImportSummary) string {
 	if summary.DryRun {
 		text.WriteString("Dry run, so nothing was written: ")
 	}
-	fmt.Fprintf(&text, "%s created, %s already there, %s failed\n",
-		humanize.Comma(summary.Created), humanize.Comma(summary.Existing), humanize.Comma(summary.Failed))
+	fmt.Fprintf(&text, "%s created, ", humanize.Comma(summary.Created))
+	if summary.Updated > 0 {
+		fmt.Fprintf(&text, "%s updated, ", humanize.Comma(summary.Updated))
+	}
+	fmt.Fprintf(&text, "%s already there, %s failed\n", humanize.Comma(summary.Existing), humanize.Comma(summary.Failed))
 	if summary.Tokens+summary.Domains+summary.Blocks > 0 {
 		fmt.Fprintf(&text, "Also added %s, %s and %s\n",
 			countOf(summary.Domains, "domain"), countOf(summary.Blocks, "block"), countOf(summary.Tokens, "token"))

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"billet/client"
@@ -20,6 +19,9 @@ type linksCmd struct {
 	Disable linksDisableCmd `cmd:"" help:"Make a link answer 410 until it is enabled."`
 	Enable  linksEnableCmd  `cmd:"" help:"Make a disabled link redirect again."`
 	Delete  linksDeleteCmd  `cmd:"" help:"Delete a link. Its key answers 410, and stays its owner's."`
+	History linksHistoryCmd `cmd:"" help:"Show who changed a link, when and how."`
+	Restore linksRestoreCmd `cmd:"" help:"Go back to a version of a link, or undo its deletion."`
+	Update  linksUpdateCmd  `cmd:"" help:"Edit, tag, disable, hand over or delete all the links that match a filter."`
 }
 
 // oneLink is the arguments of a command on a single link.
@@ -120,17 +122,16 @@ func (c change) apply(ctx context.Context, t terminal, p client.Patch) error {
 type linksEditCmd struct {
 	URL      *string      `name:"url" help:"The new target."`
 	Settings settingFlags `embed:""`
+	HandTo   *string      `placeholder:"OWNER" help:"Give the link to another owner, with its clicks (admins)."`
 	Change   change       `embed:""`
 }
 
 func (c linksEditCmd) Run(ctx context.Context, t terminal) error {
-	// An empty --tag leaves a list that is empty but not nil, which removes the old tags.
-	c.Settings.Tags = slices.DeleteFunc(c.Settings.Tags, func(tag string) bool { return tag == "" })
-	p, err := fromFlags[client.Patch](c.Settings)
+	p, err := c.Settings.patch()
 	if err != nil {
 		return err
 	}
-	p.URL = c.URL
+	p.URL, p.Owner = c.URL, c.HandTo
 	if p == (client.Patch{}) {
 		return errors.New("nothing to change; see billet links edit --help")
 	}

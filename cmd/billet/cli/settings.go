@@ -75,10 +75,17 @@ func linkRows(l client.Link) [][]string {
 		{"Starts", when(l.StartsAt)},
 		{"Expires", when(l.ExpiresAt)},
 		{"Owner", l.Owner},
-		{"Created", when(&l.CreatedAt) + " by token " + l.CreatedBy},
+		{"Created", when(&l.CreatedAt) + " by " + describeMaker(l.CreatedBy)},
 		{"Updated", when(&l.UpdatedAt)},
 		{"Version", strconv.FormatInt(l.Version, 10)},
 	})
+}
+
+func describeMaker(id string) string {
+	if isPerson := strings.Contains(id, "@"); isPerson {
+		return id
+	}
+	return "token " + id
 }
 
 // optionRows has only the options that are in use, since most links have none.
@@ -115,6 +122,13 @@ func yesOrNo(b bool) string {
 		return "yes"
 	}
 	return "no"
+}
+
+// patch returns an edit of the settings that were given.
+func (flags settingFlags) patch() (client.Patch, error) {
+	// An empty --tag leaves a list that is empty but not nil, which removes the old tags.
+	flags.Tags = slices.DeleteFunc(flags.Tags, func(tag string) bool { return tag == "" })
+	return fromFlags[client.Patch](flags)
 }
 
 // fromFlags returns a request with the settings that were given.

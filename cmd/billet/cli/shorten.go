@@ -18,6 +18,7 @@ type shortenCmd struct {
 	Key       string        `help:"A custom key, for a single URL."`
 	KeyLength int           `placeholder:"N" help:"Make a random key of this length, from 10 to 32."`
 	Domain    string        `placeholder:"HOST" help:"An added domain."`
+	Owner     string        `help:"Make the links for this owner (admins)."`
 	Settings  settingFlags  `embed:""`
 	Campaign  campaignFlags `embed:""`
 	NoReuse   bool          `help:"Make a new link even if you have one for the same request."`
@@ -110,6 +111,7 @@ func (c shortenCmd) create(ctx context.Context, api *client.Client, batch []inpu
 		return nil, err
 	}
 	req.Key, req.KeyLength, req.Domain, req.Reuse = c.Key, c.KeyLength, c.Domain, new(!c.NoReuse)
+	req.Owner = c.Owner
 
 	results := make([]client.Result, len(batch))
 	var reqs []client.CreateRequest

@@ -51,3 +51,11 @@ func (p *pastTime) UnmarshalText(text []byte) error {
 	}
 	return err
 }
+
+// rfc3339 is empty for the zero time.
+func rfc3339(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339Nano)
+}

@@ -14,10 +14,12 @@ type tokensCmd struct {
 }
 
 type tokensCreateCmd struct {
-	Owner     string `required:"" placeholder:"NAME" help:"The team or service. Tokens of one owner share its links."`
-	Role      string `enum:"admin,member,reader" default:"member" help:"admin, member or reader."`
-	RateLimit string `placeholder:"RATE" help:"Links that it may create, such as 100/m, or 0 for no limit (default: the creator's)."`
-	Remote    remote `embed:""`
+	Owner     string   `placeholder:"NAME" help:"The team or service. Tokens of one owner share its links. An admin must name one."`
+	Name      string   `help:"What it is for. Histories show this."`
+	ExpiresAt timeFlag `placeholder:"TIME" help:"When it stops working: a date, a time, or a span from now such as 90d."`
+	Role      string   `enum:"admin,member,reader" default:"member" help:"admin, member or reader."`
+	RateLimit string   `placeholder:"RATE" help:"Links that it may create, such as 100/m, or 0 for no limit (default: the creator's)."`
+	Remote    remote   `embed:""`
 }
 
 func (c tokensCreateCmd) Run(ctx context.Context, t terminal) error {
@@ -25,7 +27,7 @@ func (c tokensCreateCmd) Run(ctx context.Context, t terminal) error {
 	if err != nil {
 		return err
 	}
-	token, err := api.CreateToken(ctx, client.TokenRequest{Owner: c.Owner, Role: c.Role, RateLimit: c.RateLimit})
+	token, err := api.CreateToken(ctx, client.TokenRequest{Owner: c.Owner, Role: c.Role, RateLimit: c.RateLimit, Name: c.Name, ExpiresAt: c.ExpiresAt.Time})
 	if err != nil {
 		return err
 	}
@@ -37,6 +39,7 @@ func (c tokensCreateCmd) Run(ctx context.Context, t terminal) error {
 }
 
 type tokensListCmd struct {
+	Owner  string `placeholder:"NAME" help:"Only this owner's tokens. A member must name their own."`
 	Remote remote `embed:""`
 }
 
@@ -45,13 +48,16 @@ func (c tokensListCmd) Run(ctx context.Context, t terminal) error {
 	if err != nil {
 		return err
 	}
-	tokens, err := api.Tokens(ctx)
+	tokens, err := api.TokensOf(ctx, c.Owner)
 	if err != nil {
 		return err
 	}
-	header := []string{"ID", "OWNER", "ROLE", "RATE LIMIT", "CREATED", "BY"}
+	header := []string{"ID", "OWNER", "ROLE", "RATE LIMIT", "CREATED", "BY", "NAME", "EXPIRES", "LAST USED"}
 	return printList(t, c.Remote, tokens, header, func(token client.Token) []string {
-		return []string{token.ID, token.Owner, token.Role, describeRateLimit(token), when(&token.CreatedAt), token.CreatedBy}
+		return []string{
+			token.ID, token.Owner, token.Role, describeRateLimit(token), when(&token.CreatedAt), token.CreatedBy,
+			token.Name, when(token.ExpiresAt), when(token.LastUsedAt),
+		}
 	})
 }
 

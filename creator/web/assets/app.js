@@ -29,10 +29,10 @@ function noteOf(control) {
 // the browser's own error. Replacing the page's entry in the history makes those a plain visit.
 function forgetSentForm() {
   if ("posted" in document.body.dataset) {
-    // An import's report has no address of its own, so the entry keeps it.
+    // The report of an import or an update has no address of its own, so the entry keeps it.
     history.replaceState({ report: document.getElementById("result")?.outerHTML }, "", location.href);
   } else if (history.state?.report) {
-    document.querySelector("h1").insertAdjacentHTML("afterend", history.state.report);
+    document.querySelector("main > h1, main > :has(h1)").insertAdjacentHTML("afterend", history.state.report);
   }
 }
 
@@ -84,6 +84,12 @@ function enableCopyButton(button) {
   });
 }
 
+function enableTickAll(box) {
+  const ticks = [...box.form.querySelectorAll("[name=link]")];
+  box.closest("label").hidden = false;
+  box.addEventListener("change", () => ticks.forEach((tick) => { tick.checked = box.checked; }));
+}
+
 // Only the browser knows the path under which a proxy serves Billet.
 function showServerAddress(element) {
   element.textContent = new URL("..", root).href.slice(0, -1);
@@ -94,5 +100,6 @@ forgetSentForm();
 document.querySelectorAll("form[method=post]").forEach(ignoreSecondClick);
 document.querySelectorAll("[type=date], [type=datetime-local]").forEach(explainHalfTypedDate);
 document.querySelectorAll("[data-copy]").forEach(enableCopyButton);
+document.querySelectorAll("[data-tick-all]").forEach(enableTickAll);
 document.querySelectorAll("[data-server]").forEach(showServerAddress);
 document.querySelector(".result [data-copy]")?.focus();

@@ -74,6 +74,10 @@ func entryPartition(term store.Term, e store.Entry) partitionKey {
 
 func entryRow(term store.Term, l link.Link) groupedRow {
 	e := store.EntryOf(l)
+	if term.Text == store.AllLinks && !l.IsAsCreated() {
+		// A rival may win this version, so the summary is left for the winner to write.
+		return summaryRow(term.Scope, e, "", summaryTimestamp(l.Version)-1)
+	}
 	if term.Text == store.AllLinks {
 		return summaryRow(term.Scope, e, encodeSummary(l), summaryTimestamp(l.Version))
 	}

@@ -12,7 +12,7 @@ import (
 // linkColumns is every column but the primary key. The column stamp holds
 // Link.WriteID, and request holds Link.RequestDigest.
 const linkColumns = "id, version, stamp, request, url, title, tags, status, forward_query, starts_at, expires_at, " +
-	"custom, disabled_by, deleted, owner, created_by, created_at, updated_at, imported, imported_clicks, listed_at, options"
+	"custom, disabled_by, deleted, owner, created_by, created_at, updated_at, imported, imported_clicks, listed_at, options, last_change"
 
 var (
 	insertLink = insertIfNotExists("links", linkColumns+", domain, key")
@@ -52,10 +52,10 @@ func (s *Store) readLink(ctx context.Context, level gocql.Consistency, ref link.
 	return s.withVisitsSpent(ctx, level, row.toLink())
 }
 
-// linkRow is a link as it is scanned, before its options are decoded.
+// linkRow is a link as it is scanned, before its JSON is decoded.
 type linkRow struct {
 	link.Link
-	options string
+	options, change string
 }
 
 // fields returns the destinations for scanning linkColumns, in the same order.
@@ -65,7 +65,7 @@ func (r *linkRow) fields() []any {
 		(*blob16)(&l.ID), &l.Version, (*blob16)(&l.WriteID), (*blob16)(&l.RequestDigest), &l.URL, &l.Title,
 		&l.Tags, &l.Status, &l.ForwardQuery, &l.StartsAt, &l.ExpiresAt,
 		&l.Custom, (*string)(&l.Disabled), &l.Deleted, &l.Owner, &l.CreatedBy, &l.CreatedAt, &l.UpdatedAt, &l.Imported, &l.ImportedClicks, &l.ListedAt,
-		&r.options,
+		&r.options, &r.change,
 	}
 }
 
@@ -74,6 +74,7 @@ func (r *linkRow) toLink() link.Link {
 	if len(r.Tags) == 0 {
 		r.Tags = nil
 	}
+	r.Change = link.DecodeChange(r.change)
 	return link.FromRow(r.Link, r.options)
 }
 
@@ -113,13 +114,13 @@ func (s *Store) PutLink(ctx context.Context, l link.Link) (stored link.Link, err
 	if l, err = s.withVisitsSpent(ctx, gocql.LocalQuorum, l); err != nil {
 		return link.Link{}, err
 	}
-	if l.Version > 1 {
+	if !l.IsFirstWrite() {
 		if err := s.eraseSummary(ctx, l.Ref, l.Version); err != nil {
 			return link.Link{}, err
 		}
 	}
 	applied, err := s.transact(toReplicasOf(ctx, linkToken(l.Ref)), write)
-	if err == nil && applied && l.Version > 1 {
+	if err == nil && applied && !l.IsFirstWrite() {
 		// The link is written, and a missing summary only costs a search one read.
 		_ = s.RefreshSummaries(ctx, []link.Link{l})
 	}
@@ -128,7 +129,7 @@ func (s *Store) PutLink(ctx context.Context, l link.Link) (stored link.Link, err
 	}
 	err = waitForWinner(ctx, func(level gocql.Consistency) (sawWinner bool, err error) {
 		stored, err = s.readLink(ctx, level, l.Ref)
-		return stored.Version >= l.Version, err
+		return stored.Version >= l.Version || l.IsFirstWrite() && stored.Exists(), err
 	})
 	return stored, err
 }
@@ -139,7 +140,7 @@ func linkTransaction(l link.Link) (statement, error) {
 	if err != nil {
 		return statement{}, err
 	}
-	isNew := l.Version == 1
+	isNew := l.IsFirstWrite()
 
 	// Writing a null leaves a tombstone, so an update clears the tags with an empty
 	// list. Times need no such care: gocql writes the zero time as an empty value.
@@ -162,6 +163,7 @@ func linkTransaction(l link.Link) (statement, error) {
 		omitZeroIf(isNew, l.ImportedClicks),
 		omitZeroIf(isNew, l.ListedAt),
 		omitZeroIf(isNew, options),
+		omitZeroIf(isNew, l.Change.Encode()),
 		l.Domain, l.Key,
 	}
 	if isNew {

@@ -50,8 +50,7 @@ func (s *Store) readRecords(ctx context.Context, table, kind string) ([]string, 
 	reads.SetLimit(4)
 	for shard := range recordShards {
 		reads.Go(func() (err error) {
-			bodies[shard], err = readAll(ctx, s, cql(`SELECT body FROM `+table+` WHERE kind = ? AND shard = ?`, kind, shard),
-				func(iter *gocql.Iter, body *string) bool { return iter.Scan(body) })
+			bodies[shard], err = readAll(ctx, s, cql(`SELECT body FROM `+table+` WHERE kind = ? AND shard = ?`, kind, shard), scanText)
 			return err
 		})
 	}

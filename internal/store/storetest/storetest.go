@@ -39,6 +39,8 @@ func Run(t *testing.T, s store.Store) {
 		"a day is walked link by link, and closed": testWalkAndCloseDay,
 		"a day has one key for its visitors":       testVisitorKeys,
 		"events are read in order, page by page":   testEventLog,
+		"earlier versions are kept until erased":   testRevisions,
+		"the site's changes page newest first":     testSiteChanges,
 		"a sum keeps its latest write":             testSumOverwrites,
 		"a link's clicks are erased, and no more":  testEraseClicks,
 		"an overview row keeps its largest write":  testOverviewRowOverwrites,

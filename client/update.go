@@ -1,0 +1,94 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+)
+
+// Filter chooses the links of an update, as a [Query] does those of a list. It must not be empty.
+type Filter struct {
+	Search      string   `json:"q,omitempty"`
+	Tags        []string `json:"tag,omitempty" doc:"A tag, or a list of tags that a link must all have."`
+	URL         string   `json:"url,omitempty"`
+	ExternalID  string   `json:"external_id,omitempty"`
+	Domain      string   `json:"domain,omitempty"`
+	State       string   `json:"state,omitempty"`
+	CreatedFrom string   `json:"created_from,omitempty" doc:"A date in tz, or a time."`
+	CreatedTo   string   `json:"created_to,omitempty" doc:"A date in tz, which is included, or a time, which is not."`
+	Zone        string   `json:"tz,omitempty" doc:"The default is UTC."`
+	Owner       string   `json:"owner,omitempty" doc:"An admin who names none changes every owner's links."`
+}
+
+// UpdateRequest is one change to all the links that match a filter.
+type UpdateRequest struct {
+	Filter     Filter   `json:"filter"`
+	Set        *Patch   `json:"set,omitempty"`
+	AddTags    []string `json:"add_tags,omitempty"`
+	RemoveTags []string `json:"remove_tags,omitempty"`
+	Delete     bool     `json:"delete,omitempty" doc:"It cannot go with other changes."`
+	DryRun     bool     `json:"dry_run,omitempty" doc:"Name and count the links that would change, but write nothing."`
+}
+
+// UpdateEvent is something that the server reports during an update. UpdateSummary is nil except in "progress" and "summary".
+type UpdateEvent struct {
+	Type string `json:"type" enum:"link,failure,progress,summary" doc:"A link is one that a dry run would change. The summary is last; an answer without one was cut short."`
+
+	Key      string `json:"key,omitempty"`
+	Domain   string `json:"domain,omitempty"`
+	ShortURL string `json:"short_url,omitempty"`
+	Code     string `json:"code,omitempty" doc:"Of a failure, as in a Problem."`
+	Detail   string `json:"detail,omitempty"`
+
+	*UpdateSummary
+}
+
+// UpdateSummary counts what an update has done, or in a dry run would have.
+type UpdateSummary struct {
+	Matched int64    `json:"matched" required:"false" doc:"The counts are in progress and summary. A link that needs no change is only matched."`
+	Changed int64    `json:"changed" required:"false"`
+	Failed  int64    `json:"failed" required:"false"`
+	DryRun  bool     `json:"dry_run,omitempty"`
+	Error   *Problem `json:"error,omitempty" doc:"Why the rest of the links were not tried."`
+}
+
+// Update changes many links, and returns the counts. While the server works, Update calls
+// watch with each event; watch may be nil, and an error from it stops the update.
+//
+// A link that is refused is an event, not an error. Update is not retried. Calling it again changes only what is left.
+func (c *Client) Update(ctx context.Context, req UpdateRequest, watch func(UpdateEvent) error) (summary UpdateSummary, err error) {
+	if req.Set != nil {
+		if err := checkUTF8(req.Set.targets()); err != nil {
+			return summary, err
+		}
+	}
+	encoded, err := json.Marshal(req)
+	if err != nil {
+		return summary, err
+	}
+	body, err := c.stream(ctx, http.MethodPost, "/links:update", bytes.NewReader(encoded))
+	if err != nil {
+		return summary, err
+	}
+	defer body.Close()
+	for events := json.NewDecoder(body); ; {
+		var event UpdateEvent
+		if err := events.Decode(&event); err != nil {
+			return summary, fmt.Errorf("the update was cut short, and running it again will finish it: %w", err)
+		}
+		if event.UpdateSummary != nil {
+			summary = *event.UpdateSummary
+		}
+		if watch != nil {
+			err = watch(event)
+		}
+		if summary.Error != nil {
+			return summary, summary.Error
+		}
+		if err != nil || event.Type == "summary" {
+			return summary, err
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"billet/client"
+)
+
+type abuseCmd struct {
+	List    abuseListCmd    `cmd:"" help:"List the reported links that are waiting."`
+	Disable abuseDisableCmd `cmd:"" help:"Disable a reported link, so that only an admin can enable it."`
+	Block   abuseBlockCmd   `cmd:"" help:"Block the host that a reported link leads to."`
+	Dismiss abuseDismissCmd `cmd:"" help:"Take a report off the list, and leave its link as it is."`
+}
+
+type abuseListCmd struct {
+	Remote remote `embed:""`
+}
+
+func (c abuseListCmd) Run(ctx context.Context, t terminal) error {
+	api, err := c.Remote.client()
+	if err != nil {
+		return err
+	}
+	reports, err := api.AbuseReports(ctx)
+	if err != nil {
+		return err
+	}
+	return printList(t, c.Remote, reports, []string{"ID", "SHORT URL", "TARGET", "STATE", "REPORTS", "LAST", "REASONS"}, func(r client.AbuseReport) []string {
+		return []string{r.ID, r.ShortURL, clip(r.URL, 50), r.State, humanize.Comma(r.Count), when(&r.LastAt), clip(strings.Join(r.Reasons, "; "), 60)}
+	})
+}
+
+// oneReport is the arguments of a command on a single report.
+type oneReport struct {
+	ID     string `arg:"" name:"id" help:"The report's id."`
+	Remote remote `embed:""`
+}
+
+func (o oneReport) resolve(ctx context.Context, t terminal, resolution client.Resolution) error {
+	api, err := o.Remote.client()
+	if err != nil {
+		return err
+	}
+	return t.done(api.ResolveAbuseReport(ctx, o.ID, resolution), "Dealt with the report %s.", o.ID)
+}
+
+type abuseDisableCmd struct {
+	Report oneReport `embed:""`
+}
+
+func (c abuseDisableCmd) Run(ctx context.Context, t terminal) error {
+	return c.Report.resolve(ctx, t, client.Resolution{Action: "disable"})
+}
+
+type abuseBlockCmd struct {
+	Report oneReport `embed:""`
+	Host   string    `help:"The host, unless it is that of the link's main target."`
+}
+
+func (c abuseBlockCmd) Run(ctx context.Context, t terminal) error {
+	return c.Report.resolve(ctx, t, client.Resolution{Action: "block", Host: c.Host})
+}
+
+type abuseDismissCmd struct {
+	Report oneReport `embed:""`
+}
+
+func (c abuseDismissCmd) Run(ctx context.Context, t terminal) error {
+	return c.Report.resolve(ctx, t, client.Resolution{Action: "dismiss"})
+}

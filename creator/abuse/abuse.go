@@ -1,0 +1,171 @@
+// Package abuse owns visitors' reports of harmful links, and what admins do about them.
+//
+// All reports about one link are one record, which is deleted once an admin has dealt with it.
+// Nothing is kept of who reported.
+package abuse
+
+import (
+	"cmp"
+	"context"
+	"encoding/hex"
+	"errors"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"billet/creator/admission"
+	"billet/creator/audit"
+	"billet/creator/auth"
+	"billet/creator/links"
+	"billet/creator/site"
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+const (
+	// MaxReason is in characters.
+	MaxReason = 500
+	// MaxWaiting is how many links can have reports at once.
+	MaxWaiting = 1000
+	// keptReasons is how many different reasons are kept for a link. Later reports are only counted.
+	keptReasons = 5
+)
+
+// Report is what visitors have said about one link. It is stored.
+type Report struct {
+	LinkID  link.ID   `json:"link"`
+	Domain  string    `json:"domain"`
+	Key     string    `json:"key"`
+	Count   int64     `json:"count"`
+	Reasons []string  `json:"reasons"`
+	FirstAt time.Time `json:"first_at"`
+	LastAt  time.Time `json:"last_at"`
+	// LastIDs are those of the latest reports, so that none is counted twice.
+	LastIDs []link.ID `json:"last_ids"`
+}
+
+// Name is the report's id.
+func (r Report) Name() string { return hex.EncodeToString(r.LinkID[:]) }
+
+// Ref names the link.
+func (r Report) Ref() link.Ref { return link.Ref{Domain: r.Domain, Key: r.Key} }
+
+const waiting store.Set[Report] = "abuse report"
+
+// Store is what reports need.
+type Store interface {
+	store.Records
+	store.LinkReader
+}
+
+// Reports takes reports from visitors, and shows them to admins.
+type Reports struct {
+	// Open lets visitors report. Admins can deal with earlier reports either way.
+	Open        bool
+	Store       Store
+	Editor      *links.Editor
+	Blocks      *site.Blocks
+	Queue       *admission.Queue
+	RateLimiter *auth.RateLimiter
+	Audit       *audit.Log
+	Count       *Count
+}
+
+// Add records a visitor's report. The address is used for the rate limit, and is not stored or logged.
+// A repeat with the same idempotencyKey, unless that is empty, is not counted again.
+func (r *Reports) Add(ctx context.Context, visitor netip.Addr, shortURL, reason, idempotencyKey string) error {
+	if !r.Open {
+		return link.Refuse(link.NotFound, "", "this site takes no reports")
+	}
+	reason = strings.TrimSpace(strings.ReplaceAll(reason, "\r\n", "\n"))
+	if err := cmp.Or(link.CheckLength("reason", reason, MaxReason), r.RateLimiter.ChargeReport(visitor)); err != nil {
+		return err
+	}
+	id := link.NewID()
+	if idempotencyKey != "" {
+		id = link.ID(link.DigestOf(idempotencyKey))
+	}
+	return r.Queue.Write(ctx, auth.Public(), func(ctx context.Context) error {
+		l, err := r.Editor.LinkAt(ctx, shortURL)
+		if err != nil || l.Deleted {
+			return err // a link that is gone needs no admin
+		}
+		return r.record(ctx, Report{LinkID: l.ID, Domain: l.Domain, Key: l.Key, FirstAt: link.Now()}, id, reason)
+	})
+}
+
+func (r *Reports) record(ctx context.Context, empty Report, id link.ID, reason string) error {
+	withThisOne := func(report Report) (Report, error) {
+		if slices.Contains(report.LastIDs, id) {
+			return report, nil
+		}
+		const keptIDs = 8
+		report.Count, report.LastAt = report.Count+1, link.Now()
+		report.LastIDs = append(report.LastIDs[max(0, len(report.LastIDs)-keptIDs):], id)
+		if reason != "" && len(report.Reasons) < keptReasons && !slices.Contains(report.Reasons, reason) {
+			report.Reasons = append(report.Reasons, reason)
+		}
+		return report, nil
+	}
+	for {
+		if _, err := waiting.Update(ctx, r.Store, empty.Name(), withThisOne); !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+		if r.Count.get() >= MaxWaiting {
+			return &link.Error{Code: link.Overloaded, RetryAfter: time.Hour, Message: "too many reports are waiting for an admin, so this one was not taken"}
+		}
+		first, _ := withThisOne(empty)
+		if _, err := waiting.Add(ctx, r.Store, first); err != nil {
+			return err
+		}
+		r.Count.forget()
+	}
+}
+
+// Reported is a report, and its link as that is now. If its key has since been given another link, it is an empty, deleted one.
+type Reported struct {
+	Report
+	Link link.Link
+}
+
+// Hosts lists those of the link's targets, the main one first.
+func (r Reported) Hosts() (hosts []string) {
+	for _, target := range r.Link.Targets() {
+		if host := link.Split(target).Host; host != "" && !slices.Contains(hosts, host) {
+			hosts = append(hosts, host)
+		}
+	}
+	return hosts
+}
+
+// List returns the reports that are waiting, the most repeated first.
+func (r *Reports) List(ctx context.Context, caller auth.Principal) ([]Reported, error) {
+	if err := caller.RequireAdmin(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
+	defer cancel()
+	reports, err := waiting.All(ctx, r.Store)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(reports, func(a, b Report) int { return cmp.Or(cmp.Compare(b.Count, a.Count), a.FirstAt.Compare(b.FirstAt)) })
+	return r.withLinks(ctx, reports)
+}
+
+func (r *Reports) withLinks(ctx context.Context, reports []Report) ([]Reported, error) {
+	refs, list := make([]link.Ref, len(reports)), make([]Reported, len(reports))
+	for i, report := range reports {
+		refs[i], list[i].Report = report.Ref(), report
+	}
+	rows, err := r.Store.LinksAt(ctx, refs)
+	for i, l := range rows {
+		if l.ID == reports[i].LinkID {
+			list[i].Link = l
+		} else {
+			list[i].Link = link.Link{Deleted: true}
+		}
+	}
+	return list, err
+}

@@ -1,0 +1,126 @@
+package api
+
+import (
+	"bufio"
+	"encoding/json"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"billet/client"
+	"billet/creator/auth"
+	"billet/creator/bulk"
+	"billet/creator/httpx"
+	"billet/creator/links"
+	"billet/internal/link"
+)
+
+type updateInput struct{ Body updateBody }
+
+// updateBody is the JSON of an update, validated as a client.UpdateRequest.
+type updateBody struct {
+	Filter     map[string]oneOrMore `json:"filter"`
+	Set        patchBody            `json:"set"`
+	AddTags    []string             `json:"add_tags"`
+	RemoveTags []string             `json:"remove_tags"`
+	Delete     bool                 `json:"delete"`
+	DryRun     bool                 `json:"dry_run"`
+}
+
+// Schema lets tag be one string too, as it is in a list's query.
+func (updateBody) Schema(r huma.Registry) *huma.Schema {
+	request := r.Schema(reflect.TypeFor[client.UpdateRequest](), true, "")
+	filter := r.SchemaFromRef(r.Schema(reflect.TypeFor[client.Filter](), true, "").Ref)
+	if list := filter.Properties["tag"]; list.OneOf == nil {
+		filter.Properties["tag"] = &huma.Schema{Description: list.Description, OneOf: []*huma.Schema{{Type: huma.TypeString}, list}}
+		filter.Properties["tag"].PrecomputeMessages()
+	}
+	return request
+}
+
+// oneOrMore is a string, or a list of them.
+type oneOrMore []string
+
+func (values *oneOrMore) UnmarshalJSON(data []byte) error {
+	var one string
+	if json.Unmarshal(data, &one) == nil {
+		*values = oneOrMore{one}
+		return nil
+	}
+	return json.Unmarshal(data, (*[]string)(values))
+}
+
+func (b updateBody) update() (update bulk.Update, err error) {
+	given := map[string][]string{}
+	for name, values := range b.Filter {
+		// A script with an unset variable would otherwise change more links than it meant to.
+		if len(values) == 0 || slices.ContainsFunc(values, func(v string) bool { return strings.TrimSpace(v) == "" }) {
+			return update, link.Refuse(link.Invalid, "filter."+name, "must not be empty")
+		}
+		given[strings.ToLower(name)] = values
+	}
+	one := func(name string) string { return strings.Join(given[name], "") }
+	list := listInput{
+		Search: one("q"), Tags: given["tag"], URL: one("url"), ExternalID: one("external_id"), Domain: one("domain"), State: one("state"),
+		CreatedFrom: one("created_from"), CreatedTo: one("created_to"), Zone: one("tz"), Owner: one("owner"),
+	}
+	update.Alteration = links.Alteration{Patch: b.Set.patch, Delete: b.Delete, DryRun: b.DryRun}
+	update.AddTags, update.RemoveTags = b.AddTags, b.RemoveTags
+	update.Filter, err = list.filter()
+	return update, err
+}
+
+func (a *api) updateRoute() {
+	route(a, huma.Operation{
+		OperationID: "update-links", Method: http.MethodPost, Path: "/links:update", Summary: "Change all the links that match a filter", Tags: []string{"Links"},
+		Responses: map[string]*huma.Response{"200": {
+			Description: "One event a line, sent while the work goes on.",
+			Content:     map[string]*huma.MediaType{httpx.JSONLinesType: {Schema: a.schemaOf(reflect.TypeFor[client.UpdateEvent]())}},
+		}},
+	}, streamed(a.update))
+}
+
+func (a *api) update(ctx huma.Context, caller auth.Principal, in *updateInput) *problem {
+	update, err := in.Body.update()
+	if err != nil {
+		return a.problemOf(err)
+	}
+	r, w := humago.Unwrap(ctx)
+	stream := httpx.NewStream(w, r.Body, http.Header{"Content-Type": {httpx.JSONLinesType}})
+	out := bufio.NewWriter(stream)
+	events := json.NewEncoder(out)
+	events.SetEscapeHTML(false)
+	sendSummary := func(kind string, sum bulk.UpdateSummary, stopped *client.Problem) error {
+		counts := &client.UpdateSummary{Matched: sum.Matched, Changed: sum.Changed, Failed: sum.Failed, DryRun: update.DryRun, Error: stopped}
+		if err := events.Encode(client.UpdateEvent{Type: kind, UpdateSummary: counts}); err != nil {
+			return err
+		}
+		return out.Flush()
+	}
+	sum, err := a.Updater.Update(r.Context(), caller, update, bulk.UpdateWatcher{
+		Progress: func(sum bulk.UpdateSummary) error { return sendSummary("progress", sum, nil) },
+		Link: func(ref link.Ref, refusal *link.Error) error {
+			event := client.UpdateEvent{Type: "link", Key: ref.Key, Domain: ref.Domain, ShortURL: a.Site.Base.ShortURL(ref)}
+			if refusal != nil {
+				event.Type, event.Code, event.Detail = "failure", string(refusal.Code), a.wording.Apply(refusal).Error()
+			} else if !update.DryRun {
+				return nil
+			}
+			return events.Encode(event)
+		},
+	})
+	var stopped *client.Problem
+	if err != nil {
+		p := a.problemOf(err)
+		if !stream.Begun() && sum.Matched == 0 {
+			return p
+		}
+		stopped = &p.Problem
+	}
+	_ = sendSummary("summary", sum, stopped) // fails only if the caller has left
+	return nil
+}

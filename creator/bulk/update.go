@@ -1,0 +1,163 @@
+package bulk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"billet/creator/admission"
+	"billet/creator/auth"
+	"billet/creator/links"
+	"billet/creator/search"
+	"billet/internal/link"
+)
+
+// MaxChosenLinks is the most links that an update can name one by one.
+const MaxChosenLinks = 1000
+
+// Updater makes one change to many links.
+type Updater struct {
+	Index     *search.Index
+	Editor    *links.Editor
+	Queue     *admission.Queue
+	Transfers *admission.Slots
+}
+
+// Update says which links to change, and how.
+type Update struct {
+	Filter search.Filter
+	// Refs, unless it is empty, names the links in place of the Filter.
+	Refs []link.Ref
+	links.Alteration
+}
+
+// UpdateSummary counts what an update has done so far, or in a dry run would have.
+// A link that is already as it should be is only Matched.
+type UpdateSummary struct{ Matched, Changed, Failed int64 }
+
+// UpdateWatcher follows an update. Either function may be nil. They are never called at once, and an error from one ends the update.
+type UpdateWatcher struct {
+	// Link is told of each link that is changed, and of each that is refused.
+	Link     func(ref link.Ref, refusal *link.Error) error
+	Progress func(UpdateSummary) error
+}
+
+// updateRun is one update.
+type updateRun struct {
+	*Updater
+	caller     auth.Principal
+	alteration links.Alteration
+	watcher    UpdateWatcher
+
+	mu           sync.Mutex // guards the fields below, and the watcher
+	summary      UpdateSummary
+	lastProgress time.Time
+}
+
+// Update changes each link as an edit of its own would. A link that is refused is told to the watcher, and
+// an error means that the rest were not tried. Running it again changes only what is left.
+func (u *Updater) Update(ctx context.Context, caller auth.Principal, update Update, watcher UpdateWatcher) (_ UpdateSummary, err error) {
+	r := &updateRun{Updater: u, caller: caller, watcher: watcher, lastProgress: time.Now()}
+	if err := cmp.Or(caller.RequireWriter(), update.checkChoice()); err != nil {
+		return r.summary, err
+	}
+	selection, err := u.Index.Select(caller, update.Filter)
+	if err != nil {
+		return r.summary, err
+	}
+	if r.alteration, err = u.Editor.Prepare(ctx, caller, update.Alteration); err != nil {
+		return r.summary, err
+	}
+	end, err := u.Transfers.Begin(caller.Owner)
+	if err != nil {
+		return r.summary, err
+	}
+	defer end()
+
+	if len(update.Refs) > 0 {
+		err = r.changeChosen(ctx, update.Refs)
+	} else {
+		r.alteration.Applies = selection.StillHas
+		err = selection.Walk(ctx, func(page []link.Link) error { return r.changeAll(ctx, page) })
+	}
+	return r.summary, err
+}
+
+func (u Update) checkChoice() error {
+	switch {
+	case len(u.Refs) > MaxChosenLinks:
+		return link.Refuse(link.OverLimit, "", "%d links are chosen; the limit is %d", len(u.Refs), MaxChosenLinks)
+	case len(u.Refs) == 0 && u.Filter.IsEmpty():
+		return link.Refuse(link.Invalid, "filter", "must not be empty; for all of an owner's links, name the owner")
+	}
+	return nil
+}
+
+func (r *updateRun) changeChosen(ctx context.Context, refs []link.Ref) error {
+	var found []link.Link
+	for _, ref := range refs {
+		l, err := r.Editor.FindEvenDeleted(ctx, r.caller, ref)
+		if err == nil && (!l.Deleted || !r.alteration.Delete) {
+			found = append(found, l)
+		} else if err := r.count(ref, false, err); err != nil {
+			return err
+		}
+	}
+	return r.changeAll(ctx, found)
+}
+
+func (r *updateRun) changeAll(ctx context.Context, page []link.Link) error {
+	running, working := errgroup.WithContext(ctx)
+	running.SetLimit(r.Queue.BulkWorkers())
+	for _, l := range page {
+		running.Go(func() error {
+			var changed bool
+			err := onWorkerWithRetries(working, r.Queue, r.caller, func(ctx context.Context) (err error) {
+				changed, err = r.Editor.Alter(ctx, r.caller, l, r.alteration)
+				return err
+			})
+			return r.count(l.Ref, changed, err)
+		})
+	}
+	if err := running.Wait(); err != nil {
+		return err
+	}
+	// A long search may find nothing for many pages, and its caller should know that it is alive.
+	return r.reportProgress()
+}
+
+// count takes the outcome for one link, and returns any error that ends the update.
+func (r *updateRun) count(ref link.Ref, changed bool, outcome error) error {
+	refusal, refused := errors.AsType[*link.Error](outcome)
+	if outcome != nil && (!refused || refusal.Code == link.Unauthorized) {
+		return outcome
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.summary.Matched++
+	switch {
+	case refused:
+		r.summary.Failed++
+	case changed:
+		r.summary.Changed++
+	}
+	if r.watcher.Link != nil && (refused || changed) {
+		if err := r.watcher.Link(ref, refusal); err != nil {
+			return err
+		}
+	}
+	return r.reportProgress()
+}
+
+// reportProgress needs the lock while links are being worked on.
+func (r *updateRun) reportProgress() error {
+	if r.watcher.Progress == nil || time.Since(r.lastProgress) < progressInterval {
+		return nil
+	}
+	r.lastProgress = time.Now()
+	return r.watcher.Progress(r.summary)
+}

@@ -1,0 +1,176 @@
+package links
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"billet/creator/audit"
+	"billet/creator/auth"
+	"billet/creator/search"
+	"billet/internal/link"
+)
+
+// change is the work on one edit, delete or restore.
+type change struct {
+	*Editor
+	caller   auth.Principal
+	action   link.Action
+	versions []int64
+	writeID  link.ID
+	// alter returns what a link should become.
+	alter func(link.Link) (link.Link, error)
+	// takesDeleted lets alter have a deleted link, which otherwise is not found.
+	takesDeleted bool
+}
+
+func (e *Editor) newChange(caller auth.Principal, action link.Action, g Guard, description string, alter func(link.Link) (link.Link, error)) change {
+	writeID := link.NewID()
+	if g.IdempotencyKey != "" {
+		// A retry works out the same id, and so recognises its own write in the row.
+		writeID = link.ID(link.DigestOf(caller.ID, g.IdempotencyKey, description))
+	}
+	return change{Editor: e, caller: caller, action: action, versions: g.Versions, writeID: writeID, alter: alter}
+}
+
+// run makes the change as a request of its own.
+func (c change) run(ctx context.Context, ref link.Ref) (l link.Link, err error) {
+	if err := c.RateLimiter.ChargeEdit(c.caller); err != nil {
+		return l, err
+	}
+	err = c.Queue.Write(ctx, c.caller, func(ctx context.Context) (err error) {
+		if l, err = c.FindEvenDeleted(ctx, c.caller, ref); err != nil {
+			return err
+		}
+		if err := c.caller.RequireWriter(); err != nil {
+			return err
+		}
+		l, err = c.writeAndAnnounce(ctx, l)
+		return err
+	})
+	return l, err
+}
+
+func (c change) writeAndAnnounce(ctx context.Context, l link.Link) (link.Link, error) {
+	l, err := c.writeWithRetries(ctx, l)
+	if _, refused := errors.AsType[*link.Error](err); err != nil && !refused {
+		return l, err
+	}
+	// A refusal is announced too. It may be the retry of a change whose
+	// creator died between its write and its announcement.
+	return l, cmp.Or(c.announce(ctx, l), err)
+}
+
+// writeWithRetries starts from l as it was read, and tries again whenever another
+// writer comes first. With a refusal, it still returns the newest row that it saw.
+func (c change) writeWithRetries(ctx context.Context, l link.Link) (link.Link, error) {
+	err := c.rowLocks.Do(ctx, linkLockName(l.Ref), func(waited bool) (err error) {
+		if waited {
+			if l, err = c.Store.Link(ctx, l.Ref); err != nil {
+				return err
+			}
+		}
+		for l.WriteID != c.writeID {
+			next, err := c.nextVersion(l)
+			if err != nil || isSame(l, next) {
+				return err
+			}
+			if l, err = c.write(ctx, l, next); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return l, err
+}
+
+func isSame(l, next link.Link) bool {
+	return next.Equal(l.Settings) && next.Disabled == l.Disabled && next.Deleted == l.Deleted && next.Owner == l.Owner
+}
+
+func isBack(l, next link.Link) bool { return l.Deleted && !next.Deleted }
+
+// nextVersion checks that the change may be made to l, and returns what l would become.
+func (c change) nextVersion(l link.Link) (link.Link, error) {
+	if l.Deleted && !c.takesDeleted || !c.caller.MayRead(l) {
+		return l, errNoLink()
+	}
+	if err := l.CheckOptionsKnown(); err != nil {
+		return l, err
+	}
+	if c.versions != nil && !slices.Contains(c.versions, l.Version) {
+		return l, link.Refuse(link.VersionMismatch, FieldExpectedVersion, "the link has changed; it is now at version %d", l.Version)
+	}
+	next, err := c.alter(l)
+	if isBack(l, next) || next.Owner != l.Owner {
+		next = search.Relisted(next)
+	}
+	next = next.NextVersion(c.writeID)
+	next.Change = changeBy(c.caller, c.action, next)
+	if next.Deleted {
+		next.Change.Action = link.ActionDeleted // even if it was so before
+	}
+	next.Change.PasswordChanged = next.PasswordHash != l.PasswordHash
+	return next, err
+}
+
+func changeBy(caller auth.Principal, action link.Action, l link.Link) link.Change {
+	return link.Change{Version: l.Version, Action: action, By: caller.ID, ByName: caller.Name}
+}
+
+// write tries once to replace l with next, and returns the row that is now stored.
+func (c change) write(ctx context.Context, l, next link.Link) (link.Link, error) {
+	if err := c.prepare(ctx, l, next); err != nil {
+		return l, err
+	}
+	stored, err := c.Store.PutLink(ctx, next)
+	if err != nil || stored.WriteID != c.writeID {
+		return stored, err
+	}
+	c.Index.Tidy(ctx, l, stored)
+	actions := map[link.Action]audit.Action{link.ActionDeleted: audit.LinkDeleted, link.ActionRestored: audit.LinkRestored}
+	c.Audit.Link(ctx, c.caller.Actor(), cmp.Or(actions[c.action], audit.LinkEdited), stored)
+	return stored, nil
+}
+
+// prepare makes the checks that need the store, and the writes that must come before the link's own.
+func (c change) prepare(ctx context.Context, l, next link.Link) error {
+	handedOver := next.Owner != l.Owner
+	if isBack(l, next) || !slices.Equal(l.Targets(), next.Targets()) || next.ForwardPath && !l.ForwardPath {
+		if err := c.checkNoLoop(ctx, next); err != nil {
+			return err
+		}
+	}
+	if isBack(l, next) || handedOver || next.ExternalID != l.ExternalID {
+		if err := c.claimExternalID(ctx, next); err != nil {
+			return err
+		}
+	}
+	if err := c.preserve(ctx, l); err != nil {
+		return err
+	}
+	if err := c.Index.Update(ctx, l, next); err != nil {
+		return err
+	}
+	if handedOver {
+		if err := c.BeforeHandOver(ctx, l.Owner, next.Owner); err != nil {
+			return err
+		}
+	}
+	// A new owner who sends the link's request should get this link. And no owner may get round an admin by
+	// sending it again. Both go through the reuse claim, which a link made without reuse lacks.
+	newlyLocked := next.Disabled == link.DisabledByAdmin && l.Disabled != link.DisabledByAdmin
+	if (handedOver || newlyLocked) && l.Generated() {
+		return c.claimForReuse(ctx, next)
+	}
+	return nil
+}
+
+// preserve must succeed before l is written over, because its event and its place in the history follow from its row.
+func (s *Shared) preserve(ctx context.Context, l link.Link) error {
+	if err := s.Events.MakeSure(ctx, l); err != nil {
+		return err
+	}
+	return s.Store.AddRevisions(ctx, l, []link.Revision{l.Revision()})
+}

@@ -1,0 +1,175 @@
+package web
+
+import (
+	"encoding/hex"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"billet/creator/bulk"
+	"billet/creator/httpx"
+	"billet/internal/link"
+)
+
+// This page changes many links: those that were ticked in the list, or all that match its filters.
+// Its form first makes a dry run, and then offers to do just what that showed.
+
+const (
+	manyPath = Prefix + "change"
+	// tickedField is repeated in the address, with a Ref's String for each link.
+	tickedField = "link"
+	// confirmedField has the fingerprint of the form as the dry run saw it.
+	confirmedField = "confirmed"
+	// maxNamed is how many links of each kind the page names.
+	maxNamed = 200
+)
+
+type manyView struct {
+	frame
+	Path, List string
+	Chosen     []string // the short URLs of the ticked links, or the filters in words
+	Ticked     bool
+	Form       form
+	Result     *manyResult
+}
+
+type manyResult struct {
+	bulk.UpdateSummary
+	DryRun, Deletes    bool
+	Stopped            string
+	Fingerprint        string
+	Examples, Failures []namedLink
+}
+
+type namedLink struct{ ShortURL, Page, Text string }
+
+// manySettings are the settings that it makes sense to give many links.
+func (v visit) manySettings() []settingField {
+	fields := slices.DeleteFunc(settingFields(v.zone), func(f settingField) bool {
+		return !slices.Contains([]string{"url", "starts_at", "expires_at", "expired_url"}, f.Name)
+	})
+	for i := range fields {
+		if fields[i].Type != dateAndTimeControl {
+			fields[i].Hint = ""
+		}
+	}
+	return fields
+}
+
+func (v visit) manyFields() []field {
+	fields := []field{
+		{Name: "add_tags", Label: "Add tags", Hint: "Separated by commas"},
+		{Name: "remove_tags", Label: "Remove tags", Hint: "Separated by commas"},
+	}
+	for _, f := range v.manySettings() {
+		fields = append(fields, f.field)
+	}
+	fields = append(fields, field{Name: "switch", Label: "State", Options: []option{{"", "Stays as it is"}, {"disable", "Disable"}, {"enable", "Enable"}, {"delete", "Delete"}}})
+	if v.caller.IsAdmin() {
+		fields = append(fields, field{Name: "owner", Label: "Hand over to", Hint: "Another owner, who gets their clicks too"})
+	}
+	return fields
+}
+
+func (v visit) manyView() manyView {
+	filters, ticked := v.listFilters(), v.queryValues(tickedField)
+	choice := maps.Clone(filters)
+	maps.Copy(choice, ticked)
+	view := manyView{
+		frame: v.frame("Change links", "Links"), Path: withValues(manyPath, choice), List: withValues(Prefix+"links", filters),
+		Ticked: len(ticked) > 0, Form: form{fields: v.manyFields(), values: v.r.PostForm},
+	}
+	for _, name := range ticked[tickedField] {
+		view.Chosen = append(view.Chosen, bare(v.Site.Base.ShortURL(link.ParseRef(name))))
+	}
+	if !view.Ticked {
+		for _, name := range slices.Sorted(maps.Keys(filters)) {
+			view.Chosen = append(view.Chosen, strings.Replace(inWords(name), "Q", "Search", 1)+": "+strings.Join(filters[name], ", "))
+		}
+	}
+	return view
+}
+
+func (v visit) manyPage() error {
+	if err := v.caller.RequireWriter(); err != nil {
+		return err
+	}
+	// The list's button for ticked links sends its filters along, which must not stand in for no ticks.
+	view := v.manyView()
+	if len(view.Chosen) == 0 || v.r.URL.Query().Has("ticked") && !view.Ticked {
+		return v.goToWith(noticeNoneTicked, view.List)
+	}
+	v.render(http.StatusOK, "many", view)
+	return nil
+}
+
+func (v visit) typedUpdate() (update bulk.Update, err error) {
+	typed := v.r.PostForm
+	for _, name := range v.queryValues(tickedField)[tickedField] {
+		update.Refs = append(update.Refs, link.ParseRef(name))
+	}
+	if update.Filter, err = v.filterOf(v.listFilters()); err != nil {
+		return update, err
+	}
+	for _, f := range v.manySettings() {
+		if strings.TrimSpace(typed.Get(f.Name)) == "" {
+			continue
+		}
+		if err := v.readSetting(f, &update.Values); err != nil {
+			return update, err
+		}
+		update.Fields = append(update.Fields, f.Name)
+	}
+	update.AddTags, update.RemoveTags = splitTags(typed.Get("add_tags")), splitTags(typed.Get("remove_tags"))
+	update.Delete = typed.Get("switch") == "delete"
+	update.Disabled = map[string]*bool{"disable": new(true), "enable": new(false)}[typed.Get("switch")]
+	if owner := strings.TrimSpace(typed.Get("owner")); owner != "" {
+		update.Owner = &owner
+	}
+	return update, nil
+}
+
+// manyFingerprint tells whether the form was edited after its dry run.
+func (v visit) manyFingerprint() string {
+	typed := url.Values{}
+	for _, f := range v.manyFields() {
+		typed.Set(f.Name, v.r.PostForm.Get(f.Name))
+	}
+	digest := link.DigestOf(typed.Encode())
+	return hex.EncodeToString(digest[:8])
+}
+
+func (v visit) changeMany() error {
+	view := v.manyView()
+	update, err := v.typedUpdate()
+	result := &manyResult{Fingerprint: v.manyFingerprint(), Deletes: update.Delete}
+	result.DryRun = v.r.PostForm.Get(confirmedField) != result.Fingerprint
+	stream := httpx.NewStream(v.w, v.r.Body, nil) // which lifts the time limit of a request
+	if err == nil {
+		update.DryRun = result.DryRun
+		result.UpdateSummary, err = v.Updater.Update(v.ctx, v.caller, update, bulk.UpdateWatcher{Link: func(ref link.Ref, refusal *link.Error) error {
+			named := namedLink{ShortURL: bare(v.Site.Base.ShortURL(ref)), Page: linkPath(ref, "")}
+			if refusal != nil && len(result.Failures) < maxNamed {
+				named.Text = sentence(v.wording.Apply(refusal).Error())
+				result.Failures = append(result.Failures, named)
+			} else if refusal == nil && len(result.Examples) < maxNamed {
+				result.Examples = append(result.Examples, named)
+			}
+			return nil
+		}})
+	}
+	switch {
+	case err != nil && result.Matched == 0:
+		view.Form.refusal = v.refusal(err)
+	case err != nil:
+		result.Stopped = sentence(v.refusal(err).Error())
+		fallthrough
+	default:
+		view.Result = result
+	}
+	stream.ExtendWriteDeadline()
+	v.render(v.statusOf(view.Form.refusal), "many", view)
+	return nil
+}

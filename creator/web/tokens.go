@@ -1,0 +1,76 @@
+package web
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+	"time"
+
+	"billet/creator/auth"
+	"billet/internal/link"
+)
+
+func (v visit) tokenSet() adminSet {
+	set := adminSet{
+		name: "tokens", title: "Tokens", Verb: "Make a token", forMembers: true,
+		Columns:    []string{"Owner", "Name", "Role", "Rate limit", "Id", "Made", "Expires", "Last used"},
+		Intro:      "A token signs in here and calls the API. Tokens of one owner share its links.",
+		Empty:      "No tokens yet.",
+		RemoveVerb: "Revoke", removeWarning: "It stops working, and its sessions end, within 5 seconds. Its links stay with its owner, and any webhooks and tokens that it made go on working.",
+		fields: v.tokenFields(), list: v.tokenRecords, add: v.makeToken,
+		remove: func(id string) error { return v.Tokens.Revoke(v.ctx, v.caller, id) },
+	}
+	if v.caller.IsAdmin() {
+		set.Empty = "No tokens yet, apart from the first admin's."
+	}
+	return set
+}
+
+func (v visit) tokenFields() []field {
+	name := field{Name: "name", Label: "Name", Hint: "What it is for"}
+	role := field{Name: "role", Label: "Role", Options: []option{{"member", "Member: manages its links"}, {"reader", "Reader: only looks"}}}
+	expiry := timeField("expires_at", "Expires", v.zone)
+	if !v.caller.IsAdmin() {
+		return []field{name, role, expiry}
+	}
+	role.Options = append(role.Options, option{"admin", "Admin: does anything"})
+	return []field{
+		{Name: "owner", Label: "Owner", Hint: "A team or a service"}, name, role,
+		{Name: "rate_limit", Label: "Rate limit", Hint: "Such as 100/m; empty for the default"}, expiry,
+	}
+}
+
+func (v visit) tokenRecords() (records []record, err error) {
+	owner, _ := v.caller.Scope("") // which refuses only a named one
+	tokens, err := v.Tokens.List(v.ctx, v.caller, owner)
+	for _, t := range tokens {
+		limit := "Default"
+		switch {
+		case t.Role == link.Admin, t.RateLimit != nil && t.RateLimit.Count == 0:
+			limit = "None"
+		case t.RateLimit != nil:
+			limit = t.RateLimit.InWords("link")
+		}
+		expires := cmp.Or(v.date(t.ExpiresAt), "Never")
+		if !t.ExpiresAt.IsZero() && t.ExpiresAt.Before(time.Now()) {
+			expires = "Expired " + expires
+		}
+		records = append(records, record{
+			id: t.ID, name: author(t.ID, t.Label) + ", of " + t.Owner, made: t.CreatedAt, Links: withQuery(Prefix+"links", "owner", t.Owner),
+			Cells: []string{t.Owner, t.Label, string(t.Role), limit, t.ID, v.date(t.CreatedAt) + " by " + t.CreatedBy, expires, cmp.Or(v.date(t.LastUsedAt), "Never")},
+		})
+	}
+	return records, err
+}
+
+func (v visit) makeToken(typed url.Values) (secret string, err error) {
+	expires, err := readTime("expires_at", typed.Get("expires_at"), v.zone)
+	if err != nil {
+		return "", err
+	}
+	_, secret, err = v.Tokens.Create(v.ctx, v.caller, auth.TokenRequest{
+		Name: typed.Get("name"), Owner: typed.Get("owner"), Role: link.Role(typed.Get("role")), ExpiresAt: expires,
+		RateLimit: strings.TrimSpace(typed.Get("rate_limit")), IdempotencyKey: v.idempotencyKey(),
+	})
+	return secret, err
+}

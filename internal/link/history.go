@@ -1,0 +1,131 @@
+package link
+
+import (
+	"encoding/json"
+	"reflect"
+	"time"
+)
+
+const (
+	// UndoTime is how long after its deletion a link can be brought back.
+	UndoTime = 30 * 24 * time.Hour
+	// HistoryPage is how many changes a page of a history has, unless the caller asks for up to MaxHistoryPage.
+	HistoryPage, MaxHistoryPage = 50, 100
+)
+
+// Action is what a change did to a link. The values are stored.
+type Action string
+
+// The actions.
+const (
+	ActionCreated  Action = "created"
+	ActionUpdated  Action = "updated"
+	ActionDeleted  Action = "deleted"
+	ActionRestored Action = "restored" // an earlier version, or a deleted link
+	ActionPurged   Action = "purged"   // a purge has begun, so the link cannot be brought back
+)
+
+// Change says who wrote a version of a link, and how. It is stored in the link's row, as JSON.
+type Change struct {
+	// Version is the one that this describes. An older creator writes a later one, and leaves this as it is.
+	Version int64  `json:"version"`
+	Action  Action `json:"action"`
+	By      string `json:"by,omitempty"`      // a token's id or a person; empty if it is not known
+	ByName  string `json:"by_name,omitempty"` // the token's name
+	// PasswordChanged is all that a history says of a new password.
+	PasswordChanged bool `json:"password_changed,omitempty"`
+	// BeganRow marks a link that was imported with its history, so that its row did not begin at version 1.
+	BeganRow bool `json:"began_row,omitempty"`
+}
+
+// Encode returns the text of a link's last_change column, which is empty for the zero Change.
+func (c Change) Encode() string {
+	if c == (Change{}) {
+		return ""
+	}
+	encoded, _ := json.Marshal(c) // nothing in it can fail
+	return string(encoded)
+}
+
+// DecodeChange undoes Encode.
+func DecodeChange(text string) (c Change) {
+	if text != "" {
+		_ = json.Unmarshal([]byte(text), &c) // a damaged one leaves the author unknown, and the link usable
+	}
+	return c
+}
+
+// IsFirstWrite reports whether the key had no row before this version.
+func (l Link) IsFirstWrite() bool {
+	return l.Version == 1 || l.Change.BeganRow && l.Change.Version == l.Version
+}
+
+// IsAsCreated reports whether nothing has changed l here. A link under a key that is used again does not start at version 1.
+func (l Link) IsAsCreated() bool { return l.IsFirstWrite() || l.UpdatedAt.Equal(l.CreatedAt) }
+
+// IsPurged reports whether a purge has erased the link, or has begun to.
+func (l Link) IsPurged() bool {
+	return l.Deleted && (l.URL == "" || l.Change.Action == ActionPurged && l.Change.Version == l.Version)
+}
+
+// UndoableUntil is the end of the time in which a deleted link can be brought back.
+func (l Link) UndoableUntil() time.Time { return l.UpdatedAt.Add(UndoTime) }
+
+// Revision is one version of a link in its history. It is stored and exported, so fields may only be added.
+type Revision struct {
+	Change
+	At time.Time `json:"at"`
+	// Settings never has the password's hash.
+	Settings    Settings   `json:"settings"`
+	HasPassword bool       `json:"has_password,omitempty"`
+	Disabled    DisabledBy `json:"disabled_by,omitempty"`
+	Owner       string     `json:"owned_by"`
+}
+
+// Revision returns the version that l is at.
+func (l Link) Revision() Revision {
+	r := Revision{Change: l.Change, At: l.UpdatedAt, Settings: l.Settings, HasPassword: l.PasswordHash != "", Disabled: l.Disabled, Owner: l.Owner}
+	r.Settings.PasswordHash, r.BeganRow = "", false
+	switch {
+	case r.Version == l.Version:
+	case l.Deleted:
+		r.Change = Change{Version: l.Version, Action: ActionDeleted}
+	case l.IsAsCreated():
+		r.Change = Change{Version: l.Version, Action: ActionCreated, By: l.CreatedBy}
+	default:
+		r.Change = Change{Version: l.Version, Action: ActionUpdated}
+	}
+	return r
+}
+
+// Differences returns the JSON names of the settings in which s and other differ.
+func (s Settings) Differences(other Settings) (names []string) {
+	for name := range SettingFields() {
+		if !s.With(other, []string{name}).Equal(s) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// OptionNames returns the JSON names of the settings that are in Options.
+func OptionNames() (names []string) {
+	for name, field := range SettingFields() {
+		if _, isOption := reflect.TypeFor[Options]().FieldByName(field.Name); isOption {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// SiteChange is a change to a token, a domain, a block or a webhook. It is stored, so fields may only be added.
+type SiteChange struct {
+	ID      ID     `json:"id"` // which also says when
+	Action  string `json:"action"`
+	By      string `json:"by"`
+	ByName  string `json:"by_name,omitempty"`
+	Subject string `json:"subject"` // an id or a host
+	// Before is empty for something new, and After for something that was removed. Neither has a secret.
+	Before map[string]string `json:"before,omitempty"`
+	After  map[string]string `json:"after,omitempty"`
+}

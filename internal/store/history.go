@@ -1,0 +1,48 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+
+	"billet/internal/link"
+)
+
+// History keeps the versions of links that have been written over. A link's present version is only in its row.
+type History interface {
+	// AddRevisions stores versions of l. Once l's history is erased, a late call adds nothing.
+	AddRevisions(ctx context.Context, l link.Link, revisions []link.Revision) error
+
+	// Revisions returns up to limit of a link's stored versions that are older than a version, newest first.
+	Revisions(ctx context.Context, id link.ID, before int64, limit int) ([]link.Revision, error)
+
+	// EraseRevisions removes the stored versions of a link that has ended.
+	EraseRevisions(ctx context.Context, l link.Link) error
+}
+
+// SiteHistory keeps the changes to tokens, domains, blocks and webhooks, for ever.
+type SiteHistory interface {
+	AddSiteChange(ctx context.Context, c link.SiteChange) error
+
+	// SiteChanges returns up to limit changes whose ids are lower than before, newest first.
+	SiteChanges(ctx context.Context, before link.ID, limit int) ([]link.SiteChange, error)
+}
+
+// historyRow is what the stores keep as JSON in a history.
+type historyRow interface {
+	link.Revision | link.SiteChange
+}
+
+// EncodeRow returns the body under which a row of a history is stored.
+func EncodeRow[T historyRow](row T) string {
+	body, _ := json.Marshal(row) // a link's times have been checked, and nothing else can fail
+	return string(body)
+}
+
+// DecodeRows undoes EncodeRow for the result of a read.
+func DecodeRows[T historyRow](bodies []string, err error) ([]T, error) {
+	rows := make([]T, len(bodies))
+	for i := 0; i < len(bodies) && err == nil; i++ {
+		err = json.Unmarshal([]byte(bodies[i]), &rows[i])
+	}
+	return rows, err
+}

@@ -1,0 +1,52 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// AddRevisions implements store.History. If the key's row is past l, its writer has stored these versions, or erased them.
+func (s *Store) AddRevisions(ctx context.Context, l link.Link, revisions []link.Revision) error {
+	return s.write(ctx, func(tx *transaction) error {
+		return execEach(tx, `INSERT OR IGNORE INTO link_history (link_id, version, body) SELECT ?, ?, ?
+			WHERE NOT EXISTS (SELECT 1 FROM links WHERE domain = ? AND key = ? AND version > ?)`,
+			revisions, func(r link.Revision) []any {
+				return []any{l.ID[:], r.Version, store.EncodeRow(r), l.Domain, l.Key, l.Version}
+			})
+	})
+}
+
+// Revisions implements store.History.
+func (s *Store) Revisions(ctx context.Context, id link.ID, before int64, limit int) ([]link.Revision, error) {
+	rows, err := s.reads.query(ctx, `SELECT body FROM link_history WHERE link_id = ? AND version < ? ORDER BY version DESC LIMIT ?`, id[:], before, limit)
+	return store.DecodeRows[link.Revision](bodiesOf(rows, err))
+}
+
+// EraseRevisions implements store.History.
+func (s *Store) EraseRevisions(ctx context.Context, l link.Link) error {
+	return s.write(ctx, func(tx *transaction) error { return tx.Exec(`DELETE FROM link_history WHERE link_id = ?`, l.ID[:]) })
+}
+
+// AddSiteChange implements store.SiteHistory.
+func (s *Store) AddSiteChange(ctx context.Context, c link.SiteChange) error {
+	return s.write(ctx, func(tx *transaction) error {
+		return tx.Exec(`INSERT OR IGNORE INTO site_history (id, body) VALUES (?, ?)`, c.ID[:], store.EncodeRow(c))
+	})
+}
+
+// SiteChanges implements store.SiteHistory.
+func (s *Store) SiteChanges(ctx context.Context, before link.ID, limit int) ([]link.SiteChange, error) {
+	rows, err := s.reads.query(ctx, `SELECT body FROM site_history WHERE id < ? ORDER BY id DESC LIMIT ?`, before[:], limit)
+	return store.DecodeRows[link.SiteChange](bodiesOf(rows, err))
+}
+
+// bodiesOf takes the result of a query for one column of text.
+func bodiesOf(rows *sql.Rows, err error) ([]string, error) {
+	if err != nil {
+		return nil, err
+	}
+	return collect(rows, func(body *string) error { return rows.Scan(body) })
+}

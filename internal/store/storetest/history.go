@@ -1,0 +1,50 @@
+package storetest
+
+import (
+	"testing"
+
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+func testRevisions(t *testing.T, s store.Store) {
+	// The versions span two of Cassandra's partitions, and the row begins past version 1, as an imported link's does.
+	l := NewLink()
+	var newestFirst []link.Revision
+	for l.Version = 1002; l.Version > 997; l.Version-- {
+		newestFirst = append(newestFirst, l.Revision())
+	}
+	l.Version = 1003
+	l.Change = link.Change{Version: l.Version, Action: link.ActionRestored, By: "ada@example.com", BeganRow: true}
+	must(t, s.AddRevisions(t.Context(), l, newestFirst))
+	wantResult(t, l)(s.PutLink(t.Context(), l))
+	wantResult(t, l)(s.Link(t.Context(), l.Ref))
+	rival := l
+	rival.WriteID = link.NewID()
+	wantResult(t, l)(s.PutLink(t.Context(), rival))
+
+	wantResult(t, newestFirst)(s.Revisions(t.Context(), l.ID, l.Version, 10))
+	wantResult(t, newestFirst[2:4])(s.Revisions(t.Context(), l.ID, 1001, 2))
+
+	ended := l.NextVersion(link.NewID())
+	ended.Deleted = true
+	wantResult(t, ended)(s.PutLink(t.Context(), ended))
+	must(t, s.EraseRevisions(t.Context(), ended))
+	must(t, s.AddRevisions(t.Context(), l, []link.Revision{l.Revision()})) // by an edit that was slow, and lost
+	wantResult(t, []link.Revision{})(s.Revisions(t.Context(), l.ID, ended.Version, 10))
+}
+
+func testSiteChanges(t *testing.T, s store.Store) {
+	// An id starts with its time, so these are hours apart, and later than any other test's.
+	var newestFirst []link.SiteChange
+	for _, step := range []byte{3, 2, 2, 1} {
+		id := link.NewID()
+		id[0], id[1], id[2], id[3], id[4], id[5], id[7] = 9, 0, step, 0, 0, 0, byte(9-len(newestFirst))
+		id[6] = 0x70
+		change := link.SiteChange{ID: id, Action: "block_added", By: "admin", Subject: "a.test", After: map[string]string{"reason": "phishing"}}
+		must(t, s.AddSiteChange(t.Context(), change))
+		newestFirst = append(newestFirst, change)
+	}
+	wantResult(t, newestFirst[1:3])(s.SiteChanges(t.Context(), newestFirst[0].ID, 2))
+	wantResult(t, newestFirst[3:])(s.SiteChanges(t.Context(), newestFirst[2].ID, 1))
+}
