@@ -42,6 +42,9 @@ linters:
           deny:
             - {pkg: billet/creator/api, desc: "only creator imports a transport; what they share is in httpx"}
             - {pkg: billet/creator/web, desc: "only creator imports a transport; what they share is in httpx"}
+        compat:
+          files: ["${config-path}/creator/*/**", "!${config-path}/creator/compat/**", "!$test"]
+          deny: [{pkg: billet/creator/compat, desc: "only creator imports a transport; what they share is in httpx"}]
         redirector:
           files: ["${config-path}/redirector/**", "!$test"]
           list-mode: lax

@@ -2,7 +2,7 @@ LINT_VERSION := v2.15.0
 LINT_DIR := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/billet/golangci-lint-$(LINT_VERSION)
 LINT := $(LINT_DIR)/golangci-lint
 
-.PHONY: build test test-packages test-with-servers test-the-rest lint generate dist cluster chaos bench
+.PHONY: build test test-packages test-with-servers test-the-rest test-clients test-sso lint generate dist cluster chaos bench
 
 build:
 	go build -o billet ./cmd/billet
@@ -26,6 +26,16 @@ test-with-servers:
 test-the-rest:
 	$(GO_TEST) $(filter-out $(SERVER_PACKAGES),$(shell go list ./...))
 	go -C tools/dashboard test -count=1 ./...
+
+# Other shorteners' real clients, which need Node 20 and Python 3.
+test-clients:
+	cd test/clients && npm ci && python3 -m venv .venv && .venv/bin/pip install --quiet --requirement requirements.txt
+	BILLET_TEST_CLIENTS=1 go test -count=1 ./test/clients
+
+# Single sign-on against a real Keycloak.
+test-sso:
+	tools/install-packages.sh test
+	BILLET_TEST_KEYCLOAK=1 go test -count=1 ./test/e2e -run Keycloak
 
 # With the settings of tools/dist.sh, the linters and the tests of the packages compile everything once between them.
 lint: export CGO_ENABLED := 0

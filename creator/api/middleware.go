@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/netip"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -84,14 +83,6 @@ func (a *api) identify(c *call, r *http.Request, op *huma.Operation) (err error)
 			return nil
 		}
 	}
-	c.caller, err = a.Authenticator.Authenticate(r.Context(), bearerToken(r))
+	c.caller, err = a.Authenticator.Authenticate(r.Context(), httpx.BearerToken(r))
 	return err
-}
-
-func bearerToken(r *http.Request) string {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return ""
-	}
-	return strings.TrimSpace(token)
 }

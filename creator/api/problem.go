@@ -72,10 +72,7 @@ func (p *problem) write(w http.ResponseWriter) {
 
 // refuse answers a request whose body may be unread.
 func (p *problem) refuse(w http.ResponseWriter, r *http.Request) {
-	if r.ContentLength != 0 {
-		// Otherwise net/http would wait for the rest of the body before it answers.
-		w.Header().Set("Connection", "close")
-	}
+	httpx.SkipBody(w, r)
 	p.write(w)
 }
 

@@ -117,7 +117,8 @@ func (p *process) startCreator(ctx context.Context, cfg creator.Config, base lin
 	p.closeOnStop(c)
 	p.drains = append(p.drains, c.Feed.Drain)
 	apiHandler, webHandler := c.Handlers(front.Proxies, front.Origins, p.log, p.metrics)
-	return c, creatorRoutes(apiHandler, p.withMetrics("web", "the web UI", webHandler)), nil
+	compatHandler := c.CompatHandler(cfg.Compat, front.Origins, p.log, p.metrics)
+	return c, creatorRoutes(apiHandler, p.withMetrics("web", "the web UI", webHandler), cfg.Compat, compatHandler), nil
 }
 
 // startRedirector adds no readiness check. In an outage of the store, one would

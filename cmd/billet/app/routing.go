@@ -13,12 +13,15 @@ import (
 
 // These choose a handler by hand, because a ServeMux would rewrite the paths of short URLs.
 
-// creatorRoutes serves the API and the web UI on one listener.
-func creatorRoutes(apiHandler, ui http.Handler) http.HandlerFunc {
+// creatorRoutes serves the API, the web UI and other shorteners' APIs on one listener.
+func creatorRoutes(apiHandler, ui http.Handler, otherAPIs compat.Config, compatHandler http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if strings.HasPrefix(r.URL.Path, api.Prefix) {
+		switch {
+		case strings.HasPrefix(r.URL.Path, api.Prefix):
 			apiHandler.ServeHTTP(w, r)
-		} else {
+		case otherAPIs.Serves(r.URL.Path):
+			compatHandler.ServeHTTP(w, r)
+		default:
 			ui.ServeHTTP(w, r)
 		}
 	}
@@ -32,7 +35,7 @@ func sharedRoutes(creator http.Handler, otherAPIs compat.Config, r *redirector.R
 		isAPI := strings.HasPrefix(path, api.Prefix) && path != api.Prefix
 		isUI := strings.HasPrefix(path+"/", web.Prefix) && path != redirector.HealthPath
 		switch {
-		case isAPI || isUI || otherAPIs.Serves(path):
+		case isAPI || isUI || otherAPIs.ServesOnSharedPort(req):
 			creator.ServeHTTP(w, req)
 		case slices.Contains(toUI, path) && !r.HasHomePage(req.Host):
 			web.ToFirstPage(w, req)

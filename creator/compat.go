@@ -1,0 +1,22 @@
+package creator
+
+import (
+	"log/slog"
+	"net/http"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"billet/creator/admission"
+	"billet/creator/compat"
+	"billet/creator/compat/endpoint"
+	"billet/internal/origins"
+)
+
+// CompatHandler builds the transport for other shorteners' APIs.
+func (c *Creator) CompatHandler(cfg compat.Config, allowed origins.List, log *slog.Logger, reg prometheus.Registerer) http.Handler {
+	return cfg.Handler(endpoint.Services{
+		Authenticator: c.Authenticator, RateLimiter: c.RateLimiter, Site: c.Site, Domains: c.Domains,
+		Index: c.Index, Reporter: c.Reporter, Maker: c.Maker, Editor: c.Editor,
+		Answers: admission.NewAnswers(), Bodies: admission.NewBodies(), Ready: c.Ready,
+	}, allowed, log, reg)
+}

@@ -1,0 +1,37 @@
+package endpoint
+
+import (
+	"errors"
+	"strings"
+
+	"billet/creator/site"
+	"billet/internal/link"
+)
+
+// RefOfShortURL names the link at a short URL, which need not have its scheme.
+func RefOfShortURL(base link.Base, shortURL string) link.Ref {
+	if _, address, hasScheme := strings.Cut(shortURL, "://"); hasScheme {
+		shortURL = address
+	}
+	authority, path, _ := strings.Cut(shortURL, "/")
+	host, _ := link.SplitHost(authority)
+	if host == base.Host() {
+		return link.Ref{Key: strings.TrimPrefix(link.Unescape(path), base.Prefix("")[1:])}
+	}
+	return link.Ref{Domain: host, Key: link.Unescape(path)}
+}
+
+// NeverReplace is for links.Request.MayReplace. In other shorteners, an expired link keeps its key and its clicks.
+func NeverReplace(link.ID) bool { return false }
+
+// IsOwnLink reports whether a target was refused for being one of this Billet's short URLs.
+func IsOwnLink(refusal *link.Error) bool {
+	ownLink, _ := errors.AsType[*link.Error](site.ErrOwnLink())
+	return refusal.Message == ownLink.Message
+}
+
+// HasCode reports whether err is a refusal with that code.
+func HasCode(err error, code link.Code) bool {
+	refusal, ok := errors.AsType[*link.Error](err)
+	return ok && refusal.Code == code
+}

@@ -1,0 +1,35 @@
+package shlink
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"billet/creator/compat/endpoint"
+	"billet/creator/reports"
+	"billet/internal/clicks"
+	"billet/internal/link"
+)
+
+type visitsOverview struct {
+	Visits visitTotals `json:"visits"`
+}
+
+type visitTotals struct {
+	NonOrphan visitsSummary `json:"nonOrphanVisits"`
+	// Orphan visits are those to no link. Billet records none, as a Shlink that is set not to track them.
+	Orphan      visitsSummary `json:"orphanVisits"`
+	VisitsCount *int64        `json:"visitsCount,omitempty"`
+}
+
+func (a *api) visitTotals(ctx context.Context, call *endpoint.Call) (endpoint.Answer, error) {
+	allTime := reports.Period{Range: clicks.Range{Zone: time.UTC}}
+	report, err := a.Reporter.ForLinks(ctx, call.Caller, reports.Query{Limit: 1, Period: allTime})
+	totals := visitTotals{NonOrphan: summaryOf(report.Count), VisitsCount: olderCount(call, report.Count)}
+	return endpoint.JSON(http.StatusOK, visitsOverview{totals}), err
+}
+
+// refuseSingleVisits is an error, because an empty list would say that nobody came.
+func refuseSingleVisits(context.Context, *endpoint.Call) (endpoint.Answer, error) {
+	return endpoint.Answer{}, link.Refuse(endpoint.NotKept, "", "Billet keeps no single visits; visitsSummary has the totals, and Billet's own reports have the rest")
+}
