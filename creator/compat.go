@@ -16,7 +16,7 @@ import (
 func (c *Creator) CompatHandler(cfg compat.Config, allowed origins.List, log *slog.Logger, reg prometheus.Registerer) http.Handler {
 	return cfg.Handler(endpoint.Services{
 		Authenticator: c.Authenticator, RateLimiter: c.RateLimiter, Site: c.Site, Domains: c.Domains,
-		Index: c.Index, Reporter: c.Reporter, Maker: c.Maker, Editor: c.Editor,
+		Index: c.Index, Reporter: c.Reporter, Maker: c.Maker, Editor: c.Editor, Updater: c.Updater,
 		Answers: admission.NewAnswers(), Bodies: admission.NewBodies(), Ready: c.Ready,
 	}, allowed, log, reg)
 }

@@ -78,6 +78,11 @@ func (s *Stream) Abort() {
 	panic(http.ErrAbortHandler)
 }
 
+// SuspendWriteDeadline lets long work come before an answer. Call resume once that is ready to be sent.
+func SuspendWriteDeadline(w http.ResponseWriter) (resume func()) {
+	return NewStream(w, nil, nil).ExtendWriteDeadline
+}
+
 // ExportHeader returns the headers of an export's download.
 func ExportHeader(format string) http.Header {
 	contentType := JSONLinesType

@@ -3,7 +3,6 @@ package search
 import (
 	"context"
 	"slices"
-	"time"
 
 	"billet/creator/auth"
 	"billet/internal/link"
@@ -42,10 +41,7 @@ func (x *Index) Gather(ctx context.Context, caller auth.Principal, g Gathering) 
 		if err != nil {
 			return nil, "", err
 		}
-		if !g.CreatedTo.IsZero() {
-			start = start.movedTo(store.Position{At: g.CreatedTo.Add(time.Millisecond - 1).Truncate(time.Millisecond)})
-		}
-		page, progress, err := x.readPage(ctx, p, start, g.CreatedFrom, min(gatherPageSize, g.Most-len(links)))
+		page, progress, err := x.readPage(ctx, p, start.movedTo(g.top()), g.CreatedFrom, min(gatherPageSize, g.Most-len(links)))
 		if err != nil {
 			return nil, "", err
 		}

@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -34,10 +35,15 @@ func TestALinkMadeThroughOneShortenersAPIIsTheSameLinkInTheOthers(t *testing.T) 
 		f.withinTwoSeconds(func() error { return f.visit("", "/"+key, 302, "https://example.com/b") })
 		f.eventually(time.Minute, func() error { return call("GET", yourls+"db-stats", "", 200, "<total_clicks>1</total_clicks>") })
 		f.check(call("GET", "/v4/bitlinks/bit.ly/"+key+"/clicks/summary", "", 200, `"total_clicks":1`))
-		f.check(call("GET", "/rest/v3/short-urls?tags[]=old&orderBy=visits-DESC", "", 200, `"totalItems":1`))
+		f.check(call("PUT", "/rest/v3/tags", `{"oldName":"old","newName":"new"}`, 204, ""))
+		f.check(call("GET", "/rest/v3/short-urls?tags[]=new&orderBy=visits-DESC", "", 200, `"totalItems":1`))
 		f.check(call("DELETE", "/v4/bitlinks/bit.ly/"+key, "", 200, key))
 		f.withinTwoSeconds(func() error { return f.visit("", "/"+key, 410, "") })
 
+		history := u.call("GET", "/links/"+url.PathEscape(key)+"/history", "")
+		if changes := strings.Count(history.body, `"action"`); changes != 4 {
+			f.Errorf("the history has %d changes: %s", changes, history.body)
+		}
 		following, cancel := context.WithTimeout(f.Context(), time.Minute)
 		defer cancel()
 		var types []string

@@ -60,7 +60,7 @@ func (a *api) wireBitlink(call *endpoint.Call, l link.Link) bitlink {
 func isArchived(l link.Link) bool { return search.HasTag(l, archivedTag) }
 
 func withoutArchivedTag(tags []string) []string {
-	return slices.DeleteFunc(append([]string{}, tags...), func(tag string) bool { return search.FoldTag(tag) == archivedTag })
+	return slices.DeleteFunc(append([]string{}, tags...), func(tag string) bool { return search.SameTag(tag, archivedTag) })
 }
 
 // domainOf takes Bitly's own domains, which clients send unasked, as the default one.

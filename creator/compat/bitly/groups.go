@@ -71,7 +71,7 @@ func (a *api) groupOf(ctx context.Context, call *endpoint.Call) (group, error) {
 		dates: d, GUID: id, OrganizationGUID: "O" + id[1:], Name: call.Caller.Owner, IsActive: true,
 		Role: string(call.Caller.Role), Domains: []string{a.Site.Base.Host()},
 	}
-	added, err := a.Domains.List(ctx)
+	added, err := a.Domains.UsableBy(ctx, call.Caller)
 	for _, domain := range added {
 		g.Domains = append(g.Domains, domain.Host)
 	}

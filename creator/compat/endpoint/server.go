@@ -17,6 +17,7 @@ import (
 
 	"billet/creator/admission"
 	"billet/creator/auth"
+	"billet/creator/bulk"
 	"billet/creator/httpx"
 	"billet/creator/links"
 	"billet/creator/reports"
@@ -35,6 +36,7 @@ type Services struct {
 	Reporter      *reports.Reporter
 	Maker         *links.Maker
 	Editor        *links.Editor
+	Updater       *bulk.Updater
 	Answers       *admission.Answers
 	Bodies        *admission.Bodies
 	// Ready fails while the store does not answer.
@@ -60,6 +62,7 @@ const (
 	Read      Kind = iota
 	LargeRead      // may go through thousands of links
 	Write          // the packages that write apply their own limits
+	LongWrite      // may change thousands of links, and so has no limit on its time
 	Open           // needs no token, and reads no store
 )
 
@@ -104,7 +107,7 @@ func (s *Server) Handler(name string, api API) http.Handler {
 		start := time.Now()
 		call := &Call{Request: r, Operation: "unknown"}
 		defer call.release()
-		answer, err := s.run(api, call)
+		answer, err := s.run(api, call, w)
 		if err != nil {
 			refusal := httpx.Wording{}.Apply(s.faults.Refusal(err))
 			answer = api.Refuse(call, refusal)
@@ -125,7 +128,7 @@ func (s *Server) Handler(name string, api API) http.Handler {
 }
 
 // run finds out who calls before it reads any JSON, so that strangers cost nothing.
-func (s *Server) run(api API, call *Call) (answer Answer, err error) {
+func (s *Server) run(api API, call *Call, w http.ResponseWriter) (Answer, error) {
 	ctx := call.Request.Context()
 	if err := call.readQuery(); err != nil {
 		return Answer{}, err
@@ -153,7 +156,11 @@ func (s *Server) run(api API, call *Call) (answer Answer, err error) {
 			return Answer{}, err
 		}
 	}
-	if op.Kind == Write {
+	switch op.Kind {
+	case LongWrite:
+		defer httpx.SuspendWriteDeadline(w)()
+		return op.Handle(ctx, call)
+	case Write:
 		return op.Handle(ctx, call)
 	}
 	return s.read(ctx, op, call)

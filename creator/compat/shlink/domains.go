@@ -37,12 +37,12 @@ func redirectsOf(d link.Domain) redirects {
 	return redirects{orNull(d.HomeURL), orNull(d.NotFoundURL), orNull(d.NotFoundURL)}
 }
 
-func (a *api) listDomains(ctx context.Context, _ *endpoint.Call) (endpoint.Answer, error) {
+func (a *api) listDomains(ctx context.Context, call *endpoint.Call) (endpoint.Answer, error) {
 	base, err := a.Domains.Get(ctx, site.DefaultDomain)
 	if err != nil {
 		return endpoint.Answer{}, err
 	}
-	added, err := a.Domains.List(ctx)
+	added, err := a.Domains.UsableBy(ctx, call.Caller)
 	list := []domain{{a.Site.Base.Host(), true, redirectsOf(base)}}
 	for _, d := range added {
 		list = append(list, domain{d.Host, false, redirectsOf(d)})

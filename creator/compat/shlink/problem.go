@@ -72,6 +72,8 @@ func problemOf(call *endpoint.Call, refusal *link.Error) problem {
 		p.ExpectedHeaders = []string{"X-Api-Key"}
 	case refusal.Code == link.Unauthorized:
 		p = newProblem(status, "invalid-api-key", "Invalid API key", detail)
+	case refusal.Code == link.Forbidden && (call.Operation == renameTagOperation || call.Operation == deleteTagsOperation):
+		p = newProblem(status, "forbidden-tag-operation", "Forbidden tag operation", detail)
 	case refusal.Code == link.NotFound:
 		p = newProblem(status, "short-url-not-found", "Short URL not found", detail)
 		p.ShortCode, p.Domain = call.Subject, call.Params.Get("domain")

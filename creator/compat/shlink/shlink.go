@@ -44,6 +44,8 @@ func New(services endpoint.Services) endpoint.API {
 		route("DELETE /short-urls/*", op{Name: "delete", Kind: endpoint.Write, Handle: a.delete}),
 
 		route("GET /tags", op{Name: "list-tags", Kind: endpoint.LargeRead, Handle: a.listTags}),
+		route("PUT /tags", op{Name: renameTagOperation, Kind: endpoint.LongWrite, HasBody: true, Handle: a.renameTag}),
+		route("DELETE /tags", op{Name: deleteTagsOperation, Kind: endpoint.LongWrite, Handle: a.deleteTags}),
 		route("GET /tags/stats", op{Name: "tag-stats", Kind: endpoint.LargeRead, Handle: a.tagStats}),
 		route("GET /tags/*/visits", singleVisits),
 
