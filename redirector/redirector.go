@@ -31,6 +31,7 @@ import (
 // Config is a redirector's settings.
 type Config struct {
 	CacheSize ByteSize `env:"BILLET_CACHE_SIZE" default:"256MiB" help:"Memory for cached links."`
+	ReportURL string   `name:"abuse-report-url" env:"BILLET_ABUSE_REPORT_URL" placeholder:"URL" help:"The form to which a preview page leads for reporting its link, such as https://billet.example.com/-/report. serve --public finds it by itself where it can."`
 	ClickConfig
 	CountryConfig
 	FallbackConfig
@@ -78,6 +79,7 @@ type Redirector struct {
 	proxies   clientip.Proxies
 	origins   origins.List
 	fallbacks FallbackConfig
+	reportURL string // empty if previews offer no report
 	store     store.Reader
 	cache     *cache
 	triage    *triage
@@ -109,12 +111,19 @@ func New(ctx context.Context, cfg Config, front Front, s Store, log *slog.Logger
 	if err != nil {
 		return nil, err
 	}
+	reportURL, err := checkFallbackURL("--abuse-report-url", cfg.ReportURL)
+	if err != nil {
+		return nil, err
+	}
+	if reportURL != "" && front.Base.IsZero() {
+		return nil, link.Misconfigured("--abuse-report-url needs --base-url, to name the link that is reported")
+	}
 	countries, err := newCountries(cfg.CountryConfig, front.Proxies)
 	if err != nil {
 		return nil, err
 	}
 	r := &Redirector{
-		base: front.Base, proxies: front.Proxies, origins: front.Origins, fallbacks: fallbacks,
+		base: front.Base, proxies: front.Proxies, origins: front.Origins, fallbacks: fallbacks, reportURL: reportURL,
 		store: s, cache: newCache(cfg.CacheSize), triage: newTriage(), agents: clicks.NewAgents(), countries: countries,
 		errorPages: renderErrorPages(), pagePolicy: page.Policy(), formPolicy: page.FormPolicy(),
 		log:            log,

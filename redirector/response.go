@@ -1,6 +1,7 @@
 package redirector
 
 import (
+	"net/url"
 	"strconv"
 	"time"
 
@@ -49,6 +50,9 @@ func (r *Redirector) writePreview(req *fasthttp.RequestCtx, found match, target 
 	preview := page.Page{
 		Label: "Preview", Title: "Where this link leads", Message: "This short link takes you to:",
 		Target: target, Host: link.Split(target).Host, Continue: r.addressOf(req, found),
+	}
+	if r.reportURL != "" {
+		preview.Report = link.WithQuery(r.reportURL, "url="+url.QueryEscape(r.base.ShortURL(found.ref)))
 	}
 	r.writePage(req, fasthttp.StatusOK, preview.HTML())
 }

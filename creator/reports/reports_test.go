@@ -267,3 +267,15 @@ func TestAnImportsManyLinksMakeOneTotalAndAnAbsurdDateSpoilsNoReport(t *testing.
 		t.Errorf("the %d totals give %s and %v, and the links %v; %v", len(imports), h.summary(fromTotals), fromTotals.Shares, fromLinks.Shares, err)
 	}
 }
+
+func TestAfterAHandOverBothOwnersReportsAreAddedUpFromTheirLinks(t *testing.T) {
+	h := newHarness(t)
+	moved, kept := h.link("moved"), h.link("kept")
+	h.Click(time.Now(), moved, moved, kept)
+	_, err := h.Editor.Edit(t.Context(), creatortest.Admin(), moved.Ref, links.Patch{Owner: new("heir")}, links.Guard{})
+	h.Check(err)
+	for owner, want := range map[string]string{"shop": "1: kept=1 others=0", "heir": "2: moved=2 others=0"} {
+		h.pad(reports.DefaultLimit, store.Term{Scope: owner, Text: store.AllLinks})
+		h.expect(want, creatortest.Admin(), reports.Query{Owner: owner})
+	}
+}

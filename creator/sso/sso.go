@@ -59,14 +59,14 @@ const (
 
 // New returns nil if single sign-on is off.
 func New(cfg Config, sessions *auth.Sessions, log *slog.Logger, reg prometheus.Registerer) *Provider {
-	if !cfg.IsOn() {
-		return nil
-	}
 	signIns := promauto.With(reg).NewCounterVec(prometheus.CounterOpts{
 		Name: "billet_single_sign_ons_total", Help: "Attempts at single sign-on, by their result.",
 	}, []string{"result"})
 	for _, result := range []string{signedIn, refused, unavailable} {
 		signIns.WithLabelValues(result)
+	}
+	if !cfg.IsOn() {
+		return nil
 	}
 	return &Provider{Config: cfg, sessions: sessions, http: &http.Client{Timeout: providerTimeout}, log: log, signIns: signIns}
 }

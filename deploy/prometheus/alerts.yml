@@ -157,3 +157,9 @@ groups:
         labels: {severity: page}
         annotations:
           summary: "A certificate of {{ $labels.instance }} has less than a week left."
+      - alert: BilletAbuseReportsWaiting
+        expr: max(billet_abuse_reports_waiting) > 0
+        for: 1d
+        labels: {severity: warning}
+        annotations:
+          summary: Visitors' reports of harmful links have waited for a day.

@@ -324,3 +324,16 @@ tests:
           - exp_labels: {severity: page, instance: s}
             exp_annotations: {summary: A certificate of s has less than a week left.}
       - {alertname: BilletCertificateExpiring, eval_time: 45m}
+
+  - name: a report waits for 26 hours
+    interval: 5m
+    input_series:
+      - {series: 'billet_abuse_reports_waiting{instance="c1"}', values: 1x312 0x24}
+    alert_rule_test:
+      - {alertname: BilletAbuseReportsWaiting, eval_time: 23h}
+      - alertname: BilletAbuseReportsWaiting
+        eval_time: 25h
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: Visitors' reports of harmful links have waited for a day.}
+      - {alertname: BilletAbuseReportsWaiting, eval_time: 27h}

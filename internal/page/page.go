@@ -35,6 +35,8 @@ type Page struct {
 	Message string
 	// Target, unless empty, is shown under its Host, with a button that leads to Continue.
 	Target, Host, Continue string
+	// Report, unless empty, is where the visitor can report the link.
+	Report string
 	// PostTo, unless empty, is the address of a form with a button.
 	PostTo       string
 	AsksPassword bool

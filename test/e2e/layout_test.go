@@ -28,37 +28,10 @@ func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 	data := t.TempDir()
 	f := privateSingle(t, "--data", data, "--base-url", "https://sho.example", "--public", "--webhook-allow", "127.0.0.1")
 	b, admin := f.browser(), f.admin()
-	checkLayout := func(name string) {
-		t.Helper()
-		for _, screen := range []struct {
-			name, scheme string
-			width        int64
-		}{{"desktop", "light", 1180}, {"phone", "dark", 360}} {
-			_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-				Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}},
-			})
-			f.check(err)
-			b.do(chromedp.EmulateViewport(screen.width, 640))
-			if faults := b.eval(`[
-				document.documentElement.scrollWidth > innerWidth && "it scrolls sideways",
-				getComputedStyle(document.body).margin != "0px" && "the stylesheet was refused",
-				document.querySelector("[style]") && "a style is inline",
-				[...document.querySelectorAll("input:not([type=hidden]), select, textarea")].some(f => !f.labels.length) && "a field has no label",
-				innerWidth < 400 && [...document.querySelectorAll(".button, .chip, nav a, summary")].some(b => b.checkVisibility() && b.offsetHeight < 44) && "a button is too small",
-				[...document.querySelectorAll(".short-url bdi")].some(k => k.scrollWidth > k.clientWidth || k.getBoundingClientRect().right > innerWidth) && "a key is cut off",
-			].filter(Boolean).join()`); faults != "" {
-				t.Errorf("%s on a %s: %s", name, screen.name, faults)
-			}
-			if folder := os.Getenv("BILLET_SCREENSHOTS"); folder != "" {
-				picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
-				f.check(errors.Join(err, os.WriteFile(filepath.Join(folder, name+"-"+screen.name+".png"), picture, 0o644)))
-			}
-		}
-	}
 	visit := func(name, url string) {
 		t.Helper()
 		b.open(url)
-		checkLayout(name)
+		b.expectFits(name)
 	}
 
 	visit("public", admin.api)
@@ -68,20 +41,29 @@ func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 	f.sampleData(data)
 	b.open(admin.api)
 	b.typeAndSubmit("https://www.example.com/events/2027/community-meetup?utm_source=newsletter&utm_medium=email")
-	checkLayout("result")
+	b.expectFits("result")
 	b.fill("key", "spring")
 	b.fill("url", "example.com")
 	b.typeAndSubmit("")
-	checkLayout("error")
+	b.expectFits("error")
 	b.fill("url", "https://example.com/a/long/path/to/the/first/page https://example.org/second")
 	b.typeAndSubmit("")
-	checkLayout("question")
+	b.expectFits("question")
 	b.open(admin.api + "/-/links/spring")
 	admin.edit(client.Link{Key: "spring"}, client.Patch{Title: new("Spring collection, part one")})
 	b.fill("title", "Spring launch")
 	b.typeAndSubmit("")
-	checkLayout("conflict")
+	b.expectFits("conflict")
+	b.open(admin.api + "/-/report?url=sho.example/spring")
+	b.fill("reason", "It asks for my bank's password.")
+	b.expectFits("report-form")
+	b.click("main button")
+	b.open(admin.api + "/-/change?tag=social")
+	b.fill("add_tags", "archive")
+	b.typeAndSubmit("")
+	b.expectFits("many")
 	for name, path := range map[string]string{
+		"abuse": "admin/abuse", "site-history": "admin/history", "history": "links/spring/history",
 		"links": "links", "filters": "links?tag=social&state=active&q=spring", "tags": "tags",
 		"link": "links/spring", "delete": "links/spring/delete", "reports": "overview", "api": "api", "missing": "links/absent",
 		"long": "links/" + strings.Repeat("W", 100), "tokens": "admin/tokens", "domains": "admin/domains", "blocks": "admin/blocks",
@@ -91,17 +73,46 @@ func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 	}
 	b.open(admin.api + "/-/links/get%2Fapp?visitor=iphone")
 	b.eval(`document.querySelectorAll(".rule")[1].open = true; ""`)
-	checkLayout("rules")
+	b.expectFits("rules")
 	b.open(admin.api + "/-/events")
 	b.fill("url", f.Redirectors[0].Public+"/"+strings.Repeat("hook", 30))
 	b.typeAndSubmit("")
-	checkLayout("events")
+	b.expectFits("events")
 	b.open(admin.api + "/-/transfer")
 	b.upload("Short link,Destination URL,Clicks,Created at\ndub.sh/a,example.com/a,5,2024-03-01\ndub.sh/spring,example.com/b,0,2024-03-01\ndub.sh/c,example.com/c,0,03/04/2024\n")
 	b.eval(`document.querySelector("details").open = true; ""`)
-	checkLayout("transfer")
+	b.expectFits("transfer")
 	for name, path := range map[string]string{"preview": "spring+", "404": "absent", "410": "webinar", "password": "get/app"} {
 		visit(name, f.Redirectors[0].Public+"/"+path)
+	}
+}
+
+// expectFits checks the present page on a desktop and on a phone. It saves pictures to the folder that BILLET_SCREENSHOTS names.
+func (b browser) expectFits(name string) {
+	b.Helper()
+	for _, screen := range []struct {
+		name, scheme string
+		width        int64
+	}{{"desktop", "light", 1180}, {"phone", "dark", 360}} {
+		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}},
+		})
+		b.check(err)
+		b.do(chromedp.EmulateViewport(screen.width, 640))
+		if faults := b.eval(`[
+				document.documentElement.scrollWidth > innerWidth && "it scrolls sideways",
+				getComputedStyle(document.body).margin != "0px" && "the stylesheet was refused",
+				document.querySelector("[style]") && "a style is inline",
+				[...document.querySelectorAll("input:not([type=hidden]), select, textarea")].some(f => !f.labels.length) && "a field has no label",
+				innerWidth < 400 && [...document.querySelectorAll(".button, .chip, nav a, summary")].some(b => b.checkVisibility() && b.offsetHeight < 44) && "a button is too small",
+				[...document.querySelectorAll(".short-url bdi")].some(k => k.scrollWidth > k.clientWidth || k.getBoundingClientRect().right > innerWidth) && "a key is cut off",
+			].filter(Boolean).join()`); faults != "" {
+			b.Errorf("%s on a %s: %s", name, screen.name, faults)
+		}
+		if folder := os.Getenv("BILLET_SCREENSHOTS"); folder != "" {
+			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+			b.check(errors.Join(err, os.WriteFile(filepath.Join(folder, name+"-"+screen.name+".png"), picture, 0o644)))
+		}
 	}
 }
 

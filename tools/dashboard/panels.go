@@ -73,6 +73,10 @@ func rows() []row {
 			{"Requests to webhooks", "reqps", "", []line{rateBy("result", "billet_webhook_requests_total"), totalRate("expired", "billet_webhook_events_expired_total")}},
 			{"Webhook lag", "s", "Of the one that is furthest behind.", []line{{"lag", "max(billet_webhook_lag_seconds)"}}},
 		}},
+		{"People", []panel{
+			{"Reported links that are waiting", "none", "", []line{{"links", "max(billet_abuse_reports_waiting)"}}},
+			{"Single sign-ons in an hour", "none", "", []line{{"{{result}}", "sum by (result) (increase(billet_single_sign_ons_total[1h]))"}}},
+		}},
 		{"Certificates", []panel{
 			{"Time until the first expires", "s", "Only for processes that speak HTTPS themselves.", []line{{"{{instance}}", "billet_certificate_expiry_timestamp_seconds - time()"}}},
 			{"Trouble with certificates", "none", "", []line{

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/tls"
 	"net"
-	"net/http"
 	"sync"
 
 	"billet/internal/certificates"
@@ -52,14 +51,4 @@ func (p *process) runUntilStop(work func(context.Context)) {
 		worker.Wait()
 		return nil
 	})
-}
-
-// markHTTPS tells the web UI of TLS as a proxy would, so that its cookies are marked Secure.
-func markHTTPS(next http.Handler) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		if r.TLS != nil {
-			r.Header.Set("X-Forwarded-Proto", "https")
-		}
-		next.ServeHTTP(w, r)
-	}
 }

@@ -89,7 +89,7 @@ func (c Creator) Start(ctx context.Context, stderr io.Writer) error {
 		}
 		p.readyChecks = append(p.readyChecks, creatorRole.Ready)
 		p.hosts = &ownHosts{c.Base, creatorRole.Site.Snapshot}
-		return p.listenSecured("--api-listen", c.APIListen, p.newHTTPServer(markHTTPS(handler)))
+		return p.listenSecured("--api-listen", c.APIListen, p.newHTTPServer(handler))
 	})
 }
 

@@ -82,6 +82,9 @@ func (c Serve) Start(ctx context.Context, stderr io.Writer, ready func(Addresses
 				return err
 			}
 		}
+		if c.Creator.Public && c.Redirector.ReportURL == "" {
+			c.Redirector.ReportURL = c.findReportURL(p, listeners)
+		}
 		go paceCollector(ctx, c.Redirector.Memory()+creatorMemory)
 		r, err := p.startRedirector(ctx, c.Redirector, c.Base, c.Front, s)
 		if err != nil {
@@ -120,6 +123,21 @@ func (c Serve) recordAPI(p *process, url string) error {
 	}
 	p.closeOnStop(lock)
 	return c.Data.recordAPI(url)
+}
+
+// findReportURL is empty if it cannot be known how visitors reach the web UI.
+func (c Serve) findReportURL(p *process, l serveListeners) string {
+	_, _, ui := c.origins(l)
+	switch {
+	case c.Creator.SSO.UIURL != "":
+		ui = c.Creator.SSO.UIRoot()
+	case c.sharesPort():
+		ui = strings.TrimSuffix(c.Base.String(), c.Base.Prefix(""))
+	case IsLoopback(link.Split(ui).Host) && !IsLoopback(c.Base.Host()):
+		p.log.Warn("preview pages cannot lead to the form for reporting links, because its address is not known; set --ui-url")
+		return ""
+	}
+	return ui + web.ReportPath
 }
 
 // defaultBase is the address of the public listener.

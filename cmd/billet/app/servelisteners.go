@@ -103,10 +103,10 @@ func (c Serve) serve(p *process, l serveListeners, r *redirector.Redirector, api
 		p.runUntilStop(manager.Run)
 	}
 	if c.sharesPort() {
-		p.serve("--redirect-listen", p.secured(l.public), p.newHTTPServer(sharedRoutes(markHTTPS(apiHandler), c.Creator.Compat, r, c.frontPaths())))
+		p.serve("--redirect-listen", p.secured(l.public), p.newHTTPServer(sharedRoutes(apiHandler, c.Creator.Compat, r, c.frontPaths())))
 	} else {
 		p.serve("--redirect-listen", p.secured(l.public), r.Server())
-		p.serve("--api-listen", p.secured(l.api), p.newHTTPServer(markHTTPS(apiHandler)))
+		p.serve("--api-listen", p.secured(l.api), p.newHTTPServer(apiHandler))
 	}
 	if l.plain != nil {
 		p.serve("--http-listen", l.plain, p.newHTTPServer(plain))

@@ -67,7 +67,7 @@ func Full(tb testing.TB) link.Settings {
 func (s Setting) Object() []byte { return fmt.Appendf(nil, "{%q:%s}", s.Name, s.Example) }
 
 // Has reports whether a wire value, once it is JSON, holds the example of s.
-func Has[Wire client.CreateRequest | client.Patch | client.Link](tb testing.TB, wire Wire, s Setting) bool {
+func Has[Wire client.CreateRequest | client.Patch | client.Link | client.Snapshot](tb testing.TB, wire Wire, s Setting) bool {
 	tb.Helper()
 	var sent link.Settings
 	encoded, err := json.Marshal(wire)

@@ -1,0 +1,82 @@
+package abuse_test
+
+import (
+	"fmt"
+	"net/netip"
+	"strings"
+	"testing"
+
+	"billet/creator"
+	"billet/creator/abuse"
+	"billet/creator/creatortest"
+	"billet/creator/links"
+	"billet/internal/link"
+)
+
+type site struct{ creatortest.Harness }
+
+// newSite is public, and has the link "bad".
+func newSite(t *testing.T, limit string) site {
+	h := creatortest.New(t, func(c *creator.Config) {
+		c.Public = true
+		if err := c.PublicRateLimit.UnmarshalText([]byte(limit)); err != nil {
+			t.Fatal(err)
+		}
+	})
+	h.Create(links.Request{Key: "bad", Settings: link.Settings{URL: "evil.example/login", Options: link.Options{ExpiredURL: "worse.example", ForwardPath: true}}})
+	return site{h}
+}
+
+func (s site) report(url, reason string) error {
+	return s.Abuse.Add(s.Context(), netip.MustParseAddr("192.0.2.1"), url, reason, "")
+}
+
+func (s site) waiting() []abuse.Reported {
+	s.Helper()
+	list, err := s.Abuse.List(s.Context(), creatortest.Admin())
+	s.Check(err)
+	return list
+}
+
+func TestReportsOfOneLinkAreGatheredHoweverItsAddressIsWritten(t *testing.T) {
+	s := newSite(t, "0")
+	for i, url := range []string{"https://sho.rt/bad", " sho.rt/BAD+ ", "http://SHO.RT/bad?utm=1#top", "sho.rt/bad/deep/path", "sho.rt/bad", "sho.rt/bad", "sho.rt/bad"} {
+		s.Check(s.report(url, fmt.Sprint("reason ", max(i, 1))))
+	}
+	s.Refused(link.NotFound, s.report("sho.rt/unknown", ""))
+	s.Refused(link.Invalid, s.report("https://evil.example/login", ""))
+	s.Refused(link.OverLimit, s.report("sho.rt/bad", strings.Repeat("x", abuse.MaxReason+1)))
+	if list := s.waiting(); len(list) != 1 || list[0].Count != 7 || len(list[0].Reasons) != 5 || fmt.Sprint(list[0].Hosts()) != "[evil.example worse.example]" {
+		t.Errorf("got %+v", list)
+	}
+	_, err := s.Abuse.List(t.Context(), creatortest.Member())
+	s.Refused(link.Forbidden, err)
+	s.Refused(link.NotFound, site{s.Another()}.report("sho.rt/bad", "on a creator that is not public"))
+}
+
+func TestReportsAreLimitedForEachAddressAndInAll(t *testing.T) {
+	s := newSite(t, "2/h")
+	s.DB.Padding = map[string]int{"abuse report": abuse.MaxWaiting}
+	s.Refused(link.Overloaded, s.report("sho.rt/bad", ""))
+	s.Refused(link.NotFound, s.report("sho.rt/guess", ""))
+	s.Refused(link.RateLimited, s.report("sho.rt/bad", ""))
+}
+
+func TestResolvingAReportActsOnItsLinkAndTakesItOffTheList(t *testing.T) {
+	for action, want := range map[abuse.Action]link.State{abuse.Disable: link.Disabled, abuse.Block: link.Blocked, abuse.Dismiss: link.Active} {
+		s := newSite(t, "0")
+		s.Check(s.report("sho.rt/bad", ""))
+		id := s.waiting()[0].Name()
+		s.Refused(link.Forbidden, s.Abuse.Resolve(t.Context(), creatortest.Member(), id, action, ""))
+
+		// Its owner deletes it until the storm is over.
+		ref := link.Ref{Key: "bad"}
+		s.Check(s.Editor.Delete(t.Context(), creatortest.Member(), ref, links.Guard{}))
+		s.Check(s.Abuse.Resolve(t.Context(), creatortest.Admin(), id, action, ""))
+		back, err := s.Editor.Restore(t.Context(), creatortest.Member(), ref, 0, links.Guard{})
+		if got := s.Site.State(back.Link); err != nil || got != want || len(s.waiting()) > 0 {
+			t.Errorf("after %s the link is %s, %v", action, got, err)
+		}
+		s.Refused(link.NotFound, s.Abuse.Resolve(t.Context(), creatortest.Admin(), id, action, ""))
+	}
+}

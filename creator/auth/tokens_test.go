@@ -1,0 +1,134 @@
+package auth_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"billet/creator/auth"
+	"billet/creator/creatortest"
+	"billet/internal/link"
+)
+
+func newToken(h creatortest.Harness, maker auth.Principal, req auth.TokenRequest) (holder auth.Principal, secret string) {
+	h.Helper()
+	_, secret, err := h.Tokens.Create(h.Context(), maker, req)
+	h.Check(err)
+	holder, err = h.Authenticator.Authenticate(h.Context(), secret)
+	h.Check(err)
+	return holder, secret
+}
+
+func listTokens(h creatortest.Harness, caller auth.Principal, owner string) []auth.UsedToken {
+	h.Helper()
+	tokens, err := h.Tokens.List(h.Context(), caller, owner)
+	h.Check(err)
+	return tokens
+}
+
+func TestATokenAndItsSessionsEndExactlyAtItsExpiry(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := creatortest.New(t)
+		holder, secret := newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member, ExpiresAt: time.Now().Add(time.Second)})
+		session, err := h.Sessions.Start(t.Context(), holder)
+		h.Check(err)
+		// The first release would compare the stored hash with this one, and never look at the expiry.
+		if plain := sha256.Sum256([]byte(secret)); slices.Equal(listTokens(h, creatortest.Admin(), "")[0].Hash, plain[:]) {
+			t.Error("an older creator would accept the token for ever")
+		}
+		time.Sleep(time.Second)
+		_, err = h.Authenticator.Authenticate(t.Context(), secret)
+		if refusal := h.Refused(link.Unauthorized, err); !strings.Contains(refusal.Message, "expired at 2000-01-01T00:00:01Z") {
+			t.Error(refusal.Message)
+		}
+		_, err = h.Sessions.Verify(t.Context(), auth.Session, session)
+		h.Refused(link.Unauthorized, err)
+		h.Refused(link.Unauthorized, holder.CheckStillValid(t.Context()))
+		_, _, err = h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member, ExpiresAt: time.Now()})
+		h.Refused(link.Invalid, err)
+	})
+}
+
+func TestATokensUseIsStoredOnlyEveryFiveMinutes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h, start := creatortest.New(t), time.Now()
+		other := h.Another()
+		_, secret, err := h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member})
+		h.Check(err)
+		if at := listTokens(other, creatortest.Admin(), "")[0].LastUsedAt; !at.IsZero() {
+			t.Errorf("a new token was last used at %v", at)
+		}
+		var seen []time.Duration
+		for range 7 {
+			_, err := h.Authenticator.Authenticate(t.Context(), secret)
+			h.Check(err)
+			time.Sleep(time.Minute)
+			seen = append(seen, listTokens(other, creatortest.Admin(), "")[0].LastUsedAt.Sub(start))
+		}
+		if got := fmt.Sprint(seen); got != "[0s 0s 0s 0s 0s 5m0s 5m0s]" {
+			t.Errorf("another creator saw the uses %s", got)
+		}
+	})
+}
+
+func TestAMemberMakesAndRevokesTokensWithinTheirOwnRights(t *testing.T) {
+	h := creatortest.New(t)
+	tomorrow := link.Now().Add(24 * time.Hour)
+	member, _ := newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member, RateLimit: "3/h", ExpiresAt: tomorrow})
+	boss, _ := newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Admin})
+	stranger, _ := newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "other", Role: link.Member})
+	for field, req := range map[string]auth.TokenRequest{
+		"owner": {Owner: "other", Role: link.Member}, "role": {Role: link.Admin},
+		"rate_limit": {Role: link.Member, RateLimit: "0"}, "expires_at": {Role: link.Member, ExpiresAt: tomorrow.Add(time.Second)},
+	} {
+		if _, _, err := h.Tokens.Create(t.Context(), member, req); h.Refused(link.Forbidden, err).Field != field {
+			t.Errorf("got %v, want a refusal of %s", err, field)
+		}
+	}
+	reader, _ := newToken(h, member, auth.TokenRequest{Role: link.Reader})
+	script, _ := newToken(h, member, auth.TokenRequest{Role: link.Member, Name: " newsletter "})
+	_, _, err := h.Tokens.Create(t.Context(), reader, auth.TokenRequest{Role: link.Reader})
+	h.Refused(link.Forbidden, err)
+
+	// The two tokens took two of the member's three.
+	made, err := h.Maker.Create(t.Context(), script, creatortest.To("a.test"), "")
+	if err != nil || made.Owner != "shop" || made.Revision().ByName != "newsletter" {
+		t.Fatalf("got %+v, %v", made, err)
+	}
+	_, err = h.Maker.Create(t.Context(), member, creatortest.To("b.test"), "")
+	h.Refused(link.RateLimited, err)
+
+	for _, id := range []string{boss.ID, stranger.ID, "admin"} {
+		h.Refused(link.NotFound, h.Tokens.Revoke(t.Context(), member, id))
+	}
+	h.Check(h.Tokens.Revoke(t.Context(), member, reader.ID))
+	if own := listTokens(h, member, "shop"); len(own) != 2 || !own[0].ExpiresAt.Equal(tomorrow) || !own[1].ExpiresAt.Equal(tomorrow) {
+		t.Errorf("the member sees %+v", own)
+	}
+	_, err = h.Tokens.List(t.Context(), member, "other")
+	h.Refused(link.Forbidden, err)
+}
+
+func TestSigningOutEndsOneSessionOnEveryCreator(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := creatortest.New(t)
+		other := h.Another()
+		session, err := h.Sessions.Start(t.Context(), auth.FirstAdmin())
+		h.Check(err)
+		_, err = other.Sessions.Verify(t.Context(), auth.Session, session)
+		h.Check(err)
+		h.Check(h.Sessions.End(t.Context(), session))
+		inTheSameSecond, err := h.Sessions.Start(t.Context(), auth.FirstAdmin())
+		h.Check(err)
+
+		time.Sleep(3 * time.Second)
+		_, err = other.Sessions.Verify(t.Context(), auth.Session, session)
+		h.Refused(link.Unauthorized, err)
+		_, err = other.Sessions.Verify(t.Context(), auth.Session, inTheSameSecond)
+		h.Check(err)
+	})
+}

@@ -1,0 +1,202 @@
+package bulk_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"billet/creator/auth"
+	"billet/creator/bulk"
+	"billet/creator/creatortest"
+	"billet/creator/links"
+	"billet/creator/search"
+	"billet/creator/site"
+	"billet/internal/link"
+	"billet/internal/transfer"
+)
+
+const campaign = "key,url,title,tags,created\na,a.test/1,A,\"Spring,keep\",2024-01-01\nb,a.test/2,B,spring,2024-02-01\nc,a.test/3,C,spring,2024-03-01\nd,a.test/4,D,autumn,2024-04-01\n"
+
+func spring() search.Filter { return search.Filter{Tags: []string{"spring"}} }
+
+func patch(p links.Patch) links.Alteration { return links.Alteration{Patch: p} }
+
+// expectUpdate takes the counts, and then each failure as "key code".
+func expectUpdate(h creatortest.Harness, caller auth.Principal, update bulk.Update, want string) {
+	h.Helper()
+	var failed []string
+	sum, err := h.Updater.Update(h.Context(), caller, update, bulk.UpdateWatcher{Link: func(ref link.Ref, refusal *link.Error) error {
+		if refusal != nil {
+			failed = append(failed, ref.Key+" "+string(refusal.Code))
+		}
+		return nil
+	}})
+	slices.Sort(failed)
+	if got := fmt.Sprint(sum, failed); err != nil || got != want {
+		h.Fatalf("got %s, %v; want %s", got, err, want)
+	}
+}
+
+func expectLinks(h creatortest.Harness, want string) {
+	h.Helper()
+	var got []string
+	for _, l := range h.List(search.Filter{}) {
+		got = append(got, strings.Join(strings.Fields(fmt.Sprint(l.Key, " v", l.Version, " ", l.Title, " ", l.Tags, " ", l.Disabled)), " "))
+	}
+	if slices.Sort(got); strings.Join(got, "; ") != want {
+		h.Fatalf("got  %s\nwant %s", strings.Join(got, "; "), want)
+	}
+}
+
+func TestAnUpdateChangesWhatMatchesAndNamesWhatItCannot(t *testing.T) {
+	h := creatortest.New(t)
+	mustImport(h, creatortest.Member(), bulk.ImportOptions{}, campaign, 4, 0)
+	mustImport(h, creatortest.Admin(), bulk.ImportOptions{}, "key,url,tags\ne,a.test,spring\n", 1, 0)
+	expectUpdate(h, creatortest.Admin(), bulk.Update{Refs: []link.Ref{{Key: "c"}, {Key: "z"}}, Alteration: patch(links.Patch{Disabled: new(true)})}, "{2 1 1} [z not_found]")
+
+	rename := bulk.Update{Filter: spring(), Alteration: patch(links.Patch{AddTags: []string{"old"}, RemoveTags: []string{"SPRING"}})}
+	rename.DryRun = true
+	expectUpdate(h, creatortest.Member(), rename, "{3 2 1} [c forbidden]")
+	rename.DryRun = false
+	expectUpdate(h, creatortest.Member(), rename, "{3 2 1} [c forbidden]")
+	expectUpdate(h, creatortest.Member(), rename, "{1 0 1} [c forbidden]")
+	expectLinks(h, "a v2 A [keep old]; b v2 B [old]; c v2 C [spring] admin; d v1 D [autumn]; e v1 [spring]")
+
+	var february search.Filter
+	h.Check(february.SetCreated("2024-02-01", "2024-02-29", time.UTC))
+	expectUpdate(h, creatortest.Member(), bulk.Update{Filter: february, Alteration: links.Alteration{Delete: true}}, "{1 1 0} []")
+	expectLinks(h, "a v2 A [keep old]; c v2 C [spring] admin; d v1 D [autumn]; e v1 [spring]")
+}
+
+func TestAnUpdateThatCouldNeverWorkIsRefusedWhole(t *testing.T) {
+	h := creatortest.New(t)
+	mustImport(h, creatortest.Member(), bulk.ImportOptions{}, campaign, 4, 0)
+	disable := patch(links.Patch{Disabled: new(true)})
+	for says, update := range map[string]bulk.Update{
+		"filter: must not be empty": {Filter: search.Filter{Search: " ", Tags: []string{""}}, Alteration: disable},
+		"nothing to change":         {Filter: spring()},
+		"cannot go with":            {Filter: spring(), Alteration: links.Alteration{Delete: true, Patch: disable.Patch}},
+		"redirect_status":           {Filter: spring(), Alteration: patch(links.Patch{Fields: []string{"redirect_status"}, Values: link.Settings{Status: 200}})},
+		"only an admin may give":    {Filter: spring(), Alteration: patch(links.Patch{Owner: new("other")})},
+		"only an admin may see":     {Filter: search.Filter{Owner: "other"}, Alteration: disable},
+	} {
+		if sum, err := h.Updater.Update(t.Context(), creatortest.Member(), update, bulk.UpdateWatcher{}); sum.Matched > 0 || !strings.Contains(fmt.Sprint(err), says) {
+			t.Errorf("got %+v, %v; want %q", sum, err, says)
+		}
+	}
+}
+
+func TestAnUpdateThatDiesAtAnyStepIsFinishedByTheNext(t *testing.T) {
+	handOver := bulk.Update{Filter: search.Filter{Owner: "shop"}, Alteration: patch(links.Patch{Owner: new("heir"), AddTags: []string{"x"}})}
+	for step, died := int64(1), true; died; step += 3 {
+		h := creatortest.New(t)
+		mustImport(h, creatortest.Member(), bulk.ImportOptions{}, campaign, 4, 0)
+		var calls atomic.Int64
+		h.DB.Hook = func(string) error {
+			if calls.Add(1) >= step {
+				return creatortest.ErrCrash
+			}
+			return nil
+		}
+		_, err := h.Updater.Update(t.Context(), creatortest.Admin(), handOver, bulk.UpdateWatcher{})
+		died, h.DB.Hook = errors.Is(err, creatortest.ErrCrash) || errors.Is(err, context.Canceled), nil
+		_, err = h.Updater.Update(t.Context(), creatortest.Admin(), handOver, bulk.UpdateWatcher{})
+		h.Check(err)
+		expectLinks(h, "a v2 A [Spring keep x]; b v2 B [spring x]; c v2 C [spring x]; d v2 D [autumn x]")
+		if left, got := h.List(search.Filter{Owner: "shop"}), h.List(search.Filter{Owner: "heir"}); len(left) > 0 || len(got) != 4 {
+			t.Fatalf("after a death at step %d, %d links are left and %d arrived", step, len(left), len(got))
+		}
+	}
+}
+
+func TestAnImportWithUpdateAppliesAnEditedSpreadsheet(t *testing.T) {
+	h := creatortest.New(t)
+	mustImport(h, creatortest.Member(), bulk.ImportOptions{}, campaign, 4, 0)
+	mustImport(h, creatortest.Admin(), bulk.ImportOptions{}, "key,url\ne,a.test\n", 1, 0)
+	expectUpdate(h, creatortest.Member(), bulk.Update{Refs: []link.Ref{{Key: "d"}}, Alteration: patch(links.Patch{Disabled: new(true), Password: new("secret")})}, "{1 1 0} []")
+	expectUpdated := func(caller auth.Principal, dryRun bool, file string, updated, created, existing int64, failed ...string) {
+		t.Helper()
+		if sum := mustImport(h, caller, bulk.ImportOptions{Update: true, DryRun: dryRun}, file, created, existing, failed...); sum.Updated != updated {
+			t.Fatalf("%d links were updated, want %d", sum.Updated, updated)
+		}
+	}
+
+	// A column that is not there changes nothing, and an empty cell clears.
+	const file = "Key;URL;Title\na;a.test/1;New\nb;a.test/2;\nc;a.test/3;C\nd;a.test/moved;D\ne;a.test/mine;\nf;a.test/6;F\na;a.test/1;Rival\n"
+	expectUpdated(creatortest.Member(), true, file, 3, 1, 1, "6 key_taken", "8 invalid")
+	expectUpdated(creatortest.Member(), false, file, 3, 1, 1, "6 key_taken", "8 invalid")
+	expectUpdated(creatortest.Member(), false, file, 0, 0, 5, "6 key_taken", "8 invalid")
+	expectLinks(h, "a v2 New [Spring keep]; b v2 [spring]; c v1 C [spring]; d v3 D [autumn] owner; e v1 []; f v1 F []")
+	if d := h.Get("d"); d.URL != "https://a.test/moved" || d.PasswordHash == "" {
+		t.Errorf("got %+v, want the new target behind the old password", d.Settings)
+	}
+
+	var exported strings.Builder
+	h.Check(h.Exporter.Export(t.Context(), creatortest.Admin(), bulk.ExportOptions{Format: transfer.CSV}, &exported))
+	expectUpdated(creatortest.Admin(), false, exported.String(), 0, 0, 6)
+	expectUpdated(creatortest.Admin(), false, strings.Replace(exported.String(), ",true,shop,", ",FALSE,shop,", 1), 1, 0, 5)
+	expectLinks(h, "a v2 New [Spring keep]; b v2 [spring]; c v1 C [spring]; d v4 D [autumn]; e v1 []; f v1 F []")
+}
+
+func TestAnImportKeepsOffADomainThatIsKeptForOthers(t *testing.T) {
+	h := creatortest.New(t)
+	mustImport(h, creatortest.Member(), bulk.ImportOptions{}, "key,url\nold,a.test\n", 1, 0)
+	_, err := h.Domains.Edit(t.Context(), creatortest.Admin(), site.DefaultDomain, site.PagesPatch{Owners: &[]string{"legal"}})
+	h.Check(err)
+	for _, dryRun := range []bool{true, false} {
+		mustImport(h, creatortest.Member(), bulk.ImportOptions{DryRun: dryRun}, "key,url\nold,a.test\nnew,a.test\n,b.test\n", 0, 1, "3 forbidden", "4 forbidden")
+	}
+}
+
+func TestAnExportCarriesHistoryAndAPurgeErasesIt(t *testing.T) {
+	h := creatortest.New(t)
+	l := h.Create(links.Request{Key: "a", Settings: link.Settings{URL: "a.test/first-secret"}})
+	moved := patch(links.Patch{Fields: []string{"url"}, Values: link.Settings{URL: "a.test/second"}})
+	expectUpdate(h, creatortest.Member(), bulk.Update{Refs: []link.Ref{l.Ref}, Alteration: moved}, "{1 1 0} []")
+	h.Check(h.Editor.Delete(t.Context(), creatortest.Admin(), l.Ref, links.Guard{}))
+	file := mustExport(h, creatortest.Admin())
+
+	copied := creatortest.New(t)
+	mustImport(copied, creatortest.Admin(), bulk.ImportOptions{}, strings.Replace(file, `"version":2`, `"version":1`, 1), 0, 0, "2 invalid")
+	mustImport(copied, creatortest.Admin(), bulk.ImportOptions{}, file, 1, 0)
+	if again := mustExport(copied, creatortest.Admin()); again != file {
+		t.Fatalf("the copy exports\n%s\nand not\n%s", again, file)
+	}
+	if back, err := copied.Editor.Restore(t.Context(), creatortest.Member(), l.Ref, 1, links.Guard{}); err != nil || back.URL != l.URL || back.Version != 4 {
+		t.Errorf("going back in the copy gave %+v, %v", back, err)
+	}
+
+	// A member's file cannot put a change in another's name.
+	own := creatortest.New(t)
+	mustImport(own, auth.Principal{ID: "importer", Owner: "shop", Role: link.Member}, bulk.ImportOptions{}, file, 1, 0)
+	if got := mustExport(own, creatortest.Admin()); strings.Count(got, `"by":"importer"`) != 3 {
+		t.Errorf("a member's import gave %s", got)
+	}
+
+	_, err := bulk.Purge(t.Context(), h.DB, bulk.PurgeOptions{EndedBefore: time.Now().Add(time.Second)}, func(bulk.PurgeSummary) {})
+	h.Check(err)
+	if left, err := h.DB.Revisions(t.Context(), l.ID, 99, 99); err != nil || len(left) > 0 || strings.Contains(mustExport(h, creatortest.Admin()), "a.test") {
+		t.Errorf("the purge left %v, %v", left, err)
+	}
+	_, err = h.Editor.Restore(t.Context(), creatortest.Member(), l.Ref, 1, links.Guard{})
+	h.Refused(link.NotFound, err)
+}
+
+func TestAPurgeSparesALinkThatIsBroughtBackMeanwhile(t *testing.T) {
+	h := creatortest.New(t)
+	l := h.Create(creatortest.To("a.test"))
+	h.Click(time.Now(), l.Link)
+	h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), l.Ref, links.Guard{}))
+	sum, err := bulk.Purge(t.Context(), meddling{h.DB, func() {
+		_, err := h.Editor.Restore(t.Context(), creatortest.Member(), l.Ref, 0, links.Guard{})
+		h.Check(err)
+	}}, bulk.PurgeOptions{EndedBefore: time.Now().Add(time.Second)}, func(bulk.PurgeSummary) {})
+	if clicks := h.Get(l.Key).Clicks; err != nil || sum.Spared != 1 || clicks != 1 {
+		t.Errorf("got %+v, %v, and the link has %d clicks", sum, err, clicks)
+	}
+}
