@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"billet/creator/bulk"
 	"billet/creator/creatortest"
 	"billet/creator/links"
 	"billet/creator/site"
@@ -129,6 +130,21 @@ func TestShlinksListIsFilteredSortedAndPaged(t *testing.T) {
 	} {
 		s.listsInShlink(query, keys)
 	}
+}
+
+func TestALongListIsPagedToItsEnd(t *testing.T) {
+	s := newServer(t)
+	const length = 1010
+	var file strings.Builder
+	for i := range length {
+		fmt.Fprintf(&file, "https://example.com/%d\n", i)
+	}
+	_, err := s.Importer.Import(s.Context(), creatortest.Member(), strings.NewReader(file.String()), bulk.ImportOptions{}, creatortest.Unwatched{})
+	s.Check(err)
+	s.shlink("GET /short-urls?page=100", "").is(200, `{"shortUrls":{"pagination":{"pagesCount":101,"totalItems":1001}}}`).hasHeader("Billet-Partial-Total", "true")
+	s.shlink("GET /short-urls?page=101", "").is(200, `{"shortUrls":{"pagination":{"pagesCount":101,"itemsInCurrentPage":10,"totalItems":1010}}}`)
+	s.shlink("GET /short-urls?itemsPerPage=20", "").is(200, `{"shortUrls":{"pagination":{"totalItems":1010}}}`).hasHeader("Billet-Partial-Total", "")
+	s.shlink("GET /short-urls?itemsPerPage=-1", "").is(400, invalidInShlink("itemsPerPage"))
 }
 
 func TestWhatIsTooLongToCountIsMarkedOrRefused(t *testing.T) {

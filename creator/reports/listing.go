@@ -15,9 +15,6 @@ import (
 // This file makes lists that have numbered pages, a total, or an order of their own. The index
 // knows only "newest first" and no sizes, so these read their links, up to MaxLinks as a report does.
 
-// countedAhead is how many links a list reads to learn its length, unless its page lies further on.
-const countedAhead = 1000
-
 // ListQuery asks for a part of a list.
 type ListQuery struct {
 	search.Filter
@@ -28,6 +25,8 @@ type ListQuery struct {
 	// Cursor is the Next of an earlier Listing. Offset counts from there.
 	Cursor        string
 	Offset, Limit int
+	// CountTo is how many links to read, if the page needs fewer, only to learn the list's length.
+	CountTo int
 }
 
 // Listing is a part of a list.
@@ -54,10 +53,7 @@ func (r *Reporter) List(ctx context.Context, caller auth.Principal, q ListQuery)
 	}
 
 	// One link past the page shows that there is another page.
-	most := min(q.Offset+q.Limit+1, r.MaxLinks)
-	if q.Cursor == "" {
-		most = max(most, min(countedAhead, r.MaxLinks))
-	}
+	most := min(max(q.Offset+q.Limit+1, q.CountTo), r.MaxLinks)
 	found, next, err := r.Index.Gather(ctx, caller, search.Gathering{Filter: q.Filter, Keep: q.Keep, Cursor: q.Cursor, Most: most})
 	if err != nil {
 		return Listing{}, err

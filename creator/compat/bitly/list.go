@@ -43,8 +43,10 @@ func (a *api) list(ctx context.Context, call *endpoint.Call) (endpoint.Answer, e
 	if err := cmp.Or(queryErr, sizeErr, pageErr); err != nil {
 		return endpoint.Answer{}, err
 	}
-	if q.Limit = size; q.Cursor == "" {
-		q.Offset = (page - 1) * size
+	q.Limit = size
+	if q.Cursor == "" {
+		const countedLinks = 1000
+		q.Offset, q.CountTo = (page-1)*size, countedLinks
 	}
 	listing, err := a.Reporter.List(ctx, call.Caller, q)
 	if err != nil {

@@ -15,8 +15,13 @@ import (
 	"billet/internal/link"
 )
 
-// maxPageSize is the most links in one answer, as in Billet's own API.
-const maxPageSize = 1000
+const (
+	// maxPageSize is the most links in one answer, as in Billet's own API.
+	maxPageSize = 1000
+	// A list is counted as far as so many pages, or links if those are more. A script that
+	// reads pagesCount only once has large pages, and must learn of as many as can be reached.
+	countedPages, countedLinks = 100, 1000
+)
 
 type shortURLList struct {
 	ShortURLs pageOf[shortURL] `json:"shortUrls"`
@@ -31,7 +36,7 @@ func (a *api) list(ctx context.Context, call *endpoint.Call) (endpoint.Answer, e
 	}
 	// A longer page becomes several, which the pagination shows.
 	p.size = min(p.size, maxPageSize)
-	q.Offset, q.Limit = p.offset(), p.size
+	q.Offset, q.Limit, q.CountTo = p.offset(), p.size, max(countedPages*p.size, countedLinks)
 	if p.size == everything {
 		q.Limit = maxPageSize
 	}
