@@ -6,7 +6,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"billet/creator/admission"
 	"billet/creator/compat"
 	"billet/creator/compat/endpoint"
 	"billet/internal/origins"
@@ -17,6 +16,6 @@ func (c *Creator) CompatHandler(cfg compat.Config, allowed origins.List, log *sl
 	return cfg.Handler(endpoint.Services{
 		Authenticator: c.Authenticator, RateLimiter: c.RateLimiter, Site: c.Site, Domains: c.Domains,
 		Index: c.Index, Reporter: c.Reporter, Maker: c.Maker, Editor: c.Editor, Updater: c.Updater,
-		Answers: admission.NewAnswers(), Bodies: admission.NewBodies(), Ready: c.Ready,
+		Answers: c.answers, Bodies: c.bodies, Ready: c.Ready,
 	}, allowed, log, reg)
 }

@@ -64,6 +64,10 @@ type Creator struct {
 	Feed          *events.Feed
 	Webhooks      *events.Webhooks
 
+	// All transports share these budgets of memory.
+	answers *admission.Answers
+	bodies  *admission.Bodies
+
 	stopBackground context.CancelFunc
 	background     sync.WaitGroup
 }
@@ -100,7 +104,7 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	transfers := admission.NewTransfers()
 	auditLog := audit.New(s, log, reg)
 
-	c := &Creator{Site: view}
+	c := &Creator{Site: view, answers: admission.NewAnswers(), bodies: admission.NewBodies()}
 	c.Authenticator = auth.NewAuthenticator(s, cfg.adminToken(), log)
 	c.Sessions = auth.NewSessions(c.Authenticator, sessionSecret, s, groups)
 	c.SSO = sso.New(cfg.SSO, c.Sessions, log, reg)
@@ -144,19 +148,18 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	return c, nil
 }
 
-// Handlers builds the two transports: the JSON API and the web UI.
+// Handlers builds Billet's own two transports: the JSON API and the web UI.
 func (c *Creator) Handlers(proxies clientip.Proxies, allowed origins.List, log *slog.Logger, reg prometheus.Registerer) (apiHandler, webHandler http.Handler) {
-	answers := admission.NewAnswers()
 	apiHandler, reference := api.Handler(api.Services{
 		Authenticator: c.Authenticator, Tokens: c.Tokens, Site: c.Site, Domains: c.Domains, Blocks: c.Blocks,
 		Stats: c.Stats, Index: c.Index, Maker: c.Maker, Editor: c.Editor, Importer: c.Importer, Exporter: c.Exporter,
-		Reporter: c.Reporter, Feed: c.Feed, Webhooks: c.Webhooks, RateLimiter: c.RateLimiter, Answers: answers,
+		Reporter: c.Reporter, Feed: c.Feed, Webhooks: c.Webhooks, RateLimiter: c.RateLimiter, Answers: c.answers, Bodies: c.bodies,
 		Updater: c.Updater, SiteHistory: c.SiteHistory, Abuse: c.Abuse,
 	}, proxies, allowed, log, reg)
 	webHandler = web.Handler(web.Services{
 		Authenticator: c.Authenticator, Sessions: c.Sessions, Tokens: c.Tokens, Site: c.Site, Domains: c.Domains, Blocks: c.Blocks,
 		Index: c.Index, Maker: c.Maker, Editor: c.Editor, Importer: c.Importer, Exporter: c.Exporter,
-		Reporter: c.Reporter, Feed: c.Feed, Webhooks: c.Webhooks, RateLimiter: c.RateLimiter, Answers: answers,
+		Reporter: c.Reporter, Feed: c.Feed, Webhooks: c.Webhooks, RateLimiter: c.RateLimiter, Answers: c.answers,
 		Updater: c.Updater, SiteHistory: c.SiteHistory, Abuse: c.Abuse, SSO: c.SSO,
 	}, reference, proxies, log)
 	return apiHandler, webHandler

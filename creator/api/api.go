@@ -13,7 +13,6 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"github.com/rs/cors"
 
 	"billet/client"
 	"billet/creator/abuse"
@@ -56,6 +55,7 @@ type Services struct {
 	Webhooks      *events.Webhooks
 	RateLimiter   *auth.RateLimiter
 	Answers       *admission.Answers
+	Bodies        *admission.Bodies
 }
 
 type api struct {
@@ -66,7 +66,6 @@ type api struct {
 	reference httpx.Reference
 	faults    *httpx.FaultLog
 	wording   httpx.Wording
-	bodies    *admission.Bodies
 	requests  *prometheus.CounterVec
 	latency   *prometheus.HistogramVec
 }
@@ -75,7 +74,7 @@ type api struct {
 func Handler(services Services, proxies clientip.Proxies, allowed origins.List, log *slog.Logger, reg prometheus.Registerer) (http.Handler, httpx.Reference) {
 	metrics := promauto.With(reg)
 	a := &api{
-		Services: services, proxies: proxies, origins: allowed, faults: httpx.NewFaultLog(log), wording: wording(), bodies: admission.NewBodies(),
+		Services: services, proxies: proxies, origins: allowed, faults: httpx.NewFaultLog(log), wording: wording(),
 		requests: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "billet_api_requests_total", Help: "API requests, by operation and status.",
 		}, []string{"operation", "code"}),
@@ -115,28 +114,14 @@ func Handler(services Services, proxies clientip.Proxies, allowed origins.List, 
 	delete(cfg.Components.Schemas.Map(), "ErrorModel")
 	delete(cfg.Components.Schemas.Map(), "ErrorDetail")
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { noRoute(mux, w, r) })
-	return a.withCORS(mux), a.finishReference()
-}
-
-// withCORS lets the pages of the listed sites call the API. They must send a token as any caller does.
-func (a *api) withCORS(next http.Handler) http.Handler {
-	if a.origins == nil {
-		return next
-	}
-	return cors.New(cors.Options{
-		AllowOriginFunc: a.origins.Allows,
-		AllowedMethods:  []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPatch, http.MethodDelete},
-		AllowedHeaders:  []string{"*"},
-		ExposedHeaders:  []string{"ETag", "Location", "Retry-After", "Content-Disposition"},
-		MaxAge:          600,
-	}).Handler(next)
+	return httpx.WithCORS(allowed, mux), a.finishReference()
 }
 
 // route registers an operation under /api/v1. Input and Output are huma's structs.
 func route[Input, Output any](a *api, op huma.Operation, handle func(context.Context, auth.Principal, *Input) (*Output, error)) {
 	op.Path = Prefix + "v1" + op.Path
 	if op.MaxBodyBytes == 0 {
-		op.MaxBodyBytes = maxBody
+		op.MaxBodyBytes = httpx.MaxBody
 	}
 	// The middleware has read the body by then, and a later read deadline would cancel the request.
 	op.BodyReadTimeout = -1

@@ -12,6 +12,7 @@ import (
 
 	"billet/client"
 	"billet/creator/auth"
+	"billet/creator/httpx"
 	"billet/creator/links"
 	"billet/internal/link"
 )
@@ -82,10 +83,10 @@ func (a *api) readRows(body []byte, schema *huma.Schema) ([]links.Row, error) {
 
 // readRow checks a row as huma checks the body of a single create.
 func (a *api) readRow(raw json.RawMessage, schema *huma.Schema) (row createBody, err error) {
-	if len(raw) > maxBody {
-		return row, link.Refuse(link.TooLarge, "", "the row is over the limit of %d MiB", maxBody>>20)
+	if len(raw) > httpx.MaxBody {
+		return row, link.Refuse(link.TooLarge, "", "the row is over the limit of %d MiB", httpx.MaxBody>>20)
 	}
-	if err := checkValueCount(raw); err != nil {
+	if err := httpx.CheckValueCount(raw); err != nil {
 		return row, err
 	}
 	var untyped any

@@ -14,9 +14,6 @@ import (
 	"billet/internal/link"
 )
 
-// restorePath is of the one operation whose body may be left out.
-const restorePath = "/links/{key}/restore"
-
 // HistoryPaging chooses a page. It is exported because huma reads only exported embedded structs.
 type HistoryPaging struct {
 	Cursor string `query:"cursor" doc:"The next_cursor of the page before."`
@@ -43,7 +40,7 @@ func (a *api) historyRoutes() {
 		OperationID: "link-history", Method: http.MethodGet, Path: "/links/{key}/history", Summary: "List a link's changes, even a deleted link's", Tags: tags,
 	}, a.history)
 	route(a, huma.Operation{
-		OperationID: "restore-link", Method: http.MethodPost, Path: restorePath, Summary: "Go back to a version, or undo a delete", Tags: tags,
+		OperationID: "restore-link", Method: http.MethodPost, Path: "/links/{key}/restore", Summary: "Go back to a version, or undo a delete", Tags: tags,
 	}, a.restore)
 	route(a, huma.Operation{
 		OperationID: "site-history", Method: http.MethodGet, Path: "/history", Summary: "List the changes to tokens, domains, blocks and webhooks (admins)", Tags: tags,

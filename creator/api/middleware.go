@@ -48,7 +48,8 @@ func (a *api) middleware(ctx huma.Context, next func(huma.Context)) {
 	if err == nil {
 		err = checkURL(r.URL)
 	}
-	if err == nil && op.RequestBody != nil && op.OperationID != importOperation {
+	hasBody := op.RequestBody != nil && (op.RequestBody.Required || r.ContentLength != 0)
+	if err == nil && hasBody && op.OperationID != importOperation {
 		var release func()
 		release, err = a.bufferBody(r, op.MaxBodyBytes)
 		defer release()

@@ -148,10 +148,9 @@ func (t *Tokens) Revoke(ctx context.Context, caller Principal, id string) error 
 		return link.Refuse(link.Invalid, "id", "the first admin's token is not stored").Because(link.FirstAdminToken)
 	}
 	return t.Queue.Write(ctx, caller, func(ctx context.Context) error {
-		noToken := link.Refuse(link.NotFound, "", "there is no such token")
 		if !caller.IsAdmin() {
 			if token, err := store.ZeroIfNotFound(store.Tokens.Get(ctx, t.Store, id)); err != nil || !caller.mayManage(token) {
-				return cmp.Or(err, error(noToken))
+				return cmp.Or(err, error(link.Refuse(link.Forbidden, "", "only an admin may revoke a token that is not one of yours; %s has none with this id", caller.Owner)))
 			}
 		}
 		token, err := store.ZeroIfNotFound(store.Tokens.Remove(ctx, t.Store, id))
@@ -159,7 +158,7 @@ func (t *Tokens) Revoke(ctx context.Context, caller Principal, id string) error 
 			return err
 		}
 		if token.ID == "" {
-			return noToken
+			return link.Refuse(link.NotFound, "", "there is no such token")
 		}
 		t.Authenticator.cache.Invalidate(id)
 		t.Audit.Token(ctx, caller.Actor(), audit.TokenRevoked, token)

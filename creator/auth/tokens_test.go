@@ -103,7 +103,7 @@ func TestAMemberMakesAndRevokesTokensWithinTheirOwnRights(t *testing.T) {
 	h.Refused(link.RateLimited, err)
 
 	for _, id := range []string{boss.ID, stranger.ID, "admin"} {
-		h.Refused(link.NotFound, h.Tokens.Revoke(t.Context(), member, id))
+		h.Refused(link.Forbidden, h.Tokens.Revoke(t.Context(), member, id))
 	}
 	h.Check(h.Tokens.Revoke(t.Context(), member, reader.ID))
 	if own := listTokens(h, member, "shop"); len(own) != 2 || !own[0].ExpiresAt.Equal(tomorrow) || !own[1].ExpiresAt.Equal(tomorrow) {

@@ -27,7 +27,7 @@ type Patch struct {
 	AddTags, RemoveTags []string
 }
 
-func (p Patch) isEmpty() bool {
+func (p Patch) changesNothing() bool {
 	return len(p.Fields)+len(p.AddTags)+len(p.RemoveTags) == 0 && p.Password == nil && p.Disabled == nil && p.Owner == nil
 }
 

@@ -5,7 +5,8 @@ groups:
         expr: sum by (code) (rate(billet_redirect_requests_total[1m]))
         labels: {service: redirects}
       - record: service_code:billet_requests:rate1m
-        expr: sum by (code) (rate(billet_api_requests_total[1m]))
+        # A 501 is the true answer to a call of another shortener that Billet lacks.
+        expr: sum by (code) (rate(billet_api_requests_total[1m]) or rate(billet_compat_requests_total{code!="501"}[1m]))
         labels: {service: api}
       - record: service_code:billet_requests:rate1m
         expr: sum by (code) (rate(billet_web_requests_total[1m]))

@@ -31,6 +31,7 @@ func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
 		// Each caller gets a new link, token or block, so that one's success cannot decide another's answer.
 		aLink := func() string { return member.shorten().Key }
 		aToken := func() string { return strings.Split(f.member().token, "_")[1] }
+		anOwnToken := func() string { return strings.Split(f.newUser(member.owner, "member").token, "_")[1] }
 		aBlock := func() string {
 			b, err := admin.AddBlock(f.Context(), client.BlockRequest{Host: unique() + ".example"})
 			f.check(err)
@@ -69,12 +70,21 @@ func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
 			{"DELETE /webhooks/{id}", aWebhook, "", [5]int{204, 204, 403, 404, 403}},
 			{"PATCH /links/{key}", aLink, `{"title":"x"}`, [5]int{200, 200, 403, 404, 404}},
 			{"DELETE /links/{key}", aLink, "", [5]int{204, 204, 403, 404, 404}},
+			{"GET /links/{key}/history", aLink, "", [5]int{200, 200, 200, 404, 404}},
+			{"POST /links/{key}/restore", aLink, `{"version":1}`, [5]int{200, 200, 403, 404, 404}},
+			{"POST /links:update", nil, `{"filter":{"owner":"` + member.owner + `","tag":"none"},"delete":true}`, [5]int{200, 200, 403, 403, 403}},
 			{"POST /import", nil, "example.com", [5]int{200, 200, 403, 200, 403}},
 			{"POST /import?owner=" + member.owner, nil, "example.com", [5]int{200, 200, 403, 403, 403}},
 			{"GET /export?owner=" + member.owner, nil, "", [5]int{200, 200, 200, 403, 403}},
 			{"POST /tokens", nil, `{"owner":"x","role":"admin"}`, [5]int{201, 403, 403, 403, 403}},
 			{"GET /tokens", nil, "", [5]int{200, 403, 403, 403, 403}},
 			{"DELETE /tokens/{id}", aToken, "", [5]int{204, 403, 403, 403, 403}},
+			{"POST /tokens", nil, `{"owner":"` + member.owner + `","role":"reader"}`, [5]int{201, 201, 403, 403, 403}},
+			{"GET /tokens?owner=" + member.owner, nil, "", [5]int{200, 200, 403, 403, 403}},
+			{"DELETE /tokens/{id}", anOwnToken, "", [5]int{204, 204, 403, 403, 403}},
+			{"GET /history", nil, "", [5]int{200, 403, 403, 403, 403}},
+			{"GET /abuse-reports", nil, "", [5]int{200, 403, 403, 403, 403}},
+			{"POST /abuse-reports/{id}/resolve", unique, `{"action":"dismiss"}`, [5]int{404, 403, 403, 403, 403}},
 			{"POST /domains", nil, `{"host":"` + domain + `"}`, [5]int{201, 403, 403, 403, 403}},
 			{"GET /domains", nil, "", [5]int{200, 200, 200, 200, 200}},
 			{"GET /domains/{host}", func() string { return domain }, "", [5]int{200, 200, 200, 200, 200}},

@@ -63,7 +63,7 @@ func rows() []row {
 		{"Creation", []panel{
 			{"API calls", "reqps", "", []line{rateBy("operation", "billet_api_requests_total")}},
 			{"API answers", "reqps", "429 is a token's rate limit. 503 is overload, or a store that is away.", []line{rateBy("code", "billet_api_requests_total")}},
-			{"API latency, p99", "s", "", []line{p99By("operation", `billet_api_request_duration_seconds_bucket{operation!~"import|export|list-events|test-webhook"}`)}},
+			{"API latency, p99", "s", "", []line{p99By("operation", `billet_api_request_duration_seconds_bucket{operation!~"import|export|update-links|list-events|test-webhook"}`)}},
 			{"Changes", "ops", "", []line{rateBy("action", "billet_changes_total")}},
 			{"Write queue", "none", "", []line{{"{{instance}}", "billet_write_queue_depth"}, {"limit", "max(billet_write_queue_limit)"}}},
 			{"Writes refused", "reqps", "", []line{rateBy("instance", "billet_write_queue_refused_total")}},

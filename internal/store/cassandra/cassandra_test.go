@@ -125,7 +125,7 @@ func TestAWrongSettingGetsOnePlainSentence(t *testing.T) {
 		`Cassandra refused the password of user "cassandra"`:                                    func(c *cassandra.Config) { c.Password = "wrong" },
 		`Cassandra wants a password, so set --cassandra-user and --cassandra-password`:          func(c *cassandra.Config) { c.User = "" },
 		`Cassandra has no keyspace "absent", so run billet migrate first`:                       func(c *cassandra.Config) { c.Keyspace = "absent" },
-		`keyspace "bare" is at schema version 0 and this billet needs 7, so run billet migrate`: func(c *cassandra.Config) { c.Keyspace = "bare" },
+		`keyspace "bare" is at schema version 0 and this billet needs 8, so run billet migrate`: func(c *cassandra.Config) { c.Keyspace = "bare" },
 		`--cassandra takes host[:port],... and "db:cql" is not one`:                             func(c *cassandra.Config) { c.Hosts = "db:cql" },
 	} {
 		cfg := good
