@@ -13,8 +13,9 @@ type AbuseReport struct {
 	Key      string    `json:"key"`
 	Domain   string    `json:"domain"`
 	ShortURL string    `json:"short_url"`
-	URL      string    `json:"url" doc:"The link's target as it is now."`
-	Hosts    []string  `json:"hosts" nullable:"false" doc:"Of all its targets."`
+	URL      string    `json:"url" doc:"The link's target when it was first reported."`
+	URLNow   string    `json:"url_now" doc:"Its target now."`
+	Hosts    []string  `json:"hosts" nullable:"false" doc:"Of all its targets, then and now."`
 	Owner    string    `json:"owner"`
 	State    string    `json:"state" enum:"active,scheduled,expired,disabled,blocked,deleted"`
 	Count    int64     `json:"count" doc:"How often it was reported."`
@@ -31,7 +32,7 @@ type AbuseReportList struct {
 // Resolution is what an admin does about a report.
 type Resolution struct {
 	Action string `json:"action" enum:"disable,block,dismiss"`
-	Host   string `json:"host,omitempty" doc:"The host to block. The default is that of the link's main target."`
+	Host   string `json:"host,omitempty" doc:"The host to block. The default is that of the report's url."`
 }
 
 // AbuseReports lists the reports that no admin has dealt with, the most repeated first.

@@ -27,7 +27,7 @@ type ImportEvent struct {
 	Line   int    `json:"line,omitempty" doc:"Where the row begins in the file."`
 	Item   int    `json:"item,omitempty" doc:"The row's number in a JSON list."`
 	Code   string `json:"code,omitempty" doc:"Of a failure, as in a Problem."`
-	Detail string `json:"detail,omitempty" doc:"Of a note, failure or warning."`
+	Detail string `json:"detail,omitempty" doc:"Of a note, failure or warning. Of an updated link, the names of what changed."`
 
 	Key         string `json:"key,omitempty"`
 	OldShortURL string `json:"old_short_url,omitempty" doc:"As far as the file says."`

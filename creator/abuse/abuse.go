@@ -1,6 +1,7 @@
 // Package abuse owns visitors' reports of harmful links, and what admins do about them.
 //
-// All reports about one link are one record, which is deleted once an admin has dealt with it.
+// All reports about one short URL are one record, which is deleted once an admin has dealt with it.
+// It keeps where the link led, so that its owner gains nothing by editing it or making it again.
 // Nothing is kept of who reported.
 package abuse
 
@@ -34,19 +35,24 @@ const (
 
 // Report is what visitors have said about one link. It is stored.
 type Report struct {
-	LinkID  link.ID   `json:"link"`
 	Domain  string    `json:"domain"`
 	Key     string    `json:"key"`
 	Count   int64     `json:"count"`
 	Reasons []string  `json:"reasons"`
 	FirstAt time.Time `json:"first_at"`
 	LastAt  time.Time `json:"last_at"`
+	// URL is the link's target at the first report, and ReportedHosts has those of all its targets at any report.
+	URL           string   `json:"url"`
+	ReportedHosts []string `json:"hosts"`
 	// LastIDs are those of the latest reports, so that none is counted twice.
 	LastIDs []link.ID `json:"last_ids"`
 }
 
 // Name is the report's id.
-func (r Report) Name() string { return hex.EncodeToString(r.LinkID[:]) }
+func (r Report) Name() string {
+	digest := link.DigestOf(r.Ref().String())
+	return hex.EncodeToString(digest[:8])
+}
 
 // Ref names the link.
 func (r Report) Ref() link.Ref { return link.Ref{Domain: r.Domain, Key: r.Key} }
@@ -91,11 +97,12 @@ func (r *Reports) Add(ctx context.Context, visitor netip.Addr, shortURL, reason,
 		if err != nil || l.Deleted {
 			return err // a link that is gone needs no admin
 		}
-		return r.record(ctx, Report{LinkID: l.ID, Domain: l.Domain, Key: l.Key, FirstAt: link.Now()}, id, reason)
+		return r.record(ctx, l, id, reason)
 	})
 }
 
-func (r *Reports) record(ctx context.Context, empty Report, id link.ID, reason string) error {
+func (r *Reports) record(ctx context.Context, l link.Link, id link.ID, reason string) error {
+	empty := Report{Domain: l.Domain, Key: l.Key, URL: l.URL, FirstAt: link.Now()}
 	withThisOne := func(report Report) (Report, error) {
 		if slices.Contains(report.LastIDs, id) {
 			return report, nil
@@ -103,6 +110,7 @@ func (r *Reports) record(ctx context.Context, empty Report, id link.ID, reason s
 		const keptIDs = 8
 		report.Count, report.LastAt = report.Count+1, link.Now()
 		report.LastIDs = append(report.LastIDs[max(0, len(report.LastIDs)-keptIDs):], id)
+		report.ReportedHosts = withHostsOf(l, report.ReportedHosts)
 		if reason != "" && len(report.Reasons) < keptReasons && !slices.Contains(report.Reasons, reason) {
 			report.Reasons = append(report.Reasons, reason)
 		}
@@ -123,21 +131,25 @@ func (r *Reports) record(ctx context.Context, empty Report, id link.ID, reason s
 	}
 }
 
-// Reported is a report, and its link as that is now. If its key has since been given another link, it is an empty, deleted one.
+// withHostsOf adds the hosts of l's targets to a list, while that has room.
+func withHostsOf(l link.Link, hosts []string) []string {
+	const maxHosts = 20
+	for _, target := range l.Targets() {
+		if host := link.Split(target).Host; host != "" && len(hosts) < maxHosts && !slices.Contains(hosts, host) {
+			hosts = append(slices.Clip(hosts), host)
+		}
+	}
+	return hosts
+}
+
+// Reported is a report, and the link that its key has now.
 type Reported struct {
 	Report
 	Link link.Link
 }
 
-// Hosts lists those of the link's targets, the main one first.
-func (r Reported) Hosts() (hosts []string) {
-	for _, target := range r.Link.Targets() {
-		if host := link.Split(target).Host; host != "" && !slices.Contains(hosts, host) {
-			hosts = append(hosts, host)
-		}
-	}
-	return hosts
-}
+// Hosts lists those that the link led to when it was reported, and then any others that it leads to now.
+func (r Reported) Hosts() []string { return withHostsOf(r.Link, r.ReportedHosts) }
 
 // List returns the reports that are waiting, the most repeated first.
 func (r *Reports) List(ctx context.Context, caller auth.Principal) ([]Reported, error) {
@@ -161,11 +173,7 @@ func (r *Reports) withLinks(ctx context.Context, reports []Report) ([]Reported, 
 	}
 	rows, err := r.Store.LinksAt(ctx, refs)
 	for i, l := range rows {
-		if l.ID == reports[i].LinkID {
-			list[i].Link = l
-		} else {
-			list[i].Link = link.Link{Deleted: true}
-		}
+		list[i].Link = l
 	}
 	return list, err
 }

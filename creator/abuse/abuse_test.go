@@ -80,3 +80,17 @@ func TestResolvingAReportActsOnItsLinkAndTakesItOffTheList(t *testing.T) {
 		s.Refused(link.NotFound, s.Abuse.Resolve(t.Context(), creatortest.Admin(), id, action, ""))
 	}
 }
+
+func TestAnOwnerGainsNothingByChangingAReportedLink(t *testing.T) {
+	for action, want := range map[abuse.Action]string{abuse.Disable: "disabled false", abuse.Block: "active true"} {
+		s := newSite(t, "0")
+		s.Check(s.report("sho.rt/bad", ""))
+		s.Check(s.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "bad"}, links.Guard{}))
+		s.Create(links.Request{Key: "bad", Settings: link.Settings{URL: "harmless.example"}})
+		s.Check(s.Abuse.Resolve(t.Context(), creatortest.Admin(), s.waiting()[0].Name(), action, ""))
+		_, blocked := s.Site.Snapshot().Block("https://evil.example/")
+		if got := fmt.Sprint(s.Site.State(s.Get("bad").Link), " ", blocked); got != want {
+			t.Errorf("after %s, the new link's state and the old host's block are %s, want %s", action, got, want)
+		}
+	}
+}

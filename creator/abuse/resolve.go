@@ -19,7 +19,7 @@ const (
 	Dismiss Action = "dismiss" // the report, and leave the link as it is
 )
 
-// Resolve acts on a report, and then takes it off the list. The host is for Block, and if empty is that of the link's main target.
+// Resolve acts on a report, and then takes it off the list. The host is for Block, and if empty is that of the main target when the link was reported.
 func (r *Reports) Resolve(ctx context.Context, caller auth.Principal, id string, action Action, host string) error {
 	if err := caller.RequireAdmin(); err != nil {
 		return err

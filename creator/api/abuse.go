@@ -35,7 +35,7 @@ func (a *api) abuseReports(ctx context.Context, caller auth.Principal, _ *struct
 	return &abuseReportsOutput{client.AbuseReportList{Reports: wireAll(reports, func(r abuse.Reported) client.AbuseReport {
 		return client.AbuseReport{
 			ID: r.Name(), Key: r.Key, Domain: r.Domain, ShortURL: a.Site.Base.ShortURL(r.Ref()),
-			URL: r.Link.URL, Hosts: append([]string{}, r.Hosts()...), Owner: r.Link.Owner, State: string(a.Site.State(r.Link)),
+			URL: r.URL, URLNow: r.Link.URL, Hosts: append([]string{}, r.Hosts()...), Owner: r.Link.Owner, State: string(a.Site.State(r.Link)),
 			Count: r.Count, Reasons: append([]string{}, r.Reasons...), FirstAt: r.FirstAt, LastAt: r.LastAt,
 		}
 	})}}, err

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"reflect"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -150,8 +151,8 @@ func (e importEvents) Row(o bulk.Outcome) error {
 	event.Type, event.Result = "link", "existing"
 	if o.Created {
 		event.Result = "created"
-	} else if o.Updated {
-		event.Result = "updated"
+	} else if o.Updated != nil {
+		event.Result, event.Detail = "updated", strings.Join(o.Updated, ", ")
 	}
 	return e.send(event)
 }

@@ -1,12 +1,16 @@
 package auth
 
 import (
+	"cmp"
+	"context"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
+	"billet/creator/admission"
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
 // Owners are names that are in use, grouped by how they read in lower case. Owners
@@ -38,6 +42,26 @@ func (o Owners) LookAlike(owner string) (other string, found bool) {
 		return "", false
 	}
 	return spellings[0], true
+}
+
+// CheckSpelling refuses a name that was probably meant to be another, which is in use.
+func (o Owners) CheckSpelling(field, owner string) error {
+	if other, found := o.LookAlike(owner); found {
+		return link.Refuse(link.Invalid, field, "%q differs only by case from the owner %q, and would not see its links; write it the same way, or choose another name", owner, other)
+	}
+	return nil
+}
+
+// CheckSpellings is CheckSpelling against the owners of all stored tokens.
+func CheckSpellings(ctx context.Context, s store.RecordReader, field string, owners ...string) error {
+	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
+	defer cancel()
+	tokens, err := store.Tokens.All(ctx, s)
+	inUse := OwnersOf(tokens)
+	for _, owner := range owners {
+		err = cmp.Or(err, inUse.CheckSpelling(field, strings.TrimSpace(owner)))
+	}
+	return err
 }
 
 func foldOwner(owner string) string { return strings.ToLower(norm.NFC.String(owner)) }

@@ -86,9 +86,8 @@ func (t *Tokens) add(ctx context.Context, caller Principal, token link.Token) er
 	if len(all) >= link.MaxTokens {
 		return link.Refuse(link.OverLimit, "", "the limit of %d tokens is reached", link.MaxTokens)
 	}
-	if other, found := OwnersOf(all).LookAlike(token.Owner); found {
-		return link.Refuse(link.Invalid, "owner", "%q differs only by case from the owner %q, and would not see its links; write it the same way, or choose another name",
-			token.Owner, other)
+	if err := OwnersOf(all).CheckSpelling("owner", token.Owner); err != nil {
+		return err
 	}
 	if own := slices.DeleteFunc(all, func(t link.Token) bool { return t.Owner != caller.Owner }); len(own) >= maxTokensOfOwner && !caller.IsAdmin() {
 		return link.Refuse(link.OverLimit, "", "%s has %d tokens, which is the most that a member may bring it to; revoke one first", caller.Owner, len(own))

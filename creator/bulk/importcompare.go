@@ -19,6 +19,9 @@ func (r *importRun) reconcile(ctx context.Context, j *job, wanted, stored link.L
 	if r.options.Update && bothExist && wanted.Key != "" && stored.Owner == wanted.Owner {
 		return r.updateToMatch(ctx, j, wanted, stored)
 	}
+	if r.options.Update && bothExist && wanted.Key != "" && r.caller.IsAdmin() {
+		return link.Refuse(link.KeyTaken, "owner", "%q is a link of %s, and not of %s; to update it, name that owner in the file or for the whole import", wanted.Key, stored.Owner, wanted.Owner)
+	}
 	return j.compareWithStored(wanted, stored)
 }
 

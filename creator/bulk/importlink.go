@@ -23,8 +23,15 @@ func (r *importRun) prepareLink(j *job) (err error) {
 	if l.Owner, err = r.checkOwner(r.ownerFor(l)); err != nil {
 		return err
 	}
-	if l.Settings, err = r.checkTargets(l, restoring); err != nil {
+	if l.Settings, err = r.checkTargets(l); err != nil {
 		return err
+	}
+	var targetRefusal error
+	if !restoring && l.URL != "" {
+		targetRefusal = r.Site.AllowTargets(l.Settings)
+	}
+	if targetRefusal != nil && !r.options.Update {
+		return targetRefusal
 	}
 	imported, err := r.Maker.PrepareImport(r.caller, l)
 	if err != nil {
@@ -52,7 +59,10 @@ func (r *importRun) prepareLink(j *job) (err error) {
 		}
 	}
 	j.work = func(ctx context.Context) error {
-		if r.options.DryRun {
+		switch {
+		case targetRefusal != nil:
+			return r.updateOnly(ctx, j, imported, targetRefusal)
+		case r.options.DryRun:
 			return r.planLink(ctx, j, imported)
 		}
 		return r.createLink(ctx, j, imported)
@@ -79,17 +89,13 @@ func (r *importRun) domainFor(l *transfer.Link, restoring bool) (host, domain st
 	return host, "", nil
 }
 
-func (r *importRun) checkTargets(l link.Link, restoring bool) (link.Settings, error) {
+func (r *importRun) checkTargets(l link.Link) (link.Settings, error) {
 	// A purged link has no target. It is imported so that its key stays taken.
 	if l.Deleted && l.URL == "" {
 		l.Options = link.Options{}
 		return l.Settings, nil
 	}
-	settings, err := l.MapTargets(r.Site.Schemes.Target)
-	if err != nil || restoring {
-		return settings, err
-	}
-	return settings, r.Site.AllowTargets(settings)
+	return l.MapTargets(r.Site.Schemes.Target)
 }
 
 // completeTimes checks the times that the file gives, and fills in the rest.

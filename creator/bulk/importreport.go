@@ -21,7 +21,7 @@ type Outcome struct {
 	transfer.Record
 	Ref     link.Ref // where a link now is; its Key is empty if a dry run would generate one
 	Created bool
-	Updated bool
+	Updated []string // the names of what an update changed
 }
 
 // ImportSummary counts what an import has done so far.
@@ -134,7 +134,7 @@ func (r *reporter) count(j *job) {
 	switch {
 	case j.Link != nil && j.Created:
 		s.Created++
-	case j.Updated:
+	case j.Updated != nil:
 		s.Updated++
 	case j.Link != nil:
 		s.Existing++

@@ -43,6 +43,11 @@ func (r *importRun) checkRevisions(revisions []link.Revision, restoring bool) (_
 		revision := &revisions[i]
 		revision.Settings.PasswordHash, revision.BeganRow = "", false
 		if !restoring {
+			// Erasing a history takes a write for each thousand of its versions.
+			const maxVersion = 1_000_000
+			if revision.Version > maxVersion {
+				return nil, link.Refuse(link.OverLimit, "version", "only an admin may import a link that has had over %d versions", maxVersion)
+			}
 			revision.By, revision.ByName = r.caller.ID, r.caller.Name
 		}
 		var settingsErr, timeErr error

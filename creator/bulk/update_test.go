@@ -78,7 +78,7 @@ func TestAnUpdateThatCouldNeverWorkIsRefusedWhole(t *testing.T) {
 	mustImport(h, creatortest.Member(), bulk.ImportOptions{}, campaign, 4, 0)
 	disable := patch(links.Patch{Disabled: new(true)})
 	for says, update := range map[string]bulk.Update{
-		"filter: must not be empty": {Filter: search.Filter{Search: " ", Tags: []string{""}}, Alteration: disable},
+		"filter: must not be empty": {Filter: search.Filter{Search: " \u0301", Tags: []string{""}}, Alteration: disable},
 		"nothing to change":         {Filter: spring()},
 		"cannot go with":            {Filter: spring(), Alteration: links.Alteration{Delete: true, Patch: disable.Patch}},
 		"redirect_status":           {Filter: spring(), Alteration: patch(links.Patch{Fields: []string{"redirect_status"}, Values: link.Settings{Status: 200}})},
@@ -199,4 +199,21 @@ func TestAPurgeSparesALinkThatIsBroughtBackMeanwhile(t *testing.T) {
 	if clicks := h.Get(l.Key).Clicks; err != nil || sum.Spared != 1 || clicks != 1 {
 		t.Errorf("got %+v, %v, and the link has %d clicks", sum, err, clicks)
 	}
+}
+
+func TestAnOldOrForeignSpreadsheetUndoesNoProtectionAndHitsNoOtherLink(t *testing.T) {
+	h, update := creatortest.New(t), bulk.ImportOptions{Update: true}
+	mustImport(h, creatortest.Member(), bulk.ImportOptions{}, campaign, 4, 0)
+	var old strings.Builder
+	h.Check(h.Exporter.Export(t.Context(), creatortest.Admin(), bulk.ExportOptions{Format: transfer.CSV}, &old))
+	expectUpdate(h, creatortest.Admin(), bulk.Update{Refs: []link.Ref{{Key: "a"}}, Alteration: patch(links.Patch{Disabled: new(true), Password: new("secret")})}, "{1 1 0} []")
+	// This is how a German Excel saves it.
+	mustImport(h, creatortest.Admin(), update, strings.ReplaceAll(old.String(), "false", "FALSCH"), 0, 4)
+	mustImport(h, creatortest.Member(), update, "short url,long url\nhttps://bit.ly/b,other.test\n", 0, 0, "2 invalid")
+	mustImport(h, creatortest.Admin(), update, "key,url\nb,other.test\n", 0, 0, "2 key_taken")
+
+	_, _, err := h.Blocks.Add(t.Context(), creatortest.Admin(), "a.test", "", "")
+	h.Check(err)
+	mustImport(h, creatortest.Member(), update, "short url,long url,title\nhttps://sho.rt/b,a.test/2,Blocked\nsho.rt/c,a.test/new,\nsho.rt/e,a.test,\n", 0, 0, "3 target_blocked", "4 target_blocked")
+	expectLinks(h, "a v2 A [Spring keep] admin; b v2 Blocked [spring]; c v1 C [spring]; d v1 D [autumn]")
 }

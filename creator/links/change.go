@@ -108,9 +108,6 @@ func (c change) nextVersion(l link.Link) (link.Link, error) {
 	}
 	next = next.NextVersion(c.writeID)
 	next.Change = changeBy(c.caller, c.action, next)
-	if next.Deleted {
-		next.Change.Action = link.ActionDeleted // even if it was so before
-	}
 	next.Change.PasswordChanged = next.PasswordHash != l.PasswordHash
 	return next, err
 }
@@ -137,6 +134,11 @@ func (c change) write(ctx context.Context, l, next link.Link) (link.Link, error)
 // prepare makes the checks that need the store, and the writes that must come before the link's own.
 func (c change) prepare(ctx context.Context, l, next link.Link) error {
 	handedOver := next.Owner != l.Owner
+	if isBack(l, next) {
+		if err := c.checkSpellingStillFree(ctx, l); err != nil {
+			return err
+		}
+	}
 	if isBack(l, next) || !slices.Equal(l.Targets(), next.Targets()) || next.ForwardPath && !l.ForwardPath {
 		if err := c.checkNoLoop(ctx, next); err != nil {
 			return err

@@ -58,6 +58,9 @@ func (e *Editor) Edit(ctx context.Context, caller auth.Principal, ref link.Ref, 
 			return stats.Counted{}, err
 		}
 	}
+	if err := e.checkNewOwner(ctx, caller, p); err != nil {
+		return stats.Counted{}, err
+	}
 	description, err := p.describe()
 	if err != nil {
 		return stats.Counted{}, err
@@ -68,6 +71,14 @@ func (e *Editor) Edit(ctx context.Context, caller auth.Principal, ref link.Ref, 
 		return stats.Counted{}, err
 	}
 	return e.Stats.Count(ctx, l)
+}
+
+// checkNewOwner refuses a hand-over to a mistyped name, after which no team would see the link.
+func (e *Editor) checkNewOwner(ctx context.Context, caller auth.Principal, p Patch) error {
+	if p.Owner == nil || !caller.IsAdmin() {
+		return nil
+	}
+	return auth.CheckSpellings(ctx, e.Store, "owner", *p.Owner)
 }
 
 // Delete ends a link. Visitors are told that it is gone, and its key stays its owner's.

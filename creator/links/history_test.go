@@ -195,6 +195,15 @@ func TestAnUndoNeedsItsExternalIDAndItsKey(t *testing.T) {
 	}
 }
 
+func TestAnUndoIsRefusedOnceAnotherSpellingOfItsKeyHasALink(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		e := newEdited(t, creatortest.To("example.com"))
+		e.delete()
+		e.Create(links.Request{Key: "SALE", Settings: link.Settings{URL: "example.com"}})
+		e.Refused(link.KeyTaken, e.restore(creatortest.Member(), 0))
+	})
+}
+
 func TestOnlyAnAdminGivesALinkToAnotherOwner(t *testing.T) {
 	h := creatortest.New(t)
 	heir, req := auth.Principal{ID: "h", Owner: "heir", Role: link.Member}, creatortest.To("example.com")
@@ -204,6 +213,12 @@ func TestOnlyAnAdminGivesALinkToAnotherOwner(t *testing.T) {
 	_, err = h.Editor.Edit(t.Context(), creatortest.Member(), e.Ref, links.Patch{Owner: new("heir")}, links.Guard{})
 	h.Refused(link.Forbidden, err)
 	_, err = h.Editor.Edit(t.Context(), creatortest.Admin(), e.Ref, links.Patch{Owner: new("")}, links.Guard{})
+	h.Refused(link.Invalid, err)
+	_, _, err = h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "heir", Role: link.Member})
+	h.Check(err)
+	_, err = h.Editor.Edit(t.Context(), creatortest.Admin(), e.Ref, links.Patch{Owner: new("Heir")}, links.Guard{})
+	h.Refused(link.Invalid, err)
+	_, err = h.Domains.Edit(t.Context(), creatortest.Admin(), site.DefaultDomain, site.PagesPatch{Owners: &[]string{"Heir"}})
 	h.Refused(link.Invalid, err)
 	e.edit(creatortest.Admin(), links.Patch{Owner: new(" heir ")})
 

@@ -41,6 +41,21 @@ func (c *creation) checkTakesNoVisitors(ctx context.Context, ref link.Ref, maySh
 	return nil
 }
 
+// checkSpellingStillFree refuses to bring back a deleted link if its key has since been given a link in another spelling.
+func (s *Shared) checkSpellingStillFree(ctx context.Context, deleted link.Link) error {
+	const clockMargin = 2 * time.Second // between two creators
+	if deleted.Generated() {
+		return nil
+	}
+	alike, err := s.lookAlikes(ctx, deleted.Ref)
+	for _, l := range alike {
+		if cameSince := l.Custom && l.CreatedAt.After(deleted.UpdatedAt.Add(-clockMargin)); cameSince && (!l.Deleted || l.Disabled == link.DisabledByAdmin) {
+			return errLooksAlike(deleted.Ref, l.Ref)
+		}
+	}
+	return err
+}
+
 // linksInAnySpelling returns the link at ref, if there is one, and its lookAlikes.
 func (s *Shared) linksInAnySpelling(ctx context.Context, ref link.Ref) ([]link.Link, error) {
 	exact, exactErr := s.readLink(ctx, ref)

@@ -38,6 +38,7 @@ type Store interface {
 	store.Visits
 	store.NoticeWriter
 	store.History
+	store.RecordReader
 }
 
 // Shared is what a creator's Maker and Editor have in common.

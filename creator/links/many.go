@@ -30,6 +30,9 @@ func (e *Editor) Prepare(ctx context.Context, caller auth.Principal, a Alteratio
 	case slices.Contains(a.Fields, "external_id") && a.Values.ExternalID != "":
 		return a, link.Refuse(link.Invalid, "external_id", "names one link, so it cannot be set for many")
 	}
+	if err := e.checkNewOwner(ctx, caller, a.Patch); err != nil {
+		return a, err
+	}
 	if a.Patch, err = e.withPasswordHashed(ctx, a.Patch, "edit many", caller.Owner); err != nil {
 		return a, err
 	}

@@ -36,7 +36,7 @@ func (f *Filter) SetCreated(from, to string, zone *time.Location) (err error) {
 
 // IsEmpty reports whether the filter would let every link through.
 func (f Filter) IsEmpty() bool {
-	texts := slices.Concat(f.Tags, []string{f.Owner, f.URL, f.Search, f.Domain, string(f.State), f.ExternalID})
+	texts := slices.Concat(f.Tags, []string{f.Owner, f.URL, simplify(f.Search), f.Domain, string(f.State), f.ExternalID})
 	return strings.TrimSpace(strings.Join(texts, "")) == "" && f.CreatedFrom.IsZero() && f.CreatedTo.IsZero()
 }
 

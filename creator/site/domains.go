@@ -28,7 +28,7 @@ type Domains struct {
 // Add gives a host keys of its own, or brings a removed one back with its
 // links. It reports whether it did either, and sets the pages in any case.
 func (d *Domains) Add(ctx context.Context, caller auth.Principal, host string, pages PagesPatch) (domain link.Domain, added bool, err error) {
-	if err := caller.RequireAdmin(); err != nil {
+	if err := d.checkMayChange(ctx, caller, pages); err != nil {
 		return domain, false, err
 	}
 	if host, err = d.checkNewDomain(host); err != nil {

@@ -36,7 +36,7 @@ func (d *Domains) Get(ctx context.Context, name string) (link.Domain, error) {
 
 // Edit changes the pages of an added domain, or of the default one.
 func (d *Domains) Edit(ctx context.Context, caller auth.Principal, name string, pages PagesPatch) (domain link.Domain, err error) {
-	if err := caller.RequireAdmin(); err != nil {
+	if err := d.checkMayChange(ctx, caller, pages); err != nil {
 		return domain, err
 	}
 	err = d.Queue.Write(ctx, caller, func(ctx context.Context) (err error) {
@@ -57,6 +57,14 @@ func (d *Domains) Edit(ctx context.Context, caller auth.Principal, name string, 
 		return d.View.publish(ctx, d.Store, link.AboutDomain, domain.Host)
 	})
 	return domain, err
+}
+
+// checkMayChange also refuses a mistyped owner, which would lock out the team that was meant.
+func (d *Domains) checkMayChange(ctx context.Context, caller auth.Principal, p PagesPatch) error {
+	if err := caller.RequireAdmin(); err != nil || p.Owners == nil {
+		return err
+	}
+	return auth.CheckSpellings(ctx, d.Store, "owners", *p.Owners...)
 }
 
 func (d *Domains) storedHost(name string) (string, error) {

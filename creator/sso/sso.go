@@ -140,6 +140,9 @@ func (p *Provider) identify(ctx context.Context, code string, secrets url.Values
 	if err == nil {
 		err = idToken.Claims(&given)
 	}
+	if party := given.text("azp"); party != "" && party != p.ClientID {
+		err = errors.New("the ID token was issued to another client")
+	}
 	if err != nil {
 		return person{}, p.refuse("the identity provider's answer is not valid for this sign-in; Billet's log has the reason", err)
 	}

@@ -123,6 +123,7 @@ func TestOnlyAValidIDTokenWithAMappedGroupSignsIn(t *testing.T) {
 		{"an address that nobody checked", changedUser{idToken: `"email_verified":false`}, "admin@127.0.0.1 shop member /-/links"},
 		{"wrong issuer", changedUser{idToken: `"iss":"https://other.test"`}, "unauthorized"},
 		{"wrong audience", changedUser{idToken: `"aud":"another-client"`}, "unauthorized"},
+		{"issued to another client", changedUser{idToken: `"azp":"another-client"`}, "unauthorized"},
 		{"wrong nonce", changedUser{idToken: `"nonce":"replayed"`}, "unauthorized"},
 		{"no nonce", changedUser{idToken: `"nonce":null`}, "unauthorized"},
 		{"expired", changedUser{idToken: fmt.Sprint(`"exp":`, time.Now().Add(-time.Minute).Unix())}, "unauthorized"},

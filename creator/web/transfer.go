@@ -5,6 +5,7 @@ import (
 	"mime/multipart"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"billet/creator/bulk"
 	"billet/creator/httpx"
@@ -32,10 +33,10 @@ func (transferView) Columns() []transfer.Column { return transfer.KnownColumns()
 // upload has ended, so the page shows it all at once.
 type importResult struct {
 	bulk.ImportSummary
-	DryRun           bool
-	Stopped          string
-	Notes            []string
-	Failures, Warned []remark
+	DryRun                   bool
+	Stopped                  string
+	Notes                    []string
+	Failures, Warned, Edited []remark
 
 	wording httpx.Wording
 }
@@ -55,6 +56,9 @@ func (r *importResult) Row(o bulk.Outcome) error {
 		r.Failures = append(r.Failures, remark{o.Location, r.wording.Apply(o.Err).Error()})
 	case o.Err == nil && o.Warning != "" && len(r.Warned) < maxRemarks:
 		r.Warned = append(r.Warned, remark{o.Location, o.Warning})
+	}
+	if o.Updated != nil && len(r.Edited) < maxRemarks {
+		r.Edited = append(r.Edited, remark{o.Location, o.Ref.Key + ": " + strings.Join(o.Updated, ", ")})
 	}
 	return nil
 }

@@ -9,8 +9,10 @@ import (
 const (
 	// UndoTime is how long after its deletion a link can be brought back.
 	UndoTime = 30 * 24 * time.Hour
-	// HistoryPage is how many changes a page of a history has, unless the caller asks for up to MaxHistoryPage.
-	HistoryPage, MaxHistoryPage = 50, 100
+	// HistoryPage is how many changes a page of a history has, unless the caller says otherwise.
+	HistoryPage = 50
+	// MaxHistoryPage is the most that a caller may ask for.
+	MaxHistoryPage = 100
 )
 
 // Action is what a change did to a link. The values are stored.

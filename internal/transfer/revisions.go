@@ -15,7 +15,7 @@ const (
 	// MaxRevisionBytes is the most that one link's versions may take in a file. That is over 10,000 versions of a plain link.
 	MaxRevisionBytes = 16 << 20
 	// maxVersion is far beyond any real link's.
-	maxVersion = 100_000_000
+	maxVersion = 1_000_000_000
 )
 
 type revisionLine struct {

@@ -58,6 +58,11 @@ func parseBool(text string) (bool, error) {
 		return true, nil
 	case "false", "no", "n", "f", "0", "off", "":
 		return false, nil
+	// A spreadsheet saves true and false in its user's language.
+	case "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "sant", "sann", "sand", "tosi", "prawda", "истина":
+		return true, nil
+	case "falsch", "faux", "falso", "onwaar", "falskt", "usann", "falsk", "epätosi", "fałsz", "ложь":
+		return false, nil
 	}
 	return false, fmt.Errorf("%.40q is neither true nor false", text)
 }

@@ -12,7 +12,7 @@ import (
 type abuseCmd struct {
 	List    abuseListCmd    `cmd:"" help:"List the reported links that are waiting."`
 	Disable abuseDisableCmd `cmd:"" help:"Disable a reported link, so that only an admin can enable it."`
-	Block   abuseBlockCmd   `cmd:"" help:"Block the host that a reported link leads to."`
+	Block   abuseBlockCmd   `cmd:"" help:"Block the host that a link led to when it was reported."`
 	Dismiss abuseDismissCmd `cmd:"" help:"Take a report off the list, and leave its link as it is."`
 }
 
@@ -29,7 +29,7 @@ func (c abuseListCmd) Run(ctx context.Context, t terminal) error {
 	if err != nil {
 		return err
 	}
-	return printList(t, c.Remote, reports, []string{"ID", "SHORT URL", "TARGET", "STATE", "REPORTS", "LAST", "REASONS"}, func(r client.AbuseReport) []string {
+	return printList(t, c.Remote, reports, []string{"ID", "SHORT URL", "REPORTED TARGET", "STATE", "REPORTS", "LAST", "REASONS"}, func(r client.AbuseReport) []string {
 		return []string{r.ID, r.ShortURL, clip(r.URL, 50), r.State, humanize.Comma(r.Count), when(&r.LastAt), clip(strings.Join(r.Reasons, "; "), 60)}
 	})
 }
@@ -58,7 +58,7 @@ func (c abuseDisableCmd) Run(ctx context.Context, t terminal) error {
 
 type abuseBlockCmd struct {
 	Report oneReport `embed:""`
-	Host   string    `help:"The host, unless it is that of the link's main target."`
+	Host   string    `help:"The host, unless it is that of the reported target."`
 }
 
 func (c abuseBlockCmd) Run(ctx context.Context, t terminal) error {

@@ -77,20 +77,22 @@ func (c importCmd) checkFile(file io.Reader) (size int64, err error) {
 // upload sends the file, and shows the server's events as they arrive. It returns an error if any row failed.
 func (c importCmd) upload(ctx context.Context, t terminal, api *client.Client, file io.Reader, size int64, report *importReport) error {
 	progress := newProgress(t.err, "rows", size > 0)
-	options := client.ImportOptions{Owner: c.Owner, DryRun: c.DryRun, Update: c.Update, DateOrder: c.DateOrder, Zone: c.Zone, Report: c.Report != ""}
+	options := client.ImportOptions{Owner: c.Owner, DryRun: c.DryRun, Update: c.Update, DateOrder: c.DateOrder, Zone: c.Zone, Report: c.Report != "" || c.Update}
 	summary, err := api.Import(ctx, file, options, func(event client.ImportEvent) error {
 		switch event.Type {
 		case "progress":
 			progress.show(event.Created+event.Updated+event.Existing+event.Failed, fractionRead(event.Bytes, size))
 			return nil
 		case "link":
-			return report.add(event)
+			if event.Result != "updated" {
+				return report.add(event)
+			}
 		}
 		progress.clear()
 		if err := c.printEvent(t, event); err != nil {
 			return err
 		}
-		if event.Type == "failure" {
+		if event.Type == "failure" || event.Type == "link" {
 			return report.add(event)
 		}
 		return nil
@@ -116,7 +118,7 @@ func fractionRead(bytesRead, size int64) float64 {
 	return min(1, float64(bytesRead)/float64(size))
 }
 
-// printEvent prints notes, warnings and failures to standard error. Standard output
+// printEvent prints notes, warnings, failures and updated links to standard error. Standard output
 // gets the summary, or with --json each of these events.
 func (c importCmd) printEvent(t terminal, event client.ImportEvent) error {
 	location := fmt.Sprintf("line %d", event.Line)
@@ -128,6 +130,8 @@ func (c importCmd) printEvent(t terminal, event client.ImportEvent) error {
 		fmt.Fprintf(t.err, "Note: %s.\n", printable(event.Detail))
 	case "warning":
 		fmt.Fprintf(t.err, "%s: warning: %s\n", location, printable(event.Detail))
+	case "link":
+		fmt.Fprintf(t.err, "%s: %s: changes %s\n", location, printable(event.ShortURL), printable(event.Detail))
 	case "failure":
 		fmt.Fprintf(t.err, "%s: %s\n", location, printable(event.Detail))
 	}
