@@ -79,11 +79,11 @@ func panelQueries(t *testing.T) (queries []string) {
 
 var selector = regexp.MustCompile(`([\w:]*(billet|haproxy)_[\w:]+|\bup\b)(\{[^}]*\})?`)
 
-// singleWithHTTPS starts a serve that has the metrics which the cluster lacks: those of a disk, and of a certificate.
+// singleWithHTTPS starts a serve that has the metrics which the cluster lacks: those of a disk, of a certificate, and of another shortener's API.
 func singleWithHTTPS(t *testing.T) *testbed.System {
 	certificate, err := bed.Certificate()
 	check(t, err)
-	s, err := bed.Single(certificate.Flags()...)
+	s, err := bed.Single(append(certificate.Flags(), "--compat", "shlink")...)
 	check(t, err)
 	t.Cleanup(s.Creators[0].Kill)
 	return s

@@ -11,13 +11,18 @@ import (
 	"billet/creator/creatortest"
 	"billet/creator/links"
 	"billet/internal/link"
+	"billet/internal/store/storetest"
 )
 
 type site struct{ creatortest.Harness }
 
 // newSite is public, and has the link "bad".
-func newSite(t *testing.T, limit string) site {
-	h := creatortest.New(t, func(c *creator.Config) {
+func newSite(t *testing.T, limit string) site { return newBusySite(t, limit, 0) }
+
+// newBusySite seems to have so many other reports waiting.
+func newBusySite(t *testing.T, limit string, others int) site {
+	db := &creatortest.Store{Store: storetest.SQLite(t), Padding: map[string]int{"abuse report": others}}
+	h := creatortest.Harness{T: t, DB: db}.Another(func(c *creator.Config) {
 		c.Public = true
 		if err := c.PublicRateLimit.UnmarshalText([]byte(limit)); err != nil {
 			t.Fatal(err)
@@ -55,8 +60,7 @@ func TestReportsOfOneLinkAreGatheredHoweverItsAddressIsWritten(t *testing.T) {
 }
 
 func TestReportsAreLimitedForEachAddressAndInAll(t *testing.T) {
-	s := newSite(t, "2/h")
-	s.DB.Padding = map[string]int{"abuse report": abuse.MaxWaiting}
+	s := newBusySite(t, "2/h", abuse.MaxWaiting)
 	s.Refused(link.Overloaded, s.report("sho.rt/bad", ""))
 	s.Refused(link.NotFound, s.report("sho.rt/guess", ""))
 	s.Refused(link.RateLimited, s.report("sho.rt/bad", ""))
