@@ -83,7 +83,7 @@ func (r *useRecorder) write(ctx context.Context, use lastUse) {
 	stored, err := lastUses.Add(writing, r.store, use)
 	if err == nil && stored.At.Before(use.At) {
 		_, err = lastUses.Update(writing, r.store, use.Token, func(stored lastUse) (lastUse, error) {
-			return lastUse{use.Token, later(stored.At, use.At)}, nil
+			return lastUse{use.Token, link.Later(stored.At, use.At)}, nil
 		})
 	}
 	if err != nil && ctx.Err() == nil {
@@ -101,7 +101,7 @@ func (r *useRecorder) all(ctx context.Context) (map[string]time.Time, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for id, at := range r.latest {
-		times[id] = later(times[id], at)
+		times[id] = link.Later(times[id], at)
 	}
 	return times, err
 }
@@ -113,11 +113,4 @@ func (r *useRecorder) forget(ctx context.Context, id string) error {
 	delete(r.queued, id)
 	r.mu.Unlock()
 	return r.store.DeleteRecord(ctx, string(lastUses), id)
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

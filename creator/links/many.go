@@ -17,13 +17,10 @@ type Alteration struct {
 	Applies func(link.Link) bool
 }
 
-// IsEmpty reports whether a would change nothing.
-func (a Alteration) IsEmpty() bool { return !a.Delete && a.changesNothing() }
-
 // Prepare refuses an alteration that would be wrong for any link, and hashes its password once for all of them.
 func (e *Editor) Prepare(ctx context.Context, caller auth.Principal, a Alteration) (_ Alteration, err error) {
 	switch {
-	case a.IsEmpty():
+	case !a.Delete && a.changesNothing():
 		return a, link.Refuse(link.Invalid, "", "there is nothing to change")
 	case a.Delete && !a.changesNothing():
 		return a, link.Refuse(link.Invalid, "delete", "cannot go with other changes")

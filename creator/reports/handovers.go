@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"billet/internal/link"
 	"billet/internal/store"
 )
 
@@ -30,7 +31,7 @@ func NoteHandOver(ctx context.Context, s store.Records, from, to string) error {
 			noted, err = handOvers.Add(ctx, s, handOver{owner, since})
 		}
 		if err == nil && noted.Since.Before(since) {
-			_, err = handOvers.Update(ctx, s, owner, func(stored handOver) (handOver, error) { return handOver{owner, later(stored.Since, since)}, nil })
+			_, err = handOvers.Update(ctx, s, owner, func(stored handOver) (handOver, error) { return handOver{owner, link.Later(stored.Since, since)}, nil })
 		}
 		if err != nil {
 			return err
@@ -45,12 +46,5 @@ func (r *Reporter) totalsSince(ctx context.Context, scope string) (time.Time, er
 		return r.TotalsSince, nil
 	}
 	noted, err := store.ZeroIfNotFound(handOvers.Get(ctx, r.Store, scope))
-	return later(r.TotalsSince, noted.Since), err
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
+	return link.Later(r.TotalsSince, noted.Since), err
 }

@@ -127,7 +127,7 @@ func (v visit) save(s save) error {
 		e := v.compareForm(l.Link)
 		err = v.apply(l.Link, e, s.disabled)
 		switch {
-		case hasCode(err, link.VersionMismatch) && try < maxTries:
+		case link.HasCode(err, link.VersionMismatch) && try < maxTries:
 			// Another write, often the first of two clicks, came between the read and this one.
 		case err != nil:
 			return v.showUnsaved(l, e, s, err)

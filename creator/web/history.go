@@ -113,7 +113,7 @@ func (v visit) restore() error {
 	}
 	l, err := v.Editor.Restore(v.ctx, v.caller, v.ref(), wanted, guard)
 	switch {
-	case hasCode(err, link.VersionMismatch):
+	case link.HasCode(err, link.VersionMismatch):
 		return v.goToWith(noticeNotRestored, linkPath(v.ref(), "/history"))
 	case err != nil:
 		return err

@@ -1,8 +1,6 @@
 package web
 
 import (
-	"errors"
-
 	"billet/creator/auth"
 	"billet/creator/links"
 	"billet/creator/stats"
@@ -66,9 +64,4 @@ func (v visit) newResult(l link.Link, reused bool) (result *shortenResult, err e
 	return result, err
 }
 
-func isNotFound(err error) bool { return hasCode(err, link.NotFound) }
-
-func hasCode(err error, code link.Code) bool {
-	refusal, ok := errors.AsType[*link.Error](err)
-	return ok && refusal.Code == code
-}
+func isNotFound(err error) bool { return link.HasCode(err, link.NotFound) }

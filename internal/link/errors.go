@@ -76,6 +76,12 @@ func Refuse(code Code, field, format string, args ...any) *Error {
 	return &Error{Code: code, Field: field, Message: fmt.Sprintf(format, args...)}
 }
 
+// HasCode reports whether err is a refusal with that code.
+func HasCode(err error, code Code) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && refusal.Code == code
+}
+
 // ErrDiskFull is a fault of a store that users are told about, since waiting will not cure it.
 var ErrDiskFull = errors.New("the disk is full")
 

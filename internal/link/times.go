@@ -61,3 +61,11 @@ func DayStart(year int, month time.Month, day int, zone *time.Location) time.Tim
 	}
 	return start
 }
+
+// Later returns the later of two times.
+func Later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}

@@ -1,10 +1,8 @@
 package app
 
 import (
-	"context"
 	"crypto/tls"
 	"net"
-	"sync"
 
 	"billet/internal/certificates"
 )
@@ -39,16 +37,4 @@ func (p *process) listenSecured(flag, address string, s server) error {
 	}
 	p.serve(flag, p.secured(ln), s)
 	return nil
-}
-
-// runUntilStop runs work in the background. Stopping the process ends its context, and waits for it.
-func (p *process) runUntilStop(work func(context.Context)) {
-	ctx, stop := context.WithCancel(context.Background())
-	var worker sync.WaitGroup
-	worker.Go(func() { work(ctx) })
-	p.closers = append(p.closers, func(context.Context) error {
-		stop()
-		worker.Wait()
-		return nil
-	})
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"sync"
 
 	"billet/creator"
 	"billet/creator/links"
@@ -85,14 +84,7 @@ func (p *process) startLeaser(ctx context.Context, source ticket.Source) (*ticke
 
 // lookAfter does for Cassandra what only creators do.
 func (p *process) lookAfter(ctx context.Context, ring *cassandra.Store) error {
-	watching, stop := context.WithCancel(ctx)
-	var watcher sync.WaitGroup
-	watcher.Go(func() { ring.WatchCommitLog(watching, p.metrics) })
-	p.closers = append(p.closers, func(context.Context) error {
-		stop()
-		watcher.Wait()
-		return nil
-	})
+	p.runUntilStop(func(watching context.Context) { ring.WatchCommitLog(watching, p.metrics) })
 	return retryUntilUp(ctx, p.log, "the store", func() error { return ring.CopySite(ctx) })
 }
 

@@ -9,6 +9,7 @@ import (
 	"io"
 	"log/slog"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -137,4 +138,16 @@ func retryUntilUp(ctx context.Context, log *slog.Logger, what string, open func(
 			return err
 		}
 	}
+}
+
+// runUntilStop runs work in the background. Stopping the process ends its context, and waits for it.
+func (p *process) runUntilStop(work func(context.Context)) {
+	ctx, stop := context.WithCancel(context.Background())
+	var worker sync.WaitGroup
+	worker.Go(func() { work(ctx) })
+	p.closers = append(p.closers, func(context.Context) error {
+		stop()
+		worker.Wait()
+		return nil
+	})
 }

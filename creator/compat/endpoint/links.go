@@ -29,9 +29,3 @@ func IsOwnLink(refusal *link.Error) bool {
 	ownLink, _ := errors.AsType[*link.Error](site.ErrOwnLink())
 	return refusal.Message == ownLink.Message
 }
-
-// HasCode reports whether err is a refusal with that code.
-func HasCode(err error, code link.Code) bool {
-	refusal, ok := errors.AsType[*link.Error](err)
-	return ok && refusal.Code == code
-}

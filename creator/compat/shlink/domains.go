@@ -84,7 +84,7 @@ func (a *api) editDomain(ctx context.Context, call *endpoint.Call) (endpoint.Ans
 		return endpoint.Answer{}, err
 	}
 	edited, err := a.Domains.Edit(ctx, call.Caller, hostOf(body.Domain), pages)
-	if endpoint.HasCode(err, link.NotFound) {
+	if link.HasCode(err, link.NotFound) {
 		p := newProblem(http.StatusNotFound, "domain-not-found", "Domain not found", "there is no such domain; add it to Billet first")
 		p.Authority = body.Domain
 		return p.answer(), nil

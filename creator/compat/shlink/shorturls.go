@@ -122,7 +122,7 @@ func (a *api) create(ctx context.Context, call *endpoint.Call) (endpoint.Answer,
 	} else {
 		result, err = a.Maker.Create(ctx, call.Caller, req, "")
 	}
-	if endpoint.HasCode(err, link.KeyTaken) {
+	if link.HasCode(err, link.KeyTaken) {
 		p := newProblem(http.StatusBadRequest, "non-unique-slug", "Invalid custom slug", fmt.Sprintf("the slug %q is already in use", req.Key))
 		p.CustomSlug, p.Domain = req.Key, body.Domain
 		return p.answer(), nil

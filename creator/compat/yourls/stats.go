@@ -46,7 +46,7 @@ func (a *api) stats(ctx context.Context, call *endpoint.Call) (result, error) {
 	case err == nil:
 		sortLinks(all, filter)
 		shown, r.Stats = reports.Part(all, start, limit), totalsOf(all)
-	case endpoint.HasCode(err, link.OverLimit) && filter == "last" && limit > 0:
+	case link.HasCode(err, link.OverLimit) && filter == "last" && limit > 0:
 		// The newest links are known even when the totals are not.
 		newest, err := a.Reporter.List(ctx, call.Caller, reports.ListQuery{Offset: start, Limit: limit})
 		if err != nil {
