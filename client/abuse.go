@@ -31,8 +31,9 @@ type AbuseReportList struct {
 
 // Resolution is what an admin does about a report.
 type Resolution struct {
-	Action string `json:"action" enum:"disable,block,dismiss"`
-	Host   string `json:"host,omitempty" doc:"The host to block. The default is that of the report's url."`
+	Action string    `json:"action" enum:"disable,block,dismiss"`
+	Host   string    `json:"host,omitempty" doc:"The host to block. The default is that of the report's url."`
+	LastAt time.Time `json:"last_at,omitzero" doc:"That of the report as you read it. If more have come since, the action is taken, but the entry stays on the list and the answer is 412."`
 }
 
 // AbuseReports lists the reports that no admin has dealt with, the most repeated first.

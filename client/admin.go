@@ -24,7 +24,22 @@ func (c *Client) TokensOf(ctx context.Context, owner string) ([]Token, error) {
 	return list.Tokens, err
 }
 
-// RevokeToken makes a token stop working, everywhere within 5 seconds. Its links stay.
+// TokensMadeBy lists the tokens that a token or a person made. It takes the token's id, or the person's address.
+func (c *Client) TokensMadeBy(ctx context.Context, who string) ([]Token, error) {
+	var list TokenList
+	err := c.do(ctx, call{method: http.MethodGet, path: withQuery("/tokens", map[string]string{"made_by": who}), response: &list})
+	return list.Tokens, err
+}
+
+// Revoke is [Client.RevokeToken] for one token or for all of a maker's, and says which have ended.
+// If it had to try again, the result leaves out those that an earlier attempt ended.
+func (c *Client) Revoke(ctx context.Context, r Revocation) (revoked Revoked, err error) {
+	err = c.do(ctx, call{method: http.MethodPost, path: "/tokens:revoke", body: r, response: &revoked, isRemoval: !r.DryRun})
+	return revoked, err
+}
+
+// RevokeToken makes a token stop working, everywhere within 5 seconds. Unless it is an
+// admin's, so do the tokens that it made, and theirs. Their links stay.
 func (c *Client) RevokeToken(ctx context.Context, id string) error {
 	return c.remove(ctx, "/tokens/", id)
 }

@@ -30,8 +30,9 @@ type Event struct {
 
 // EventData is what an [Event] is about.
 type EventData struct {
-	Link  EventLink `json:"link"`
-	Click *Click    `json:"click,omitempty" doc:"Only in link.clicked."`
+	Link          EventLink `json:"link"`
+	Click         *Click    `json:"click,omitempty" doc:"Only in link.clicked."`
+	PreviousOwner string    `json:"previous_owner,omitempty" doc:"Only in the link.updated of a hand-over, which both owners get."`
 }
 
 // EventLink is a link as it was at an [Event].

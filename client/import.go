@@ -17,6 +17,7 @@ type ImportOptions struct {
 	Zone      string // the time zone of times that have no offset; the default is UTC
 	Report    bool   // also send an event for each link
 	Update    bool   // edit the links that are already there to match their rows
+	Force     bool   // with Update, also those that have changed since their rows were exported
 }
 
 // ImportEvent is something that the server reports during an import. Its Type says
@@ -78,6 +79,7 @@ func (c *Client) Import(ctx context.Context, file io.Reader, o ImportOptions, wa
 		"dry_run":    strconv.FormatBool(o.DryRun),
 		"report":     strconv.FormatBool(o.Report),
 		"update":     map[bool]string{true: "true"}[o.Update], // an older server refuses the name
+		"force":      map[bool]string{true: "true"}[o.Force],
 	})
 	// net/http would close a file that has a Close method, and the file is the caller's.
 	body, err := c.stream(ctx, http.MethodPost, path, io.NopCloser(file))

@@ -167,6 +167,23 @@ type Token struct {
 	Name       string     `json:"name,omitempty"`
 	ExpiresAt  *time.Time `json:"expires_at"`
 	LastUsedAt *time.Time `json:"last_used_at" doc:"Null if it has not been used. It may be five minutes too early."`
+
+	State       string `json:"state,omitempty" enum:"active,expired,paused,ended" doc:"Only an active token works. A person's is paused until they sign in again, and ended once they have lost its role."`
+	StateReason string `json:"state_reason,omitempty" doc:"Why it is not active."`
+	Dependents  int    `json:"dependents" required:"false" doc:"In a list, how many other tokens would be revoked with it."`
+}
+
+// Revocation names the tokens to end, by either ID or MadeBy. The tokens that depend on them end too.
+type Revocation struct {
+	ID     string `json:"id,omitempty"`
+	MadeBy string `json:"made_by,omitempty" doc:"A token's id, or a person's address. An admin who names a person also ends their sessions."`
+	DryRun bool   `json:"dry_run,omitempty" doc:"Only say what would end."`
+}
+
+// Revoked is what a [Revocation] has ended, or in a dry run would.
+type Revoked struct {
+	Tokens    []Token `json:"tokens" nullable:"false"`
+	SignedOut bool    `json:"signed_out" doc:"Whether a person's sessions end too."`
 }
 
 // TokenList is the response that lists the tokens.

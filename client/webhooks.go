@@ -17,12 +17,14 @@ type WebhookRequest struct {
 // Webhook is a receiver to which each new [Event] is posted, signed as Standard Webhooks says.
 type Webhook struct {
 	ID        string    `json:"id"`
-	URL       string    `json:"url"`
+	URL       string    `json:"url" doc:"A reader sees only its scheme and host, since the rest may be a credential."`
 	Types     []string  `json:"types" nullable:"false"`
 	Owner     string    `json:"owner" doc:"Empty for the whole site."`
 	Secret    string    `json:"secret,omitempty" doc:"It verifies the signatures. It is shown once, when the webhook is made."`
 	CreatedBy string    `json:"created_by"`
 	CreatedAt time.Time `json:"created_at"`
+
+	DisabledAt *time.Time `json:"disabled_at" doc:"When its receiver answered 410, which turned it off. Null while it is on."`
 
 	LagSeconds      int64      `json:"lag_seconds" doc:"The age of the oldest event that it has yet to accept. This and the fields below can be 5 seconds old."`
 	LastDeliveredAt *time.Time `json:"last_delivered_at"`
@@ -59,6 +61,11 @@ func (c *Client) Webhooks(ctx context.Context) ([]Webhook, error) {
 // RemoveWebhook ends a webhook, with whatever it has yet to get.
 func (c *Client) RemoveWebhook(ctx context.Context, id string) error {
 	return c.remove(ctx, "/webhooks/", id)
+}
+
+// EnableWebhook turns on a webhook that its receiver turned off by answering 410. It gets the events that it has missed, of the last 7 days.
+func (c *Client) EnableWebhook(ctx context.Context, id string) error {
+	return c.do(ctx, call{method: http.MethodPost, path: "/webhooks/" + url.PathEscape(id) + "/enable"})
 }
 
 // TestWebhook sends an event of the type [WebhookTest], once. A receiver's failure is no error.

@@ -16,7 +16,7 @@ import (
 
 // Config is a creator's settings.
 type Config struct {
-	AdminToken      string         `env:"BILLET_ADMIN_TOKEN" secret:"" type:"line" placeholder:"SECRET" help:"The first admin's token, 16 characters or more. serve makes one under --data."`
+	AdminToken      string         `env:"BILLET_ADMIN_TOKEN" secret:"" type:"line" placeholder:"SECRET" help:"The first admin's token, 16 characters or more. A creator needs it, and serve makes one under --data."`
 	Keys            links.KeyStyle `env:"BILLET_KEYS" enum:"scrambled,sequential,hash" default:"scrambled" help:"How keys are made: scrambled, sequential or hash."`
 	AllowSchemes    []string       `name:"allow-scheme" env:"BILLET_ALLOW_SCHEME" type:"lines" placeholder:"SCHEME" help:"A scheme that targets may have beside http and https. Repeatable."`
 	Retention       link.Span      `env:"BILLET_RETENTION" placeholder:"SPAN" help:"The life of new links that name no expiry, such as 90d or 5y."`

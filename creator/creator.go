@@ -64,6 +64,7 @@ type Creator struct {
 	Feed          *events.Feed
 	Webhooks      *events.Webhooks
 
+	people *auth.People
 	// All transports share these budgets of memory.
 	answers *admission.Answers
 	bodies  *admission.Bodies
@@ -90,6 +91,9 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	if err != nil {
 		return nil, err
 	}
+	if err := auth.DateUpgrade(ctx, s); err != nil {
+		return nil, err
+	}
 	guard, guardErr := cfg.guard()
 	groups, groupsErr := cfg.SSO.Groups()
 	if err := cmp.Or(guardErr, groupsErr); err != nil {
@@ -101,12 +105,13 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 		return nil, err
 	}
 	queue := admission.NewQueue(cmp.Or(cfg.Workers, s.Writers()), cfg.Queue, reg)
-	transfers := admission.NewTransfers()
+	transfers, expensive := admission.NewTransfers(), admission.NewExpensive(reg)
 	auditLog := audit.New(s, log, reg)
 
-	c := &Creator{Site: view, answers: admission.NewAnswers(), bodies: admission.NewBodies()}
-	c.Authenticator = auth.NewAuthenticator(s, cfg.adminToken(), log)
-	c.Sessions = auth.NewSessions(c.Authenticator, sessionSecret, s, groups)
+	c := &Creator{Site: view, answers: admission.NewAnswers(expensive), bodies: admission.NewBodies()}
+	c.people = auth.NewPeople(s, groups, cfg.SSO.PauseTokensAfter)
+	c.Authenticator = auth.NewAuthenticator(s, cfg.adminToken(), c.people, log)
+	c.Sessions = auth.NewSessions(c.Authenticator, sessionSecret, s)
 	c.SSO = sso.New(cfg.SSO, c.Sessions, log, reg)
 	c.RateLimiter = auth.NewRateLimiter(auth.Rates{Creates: cfg.RateLimit, PublicCreates: cfg.PublicRateLimit, Edits: cfg.EditRateLimit, Reads: cfg.ReadRateLimit})
 	c.Tokens = &auth.Tokens{Store: s, Authenticator: c.Authenticator, Sessions: c.Sessions, RateLimiter: c.RateLimiter, Queue: queue, Audit: auditLog}
@@ -125,18 +130,18 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	}}
 	c.Maker = &links.Maker{
 		Shared: shared, Retention: cfg.Retention, Public: cfg.Public,
-		Keys: links.NewKeyGenerator(cfg.Keys, keySecret, tickets, log, reg),
+		Keys: links.NewKeyGenerator(cfg.Keys, keySecret, tickets, s, log, reg),
 	}
 	c.Importer = &bulk.Importer{Store: s, Maker: c.Maker, Editor: c.Editor, Site: view, Queue: queue, Transfers: transfers, Audit: auditLog}
-	c.Exporter = &bulk.Exporter{Store: s, Base: base, Index: c.Index, Stats: c.Stats, Transfers: transfers}
-	c.Updater = &bulk.Updater{Index: c.Index, Editor: c.Editor, Queue: queue, Transfers: transfers}
+	c.Exporter = &bulk.Exporter{Store: s, Base: base, Index: c.Index, Stats: c.Stats, Transfers: transfers, Expensive: expensive}
+	c.Updater = &bulk.Updater{Index: c.Index, Editor: c.Editor, Queue: queue, Transfers: transfers, Expensive: expensive}
 	c.Abuse = &abuse.Reports{
 		Open: cfg.Public, Store: s, Editor: c.Editor, Blocks: c.Blocks,
 		Queue: queue, RateLimiter: c.RateLimiter, Audit: auditLog, Count: abuse.NewCount(s, reg),
 	}
-	c.Feed = events.NewFeed(s, base)
+	c.Feed = events.NewFeed(s, base, expensive)
 	c.Webhooks = &events.Webhooks{
-		Dispatcher: events.NewDispatcher(s, base, guard, log, reg),
+		Dispatcher: events.NewDispatcher(s, base, guard, auditLog, log, reg),
 		Sessions:   c.Sessions, RateLimiter: c.RateLimiter, Queue: queue, Tests: admission.NewWebhookTests(), Audit: auditLog,
 	}
 
@@ -179,6 +184,7 @@ func (c *Creator) Close() error {
 	c.background.Wait()
 	c.Authenticator.Close()
 	c.Sessions.Close()
+	c.people.Close()
 	c.RateLimiter.Close()
 	return c.Site.Follower.Close()
 }

@@ -81,14 +81,14 @@ func TestAVisitThatCannotBeCountedIsA503(t *testing.T) {
 	withFakeClock(t, func(h harness) {
 		h.storeLink("k", firstTarget, func(l *link.Link) { l.MaxVisits = 1 })
 		h.db.setFaults(faults{noQuorum: true})
-		duringFault := h.send(http.MethodGet, "/k", "192.0.2.1", "").Code
+		duringFault := h.send(http.MethodPost, "/k", "192.0.2.1", "").Code
 		h.db.setFaults(faults{})
 		counting := h.visits
 		h.visits = nil // as under --no-clicks
 		withoutClicks := h.send(http.MethodGet, "/k", "192.0.2.1", "").Code
 		h.visits = counting
-		first, second := h.send(http.MethodGet, "/k", "192.0.2.1", "").Code, h.send(http.MethodGet, "/k", "192.0.2.1", "").Code
-		if duringFault != 503 || withoutClicks != 503 || first != 302 || second != 410 {
+		first, second := h.send(http.MethodPost, "/k", "192.0.2.1", "").Code, h.send(http.MethodGet, "/k", "192.0.2.1", "").Code
+		if duringFault != 503 || withoutClicks != 503 || first != 303 || second != 410 {
 			t.Errorf("got %d, %d, %d and %d", duringFault, withoutClicks, first, second)
 		}
 	})

@@ -70,7 +70,7 @@ type countries struct {
 }
 
 func newCountries(cfg CountryConfig, proxies clientip.Proxies) (c *countries, err error) {
-	if cfg.CountryHeader != "" && len(proxies) == 0 {
+	if cfg.CountryHeader != "" && !proxies.TrustsAny() {
 		return nil, link.Misconfigured("--country-header needs --trusted-proxy, since anyone else could send it")
 	}
 	c = &countries{CountryConfig: cfg, proxies: proxies}
@@ -111,7 +111,8 @@ func remoteOf(req *fasthttp.RequestCtx) netip.Addr {
 // visitorOf returns the address of whoever is behind any trusted proxies.
 func visitorOf(req *fasthttp.RequestCtx, proxies clientip.Proxies) netip.Addr {
 	var forwardedFor []byte
-	if len(proxies) > 0 {
+	peer := remoteOf(req)
+	if proxies.MayBeProxy(peer) {
 		// Joining allocates, and there is nearly always one such header.
 		if lines := req.Request.Header.PeekAll("X-Forwarded-For"); len(lines) == 1 {
 			forwardedFor = lines[0]
@@ -119,5 +120,5 @@ func visitorOf(req *fasthttp.RequestCtx, proxies clientip.Proxies) netip.Addr {
 			forwardedFor = bytes.Join(lines, []byte(","))
 		}
 	}
-	return proxies.Visitor(remoteOf(req), borrowString(forwardedFor))
+	return proxies.Visitor(peer, borrowString(forwardedFor))
 }

@@ -8,7 +8,6 @@ package abuse
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
 	"errors"
 	"net/netip"
 	"slices"
@@ -27,37 +26,9 @@ import (
 const (
 	// MaxReason is in characters.
 	MaxReason = 500
-	// MaxWaiting is how many links can have reports at once.
-	MaxWaiting = 1000
 	// keptReasons is how many different reasons are kept for a link. Later reports are only counted.
 	keptReasons = 5
 )
-
-// Report is what visitors have said about one link. It is stored.
-type Report struct {
-	Domain  string    `json:"domain"`
-	Key     string    `json:"key"`
-	Count   int64     `json:"count"`
-	Reasons []string  `json:"reasons"`
-	FirstAt time.Time `json:"first_at"`
-	LastAt  time.Time `json:"last_at"`
-	// URL is the link's target at the first report, and ReportedHosts has those of all its targets at any report.
-	URL           string   `json:"url"`
-	ReportedHosts []string `json:"hosts"`
-	// LastIDs are those of the latest reports, so that none is counted twice.
-	LastIDs []link.ID `json:"last_ids"`
-}
-
-// Name is the report's id.
-func (r Report) Name() string {
-	digest := link.DigestOf(r.Ref().String())
-	return hex.EncodeToString(digest[:8])
-}
-
-// Ref names the link.
-func (r Report) Ref() link.Ref { return link.Ref{Domain: r.Domain, Key: r.Key} }
-
-const waiting store.Set[Report] = "abuse report"
 
 // Store is what reports need.
 type Store interface {
@@ -94,21 +65,21 @@ func (r *Reports) Add(ctx context.Context, visitor netip.Addr, shortURL, reason,
 	}
 	return r.Queue.Write(ctx, auth.Public(), func(ctx context.Context) error {
 		l, err := r.Editor.LinkAt(ctx, shortURL)
-		if err != nil || l.Deleted {
-			return err // a link that is gone needs no admin
+		if err != nil || l.Deleted && links.CheckUndoable(l) != nil {
+			return err // a link that cannot be brought back needs no admin
 		}
 		return r.record(ctx, l, id, reason)
 	})
 }
 
 func (r *Reports) record(ctx context.Context, l link.Link, id link.ID, reason string) error {
-	empty := Report{Domain: l.Domain, Key: l.Key, URL: l.URL, FirstAt: link.Now()}
-	withThisOne := func(report Report) (Report, error) {
+	empty := link.AbuseReport{Domain: l.Domain, Key: l.Key, URL: l.URL, FirstAt: link.Now()}
+	withThisOne := func(report link.AbuseReport) (link.AbuseReport, error) {
 		if slices.Contains(report.LastIDs, id) {
 			return report, nil
 		}
 		const keptIDs = 8
-		report.Count, report.LastAt = report.Count+1, link.Now()
+		report.Count, report.LastAt = report.Count+1, link.Later(link.Now(), report.LastAt.Add(time.Millisecond))
 		report.LastIDs = append(report.LastIDs[max(0, len(report.LastIDs)-keptIDs):], id)
 		report.ReportedHosts = withHostsOf(l, report.ReportedHosts)
 		if reason != "" && len(report.Reasons) < keptReasons && !slices.Contains(report.Reasons, reason) {
@@ -117,14 +88,14 @@ func (r *Reports) record(ctx context.Context, l link.Link, id link.ID, reason st
 		return report, nil
 	}
 	for {
-		if _, err := waiting.Update(ctx, r.Store, empty.Name(), withThisOne); !errors.Is(err, store.ErrNotFound) {
+		if _, err := store.AbuseReports.Update(ctx, r.Store, empty.Name(), withThisOne); !errors.Is(err, store.ErrNotFound) {
 			return err
 		}
-		if r.Count.get() >= MaxWaiting {
+		if r.Count.get() >= link.MaxAbuseReports {
 			return &link.Error{Code: link.Overloaded, RetryAfter: time.Hour, Message: "too many reports are waiting for an admin, so this one was not taken"}
 		}
 		first, _ := withThisOne(empty)
-		if _, err := waiting.Add(ctx, r.Store, first); err != nil {
+		if _, err := store.AbuseReports.Add(ctx, r.Store, first); err != nil {
 			return err
 		}
 		r.Count.forget()
@@ -144,7 +115,7 @@ func withHostsOf(l link.Link, hosts []string) []string {
 
 // Reported is a report, and the link that its key has now.
 type Reported struct {
-	Report
+	link.AbuseReport
 	Link link.Link
 }
 
@@ -158,18 +129,20 @@ func (r *Reports) List(ctx context.Context, caller auth.Principal) ([]Reported, 
 	}
 	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
 	defer cancel()
-	reports, err := waiting.All(ctx, r.Store)
+	reports, err := store.AbuseReports.All(ctx, r.Store)
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(reports, func(a, b Report) int { return cmp.Or(cmp.Compare(b.Count, a.Count), a.FirstAt.Compare(b.FirstAt)) })
+	slices.SortFunc(reports, func(a, b link.AbuseReport) int {
+		return cmp.Or(cmp.Compare(b.Count, a.Count), a.FirstAt.Compare(b.FirstAt))
+	})
 	return r.withLinks(ctx, reports)
 }
 
-func (r *Reports) withLinks(ctx context.Context, reports []Report) ([]Reported, error) {
+func (r *Reports) withLinks(ctx context.Context, reports []link.AbuseReport) ([]Reported, error) {
 	refs, list := make([]link.Ref, len(reports)), make([]Reported, len(reports))
 	for i, report := range reports {
-		refs[i], list[i].Report = report.Ref(), report
+		refs[i], list[i].AbuseReport = report.Ref(), report
 	}
 	rows, err := r.Store.LinksAt(ctx, refs)
 	for i, l := range rows {

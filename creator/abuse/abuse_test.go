@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"billet/creator"
 	"billet/creator/abuse"
@@ -60,7 +62,7 @@ func TestReportsOfOneLinkAreGatheredHoweverItsAddressIsWritten(t *testing.T) {
 }
 
 func TestReportsAreLimitedForEachAddressAndInAll(t *testing.T) {
-	s := newBusySite(t, "2/h", abuse.MaxWaiting)
+	s := newBusySite(t, "2/h", link.MaxAbuseReports)
 	s.Refused(link.Overloaded, s.report("sho.rt/bad", ""))
 	s.Refused(link.NotFound, s.report("sho.rt/guess", ""))
 	s.Refused(link.RateLimited, s.report("sho.rt/bad", ""))
@@ -71,17 +73,17 @@ func TestResolvingAReportActsOnItsLinkAndTakesItOffTheList(t *testing.T) {
 		s := newSite(t, "0")
 		s.Check(s.report("sho.rt/bad", ""))
 		id := s.waiting()[0].Name()
-		s.Refused(link.Forbidden, s.Abuse.Resolve(t.Context(), creatortest.Member(), id, action, ""))
+		s.Refused(link.Forbidden, s.Abuse.Resolve(t.Context(), creatortest.Member(), id, abuse.Resolution{Action: action}))
 
 		// Its owner deletes it until the storm is over.
 		ref := link.Ref{Key: "bad"}
 		s.Check(s.Editor.Delete(t.Context(), creatortest.Member(), ref, links.Guard{}))
-		s.Check(s.Abuse.Resolve(t.Context(), creatortest.Admin(), id, action, ""))
+		s.Check(s.Abuse.Resolve(t.Context(), creatortest.Admin(), id, abuse.Resolution{Action: action}))
 		back, err := s.Editor.Restore(t.Context(), creatortest.Member(), ref, 0, links.Guard{})
 		if got := s.Site.State(back.Link); err != nil || got != want || len(s.waiting()) > 0 {
 			t.Errorf("after %s the link is %s, %v", action, got, err)
 		}
-		s.Refused(link.NotFound, s.Abuse.Resolve(t.Context(), creatortest.Admin(), id, action, ""))
+		s.Refused(link.NotFound, s.Abuse.Resolve(t.Context(), creatortest.Admin(), id, abuse.Resolution{Action: action}))
 	}
 }
 
@@ -91,10 +93,38 @@ func TestAnOwnerGainsNothingByChangingAReportedLink(t *testing.T) {
 		s.Check(s.report("sho.rt/bad", ""))
 		s.Check(s.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "bad"}, links.Guard{}))
 		s.Create(links.Request{Key: "bad", Settings: link.Settings{URL: "harmless.example"}})
-		s.Check(s.Abuse.Resolve(t.Context(), creatortest.Admin(), s.waiting()[0].Name(), action, ""))
+		s.Check(s.Abuse.Resolve(t.Context(), creatortest.Admin(), s.waiting()[0].Name(), abuse.Resolution{Action: action}))
 		_, blocked := s.Site.Snapshot().Block("https://evil.example/")
 		if got := fmt.Sprint(s.Site.State(s.Get("bad").Link), " ", blocked); got != want {
 			t.Errorf("after %s, the new link's state and the old host's block are %s, want %s", action, got, want)
 		}
+	}
+}
+
+func TestADeletedLinkCanBeReportedWhileItsOwnerCanBringItBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newSite(t, "0")
+		s.Check(s.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "bad"}, links.Guard{}))
+		s.Check(s.report("sho.rt/bad", "in time"))
+		s = site{s.Restart(link.UndoTime + time.Second)}
+		s.Check(s.report("sho.rt/bad", "too late"))
+		if list := s.waiting(); len(list) != 1 || fmt.Sprint(list[0].Reasons) != "[in time]" {
+			t.Errorf("got %+v", list)
+		}
+	})
+}
+
+func TestReportsThatCameAfterTheAdminLookedStayOnTheList(t *testing.T) {
+	for action, want := range map[abuse.Action]link.State{abuse.Dismiss: link.Active, abuse.Disable: link.Disabled} {
+		s := newSite(t, "0")
+		s.Check(s.report("sho.rt/bad", "seen"))
+		seen := s.waiting()[0]
+		s.Check(s.report("sho.rt/bad", "unseen"))
+		s.Refused(link.VersionMismatch, s.Abuse.Resolve(t.Context(), creatortest.Admin(), seen.Name(), abuse.Resolution{Action: action, SeenUpTo: seen.LastAt}))
+		list := s.waiting()
+		if len(list) != 1 || list[0].Count != 2 || s.Site.State(list[0].Link) != want {
+			t.Fatalf("after %s, got %+v", action, list)
+		}
+		s.Check(s.Abuse.Resolve(t.Context(), creatortest.Admin(), seen.Name(), abuse.Resolution{Action: action, SeenUpTo: list[0].LastAt}))
 	}
 }

@@ -39,7 +39,7 @@ func (c *Count) get() int {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	if bodies, err := c.store.Records(ctx, string(waiting)); err == nil {
+	if bodies, err := c.store.Records(ctx, string(store.AbuseReports)); err == nil {
 		c.waiting = len(bodies)
 	}
 	c.readAt = time.Now()

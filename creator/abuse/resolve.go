@@ -1,7 +1,9 @@
 package abuse
 
 import (
+	"cmp"
 	"context"
+	"time"
 
 	"billet/creator/admission"
 	"billet/creator/auth"
@@ -19,8 +21,18 @@ const (
 	Dismiss Action = "dismiss" // the report, and leave the link as it is
 )
 
-// Resolve acts on a report, and then takes it off the list. The host is for Block, and if empty is that of the main target when the link was reported.
-func (r *Reports) Resolve(ctx context.Context, caller auth.Principal, id string, action Action, host string) error {
+// Resolution is an admin's decision about a link's reports.
+type Resolution struct {
+	Action Action
+	// Host is for Block, and if empty is that of the main target when the link was reported.
+	Host string
+	// SeenUpTo is the LastAt that the admin saw. If it is zero, they decide about all that there are now.
+	SeenUpTo time.Time
+}
+
+// Resolve acts on a report, and then takes it off the list. If there are reports that the admin has not
+// seen, it leaves it on the list, and refuses with link.VersionMismatch after it has acted.
+func (r *Reports) Resolve(ctx context.Context, caller auth.Principal, id string, decided Resolution) error {
 	if err := caller.RequireAdmin(); err != nil {
 		return err
 	}
@@ -28,13 +40,20 @@ func (r *Reports) Resolve(ctx context.Context, caller auth.Principal, id string,
 	if err != nil {
 		return err
 	}
-	outcome, err := r.act(ctx, caller, reported, action, host)
+	outcome, err := r.act(ctx, caller, reported, decided.Action, decided.Host)
 	if err != nil {
 		return err
 	}
+	seenUpTo := cmp.Or(decided.SeenUpTo, reported.LastAt)
 	return r.Queue.Write(ctx, caller, func(ctx context.Context) error {
-		if err := r.Store.DeleteRecord(ctx, string(waiting), id); err != nil {
+		gone, err := store.AbuseReports.DeleteIf(ctx, r.Store, id, func(now link.AbuseReport) bool { return !now.LastAt.After(seenUpTo) })
+		switch {
+		case err != nil:
 			return err
+		case !gone && decided.Action == Dismiss:
+			return link.Refuse(link.VersionMismatch, "", "the link has been reported again since, so nothing was dismissed")
+		case !gone:
+			return link.Refuse(link.VersionMismatch, "", "%s, but the link has been reported again since, and so stays on the list", outcome)
 		}
 		r.Count.forget()
 		r.Audit.AbuseReport(ctx, caller.Actor(), reported.Ref(), outcome)
@@ -45,14 +64,14 @@ func (r *Reports) Resolve(ctx context.Context, caller auth.Principal, id string,
 func (r *Reports) find(ctx context.Context, id string) (Reported, error) {
 	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
 	defer cancel()
-	report, err := store.ZeroIfNotFound(waiting.Get(ctx, r.Store, id))
+	report, err := store.ZeroIfNotFound(store.AbuseReports.Get(ctx, r.Store, id))
 	if err != nil {
 		return Reported{}, err
 	}
 	if report.Key == "" {
 		return Reported{}, link.Refuse(link.NotFound, "", "there is no such report; another admin may have dealt with it")
 	}
-	list, err := r.withLinks(ctx, []Report{report})
+	list, err := r.withLinks(ctx, []link.AbuseReport{report})
 	return list[0], err
 }
 

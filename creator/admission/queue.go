@@ -1,5 +1,5 @@
-// Package admission owns how much work a creator takes on: the queue of writes,
-// the memory for request bodies, and the number of imports and exports. Work
+// Package admission owns how much work a creator takes on: the queue of writes, the turns
+// at expensive work, the memory for bodies and answers, and the number of imports and exports. Work
 // past a limit is refused at once, so that overload cannot pile up in memory.
 package admission
 

@@ -42,5 +42,5 @@ func (a *api) abuseReports(ctx context.Context, caller auth.Principal, _ *struct
 }
 
 func (a *api) resolveAbuseReport(ctx context.Context, caller auth.Principal, in *resolveInput) (*struct{}, error) {
-	return nil, a.Abuse.Resolve(ctx, caller, in.ID, abuse.Action(in.Body.Action), in.Body.Host)
+	return nil, a.Abuse.Resolve(ctx, caller, in.ID, abuse.Resolution{Action: abuse.Action(in.Body.Action), Host: in.Body.Host, SeenUpTo: in.Body.LastAt})
 }

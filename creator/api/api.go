@@ -108,13 +108,19 @@ func Handler(services Services, proxies clientip.Proxies, allowed origins.List, 
 	a.overviewRoute()
 	a.eventRoutes()
 	a.transferRoutes()
-	a.adminRoutes()
+	a.tokenRoutes()
+	a.domainRoutes()
+	a.blockRoutes()
 	a.abuseRoutes()
 	// Refusals are sent as client.Problem, so huma's own error types are left out of the document.
 	delete(cfg.Components.Schemas.Map(), "ErrorModel")
 	delete(cfg.Components.Schemas.Map(), "ErrorDetail")
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { noRoute(mux, w, r) })
 	return httpx.WithCORS(allowed, mux), a.finishReference()
+}
+
+type idInput struct {
+	ID string `path:"id"`
 }
 
 // route registers an operation under /api/v1. Input and Output are huma's structs.

@@ -35,7 +35,12 @@ func newServer(t *testing.T, changes ...func(*creator.Config)) server {
 // send calls the API as the first admin. Headers are given as name, value, name,
 // value, and one with an empty value is left out.
 func (s server) send(method, path, body string, headers ...string) *httptest.ResponseRecorder {
-	r := httptest.NewRequestWithContext(s.Context(), method, "/api/v1"+path, strings.NewReader(body))
+	return s.sendTo(method, "/api/v1"+path, body, headers...)
+}
+
+// sendTo takes a whole path.
+func (s server) sendTo(method, path, body string, headers ...string) *httptest.ResponseRecorder {
+	r := httptest.NewRequestWithContext(s.Context(), method, path, strings.NewReader(body))
 	r.Header.Set("Authorization", "Bearer "+creatortest.AdminToken)
 	for pair := range slices.Chunk(headers, 2) {
 		r.Header.Set(pair[0], pair[1])

@@ -93,12 +93,12 @@ func (a *api) addDomain(ctx context.Context, caller auth.Principal, in *domainIn
 }
 
 func (a *api) domains(ctx context.Context, caller auth.Principal, _ *struct{}) (*domainsOutput, error) {
-	domains, err := a.Domains.UsableBy(ctx, caller)
+	domains, err := a.Domains.List(ctx, caller)
 	return &domainsOutput{client.DomainList{Domains: wireAll(domains, a.wireDomain)}}, err
 }
 
-func (a *api) getDomain(ctx context.Context, _ auth.Principal, in *HostPath) (*domainOutput, error) {
-	domain, err := a.Domains.Get(ctx, in.Host)
+func (a *api) getDomain(ctx context.Context, caller auth.Principal, in *HostPath) (*domainOutput, error) {
+	domain, err := a.Domains.Get(ctx, caller, in.Host)
 	return &domainOutput{a.wireDomain(domain)}, err
 }
 

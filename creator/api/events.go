@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"billet/client"
+	"billet/creator/admission"
 	"billet/creator/auth"
 	"billet/creator/events"
 	"billet/creator/httpx"
@@ -49,6 +50,7 @@ func (a *api) eventRoutes() {
 	}, a.createWebhook)
 	route(a, huma.Operation{OperationID: "list-webhooks", Method: http.MethodGet, Path: "/webhooks", Summary: "List webhooks, with their lag and last error", Tags: tags}, a.webhooks)
 	route(a, huma.Operation{OperationID: "test-webhook", Method: http.MethodPost, Path: "/webhooks/{id}/test", Summary: "Send a webhook a test", Tags: tags}, a.testWebhook)
+	route(a, huma.Operation{OperationID: "enable-webhook", Method: http.MethodPost, Path: "/webhooks/{id}/enable", Summary: "Turn on a webhook that a 410 turned off", Tags: tags}, a.enableWebhook)
 	route(a, huma.Operation{OperationID: "remove-webhook", Method: http.MethodDelete, Path: "/webhooks/{id}", Summary: "Remove a webhook", Tags: tags}, a.removeWebhook)
 }
 
@@ -60,7 +62,7 @@ func (a *api) readEvents(ctx huma.Context, caller auth.Principal, in *eventsInpu
 		Owner: in.Owner, Cursor: in.Cursor, Types: in.Types, Limit: in.Limit, Wait: time.Duration(in.Wait) * time.Second,
 	})
 	if err == nil {
-		err = httpx.Answer(a.Answers, w, r, func(w http.ResponseWriter) {
+		err = httpx.Answer(a.Answers, admission.Read{Owner: caller.Owner}, w, r, func(w http.ResponseWriter) {
 			w.Header().Set("Content-Type", "application/json")
 			_ = json.NewEncoder(w).Encode(page) // w is memory, and the page came from JSON
 			page = client.EventPage{}           // only the counted bytes may wait for a slow caller
@@ -87,13 +89,17 @@ func (a *api) testWebhook(ctx context.Context, caller auth.Principal, in *idInpu
 	return &deliveryOutput{delivery}, err
 }
 
+func (a *api) enableWebhook(ctx context.Context, caller auth.Principal, in *idInput) (*struct{}, error) {
+	return nil, a.Webhooks.Enable(ctx, caller, in.ID)
+}
+
 func (a *api) removeWebhook(ctx context.Context, caller auth.Principal, in *idInput) (*struct{}, error) {
 	return nil, a.Webhooks.Remove(ctx, caller, in.ID)
 }
 
 func wireWebhook(w events.Webhook) client.Webhook {
 	return client.Webhook{
-		ID: w.ID, URL: w.URL, Types: w.Types, Owner: w.Owner, Secret: w.Secret, CreatedBy: w.CreatedBy, CreatedAt: w.CreatedAt,
+		ID: w.ID, URL: w.URL, Types: w.Types, Owner: w.Owner, Secret: w.Secret, CreatedBy: w.CreatedBy, CreatedAt: w.CreatedAt, DisabledAt: timeOrNull(w.DisabledAt),
 		LagSeconds: int64(w.Lag().Seconds()), LastDeliveredAt: timeOrNull(w.LastDeliveredAt), LastError: w.LastError, LastErrorAt: timeOrNull(w.LastErrorAt),
 	}
 }

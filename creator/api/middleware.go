@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"billet/creator/admission"
 	"billet/creator/auth"
 	"billet/creator/httpx"
 )
@@ -65,7 +66,7 @@ func (a *api) middleware(ctx huma.Context, next func(huma.Context)) {
 	switch {
 	case err != nil:
 	case op.Method == http.MethodGet && op.OperationID != exportOperation && op.OperationID != eventsOperation:
-		err = httpx.Answer(a.Answers, w, r, run)
+		err = httpx.Answer(a.Answers, admission.Read{Owner: c.caller.Owner, IsExpensive: isExpensive(op, r)}, w, r, run)
 	default:
 		run(w)
 	}
@@ -74,6 +75,17 @@ func (a *api) middleware(ctx huma.Context, next func(huma.Context)) {
 		c.status = p.Status
 		p.refuse(w, r)
 	}
+}
+
+// isExpensive names the cheap reads, so that a new operation waits for a turn until someone has thought about it.
+func isExpensive(op *huma.Operation, r *http.Request) bool {
+	switch op.OperationID {
+	case "list-links":
+		return httpx.IsSearch(r.URL.Query())
+	case "get-link", "link-destination", "link-history", "get-domain", "list-domains", "list-tokens", "list-webhooks":
+		return false
+	}
+	return true
 }
 
 func (a *api) identify(c *call, r *http.Request, op *huma.Operation) (err error) {

@@ -34,6 +34,7 @@ func wording() httpx.Wording {
 		Fields: map[string]string{links.FieldIdempotencyKey: "Idempotency-Key", links.FieldExpectedVersion: "If-Match"},
 		Advice: map[link.Cause]string{
 			link.NoToken:              ", as Authorization: Bearer TOKEN",
+			link.OlderRow:             " with --force",
 			link.AmbiguousYear:        " with --date-order ymd, dmy or mdy",
 			link.AmbiguousDayAndMonth: " with --date-order dmy or mdy",
 			link.DateOrderGuessed:     " (--date-order sets this)",

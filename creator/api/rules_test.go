@@ -128,7 +128,7 @@ func TestThePublicCannotSetAPassword(t *testing.T) {
 
 func TestTryingALinkNamesTheRuleAndSpendsNothing(t *testing.T) {
 	s := newServer(t, func(c *creator.Config) { c.RedirectorLacks = site.Shortcomings{Countries: true} })
-	made := decode[client.Link](s, s.send("POST", "/links", `{"url":"a.test","key":"c/spring","max_visits":1,"forward_path":true,
+	made := decode[client.Link](s, s.send("POST", "/links", `{"url":"a.test","key":"c/spring","max_visits":2,"forward_path":true,
 		"expires_at":"2090-01-01T00:00:00Z","expired_url":"over.test","rules":[
 		{"if":{"systems":["ios"]},"url":"ios.test"}, {"if":{"countries":["de"],"languages":["de"],"query":{"a":"1"}},"url":"de.test"}]}`), 201)
 	if len(made.Warnings) != 1 || !strings.Contains(made.Warnings[0], "--geoip") {
@@ -145,7 +145,7 @@ func TestTryingALinkNamesTheRuleAndSpendsNothing(t *testing.T) {
 			t.Errorf("%s gave %s, want %s", query, got, want)
 		}
 	}
-	if l := decode[client.Link](s, s.send("GET", "/links/c%2Fspring", ""), http.StatusOK); *l.VisitsLeft != 1 || l.Clicks != 0 {
+	if l := decode[client.Link](s, s.send("GET", "/links/c%2Fspring", ""), http.StatusOK); *l.VisitsLeft != 2 || l.Clicks != 0 {
 		t.Errorf("got %+v", l)
 	}
 }

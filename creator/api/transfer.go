@@ -27,7 +27,8 @@ type importInput struct {
 	DryRun    bool   `query:"dry_run" doc:"Check the file and count, but write nothing."`
 	DateOrder string `query:"date_order" enum:"dmy,mdy,ymd" doc:"How to read a date such as 03/04/2024."`
 	Zone      string `query:"tz" default:"UTC" doc:"The zone of the times that name none."`
-	Update    bool   `query:"update" doc:"Edit the links that the owner has under the rows' keys, to match the file's columns."`
+	Update    bool   `query:"update" doc:"Edit the links that the owner already has for the rows, to match the file's columns."`
+	Force     bool   `query:"force" doc:"With update, also where a link has changed since its row was exported."`
 	Report    bool   `query:"report" doc:"Also send an event for each link."`
 }
 
@@ -86,7 +87,7 @@ func (a *api) importFile(ctx huma.Context, caller auth.Principal, in *importInpu
 	// An import that stops early leaves the rest of the file unread.
 	stream := httpx.NewStream(w, r.Body, http.Header{"Content-Type": {httpx.JSONLinesType}, "Connection": {"close"}})
 	events := importEvents{base: a.Site.Base, wording: a.wording, report: in.Report, out: bufio.NewWriterSize(stream, 32<<10)}
-	options := bulk.ImportOptions{Owner: in.Owner, DryRun: in.DryRun, Update: in.Update, DateOrder: in.DateOrder, Zone: in.Zone}
+	options := bulk.ImportOptions{Owner: in.Owner, DryRun: in.DryRun, Update: in.Update, Force: in.Force, DateOrder: in.DateOrder, Zone: in.Zone}
 	sum, err := a.Importer.Import(r.Context(), caller, stream, options, events)
 	last := wireSummary(sum)
 	last.DryRun, last.Hosts = in.DryRun, wireAll(sum.Hosts, func(h bulk.HostCount) client.ImportHost { return client.ImportHost(h) })

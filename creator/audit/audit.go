@@ -18,20 +18,23 @@ type Action string
 
 // The actions.
 const (
-	LinkCreated    Action = "link_created"
-	LinkEdited     Action = "link_edited"
-	LinkDeleted    Action = "link_deleted"
-	LinkRestored   Action = "link_restored"
-	TokenCreated   Action = "token_created"
-	TokenRevoked   Action = "token_revoked"
-	DomainAdded    Action = "domain_added"
-	DomainEdited   Action = "domain_edited"
-	DomainRemoved  Action = "domain_removed"
-	BlockAdded     Action = "block_added"
-	BlockRemoved   Action = "block_removed"
-	WebhookAdded   Action = "webhook_added"
-	WebhookRemoved Action = "webhook_removed"
-	ReportResolved Action = "abuse_report_resolved"
+	LinkCreated     Action = "link_created"
+	LinkEdited      Action = "link_edited"
+	LinkDeleted     Action = "link_deleted"
+	LinkRestored    Action = "link_restored"
+	TokenCreated    Action = "token_created"
+	TokenRevoked    Action = "token_revoked"
+	PersonSignedOut Action = "person_signed_out"
+	DomainAdded     Action = "domain_added"
+	DomainEdited    Action = "domain_edited"
+	DomainRemoved   Action = "domain_removed"
+	BlockAdded      Action = "block_added"
+	BlockRemoved    Action = "block_removed"
+	WebhookAdded    Action = "webhook_added"
+	WebhookRemoved  Action = "webhook_removed"
+	WebhookDisabled Action = "webhook_disabled"
+	WebhookEnabled  Action = "webhook_enabled"
+	ReportResolved  Action = "abuse_report_resolved"
 )
 
 // Actor is who made a change.

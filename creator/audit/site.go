@@ -33,6 +33,12 @@ func (a *Log) Token(ctx context.Context, by Actor, action Action, t link.Token) 
 	a.keepAddedOrRemoved(ctx, by, action, t.ID, described, action == TokenCreated)
 }
 
+// SignOut records that an admin ended all of a person's sessions.
+func (a *Log) SignOut(ctx context.Context, by Actor, person string) {
+	a.record(ctx, by, PersonSignedOut, slog.String("person", person))
+	a.keep(ctx, by, PersonSignedOut, link.SiteChange{Subject: person})
+}
+
 // Domain records that a domain was added or removed.
 func (a *Log) Domain(ctx context.Context, by Actor, action Action, d link.Domain) {
 	a.record(ctx, by, action, slog.String("host", d.Host))
@@ -64,11 +70,11 @@ func (a *Log) Block(ctx context.Context, by Actor, action Action, b link.Block) 
 	a.keepAddedOrRemoved(ctx, by, action, b.Host+b.PathPrefix, fields{"id": b.Name(), "reason": b.Reason}, action == BlockAdded)
 }
 
-// Webhook records that a webhook was added or removed. Its path may hold a secret.
+// Webhook records that a webhook was added, removed, or turned off or on. Its path may hold a secret.
 func (a *Log) Webhook(ctx context.Context, by Actor, action Action, w link.Webhook) {
 	host := link.Split(w.URL).Host
 	a.record(ctx, by, action, slog.String("webhook", w.ID), slog.String("owner", w.Owner), slog.String("host", host))
-	a.keepAddedOrRemoved(ctx, by, action, w.ID, fields{"owner": w.Owner, "host": host}, action == WebhookAdded)
+	a.keepAddedOrRemoved(ctx, by, action, w.ID, fields{"owner": w.Owner, "host": host}, action != WebhookRemoved)
 }
 
 // AbuseReport records how an admin dealt with the reports about a link.

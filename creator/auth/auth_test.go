@@ -52,7 +52,7 @@ func TestARevokedTokenEndsOnAnotherCreatorWithinFiveSeconds(t *testing.T) {
 			_, err = c.Authenticator.Authenticate(t.Context(), secret[:len(secret)-32]+link.RandomBase62(32))
 			h.Refused(link.Unauthorized, err)
 		}
-		h.Check(h.Tokens.Revoke(t.Context(), creatortest.Admin(), token.ID))
+		h.Revoke(token.ID)
 		_, err = h.Authenticator.Authenticate(t.Context(), secret)
 		h.Refused(link.Unauthorized, err)
 		time.Sleep(4 * time.Second)
@@ -68,7 +68,7 @@ func TestATokenThatTheStoreLacksIsLookedUpOnceASecond(t *testing.T) {
 		h := creatortest.New(t)
 		token, secret, err := h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member})
 		h.Check(err)
-		h.Check(h.Tokens.Revoke(t.Context(), creatortest.Admin(), token.ID))
+		h.Revoke(token.ID)
 		h.DB.RecordReads.Store(0)
 		for range 20 {
 			_, err := h.Authenticator.Authenticate(t.Context(), secret)

@@ -41,7 +41,8 @@ func FirstAdmin() Principal {
 // Authenticator finds out who holds a token.
 type Authenticator struct {
 	store      store.RecordReader
-	adminToken string                            // empty if there is no first admin
+	adminToken string
+	people     *People
 	cache      *otter.Cache[string, cachedToken] // by id
 	// unknown is apart from cache, so that strangers cannot evict tokens.
 	unknown       *otter.Cache[string, time.Time]
@@ -50,14 +51,14 @@ type Authenticator struct {
 }
 
 type cachedToken struct {
-	holder Principal
+	link.Token
 	readAt time.Time
 }
 
-// NewAuthenticator accepts the tokens in s, and adminToken unless it is empty.
-func NewAuthenticator(s store.Records, adminToken string, log *slog.Logger) *Authenticator {
+// NewAuthenticator accepts the tokens in s, and adminToken.
+func NewAuthenticator(s store.Records, adminToken string, people *People, log *slog.Logger) *Authenticator {
 	return &Authenticator{
-		store: s, adminToken: adminToken, strangerReads: semaphore.NewWeighted(maxStrangerReads), uses: startUseRecorder(s, log),
+		store: s, adminToken: adminToken, people: people, strangerReads: semaphore.NewWeighted(maxStrangerReads), uses: startUseRecorder(s, log),
 		cache:   otter.Must(&otter.Options[string, cachedToken]{MaximumSize: link.MaxTokens}),
 		unknown: otter.Must(&otter.Options[string, time.Time]{MaximumSize: link.MaxTokens}),
 	}
@@ -82,63 +83,85 @@ func (a *Authenticator) Authenticate(ctx context.Context, secret string) (Princi
 	if match == nil {
 		return Principal{}, errWrongToken()
 	}
-	holder, err := a.lookUp(ctx, match[1])
+	token, err := a.lookUp(ctx, match[1])
 	if err != nil {
 		return Principal{}, err
 	}
-	if subtle.ConstantTimeCompare(hashOfToken(secret, holder.expiresAt), holder.tokenHash) != 1 {
+	if subtle.ConstantTimeCompare(hashOfToken(secret, token.ExpiresAt), token.Hash) != 1 {
 		return Principal{}, errWrongToken()
 	}
-	if holder.hasExpired() {
-		return Principal{}, errExpired(holder)
-	}
-	a.uses.note(holder.ID)
-	return holder, nil
+	return a.admit(ctx, token)
 }
 
-// lookUp returns the holder of a stored token, or the zero Principal if the id is unknown.
-func (a *Authenticator) lookUp(ctx context.Context, id string) (Principal, error) {
-	holder, wasAccepted, isCurrent := a.remembered(id)
-	if isCurrent {
-		return holder, nil
+// holderOf is for a caller who is known to hold the token with this id.
+func (a *Authenticator) holderOf(ctx context.Context, id string) (Principal, error) {
+	if id == firstAdminID {
+		return FirstAdmin(), nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
-	defer cancel()
-	if !wasAccepted {
-		if err := a.strangerReads.Acquire(ctx, 1); err != nil {
-			return Principal{}, err
-		}
-		defer a.strangerReads.Release(1)
-		// Another request may have read it during the wait.
-		if holder, _, isCurrent := a.remembered(id); isCurrent {
-			return holder, nil
-		}
-	}
-	readAt := time.Now()
-	token, err := store.ZeroIfNotFound(store.Tokens.Get(ctx, a.store, id))
+	token, err := a.lookUp(ctx, id)
 	if err != nil {
 		return Principal{}, err
 	}
 	if token.ID == "" {
+		return Principal{}, errWrongToken()
+	}
+	return a.admit(ctx, token)
+}
+
+// admit returns a token's holder, or says why the token does not work now.
+func (a *Authenticator) admit(ctx context.Context, token link.Token) (Principal, error) {
+	standing, err := a.people.standingOf(ctx, token)
+	if err != nil {
+		return Principal{}, err
+	}
+	if standing.State != Active {
+		return Principal{}, link.Refuse(link.Unauthorized, "", "the token %s", standing.Reason).Because(link.TokenNotInForce)
+	}
+	a.uses.note(token.ID)
+	return Principal{
+		ID: token.ID, Owner: token.Owner, Role: token.Role, RateLimit: token.RateLimit, Name: token.Label,
+		token: token, authenticator: a,
+	}, nil
+}
+
+// lookUp returns a stored token, or the zero Token if the id is unknown.
+func (a *Authenticator) lookUp(ctx context.Context, id string) (link.Token, error) {
+	token, wasFound, isCurrent := a.remembered(id)
+	if isCurrent {
+		return token, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
+	defer cancel()
+	if !wasFound {
+		if err := a.strangerReads.Acquire(ctx, 1); err != nil {
+			return link.Token{}, err
+		}
+		defer a.strangerReads.Release(1)
+		// Another request may have read it during the wait.
+		if token, _, isCurrent := a.remembered(id); isCurrent {
+			return token, nil
+		}
+	}
+	readAt := time.Now()
+	token, err := store.ZeroIfNotFound(store.Tokens.Get(ctx, a.store, id))
+	switch {
+	case err != nil:
+	case token.ID == "":
 		a.cache.Invalidate(id)
 		a.unknown.Set(id, readAt)
-		return Principal{}, nil
+	default:
+		a.cache.Set(id, cachedToken{token, readAt})
 	}
-	holder = Principal{
-		ID: token.ID, Owner: token.Owner, Role: token.Role, RateLimit: token.RateLimit, Name: token.Label,
-		expiresAt: token.ExpiresAt, sharesLimitOf: token.SharesLimitOf, tokenHash: token.Hash, authenticator: a,
-	}
-	a.cache.Set(token.ID, cachedToken{holder, readAt})
-	return holder, nil
+	return token, err
 }
 
 // remembered returns what the caches know of an id.
-func (a *Authenticator) remembered(id string) (holder Principal, wasAccepted, isCurrent bool) {
+func (a *Authenticator) remembered(id string) (token link.Token, wasFound, isCurrent bool) {
 	if cached, ok := a.cache.GetIfPresent(id); ok {
-		return cached.holder, true, time.Since(cached.readAt) < tokenCacheLife
+		return cached.Token, true, time.Since(cached.readAt) < tokenCacheLife
 	}
 	readAt, ok := a.unknown.GetIfPresent(id)
-	return Principal{}, false, ok && time.Since(readAt) < unknownTokenLife
+	return link.Token{}, false, ok && time.Since(readAt) < unknownTokenLife
 }
 
 // hashSecret needs no salt or stretching, because secrets are long and random.
@@ -154,10 +177,6 @@ func hashOfToken(secret string, expiresAt time.Time) []byte {
 		return hashSecret(secret)
 	}
 	return hashSecret("expiring " + secret)
-}
-
-func errExpired(holder Principal) error {
-	return link.Refuse(link.Unauthorized, "", "the token expired at %s", holder.expiresAt.Format(time.RFC3339)).Because(link.TokenExpired)
 }
 
 // ErrNoToken is the refusal of a caller who gave no token.

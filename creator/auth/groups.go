@@ -23,7 +23,7 @@ type groupGrant struct {
 	Grant
 }
 
-// groupID is short, so that a cookie has room for hundreds. Keycloak may write a group as a path, such as /marketing.
+// groupID is what is stored of a group. Keycloak may write a group as a path, such as /marketing.
 func groupID(name string) string {
 	digest := link.DigestOf(strings.TrimPrefix(strings.TrimSpace(name), "/"))
 	return base64.RawURLEncoding.EncodeToString(digest[:9])
@@ -70,6 +70,13 @@ func (m GroupMap) grantsOf(ids []string) (grants []Grant) {
 		}
 	}
 	return grants
+}
+
+// allows reports whether the groups give a token's rights.
+func (m GroupMap) allows(ids []string, token link.Token) bool {
+	return slices.ContainsFunc(m.grantsOf(ids), func(g Grant) bool {
+		return g.Role == link.Admin || g.Owner == token.Owner && compareRoles(g.Role, token.Role) >= 0
+	})
 }
 
 func compareRoles(a, b link.Role) int {

@@ -14,21 +14,11 @@ import (
 // lastUsePrecision is how long after it has stored a token's use a creator waits before it stores another.
 const lastUsePrecision = 5 * time.Minute
 
-// lastUse is a record apart from its token's, so that writing it cannot disturb that.
-type lastUse struct {
-	Token string    `json:"token"`
-	At    time.Time `json:"at"`
-}
-
-func (u lastUse) Name() string { return u.Token }
-
-const lastUses store.Set[lastUse] = "token use"
-
 // useRecorder stores when tokens were used, in the background and only now and then.
 type useRecorder struct {
 	store   store.Records
 	log     *slog.Logger
-	pending chan lastUse
+	pending chan link.TokenUse
 	writer  sync.WaitGroup
 	stop    context.CancelFunc
 
@@ -40,7 +30,7 @@ type useRecorder struct {
 func startUseRecorder(s store.Records, log *slog.Logger) *useRecorder {
 	ctx, stop := context.WithCancel(context.Background())
 	r := &useRecorder{
-		store: s, log: log, stop: stop, pending: make(chan lastUse, link.MaxTokens),
+		store: s, log: log, stop: stop, pending: make(chan link.TokenUse, link.MaxTokens),
 		latest: map[string]time.Time{}, queued: map[string]time.Time{},
 	}
 	r.writer.Go(func() {
@@ -71,29 +61,34 @@ func (r *useRecorder) note(id string) {
 		return
 	}
 	select {
-	case r.pending <- lastUse{id, now}:
+	case r.pending <- link.TokenUse{Token: id, At: now}:
 		r.queued[id] = now
 	default: // the store is far behind, and the next use tries again
 	}
 }
 
-func (r *useRecorder) write(ctx context.Context, use lastUse) {
+func (r *useRecorder) write(ctx context.Context, use link.TokenUse) {
 	writing, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
 	defer cancel()
-	stored, err := lastUses.Add(writing, r.store, use)
-	if err == nil && stored.At.Before(use.At) {
-		_, err = lastUses.Update(writing, r.store, use.Token, func(stored lastUse) (lastUse, error) {
-			return lastUse{use.Token, link.Later(stored.At, use.At)}, nil
-		})
-	}
-	if err != nil && ctx.Err() == nil {
+	if err := StoreUse(writing, r.store, use); err != nil && ctx.Err() == nil {
 		r.log.Warn("cannot store when a token was used", "token", use.Token, "error", err)
 	}
 }
 
+// StoreUse records a token's use, unless a later one is known.
+func StoreUse(ctx context.Context, s store.Records, use link.TokenUse) error {
+	stored, err := store.TokenUses.Add(ctx, s, use)
+	if err == nil && stored.At.Before(use.At) {
+		_, err = store.TokenUses.Update(ctx, s, use.Token, func(stored link.TokenUse) (link.TokenUse, error) {
+			return link.TokenUse{Token: use.Token, At: link.Later(stored.At, use.At)}, nil
+		})
+	}
+	return err
+}
+
 // all returns the last use of each token that has had one. This creator's own are exact.
 func (r *useRecorder) all(ctx context.Context) (map[string]time.Time, error) {
-	stored, err := lastUses.All(ctx, r.store)
+	stored, err := store.TokenUses.All(ctx, r.store)
 	times := map[string]time.Time{}
 	for _, use := range stored {
 		times[use.Token] = use.At
@@ -112,5 +107,5 @@ func (r *useRecorder) forget(ctx context.Context, id string) error {
 	delete(r.latest, id)
 	delete(r.queued, id)
 	r.mu.Unlock()
-	return r.store.DeleteRecord(ctx, string(lastUses), id)
+	return r.store.DeleteRecord(ctx, string(store.TokenUses), id)
 }

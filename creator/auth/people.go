@@ -2,91 +2,142 @@ package auth
 
 import (
 	"context"
-	"crypto/hmac"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/base64"
-	"fmt"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/maypok86/otter/v2"
+
+	"billet/creator/admission"
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
-// This file has the sessions of people, who come by single sign-on. Such a session holds the
-// person's groups and not their roles, so a change of the GroupMap takes effect at once.
-
-const (
-	// PersonSessionLife is how long a person stays signed in before the identity provider is asked again.
-	PersonSessionLife = 12 * time.Hour
-
-	// personPrefix starts the credential. No token's id has a hyphen, so an older creator refuses it.
-	personPrefix  = "sso-"
-	personPurpose = "person"
-)
-
-// Seal returns values as text that only a creator can have made, and that is valid until a time. Anyone can read it.
-func (s *Sessions) Seal(purpose Purpose, values url.Values, expires time.Time) string {
-	claims := base64.RawURLEncoding.EncodeToString([]byte(values.Encode())) + "." + strconv.FormatInt(expires.Unix(), 10)
-	return claims + "." + s.sealSignature(purpose, claims)
+// Identity is what the identity provider says of someone who signs in.
+type Identity struct {
+	ID      string // is theirs alone, for ever
+	Address string // names them in histories. It has an @, so that it cannot pass for a token's id
+	// TokensMadeAs is the name that their tokens have for them, if those were stored without an ID.
+	TokensMadeAs string
+	Groups       []string
 }
 
-// Unseal undoes Seal. The values are nil if the text is forged, has expired, or has another purpose.
-func (s *Sessions) Unseal(purpose Purpose, sealed string) (values url.Values, expires time.Time) {
-	parts := strings.Split(sealed, ".")
-	if len(parts) != 3 || !hmac.Equal([]byte(parts[2]), []byte(s.sealSignature(purpose, parts[0]+"."+parts[1]))) {
-		return nil, expires
+// People keeps the groups that each person had at their last sign-in. Their sessions and
+// tokens get their rights from those at each request, so a change of the GroupMap holds at once.
+type People struct {
+	store  store.Records
+	groups GroupMap
+	// pauseAfter is how long after a person's last sign-in their tokens work. Zero is for ever.
+	pauseAfter link.Span
+	cache      *otter.Cache[string, cachedPerson] // by id
+}
+
+type cachedPerson struct {
+	link.Person
+	readAt time.Time
+}
+
+// NewPeople returns the people in s.
+func NewPeople(s store.Records, groups GroupMap, pauseAfter link.Span) *People {
+	const maxRemembered = 10_000
+	return &People{s, groups, pauseAfter, otter.Must(&otter.Options[string, cachedPerson]{MaximumSize: maxRemembered})}
+}
+
+// Close stops the cache's upkeep.
+func (p *People) Close() { p.cache.StopAllGoroutines() }
+
+// lookUp returns the zero Person for an id that is unknown.
+func (p *People) lookUp(ctx context.Context, id string) (link.Person, error) {
+	if cached, ok := p.cache.GetIfPresent(id); ok && time.Since(cached.readAt) < tokenCacheLife {
+		return cached.Person, nil
 	}
-	// Seal wrote these, so they can be read.
-	encoded, _ := base64.RawURLEncoding.DecodeString(parts[0])
-	seconds, _ := strconv.ParseInt(parts[1], 10, 64)
-	if expires = time.Unix(seconds, 0); time.Now().Before(expires) {
-		values, _ = url.ParseQuery(string(encoded))
+	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
+	defer cancel()
+	readAt := time.Now()
+	person, err := store.ZeroIfNotFound(store.People.Get(ctx, p.store, id))
+	// Their first request may reach this creator a moment after they have signed in on another.
+	if err == nil && len(person.Groups) > 0 {
+		p.cache.Set(id, cachedPerson{person, readAt})
 	}
-	return values, expires
+	return person, err
 }
 
-func (s *Sessions) sealSignature(purpose Purpose, claims string) string {
-	mac := hmac.New(sha256.New, s.signingKey[:])
-	fmt.Fprintf(mac, "seal.%s.%s.%x", purpose, claims, hashSecret(s.authenticator.adminToken))
-	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:18])
-}
-
-// StartForPerson returns the credential of a new session, for someone whom the identity provider has vouched for.
-// The name must have an @ in it, so that it cannot pass for a token's id.
-func (s *Sessions) StartForPerson(name string, groups []string) (string, error) {
-	ids := s.groups.known(groups)
-	if len(ids) == 0 {
-		return "", link.Refuse(link.Forbidden, "", "%s is in no group that may use this Billet; ask its admin for access", name)
+func (p *People) holderOf(ctx context.Context, c session) (Principal, error) {
+	person, err := p.lookUp(ctx, c.person)
+	if err != nil {
+		return Principal{}, err
 	}
-	values := url.Values{"id": {rand.Text()}, "name": {name}, "groups": {strings.Join(ids, " ")}}
-	return personPrefix + s.Seal(personPurpose, values, time.Now().Add(PersonSessionLife)), nil
-}
-
-// SwitchOwner returns the same session, working for another of its person's owners, and how long it has left.
-func (s *Sessions) SwitchOwner(credential, owner string) (switched string, left time.Duration, err error) {
-	values, expires := s.Unseal(personPurpose, strings.TrimPrefix(credential, personPrefix))
-	if !slices.ContainsFunc(s.grantsIn(values), func(g Grant) bool { return g.Owner == owner }) {
-		return "", 0, link.Refuse(link.Forbidden, "", "none of your groups works for %.100q", owner)
-	}
-	values.Set("owner", owner)
-	return personPrefix + s.Seal(personPurpose, values, expires), time.Until(expires), nil
-}
-
-func (s *Sessions) grantsIn(session url.Values) []Grant {
-	return s.groups.grantsOf(strings.Fields(session.Get("groups")))
-}
-
-func (s *Sessions) verifyPerson(ctx context.Context, sealed string) (Principal, error) {
-	values, expires := s.Unseal(personPurpose, sealed)
-	grants := s.grantsIn(values)
-	if len(grants) == 0 {
+	grants := p.groups.grantsOf(person.Groups)
+	if len(grants) == 0 || person.SessionSeries != c.series {
 		return Principal{}, errSessionEnded()
 	}
-	chosen := grants[max(0, slices.IndexFunc(grants, func(g Grant) bool { return g.Owner == values.Get("owner") }))]
-	person := Principal{ID: values.Get("name"), Owner: chosen.Owner, Role: chosen.Role, Grants: grants}
-	return s.requireLive(ctx, person, newSessionID(values.Get("id"), expires))
+	chosen := grants[max(0, slices.IndexFunc(grants, func(g Grant) bool { return g.Owner == c.owner }))]
+	return Principal{ID: person.Address, Owner: chosen.Owner, Role: chosen.Role, Grants: grants}, nil
+}
+
+// noteSignIn stores what the provider said, even if that gives no role, and brings the person's tokens in line with it.
+func (p *People) noteSignIn(ctx context.Context, who Identity) (person link.Person, changedTokens []string, err error) {
+	person = link.Person{ID: who.ID, Address: who.Address, Groups: p.groups.known(who.Groups), SignedInAt: link.Now(), SessionSeries: rand.Text()}
+	if person, err = p.save(ctx, person); err != nil {
+		return person, nil, err
+	}
+	tokens, err := store.Tokens.All(ctx, p.store)
+	for i := 0; i < len(tokens) && err == nil; i++ {
+		token := tokens[i]
+		isNewlyTheirs := token.Person == "" && token.IsPersonal() && token.SharesLimitOf == who.TokensMadeAs
+		losesRole := (isNewlyTheirs || token.Person == person.ID) && token.RoleLostAt.IsZero() && !p.groups.allows(person.Groups, token)
+		if !isNewlyTheirs && !losesRole {
+			continue
+		}
+		changedTokens = append(changedTokens, token.ID)
+		_, err = store.ZeroIfNotFound(store.Tokens.Update(ctx, p.store, token.ID, func(stored link.Token) (link.Token, error) {
+			stored.Person, stored.UpgradedAt = person.ID, time.Time{}
+			if losesRole && stored.RoleLostAt.IsZero() {
+				stored.RoleLostAt = person.SignedInAt
+			}
+			return stored, nil
+		}))
+	}
+	return person, changedTokens, err
+}
+
+// save keeps no record of a stranger, since anyone may have an account at the provider.
+func (p *People) save(ctx context.Context, person link.Person) (link.Person, error) {
+	defer p.cache.Invalidate(person.ID)
+	if len(person.Groups) > 0 {
+		if _, err := store.People.Add(ctx, p.store, person); err != nil {
+			return person, err
+		}
+	}
+	stored, err := store.ZeroIfNotFound(store.People.Update(ctx, p.store, person.ID, func(stored link.Person) (link.Person, error) {
+		if !stored.SignedInAt.After(person.SignedInAt) {
+			stored.Address, stored.Groups, stored.SignedInAt = person.Address, person.Groups, person.SignedInAt
+		}
+		return stored, nil
+	}))
+	if stored.ID == "" {
+		return person, err
+	}
+	return stored, err
+}
+
+// withAddress returns the ids of the people who had an address at their last sign-in.
+func (p *People) withAddress(ctx context.Context, address string) (ids []string, err error) {
+	if !link.IsPersonsName(address) {
+		return nil, nil
+	}
+	all, err := store.People.All(ctx, p.store)
+	for _, person := range all {
+		if strings.EqualFold(person.Address, address) {
+			ids = append(ids, person.ID)
+		}
+	}
+	return ids, err
+}
+
+// forget ends all of a person's sessions.
+func (p *People) forget(ctx context.Context, id string) error {
+	defer p.cache.Invalidate(id)
+	return p.store.DeleteRecord(ctx, string(store.People), id)
 }

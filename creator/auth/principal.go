@@ -26,13 +26,11 @@ type Principal struct {
 	Grants    []Grant    // the owners among which a person can switch; nil for a token
 
 	// These are set only for a session, which can end.
-	session  sessionID
+	session  session
 	sessions *Sessions
 
 	// These are set only for a stored token, which can be revoked.
-	expiresAt     time.Time
-	sharesLimitOf string
-	tokenHash     []byte
+	token         link.Token
 	authenticator *Authenticator
 }
 
@@ -54,27 +52,22 @@ func (p Principal) Actor() audit.Actor { return audit.Actor{ID: p.ID, Name: p.Na
 // IsPerson reports whether p came by single sign-on.
 func (p Principal) IsPerson() bool { return p.Grants != nil }
 
+// IssuedAt is when p's token was made. It is zero for the first admin's, which is not stored.
+func (p Principal) IssuedAt() time.Time { return p.token.CreatedAt }
+
 // allowance names the rate limits that p's requests count against.
-func (p Principal) allowance() string { return cmp.Or(p.sharesLimitOf, p.ID) }
+func (p Principal) allowance() string { return cmp.Or(p.token.SharesLimitOf, p.ID) }
 
-func (p Principal) hasExpired() bool { return !p.expiresAt.IsZero() && !time.Now().Before(p.expiresAt) }
-
-// CheckStillValid refuses a caller whose token or session has ended since the request began.
-func (p Principal) CheckStillValid(ctx context.Context) error {
+// CheckStillValid refuses a caller whose token, session or role has ended since the request began.
+func (p Principal) CheckStillValid(ctx context.Context) (err error) {
+	now := p
 	if p.sessions != nil {
-		if _, err := p.sessions.requireLive(ctx, p, p.session); err != nil {
-			return err
-		}
+		now, err = p.sessions.holderOf(ctx, p.session)
+	} else if p.authenticator != nil {
+		now, err = p.authenticator.holderOf(ctx, p.ID)
 	}
-	if p.authenticator == nil {
-		return nil
-	}
-	if p.hasExpired() {
-		return errExpired(p)
-	}
-	current, err := p.authenticator.lookUp(ctx, p.ID)
-	if err == nil && !current.SignedIn() {
-		return errWrongToken()
+	if err == nil && (now.Owner != p.Owner || compareRoles(now.Role, p.Role) < 0) {
+		return errSessionEnded()
 	}
 	return err
 }

@@ -12,7 +12,11 @@ import (
 	"billet/internal/link"
 )
 
-const maxLimitedNetworks = 100_000
+const (
+	maxLimitedNetworks = 100_000
+	// maxAdditionsADay is how many tokens, and how many webhooks, an owner's members may add.
+	maxAdditionsADay = 500
+)
 
 // Rates are what each caller may do on one creator. A zero Rate is no limit.
 type Rates struct {
@@ -71,6 +75,15 @@ func (r *RateLimiter) chargeOther(caller Principal, limit link.Rate, what string
 		return nil
 	}
 	return takeOne(r.byToken, what+" "+caller.allowance(), limit, "this token may make", what)
+}
+
+// ChargeAddition counts one new token or webhook against its maker's owner. Each leaves a
+// marker and entries in the site's history for ever, which a limit on those in use would not bound.
+func (r *RateLimiter) ChargeAddition(caller Principal, what string) error {
+	if caller.IsAdmin() {
+		return nil
+	}
+	return takeOne(r.byToken, "add "+what+" "+caller.Owner, link.PerDay(maxAdditionsADay), "an owner may add", what)
 }
 
 // ChargeVisitor counts one request against the limit of a visitor who has no token.

@@ -2,135 +2,120 @@ package auth
 
 import (
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
-	"crypto/sha512"
-	"encoding/base64"
-	"fmt"
-	"math/big"
-	"strconv"
-	"strings"
+	"crypto/rand"
+	"net/url"
+	"slices"
 	"time"
 
 	"github.com/maypok86/otter/v2"
 
+	"billet/creator/admission"
 	"billet/internal/link"
 	"billet/internal/store"
 )
 
-// Purpose says what a signed credential is for. It is part of the signature, so
-// a credential of one purpose cannot be used for another.
-type Purpose string
-
-// The purposes.
 const (
-	// Session is what a signed-in browser holds in its cookie.
-	Session Purpose = "session"
-	// Invitation can be exchanged for a Session. It is short-lived, since it is printed.
-	Invitation Purpose = "invitation"
+	// TokenSessionLife is how long whoever signs in with a token stays so.
+	TokenSessionLife = 14 * 24 * time.Hour
+	// PersonSessionLife is how long a person stays signed in before the identity provider is asked again.
+	PersonSessionLife = 12 * time.Hour
+
+	sessionPurpose Purpose = "session"
 )
 
-// Lifetime is how long a credential of this purpose lasts.
-func (p Purpose) Lifetime() time.Duration {
-	if p == Invitation {
-		return 15 * time.Minute
-	}
-	return 14 * 24 * time.Hour
-}
-
-// Sessions issues and verifies credentials of the form TOKEN-ID.EXPIRY.SIGNATURE.
-// One works on every creator, and ends when its token does, or its holder signs out
-// (signout.go). People who come by single sign-on get another form (people.go).
+// Sessions issues and verifies the credentials that signed-in browsers hold. One is a sealed text, which works on every
+// creator. It names a token or a person and holds no rights, so it is short, and follows any change of theirs.
 type Sessions struct {
 	authenticator *Authenticator
 	signingKey    [32]byte
 	claims        store.Claims
-	groups        GroupMap
-	checkedAt     *otter.Cache[link.Digest, time.Time] // when a session was last found not to be signed out
+	checkedAt     *otter.Cache[string, time.Time] // by id: when a session was last found not to be signed out
 }
 
 // NewSessions signs with a key that every creator shares.
-func NewSessions(authenticator *Authenticator, signingKey [32]byte, claims store.Claims, groups GroupMap) *Sessions {
+func NewSessions(authenticator *Authenticator, signingKey [32]byte, claims store.Claims) *Sessions {
 	const maxRemembered = 10_000
-	return &Sessions{authenticator, signingKey, claims, groups, otter.Must(&otter.Options[link.Digest, time.Time]{MaximumSize: maxRemembered})}
+	return &Sessions{authenticator, signingKey, claims, otter.Must(&otter.Options[string, time.Time]{MaximumSize: maxRemembered})}
 }
 
 // Close stops the cache's upkeep.
 func (s *Sessions) Close() { s.checkedAt.StopAllGoroutines() }
 
-// Issue makes a credential for a caller.
-func (s *Sessions) Issue(purpose Purpose, caller Principal) string {
-	return s.sign(purpose, caller, expiryOf(purpose, caller).Unix())
+// session is what a credential says.
+type session struct {
+	id      string // random, so that each browser has its own
+	expires time.Time
+
+	token string // its id; empty for a person
+
+	person, series string // the ID and SessionSeries of a link.Person
+	owner          string // that they have switched to
 }
 
-// expiryOf is no later than the token's, which an older creator would not check.
-func expiryOf(purpose Purpose, caller Principal) time.Time {
-	expires := time.Now().Add(purpose.Lifetime())
-	if !caller.expiresAt.IsZero() && caller.expiresAt.Before(expires) {
-		return caller.expiresAt
-	}
-	return expires
+func (s *Sessions) seal(c session) string {
+	values := url.Values{"id": {c.id}, "token": {c.token}, "person": {c.person}, "series": {c.series}, "owner": {c.owner}}
+	return s.Seal(sessionPurpose, values, c.expires)
 }
 
-// Start makes the credential of a new Session for the holder of a token. Two that expire in the
-// same second would be one and the same, so it passes over any that has been signed out.
-func (s *Sessions) Start(ctx context.Context, caller Principal) (string, error) {
-	for expires := expiryOf(Session, caller); expires.After(time.Now()); expires = expires.Add(-time.Second) {
-		credential := s.sign(Session, caller, expires.Unix())
-		if ended, err := s.hasEnded(ctx, newSessionID(credential, expires)); err != nil || !ended {
-			return credential, err
-		}
+// unseal gives the zero session, which has expired, for any text that is not a valid credential.
+func (s *Sessions) unseal(credential string) session {
+	v, expires := s.Unseal(sessionPurpose, credential)
+	if v == nil {
+		return session{}
 	}
-	return "", errSessionEnded()
+	return session{id: v.Get("id"), expires: expires, token: v.Get("token"), person: v.Get("person"), series: v.Get("series"), owner: v.Get("owner")}
+}
+
+// Start returns the credential of a new session for the holder of a token.
+func (s *Sessions) Start(caller Principal) string {
+	return s.seal(session{id: rand.Text(), expires: time.Now().Add(TokenSessionLife), token: caller.ID})
+}
+
+// StartForPerson records a sign-in that the identity provider has vouched for, and returns the credential of a new session.
+func (s *Sessions) StartForPerson(ctx context.Context, who Identity) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
+	defer cancel()
+	person, changedTokens, err := s.authenticator.people.noteSignIn(ctx, who)
+	for _, id := range changedTokens {
+		s.authenticator.cache.Invalidate(id)
+	}
+	if err != nil {
+		return "", err
+	}
+	if len(person.Groups) == 0 {
+		return "", link.Refuse(link.Forbidden, "", "%s is in no group that may use this Billet; ask its admin for access", who.Address)
+	}
+	return s.seal(session{id: rand.Text(), expires: time.Now().Add(PersonSessionLife), person: person.ID, series: person.SessionSeries}), nil
+}
+
+// SwitchOwner returns the caller's session, working for another of their owners, and how long it has left.
+func (s *Sessions) SwitchOwner(caller Principal, owner string) (credential string, left time.Duration, err error) {
+	if !slices.ContainsFunc(caller.Grants, func(g Grant) bool { return g.Owner == owner }) {
+		return "", 0, link.Refuse(link.Forbidden, "", "none of your groups works for %.100q", owner)
+	}
+	caller.session.owner = owner
+	return s.seal(caller.session), time.Until(caller.session.expires), nil
 }
 
 // Verify says whose credential this is.
-func (s *Sessions) Verify(ctx context.Context, purpose Purpose, credential string) (Principal, error) {
-	if sealed, ofPerson := strings.CutPrefix(credential, personPrefix); ofPerson && purpose == Session {
-		return s.verifyPerson(ctx, sealed)
+func (s *Sessions) Verify(ctx context.Context, credential string) (Principal, error) {
+	return s.holderOf(ctx, s.unseal(credential))
+}
+
+func (s *Sessions) holderOf(ctx context.Context, c session) (holder Principal, err error) {
+	if err := s.checkNotEnded(ctx, c); err != nil {
+		return Principal{}, err
 	}
-	id, rest, _ := strings.Cut(credential, ".")
-	seconds, _, _ := strings.Cut(rest, ".")
-	expires, _ := strconv.ParseInt(seconds, 10, 64) // 0, and so expired, if it is not a number
-	if time.Now().Unix() >= expires {
-		return Principal{}, errSessionEnded()
+	if c.token != "" {
+		holder, err = s.authenticator.holderOf(ctx, c.token)
+	} else {
+		holder, err = s.authenticator.people.holderOf(ctx, c)
 	}
-	holder, err := s.holderOf(ctx, id)
 	if err != nil {
 		return Principal{}, err
 	}
-	if !holder.SignedIn() || !hmac.Equal([]byte(credential), []byte(s.sign(purpose, holder, expires))) {
-		return Principal{}, errSessionEnded()
-	}
-	if holder.authenticator != nil {
-		s.authenticator.uses.note(holder.ID)
-	}
-	return s.requireLive(ctx, holder, newSessionID(credential, time.Unix(expires, 0)))
+	holder.session, holder.sessions = c, s
+	return holder, nil
 }
 
-// holderOf returns the zero Principal for an id that names no token.
-func (s *Sessions) holderOf(ctx context.Context, id string) (Principal, error) {
-	if id == firstAdminID && s.authenticator.adminToken != "" {
-		return FirstAdmin(), nil
-	}
-	if _, wellFormed := link.ParseBase62(id); !wellFormed {
-		return Principal{}, nil
-	}
-	return s.authenticator.lookUp(ctx, id)
-}
-
-// sign includes the first admin's token, so that changing it ends every session.
-// It is also the one secret that is not in the store, which a redirector may read.
-func (s *Sessions) sign(purpose Purpose, holder Principal, expires int64) string {
-	claims := fmt.Sprintf("%s.%d", holder.ID, expires)
-	mac := hmac.New(sha256.New, s.signingKey[:])
-	fmt.Fprintf(mac, "%s.%s.%x.%x", purpose, claims, holder.tokenHash, hashSecret(s.authenticator.adminToken))
-	return claims + "." + base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:18])
-}
-
-// Derive returns about 86 characters of base62, which only a creator can work out from text.
-func (s *Sessions) Derive(caller Principal, text string) string {
-	mac := hmac.New(sha512.New, s.signingKey[:])
-	fmt.Fprintf(mac, "derive.%s.%x.%s", caller.ID, hashSecret(s.authenticator.adminToken), text)
-	return new(big.Int).SetBytes(mac.Sum(nil)).Text(62)
-}
+func errSessionEnded() error { return link.Refuse(link.Unauthorized, "", "this sign-in has ended") }

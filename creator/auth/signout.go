@@ -9,67 +9,45 @@ import (
 	"billet/internal/store"
 )
 
-// A session is a signed cookie, so nothing is stored until its holder signs out. That leaves
-// a claim, named after the session, which lasts until the session would have expired.
+// Nothing is stored of a session until its holder signs out. That leaves a claim,
+// named after the session, which lasts until the session would have expired.
 
-// sessionID identifies a session for as long as it lasts.
-type sessionID struct {
-	name    link.Digest
-	expires time.Time
-}
+// clockMargin keeps such a claim for a creator whose clock is behind.
+const clockMargin = time.Minute
 
-func newSessionID(text string, expires time.Time) sessionID {
-	return sessionID{link.DigestOf("signed out", text), expires}
-}
+func signOutClaim(c session) link.Digest { return link.DigestOf("signed out", c.id) }
 
 // End makes a session stop working on every creator, within tokenCacheLife. It takes any text that a cookie had.
 func (s *Sessions) End(ctx context.Context, credential string) error {
-	holder, err := s.Verify(ctx, Session, credential)
-	if _, fault := link.Refusal(err); err != nil && !fault {
+	c := s.unseal(credential)
+	if c.id == "" {
 		return nil // it has ended already
-	}
-	if err != nil {
-		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
 	defer cancel()
-	// The extra minute is for a creator whose clock is behind.
-	_, err = s.claims.PutClaim(ctx, link.Claim{Name: holder.session.name, Version: 1, ExpiresAt: holder.session.expires.Add(time.Minute)})
-	s.checkedAt.Invalidate(holder.session.name)
+	_, err := s.claims.PutClaim(ctx, link.Claim{Name: signOutClaim(c), Version: 1, ExpiresAt: c.expires.Add(clockMargin)})
+	s.checkedAt.Invalidate(c.id)
 	return err
 }
 
-// hasEnded asks the store, unless that said no a moment ago.
-func (s *Sessions) hasEnded(ctx context.Context, id sessionID) (bool, error) {
+// checkNotEnded asks the store whether a session was signed out, unless that said no a moment ago.
+func (s *Sessions) checkNotEnded(ctx context.Context, c session) error {
 	now := time.Now()
-	if !now.Before(id.expires) {
-		return true, nil
+	if !now.Before(c.expires) {
+		return errSessionEnded()
 	}
-	if checked, ok := s.checkedAt.GetIfPresent(id.name); ok && now.Sub(checked) < tokenCacheLife {
-		return false, nil
+	if checked, ok := s.checkedAt.GetIfPresent(c.id); ok && now.Sub(checked) < tokenCacheLife {
+		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
 	defer cancel()
-	signOut, err := store.ZeroIfNotFound(s.claims.Claim(ctx, id.name))
-	if err == nil && signOut.Version == 0 {
-		s.checkedAt.Set(id.name, now)
-	}
-	return signOut.Version > 0, err
-}
-
-// requireLive gives the holder of a session, unless that has ended.
-func (s *Sessions) requireLive(ctx context.Context, holder Principal, id sessionID) (Principal, error) {
-	ended, err := s.hasEnded(ctx, id)
+	signOut, err := store.ZeroIfNotFound(s.claims.Claim(ctx, signOutClaim(c)))
 	switch {
 	case err != nil:
-		return Principal{}, err
-	case ended:
-		return Principal{}, errSessionEnded()
+		return err
+	case signOut.Version > 0:
+		return errSessionEnded()
 	}
-	holder.session, holder.sessions = id, s
-	return holder, nil
-}
-
-func errSessionEnded() error {
-	return link.Refuse(link.Unauthorized, "", "this sign-in has expired, or its token was revoked")
+	s.checkedAt.Set(c.id, now)
+	return nil
 }

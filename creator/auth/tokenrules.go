@@ -2,6 +2,7 @@ package auth
 
 import (
 	"cmp"
+	"crypto/rand"
 	"crypto/sha256"
 	"regexp"
 	"strings"
@@ -37,12 +38,14 @@ func withinRightsOf(maker Principal, t link.Token) (link.Token, error) {
 		return t, link.Refuse(link.Forbidden, "role", "only an admin may make an admin's token")
 	case t.RateLimit != nil:
 		return t, link.Refuse(link.Forbidden, "rate_limit", "only an admin may choose one; your tokens share yours")
-	case !maker.expiresAt.IsZero() && t.ExpiresAt.After(maker.expiresAt):
+	case !maker.token.ExpiresAt.IsZero() && t.ExpiresAt.After(maker.token.ExpiresAt):
 		return t, link.Refuse(link.Forbidden, "expires_at", "must not be later than the expiry of your own token")
 	}
 	// Otherwise each new token would add to the maker's allowance.
 	t.RateLimit, t.SharesLimitOf = maker.RateLimit, maker.allowance()
-	t.ExpiresAt = cmp.Or(t.ExpiresAt, maker.expiresAt)
+	t.Person = cmp.Or(maker.session.person, maker.token.Person)
+	t.UpgradedAt = maker.token.UpgradedAt
+	t.ExpiresAt = cmp.Or(t.ExpiresAt, maker.token.ExpiresAt)
 	return t, nil
 }
 
@@ -69,13 +72,22 @@ func checkToken(t link.Token) (_ link.Token, err error) {
 // CheckExportedToken returns a token from an export as it is stored.
 func CheckExportedToken(t link.Token) (link.Token, error) {
 	t, err := checkToken(t)
-	if err := cmp.Or(err, CheckCreatedBy(t.CreatedBy), CheckCreatedBy(t.SharesLimitOf)); err != nil {
+	if err := cmp.Or(err, CheckCreatedBy(t.CreatedBy), CheckCreatedBy(t.SharesLimitOf), CheckCreatedBy(t.Person)); err != nil {
 		return t, err
 	}
 	if !tokenIDShape.MatchString(t.ID) || len(t.Hash) != sha256.Size {
 		return t, link.Refuse(link.Invalid, "", "a token needs the id and the hash that an export gives it")
 	}
-	return t, nil
+	return withUpgradeTime(t, link.Now()), nil
+}
+
+// CheckExportedPerson returns a person from an export as they are stored. None of their sessions comes back.
+func CheckExportedPerson(p link.Person) (link.Person, error) {
+	p.SessionSeries = rand.Text()
+	if p.ID == "" || !link.IsPersonsName(p.Address) {
+		return p, link.Refuse(link.Invalid, "", "a person needs the id and the address that an export gives them")
+	}
+	return p, cmp.Or(link.CheckLength("id", p.ID, MaxOwnerLength), link.CheckLength("address", p.Address, MaxOwnerLength))
 }
 
 // CheckCreatedBy refuses a maker's id, as a file gives it, that is too long to store.

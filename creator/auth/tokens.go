@@ -92,12 +92,18 @@ func (t *Tokens) add(ctx context.Context, caller Principal, token link.Token) er
 	if own := slices.DeleteFunc(all, func(t link.Token) bool { return t.Owner != caller.Owner }); len(own) >= maxTokensOfOwner && !caller.IsAdmin() {
 		return link.Refuse(link.OverLimit, "", "%s has %d tokens, which is the most that a member may bring it to; revoke one first", caller.Owner, len(own))
 	}
+	if err := t.RateLimiter.ChargeAddition(caller, "token"); err != nil {
+		return err
+	}
 	stored, err := store.Tokens.Add(ctx, t.Store, token)
 	t.Authenticator.unknown.Invalidate(token.ID)
-	if err == nil && stored.CreatedAt.Equal(token.CreatedAt) {
+	if err != nil {
+		return err
+	}
+	if stored.CreatedAt.Equal(token.CreatedAt) {
 		t.Audit.Token(ctx, caller.Actor(), audit.TokenCreated, token)
 	}
-	return err
+	return t.takeBackIfMakerIsGone(ctx, caller, token)
 }
 
 // addUnlessRevoked keeps a late repeat of a request from bringing back the token that it made.
@@ -112,56 +118,51 @@ func (t *Tokens) addUnlessRevoked(ctx context.Context, caller Principal, token l
 	return t.add(ctx, caller, token)
 }
 
-// UsedToken is a token, and when it was last used: up to five minutes too early, or zero for never.
-type UsedToken struct {
+// ListedToken is a token, and how it is doing.
+type ListedToken struct {
 	link.Token
+	Standing
+	// LastUsedAt is up to five minutes too early, or zero for never.
 	LastUsedAt time.Time
+	// Dependents is how many other tokens would be revoked with it.
+	Dependents int
 }
 
-// List returns an owner's stored tokens that the caller may revoke, oldest first. With no owner named it returns
-// all, and as in the first release is for admins alone. The first admin's token is not stored.
-func (t *Tokens) List(ctx context.Context, caller Principal, owner string) (list []UsedToken, err error) {
-	if owner = strings.TrimSpace(owner); !caller.IsAdmin() && owner != caller.Owner {
+// TokenFilter says which tokens to list. Either field may be empty.
+type TokenFilter struct {
+	Owner  string
+	MadeBy string // a token's id, or a person's address
+}
+
+// List returns the stored tokens that the caller may revoke, oldest first. The first admin's token is
+// not stored. Only an admin may give an empty filter.
+func (t *Tokens) List(ctx context.Context, caller Principal, f TokenFilter) (list []ListedToken, err error) {
+	f.Owner, f.MadeBy = strings.TrimSpace(f.Owner), strings.TrimSpace(f.MadeBy)
+	if !caller.IsAdmin() && f.Owner != caller.Owner && (f.Owner != "" || f.MadeBy == "") {
 		return nil, link.Refuse(link.Forbidden, "", "only an admin may do this; a member may list the tokens of their own owner by naming it, %s", caller.Owner)
 	}
 	if err := caller.RequireWriter(); err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
+	defer cancel()
 	tokens, tokensErr := store.Tokens.All(ctx, t.Store)
 	uses, usesErr := t.Authenticator.uses.all(ctx)
+	who, makerErr := t.findMaker(ctx, f.MadeBy)
+	if err := cmp.Or(tokensErr, usesErr, makerErr); err != nil {
+		return nil, err
+	}
+	family := familyOf(tokens)
 	for _, token := range tokens {
-		if caller.mayManage(token) && (owner == "" || token.Owner == owner) {
-			list = append(list, UsedToken{token, uses[token.ID]})
+		if !caller.mayManage(token) || f.Owner != "" && token.Owner != f.Owner || f.MadeBy != "" && !who.made(token) {
+			continue
 		}
-	}
-	slices.SortFunc(list, func(a, b UsedToken) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID)) })
-	return list, cmp.Or(tokensErr, usesErr)
-}
-
-// Revoke ends a token. Its links stay with its owner.
-func (t *Tokens) Revoke(ctx context.Context, caller Principal, id string) error {
-	if err := caller.RequireWriter(); err != nil {
-		return err
-	}
-	if id == firstAdminID && caller.IsAdmin() {
-		return link.Refuse(link.Invalid, "id", "the first admin's token is not stored").Because(link.FirstAdminToken)
-	}
-	return t.Queue.Write(ctx, caller, func(ctx context.Context) error {
-		if !caller.IsAdmin() {
-			if token, err := store.ZeroIfNotFound(store.Tokens.Get(ctx, t.Store, id)); err != nil || !caller.mayManage(token) {
-				return cmp.Or(err, error(link.Refuse(link.Forbidden, "", "only an admin may revoke a token that is not one of yours; %s has none with this id", caller.Owner)))
-			}
-		}
-		token, err := store.ZeroIfNotFound(store.Tokens.Remove(ctx, t.Store, id))
+		standing, err := t.Authenticator.people.standingOf(ctx, token)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if token.ID == "" {
-			return link.Refuse(link.NotFound, "", "there is no such token")
-		}
-		t.Authenticator.cache.Invalidate(id)
-		t.Audit.Token(ctx, caller.Actor(), audit.TokenRevoked, token)
-		_ = t.Authenticator.uses.forget(ctx, id) // a record that is left over is never shown
-		return nil
-	})
+		list = append(list, ListedToken{token, standing, uses[token.ID], len(family.dependentsOf(token.ID))})
+	}
+	slices.SortFunc(list, func(a, b ListedToken) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID)) })
+	return list, nil
 }

@@ -23,9 +23,9 @@ func newToken(h creatortest.Harness, maker auth.Principal, req auth.TokenRequest
 	return holder, secret
 }
 
-func listTokens(h creatortest.Harness, caller auth.Principal, owner string) []auth.UsedToken {
+func listTokens(h creatortest.Harness, caller auth.Principal, owner string) []auth.ListedToken {
 	h.Helper()
-	tokens, err := h.Tokens.List(h.Context(), caller, owner)
+	tokens, err := h.Tokens.List(h.Context(), caller, auth.TokenFilter{Owner: owner})
 	h.Check(err)
 	return tokens
 }
@@ -34,18 +34,17 @@ func TestATokenAndItsSessionsEndExactlyAtItsExpiry(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := creatortest.New(t)
 		holder, secret := newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member, ExpiresAt: time.Now().Add(time.Second)})
-		session, err := h.Sessions.Start(t.Context(), holder)
-		h.Check(err)
+		session := h.Sessions.Start(holder)
 		// The first release would compare the stored hash with this one, and never look at the expiry.
 		if plain := sha256.Sum256([]byte(secret)); slices.Equal(listTokens(h, creatortest.Admin(), "")[0].Hash, plain[:]) {
 			t.Error("an older creator would accept the token for ever")
 		}
 		time.Sleep(time.Second)
-		_, err = h.Authenticator.Authenticate(t.Context(), secret)
+		_, err := h.Authenticator.Authenticate(t.Context(), secret)
 		if refusal := h.Refused(link.Unauthorized, err); !strings.Contains(refusal.Message, "expired at 2000-01-01T00:00:01Z") {
 			t.Error(refusal.Message)
 		}
-		_, err = h.Sessions.Verify(t.Context(), auth.Session, session)
+		_, err = h.Sessions.Verify(t.Context(), session)
 		h.Refused(link.Unauthorized, err)
 		h.Refused(link.Unauthorized, holder.CheckStillValid(t.Context()))
 		_, _, err = h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member, ExpiresAt: time.Now()})
@@ -103,32 +102,70 @@ func TestAMemberMakesAndRevokesTokensWithinTheirOwnRights(t *testing.T) {
 	h.Refused(link.RateLimited, err)
 
 	for _, id := range []string{boss.ID, stranger.ID, "admin"} {
-		h.Refused(link.Forbidden, h.Tokens.Revoke(t.Context(), member, id))
+		_, err := h.Tokens.Revoke(t.Context(), member, auth.Revocation{ID: id})
+		h.Refused(link.Forbidden, err)
 	}
-	h.Check(h.Tokens.Revoke(t.Context(), member, reader.ID))
+	revoke(h, member, auth.Revocation{ID: reader.ID})
 	if own := listTokens(h, member, "shop"); len(own) != 2 || !own[0].ExpiresAt.Equal(tomorrow) || !own[1].ExpiresAt.Equal(tomorrow) {
 		t.Errorf("the member sees %+v", own)
 	}
-	_, err = h.Tokens.List(t.Context(), member, "other")
+	_, err = h.Tokens.List(t.Context(), member, auth.TokenFilter{Owner: "other"})
 	h.Refused(link.Forbidden, err)
 }
 
-func TestSigningOutEndsOneSessionOnEveryCreator(t *testing.T) {
+func TestSigningOutEndsOneBrowsersSessionOnEveryCreator(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := creatortest.New(t)
 		other := h.Another()
-		session, err := h.Sessions.Start(t.Context(), auth.FirstAdmin())
-		h.Check(err)
-		_, err = other.Sessions.Verify(t.Context(), auth.Session, session)
+		holder, _ := newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member, ExpiresAt: time.Now().Add(time.Hour)})
+		session, anotherBrowsers := h.Sessions.Start(holder), h.Sessions.Start(holder)
+		_, err := other.Sessions.Verify(t.Context(), session)
 		h.Check(err)
 		h.Check(h.Sessions.End(t.Context(), session))
-		inTheSameSecond, err := h.Sessions.Start(t.Context(), auth.FirstAdmin())
-		h.Check(err)
 
 		time.Sleep(3 * time.Second)
-		_, err = other.Sessions.Verify(t.Context(), auth.Session, session)
+		_, err = other.Sessions.Verify(t.Context(), session)
 		h.Refused(link.Unauthorized, err)
-		_, err = other.Sessions.Verify(t.Context(), auth.Session, inTheSameSecond)
+		_, err = other.Sessions.Verify(t.Context(), anotherBrowsers)
 		h.Check(err)
 	})
+}
+
+func TestAnInvitationWorksOnceAndIsNoSession(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := creatortest.New(t)
+		used, late := h.Sessions.Invite(), h.Sessions.Invite()
+		_, err := h.Sessions.Verify(t.Context(), used)
+		h.Refused(link.Unauthorized, err)
+		if caller, err := h.Sessions.AcceptInvitation(t.Context(), used); err != nil || !caller.IsAdmin() {
+			t.Fatalf("got %+v, %v", caller, err)
+		}
+		h = h.Restart(0)
+		_, err = h.Sessions.AcceptInvitation(t.Context(), used)
+		h.Refused(link.Unauthorized, err)
+		time.Sleep(15 * time.Minute)
+		_, err = h.Sessions.AcceptInvitation(t.Context(), late)
+		h.Refused(link.Unauthorized, err)
+	})
+}
+
+func TestMembersCannotAddAndRemoveTokensWithoutEnd(t *testing.T) {
+	h, member := creatortest.New(t), creatortest.Member()
+	for made := 0; ; made++ {
+		token, _, err := h.Tokens.Create(t.Context(), member, auth.TokenRequest{Role: link.Reader})
+		if err != nil || made > 500 {
+			if refusal := h.Refused(link.RateLimited, err); made != 500 {
+				t.Errorf("after %d tokens: %v", made, refusal)
+			}
+			break
+		}
+		h.Revoke(token.ID)
+	}
+	// Reading all the markers that those have left would fail on these.
+	_, err := h.DB.AddRecord(t.Context(), "removed token", "damaged", "no JSON")
+	h.Check(err)
+	newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member})
+	if tokens := listTokens(h, member, "shop"); len(tokens) != 1 {
+		t.Errorf("got %+v", tokens)
+	}
 }

@@ -3,13 +3,12 @@
 package bulk
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"io"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -38,6 +37,7 @@ type ExportStore interface {
 	store.Claims
 	store.RecordReader
 	store.History
+	store.SiteHistory
 }
 
 // Exporter writes links to a file.
@@ -47,6 +47,7 @@ type Exporter struct {
 	Index     *search.Index
 	Stats     *stats.Reader
 	Transfers *admission.Slots
+	Expensive *admission.Expensive
 }
 
 // ExportOptions are a caller's choices.
@@ -63,13 +64,18 @@ type exportRun struct {
 	format   transfer.Format
 	isBackup bool
 
+	// pace has each page read and encoded in a turn at expensive work. No turn is held while the caller is waited for.
+	pace admission.Pace
+
 	writing sync.Mutex
-	writer  *transfer.Writer
+	writer  *transfer.Writer // writes to encoded
+	encoded bytes.Buffer
+	out     io.Writer
 }
 
 // Export writes an owner's links, or the site's for an admin who names no owner.
-// The site's JSON Lines is a backup: it also has the deleted keys, domains, blocks,
-// tokens and webhooks. After an error, what was written is not whole.
+// The site's JSON Lines is a backup: it also has the deleted keys, and all that
+// exportsite.go writes. After an error, what was written is not whole.
 func (e *Exporter) Export(ctx context.Context, caller auth.Principal, o ExportOptions, out io.Writer) error {
 	scope, err := caller.Scope(o.Owner)
 	if err != nil {
@@ -90,17 +96,18 @@ func (e *Exporter) Export(ctx context.Context, caller auth.Principal, o ExportOp
 
 	r := &exportRun{
 		Exporter: e, caller: caller, format: o.Format, isBackup: scope == "" && o.Format == transfer.JSONLines,
-		writer: transfer.NewWriter(out, o.Format, e.Base),
+		pace: e.Expensive.PaceOf(caller.Owner), out: out,
 	}
+	r.writer = transfer.NewWriter(&r.encoded, o.Format, e.Base)
 	if scope != "" {
-		err = e.Index.WalkOwner(ctx, scope, func(page []link.Link) error { return r.writePage(ctx, page) })
+		err = e.Index.WalkOwner(ctx, scope, r.pace, func(page []link.Link) error { return r.writePage(ctx, page) })
 	} else {
 		err = r.writeSite(ctx, part)
 	}
 	if err != nil {
 		return err
 	}
-	return r.writer.Finish()
+	return r.write(ctx, r.writer.Finish)
 }
 
 var partShape = regexp.MustCompile(`^(\d{1,6})/(\d{1,6})$`)
@@ -122,16 +129,9 @@ func parsePart(text, scope string) (store.Part, error) {
 	return store.Part{}, link.Refuse(link.Invalid, "part", "must be such as 3/16, for the third of 16 parts, of which there may be %d", maxExportParts)
 }
 
-// writeSite gives every part of a backup the domains, blocks and tokens, so that the parts can be imported in any order.
 func (r *exportRun) writeSite(ctx context.Context, part store.Part) error {
 	if r.isBackup {
-		domains, domainsErr := readSorted(ctx, r.Store, store.Domains)
-		blocks, blocksErr := readSorted(ctx, r.Store, store.Blocks)
-		tokens, tokensErr := readSorted(ctx, r.Store, store.Tokens)
-		if err := cmp.Or(domainsErr, blocksErr, tokensErr); err != nil {
-			return err
-		}
-		if err := r.writer.Site(domains, blocks, tokens); err != nil {
+		if err := r.writeRecordsBeforeLinks(ctx); err != nil {
 			return err
 		}
 	}
@@ -144,17 +144,7 @@ func (r *exportRun) writeSite(ctx context.Context, part store.Part) error {
 	if err := walks.Wait(); err != nil || !r.isBackup {
 		return err
 	}
-	hooks, err := readSorted(ctx, r.Store, store.Webhooks)
-	if err != nil {
-		return err
-	}
-	return r.writer.Webhooks(hooks)
-}
-
-func readSorted[T store.Record](ctx context.Context, s store.RecordReader, set store.Set[T]) ([]T, error) {
-	records, err := set.All(ctx, s)
-	slices.SortFunc(records, func(a, b T) int { return strings.Compare(a.Name(), b.Name()) })
-	return records, err
+	return r.writeRecordsAfterLinks(ctx, part)
 }
 
 // writePage may be called for several pages at once.
@@ -173,7 +163,11 @@ func (r *exportRun) writePage(ctx context.Context, page []link.Link) error {
 	if r.format == transfer.JSONLines {
 		return r.writeWithHistories(ctx, page)
 	}
-	counted, err := r.Stats.CountAll(ctx, page)
+	var counted []stats.Counted
+	err := r.pace(ctx, func() (err error) {
+		counted, err = r.Stats.CountAll(ctx, page)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -181,55 +175,68 @@ func (r *exportRun) writePage(ctx context.Context, page []link.Link) error {
 	for i, l := range counted {
 		complete[i] = transfer.Link{Link: l.Link, Clicks: l.Clicks}
 	}
-	return r.write(complete)
+	return r.writeLinks(ctx, complete)
 }
 
 func (r *exportRun) writeWithHistories(ctx context.Context, page []link.Link) error {
-	reused, err := links.AreReused(ctx, r.Store, page)
-	if err != nil {
+	var reused []bool
+	var snapshots []clicks.Snapshot
+	err := r.pace(ctx, func() (err error) {
+		if reused, err = links.AreReused(ctx, r.Store, page); err == nil {
+			snapshots, err = r.Stats.Clicks.Snapshots(ctx, link.IDsOf(page), clicks.WithDetail)
+		}
 		return err
-	}
-	snapshots, err := r.Stats.Clicks.Snapshots(ctx, link.IDsOf(page), clicks.WithDetail)
-	if err != nil {
-		return err
-	}
+	})
 	// Only a few histories are held at a time, because each can be large.
-	for start := 0; start < len(page); start += store.ParallelReads {
+	for start := 0; start < len(page) && err == nil; start += store.ParallelReads {
 		complete := make([]transfer.Link, min(store.ParallelReads, len(page)-start))
-		var reads errgroup.Group
 		for i := range complete {
-			l, snapshot := page[start+i], snapshots[start+i]
-			complete[i] = transfer.Link{Link: l, Reused: reused[start+i], Clicks: l.ImportedClicks + snapshot.Total().Clicks}
-			if l.Change.Version > 0 {
-				reads.Go(func() (err error) {
-					complete[i].Revisions, err = revisionsOf(ctx, r.Store, l)
-					return err
-				})
-			}
-			if snapshot.Total().Visits() > 0 {
-				reads.Go(func() (err error) {
-					complete[i].History, err = r.Stats.Clicks.History(ctx, snapshot)
-					return err
-				})
-			}
+			l := page[start+i]
+			complete[i] = transfer.Link{Link: l, Reused: reused[start+i], Clicks: l.ImportedClicks + snapshots[start+i].Total().Clicks}
 		}
-		if err := reads.Wait(); err != nil {
-			return err
-		}
-		if err := r.write(complete); err != nil {
-			return err
+		if err = r.pace(ctx, func() error { return r.addHistories(ctx, complete, snapshots[start:]) }); err == nil {
+			err = r.writeLinks(ctx, complete)
 		}
 	}
-	return nil
+	return err
 }
 
-func (r *exportRun) write(complete []transfer.Link) error {
-	r.writing.Lock()
-	defer r.writing.Unlock()
-	for _, l := range complete {
-		if err := r.writer.Link(l); err != nil {
-			return err
+func (r *exportRun) addHistories(ctx context.Context, complete []transfer.Link, snapshots []clicks.Snapshot) error {
+	var reads errgroup.Group
+	for i := range complete {
+		l := &complete[i]
+		if l.Change.Version > 0 {
+			reads.Go(func() (err error) {
+				l.Revisions, err = revisionsOf(ctx, r.Store, r.caller, l.Link)
+				return err
+			})
+		}
+		if snapshots[i].Total().Visits() > 0 {
+			reads.Go(func() (err error) {
+				l.History, err = r.Stats.Clicks.History(ctx, snapshots[i])
+				return err
+			})
 		}
 	}
-	return nil
+	return reads.Wait()
+}
+
+func (r *exportRun) writeLinks(ctx context.Context, complete []transfer.Link) error {
+	return r.write(ctx, func() (err error) {
+		for i := 0; i < len(complete) && err == nil; i++ {
+			err = r.writer.Link(complete[i])
+		}
+		return err
+	})
+}
+
+// write has encode call the writer, and sends the result.
+func (r *exportRun) write(ctx context.Context, encode func() error) error {
+	r.writing.Lock()
+	defer r.writing.Unlock()
+	if err := r.pace(ctx, encode); err != nil {
+		return err
+	}
+	_, err := r.encoded.WriteTo(r.out)
+	return err
 }

@@ -38,6 +38,7 @@ type ImportStore interface {
 	store.Records
 	store.NoticeWriter
 	store.Clicks
+	store.SiteHistory
 }
 
 // Importer reads links from a file.
@@ -56,6 +57,7 @@ type ImportOptions struct {
 	Owner     string // of every link, whatever the file says
 	DryRun    bool
 	Update    bool // edit the links that are already there to match their rows
+	Force     bool // in an update, even where the link has changed since its row was exported
 	DateOrder string
 	Zone      string // of the times that name none
 }
@@ -138,6 +140,9 @@ func (r *importRun) checkOptions() (reading transfer.Options, err error) {
 	if err := r.caller.RequireWriter(); err != nil {
 		return reading, err
 	}
+	if r.options.Force && !r.options.Update {
+		return reading, link.Refuse(link.Invalid, "force", "goes only with update")
+	}
 	if r.options.Owner != "" {
 		if r.options.Owner, err = r.checkOwner(r.options.Owner); err != nil {
 			return reading, err
@@ -208,12 +213,18 @@ func (r *importRun) prepare(j *job) error {
 	switch {
 	case j.Link != nil:
 		return r.prepareLink(j)
-	case j.Token == nil && j.Domain == nil && j.Block == nil && j.Webhook == nil:
+	case j.SiteRecord == transfer.SiteRecord{}:
 		return nil // there is only something to tell the user
 	case !r.caller.IsAdmin():
-		return link.Refuse(link.Forbidden, "", "only an admin may import tokens, domains and blocks, or webhooks")
+		return link.Refuse(link.Forbidden, "", "only an admin may import tokens, domains and blocks, or whatever else a backup has beside links")
 	case j.Token != nil:
 		return r.prepareToken(j)
+	case j.Person != nil:
+		return r.preparePerson(j)
+	case j.AbuseReport != nil:
+		return r.prepareAbuseReport(j)
+	case j.SiteChange != nil:
+		return r.prepareSiteChange(j)
 	case j.Webhook != nil:
 		return r.prepareWebhook(j)
 	case j.Domain != nil:

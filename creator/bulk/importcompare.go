@@ -30,7 +30,11 @@ func (r *importRun) reconcile(ctx context.Context, j *job, wanted, stored link.L
 func (j *job) compareWithStored(wanted, stored link.Link) error {
 	same := stored.Owner == wanted.Owner && (stored.URL == wanted.URL || stored.RequestDigest == wanted.RequestDigest)
 	switch {
-	case !same:
+	case wanted.Key == "" && stored.Owner != wanted.Owner:
+		j.Warning = "this row's link has been handed to another owner, and is left as it is"
+	case wanted.Key == "" && stored.Deleted:
+		j.Warning = fmt.Sprintf("this row's link, %q, was deleted here, and stays so; restore it, or shorten its target again", stored.Key)
+	case wanted.Key != "" && !same:
 		return errKeyTaken(wanted.Key)
 	case j.Created, wanted.Deleted && stored.Deleted:
 	case stored.Deleted:
@@ -63,10 +67,14 @@ func (j *job) differences(wanted, stored link.Link) []string {
 		{"state", true, describeSwitch(stored), describeSwitch(wanted)},
 	} {
 		if (setting.isGiven || j.Link.Native) && setting.here != setting.inFile {
-			found = append(found, fmt.Sprintf("its %s is %.200q here and %.200q in the file", setting.name, setting.here, setting.inFile))
+			found = append(found, describeDifference(setting.name, setting.here, setting.inFile))
 		}
 	}
 	return found
+}
+
+func describeDifference(name, here, inFile string) string {
+	return fmt.Sprintf("its %s is %.200q here and %.200q in the file", name, here, inFile)
 }
 
 // describeOptions has only the end of a password's hash, which is enough to tell two apart.

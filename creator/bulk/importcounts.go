@@ -54,6 +54,14 @@ func (p *plannedWrites) add(name, content link.Digest) (isNew, sameContent bool)
 	return true, true
 }
 
+// hasOther reports whether name has had a write with some other content.
+func (p *plannedWrites) hasOther(name, content link.Digest) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	first, seen := p.contents[binary.BigEndian.Uint64(name[:])]
+	return seen && first != binary.BigEndian.Uint64(content[:])
+}
+
 // recordCounts counts the tokens, domains and blocks, to keep each within its
 // limit. It reads a kind from the store once, when the import first adds one.
 type recordCounts struct {

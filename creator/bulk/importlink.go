@@ -54,11 +54,11 @@ func (r *importRun) prepareLink(j *job) (err error) {
 	j.Link.URL = l.URL // the report shows the target as it is stored
 	j.Ref, j.name = imported.Link.Ref, imported.Name()
 	if r.options.Update && j.Ref.Key != "" {
-		if err := r.checkNoRivalRow(j, imported.Link); err != nil {
+		if err := r.checkNoRivalRow(j.Ref, imported.Link); err != nil {
 			return err
 		}
 	}
-	j.work = func(ctx context.Context) error {
+	write := func(ctx context.Context) error {
 		switch {
 		case targetRefusal != nil:
 			return r.updateOnly(ctx, j, imported, targetRefusal)
@@ -66,6 +66,11 @@ func (r *importRun) prepareLink(j *job) (err error) {
 			return r.planLink(ctx, j, imported)
 		}
 		return r.createLink(ctx, j, imported)
+	}
+	j.work = write
+	if r.options.Update && j.Ref.Key == "" {
+		j.name = imported.TargetName()
+		j.work = func(ctx context.Context) error { return r.updateWithoutKey(ctx, j, imported, write) }
 	}
 	return nil
 }
@@ -173,7 +178,7 @@ func (r *importRun) planLink(ctx context.Context, j *job, imported *links.Import
 		j.Ref = stored.Ref
 		return r.reconcile(ctx, j, wanted, stored)
 	}
-	isNew, sameContent := r.planned.add(j.name, link.DigestOf(wanted.Owner, wanted.URL))
+	isNew, sameContent := r.planned.add(imported.Name(), link.DigestOf(wanted.Owner, wanted.URL))
 	if !sameContent {
 		return errKeyTaken(wanted.Key)
 	}

@@ -95,11 +95,11 @@ func TestAnOldBackupBringsBackNoRevokedTokenOrLiftedBlock(t *testing.T) {
 	block, _, err := h.Blocks.Add(t.Context(), admin, "bad.test", "", "")
 	h.Check(err)
 	old := mustExport(h, admin)
-	h.Check(h.Tokens.Revoke(t.Context(), admin, token.ID))
+	h.Revoke(token.ID)
 	h.Check(h.Blocks.Remove(t.Context(), admin, block.Name()))
 
 	expectRemarks(h, admin, old, 0, "the token "+token.ID+" was removed here", "the block "+block.Name()+" was removed here")
-	if now := mustExport(h, admin); strings.Contains(now, token.ID) || strings.Contains(now, "bad.test") {
+	if now := mustExport(h, admin); strings.Contains(now, `"type":"token"`) || strings.Contains(now, `"type":"block"`) {
 		t.Errorf("the site is now %s", now)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"billet/creator/audit"
@@ -18,10 +19,10 @@ import (
 	"billet/internal/store"
 )
 
-// This file imports what a backup has beside links: tokens, domains, blocks and webhooks.
+// This file imports what a backup has beside links, but for domains (importdomain.go).
 
 func (r *importRun) prepareToken(j *job) error {
-	token, err := auth.CheckExportedToken(*j.Token)
+	token, err := auth.CheckExportedToken(j.Token.Token)
 	if err != nil {
 		return err
 	}
@@ -38,49 +39,56 @@ func (r *importRun) prepareToken(j *job) error {
 		if written {
 			r.Audit.Token(ctx, r.caller.Actor(), audit.TokenCreated, token)
 		}
-		return nil
+		if wasRevoked := j.Warning != ""; wasRevoked || r.options.DryRun || j.Token.LastUsedAt.IsZero() {
+			return nil
+		}
+		return auth.StoreUse(ctx, r.Store, link.TokenUse{Token: token.ID, At: j.Token.LastUsedAt})
 	}
 	return nil
 }
 
-func (r *importRun) prepareDomain(j *job) (err error) {
-	domain := *j.Domain
-	if domain.DomainPages, err = domain.Checked(); err != nil {
+func (r *importRun) preparePerson(j *job) error {
+	person, err := auth.CheckExportedPerson(*j.Person)
+	if err != nil {
 		return err
 	}
-	if domain.Owners, err = site.CheckOwners(domain.Owners); err != nil {
-		return err
-	}
-	// The default domain's record has no host, and cannot be removed.
-	if isDefault := domain.Host == "" && !domain.Removed && domain.CreatedBy != ""; !isDefault {
-		if domain.Host, err = link.CheckHost("host", domain.Host); err != nil {
-			return err
-		}
-	}
-	if err := auth.CheckCreatedBy(domain.CreatedBy); err != nil {
-		return err
-	}
-	if domain.Host == r.Site.Base.Host() {
-		j.Warning = domain.Host + " is the base URL's host here, so its links join the default domain's"
-		return nil
-	}
-	domain.CreatedAt = cmp.Or(domain.CreatedAt, link.Now())
-	j.name = link.DigestOf("domain", domain.Host)
-	// The domain's links come next in the file, and preparing them needs to know whether it was added.
-	j.alone = true
+	j.name = link.DigestOf("person", person.ID)
 	j.work = func(ctx context.Context) error {
-		_, written, err := addRecord(ctx, r, j, store.Domains, domain, link.MaxDomains)
-		if err != nil {
+		_, _, err := addRecord(ctx, r, j, store.People, person, math.MaxInt)
+		return err
+	}
+	return nil
+}
+
+func (r *importRun) prepareAbuseReport(j *job) (err error) {
+	report := *j.AbuseReport
+	if report.Domain, err = r.Site.StoredDomain(report.Domain); err != nil {
+		return err
+	}
+	if report.Key, err = link.CheckKey(report.Key); err != nil {
+		return err
+	}
+	j.name = link.DigestOf("abuse report", report.Name())
+	j.work = func(ctx context.Context) error {
+		l, err := store.ZeroIfNotFound(r.Store.Link(ctx, report.Ref()))
+		// A link that was here when it was reported has that report still, unless an admin has dealt with it.
+		if err != nil || l.Exists() && !l.ID.Time().After(report.LastAt) {
 			return err
 		}
-		if written {
-			r.Audit.Domain(ctx, r.caller.Actor(), audit.DomainAdded, domain)
-		}
-		if err := r.publish(ctx, link.AboutDomain, domain.Host); err != nil {
-			return err
-		}
-		r.addedDomains[domain.Host] = true
-		return nil
+		_, _, err = addRecord(ctx, r, j, store.AbuseReports, report, link.MaxAbuseReports)
+		return err
+	}
+	return nil
+}
+
+func (r *importRun) prepareSiteChange(j *job) error {
+	change := *j.SiteChange
+	if at := change.ID.Time(); at.Before(time.Unix(1, 0)) || !at.Before(store.AfterEverySiteChange().Time()) || change.Action == "" {
+		return link.Refuse(link.Invalid, "", "a change to the site needs the id and the action that an export gives it")
+	}
+	j.name = link.Digest(change.ID)
+	if !r.options.DryRun {
+		j.work = func(ctx context.Context) error { return r.Store.AddSiteChange(ctx, change) }
 	}
 	return nil
 }
@@ -100,9 +108,12 @@ func (r *importRun) prepareBlock(j *job) error {
 	block.CreatedAt = cmp.Or(block.CreatedAt, link.Now())
 	j.name = link.DigestOf("block", block.Name())
 	j.work = func(ctx context.Context) error {
-		_, written, err := addRecord(ctx, r, j, store.Blocks, block, link.MaxBlocks)
+		stored, written, err := addRecord(ctx, r, j, store.Blocks, block, link.MaxBlocks)
 		if err != nil {
 			return err
+		}
+		if stored.Reason != block.Reason {
+			j.Warning = "this block is already there and is left as it is, though " + describeDifference("reason", stored.Reason, block.Reason)
 		}
 		if written {
 			r.Audit.Block(ctx, r.caller.Actor(), audit.BlockAdded, block)
@@ -122,7 +133,7 @@ func (r *importRun) prepareWebhook(j *job) error {
 	j.work = func(ctx context.Context) error {
 		hook.Since = time.Now().Add(time.Microsecond) // after the last link's event
 		_, written, err := addRecord(ctx, r, j, store.Webhooks, hook, link.MaxWebhooks)
-		if j.Created {
+		if j.Created && hook.IsOn() {
 			j.Warning = fmt.Sprintf("the webhook %s sends this Billet's events to %s from now on; remove it if this is only a copy", hook.ID, link.Split(hook.URL).Host)
 		}
 		if written && err == nil {

@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"billet/creator/links"
 	"billet/creator/search"
 	"billet/internal/clicks"
 	"billet/internal/eventlog"
@@ -27,6 +26,7 @@ type PurgeStore interface {
 	store.Clicks
 	store.Events
 	store.History
+	store.VisitEraser
 }
 
 // PurgeOptions say what to purge.
@@ -42,15 +42,16 @@ type PurgeSummary struct {
 	Examined int64   `json:"examined"`
 	Purged   int64   `json:"purged"`
 	Spared   int64   `json:"spared"`            // edited during the purge, so that they were no longer due
+	Events   int64   `json:"events"`            // entries of the log that were erased, also for an earlier purge
 	Resumed  bool    `json:"resumed,omitempty"` // another process had begun it
 	Done     float64 `json:"-"`                 // from 0 to 1
 }
 
-// Purge erases the targets, titles, tags, options, history and clicks of the links that
-// expired or were deleted before a time. Their rows stay, as deleted links, so that
+// Purge erases the targets, titles, tags, options, history, clicks and visits of the links that expired
+// or were deleted before a time, also where a key has a newer link. Their rows stay, as deleted links, so that
 // their keys stay their owners'. It is safe to repeat, and to run beside creators.
 func Purge(ctx context.Context, s PurgeStore, o PurgeOptions, progress func(PurgeSummary)) (PurgeSummary, error) {
-	p := &purger{store: s, clicks: clicks.NewReader(s), events: &eventlog.Eraser{Store: s}, PurgeOptions: o, progress: progress}
+	p := &purger{store: s, clicks: clicks.NewReader(s), PurgeOptions: o, progress: progress}
 	p.done = make([]float64, s.WalkParts())
 	job := walkJob("purge "+o.Name, s, func(ctx context.Context, part int, page []link.Link, done float64) error {
 		if err := cmp.Or(p.purgePage(ctx, page), ctx.Err()); err != nil {
@@ -66,14 +67,16 @@ func Purge(ctx context.Context, s PurgeStore, o PurgeOptions, progress func(Purg
 	resumed, err := jobs.NewRunner(s, "purge", nil).Run(ctx, job)
 	sum := p.summary()
 	sum.Resumed = resumed
-	return sum, cmp.Or(p.events.Flush(ctx), err)
+	if err == nil {
+		sum.Events, err = eventlog.ErasePurged(ctx, s)
+	}
+	return sum, err
 }
 
 type purger struct {
 	PurgeOptions
 	store          PurgeStore
 	clicks         *clicks.Reader
-	events         *eventlog.Eraser
 	purged, spared atomic.Int64
 
 	mu       sync.Mutex // guards the fields below
@@ -103,13 +106,16 @@ func (p *purger) purgePage(ctx context.Context, page []link.Link) error {
 	var running errgroup.Group
 	running.SetLimit(store.ParallelReads)
 	for _, l := range page {
-		switch {
-		case !p.isDue(l):
-		case p.DryRun:
-			p.purged.Add(1)
-		default:
-			running.Go(func() error { return p.purge(ctx, l) })
+		if l.Earlier.LastVersion == 0 && !p.isDue(l) {
+			continue
 		}
+		running.Go(func() error {
+			// The earlier links come first, since only this link's history leads to them.
+			if err := p.purgeEarlierLinks(ctx, l); err != nil || !p.isDue(l) {
+				return err
+			}
+			return p.purge(ctx, l)
+		})
 	}
 	return running.Wait()
 }
@@ -117,25 +123,23 @@ func (p *purger) purgePage(ctx context.Context, page []link.Link) error {
 // isDue is false once a link's target has been erased. A link whose options
 // cannot be read is left for a newer Billet to purge.
 func (p *purger) isDue(l link.Link) bool {
-	expired := !l.ExpiresAt.IsZero() && !l.ExpiresAt.After(p.EndedBefore)
-	deleted := l.Deleted && !l.UpdatedAt.After(p.EndedBefore)
-	return (expired || deleted || l.IsPurged()) && !isErased(l) && !l.UnknownOptions
+	deleted := l.Deleted && p.isLongAgo(l.UpdatedAt)
+	return (p.isLongAgo(l.ExpiresAt) || deleted || l.IsPurged()) && !l.IsErased() && !l.UnknownOptions
 }
 
-// isErased looks at the options and the last change too, since the first release's purge leaves them, and the history.
-func isErased(l link.Link) bool {
-	return l.URL == "" && link.EncodeOptions(l.Options) == "" && (l.Change.Version == 0 || l.Change.Action == link.ActionPurged)
-}
+func (p *purger) isLongAgo(t time.Time) bool { return !t.IsZero() && !t.After(p.EndedBefore) }
 
 // purge first marks the link by compare-and-set, so that an edit or an undo either comes
 // before and spares it, or finds it gone. The target is erased last, since it is
 // what shows a later purge that this one did not finish. No notice is needed:
 // redirectors already refuse the link, and cache it for only a second.
 func (p *purger) purge(ctx context.Context, l link.Link) (err error) {
-	id, before := l.ID, l
-	// If the id changes, the key has been given a new link, and only the old one's clicks are left to erase.
+	if p.DryRun {
+		p.purged.Add(1)
+		return nil
+	}
 	var deletion link.Link // the version that deleted the link, if the purge's own write did not
-	for l.ID == id && (!l.Deleted || links.CheckUndoable(l) == nil) {
+	for id := l.ID; !l.IsPurged(); {
 		if !p.isDue(l) {
 			p.spared.Add(1)
 			return nil
@@ -146,29 +150,31 @@ func (p *purger) purge(ctx context.Context, l link.Link) (err error) {
 		if l, err = p.writeDeleted(ctx, l); err != nil {
 			return err
 		}
-	}
-	if l.ID == id {
-		if !deletion.Exists() {
-			deletion = l
-		}
-		if err := p.events.MakeSureOfDeletion(ctx, deletion); err != nil {
-			return err
+		if l.ID != id {
+			return p.purgeEarlierLinks(ctx, l) // the key has been given a new link
 		}
 	}
-	if err := cmp.Or(p.clicks.Erase(ctx, id), p.store.EraseRevisions(ctx, before), p.events.Add(ctx, before)); err != nil {
+	if !deletion.Exists() {
+		deletion = l
+	}
+	if err := eventlog.LogDeletion(ctx, p.store, deletion); err != nil {
 		return err
 	}
-	if l.ID == id && !isErased(l) {
-		if err := search.RemoveAll(ctx, p.store, l); err != nil {
-			return err
-		}
-		l.URL, l.Title, l.Tags, l.Options, l.ImportedClicks = "", "", nil, link.Options{}, 0
+	if err := cmp.Or(p.eraseCounts(ctx, l.ID), p.store.EraseRevisions(ctx, l.HistoryID(), l.Version), search.RemoveAll(ctx, p.store, l)); err != nil {
+		return err
+	}
+	if !l.IsErased() {
+		l.URL, l.Title, l.Tags, l.Options, l.ImportedClicks, l.Earlier = "", "", nil, link.Options{}, 0, link.EarlierLinks{}
 		if _, err := p.writeDeleted(ctx, l); err != nil {
 			return err
 		}
 	}
 	p.purged.Add(1)
 	return nil
+}
+
+func (p *purger) eraseCounts(ctx context.Context, id link.ID) error {
+	return cmp.Or(p.clicks.Erase(ctx, id), p.store.EraseVisitCount(ctx, id))
 }
 
 // writeDeleted tries to store l's next version as deleted, and returns the row that is now stored.

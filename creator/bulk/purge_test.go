@@ -44,15 +44,15 @@ func TestAPurgeErasesWhatExpiredLongAgoAndSparesWhatIsExtendedMeanwhile(t *testi
 		}
 	}
 	h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "deleted"}, links.Guard{}))
-	purge := func(s store.Store, dryRun bool, purged, spared int64) {
+	purge := func(s store.Store, dryRun bool, purged, spared, events int64) {
 		t.Helper()
 		sum, err := bulk.Purge(t.Context(), s, bulk.PurgeOptions{EndedBefore: time.Now().AddDate(0, 0, -30), DryRun: dryRun}, func(bulk.PurgeSummary) {})
-		if err != nil || sum != (bulk.PurgeSummary{Examined: 6, Purged: purged, Spared: spared, Done: 1}) {
+		if err != nil || sum != (bulk.PurgeSummary{Examined: 6, Purged: purged, Spared: spared, Events: events, Done: 1}) {
 			t.Fatalf("got %+v, %v; want %d purged and %d spared", sum, err, purged, spared)
 		}
 	}
 	before := mustExport(h, creatortest.Admin())
-	purge(h.DB, true, 4, 0)
+	purge(h.DB, true, 4, 0, 0)
 	if mustExport(h, creatortest.Admin()) != before {
 		t.Error("a dry run changed something")
 	}
@@ -60,8 +60,8 @@ func TestAPurgeErasesWhatExpiredLongAgoAndSparesWhatIsExtendedMeanwhile(t *testi
 		_, err := h.Editor.Edit(t.Context(), creatortest.Member(), link.Ref{Key: "saved"}, links.Patch{Fields: []string{"expires_at"}, Values: link.Settings{ExpiresAt: time.Now().Add(time.Hour)}}, links.Guard{})
 		h.Check(err)
 		h.Create(links.Request{Settings: link.Settings{URL: "b.test"}, Key: "again"})
-	}}, false, 3, 1)
-	purge(h.DB, false, 0, 0)
+	}}, false, 3, 1, 4)
+	purge(h.DB, false, 0, 0, 0)
 
 	if out := mustExport(h, creatortest.Admin()); strings.Contains(out, "secret") || h.Get("saved").Clicks != 7 || h.Get("again").URL != "https://b.test/" {
 		t.Errorf("what is left is %s", out)

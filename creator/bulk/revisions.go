@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"billet/creator/auth"
+	"billet/creator/links"
 	"billet/internal/link"
 	"billet/internal/store"
 	"billet/internal/transfer"
@@ -14,7 +15,7 @@ import (
 // This file takes a link's history of changes out to a file, and back in.
 
 // revisionsOf returns as many of l's newest versions as a file has room for, oldest first.
-func revisionsOf(ctx context.Context, s store.History, l link.Link) ([]link.Revision, error) {
+func revisionsOf(ctx context.Context, s store.History, caller auth.Principal, l link.Link) ([]link.Revision, error) {
 	const pageSize, lineOverhead = 100, 1000 // a line also has its type and its link's name
 	if l.IsPurged() {
 		return nil, nil
@@ -22,7 +23,7 @@ func revisionsOf(ctx context.Context, s store.History, l link.Link) ([]link.Revi
 	revisions := []link.Revision{l.Revision()}
 	room := transfer.MaxRevisionBytes - transfer.MaxRow
 	for more := l.Version > 1; more; {
-		page, err := s.Revisions(ctx, l.ID, revisions[len(revisions)-1].Version, pageSize)
+		page, err := links.RevisionsFrom(ctx, s, caller, l, revisions[len(revisions)-1].Version-1, pageSize)
 		if err != nil {
 			return nil, err
 		}
@@ -42,6 +43,8 @@ func (r *importRun) checkRevisions(revisions []link.Revision, restoring bool) (_
 	for i := range revisions {
 		revision := &revisions[i]
 		revision.Settings.PasswordHash, revision.BeganRow = "", false
+		// A purge would erase the clicks of whichever link a file named here.
+		revision.Replaced, revision.HandedOverFrom = link.ID{}, ""
 		if !restoring {
 			// Erasing a history takes a write for each thousand of its versions.
 			const maxVersion = 1_000_000

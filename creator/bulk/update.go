@@ -25,6 +25,7 @@ type Updater struct {
 	Editor    *links.Editor
 	Queue     *admission.Queue
 	Transfers *admission.Slots
+	Expensive *admission.Expensive
 }
 
 // Update says which links to change, and how.
@@ -82,7 +83,7 @@ func (u *Updater) Update(ctx context.Context, caller auth.Principal, update Upda
 		err = r.changeChosen(ctx, update.Refs)
 	} else {
 		r.alteration.Applies = selection.StillHas
-		err = selection.Walk(ctx, func(page []link.Link) error { return r.changeAll(ctx, page) })
+		err = selection.Walk(ctx, u.Expensive.PaceOf(caller.Owner), func(page []link.Link) error { return r.changeAll(ctx, page) })
 	}
 	return r.summary, err
 }

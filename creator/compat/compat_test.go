@@ -3,6 +3,7 @@ package compat_test
 import (
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -160,6 +161,19 @@ func TestOnASharedPortOnlyTheCallsHideKeys(t *testing.T) {
 		}
 		if r.Header.Set("Authorization", "Bearer x"); cfg.ServesOnSharedPort(r) != cfg.Serves(path) {
 			t.Errorf("%s: a request with a token is not the API's", path)
+		}
+	}
+}
+
+func TestAnErrorRepeatsLittleOfItsInput(t *testing.T) {
+	s, long := newServer(t), strings.Repeat("x", 20_000)
+	for i, a := range slices.Concat(s.readInEach(long), s.shortenInEach("no-such-scheme:"+long), []answer{
+		s.shlink("GET /short-urls/a?domain="+long, ""), s.shlink("GET /short-urls?orderBy="+long, ""), s.shlink("GET /"+long, ""),
+		s.shlink("POST /short-urls", `{"longUrl":"https://a.test","customSlug":"`+long+`"}`), s.shlink("PUT /tags", `{"oldName":"`+long+`","newName":"b"}`),
+		s.yourls("action=" + long), s.yourls("action=shorturl&url=a.test&keyword=" + long), s.bitly("GET /groups/"+long, ""),
+	}) {
+		if len(a.body) > 1200 {
+			t.Errorf("request %d got %d bytes: %.300s", i, len(a.body), a.body)
 		}
 	}
 }

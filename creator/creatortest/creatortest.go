@@ -20,6 +20,7 @@ import (
 	"billet/creator/search"
 	"billet/creator/stats"
 	"billet/internal/clicks"
+	"billet/internal/clientip"
 	"billet/internal/link"
 	"billet/internal/store/storetest"
 )
@@ -83,7 +84,7 @@ func (h Harness) Restart(after time.Duration) Harness {
 
 // Transports returns the creator's API and web UI.
 func (h Harness) Transports() (apiHandler, webHandler http.Handler) {
-	return h.Handlers(nil, nil, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+	return h.Handlers(clientip.Proxies{}, nil, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
 }
 
 // Check ends the test if there is an error.
@@ -110,6 +111,13 @@ func (h Harness) Create(req links.Request) links.Result {
 	result, err := h.Maker.Create(h.Context(), Member(), req, "")
 	h.Check(err)
 	return result
+}
+
+// Revoke ends a token as Admin.
+func (h Harness) Revoke(id string) {
+	h.Helper()
+	_, err := h.Tokens.Revoke(h.Context(), Admin(), auth.Revocation{ID: id})
+	h.Check(err)
 }
 
 // Get reads a link, named as by Ref.String, as Admin.

@@ -13,7 +13,7 @@ import (
 	"billet/internal/store/sqlite"
 )
 
-// Store is the SQLite store, with a hook before each call that a create makes.
+// Store is the SQLite store, with a hook before each call that a create makes, and before a token is deleted.
 type Store struct {
 	*sqlite.Store
 	mu sync.Mutex
@@ -44,6 +44,16 @@ func (s *Store) Records(ctx context.Context, kind string) ([]string, error) {
 		bodies = append(bodies, fmt.Sprintf(`{"id":"%d","host":"%[1]d.test"}`, i))
 	}
 	return bodies, err
+}
+
+// DeleteRecord implements store.Records.
+func (s *Store) DeleteRecord(ctx context.Context, kind, name string) error {
+	if kind == string(store.Tokens) {
+		if err := s.before("DeleteToken"); err != nil {
+			return err
+		}
+	}
+	return s.Store.DeleteRecord(ctx, kind, name)
 }
 
 // Record implements store.RecordReader, and counts the reads.

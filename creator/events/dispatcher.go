@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -11,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/time/rate"
 
+	"billet/creator/audit"
 	"billet/internal/jobs"
 	"billet/internal/link"
 	"billet/internal/store"
@@ -33,6 +35,7 @@ type Dispatcher struct {
 	log       reader
 	guard     Guard
 	runner    *jobs.Runner
+	audit     *audit.Log
 	logger    *slog.Logger
 	outageLog rate.Sometimes
 	changed   chan struct{}
@@ -41,20 +44,24 @@ type Dispatcher struct {
 	senders map[*sender]bool
 
 	delivered, failed, expired prometheus.Counter
+	disabled                   prometheus.Gauge
 }
 
 // NewDispatcher sends nothing until Run.
-func NewDispatcher(s Store, base link.Base, guard Guard, log *slog.Logger, reg prometheus.Registerer) *Dispatcher {
+func NewDispatcher(s Store, base link.Base, guard Guard, auditLog *audit.Log, log *slog.Logger, reg prometheus.Registerer) *Dispatcher {
 	metrics := promauto.With(reg)
 	requests := metrics.NewCounterVec(prometheus.CounterOpts{
 		Name: "billet_webhook_requests_total", Help: "Attempts to deliver an event to a webhook.",
 	}, []string{"result"})
 	d := &Dispatcher{
-		store: s, log: reader{s, base}, guard: guard, runner: jobs.NewRunner(s, "webhook", reg), logger: log,
+		store: s, log: reader{store: s, base: base}, guard: guard, audit: auditLog, runner: jobs.NewRunner(s, "webhook", reg), logger: log,
 		outageLog: rate.Sometimes{Interval: time.Minute}, changed: make(chan struct{}, 1), senders: map[*sender]bool{},
 		delivered: requests.WithLabelValues("delivered"), failed: requests.WithLabelValues("failed"),
 		expired: metrics.NewCounter(prometheus.CounterOpts{
 			Name: "billet_webhook_events_expired_total", Help: "Events that a webhook had not accepted after 7 days, and will not get.",
+		}),
+		disabled: metrics.NewGauge(prometheus.GaugeOpts{
+			Name: "billet_webhooks_disabled", Help: "Webhooks that are off, because their receivers answered 410. Every creator has the same number.",
 		}),
 	}
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{
@@ -82,6 +89,9 @@ func (d *Dispatcher) Run(ctx context.Context) {
 		if hooks, err := store.Webhooks.All(ctx, d.store); err == nil {
 			kept := map[string]context.CancelFunc{}
 			for _, hook := range hooks {
+				if !hook.IsOn() {
+					continue
+				}
 				if kept[hook.ID] = stops[hook.ID]; kept[hook.ID] == nil {
 					kept[hook.ID] = d.start(ctx, &running, hook)
 				}
@@ -91,6 +101,7 @@ func (d *Dispatcher) Run(ctx context.Context) {
 				stop()
 			}
 			stops = kept
+			d.disabled.Set(float64(len(hooks) - len(kept)))
 		}
 		select {
 		case <-ctx.Done():
@@ -116,7 +127,11 @@ func (d *Dispatcher) start(ctx context.Context, running *sync.WaitGroup, hook li
 	running.Go(func() {
 		d.runner.Keep(ctx, taskName(hook.ID), func(ctx context.Context, from string, save func(string)) error {
 			err := d.send(ctx, hook, from, save)
-			if ctx.Err() == nil && !errors.Is(err, store.ErrNotFound) {
+			if errors.Is(err, errTurnedOff) || errors.Is(err, store.ErrNotFound) {
+				d.noteChange()
+				return nil
+			}
+			if ctx.Err() == nil {
 				d.outageLog.Do(func() {
 					d.logger.Warn("cannot read the events for a webhook; will try again", "webhook", hook.ID, "error", err)
 				})
@@ -143,6 +158,22 @@ func (d *Dispatcher) send(ctx context.Context, hook link.Webhook, from string, s
 		delete(d.senders, s)
 	}()
 	return s.run(ctx, from)
+}
+
+var errTurnedOff = errors.New("the webhook is off")
+
+// turnOff does as Standard Webhooks advises for a receiver that answers 410. It returns errTurnedOff, unless the store fails.
+func (d *Dispatcher) turnOff(ctx context.Context, hookID string) error {
+	now := link.Now()
+	hook, err := store.Webhooks.Update(ctx, d.store, hookID, func(hook link.Webhook) (link.Webhook, error) {
+		hook.DisabledAt = cmp.Or(hook.DisabledAt, now)
+		return hook, nil
+	})
+	if err != nil {
+		return err
+	}
+	d.audit.Webhook(ctx, audit.Actor{ID: "its receiver", Owner: hook.Owner}, audit.WebhookDisabled, hook)
+	return errTurnedOff
 }
 
 func (d *Dispatcher) statusOf(ctx context.Context, hookID string) (Status, error) {

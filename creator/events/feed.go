@@ -28,16 +28,17 @@ const (
 
 // Feed lets callers read their owner's events.
 type Feed struct {
-	log      reader
-	slots    *admission.Slots
-	draining chan struct{}
+	log       reader
+	slots     *admission.Slots
+	expensive *admission.Expensive
+	draining  chan struct{}
 	// Drain ends every wait, now and from now on, so that none holds up a stop.
 	Drain func()
 }
 
 // NewFeed reads from s.
-func NewFeed(s store.Events, base link.Base) *Feed {
-	f := &Feed{log: reader{s, base}, slots: admission.NewEventReads(), draining: make(chan struct{})}
+func NewFeed(s store.Events, base link.Base, expensive *admission.Expensive) *Feed {
+	f := &Feed{log: reader{s, base}, expensive: expensive, slots: admission.NewEventReads(), draining: make(chan struct{})}
 	f.Drain = sync.OnceFunc(func() { close(f.draining) })
 	return f
 }
@@ -64,7 +65,7 @@ func (f *Feed) Read(ctx context.Context, caller auth.Principal, q Query) (client
 	}
 	defer end()
 	for giveUpAt := time.Now().Add(q.Wait); ; {
-		found, err := f.log.read(ctx, wanted, from, cmp.Or(q.Limit, defaultPageSize))
+		found, err := f.log.read(ctx, wanted, from, cmp.Or(q.Limit, defaultPageSize), f.expensive.PaceOf(caller.Owner))
 		if err != nil {
 			return client.EventPage{}, err
 		}

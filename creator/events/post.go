@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -25,6 +26,8 @@ const (
 	postTimeout = 15 * time.Second
 	// parallelPosts is how many requests one webhook has under way at most.
 	parallelPosts = 8
+	// maxRetryAfter is the longest wait that a receiver can ask for.
+	maxRetryAfter = time.Hour
 )
 
 // poster sends events to one webhook, on connections of its own.
@@ -68,14 +71,28 @@ func (p *poster) post(ctx context.Context, event client.Event) outcome {
 	// Reading a short answer keeps the connection. What it says is never shown to anyone.
 	_, _ = io.CopyN(io.Discard, response.Body, 16<<10)
 	status := response.StatusCode
-	seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16) // 0 if there is none
-	result := outcome{client.Delivery{Delivered: status/100 == 2, Status: status}, time.Duration(seconds) * time.Second}
+	result := outcome{client.Delivery{Delivered: status/100 == 2, Status: status}, parseRetryAfter(response.Header.Get("Retry-After"))}
 	if status/100 == 3 {
 		result.Error = fmt.Sprintf("the receiver answered %d, and redirects are not followed", status)
 	} else if !result.Delivered {
 		result.Error = fmt.Sprintf("the receiver answered %d", status)
 	}
 	return result
+}
+
+// parseRetryAfter reads a number of seconds or a date. Anything else asks for no wait.
+func parseRetryAfter(text string) time.Duration {
+	if date, err := http.ParseTime(text); err == nil {
+		return min(time.Until(date), maxRetryAfter)
+	}
+	seconds, _ := strconv.ParseUint(text, 10, 32) // the largest if it is too large
+	return min(time.Duration(seconds)*time.Second, maxRetryAfter)
+}
+
+// asksToSlowDown reports whether the failure is about the receiver's load, and not about this one event.
+func (o outcome) asksToSlowDown() bool {
+	return slices.Contains([]int{http.StatusTooManyRequests, http.StatusBadGateway, http.StatusGatewayTimeout}, o.Status) ||
+		o.Status == http.StatusServiceUnavailable && o.retryAfter > 0
 }
 
 func (p *poster) newRequest(ctx context.Context, event client.Event) (*http.Request, error) {

@@ -94,37 +94,51 @@ type reader struct {
 	base  link.Base
 }
 
-// read returns up to limit events, starting with the one at from.
-func (r reader) read(ctx context.Context, wanted filter, from cursor, limit int) (batch, error) {
+// read returns up to limit events, starting with the one at from. A reader who keeps up needs one
+// page of the log, and so waits for no turn. Going through more is expensive work.
+func (r reader) read(ctx context.Context, wanted filter, from cursor, limit int, pace admission.Pace) (b batch, err error) {
 	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
 	defer cancel()
-	b := batch{next: from, hasMore: true}
-	for stopAt := time.Now().Add(maxReadTime); b.hasMore && time.Now().Before(stopAt); {
-		page, err := r.store.EventsFrom(ctx, wanted.scope, b.next.LogPosition)
-		if err != nil {
-			return batch{}, err
-		}
-		for _, stored := range page.Entries {
-			if isFull, err := r.addEntry(&b, stored, wanted.types, limit); isFull || err != nil {
-				return b, err
-			}
-		}
-		// The cursor keeps its index while its entry is held back.
-		if page.Next != b.next.LogPosition {
-			b.next = cursor{LogPosition: page.Next}
-		}
-		b.hasMore = page.CompleteTo.IsZero()
+	b = batch{next: from, hasMore: true}
+	var isFull bool
+	readPage := func() (err error) {
+		isFull, err = r.addPage(ctx, &b, wanted, limit)
+		return err
 	}
-	return b, nil
+	stopAt := time.Now().Add(maxReadTime)
+	for err = readPage(); err == nil && !isFull && b.hasMore && time.Now().Before(stopAt); {
+		err = pace(ctx, readPage)
+	}
+	return b, err
+}
+
+// addPage adds the events of the log's next page. It reports whether one of them found no room.
+func (r reader) addPage(ctx context.Context, b *batch, wanted filter, limit int) (isFull bool, err error) {
+	page, err := r.store.EventsFrom(ctx, wanted.scope, b.next.LogPosition)
+	if err != nil {
+		return false, err
+	}
+	for _, stored := range page.Entries {
+		if isFull, err := r.addEntry(b, stored, wanted, limit); isFull || err != nil {
+			return isFull, err
+		}
+	}
+	// The cursor keeps its index while its entry is held back.
+	if page.Next != b.next.LogPosition {
+		b.next = cursor{LogPosition: page.Next}
+	}
+	b.hasMore = page.CompleteTo.IsZero()
+	return false, nil
 }
 
 // addEntry adds an entry's events from b.next on. It reports whether one of them found no room.
-func (r reader) addEntry(b *batch, stored store.LogEntry, types []string, limit int) (isFull bool, err error) {
+func (r reader) addEntry(b *batch, stored store.LogEntry, wanted filter, limit int) (isFull bool, err error) {
 	if b.next.LogPosition != stored.LogPosition {
 		b.next = cursor{LogPosition: stored.LogPosition}
 	}
 	entry, err := eventlog.Decode(stored.Body)
-	if err != nil || !slices.Contains(types, entry.Type) {
+	isRepeat := entry.CopyFor != "" && wanted.scope == "" // the site's log has the original too
+	if err != nil || isRepeat || !slices.Contains(wanted.types, entry.Type) {
 		return false, err
 	}
 	for b.next.LogPosition == stored.LogPosition && b.next.index < entry.Len() {

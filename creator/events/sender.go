@@ -5,11 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
 
 	"billet/client"
+	"billet/creator/admission"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -19,8 +21,6 @@ const (
 	// receiver always refuses holds up only its link's later changes, until they fill the window.
 	windowSize = 64
 	readAhead  = 500
-	// The pause after a failure doubles from the first to the last.
-	firstRetry, lastRetry = time.Second, 5 * time.Minute
 )
 
 // Status is how a webhook is doing.
@@ -44,6 +44,7 @@ type checkpoint struct {
 	Status
 	Window []string `json:"window,omitempty"` // the cursors of its events
 	Next   string   `json:"next"`             // the cursor of the first event after them
+	Slowed retry    `json:"slowed,omitzero"`
 }
 
 func parseCheckpoint(text string) (c checkpoint, err error) {
@@ -57,9 +58,8 @@ func parseCheckpoint(text string) (c checkpoint, err error) {
 type attempt struct {
 	loggedEvent
 	posting, delivered bool
-	outcome            outcome       // of its last post
-	pause              time.Duration // after its last failure
-	dueAt              time.Time
+	outcome            outcome // of its last post
+	retry              retry
 }
 
 // sender follows the log for one webhook, while this creator has its lease.
@@ -73,6 +73,10 @@ type sender struct {
 	ahead             batch      // what has been read, and is not in the window yet
 	readAt, checkedAt time.Time  // when the log was last read, and the webhook last found
 
+	// slowed is zero unless the receiver has asked for less. It then gets one request at a time, with pauses, until one succeeds.
+	slowed retry
+	isGone bool // the receiver has answered 410
+
 	posting int           // the requests under way
 	posted  chan *attempt // has room for them all
 
@@ -82,7 +86,7 @@ type sender struct {
 
 func (s *sender) wanted() filter { return filter{s.hook.Owner, s.hook.Types} }
 
-// run returns only when ctx ends, the webhook is gone, or the store fails.
+// run returns only when ctx ends, the webhook is gone or off, or the store fails.
 func (s *sender) run(ctx context.Context, from string) error {
 	if err := s.resume(ctx, from); err != nil {
 		return err
@@ -91,6 +95,9 @@ func (s *sender) run(ctx context.Context, from string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer s.endPosts(cancel)
 	for ctx.Err() == nil {
+		if s.isGone {
+			return s.turnOff(ctx, s.hook.ID)
+		}
 		if err := s.fillWindow(ctx); err != nil {
 			return err
 		}
@@ -138,6 +145,7 @@ func (s *sender) resume(ctx context.Context, from string) error {
 		return err
 	}
 	s.setStatus(func(status *Status) { *status = saved.Status })
+	s.slowed = saved.Slowed
 	for _, text := range saved.Window {
 		at, err := parseCursor(text)
 		if err != nil {
@@ -147,7 +155,7 @@ func (s *sender) resume(ctx context.Context, from string) error {
 			s.expired.Inc()
 			continue
 		}
-		found, err := s.log.read(ctx, s.wanted(), at, 1)
+		found, err := s.log.read(ctx, s.wanted(), at, 1, admission.Unpaced)
 		if err != nil {
 			return err
 		}
@@ -169,7 +177,7 @@ func (s *sender) fillWindow(ctx context.Context) error {
 			s.expired.Inc()
 			s.ahead.next = oldestCursor()
 		}
-		found, err := s.log.read(ctx, s.wanted(), s.ahead.next, readAhead)
+		found, err := s.log.read(ctx, s.wanted(), s.ahead.next, readAhead, admission.Unpaced)
 		if err != nil {
 			return err
 		}
@@ -191,19 +199,26 @@ func (s *sender) dueNow() (due []*attempt) {
 			}
 			changing[a.Data.Link.ShortURL] = true
 		}
-		if !a.posting && !a.dueAt.After(now) && s.posting+len(due) < parallelPosts {
+		if !a.posting && a.retry.isDue(now) {
 			due = append(due, a)
 		}
 	}
-	return due
+	switch {
+	case s.slowed == retry{} || len(due) == 0:
+		return due[:min(len(due), parallelPosts-s.posting)]
+	case s.posting > 0 || !s.slowed.isDue(now):
+		return nil
+	}
+	// The events take turns, or one that always gets a 502 would hold up all others.
+	return []*attempt{slices.MinFunc(due, func(a, b *attempt) int { return a.retry.DueAt.Compare(b.retry.DueAt) })}
 }
 
 func (s *sender) startPosts(ctx context.Context) error {
 	due := s.dueNow()
 	// Another creator may have removed the webhook, whose owner then expects no later event.
 	if len(due) > 0 && (!s.checkedAt.After(s.readAt) || time.Since(s.checkedAt) > time.Second) {
-		if _, err := store.Webhooks.Get(ctx, s.store, s.hook.ID); err != nil {
-			return err
+		if hook, err := store.Webhooks.Get(ctx, s.store, s.hook.ID); err != nil || !hook.IsOn() {
+			return cmp.Or(err, errTurnedOff)
 		}
 		s.checkedAt = time.Now()
 	}
@@ -236,12 +251,19 @@ func (s *sender) record(a *attempt, result outcome) {
 	now := link.Now()
 	if a.delivered = result.Delivered; a.delivered {
 		s.delivered.Inc()
+		// A request that was under way when the receiver asked for a pause does not end that.
+		if s.slowed.isDue(now) {
+			s.slowed = retry{}
+		}
 		s.setStatus(func(status *Status) { status.LastDeliveredAt = now })
 		return
 	}
 	s.failed.Inc()
-	a.pause = min(max(firstRetry, 2*a.pause), lastRetry)
-	a.dueAt = now.Add(min(max(a.pause, result.retryAfter), lastRetry))
+	a.retry = a.retry.after(result, now)
+	if result.asksToSlowDown() {
+		s.slowed = s.slowed.after(result, now)
+	}
+	s.isGone = s.isGone || result.Status == http.StatusGone
 	s.setStatus(func(status *Status) {
 		if now.Sub(status.LastErrorAt) > 2*lastRetry {
 			s.logger.Warn("a webhook has begun to fail", "webhook", s.hook.ID, "owner", s.hook.Owner, "error", result.Error)
@@ -265,7 +287,7 @@ func (s *sender) lag() time.Duration {
 
 func (s *sender) saveCheckpoint() {
 	var oldest time.Time
-	c := checkpoint{Next: s.ahead.next.String()}
+	c := checkpoint{Next: s.ahead.next.String(), Slowed: s.slowed}
 	if len(s.ahead.events) > 0 {
 		oldest, c.Next = s.ahead.events[0].at.Time(), s.ahead.events[0].at.String()
 	}

@@ -32,7 +32,7 @@ const (
 
 var idShape = regexp.MustCompile(fmt.Sprintf(`^wh_[0-9a-zA-Z]{%d}$`, idLength))
 
-// Webhooks lets callers add, list, test and remove their owner's webhooks.
+// Webhooks lets callers add, list, test, enable and remove their owner's webhooks.
 type Webhooks struct {
 	Dispatcher  *Dispatcher
 	Sessions    *auth.Sessions
@@ -107,6 +107,9 @@ func (w *Webhooks) add(ctx context.Context, caller auth.Principal, hook link.Web
 	case ownedAlready >= maxWebhooksPerOwner || len(all) >= link.MaxWebhooks:
 		return link.Refuse(link.OverLimit, "", "the limit of %d webhooks for an owner, or %d in all, is reached", maxWebhooksPerOwner, link.MaxWebhooks)
 	}
+	if err := w.RateLimiter.ChargeAddition(caller, "webhook"); err != nil {
+		return err
+	}
 	if _, err := store.Webhooks.Add(ctx, records, hook); err != nil {
 		return err
 	}
@@ -169,6 +172,9 @@ func (w *Webhooks) List(ctx context.Context, caller auth.Principal, owner string
 	reads.SetLimit(store.ParallelReads)
 	for i, hook := range hooks {
 		hook.Secret = ""
+		if caller.RequireWriter() != nil {
+			hook.URL = withoutCredential(hook.URL)
+		}
 		reads.Go(func() error {
 			status, err := w.Dispatcher.statusOf(ctx, hook.ID)
 			listed[i] = Webhook{hook, status}
@@ -176,6 +182,12 @@ func (w *Webhooks) List(ctx context.Context, caller auth.Principal, owner string
 		})
 	}
 	return listed, reads.Wait()
+}
+
+// withoutCredential leaves out the path and the query. For many receivers, whoever knows those can post there.
+func withoutCredential(checkedURL string) string {
+	parsed, _ := url.Parse(checkedURL) // Check has parsed it
+	return parsed.Scheme + "://" + parsed.Host + "/…"
 }
 
 // findToChange refuses a reader, and hides another owner's webhook.
@@ -205,6 +217,29 @@ func (w *Webhooks) Remove(ctx context.Context, caller auth.Principal, id string)
 		w.Audit.Webhook(ctx, caller.Actor(), audit.WebhookRemoved, hook)
 		w.Dispatcher.noteChange()
 		return nil
+	})
+}
+
+// Enable turns a webhook on again. It goes on with the events that it has yet to accept.
+func (w *Webhooks) Enable(ctx context.Context, caller auth.Principal, id string) error {
+	return w.Queue.Write(ctx, caller, func(ctx context.Context) error {
+		hook, err := w.findToChange(ctx, caller, id)
+		if err != nil || hook.IsOn() {
+			return err
+		}
+		// Each time leaves two entries in the site's history.
+		if err := w.RateLimiter.ChargeAddition(caller, "webhook"); err != nil {
+			return err
+		}
+		_, err = store.Webhooks.Update(ctx, w.Dispatcher.store, id, func(hook link.Webhook) (link.Webhook, error) {
+			hook.DisabledAt = time.Time{}
+			return hook, nil
+		})
+		if err == nil {
+			w.Audit.Webhook(ctx, caller.Actor(), audit.WebhookEnabled, hook)
+			w.Dispatcher.noteChange()
+		}
+		return err
 	})
 }
 

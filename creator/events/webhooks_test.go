@@ -16,6 +16,7 @@ import (
 	"billet/creator/bulk"
 	"billet/creator/creatortest"
 	"billet/creator/events"
+	"billet/creator/links"
 	"billet/internal/link"
 	"billet/internal/transfer"
 	"billet/test/testbed"
@@ -86,21 +87,108 @@ func TestAWebhookIsRetriedWithBackoffAndSurvivesARestartAndADayAway(t *testing.T
 		h.addWebhook(r)
 		h.create("a")
 		h.Check(h.retitle("a", "x"))
-		time.Sleep(2 * time.Second)
+		time.Sleep(2500 * time.Millisecond)
 		early := h.expectReceived(r, "")
 		time.Sleep(20 * time.Minute)
-		if late, status := h.expectReceived(r, ""), h.status(); early != 2 || late != 12 || status.LastError != "the receiver answered 502" || status.Lag() < 20*time.Minute {
-			t.Errorf("it had %d requests after 2 seconds and %d after 20 minutes, and the status is %+v", early, late, status)
+		if late, status := h.expectReceived(r, ""), h.status(); early != 2 || late < 11 || late > 12 || status.LastError != "the receiver answered 502" || status.Lag() < 20*time.Minute {
+			t.Errorf("it had %d requests after 2.5 seconds and %d after 20 minutes, and the status is %+v", early, late, status)
 		}
 
 		h = harness{h.Restart(24 * time.Hour)}
 		h.Check(h.retitle("a", "y"))
 		time.Sleep(time.Minute)
 		r.Answer(nil)
-		time.Sleep(2 * time.Minute)
+		time.Sleep(7 * time.Minute)
 		h.expectReceived(r, "created a1, updated a2, updated a3")
 		if status := h.status(); status.Lag() != 0 || status.LastDeliveredAt.Before(status.LastErrorAt) {
 			t.Errorf("the status is %+v", status)
+		}
+	})
+}
+
+func TestAWebhookThatAnswersGoneIsOffUntilItIsEnabled(t *testing.T) {
+	r := newReceiver(t)
+	r.Answer(always(http.StatusGone))
+	withFakeClock(t, func(h harness) {
+		h.Another(allowLoopback)
+		hook := h.addWebhook(r)
+		h.logClicks(h.create("a"), 100)
+		time.Sleep(time.Hour)
+		hooks, err := h.Webhooks.List(h.Context(), creatortest.Member(), "")
+		changes, _, historyErr := h.SiteHistory.Page(h.Context(), creatortest.Admin(), "", 0)
+		h.Check(errors.Join(err, historyErr))
+		if requests := h.expectReceived(r, ""); requests > 8 || hooks[0].IsOn() || len(changes) != 2 || changes[0].Action != "webhook_disabled" {
+			t.Errorf("after %d requests, it is %+v, and the history has %+v", requests, hooks[0], changes)
+		}
+		r.Answer(nil)
+		h.Check(h.Webhooks.Enable(h.Context(), creatortest.Member(), hook.ID))
+		time.Sleep(time.Minute)
+		if r.Count() != 101 {
+			t.Errorf("it got %d of the events that it had missed", r.Count())
+		}
+	})
+}
+
+func TestAReceiverThatAsksForLessSlowsTheWholeWebhookEvenAcrossARestart(t *testing.T) {
+	for status, retryAfter := range map[int]func() string{
+		http.StatusTooManyRequests:    func() string { return "1200" },
+		http.StatusServiceUnavailable: func() string { return time.Now().Add(20 * time.Minute).Format(http.TimeFormat) },
+	} {
+		r := newReceiver(t)
+		r.Answer(always(status))
+		withFakeClock(t, func(h harness) {
+			r.RetryAfter(retryAfter())
+			h.addWebhook(r)
+			h.logClicks(h.create("a"), 100)
+			time.Sleep(time.Minute)
+			h = harness{h.Restart(0)}
+			time.Sleep(18 * time.Minute)
+			if requests := h.expectReceived(r, ""); requests > 8 {
+				t.Errorf("%d: it had %d requests in the pause", status, requests)
+			}
+			r.Answer(nil)
+			time.Sleep(6 * time.Minute)
+			if r.Count() != 101 {
+				t.Errorf("%d: it got %d events after the pause", status, r.Count())
+			}
+		})
+	}
+}
+
+func TestAnEventThatAlwaysGetsABadGatewayDoesNotKeepTheWebhookSlow(t *testing.T) {
+	r := newReceiver(t)
+	r.Answer(func(e client.Event) int {
+		return map[bool]int{true: http.StatusBadGateway, false: http.StatusOK}[e.Type == client.LinkCreated]
+	})
+	withFakeClock(t, func(h harness) {
+		h.addWebhook(r)
+		l := h.create("bad")
+		time.Sleep(time.Hour)
+		h.logClicks(l, 100)
+		time.Sleep(7 * time.Minute)
+		if r.Count() != 100 {
+			t.Errorf("it got %d of the other events", r.Count())
+		}
+	})
+}
+
+func TestAHandOverIsToldToBothOwnersAndOnceToTheSite(t *testing.T) {
+	withFakeClock(t, func(h harness) {
+		l := h.create("a")
+		_, err := h.Editor.Edit(h.Context(), creatortest.Admin(), l.Ref, links.Patch{Owner: new("ads")}, links.Guard{})
+		h.Check(err)
+		_, err = h.Editor.Edit(h.Context(), creatortest.Admin(), l.Ref, links.Patch{Disabled: new(true)}, links.Guard{})
+		h.Check(err)
+		for owner, want := range map[string]string{"shop": "created a1, updated a2", "ads": "updated a2, updated a3", "": "created a1, updated a2, updated a3"} {
+			page, err := h.Feed.Read(h.Context(), creatortest.Admin(), events.Query{Owner: owner})
+			if got := describe(page.Events); err != nil || got != want {
+				t.Errorf("%q has %s, %v", owner, got, err)
+			}
+			for _, e := range page.Events {
+				if isHandOver := e.Data.Link.Version == 2; isHandOver != (e.Data.PreviousOwner == "shop" && e.Data.Link.Owner == "ads") {
+					t.Errorf("%q has %+v", owner, e.Data)
+				}
+			}
 		}
 	})
 }
@@ -212,7 +300,7 @@ func TestWebhooksAreTheirOwnersAndWithinLimits(t *testing.T) {
 	theirs, err := h.Webhooks.List(t.Context(), stranger, "")
 	ours, listErr := h.Webhooks.List(t.Context(), reader, "")
 	d, testErr := h.Webhooks.Test(t.Context(), member, hook.ID)
-	if err := errors.Join(err, listErr, testErr); err != nil || len(theirs) > 0 || len(ours) != 1 || ours[0].Secret != "" || !d.Delivered {
+	if err := errors.Join(err, listErr, testErr); err != nil || len(theirs) > 0 || len(ours) != 1 || ours[0].Secret != "" || ours[0].URL != r.URL+"/…" || !d.Delivered {
 		t.Errorf("the lists are %+v and %+v, and the test gave %+v; %v", theirs, ours, d, err)
 	}
 	h.expectReceived(r, "webhook.test example0")

@@ -5,23 +5,25 @@ import (
 	"cmp"
 	"maps"
 	"net/http"
+	"net/url"
 	"strconv"
-	"strings"
 
 	"billet/creator/admission"
 )
 
-// largeLimit is the length of list from which a read waits among the large ones.
-const largeLimit = 100
+// IsSearch takes the query of a list of links, and reports whether it may go through many of them. A
+// short page of all links, of one tag, or of one target or external id reads no more than it shows.
+func IsSearch(query url.Values) bool {
+	const longPage = 100
+	limit, _ := strconv.Atoi(query.Get("limit")) // the handler refuses a bad one
+	return limit > longPage || len(query["tag"]) > 1 || query.Get("q")+query.Get("state")+query.Get("domain") != ""
+}
 
 // Answer has handle make the answer to a read in memory, and sends it if the budget
 // has room. So a caller who reads slowly holds only counted bytes. After an error, nothing was sent.
-func Answer(answers *admission.Answers, w http.ResponseWriter, r *http.Request, handle func(http.ResponseWriter)) error {
-	limit, _ := strconv.Atoi(r.URL.Query().Get("limit")) // the handler refuses a bad one
+func Answer(answers *admission.Answers, read admission.Read, w http.ResponseWriter, r *http.Request, handle func(http.ResponseWriter)) error {
 	answer := &heldAnswer{header: w.Header().Clone()}
-	// A report may hold thousands of links, however few it lists.
-	isReport := strings.Contains(r.Pattern, "/reports/") || strings.Contains(r.Pattern, "/overview")
-	release, err := answers.Make(r.Context(), limit > largeLimit || isReport, func() int {
+	release, err := answers.Make(r.Context(), read, func() int {
 		handle(answer)
 		return answer.body.Len()
 	})

@@ -109,6 +109,9 @@ func (c change) nextVersion(l link.Link) (link.Link, error) {
 	next = next.NextVersion(c.writeID)
 	next.Change = changeBy(c.caller, c.action, next)
 	next.Change.PasswordChanged = next.PasswordHash != l.PasswordHash
+	if next.Owner != l.Owner {
+		next.Change.HandedOverFrom = l.Owner
+	}
 	return next, err
 }
 

@@ -118,10 +118,6 @@ func (c *creation) isSatisfiedBy(l link.Link) bool {
 	if l.RequestDigest != c.digest || l.Owner != c.owner {
 		return false
 	}
-	// Importing a file again must not double a link that has been edited since.
-	if wasEdited := !l.IsFirstWrite() && !l.Deleted; wasEdited && c.imported != nil {
-		return true
-	}
 	lostPassword := c.req.PasswordHash != "" && l.PasswordHash != c.req.PasswordHash
 	lostLimit := c.req.MaxVisits > 0 && l.MaxVisits == 0
 	lostExternalID := c.req.ExternalID != "" && l.ExternalID != c.req.ExternalID
@@ -196,7 +192,7 @@ func (c *creation) writeLink(ctx context.Context, l link.Link) (Result, error) {
 		}
 	}
 	// Without a token's name, the row's other columns say all there is to say of a create.
-	if c.imported == nil && c.caller.Name != "" {
+	if c.imported == nil && c.caller.Name != "" && l.Change.Version == 0 {
 		l.Change = changeBy(c.caller, link.ActionCreated, l)
 	}
 	stored, err := c.Store.PutLink(ctx, l)

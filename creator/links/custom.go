@@ -38,20 +38,8 @@ func (c *creation) createWithCustomKey(ctx context.Context, id link.ID) (result 
 			if previous.IsUsedUp() {
 				previousEnded = time.Now() // for all that is known
 			}
-			if err := c.Events.MakeSure(ctx, previous); err != nil {
+			if result, err = c.writeOver(ctx, previous, c.newLink(ref.Key, id)); err != nil {
 				return err
-			}
-			l := c.newLink(ref.Key, id)
-			l.Version = result.Version + 1
-			if result, err = c.writeLink(ctx, l); err != nil {
-				return err
-			}
-			if result.Created && previous.Exists() {
-				c.Index.Tidy(ctx, previous, l)
-				// Nothing leads to the earlier link's history any more, so no purge would find it.
-				if err := c.Store.EraseRevisions(ctx, previous); err != nil {
-					return err
-				}
 			}
 			done, err = c.rowAnswersRequest(result.Link, id)
 		}
@@ -73,6 +61,27 @@ func (c *creation) createWithCustomKey(ctx context.Context, id link.ID) (result 
 	return result, nil
 }
 
+// writeOver writes a new link in place of the key's previous one, which is zero if there is none. The key's history goes on.
+func (c *creation) writeOver(ctx context.Context, previous, l link.Link) (Result, error) {
+	l.Version = previous.Version + 1
+	if !previous.IsErased() {
+		l.Earlier = link.EarlierLinks{HistoryID: previous.HistoryID(), LastVersion: previous.Version}
+		l.Change = changeBy(c.caller, link.ActionCreated, l)
+		l.Change.Replaced = previous.ID
+	}
+	// A link that a purge has begun on leaves a gap in the history, by which the next purge knows to finish it.
+	if previous.Exists() && !previous.IsPurged() {
+		if err := c.preserve(ctx, previous); err != nil {
+			return Result{}, err
+		}
+	}
+	result, err := c.writeLink(ctx, l)
+	if result.Created && previous.Exists() {
+		c.Index.Tidy(ctx, previous, l)
+	}
+	return result, err
+}
+
 // rowAnswersRequest reports whether the row under the custom key is the requested
 // link. If it is another link, the error says why that may not be written over.
 func (c *creation) rowAnswersRequest(row link.Link, id link.ID) (done bool, err error) {
@@ -86,7 +95,7 @@ func (c *creation) rowAnswersRequest(row link.Link, id link.ID) (done bool, err 
 		return false, err
 	}
 	if !row.Deleted && c.req.MayReplace != nil && !c.req.MayReplace(row.ID) {
-		return false, link.Refuse(link.KeyTaken, "key", "%q has an expired link, which would be lost", row.Key).Because(link.WouldReplace)
+		return false, link.Refuse(link.KeyTaken, "key", "%q has an expired link, which would be replaced", row.Key).Because(link.WouldReplace)
 	}
 	return false, nil
 }

@@ -60,6 +60,10 @@ func (c *creation) canReuse(l link.Link) (bool, error) {
 	if c.wouldEvadeAdmin(l) {
 		return false, errLockedByAdmin()
 	}
+	// Importing a file again must not make a second link, whatever has become of the first.
+	if c.imported != nil && (l.Version > 1 || l.Deleted || l.IsUsedUp()) {
+		return true, nil
+	}
 	return c.isSatisfiedBy(l), nil
 }
 

@@ -11,10 +11,12 @@ import (
 	"billet/creator/auth"
 	"billet/creator/stats"
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
 // A link's history is its row, and the earlier versions, each of which was stored before it was written over.
 // So a create pays nothing for it, and no crash can leave a change out, or show one that was not made.
+// It goes back through the key's earlier links, until a purge erases those.
 
 // Entry is one change in a link's history.
 type Entry struct {
@@ -61,11 +63,11 @@ func (e *Editor) History(ctx context.Context, caller auth.Principal, ref link.Re
 		return HistoryPage{Link: l}, err
 	}
 	// One more than the page holds gives its last entry a Before.
-	revisions, err := e.revisionsFrom(ctx, l, cmp.Or(from, l.Version), limit+1)
+	revisions, err := RevisionsFrom(ctx, e.Store, caller, l, cmp.Or(from, l.Version), limit+1)
 	page := HistoryPage{Link: l}
 	for i, r := range revisions[:min(limit, len(revisions))] {
 		entry := Entry{Revision: r}
-		if i+1 < len(revisions) {
+		if i+1 < len(revisions) && r.Action != link.ActionCreated {
 			entry.Before = &revisions[i+1]
 		}
 		page.Entries = append(page.Entries, entry)
@@ -76,16 +78,23 @@ func (e *Editor) History(ctx context.Context, caller auth.Principal, ref link.Re
 	return page, err
 }
 
-// revisionsFrom returns up to limit versions of l, from one back.
-func (e *Editor) revisionsFrom(ctx context.Context, l link.Link, version int64, limit int) ([]link.Revision, error) {
-	if version < l.Version {
-		return e.Store.Revisions(ctx, l.ID, version+1, limit)
+// RevisionsFrom returns up to limit versions of l's key, from one back. They end before an earlier link
+// that was not the caller's, as after an admin has given the key to another owner.
+func RevisionsFrom(ctx context.Context, s store.History, caller auth.Principal, l link.Link, version int64, limit int) (revisions []link.Revision, err error) {
+	if version >= l.Version {
+		revisions, version = []link.Revision{l.Revision()}, l.Version-1
 	}
-	if l.Version == 1 || limit == 1 {
-		return []link.Revision{l.Revision()}, nil
+	if version == 0 || len(revisions) == limit {
+		return revisions, nil
 	}
-	earlier, err := e.Store.Revisions(ctx, l.ID, l.Version, limit-1)
-	return append([]link.Revision{l.Revision()}, earlier...), err
+	stored, err := s.Revisions(ctx, l.HistoryID(), version+1, limit-len(revisions))
+	for _, r := range stored {
+		if r.Version <= l.Earlier.LastVersion && !caller.MayRead(link.Link{Owner: r.Owner}) {
+			break
+		}
+		revisions = append(revisions, r)
+	}
+	return revisions, err
 }
 
 // Restore gives a link the settings of one of its versions, as a new version. If the link is
@@ -126,7 +135,7 @@ func (e *Editor) findRevision(ctx context.Context, caller auth.Principal, ref li
 	if l, err = e.FindEvenDeleted(ctx, caller, ref); err != nil || version == 0 || l.IsPurged() {
 		return l, r, err
 	}
-	found, err := e.revisionsFrom(ctx, l, version, 1)
+	found, err := RevisionsFrom(ctx, e.Store, caller, l, version, 1)
 	if err != nil || len(found) == 0 || found[0].Version != version {
 		return l, r, cmp.Or(err, error(link.Refuse(link.Invalid, "version", "the link's history has no version %d", version)))
 	}

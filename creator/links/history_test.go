@@ -182,17 +182,13 @@ func TestAnUndoNeedsItsExternalIDAndItsKey(t *testing.T) {
 	req := creatortest.To("example.com/1")
 	req.ExternalID = "order-1"
 	e := newEdited(t, req)
-	first := e.Get("sale")
 	e.delete()
 	e.Create(req)
 	e.Refused(link.ExternalIDTaken, e.restore(creatortest.Member(), 0))
 
 	e.Create(links.Request{Key: "sale", Settings: link.Settings{URL: "example.com/new"}})
-	e.expectHistory("3 m created")
-	e.Refused(link.Invalid, e.restore(creatortest.Member(), 1))
-	if left, err := e.DB.Revisions(t.Context(), first.ID, 9, 9); err != nil || len(left) > 0 {
-		t.Errorf("the replaced link left %v, %v", left, err)
-	}
+	e.expectHistory("3 m created, 2 m deleted, 1 m created")
+	e.Refused(link.ExternalIDTaken, e.restore(creatortest.Member(), 1))
 }
 
 func TestAnUndoIsRefusedOnceAnotherSpellingOfItsKeyHasALink(t *testing.T) {
@@ -262,7 +258,7 @@ func TestADomainIsKeptForItsOwners(t *testing.T) {
 			h.Check(err)
 		}
 		e.edit(creatortest.Member(), leadTo("example.com/still-mine"))
-		if usable, err := h.Domains.UsableBy(t.Context(), creatortest.Member()); err != nil || len(usable) > 0 {
+		if usable, err := h.Domains.List(t.Context(), creatortest.Member()); err != nil || len(usable) > 0 {
 			t.Errorf("the member is offered %v, %v", usable, err)
 		}
 		keepFor(site.DefaultDomain)

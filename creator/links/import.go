@@ -42,6 +42,11 @@ func (i *Import) SetHistory(revisions []link.Revision) {
 		i.earlier, i.Link.Change = revisions[:last], revisions[last].Change
 		i.Link.Change.BeganRow = true
 	}
+	for n, r := range revisions {
+		if n > 0 && r.Action == link.ActionCreated {
+			i.Link.Earlier.LastVersion = r.Version - 1
+		}
+	}
 }
 
 // Name is the same for two imports that would write the same row.
@@ -82,7 +87,9 @@ func (i *Import) Create(ctx context.Context, beforeWrite func(link.ID) error) (r
 		if err := i.checkDomain(); err != nil {
 			return result, err
 		}
-		result, err = i.creation.reuseOrCreate(ctx)
+		if result, err = i.creation.reuseOrCreate(ctx); err == nil && result.Created {
+			err = i.claimTarget(ctx, result.Link)
+		}
 	} else {
 		result, err = i.createWithKey(ctx, beforeWrite)
 	}

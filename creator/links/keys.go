@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
 // KeyStyle is how keys are generated.
@@ -50,6 +51,7 @@ type KeyGenerator struct {
 	style     KeyStyle
 	scrambler link.Scrambler
 	tickets   Tickets
+	highest   *ticketMark
 	log       *slog.Logger
 
 	collisionsTotal, raisesTotal prometheus.Counter
@@ -69,10 +71,10 @@ type candidate struct {
 }
 
 // NewKeyGenerator makes keys of one style. Tickets may be nil if that is Hash.
-func NewKeyGenerator(style KeyStyle, scrambler link.Scrambler, tickets Tickets, log *slog.Logger, reg prometheus.Registerer) *KeyGenerator {
+func NewKeyGenerator(style KeyStyle, scrambler link.Scrambler, tickets Tickets, s store.Records, log *slog.Logger, reg prometheus.Registerer) *KeyGenerator {
 	metrics := promauto.With(reg)
 	return &KeyGenerator{
-		style: style, scrambler: scrambler, tickets: tickets, log: log,
+		style: style, scrambler: scrambler, tickets: tickets, highest: &ticketMark{store: s}, log: log,
 		collisionsTotal: metrics.NewCounter(prometheus.CounterOpts{Name: "billet_key_collisions_total", Help: "Generated keys that were already taken."}),
 		raisesTotal:     metrics.NewCounter(prometheus.CounterOpts{Name: "billet_ticket_raises_total", Help: "Times this creator had the ticket counters raised."}),
 	}
@@ -107,6 +109,7 @@ func (g *KeyGenerator) generate(ctx context.Context, target string, randomLength
 	if ticket > link.MaxTicket {
 		return candidate{}, fmt.Errorf("ticket %d is past the last that has a key", ticket)
 	}
+	g.highest.note(ctx, ticket)
 	if g.style == Scrambled {
 		return candidate{g.scrambler.Key(ticket), ticket, raises}, nil
 	}
@@ -121,7 +124,8 @@ func hashKey(text string) string {
 
 // noteCollision records that holder already has c's key. Several collisions in a
 // row mean that the ticket counters are behind the store, as after a restore of
-// MySQL. They are then raised, by a step that doubles until the collisions stop.
+// MySQL. They are then raised past every ticket that is known to have been used.
+// For imported keys, which came from no ticket, a step doubles until the collisions stop.
 func (g *KeyGenerator) noteCollision(ctx context.Context, c candidate, holder link.Link) {
 	g.collisionsTotal.Inc()
 	// A key that a person chose says nothing about the counters.
@@ -141,7 +145,7 @@ func (g *KeyGenerator) noteCollision(ctx context.Context, c candidate, holder li
 	if g.recentCollisions < collisionsBeforeRaise {
 		return
 	}
-	floor := c.ticket + g.raiseStep
+	floor := max(c.ticket+g.raiseStep, g.highest.read(ctx))
 	if err := g.tickets.Raise(ctx, floor); err != nil {
 		g.log.Warn("cannot raise the ticket counters", "error", err)
 		return

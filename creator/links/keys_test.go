@@ -2,8 +2,12 @@ package links_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
+	"log/slog"
 	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
 
 	"billet/creator/creatortest"
 	"billet/creator/links"
@@ -46,6 +50,41 @@ func TestARunOfTakenKeysIsLeftBehindInAFewTries(t *testing.T) {
 	}
 	if again := h.Create(creatortest.To("example.com/new")); again.ID != res.ID {
 		t.Errorf("the claim did not follow the link to %s", res.Key)
+	}
+}
+
+// rewound is a ticket counter that a test can set back, as a restore of MySQL does.
+type rewound struct{ last, raises uint64 }
+
+func (r *rewound) Next(context.Context) (uint64, error) {
+	r.last++
+	return r.last, nil
+}
+
+func (r *rewound) Raise(_ context.Context, floor uint64) error {
+	r.last, r.raises = max(r.last, floor), r.raises+1
+	return nil
+}
+
+func TestOneRaiseTakesARestoredCounterPastEveryUsedTicket(t *testing.T) {
+	h, counter := creatortest.New(t), &rewound{}
+	restart := func() {
+		h.Maker.Keys = links.NewKeyGenerator(links.Sequential, link.Scrambler{}, counter, h.DB, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+	}
+	restart()
+	// Leases that were never used up leave gaps.
+	for i := range 15 {
+		if i > 0 && i%5 == 0 {
+			counter.last += 100
+		}
+		h.Create(creatortest.To(fmt.Sprint("example.com/before/", i)))
+	}
+	highest := counter.last
+	counter.last = 0
+	restart()
+	h.Create(creatortest.To("example.com/after"))
+	if counter.raises != 1 || counter.last <= highest {
+		t.Errorf("after %d raises the counter is at %d, and %d is in use", counter.raises, counter.last, highest)
 	}
 }
 

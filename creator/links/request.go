@@ -23,7 +23,7 @@ type Request struct {
 	KeyLength int    // of a random key; 0 for the creator's own style
 	Password  string // in plain text, from which the creator makes Settings.PasswordHash
 	NoReuse   bool   // make a new link even if the owner has one for the same request
-	// MayReplace, unless it is nil, is asked before an expired link, with its clicks,
+	// MayReplace, unless it is nil, is asked before an expired link
 	// gives way to a new one under Key. A no is refused with the cause link.WouldReplace.
 	MayReplace func(link.ID) bool
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"billet/creator/admission"
 	"billet/creator/auth"
 	"billet/internal/link"
 	"billet/internal/store"
@@ -37,7 +38,7 @@ func (s Selection) Links(ctx context.Context, limit int) (links []link.Link, wit
 			return nil, false, err
 		}
 		if isShort {
-			err = s.walk(ctx, from, func(page []link.Link) error {
+			err = s.walk(ctx, from, admission.Unpaced, func(page []link.Link) error {
 				for _, l := range page {
 					l.Options = link.Options{}
 					links = append(links, l)
@@ -64,8 +65,8 @@ func (s Selection) hasAtMost(ctx context.Context, from source, limit int) (bool,
 }
 
 // Walk calls visit with the links, newest first, a page at a time. A page may be empty.
-func (s Selection) Walk(ctx context.Context, visit func([]link.Link) error) error {
-	return s.walk(ctx, s.plan.sources[0], visit)
+func (s Selection) Walk(ctx context.Context, pace admission.Pace, visit func([]link.Link) error) error {
+	return s.walk(ctx, s.plan.sources[0], pace, visit)
 }
 
 // StillHas reports whether a link that Walk gave matches as it is now.
@@ -74,11 +75,16 @@ func (s Selection) StillHas(l link.Link) bool {
 }
 
 // walk calls visit with a source's matches, a page at a time.
-func (s Selection) walk(ctx context.Context, from source, visit func([]link.Link) error) error {
+func (s Selection) walk(ctx context.Context, from source, pace admission.Pace, visit func([]link.Link) error) error {
 	from.maxEntries = s.index.maxScanned
 	for position := s.filter.top(); ; {
-		w := s.index.newWalk(s.plan.scope, position, s.filter.CreatedFrom)
-		page, err := w.take(ctx, from, s.plan.matches, store.WalkPage)
+		var w *walk
+		var page []link.Link
+		err := pace(ctx, func() (err error) {
+			w = s.index.newWalk(s.plan.scope, position, s.filter.CreatedFrom)
+			page, err = w.take(ctx, from, s.plan.matches, store.WalkPage)
+			return err
+		})
 		if err != nil {
 			return err
 		}
@@ -91,6 +97,6 @@ func (s Selection) walk(ctx context.Context, from source, visit func([]link.Link
 
 // WalkOwner calls visit with all of an owner's links, a page at a time. It reads
 // the owner's list, so its cost does not depend on the size of the site.
-func (x *Index) WalkOwner(ctx context.Context, owner string, visit func([]link.Link) error) error {
-	return Selection{index: x, plan: plan{scope: owner}}.walk(ctx, allLinks(x.maxScanned), visit)
+func (x *Index) WalkOwner(ctx context.Context, owner string, pace admission.Pace, visit func([]link.Link) error) error {
+	return Selection{index: x, plan: plan{scope: owner}}.walk(ctx, allLinks(x.maxScanned), pace, visit)
 }

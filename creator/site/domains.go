@@ -119,18 +119,16 @@ func (d *Domains) addUnlessPresent(ctx context.Context, wanted link.Domain) (sto
 	return stored, true, err
 }
 
-// List returns the added domains by name.
-func (d *Domains) List(ctx context.Context) ([]link.Domain, error) {
+// List returns the added domains by name, without those that are kept for other owners. Anyone may ask, to choose one for a link.
+func (d *Domains) List(ctx context.Context, caller auth.Principal) ([]link.Domain, error) {
 	domains, err := store.Domains.All(ctx, d.Store)
-	domains = slices.DeleteFunc(domains, func(d link.Domain) bool { return !d.IsInUse() })
+	domains = slices.DeleteFunc(domains, func(d link.Domain) bool { return !d.IsInUse() || !maySee(caller, d) })
 	slices.SortFunc(domains, func(a, b link.Domain) int { return cmp.Compare(a.Host, b.Host) })
 	return domains, err
 }
 
-// UsableBy is List without the domains that are kept for other owners. Anyone may ask, to choose one for a link.
-func (d *Domains) UsableBy(ctx context.Context, caller auth.Principal) ([]link.Domain, error) {
-	domains, err := d.List(ctx)
-	return slices.DeleteFunc(domains, func(domain link.Domain) bool { return !caller.IsAdmin() && !domain.IsOpenTo(caller.Owner) }), err
+func maySee(caller auth.Principal, domain link.Domain) bool {
+	return caller.IsAdmin() || domain.IsOpenTo(caller.Owner)
 }
 
 // Remove makes every short URL on a host answer that it is gone. No link is lost.

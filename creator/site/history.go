@@ -21,8 +21,7 @@ func (h *History) Page(ctx context.Context, caller auth.Principal, cursor string
 	if limit = cmp.Or(limit, link.HistoryPage); limit < 1 || limit > link.MaxHistoryPage {
 		return nil, "", link.Refuse(link.Invalid, "limit", "must be from 1 to %d, not %d", link.MaxHistoryPage, limit)
 	}
-	// An id starts with its time, so this one is later than any that a creator will make.
-	before := link.ID{0: 0x08, 6: 0x70}
+	before := store.AfterEverySiteChange()
 	if cursor != "" && before.UnmarshalText([]byte(cursor)) != nil {
 		return nil, "", link.Refuse(link.Invalid, "cursor", "is not the next_cursor of a page")
 	}

@@ -21,14 +21,14 @@ type PagesPatch struct {
 	Owners                              *[]string
 }
 
-// Get returns an added domain, or the default one. Anyone may ask.
-func (d *Domains) Get(ctx context.Context, name string) (link.Domain, error) {
+// Get returns an added domain, or the default one. A domain that is kept for other owners does not exist for the caller.
+func (d *Domains) Get(ctx context.Context, caller auth.Principal, name string) (link.Domain, error) {
 	host, err := d.storedHost(name)
 	if err != nil {
 		return link.Domain{}, err
 	}
 	domain, err := store.ZeroIfNotFound(store.Domains.Get(ctx, d.Store, host))
-	if err == nil && host != "" && !domain.IsInUse() {
+	if err == nil && (host != "" && !domain.IsInUse() || !maySee(caller, domain)) {
 		return link.Domain{}, errNoDomain()
 	}
 	return domain, err
@@ -40,7 +40,7 @@ func (d *Domains) Edit(ctx context.Context, caller auth.Principal, name string, 
 		return domain, err
 	}
 	err = d.Queue.Write(ctx, caller, func(ctx context.Context) (err error) {
-		if domain, err = d.Get(ctx, name); err != nil {
+		if domain, err = d.Get(ctx, caller, name); err != nil {
 			return err
 		}
 		if _, err := d.withPages(domain, pages); err != nil {

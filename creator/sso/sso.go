@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -68,7 +67,7 @@ func New(cfg Config, sessions *auth.Sessions, log *slog.Logger, reg prometheus.R
 	if !cfg.IsOn() {
 		return nil
 	}
-	return &Provider{Config: cfg, sessions: sessions, http: &http.Client{Timeout: providerTimeout}, log: log, signIns: signIns}
+	return &Provider{Config: cfg, sessions: sessions, http: &http.Client{Timeout: providerTimeout, Transport: outageTransport{}}, log: log, signIns: signIns}
 }
 
 // Attempt is a sign-in that has begun.
@@ -101,60 +100,25 @@ func (p *Provider) Finish(ctx context.Context, sealed string, callback url.Value
 	next = secrets.Get("next")
 	if code := callback.Get("error"); code != "" {
 		reason := fmt.Errorf("%.100s: %.300s", code, callback.Get("error_description"))
+		if code == "temporarily_unavailable" || code == "server_error" {
+			return "", next, p.notAnswering(reason)
+		}
 		return "", next, p.refuse(fmt.Sprintf("the identity provider did not sign you in (%.100s)", code), reason)
 	}
-	who, err := p.identify(oidc.ClientContext(ctx, p.http), callback.Get("code"), secrets)
+	who, err := p.identify(ctx, callback.Get("code"), secrets)
 	if err != nil {
 		return "", next, err
 	}
-	if credential, err = p.sessions.StartForPerson(who.name, who.groups); err != nil {
+	credential, err = p.sessions.StartForPerson(ctx, who)
+	switch {
+	case link.HasCode(err, link.Forbidden):
 		p.signIns.WithLabelValues(refused).Inc()
-		p.log.Warn("single sign-on refused: no group is in --oidc-map", "person", who.name, "claim", p.groupsClaim(), "groups", who.groups[:min(len(who.groups), 50)])
-		return "", next, err
+		p.log.Warn("single sign-on refused: no group is in --oidc-map", "person", who.Address, "claim", p.groupsClaim(), "groups", who.Groups[:min(len(who.Groups), 50)])
+	case err == nil:
+		p.signIns.WithLabelValues(signedIn).Inc()
+		p.log.Info("signed in", "person", who.Address)
 	}
-	p.signIns.WithLabelValues(signedIn).Inc()
-	p.log.Info("signed in", "person", who.name)
-	return credential, next, nil
-}
-
-// identify trades the callback's code for an ID token, and checks that.
-func (p *Provider) identify(ctx context.Context, code string, secrets url.Values) (person, error) {
-	provider, err := p.discover()
-	if err != nil {
-		return person{}, err
-	}
-	token, err := p.oauth(provider).Exchange(ctx, code, oauth2.VerifierOption(secrets.Get("verifier")))
-	if answer, answered := errors.AsType[*oauth2.RetrieveError](err); answered && answer.Response.StatusCode < http.StatusInternalServerError {
-		// The provider's own text may repeat the client's secret.
-		return person{}, p.refuse("the identity provider did not accept the sign-in; please try again", fmt.Errorf("%s: %.100s", answer.Response.Status, answer.ErrorCode))
-	}
-	if err != nil {
-		return person{}, p.notAnswering(err)
-	}
-	raw, _ := token.Extra("id_token").(string) // if there is none, Verify says so
-	idToken, err := provider.Verifier(&oidc.Config{ClientID: p.ClientID}).Verify(ctx, raw)
-	if err == nil && idToken.Nonce != secrets.Get("nonce") {
-		err = errors.New("the ID token has another sign-in's nonce")
-	}
-	var given claims
-	if err == nil {
-		err = idToken.Claims(&given)
-	}
-	if party := given.text("azp"); party != "" && party != p.ClientID {
-		err = errors.New("the ID token was issued to another client")
-	}
-	if err != nil {
-		return person{}, p.refuse("the identity provider's answer is not valid for this sign-in; Billet's log has the reason", err)
-	}
-	// Some providers keep their ID tokens small, and give the rest when asked.
-	if given.at(p.groupsClaim()) == nil && provider.UserInfoEndpoint() != "" {
-		if info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(token)); err != nil {
-			p.log.Warn("cannot ask the identity provider for a person's groups", "error", err)
-		} else if info.Subject == idToken.Subject {
-			_ = info.Claims(&given) // it has been read as a JSON object already
-		}
-	}
-	return given.person(idToken, p.groupsClaim()), nil
+	return credential, next, err
 }
 
 func (p *Provider) groupsClaim() string { return cmp.Or(p.GroupsClaim, "groups") }

@@ -65,7 +65,7 @@ func newRig(t *testing.T, groupsClaim string) rig {
 	return rig{creatortest.New(t, func(c *creator.Config) {
 		c.SSO = sso.Config{
 			Issuer: "http://" + address + mockoidc.IssuerBase, ClientID: provider.ClientID, ClientSecret: provider.ClientSecret,
-			Map: []string{"marketing=shop:member"}, GroupsClaim: groupsClaim, UIURL: "https://billet.test/-/",
+			Map: []string{"marketing=shop:member", "ada@corp.test=shop:member"}, GroupsClaim: groupsClaim, UIURL: "https://billet.test/-/",
 		}
 	}), provider, address}
 }
@@ -103,7 +103,7 @@ func (r rig) signIn(sealed string, callback url.Values) string {
 		refusal, _ := link.Refusal(err)
 		return string(refusal.Code)
 	}
-	who, err := r.Sessions.Verify(r.Context(), auth.Session, session)
+	who, err := r.Sessions.Verify(r.Context(), session)
 	r.Check(err)
 	return fmt.Sprint(who.ID, " ", who.Owner, " ", who.Role, " ", next)
 }
@@ -121,6 +121,9 @@ func TestOnlyAValidIDTokenWithAMappedGroupSignsIn(t *testing.T) {
 		{"one group as a string", changedUser{idToken: `"groups":"/marketing"`}, ada},
 		{"groups only when asked", changedUser{`"groups":null`, `,"groups":["marketing"]`}, ada},
 		{"an address that nobody checked", changedUser{idToken: `"email_verified":false`}, "admin@127.0.0.1 shop member /-/links"},
+		{"an address as the user's name", changedUser{idToken: `"email":null,"preferred_username":"ann@contoso.com"`}, "ann@contoso.com shop member /-/links"},
+		{"the same, unchecked", changedUser{idToken: `"email_verified":false,"preferred_username":"ada@corp.test"`}, "ada@corp.test (unverified) shop member /-/links"},
+		{"an address only when asked", changedUser{`"email":null,"preferred_username":null`, `,"email":"ada@corp.test"`}, ada},
 		{"wrong issuer", changedUser{idToken: `"iss":"https://other.test"`}, "unauthorized"},
 		{"wrong audience", changedUser{idToken: `"aud":"another-client"`}, "unauthorized"},
 		{"issued to another client", changedUser{idToken: `"azp":"another-client"`}, "unauthorized"},
@@ -129,7 +132,7 @@ func TestOnlyAValidIDTokenWithAMappedGroupSignsIn(t *testing.T) {
 		{"expired", changedUser{idToken: fmt.Sprint(`"exp":`, time.Now().Add(-time.Minute).Unix())}, "unauthorized"},
 		{"no mapped group", changedUser{idToken: `"groups":["guests"]`}, "forbidden"},
 		{"no groups", changedUser{idToken: `"groups":null`}, "forbidden"},
-		{"another person's groups", changedUser{`"groups":null`, `,"groups":["marketing"],"sub":"18"`}, "forbidden"},
+		{"another person's groups", changedUser{`"groups":null`, `,"groups":["marketing"],"sub":"18"`}, "unauthorized"},
 	} {
 		attempt, callback := r.visitProvider(test.user)
 		if got := r.signIn(attempt.Sealed, callback); got != test.want {
@@ -144,6 +147,68 @@ func TestGroupsCanLieInsideAnotherClaim(t *testing.T) {
 	if got := r.signIn(attempt.Sealed, callback); got != ada {
 		t.Error(got)
 	}
+}
+
+func TestAnAddressGivesARoleOnlyIfItIsNotKnownToBeUnverified(t *testing.T) {
+	for _, claim := range []string{"email", "preferred_username"} {
+		r := newRig(t, claim).started()
+		for verified, want := range map[string]string{`true`: ada, `null`: ada, `false`: "forbidden", `"false"`: "forbidden"} {
+			attempt, callback := r.visitProvider(changedUser{idToken: `"preferred_username":"ada@corp.test","email_verified":` + verified})
+			if got := r.signIn(attempt.Sealed, callback); got != want {
+				t.Errorf("%s, verified %s: got %q", claim, verified, got)
+			}
+		}
+	}
+}
+
+func TestASignInThatDoesNotShowTheGroupsSaysWhyAndEndsNoToken(t *testing.T) {
+	r := newRig(t, "groups")
+	var failingPath string
+	var status int
+	r.Check(r.provider.AddMiddleware(func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+			if req.URL.Path == failingPath {
+				w.WriteHeader(status)
+				return
+			}
+			next.ServeHTTP(w, req)
+		})
+	}))
+	r.started()
+	finish := func(user changedUser) (string, error) {
+		attempt, callback := r.visitProvider(user)
+		session, _, err := r.SSO.Finish(t.Context(), attempt.Sealed, callback)
+		return session, err
+	}
+	askedFor := changedUser{`"groups":null`, `,"groups":["marketing"]`}
+	expectOutage := func(path string) {
+		failingPath = path
+		for _, status = range []int{http.StatusServiceUnavailable, http.StatusTooManyRequests} {
+			_, err := finish(askedFor)
+			r.Refused(link.Unavailable, err)
+		}
+		failingPath = ""
+	}
+	expectOutage(mockoidc.JWKSEndpoint) // before the keys are cached
+
+	session, err := finish(askedFor)
+	r.Check(err)
+	who, err := r.Sessions.Verify(t.Context(), session)
+	r.Check(err)
+	_, secret, err := r.Tokens.Create(t.Context(), who, auth.TokenRequest{Role: link.Member})
+	r.Check(err)
+
+	expectOutage(mockoidc.TokenEndpoint)
+	expectOutage(mockoidc.UserinfoEndpoint)
+	failingPath, status = mockoidc.UserinfoEndpoint, http.StatusForbidden
+	_, err = finish(askedFor)
+	r.Refused(link.Unauthorized, err)
+	_, err = finish(changedUser{idToken: `"groups":null,"_claim_names":{"groups":"src1"},"_claim_sources":{"src1":{"endpoint":"https://graph.test/groups"}}`})
+	if refusal := r.Refused(link.Unauthorized, err); !strings.Contains(refusal.Message, "so many groups") {
+		t.Error(refusal.Message)
+	}
+	_, err = r.Authenticator.Authenticate(t.Context(), secret)
+	r.Check(err)
 }
 
 func TestACallbackWorksOnlyOnceAndOnlyForItsOwnAttempt(t *testing.T) {

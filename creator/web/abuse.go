@@ -3,6 +3,7 @@ package web
 import (
 	"net/http"
 	"net/url"
+	"strconv"
 
 	"billet/creator/abuse"
 	"billet/internal/link"
@@ -80,8 +81,11 @@ func (v visit) resolveReport() error {
 	if host != "" {
 		action = abuse.Block
 	}
-	err := v.Abuse.Resolve(v.ctx, v.caller, v.r.PathValue("id"), action, host)
+	seen, _ := strconv.ParseInt(v.r.PostForm.Get("seen"), 10, 64) // 0, and so no time, if there is none
+	err := v.Abuse.Resolve(v.ctx, v.caller, v.r.PathValue("id"), abuse.Resolution{Action: action, Host: host, SeenUpTo: link.FromMillis(seen)})
 	switch {
+	case link.HasCode(err, link.VersionMismatch):
+		return v.goToWith(noticeReportedAgain, Prefix+"admin/abuse")
 	case isNotFound(err):
 		return v.goToWith(noticeResolvedAlready, Prefix+"admin/abuse")
 	case err != nil:

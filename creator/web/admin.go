@@ -23,16 +23,18 @@ type adminSet struct {
 	fields []field
 	list   func() ([]record, error)
 	add    func(typed url.Values) (secret string, err error)
-	remove func(id string) error
+	remove func(id string) (done notice, err error)
 }
 
 type record struct {
-	id, name string
-	made     time.Time
-	Cells    []string
-	Links    string // the address of the links that it concerns; empty for none
-	Edit     string // the address of its own page; empty for none
-	Remove   string
+	id, name    string
+	made        time.Time
+	Cells       []string
+	Links       string // the address of the links that it concerns; empty for none
+	Edit        string // the address of its own page; empty for none
+	Remove      string
+	Warning     string // stands under its row
+	alsoRemoved string // a sentence for the page that asks before removing it
 }
 
 type adminView struct {
@@ -146,7 +148,7 @@ func (v visit) adminRemovePage() error {
 	}
 	v.render(http.StatusOK, "message", message{
 		frame: v.frame(view.RemoveVerb+" this "+view.name[:len(view.name)-1]+"?", v.adminSection()),
-		Text:  view.removeWarning, Subject: records[i].name, Confirm: view.RemoveVerb, Back: view.Path,
+		Text:  view.removeWarning + records[i].alsoRemoved, Subject: records[i].name, Confirm: view.RemoveVerb, Back: view.Path,
 	})
 	return nil
 }
@@ -156,15 +158,18 @@ func (v visit) adminRemove() error {
 	if err != nil {
 		return err
 	}
-	return v.afterRemoving(view.remove(v.r.PathValue("id")), view.Path)
+	done, err := view.remove(v.r.PathValue("id"))
+	return v.afterRemoving(done, err, view.Path)
 }
 
 // afterRemoving takes the outcome of removing something, and goes back to its list.
-func (v visit) afterRemoving(err error, list string) error {
+func (v visit) afterRemoving(done notice, err error, list string) error {
 	// The page that asked had found it, so the first of two clicks has removed it.
-	removedAlready := isNotFound(err) && v.formID() != ""
-	if err != nil && !removedAlready {
+	if isNotFound(err) && v.formID() != "" {
+		return v.goToWith(noticeRemoved, list)
+	}
+	if err != nil {
 		return err
 	}
-	return v.goToWith(noticeRemoved, list)
+	return v.goToWith(done, list)
 }

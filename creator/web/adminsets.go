@@ -18,7 +18,7 @@ func (v visit) domainSet() adminSet {
 		RemoveVerb: "Remove", removeWarning: "Visitors to its links will be told that they are gone. Adding it again brings them back.",
 		fields: []field{{Name: "host", Label: "Host", Hint: "Such as go.example.com"}},
 		list: func() (records []record, err error) {
-			domains, err := v.Domains.List(v.ctx)
+			domains, err := v.Domains.List(v.ctx, v.caller)
 			for _, d := range domains {
 				records = append(records, record{
 					id: d.Host, name: d.Host, made: d.CreatedAt, Edit: domainPath(d.Host),
@@ -31,7 +31,7 @@ func (v visit) domainSet() adminSet {
 			_, _, err := v.Domains.Add(v.ctx, v.caller, typed.Get("host"), site.PagesPatch{})
 			return "", err
 		},
-		remove: func(host string) error { return v.Domains.Remove(v.ctx, v.caller, host) },
+		remove: func(host string) (notice, error) { return noticeRemoved, v.Domains.Remove(v.ctx, v.caller, host) },
 	}
 }
 
@@ -60,6 +60,6 @@ func (v visit) blockSet() adminSet {
 			_, _, err := v.Blocks.Add(v.ctx, v.caller, typed.Get("host"), typed.Get("path_prefix"), typed.Get("reason"))
 			return "", err
 		},
-		remove: func(id string) error { return v.Blocks.Remove(v.ctx, v.caller, id) },
+		remove: func(id string) (notice, error) { return noticeRemoved, v.Blocks.Remove(v.ctx, v.caller, id) },
 	}
 }

@@ -65,7 +65,7 @@ func (v visit) showDomain(f form) error {
 		return err
 	}
 	name := v.r.PathValue("host")
-	domain, err := v.Domains.Get(v.ctx, name)
+	domain, err := v.Domains.Get(v.ctx, v.caller, name)
 	if err != nil {
 		return err
 	}

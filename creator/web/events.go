@@ -33,7 +33,7 @@ type eventsView struct {
 
 type shownWebhook struct {
 	events.Webhook
-	Path, Wanted, Behind, Delivered, Failed string
+	Path, Wanted, Behind, Delivered, Failed, OffSince string
 }
 
 type shownEvent struct {
@@ -83,6 +83,9 @@ func (v visit) showWebhook(hook events.Webhook) shownWebhook {
 	}
 	if !hook.LastDeliveredAt.IsZero() {
 		shown.Delivered = v.dateAndTime(hook.LastDeliveredAt)
+	}
+	if !hook.IsOn() {
+		shown.OffSince = v.dateAndTime(hook.DisabledAt)
 	}
 	if hook.LastError != "" {
 		shown.Failed = v.dateAndTime(hook.LastErrorAt)
@@ -140,6 +143,13 @@ func (v visit) testWebhook() error {
 	return v.showEvents(eventsView{Form: form{fields: v.webhookFields()}, Test: &delivery})
 }
 
+func (v visit) enableWebhook() error {
+	if err := v.Webhooks.Enable(v.ctx, v.caller, v.r.PathValue("id")); err != nil {
+		return err
+	}
+	return v.goToWith(noticeWebhookEnabled, eventsPath)
+}
+
 func (v visit) removeWebhookPage() error {
 	hooks, err := v.Webhooks.List(v.ctx, v.caller, "")
 	if err != nil {
@@ -157,5 +167,5 @@ func (v visit) removeWebhookPage() error {
 }
 
 func (v visit) removeWebhook() error {
-	return v.afterRemoving(v.Webhooks.Remove(v.ctx, v.caller, v.r.PathValue("id")), eventsPath)
+	return v.afterRemoving(noticeRemoved, v.Webhooks.Remove(v.ctx, v.caller, v.r.PathValue("id")), eventsPath)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"billet/creator/creatortest"
 	"billet/creator/links"
 	"billet/internal/link"
 	"billet/internal/password"
@@ -81,7 +82,7 @@ func TestADomainsPagesAreEditedByAnAdmin(t *testing.T) {
 	b.fill("home_url", "home.test", "assetlinks", "{").press("Save").expect(http.StatusUnprocessableEntity, "is not JSON").
 		fill("assetlinks", "[ 1 ]").press("Save").expect(http.StatusOK, "Saved")
 	b.fill("not_found_url", "lost.test").press("Save") // from a page that was opened before
-	domain, err := b.Domains.Get(t.Context(), "default")
+	domain, err := b.Domains.Get(t.Context(), creatortest.Admin(), "default")
 	if want := (link.DomainPages{HomeURL: "https://home.test/", NotFoundURL: "https://lost.test/", AssetLinks: "[1]"}); err != nil || domain.DomainPages != want {
 		t.Errorf("got %+v, %v", domain, err)
 	}

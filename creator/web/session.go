@@ -21,7 +21,7 @@ func (v visit) session() (auth.Principal, error) {
 	if !v.hasSessionCookie() {
 		return auth.Principal{}, nil
 	}
-	caller, err := v.Sessions.Verify(v.ctx, auth.Session, v.credential())
+	caller, err := v.Sessions.Verify(v.ctx, v.credential())
 	if _, ended := errors.AsType[*link.Error](err); ended {
 		return auth.Principal{}, nil
 	}

@@ -168,7 +168,7 @@ func (v visit) askToReplace(ref link.Ref) error {
 	}
 	return &question{
 		code: link.KeyTaken, Title: "Replace the expired link with this key?",
-		Text: fmt.Sprintf("%s is %s to %s, which %s. Replacing it loses its settings and its %s %s for good, and sends everyone who still has its short URL to your new target.",
+		Text: fmt.Sprintf("%s is %s to %s, which %s. Replacing it sends everyone who still has its short URL to your new target. Its settings stay in the history, and the new link starts without its %s %s.",
 			bare(v.Site.Base.ShortURL(old.Ref)), whose, old.URL, ended, humanize.Comma(old.Clicks), english.PluralWord(int(old.Clicks), "click", "")),
 		Answers: []answer{{Name: replaceField, Value: idText(old.ID), Label: "Replace it", Destroys: true}},
 		Look:    choice{Label: "Open the old link", Href: linkPath(old.Ref, "")},

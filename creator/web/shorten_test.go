@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"billet/creator"
+	"billet/creator/auth"
 	"billet/creator/creatortest"
 	"billet/creator/links"
 	"billet/creator/search"
@@ -134,7 +135,7 @@ func TestAFormSentAfterItsSessionEndedComesBackAsTyped(t *testing.T) {
 		} {
 			id, secret := b.newToken()
 			form := b.open("sign-in").signIn(secret).open(c.page).fill(c.typed...)
-			b.Check(b.Tokens.Revoke(t.Context(), creatortest.Admin(), id))
+			b.Revoke(id)
 			before := b.List(search.Filter{})
 			resumed := form.press(c.button).expect(http.StatusUnauthorized, "Your session has ended, so nothing was saved").
 				signIn("wrong").signIn(lasting).expect(http.StatusOK).expectValues(c.typed...)
@@ -153,7 +154,7 @@ func TestAPageOpenedAfterItsSessionEndedSaysSo(t *testing.T) {
 	b := newTab(t).expectNo("session has ended")
 	id, secret := b.newToken()
 	b.signIn(secret)
-	b.Check(b.Tokens.Revoke(t.Context(), creatortest.Admin(), id))
+	b.Revoke(id)
 	b.open("tags").expect(http.StatusOK, "Your session has ended").signIn(creatortest.AdminToken).expect(http.StatusOK, "No tags").
 		press("Sign out").expect(http.StatusOK, "Paste your token").expectNo("session has ended")
 }
@@ -166,7 +167,7 @@ func TestATokenIsMadeOnceAndShownOnce(t *testing.T) {
 	if _, err := form.Authenticator.Authenticate(t.Context(), secret); err != nil || strings.Contains(result.address.String(), secret[20:]) {
 		t.Errorf("the token at %s gives %v", result.address, err)
 	}
-	if tokens, err := form.Tokens.List(t.Context(), creatortest.Admin(), ""); len(tokens) != 1 {
+	if tokens, err := form.Tokens.List(t.Context(), creatortest.Admin(), auth.TokenFilter{}); len(tokens) != 1 {
 		t.Fatalf("got %v, %v", tokens, err)
 	}
 	for _, page := range result.follow("Revoke").twice("Revoke") {

@@ -85,7 +85,11 @@ func (v *visit) resume() {
 
 func (v visit) signInPage() error {
 	if invitation := v.r.Form.Get("invitation"); invitation != "" {
-		return v.startSession(v.Sessions.Verify(v.ctx, auth.Invitation, invitation))
+		caller, err := v.Sessions.AcceptInvitation(v.ctx, invitation)
+		if err != nil && v.caller.SignedIn() {
+			return v.goTo(Prefix) // the browser that used it has opened it again
+		}
+		return v.startSession(caller, err)
 	}
 	return v.showSignIn(v.r.Form.Get("next"), nil, nil)
 }
@@ -99,8 +103,8 @@ func (v visit) signIn() error {
 		return v.redirect(http.StatusTemporaryRedirect, withinUI(v.r.Form.Get("next")))
 	}
 	caller, err := v.Authenticator.Authenticate(v.ctx, strings.TrimSpace(v.r.PostForm.Get("token")))
-	if refusal, wrong := errors.AsType[*link.Error](err); wrong && refusal.Cause == link.TokenExpired {
-		err = link.Refuse(link.Unauthorized, "token", "that token has expired")
+	if refusal, wrong := errors.AsType[*link.Error](err); wrong && refusal.Cause == link.TokenNotInForce {
+		err = link.Refuse(link.Unauthorized, "token", "%s", refusal.Message)
 	} else if wrong {
 		err = link.Refuse(link.Unauthorized, "token", "that token is wrong, or has been revoked")
 	}
@@ -109,14 +113,10 @@ func (v visit) signIn() error {
 
 func (v visit) startSession(caller auth.Principal, err error) error {
 	next, kept := v.r.Form.Get("next"), v.keptFields()
-	var credential string
-	if err == nil {
-		credential, err = v.Sessions.Start(v.ctx, caller)
-	}
 	if err != nil {
 		return v.showSignIn(next, kept, v.refusal(err))
 	}
-	v.setSession(credential, int(auth.Session.Lifetime().Seconds()))
+	v.setSession(v.Sessions.Start(caller), int(auth.TokenSessionLife.Seconds()))
 	if len(kept) > 0 {
 		return v.redirect(http.StatusTemporaryRedirect, withinUI(next))
 	}

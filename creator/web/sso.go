@@ -72,7 +72,7 @@ func (v visit) finishSingleSignOn() error {
 }
 
 func (v visit) switchOwner() error {
-	switched, left, err := v.Sessions.SwitchOwner(v.credential(), v.r.PostForm.Get("owner"))
+	switched, left, err := v.Sessions.SwitchOwner(v.caller, v.r.PostForm.Get("owner"))
 	if err != nil {
 		return err
 	}

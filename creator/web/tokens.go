@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"net/url"
 	"strings"
-	"time"
+
+	"github.com/dustin/go-humanize/english"
 
 	"billet/creator/auth"
 	"billet/internal/link"
@@ -16,12 +17,13 @@ func (v visit) tokenSet() adminSet {
 		Columns:    []string{"Owner", "Name", "Role", "Rate limit", "Id", "Made", "Expires", "Last used"},
 		Intro:      "A token signs in here and calls the API. Tokens of one owner share its links.",
 		Empty:      "No tokens yet.",
-		RemoveVerb: "Revoke", removeWarning: "It stops working, and its sessions end, within 5 seconds. Its links stay with its owner, and any webhooks and tokens that it made go on working.",
+		RemoveVerb: "Revoke", removeWarning: "It stops working, and its sessions end, within 5 seconds. Its links stay with its owner, and so do any webhooks that it made.",
 		fields: v.tokenFields(), list: v.tokenRecords, add: v.makeToken,
-		remove: func(id string) error { return v.Tokens.Revoke(v.ctx, v.caller, id) },
+		remove: func(id string) (notice, error) { return v.revoke(auth.Revocation{ID: id}) },
 	}
 	if v.caller.IsAdmin() {
 		set.Empty = "No tokens yet, apart from the first admin's."
+		set.More = choice{Label: "End all that a person or a token made…", Href: revokeByMakerPath}
 	}
 	return set
 }
@@ -42,7 +44,7 @@ func (v visit) tokenFields() []field {
 
 func (v visit) tokenRecords() (records []record, err error) {
 	owner, _ := v.caller.Scope("") // which refuses only a named one
-	tokens, err := v.Tokens.List(v.ctx, v.caller, owner)
+	tokens, err := v.Tokens.List(v.ctx, v.caller, auth.TokenFilter{Owner: owner})
 	for _, t := range tokens {
 		limit := "Default"
 		switch {
@@ -51,12 +53,18 @@ func (v visit) tokenRecords() (records []record, err error) {
 		case t.RateLimit != nil:
 			limit = t.RateLimit.InWords("link")
 		}
-		expires := cmp.Or(v.date(t.ExpiresAt), "Never")
-		if !t.ExpiresAt.IsZero() && t.ExpiresAt.Before(time.Now()) {
+		expires, warning, alsoRemoved := cmp.Or(v.date(t.ExpiresAt), "Never"), "", ""
+		if t.State == auth.Expired {
 			expires = "Expired " + expires
+		} else if t.State != auth.Active {
+			warning = "This token " + t.Reason + "."
+		}
+		if t.Dependents > 0 {
+			alsoRemoved = " This also revokes " + english.Plural(t.Dependents, "token", "") + " that came from it."
 		}
 		records = append(records, record{
 			id: t.ID, name: author(t.ID, t.Label) + ", of " + t.Owner, made: t.CreatedAt, Links: withQuery(Prefix+"links", "owner", t.Owner),
+			Warning: warning, alsoRemoved: alsoRemoved,
 			Cells: []string{t.Owner, t.Label, string(t.Role), limit, t.ID, v.date(t.CreatedAt) + " by " + t.CreatedBy, expires, cmp.Or(v.date(t.LastUsedAt), "Never")},
 		})
 	}

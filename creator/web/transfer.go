@@ -71,7 +71,7 @@ func (r *importResult) Unlisted() int64 {
 func (v visit) importFields() []field {
 	fields := []field{
 		{Name: "dry_run", Label: "Action", Options: []option{{"", "Import"}, {"true", "Only check the file"}}},
-		{Name: "update", Label: "Links that are already there", Options: []option{{"", "Stay as they are"}, {"true", "Are edited to match the file"}}},
+		{Name: "update", Label: "Links that are already there", Options: []option{{"", "Stay as they are"}, {"true", "Are edited to match the file"}, {"force", "Are edited, even if they are newer"}}},
 		{Name: "date_order", Label: "03/04/2024 means", Options: []option{{"", "Tell from the file"}, {"dmy", "3 April"}, {"mdy", "March 4"}, {"ymd", "The year is first"}}},
 		{Name: "tz", Label: "Time zone", Hint: "Of times that name none; UTC if empty"},
 	}
@@ -94,7 +94,7 @@ func (v visit) upload() error {
 	result := &importResult{DryRun: view.Form.Value("dry_run") != "", wording: v.wording}
 	if err == nil {
 		options := bulk.ImportOptions{
-			Owner: view.Form.Value("owner"), DryRun: result.DryRun, Update: view.Form.Value("update") != "",
+			Owner: view.Form.Value("owner"), DryRun: result.DryRun, Update: view.Form.Value("update") != "", Force: view.Form.Value("update") == "force",
 			DateOrder: view.Form.Value("date_order"), Zone: view.Form.Value("tz"),
 		}
 		result.ImportSummary, err = v.Importer.Import(v.ctx, v.caller, file, options, result)

@@ -151,6 +151,8 @@ func routes() map[string]action {
 	addForm("/-/events", signedIn(visit.eventsPage), signedIn(visit.addWebhook))
 	addForm("/-/webhooks/{id}/test", signedIn(visit.toEventsPage), signedIn(visit.testWebhook))
 	addForm("/-/webhooks/{id}/remove", signedIn(visit.removeWebhookPage), signedIn(visit.removeWebhook))
+	addForm("/-/webhooks/{id}/enable", signedIn(visit.toEventsPage), signedIn(visit.enableWebhook))
+	addForm(revokeByMakerPath, signedIn(visit.revokeByMakerPage), signedIn(visit.revokeByMaker))
 	addForm("/-/admin/{set}", signedIn(visit.adminPage), signedIn(visit.adminAdd))
 	addForm("/-/admin/domains/{host}", signedIn(visit.domainPage), signedIn(visit.editDomain))
 	addForm("/-/admin/{set}/{id}/remove", signedIn(visit.adminRemovePage), signedIn(visit.adminRemove))
@@ -197,10 +199,21 @@ func (v visit) act(do action) error {
 	if err := v.RateLimiter.ChargeRead(v.caller); err != nil {
 		return err
 	}
-	return httpx.Answer(v.Answers, v.w, v.r, func(w http.ResponseWriter) {
+	return httpx.Answer(v.Answers, admission.Read{Owner: v.caller.Owner, IsExpensive: v.isExpensive()}, v.w, v.r, func(w http.ResponseWriter) {
 		v.w = w
 		v.showError(do(v))
 	})
+}
+
+// isExpensive is true of the pages that have a search, a report or a QR code.
+func (v visit) isExpensive() bool {
+	switch strings.TrimPrefix(v.r.Pattern, "GET "+Prefix) {
+	case "links":
+		return httpx.IsSearch(v.r.Form)
+	case "tags", "overview", "links/{key}", "links/{key}/enable", "links/{key}/disable", "links/{key}/qr.png", "links/{key}/qr.svg":
+		return true
+	}
+	return false
 }
 
 // showError answers with a page about err, unless that is nil.
@@ -269,6 +282,7 @@ func wording() httpx.Wording {
 	return httpx.Wording{
 		Fields: map[string]string{links.FieldExpectedVersion: "", links.FieldIdempotencyKey: ""},
 		Advice: map[link.Cause]string{
+			link.OlderRow:             " with the choice below",
 			link.AmbiguousYear:        " with the date field below",
 			link.AmbiguousDayAndMonth: " with the date field below",
 			link.DateOrderGuessed:     " (the date field below sets this)",

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/caddyserver/certmagic"
@@ -48,6 +49,12 @@ type Manager struct {
 	issuer   *certmagic.ACMEIssuer
 	log      *slog.Logger
 	failures prometheus.Counter
+
+	orders *orderBook
+	// No other host's order is placed until the base URL's host has a certificate, or has failed to get one.
+	baseHost      string
+	baseTried     chan struct{}
+	noteBaseTried func()
 }
 
 // NewManager returns a Manager that asks the authority for nothing until Run. It must be closed.
@@ -56,7 +63,8 @@ func NewManager(cfg ACMEConfig, setup Setup, log *slog.Logger, reg prometheus.Re
 	if err != nil {
 		return nil, err
 	}
-	m := &Manager{config: cfg, hosts: setup.Hosts, log: log}
+	m := &Manager{config: cfg, hosts: setup.Hosts, log: log, baseHost: setup.Hosts.All()[0], baseTried: make(chan struct{})}
+	m.noteBaseTried = sync.OnceFunc(func() { close(m.baseTried) })
 	libraryLog := zapLogger(log)
 	m.cache = certmagic.NewCache(certmagic.CacheOptions{
 		GetConfigForCert:   func(certmagic.Certificate) (*certmagic.Config, error) { return m.magic, nil },
@@ -65,7 +73,7 @@ func NewManager(cfg ACMEConfig, setup Setup, log *slog.Logger, reg prometheus.Re
 	})
 	m.magic = certmagic.New(m.cache, certmagic.Config{
 		Storage:           &certmagic.FileStorage{Path: setup.Folder},
-		DefaultServerName: setup.Hosts.All()[0],
+		DefaultServerName: m.baseHost,
 		OnEvent:           m.onEvent,
 		ShouldEmitFunc:    func(event string) bool { return event != "tls_get_certificate" },
 		Logger:            libraryLog,
@@ -78,6 +86,7 @@ func NewManager(cfg ACMEConfig, setup Setup, log *slog.Logger, reg prometheus.Re
 		DisableTLSALPNChallenge: !setup.Plain.IP.Equal(setup.Secure.IP),
 	})
 	m.magic.Issuers = []certmagic.Issuer{m.issuer}
+	m.orders = openOrderBook(m.magic.Storage)
 	m.failures = registerMetrics(reg, m.status)
 	return m, nil
 }
@@ -125,10 +134,16 @@ func (m *Manager) onEvent(ctx context.Context, event string, details map[string]
 		if !m.hosts.Has(host) {
 			return fmt.Errorf("%s is no longer one of this server's hosts", host)
 		}
+		if err := m.awaitTurnToOrder(ctx, host); err != nil {
+			return err
+		}
 		m.log.Info("asking for a certificate", "host", host, "authority", m.config.DirectoryURL())
 	case "cert_obtained":
 		m.log.Info("got a certificate", "host", host)
 	case "cert_failed":
+		if host == m.baseHost {
+			m.noteBaseTried()
+		}
 		if ctx.Err() == nil {
 			m.failures.Inc()
 			m.log.Error("got no certificate, and will try again; the host's DNS must lead here, and port 80 or 443 must be open",

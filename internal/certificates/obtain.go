@@ -57,6 +57,9 @@ func (m *Manager) startObtaining(ctx context.Context, host string) (stop func())
 		defer close(done)
 		for {
 			err := m.obtain(ctx, host)
+			if host == m.baseHost {
+				m.noteBaseTried()
+			}
 			if err == nil || ctx.Err() != nil {
 				return
 			}
@@ -79,7 +82,7 @@ func (m *Manager) obtain(ctx context.Context, host string) error {
 		return err
 	}
 	// Despite its name this waits. It does nothing if the folder has the certificate, and
-	// otherwise keeps trying at a pace that stays within the limits of Let's Encrypt.
+	// otherwise keeps trying, each time after awaitTurnToOrder.
 	if err := m.magic.ObtainCertAsync(ctx, host); err != nil {
 		return err
 	}

@@ -2,24 +2,56 @@
 package clientip
 
 import (
+	"log/slog"
 	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
 
 	"billet/internal/link"
 )
 
 // Config names the proxies whose headers are believed.
 type Config struct {
-	TrustedProxies []string `name:"trusted-proxy" env:"BILLET_TRUSTED_PROXY" type:"lines" placeholder:"CIDR" help:"A network or address of proxies whose X-Forwarded-For is believed. Repeatable."`
+	TrustedProxies []string `name:"trusted-proxy" env:"BILLET_TRUSTED_PROXY" type:"lines" placeholder:"CIDR" help:"A network or address of proxies whose X-Forwarded-For is believed, or none. Repeatable (default: loopback, for a listener that is on loopback alone)."`
 }
 
-// Proxies is the trusted networks.
-type Proxies []netip.Prefix
+// Proxies is the networks that a listener trusts. The zero Proxies trusts none.
+type Proxies struct {
+	networks []netip.Prefix
+	// warn, unless it is nil, is told of a private peer that sends the header and is not trusted.
+	warn func(peer netip.Addr)
+}
 
-// Proxies checks the configured list.
-func (c Config) Proxies() (Proxies, error) { return ParseNetworks("--trusted-proxy", c.TrustedProxies) }
+// Proxies checks the configured list. The public reaches a listener on loopback only through a
+// proxy on this machine, so that is trusted unless the operator says otherwise.
+func (c Config) Proxies(listensOnLoopback bool, log *slog.Logger) (Proxies, error) {
+	values := c.TrustedProxies
+	switch {
+	case slices.Equal(values, []string{"none"}):
+		return Proxies{}, nil
+	case len(values) == 0 && listensOnLoopback:
+		values = []string{"127.0.0.0/8", "::1"}
+	}
+	networks, err := ParseNetworks("--trusted-proxy", values)
+	hourly := rate.NewLimiter(rate.Every(time.Hour), 1)
+	return Proxies{networks, func(peer netip.Addr) {
+		if hourly.Allow() {
+			log.Warn("a private peer sends X-Forwarded-For and is not trusted, so all visitors behind it count as one; if it is your proxy, name it with --trusted-proxy", "peer", peer)
+		}
+	}}, err
+}
+
+// TrustsAny reports whether there is any trusted proxy.
+func (p Proxies) TrustsAny() bool { return len(p.networks) > 0 }
+
+// MayBeProxy reports whether the header matters in a request from this peer.
+func (p Proxies) MayBeProxy(peer netip.Addr) bool { return isPrivate(peer) || p.Trusts(peer) }
+
+func isPrivate(addr netip.Addr) bool { return addr.IsPrivate() || addr.IsLoopback() }
 
 // ParseNetworks reads the values of a flag. Each has networks or addresses, with commas or spaces between them.
 func ParseNetworks(flag string, values []string) ([]netip.Prefix, error) {
@@ -40,7 +72,7 @@ func ParseNetworks(flag string, values []string) ([]netip.Prefix, error) {
 // Trusts reports whether addr is one of the proxies.
 func (p Proxies) Trusts(addr netip.Addr) bool {
 	addr = addr.Unmap().WithZone("")
-	return slices.ContainsFunc(p, func(network netip.Prefix) bool { return network.Contains(addr) })
+	return slices.ContainsFunc(p.networks, func(network netip.Prefix) bool { return network.Contains(addr) })
 }
 
 // VisitorOf is Visitor for a request to net/http.
@@ -54,6 +86,9 @@ func (p Proxies) VisitorOf(r *http.Request) netip.Addr {
 // trusted proxy. Anything earlier in the header could have been made up by the
 // visitor. The result is the zero Addr if a proxy wrote something that is not an address.
 func (p Proxies) Visitor(connected netip.Addr, forwardedFor string) netip.Addr {
+	if forwardedFor != "" && p.warn != nil && isPrivate(connected) && !p.Trusts(connected) {
+		p.warn(connected.Unmap())
+	}
 	addr := connected
 	for forwardedFor != "" && p.Trusts(addr) {
 		comma := strings.LastIndexByte(forwardedFor, ',')

@@ -78,7 +78,11 @@ func hasEvent(l link.Link) bool { return l.URL != "" && (!l.Deleted || !l.IsFirs
 
 func appendChange(ctx context.Context, s store.EventWriter, l link.Link) error {
 	entry := entryOf(l)
-	return s.AppendEvents(ctx, []store.NewEntry{{ID: entry.ID, Owner: l.Owner, Body: entry.encode(), ChangedAt: entry.At}})
+	entries := []store.NewEntry{{ID: entry.ID, Owner: l.Owner, Body: entry.encode(), ChangedAt: entry.At}}
+	if entry.CopyFor = entry.PreviousOwner; entry.CopyFor != "" {
+		entries = append(entries, store.NewEntry{ID: link.ID(link.DigestOf("copy", string(entry.ID[:]))), Owner: entry.CopyFor, Body: entry.encode()})
+	}
+	return s.AppendEvents(ctx, entries)
 }
 
 // entryOf gives the same id and time wherever it is called for a version.
@@ -92,6 +96,9 @@ func entryOf(l link.Link) Entry {
 		entry.Type = client.LinkDeleted
 	case l.IsAsCreated():
 		entry.Type, entry.At = client.LinkCreated, arrivalOf(l)
+	}
+	if entry.Type == client.LinkUpdated && l.Change.Version == l.Version {
+		entry.PreviousOwner = l.Change.HandedOverFrom
 	}
 	entry.ID = link.ID(link.DigestOf("event", string(l.ID[:]), strconv.FormatInt(l.Version, 10)))
 	return entry

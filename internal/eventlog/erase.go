@@ -2,8 +2,11 @@ package eventlog
 
 import (
 	"context"
-	"sync"
+	"maps"
+	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"billet/client"
 	"billet/internal/backoff"
@@ -11,107 +14,127 @@ import (
 	"billet/internal/store"
 )
 
-// maxToErase bounds the memory of an Eraser, to some megabytes.
-const maxToErase = 200_000
-
-// Eraser takes what a purge erases out of the log too. The events stay, so that no reader
-// misses one, with nothing of the link but its key and external id. It is safe for concurrent use.
-type Eraser struct {
-	Store store.Events
-
-	mu      sync.Mutex
-	byOwner map[string]map[link.ID]bool
-	links   int
-	newest  time.Time // of any event of those links
-}
-
-// MakeSureOfDeletion is Changes.MakeSure for a deleted link that is about to be erased. The purge itself may have deleted it.
-func (e *Eraser) MakeSureOfDeletion(ctx context.Context, l link.Link) error {
+// LogDeletion logs the deletion of a link that is about to be erased, unless that is known to be there. The purge itself may have deleted it.
+func LogDeletion(ctx context.Context, s store.Events, l link.Link) error {
 	if !hasEvent(l) {
 		return nil
 	}
 	l.Settings = link.Settings{Options: link.Options{ExternalID: l.ExternalID}}
-	return appendUnlessLogged(ctx, e.Store, l)
+	return appendUnlessLogged(ctx, s, l)
 }
 
-// Add takes a link as it was before the purge, and does nothing if it ended too long ago to be in the
-// log. Otherwise it keeps the link for Flush, because erasing one means reading all of its owner's log.
-func (e *Eraser) Add(ctx context.Context, l link.Link) error {
-	lastEvent := arrivalOf(l)
-	for _, t := range []time.Time{l.UpdatedAt, l.ExpiresAt} {
-		if t.After(lastEvent) && t.Before(time.Now()) {
-			lastEvent = t
+// EraseStore is what ErasePurged needs.
+type EraseStore interface {
+	store.Events
+	store.LinkReader
+	store.History
+}
+
+// ErasePurged takes out of the log what purges have erased from links, and returns how many entries it changed. The
+// events stay, so that no reader misses one, with nothing of the link but its key and external id.
+//
+// It goes by the links' rows, and not by what one purge has done. So it finishes the work of any that was interrupted.
+func ErasePurged(ctx context.Context, s EraseStore) (changed int64, err error) {
+	e := eraser{store: s, end: time.Now(), owners: map[string]bool{}}
+	err = e.eraseFromLog(ctx, "")
+	// An entry is in its owner's log too, and a write that was cut short may have reached only one of the two.
+	for _, owner := range slices.Sorted(maps.Keys(e.owners)) {
+		if err == nil {
+			err = e.eraseFromLog(ctx, owner)
 		}
 	}
-	if time.Since(lastEvent) > store.EventLifetime+store.EventGrace {
-		return nil
-	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.byOwner == nil {
-		e.byOwner = map[string]map[link.ID]bool{}
-	}
-	if e.byOwner[l.Owner] == nil {
-		e.byOwner[l.Owner] = map[link.ID]bool{}
-	}
-	e.byOwner[l.Owner][l.ID] = true
-	if lastEvent.After(e.newest) && lastEvent.Before(time.Now()) {
-		e.newest = lastEvent
-	}
-	if e.links++; e.links < maxToErase {
-		return nil
-	}
-	return e.flush(ctx)
+	return e.changed, err
 }
 
-// Flush erases the links that were added.
-func (e *Eraser) Flush(ctx context.Context) error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.flush(ctx)
+type eraser struct {
+	store   EraseStore
+	end     time.Time       // of the events to look at
+	owners  map[string]bool // who have events of purged links
+	changed int64
 }
 
-func (e *Eraser) flush(ctx context.Context) error {
-	for owner, ids := range e.byOwner {
-		if err := e.eraseFromLog(ctx, owner, ids); err != nil {
-			return err
-		}
-		e.links -= len(ids)
-		delete(e.byOwner, owner)
-	}
-	return nil
-}
-
-func (e *Eraser) eraseFromLog(ctx context.Context, owner string, ids map[link.ID]bool) error {
-	// An event is logged up to a second after it happened, and a store may hold back the newest.
-	end := e.newest.Add(time.Second)
+func (e *eraser) eraseFromLog(ctx context.Context, scope string) error {
 	for from := store.LogPositionAt(time.Now().Add(-store.EventLifetime - store.EventGrace)); ; {
-		page, err := e.Store.EventsFrom(ctx, owner, from)
+		page, err := e.store.EventsFrom(ctx, scope, from)
 		if err != nil {
 			return err
 		}
-		for _, stored := range page.Entries {
-			entry, err := Decode(stored.Body)
-			if err == nil && entry.erase(ids) {
-				err = e.Store.ReplaceEntry(ctx, owner, store.LogEntry{LogPosition: stored.LogPosition, Body: entry.encode()})
-			}
-			if err != nil {
+		if err := e.eraseFromPage(ctx, page.Entries); err != nil {
+			return err
+		}
+		// A busy log may grow as fast as it is read.
+		if from = page.Next; from.Time().After(e.end) || !page.CompleteTo.Before(e.end) {
+			return nil
+		}
+		// A store may hold back the newest events.
+		if !page.CompleteTo.IsZero() {
+			if err := backoff.Sleep(ctx, e.end.Sub(page.CompleteTo)); err != nil {
 				return err
 			}
 		}
-		if from = page.Next; page.CompleteTo.IsZero() {
-			continue
-		}
-		if err := backoff.Sleep(ctx, end.Sub(page.CompleteTo)); err != nil || page.CompleteTo.After(end) {
+	}
+}
+
+func (e *eraser) eraseFromPage(ctx context.Context, page []store.LogEntry) (err error) {
+	entries := make([]Entry, len(page))
+	for i, stored := range page {
+		if entries[i], err = Decode(stored.Body); err != nil {
 			return err
 		}
 	}
+	purged, err := e.findPurged(ctx, entries)
+	if err != nil {
+		return err
+	}
+	var writes errgroup.Group
+	writes.SetLimit(store.ParallelReads)
+	for i, entry := range entries {
+		if entry.erase(purged) {
+			e.changed++
+			writes.Go(func() error {
+				return e.store.ReplaceEntry(ctx, entry.owner(), store.LogEntry{LogPosition: page[i].LogPosition, Body: entry.encode()})
+			})
+		}
+		if slices.ContainsFunc(entry.Links, loggedLink.isErased) {
+			e.owners[entry.owner()] = true
+		}
+	}
+	return writes.Wait()
+}
+
+func (l loggedLink) isErased() bool { return l.URL == "" }
+
+// findPurged says which of the links that the entries still describe have been purged.
+func (e *eraser) findPurged(ctx context.Context, entries []Entry) (map[link.ID]bool, error) {
+	var described []loggedLink
+	var refs []link.Ref
+	purged := map[link.ID]bool{}
+	for _, entry := range entries {
+		for _, l := range entry.Links {
+			if _, seen := purged[l.ID]; !seen && !l.isErased() {
+				purged[l.ID], described, refs = false, append(described, l), append(refs, link.Ref{Domain: l.Domain, Key: l.Key})
+			}
+		}
+	}
+	rows, err := e.store.LinksAt(ctx, refs)
+	for i := 0; i < len(rows) && err == nil; i++ {
+		row, l := rows[i], described[i]
+		if row.ID == l.ID || !row.Exists() {
+			purged[l.ID] = row.IsPurged()
+			continue
+		}
+		// The key has a newer link. Its history reaches back to this one until a purge.
+		var kept []link.Revision
+		kept, err = e.store.Revisions(ctx, row.HistoryID(), l.Version+1, 1)
+		purged[l.ID] = len(kept) == 0
+	}
+	return purged, err
 }
 
 // erase reports whether it changed anything.
 func (e *Entry) erase(ids map[link.ID]bool) (changed bool) {
 	for i, l := range e.Links {
-		if ids[l.ID] && l.URL != "" {
+		if ids[l.ID] && !l.isErased() {
 			e.Links[i].EventLink = client.EventLink{Key: l.Key, Domain: l.Domain, Owner: l.Owner, Version: l.Version, ExternalID: l.ExternalID}
 			changed = true
 		}

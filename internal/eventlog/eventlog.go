@@ -26,7 +26,14 @@ type Entry struct {
 	At     time.Time     `json:"at,omitzero"` // of a change
 	Links  []loggedLink  `json:"links"`       // a change has one
 	Clicks []loggedClick `json:"clicks,omitempty"`
+
+	PreviousOwner string `json:"previous_owner,omitempty"` // of a hand-over
+	// CopyFor is that owner, in the second entry of a hand-over, which is in their log.
+	CopyFor string `json:"copy_for,omitempty"`
 }
+
+// owner is whose log the entry is in.
+func (e *Entry) owner() string { return cmp.Or(e.CopyFor, e.Links[0].Owner) }
 
 type loggedLink struct {
 	ID link.ID `json:"id"`
@@ -58,7 +65,7 @@ func (e *Entry) Len() int { return max(1, len(e.Clicks)) }
 
 // Event returns one of them.
 func (e *Entry) Event(i int, base link.Base) client.Event {
-	event := client.Event{ID: fmt.Sprintf("evt_%x", e.ID[:]), Type: e.Type, Timestamp: e.At, Data: client.EventData{Link: e.Links[0].EventLink}}
+	event := client.Event{ID: fmt.Sprintf("evt_%x", e.ID[:]), Type: e.Type, Timestamp: e.At, Data: client.EventData{Link: e.Links[0].EventLink, PreviousOwner: e.PreviousOwner}}
 	if len(e.Clicks) > 0 {
 		click := e.Clicks[i]
 		event.ID, event.Timestamp = fmt.Sprint(event.ID, "_", i), link.FromMillis(click.Millis)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -37,11 +38,12 @@ type Cause string
 // The causes.
 const (
 	NoToken              Cause = "no_token"
-	TokenExpired         Cause = "token_expired"
+	TokenNotInForce      Cause = "token_not_in_force" // it is the right secret, and the message says why it does not work
 	SchemeNotAllowed     Cause = "scheme_not_allowed"
 	NetworkNotAllowed    Cause = "network_not_allowed"
 	FirstAdminToken      Cause = "first_admin_token"
 	WouldReplace         Cause = "would_replace"
+	OlderRow             Cause = "older_row"
 	AmbiguousYear        Cause = "ambiguous_year"
 	AmbiguousDayAndMonth Cause = "ambiguous_day_and_month"
 	// DateOrderGuessed marks a note of an import, which refuses nothing.
@@ -71,9 +73,22 @@ func (e *Error) Error() string {
 	return e.Field + ": " + e.Message
 }
 
-// Refuse makes an Error.
+// Refuse makes an Error. Its field and message may quote an input, so both are kept to one line of bounded length.
 func Refuse(code Code, field, format string, args ...any) *Error {
-	return &Error{Code: code, Field: field, Message: fmt.Sprintf(format, args...)}
+	const maxField, maxMessage = 80, 400
+	return &Error{Code: code, Field: oneLine(field, maxField), Message: oneLine(fmt.Sprintf(format, args...), maxMessage)}
+}
+
+// Excerpt is what an error may repeat of an input.
+func Excerpt(input string) string { return oneLine(input, 200) }
+
+// oneLine cuts a long text in its middle, since a message says what is wrong before or after the input that it quotes.
+func oneLine(text string, maxBytes int) string {
+	if len(text) > maxBytes {
+		kept := maxBytes / 3
+		text = strings.ToValidUTF8(text[:kept]+"…"+text[len(text)-kept:], "")
+	}
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }), " ")
 }
 
 // HasCode reports whether err is a refusal with that code.

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"encoding/json"
 	"reflect"
 	"time"
@@ -36,25 +37,41 @@ type Change struct {
 	ByName  string `json:"by_name,omitempty"` // the token's name
 	// PasswordChanged is all that a history says of a new password.
 	PasswordChanged bool `json:"password_changed,omitempty"`
+	// HandedOverFrom is the owner whom this change took the link from.
+	HandedOverFrom string `json:"handed_over_from,omitempty"`
+	// Replaced is the id of the link that had the key until this one was created.
+	Replaced ID `json:"replaced,omitzero"`
 	// BeganRow marks a link that was imported with its history, so that its row did not begin at version 1.
 	BeganRow bool `json:"began_row,omitempty"`
 }
 
-// Encode returns the text of a link's last_change column, which is empty for the zero Change.
-func (c Change) Encode() string {
-	if c == (Change{}) {
+// EarlierLinks lets a key's history go on across its links. It is stored in the link's row, as JSON.
+type EarlierLinks struct {
+	// HistoryID is the id of the first of them, under which all the key's versions are stored.
+	HistoryID ID `json:"history_id,omitzero"`
+	// LastVersion is the newest version that is not the present link's.
+	LastVersion int64 `json:"last_version"`
+}
+
+// HistoryID is the id under which l's versions are stored.
+func (l Link) HistoryID() ID { return cmp.Or(l.Earlier.HistoryID, l.ID) }
+
+// EncodeColumn returns the text of a link's last_change or earlier_links column, which is empty for the zero value.
+func EncodeColumn[T Change | EarlierLinks](value T) string {
+	var zero T
+	if value == zero {
 		return ""
 	}
-	encoded, _ := json.Marshal(c) // nothing in it can fail
+	encoded, _ := json.Marshal(value) // nothing in it can fail
 	return string(encoded)
 }
 
-// DecodeChange undoes Encode.
-func DecodeChange(text string) (c Change) {
+// DecodeColumn undoes EncodeColumn.
+func DecodeColumn[T Change | EarlierLinks](text string) (value T) {
 	if text != "" {
-		_ = json.Unmarshal([]byte(text), &c) // a damaged one leaves the author unknown, and the link usable
+		_ = json.Unmarshal([]byte(text), &value) // a damaged one costs some history, and leaves the link usable
 	}
-	return c
+	return value
 }
 
 // IsFirstWrite reports whether the key had no row before this version.
@@ -68,6 +85,12 @@ func (l Link) IsAsCreated() bool { return l.IsFirstWrite() || l.UpdatedAt.Equal(
 // IsPurged reports whether a purge has erased the link, or has begun to.
 func (l Link) IsPurged() bool {
 	return l.Deleted && (l.URL == "" || l.Change.Action == ActionPurged && l.Change.Version == l.Version)
+}
+
+// IsErased reports whether a purge has finished with the link. It looks at the options and the
+// last change too, since the first release's purge leaves them, and the history.
+func (l Link) IsErased() bool {
+	return l.URL == "" && EncodeOptions(l.Options) == "" && (l.Change.Version == 0 || l.Change.Action == ActionPurged)
 }
 
 // UndoableUntil is the end of the time in which a deleted link can be brought back.

@@ -111,6 +111,8 @@ type Link struct {
 	UpdatedAt time.Time
 	// Change may describe an earlier version, or be zero. Revision makes up for that.
 	Change Change
+	// Earlier is zero unless the key had other links before this one.
+	Earlier EarlierLinks
 	// ListedAt is the time by which lists sort the link, if that is not CreatedAt.
 	ListedAt time.Time
 	// ImportedClicks were counted by another shortener, and have no dates.

@@ -23,6 +23,9 @@ type Rate struct {
 	unit  string
 }
 
+// PerDay is a rate of so many a day.
+func PerDay(count int) Rate { return Rate{Count: count, unit: "d"} }
+
 // Period is the time in which Count events are allowed.
 func (r Rate) Period() time.Duration { return unitLength(r.unit) }
 

@@ -16,7 +16,12 @@ type Webhook struct {
 	CreatedAt time.Time `json:"created_at"`
 	// Since is the time of the first event that it gets. An export leaves it out.
 	Since time.Time `json:"since,omitzero"`
+	// DisabledAt is when its receiver answered that it is gone. It gets nothing until someone turns it on again.
+	DisabledAt time.Time `json:"disabled_at,omitzero"`
 }
+
+// IsOn reports whether events are sent to it.
+func (w Webhook) IsOn() bool { return w.DisabledAt.IsZero() }
 
 // Name is the webhook's id in the store.
 func (w Webhook) Name() string { return w.ID }

@@ -102,11 +102,16 @@ func (c Code) drawPNG(size int) ([]byte, error) {
 
 	const black = 1 // its index in the palette
 	picture := image.NewPaletted(image.Rect(0, 0, size, size), color.Palette{color.White, color.Black})
-	for y := margin; y < size; y++ {
+	for y := range c.Side() {
+		top := margin + y*modulePixels
+		row := picture.Pix[top*size:][:size]
 		for x := margin; x < size; x++ {
-			if c.isDark((x-margin)/modulePixels, (y-margin)/modulePixels) {
-				picture.SetColorIndex(x, y, black)
+			if c.isDark((x-margin)/modulePixels, y) {
+				row[x] = black
 			}
+		}
+		for below := 1; below < modulePixels; below++ {
+			copy(picture.Pix[(top+below)*size:], row)
 		}
 	}
 	var encoded bytes.Buffer

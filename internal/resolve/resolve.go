@@ -80,7 +80,8 @@ func Decide(l *Link, site *link.Site, v Visitor) Answer {
 		return notFound()
 	case l.PasswordHash() != "" && !v.Confirmed:
 		return Answer{Outcome: AskPassword, Status: 401}
-	case l.MaxVisits() > 0 && !v.Confirmed && (v.Automated || v.WantsPreview):
+	// Mail scanners pose as browsers, and one visit of theirs would be all that a one-time link has.
+	case l.MaxVisits() > 0 && !v.Confirmed && (v.Automated || v.WantsPreview || l.MaxVisits() == 1):
 		return Answer{Outcome: AskToContinue, Status: 200}
 	}
 	return l.toTarget(site, v)

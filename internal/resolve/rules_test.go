@@ -106,6 +106,7 @@ func TestOnlyAPersonOrAConfirmedFormLearnsAGuardedTarget(t *testing.T) {
 	}{
 		"a person":                {limited, resolve.Visitor{}, resolve.Answer{Outcome: resolve.Redirect, Status: 301, Target: mainTarget}},
 		"a bot":                   {limited, resolve.Visitor{Automated: true}, askToContinue},
+		"a one-time link":         {withOptions(link.Options{MaxVisits: 1}), resolve.Visitor{}, askToContinue},
 		"a preview":               {limited, resolve.Visitor{WantsPreview: true}, askToContinue},
 		"a bot that continues":    {limited, resolve.Visitor{Automated: true, Confirmed: true}, afterForm},
 		"no password":             {locked, resolve.Visitor{}, askPassword},

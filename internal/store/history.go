@@ -9,14 +9,14 @@ import (
 
 // History keeps the versions of links that have been written over. A link's present version is only in its row.
 type History interface {
-	// AddRevisions stores versions of l. Once l's history is erased, a late call adds nothing.
+	// AddRevisions stores versions under l's HistoryID. Once a version is erased, a late call does not add it again.
 	AddRevisions(ctx context.Context, l link.Link, revisions []link.Revision) error
 
-	// Revisions returns up to limit of a link's stored versions that are older than a version, newest first.
+	// Revisions returns up to limit of the versions under a HistoryID that are older than a version, newest first.
 	Revisions(ctx context.Context, id link.ID, before int64, limit int) ([]link.Revision, error)
 
-	// EraseRevisions removes the stored versions of a link that has ended.
-	EraseRevisions(ctx context.Context, l link.Link) error
+	// EraseRevisions removes the versions under a HistoryID, up to and including one.
+	EraseRevisions(ctx context.Context, id link.ID, through int64) error
 }
 
 // SiteHistory keeps the changes to tokens, domains, blocks and webhooks, for ever.
@@ -26,6 +26,9 @@ type SiteHistory interface {
 	// SiteChanges returns up to limit changes whose ids are lower than before, newest first.
 	SiteChanges(ctx context.Context, before link.ID, limit int) ([]link.SiteChange, error)
 }
+
+// AfterEverySiteChange is where to start reading them. An id starts with its time, so this one is later than any that a creator will make.
+func AfterEverySiteChange() link.ID { return link.ID{0: 0x08, 6: 0x70} }
 
 // historyRow is what the stores keep as JSON in a history.
 type historyRow interface {

@@ -25,6 +25,10 @@ const (
 	Blocks   Set[link.Block]   = "block"
 	Webhooks Set[link.Webhook] = "webhook"
 	Secrets  Set[Secret]       = "secret"
+	People   Set[link.Person]  = "person"
+
+	TokenUses    Set[link.TokenUse]    = "token use"
+	AbuseReports Set[link.AbuseReport] = "abuse report"
 
 	removedTokens   Set[marker] = "removed token"
 	removedBlocks   Set[marker] = "removed block"
@@ -82,11 +86,7 @@ func (set Set[T]) Get(ctx context.Context, r RecordReader, name string) (T, erro
 
 // All returns every record, in no order.
 func (set Set[T]) All(ctx context.Context, r RecordReader) ([]T, error) {
-	bodies, err := r.Records(ctx, string(set))
-	records := make([]T, len(bodies))
-	for i := 0; i < len(bodies) && err == nil; i++ {
-		records[i], err = set.decode(bodies[i], nil)
-	}
+	records, err := set.decodeAll(r.Records(ctx, string(set)))
 	if err != nil || len(records) == 0 {
 		return nil, err
 	}
@@ -94,7 +94,13 @@ func (set Set[T]) All(ctx context.Context, r RecordReader) ([]T, error) {
 	if markers == "" {
 		return records, nil
 	}
-	left, err := markers.All(ctx, r)
+	// Only these records' markers are read, so the cost does not grow with all that were ever removed.
+	names := make([]string, len(records))
+	for i, record := range records {
+		_, m := markerOf(record)
+		names[i] = m.Name()
+	}
+	left, err := markers.decodeAll(r.RecordsNamed(ctx, string(markers), names))
 	removed := map[marker]bool{}
 	for _, m := range left {
 		removed[m] = true
@@ -169,6 +175,31 @@ func (set Set[T]) Remove(ctx context.Context, s Records, name string) (T, error)
 		return record, err
 	}
 	return record, s.DeleteRecord(ctx, string(set), name)
+}
+
+// DeleteIf deletes a record, and leaves no marker, if a condition holds of it up to that moment. It reports whether the record is gone.
+func (set Set[T]) DeleteIf(ctx context.Context, s Records, name string, holds func(T) bool) (gone bool, err error) {
+	for {
+		body, err := s.Record(ctx, string(set), name)
+		if errors.Is(err, ErrNotFound) {
+			return true, nil
+		}
+		record, err := set.decode(body, err)
+		if err != nil || !holds(record) {
+			return false, err
+		}
+		if err := s.DeleteRecordIfUnchanged(ctx, string(set), name, body); err != nil {
+			return false, err
+		}
+	}
+}
+
+func (set Set[T]) decodeAll(bodies []string, err error) ([]T, error) {
+	records := make([]T, len(bodies))
+	for i := 0; i < len(bodies) && err == nil; i++ {
+		records[i], err = set.decode(bodies[i], nil)
+	}
+	return records, err
 }
 
 func (set Set[T]) decode(body string, err error) (T, error) {

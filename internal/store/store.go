@@ -35,6 +35,7 @@ type Store interface {
 	Claims
 	SpellingWriter
 	Visits
+	VisitEraser
 	Index
 	NoticeWriter
 	Records
@@ -58,7 +59,7 @@ type Reader interface {
 // RedirectReader reads links for redirects.
 type RedirectReader interface {
 	// LinkForRedirect is like LinkReader.Link, but may leave out what no redirect
-	// depends on: the title, tags, WriteID, RequestDigest, CreatedBy, Change,
+	// depends on: the title, tags, WriteID, RequestDigest, CreatedBy, Change, Earlier,
 	// ImportedClicks, and the times of creating, updating and listing.
 	LinkForRedirect(ctx context.Context, ref link.Ref) (link.Link, error)
 
@@ -113,6 +114,12 @@ type Visits interface {
 	PutVisitCount(ctx context.Context, c link.VisitCount, spentBefore int64) (stored link.VisitCount, err error)
 }
 
+// VisitEraser is for a purge.
+type VisitEraser interface {
+	// EraseVisitCount removes a link's row of visits, if it has one.
+	EraseVisitCount(ctx context.Context, id link.ID) error
+}
+
 // Claims reads and writes the reservations of keys.
 type Claims interface {
 	// Claim returns a claim that has not expired, or ErrNotFound.
@@ -149,6 +156,9 @@ type RecordReader interface {
 
 	// Records returns every record of a kind, in no order.
 	Records(ctx context.Context, kind string) (bodies []string, err error)
+
+	// RecordsNamed is Records for only those that have one of the names.
+	RecordsNamed(ctx context.Context, kind string, names []string) (bodies []string, err error)
 }
 
 // Records also writes them.
@@ -163,6 +173,9 @@ type Records interface {
 
 	// DeleteRecord removes a record, if there is one.
 	DeleteRecord(ctx context.Context, kind, name string) error
+
+	// DeleteRecordIfUnchanged removes a record, if it still has the old body. To learn whether it did, read it.
+	DeleteRecordIfUnchanged(ctx context.Context, kind, name, old string) error
 }
 
 // ZeroIfNotFound turns a read's ErrNotFound into the zero value, for callers to

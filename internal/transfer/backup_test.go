@@ -33,18 +33,12 @@ func TestABackupInFormat1IsReadAndWrittenAgainUnchanged(t *testing.T) {
 }
 
 func writeRecord(writer *Writer, record Record) error {
-	switch {
-	case record.Domain != nil:
-		return writer.Site([]link.Domain{*record.Domain}, nil, nil)
-	case record.Block != nil:
-		return writer.Site(nil, []link.Block{*record.Block}, nil)
-	case record.Token != nil:
-		return writer.Site(nil, nil, []link.Token{*record.Token})
-	default:
-		exported := *record.Link
-		exported.Clicks = exported.ImportedClicks + sumClicks(exported.History)
-		return writer.Link(exported)
+	if record.Link == nil {
+		return writer.Site(record.SiteRecord)
 	}
+	exported := *record.Link
+	exported.Clicks = exported.ImportedClicks + sumClicks(exported.History)
+	return writer.Link(exported)
 }
 
 func TestABackupThatIsCutShortAnywhereIsReported(t *testing.T) {

@@ -46,6 +46,7 @@ const (
 	fieldTestEndsAt
 	fieldExternalID
 	fieldOptions // all of them as JSON, in Billet's own CSV
+	fieldVersion // how old the row is, in the same
 	fieldCount
 )
 
@@ -86,6 +87,7 @@ var fieldNames = [fieldCount]struct{ label, names string }{
 	fieldTestEndsAt:     {"test_completed_at", "testcompletedat"},
 	fieldExternalID:     {"external_id", "externalid"},
 	fieldOptions:        {"billet_options", "billetoptions"},
+	fieldVersion:        {"billet_version", "billetversion"},
 	fieldHasRules:       {"has_rules", "hasredirectrules"},
 }
 

@@ -19,23 +19,27 @@ const formatVersion = 1
 type lineType string
 
 const (
-	typeExport   lineType = "export" // the first line
-	typeDomain   lineType = "domain"
-	typeBlock    lineType = "block"
-	typeToken    lineType = "token"
-	typeWebhook  lineType = "webhook"
-	typeLink     lineType = "link"
-	typeClicks   lineType = "clicks"      // one day of the link above
-	typePart     lineType = "clicks_part" // some hours of the day above
-	typeRevision lineType = "revision"    // one version of the link above
-	typeEnd      lineType = "end"         // the last line
+	typeExport      lineType = "export" // the first line
+	typeDomain      lineType = "domain"
+	typeBlock       lineType = "block"
+	typeToken       lineType = "token"
+	typeWebhook     lineType = "webhook"
+	typePerson      lineType = "person"
+	typeAbuseReport lineType = "abuse_report"
+	typeSiteChange  lineType = "site_change"
+	typeLink        lineType = "link"
+	typeClicks      lineType = "clicks"      // one day of the link above
+	typePart        lineType = "clicks_part" // some hours of the day above
+	typeRevision    lineType = "revision"    // one version of the link above
+	typeEnd         lineType = "end"         // the last line
 
 	typeForeign lineType = "" // a line that Billet did not write
 )
 
 // exportLine is any line of an export.
 type exportLine interface {
-	startLine | domainLine | blockLine | tokenLine | webhookLine | linkLine | clicksLine | revisionLine | endLine
+	startLine | domainLine | blockLine | tokenLine | webhookLine | personLine | abuseReportLine | siteChangeLine |
+		linkLine | clicksLine | revisionLine | endLine
 }
 
 // typed is the start of every line.
@@ -50,7 +54,7 @@ type startLine struct {
 
 type endLine struct {
 	typed
-	Records int `json:"records"` // the number of links, domains, blocks, tokens and webhooks
+	Records int `json:"records"` // the number of links and of SiteRecords
 }
 
 type domainLine struct {
@@ -65,12 +69,27 @@ type blockLine struct {
 
 type tokenLine struct {
 	typed
-	link.Token
+	Token
 }
 
 type webhookLine struct {
 	typed
 	link.Webhook
+}
+
+type personLine struct {
+	typed
+	link.Person
+}
+
+type abuseReportLine struct {
+	typed
+	link.AbuseReport
+}
+
+type siteChangeLine struct {
+	typed
+	link.SiteChange
 }
 
 type linkLine struct {

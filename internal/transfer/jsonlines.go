@@ -51,7 +51,8 @@ func typeOfLine(l line) lineType {
 		return typeForeign
 	}
 	switch object.Type {
-	case typeExport, typeEnd, typeLink, typeClicks, typePart, typeRevision, typeToken, typeDomain, typeBlock, typeWebhook:
+	case typeExport, typeEnd, typeLink, typeClicks, typePart, typeRevision, typeToken, typeDomain, typeBlock, typeWebhook,
+		typePerson, typeAbuseReport, typeSiteChange:
 		return object.Type
 	default:
 		return typeForeign
@@ -107,7 +108,7 @@ func decodeLine[T exportLine](l line, into *T) error {
 	return decoder.Decode(into)
 }
 
-// recordRow reads a line that holds a link, a token, a domain, a block or a webhook.
+// recordRow reads a line that holds a link or a SiteRecord.
 func (r *reader) recordRow(l line, kind lineType) (row, error) {
 	location := Location{Line: l.number}
 	if l.tooLong {
@@ -134,6 +135,18 @@ func (r *reader) recordRow(l line, kind lineType) (row, error) {
 		var decoded webhookLine
 		err = decodeLine(l, &decoded)
 		record.Webhook = &decoded.Webhook
+	case typePerson:
+		var decoded personLine
+		err = decodeLine(l, &decoded)
+		record.Person = &decoded.Person
+	case typeAbuseReport:
+		var decoded abuseReportLine
+		err = decodeLine(l, &decoded)
+		record.AbuseReport = &decoded.AbuseReport
+	case typeSiteChange:
+		var decoded siteChangeLine
+		err = decodeLine(l, &decoded)
+		record.SiteChange = &decoded.SiteChange
 	default:
 		return r.objectRow(location, []byte(l.text))
 	}

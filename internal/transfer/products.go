@@ -28,7 +28,7 @@ func (c *columns) recognizeProduct() product {
 		return !slices.ContainsFunc(strings.Fields(names), func(name string) bool { return !c.hasName(name) })
 	}
 	switch {
-	case slices.Equal(c.names, csvHeader()), slices.Equal(c.names, csvHeader()[:firstReleaseColumns]):
+	case len(c.names) >= fewestColumns && slices.Equal(c.names, csvHeader()[:min(len(c.names), len(csvHeader()))]):
 		return product{name: "Billet", leavesDefaultDomainOut: true, writesCellsExactly: true}
 	case hasAll("shorturl redirectstatus forwardquery"):
 		return product{name: "Billet", leavesDefaultDomainOut: true}

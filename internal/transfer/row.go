@@ -178,6 +178,7 @@ func (row *row) parseLink(dates *dateParser) link.Link {
 		},
 		Owner:          row.text(fieldOwner),
 		CreatedAt:      parseCell(row, fieldCreatedAt, dates.parse),
+		UpdatedAt:      parseCell(row, fieldVersion, parseVersionCell),
 		ImportedClicks: parseCell(row, fieldClicks, parseCount),
 	}
 	parsed.Options = row.options(dates)

@@ -37,8 +37,8 @@ type Location struct {
 	Item int
 }
 
-// Record is one thing read from a file. It has one of Err, Note, Link, Token,
-// Domain, Block and Webhook, or else only a Warning about the whole file.
+// Record is one thing read from a file. It has one of Err, Note, Link
+// and SiteRecord, or else only a Warning about the whole file.
 type Record struct {
 	Location
 
@@ -51,15 +51,30 @@ type Record struct {
 	// Warning goes with a Link that may not be what its owner expects.
 	Warning string
 
-	Link    *Link
-	Token   *link.Token
-	Domain  *link.Domain
-	Block   *link.Block
-	Webhook *link.Webhook
+	Link *Link
+	SiteRecord
+}
+
+// SiteRecord is one of the things that a backup has beside links. At most one field is set.
+type SiteRecord struct {
+	Token       *Token
+	Person      *link.Person
+	Domain      *link.Domain
+	Block       *link.Block
+	Webhook     *link.Webhook
+	AbuseReport *link.AbuseReport
+	SiteChange  *link.SiteChange
+}
+
+// Token is a token that is being imported or exported.
+type Token struct {
+	link.Token
+	LastUsedAt time.Time `json:"last_used_at,omitzero"`
 }
 
 // Link is a link that is being imported or exported. In an import, its Domain
 // is the host that the file names, and what the file leaves out is zero.
+// Its UpdatedAt then says how old the row is.
 type Link struct {
 	link.Link
 

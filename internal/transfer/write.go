@@ -4,8 +4,11 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"io"
+	"maps"
 	"strconv"
+	"strings"
 	"time"
 
 	"billet/internal/link"
@@ -47,20 +50,45 @@ func NewWriter(out io.Writer, format Format, base link.Base) *Writer {
 	return w
 }
 
-// Site writes the records that belong to no owner. It is for JSON Lines only. Call
-// it before Link, because an import needs a link's domain before the link.
-func (w *Writer) Site(domains []link.Domain, blocks []link.Block, tokens []link.Token) error {
-	for _, domain := range domains {
-		writeLine(w, domainLine{typed{typeDomain}, domain})
+// Site writes a record that is no link. It is for JSON Lines only. Write domains before any link, because an import
+// needs a link's domain first, and webhooks after every link, so that an import does not tell them of each.
+func (w *Writer) Site(r SiteRecord) error {
+	w.records++
+	switch {
+	case r.Domain != nil:
+		writeLine(w, domainLine{typed{typeDomain}, *r.Domain})
+	case r.Block != nil:
+		writeLine(w, blockLine{typed{typeBlock}, *r.Block})
+	case r.Token != nil:
+		writeLine(w, tokenLine{typed{typeToken}, *r.Token})
+	case r.Person != nil:
+		line := personLine{typed{typePerson}, *r.Person}
+		line.SessionSeries = ""
+		writeLine(w, line)
+	case r.Webhook != nil:
+		line := webhookLine{typed{typeWebhook}, *r.Webhook}
+		line.Since = time.Time{}
+		writeLine(w, line)
+	case r.AbuseReport != nil:
+		writeLine(w, abuseReportLine{typed{typeAbuseReport}, *r.AbuseReport})
+	case r.SiteChange != nil:
+		writeLine(w, siteChangeLine{typed{typeSiteChange}, fittingInRow(*r.SiteChange)})
 	}
-	for _, block := range blocks {
-		writeLine(w, blockLine{typed{typeBlock}, block})
-	}
-	for _, token := range tokens {
-		writeLine(w, tokenLine{typed{typeToken}, token})
-	}
-	w.records += len(domains) + len(blocks) + len(tokens)
 	return w.err
+}
+
+// fittingInRow shortens the values of a change that no import could read whole, such as one between a domain's largest files.
+func fittingInRow(c link.SiteChange) link.SiteChange {
+	if line, _ := json.Marshal(siteChangeLine{typed{typeSiteChange}, c}); len(line) <= MaxRow { // it came from JSON
+		return c
+	}
+	c.Before, c.After = maps.Clone(c.Before), maps.Clone(c.After)
+	for _, values := range []map[string]string{c.Before, c.After} {
+		for name, value := range values {
+			values[name] = link.Excerpt(value)
+		}
+	}
+	return c
 }
 
 // Link writes a link, and in JSON Lines its History and Revisions too.
@@ -77,18 +105,9 @@ func (w *Writer) Link(l Link) error {
 		_, w.err = w.out.Write(days[i])
 	}
 	for _, revision := range l.Revisions {
+		revision.Replaced, revision.HandedOverFrom = link.ID{}, "" // they mean nothing in another store
 		writeLine(w, revisionLine{typed{typeRevision}, l.String(), revision})
 	}
-	return w.err
-}
-
-// Webhooks is for JSON Lines only. Call it after Link, so that an import does not tell them of every link.
-func (w *Writer) Webhooks(hooks []link.Webhook) error {
-	for _, hook := range hooks {
-		hook.Since = time.Time{}
-		writeLine(w, webhookLine{typed{typeWebhook}, hook})
-	}
-	w.records += len(hooks)
 	return w.err
 }
 
@@ -120,12 +139,12 @@ func csvHeader() []string {
 	return []string{
 		"short_url", "domain", "key", "url", "title", "tags", "redirect_status", "forward_query",
 		"starts_at", "expires_at", "disabled", "owner", "clicks", "created_at",
-		"billet_options", "visits_spent",
+		"billet_options", "visits_spent", "billet_version",
 	}
 }
 
-// firstReleaseColumns is how many of those the first release wrote.
-const firstReleaseColumns = 14
+// fewestColumns is how many of those every export has had. Columns are only ever added at the end.
+const fewestColumns = 14
 
 func (w *Writer) csvCells(l Link) []string {
 	visitsSpent := ""
@@ -149,7 +168,22 @@ func (w *Writer) csvCells(l Link) []string {
 		formatTime(l.CreatedAt),
 		link.EncodeOptions(l.Options),
 		visitsSpent,
+		formatVersionCell(l.UpdatedAt),
 	}
+}
+
+// formatVersionCell says how old a row is. A letter comes before the time, so that no spreadsheet rounds it as a number or a date.
+func formatVersionCell(updatedAt time.Time) string {
+	return "v" + strconv.FormatInt(link.Millis(updatedAt), 10)
+}
+
+func parseVersionCell(text string) (time.Time, error) {
+	digits, hasLetter := strings.CutPrefix(strings.ToLower(text), "v")
+	millis, err := strconv.ParseInt(digits, 10, 64)
+	if !hasLetter || err != nil {
+		return time.Time{}, fmt.Errorf("%.40q is not what an export writes there; leave the cell as it was, or empty", text)
+	}
+	return link.FromMillis(millis), nil
 }
 
 func formatTime(t time.Time) string {

@@ -15,6 +15,7 @@ import (
 
 	"billet/client"
 	"billet/creator"
+	"billet/internal/clientip"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -122,7 +123,7 @@ func TestARetryAnnouncesTheChangeOfACreatorThatDied(t *testing.T) {
 	survivor, err := url.Parse(f.Creators[1].API)
 	f.check(err)
 
-	first, _ := doomed.Handlers(nil, nil, quiet, reg)
+	first, _ := doomed.Handlers(clientip.Proxies{}, nil, quiet, reg)
 	second := httputil.NewSingleHostReverseProxy(survivor)
 	balancer := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 		if db.died.Load() {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"fmt"
 	"net/url"
 	"regexp"
@@ -48,8 +49,12 @@ func TestASessionWorksOnEveryCreatorAndEndsWithItsToken(t *testing.T) {
 			return nil
 		}
 		f.check(expect(200, session))
-		for _, forged := range []string{strings.Replace(session[1], id, "admin", 1), strings.Replace(session[1], id+".", id+".9", 1), "billet_session=" + u.token} {
-			f.check(expect(303, []string{"Cookie", forged}))
+		claims, signed, _ := strings.Cut(strings.TrimPrefix(session[1], "billet_session="), ".")
+		readable, decodeErr := base64.RawURLEncoding.DecodeString(claims)
+		f.check(decodeErr)
+		asAdmin := base64.RawURLEncoding.EncodeToString([]byte(strings.Replace(string(readable), id, "admin", 1)))
+		for _, forged := range []string{asAdmin + "." + signed, claims + ".9" + signed, u.token} {
+			f.check(expect(303, []string{"Cookie", "billet_session=" + forged}))
 		}
 		if a := f.requestPage(u.api, "/-/sign-in?invitation="+strings.TrimPrefix(session[1], "billet_session="), ""); a.status != 401 {
 			f.Errorf("a session could be renewed as an invitation: %d", a.status)

@@ -73,6 +73,7 @@ func (b *bench) suites() []suite {
 		{"search", b.search},
 		{"transfer", b.transfer},
 		{"overload", b.overload},
+		{"fair", b.fairShares},
 		{"disk", b.disk},
 	}
 }

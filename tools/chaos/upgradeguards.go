@@ -33,7 +33,7 @@ func (u *upgrade) checkGuardsHold() error {
 
 	const target = "https://example.com/guarded/"
 	withPassword, passwordErr := owner.Create(u.ctx, client.CreateRequest{Key: "password", URL: target + "1", Password: "open sesame"})
-	withLimit, limitErr := owner.Create(u.ctx, client.CreateRequest{Key: "limit", URL: target + "2", MaxVisits: 1})
+	withLimit, limitErr := owner.Create(u.ctx, client.CreateRequest{Key: "limit", URL: target + "2", MaxVisits: 2})
 	// This one is guarded only once the released redirector has it in its cache.
 	later, laterErr := releasedOwner.Create(u.ctx, client.CreateRequest{Key: "later", URL: target + "3"})
 	if err := errors.Join(passwordErr, limitErr, laterErr, redirects(u.ctx, releasedRedirector, later)); err != nil {
@@ -60,7 +60,7 @@ func (u *upgrade) checkGuardsHold() error {
 	}
 	return errors.Join(err,
 		u.expectStatus(todaysRedirector, withPassword.Key, http.StatusUnauthorized), u.expectStatus(todaysRedirector, later.Key, http.StatusUnauthorized),
-		redirects(u.ctx, todaysRedirector, withLimit), u.expectStatus(todaysRedirector, withLimit.Key, http.StatusGone))
+		redirects(u.ctx, todaysRedirector, withLimit), redirects(u.ctx, todaysRedirector, withLimit), u.expectStatus(todaysRedirector, withLimit.Key, http.StatusGone))
 }
 
 func (u *upgrade) expectStatus(redirector *testbed.Billet, path string, want int) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"net/http"
 
 	"billet/creator"
@@ -39,8 +40,9 @@ type FrontConfig struct {
 	Origins origins.Config  `embed:""`
 }
 
-func (c FrontConfig) front(base link.Base) (redirector.Front, error) {
-	proxies, proxiesErr := c.Proxies.Proxies()
+// front is for the listener at an address.
+func (c FrontConfig) front(base link.Base, address string, log *slog.Logger) (redirector.Front, error) {
+	proxies, proxiesErr := c.Proxies.Proxies(IsLoopback(address), log)
 	allowed, originsErr := c.Origins.List()
 	return redirector.Front{Base: base, Proxies: proxies, Origins: allowed}, cmp.Or(proxiesErr, originsErr)
 }
@@ -88,8 +90,8 @@ func (p *process) lookAfter(ctx context.Context, ring *cassandra.Store) error {
 	return retryUntilUp(ctx, p.log, "the store", func() error { return ring.CopySite(ctx) })
 }
 
-func (p *process) startCreator(ctx context.Context, cfg creator.Config, base link.Base, frontFlags FrontConfig, s store.Store, tickets links.Tickets) (*creator.Creator, http.Handler, error) {
-	front, err := frontFlags.front(base)
+func (p *process) startCreator(ctx context.Context, cfg creator.Config, base link.Base, frontFlags FrontConfig, address string, s store.Store, tickets links.Tickets) (*creator.Creator, http.Handler, error) {
+	front, err := frontFlags.front(base, address, p.log)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -115,8 +117,8 @@ func (p *process) startCreator(ctx context.Context, cfg creator.Config, base lin
 
 // startRedirector adds no readiness check. In an outage of the store, one would
 // take every warm cache out of the load balancer.
-func (p *process) startRedirector(ctx context.Context, cfg redirector.Config, base link.Base, frontFlags FrontConfig, s store.Store) (r *redirector.Redirector, err error) {
-	front, err := frontFlags.front(base)
+func (p *process) startRedirector(ctx context.Context, cfg redirector.Config, base link.Base, frontFlags FrontConfig, address string, s store.Store) (r *redirector.Redirector, err error) {
+	front, err := frontFlags.front(base, address, p.log)
 	if err != nil {
 		return nil, err
 	}

@@ -61,5 +61,5 @@ func (c Purge) open(ctx context.Context, stderr io.Writer) (closingStore, error)
 	if _, err := os.Stat(path); err != nil {
 		return nil, link.Misconfigured("there is no store to purge: %v; name it with --data or --cassandra", err)
 	}
-	return sqlite.Open(ctx, path)
+	return sqlite.OpenAsGuest(ctx, path)
 }

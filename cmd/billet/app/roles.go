@@ -57,6 +57,9 @@ func (c Creator) Start(ctx context.Context, stderr io.Writer) error {
 	if c.Base.IsZero() {
 		return link.Misconfigured("--base-url is required: it is what short URLs start with")
 	}
+	if c.Creator.AdminToken == "" {
+		return link.Misconfigured("--admin-token is required, the same on every creator: without it, whoever reads the database could forge a session")
+	}
 	if err := c.Creator.Check(); err != nil {
 		return err
 	}
@@ -80,12 +83,9 @@ func (c Creator) Start(ctx context.Context, stderr io.Writer) error {
 			return err
 		}
 		go paceCollector(ctx, creatorMemory)
-		creatorRole, handler, err := p.startCreator(ctx, c.Creator, c.Base, c.Front, s, tickets)
+		creatorRole, handler, err := p.startCreator(ctx, c.Creator, c.Base, c.Front, c.APIListen, s, tickets)
 		if err != nil {
 			return err
-		}
-		if c.Creator.AdminToken == "" {
-			p.log.Warn("there is no --admin-token, so only stored tokens work")
 		}
 		p.readyChecks = append(p.readyChecks, creatorRole.Ready)
 		p.hosts = &ownHosts{c.Base, creatorRole.Site.Snapshot}
@@ -119,7 +119,7 @@ func (c Redirector) Start(ctx context.Context, stderr io.Writer) error {
 			return err
 		}
 		go paceCollector(ctx, c.Redirector.Memory())
-		r, err := p.startRedirector(ctx, c.Redirector, c.Base, c.Front, s)
+		r, err := p.startRedirector(ctx, c.Redirector, c.Base, c.Front, c.RedirectListen, s)
 		if err != nil {
 			return err
 		}

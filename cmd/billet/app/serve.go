@@ -9,7 +9,6 @@ import (
 
 	"billet/creator"
 	"billet/creator/api"
-	"billet/creator/auth"
 	"billet/creator/bulk"
 	"billet/creator/links"
 	"billet/creator/site"
@@ -45,7 +44,7 @@ type Serve struct {
 type Addresses struct {
 	Base, Public, API, Ops string
 	// If this run made the admin token, Invited is true and UI is an address that
-	// signs its visitor in, for a short while.
+	// signs one visitor in, for a short while.
 	UI      string
 	Invited bool
 }
@@ -86,12 +85,12 @@ func (c Serve) Start(ctx context.Context, stderr io.Writer, ready func(Addresses
 			c.Redirector.ReportURL = c.findReportURL(p, listeners)
 		}
 		go paceCollector(ctx, c.Redirector.Memory()+creatorMemory)
-		r, err := p.startRedirector(ctx, c.Redirector, c.Base, c.Front, s)
+		r, err := p.startRedirector(ctx, c.Redirector, c.Base, c.Front, c.RedirectListen, s)
 		if err != nil {
 			return err
 		}
 		c.Creator.RedirectorLacks = site.Shortcomings{Countries: !c.Redirector.KnowsCountries(), Counting: c.Redirector.NoClicks}
-		creatorRole, handler, err := p.startCreator(ctx, c.Creator, c.Base, c.Front, s, tickets)
+		creatorRole, handler, err := p.startCreator(ctx, c.Creator, c.Base, c.Front, c.APIListen, s, tickets)
 		if err != nil {
 			return err
 		}
@@ -102,7 +101,7 @@ func (c Serve) Start(ctx context.Context, stderr io.Writer, ready func(Addresses
 		at := Addresses{Base: c.Base.String(), Ops: p.opsURL, Invited: madeToken}
 		at.Public, at.API, at.UI = c.origins(listeners)
 		if madeToken {
-			at.UI += web.InvitationPath(creatorRole.Sessions.Issue(auth.Invitation, auth.FirstAdmin()))
+			at.UI += web.InvitationPath(creatorRole.Sessions.Invite())
 		} else {
 			at.UI += web.Prefix
 		}

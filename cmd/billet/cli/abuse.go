@@ -2,7 +2,10 @@ package cli
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -37,6 +40,7 @@ func (c abuseListCmd) Run(ctx context.Context, t terminal) error {
 // oneReport is the arguments of a command on a single report.
 type oneReport struct {
 	ID     string `arg:"" name:"id" help:"The report's id."`
+	Count  int64  `name:"reports" placeholder:"N" help:"The number of reports that the list showed. If there are more by now, nothing is done."`
 	Remote remote `embed:""`
 }
 
@@ -45,7 +49,24 @@ func (o oneReport) resolve(ctx context.Context, t terminal, resolution client.Re
 	if err != nil {
 		return err
 	}
+	if o.Count > 0 {
+		if resolution.LastAt, err = o.lastOfThoseSeen(ctx, api); err != nil {
+			return err
+		}
+	}
 	return t.done(api.ResolveAbuseReport(ctx, o.ID, resolution), "Dealt with the report %s.", o.ID)
+}
+
+func (o oneReport) lastOfThoseSeen(ctx context.Context, api *client.Client) (time.Time, error) {
+	reports, err := api.AbuseReports(ctx)
+	i := slices.IndexFunc(reports, func(r client.AbuseReport) bool { return r.ID == o.ID })
+	switch {
+	case i < 0:
+		return time.Time{}, err // resolving it says that there is none
+	case reports[i].Count != o.Count:
+		return time.Time{}, fmt.Errorf("the link has %d reports by now, so nothing was done", reports[i].Count)
+	}
+	return reports[i].LastAt, nil
 }
 
 type abuseDisableCmd struct {

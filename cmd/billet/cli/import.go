@@ -18,6 +18,7 @@ type importCmd struct {
 	File      string `arg:"" help:"CSV, JSON or a list of URLs; - for standard input. Its header tells its shape."`
 	DryRun    bool   `help:"Check the file and count, but write nothing."`
 	Update    bool   `help:"Also edit the links that are already there, to match the file's columns. An empty cell clears its setting."`
+	Force     bool   `help:"With --update, also edit a link that has changed since its row was exported."`
 	Report    string `placeholder:"FILE" help:"Write a CSV of each row's old and new short URL, or why it failed."`
 	Owner     string `help:"The owner of every link, whatever the file says. Only an admin may name another."`
 	DateOrder string `enum:",dmy,mdy,ymd" default:"" placeholder:"ORDER" help:"How to read a date such as 03/04/2024: dmy, mdy or ymd."`
@@ -77,7 +78,7 @@ func (c importCmd) checkFile(file io.Reader) (size int64, err error) {
 // upload sends the file, and shows the server's events as they arrive. It returns an error if any row failed.
 func (c importCmd) upload(ctx context.Context, t terminal, api *client.Client, file io.Reader, size int64, report *importReport) error {
 	progress := newProgress(t.err, "rows", size > 0)
-	options := client.ImportOptions{Owner: c.Owner, DryRun: c.DryRun, Update: c.Update, DateOrder: c.DateOrder, Zone: c.Zone, Report: c.Report != "" || c.Update}
+	options := client.ImportOptions{Owner: c.Owner, DryRun: c.DryRun, Update: c.Update, Force: c.Force, DateOrder: c.DateOrder, Zone: c.Zone, Report: c.Report != "" || c.Update}
 	summary, err := api.Import(ctx, file, options, func(event client.ImportEvent) error {
 		switch event.Type {
 		case "progress":

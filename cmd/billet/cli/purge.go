@@ -38,6 +38,9 @@ func (c purgeCmd) describe(summary app.PurgeSummary) string {
 		return fmt.Sprintf("Would purge %s of %s links. This was a dry run, so nothing was erased.\n", purged, examined)
 	}
 	text := fmt.Sprintf("Purged %s of %s links.\n", purged, examined)
+	if summary.Events > 0 {
+		text += fmt.Sprintf("Erased what %s entries in the log of events said of purged links.\n", humanize.Comma(summary.Events))
+	}
 	if summary.Resumed {
 		text += "This finished a purge that had begun earlier. What that had done is not counted.\n"
 	}

@@ -51,7 +51,7 @@ Make a first link, in another terminal in this folder:
 func (c serveCmd) printWelcome(t terminal, addresses app.Addresses) {
 	webUI := addresses.UI
 	if addresses.Invited {
-		webUI += "\n                (signs you in, for the next 15 minutes)"
+		webUI += "\n                (signs you in once, within 15 minutes)"
 	}
 	adminToken := "in " + c.Data.TokenPath()
 	if c.Creator.AdminToken != "" {

@@ -1,8 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"billet/client"
 )
@@ -10,7 +16,7 @@ import (
 type tokensCmd struct {
 	Create tokensCreateCmd `cmd:"" help:"Make a token, and print it this once."`
 	List   tokensListCmd   `cmd:"" help:"List the tokens."`
-	Revoke tokensRevokeCmd `cmd:"" help:"End a token. Its links and webhooks stay."`
+	Revoke tokensRevokeCmd `cmd:"" help:"End a token with those that it made, or all that a person has. Links and webhooks stay."`
 }
 
 type tokensCreateCmd struct {
@@ -39,7 +45,8 @@ func (c tokensCreateCmd) Run(ctx context.Context, t terminal) error {
 }
 
 type tokensListCmd struct {
-	Owner  string `placeholder:"NAME" help:"Only this owner's tokens. A member must name their own."`
+	Owner  string `placeholder:"NAME" help:"Only this owner's tokens. A member must name their own." xor:"filter"`
+	MadeBy string `placeholder:"WHO" help:"Only those that a token or a person made: its id, or their address." xor:"filter"`
 	Remote remote `embed:""`
 }
 
@@ -48,15 +55,19 @@ func (c tokensListCmd) Run(ctx context.Context, t terminal) error {
 	if err != nil {
 		return err
 	}
-	tokens, err := api.TokensOf(ctx, c.Owner)
+	list := api.TokensOf
+	if c.MadeBy != "" {
+		list = api.TokensMadeBy
+	}
+	tokens, err := list(ctx, cmp.Or(c.MadeBy, c.Owner))
 	if err != nil {
 		return err
 	}
-	header := []string{"ID", "OWNER", "ROLE", "RATE LIMIT", "CREATED", "BY", "NAME", "EXPIRES", "LAST USED"}
+	header := []string{"ID", "OWNER", "ROLE", "RATE LIMIT", "CREATED", "BY", "NAME", "EXPIRES", "LAST USED", "STATE"}
 	return printList(t, c.Remote, tokens, header, func(token client.Token) []string {
 		return []string{
 			token.ID, token.Owner, token.Role, describeRateLimit(token), when(&token.CreatedAt), token.CreatedBy,
-			token.Name, when(token.ExpiresAt), when(token.LastUsedAt),
+			token.Name, when(token.ExpiresAt), when(token.LastUsedAt), strings.TrimPrefix(strings.TrimPrefix(cmp.Or(token.StateReason, token.State), "the token "), "is "),
 		}
 	})
 }
@@ -73,15 +84,59 @@ func describeRateLimit(token client.Token) string {
 }
 
 type tokensRevokeCmd struct {
-	ID     string `arg:"" name:"id" help:"The token's id."`
+	ID     string `arg:"" optional:"" name:"id" help:"The token's id."`
+	MadeBy string `placeholder:"WHO" help:"In place of an id: every token that this token or person made. A person's sessions end too."`
+	DryRun bool   `help:"List the tokens that would end, and end none."`
 	Remote remote `embed:""`
 }
 
 func (c tokensRevokeCmd) Run(ctx context.Context, t terminal) error {
+	if (c.ID == "") == (c.MadeBy == "") {
+		return errors.New("give either a token's id or --made-by")
+	}
 	api, err := c.Remote.client()
 	if err != nil {
 		return err
 	}
-	err = api.RevokeToken(ctx, c.ID)
-	return t.done(err, "Revoked %s.", c.ID)
+	planned, err := api.Revoke(ctx, client.Revocation{ID: c.ID, MadeBy: c.MadeBy, DryRun: true})
+	if err != nil {
+		return err
+	}
+	if c.DryRun {
+		return t.done(c.print(t, planned), "This would revoke %s. It was a dry run.", c.describe(planned))
+	}
+	if c.MadeBy != "" || len(planned.Tokens) > 1 {
+		fmt.Fprintf(t.err, "Revoking %s.\n", printable(c.describe(planned)))
+	}
+	revoked, err := api.Revoke(ctx, client.Revocation{ID: c.ID, MadeBy: c.MadeBy})
+	if err == nil && (c.MadeBy != "" || len(revoked.Tokens) > 1) {
+		err = c.print(t, revoked)
+	}
+	return t.done(err, "Revoked %s.", c.describe(revoked))
+}
+
+func (c tokensRevokeCmd) print(t terminal, revoked client.Revoked) error {
+	if len(revoked.Tokens) == 0 {
+		return nil
+	}
+	return printList(t, c.Remote, revoked.Tokens, []string{"ID", "OWNER", "ROLE", "BY", "NAME"}, func(token client.Token) []string {
+		return []string{token.ID, token.Owner, token.Role, token.CreatedBy, token.Name}
+	})
+}
+
+func (c tokensRevokeCmd) describe(revoked client.Revoked) string {
+	count := len(revoked.Tokens)
+	if slices.ContainsFunc(revoked.Tokens, func(token client.Token) bool { return token.ID == c.ID }) {
+		count--
+	}
+	tokens := english.Plural(count, "token", "")
+	switch {
+	case revoked.SignedOut:
+		return tokens + " and every session of " + c.MadeBy
+	case c.MadeBy != "":
+		return tokens + " that came from " + c.MadeBy
+	case count > 0:
+		return c.ID + ", and " + tokens + " that came from it"
+	}
+	return c.ID
 }

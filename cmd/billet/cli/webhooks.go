@@ -15,6 +15,7 @@ type webhooksCmd struct {
 	Add    webhooksAddCmd    `cmd:"" aliases:"create" help:"Send new events to a URL, and print the secret that signs them, this once."`
 	List   webhooksListCmd   `cmd:"" help:"List the webhooks, with their lag and last error."`
 	Test   webhooksTestCmd   `cmd:"" help:"Send a webhook a made-up event."`
+	Enable webhooksEnableCmd `cmd:"" help:"Turn on a webhook that its receiver turned off by answering 410."`
 	Remove webhooksRemoveCmd `cmd:"" help:"Stop sending to a webhook."`
 }
 
@@ -59,6 +60,9 @@ func (c webhooksListCmd) Run(ctx context.Context, t terminal) error {
 		if w.LastError != "" {
 			lastError = when(w.LastErrorAt) + ": " + w.LastError
 		}
+		if w.DisabledAt != nil {
+			lastError = "OFF since " + when(w.DisabledAt) + ", when the receiver answered 410; see billet webhooks enable"
+		}
 		types := strings.ReplaceAll(strings.Join(w.Types, ","), "link.", "")
 		return []string{w.ID, clip(w.URL, 50), types, cmp.Or(w.Owner, "(all)"), (time.Duration(w.LagSeconds) * time.Second).String(), when(w.LastDeliveredAt), lastError}
 	})
@@ -84,6 +88,16 @@ func (c webhooksTestCmd) Run(ctx context.Context, t terminal) error {
 		return errors.New("the test was not delivered: " + delivery.Error)
 	}
 	return t.done(err, "The receiver answered %s.", fmt.Sprint(delivery.Status))
+}
+
+type webhooksEnableCmd oneWebhook
+
+func (c webhooksEnableCmd) Run(ctx context.Context, t terminal) error {
+	api, err := c.Remote.client()
+	if err != nil {
+		return err
+	}
+	return t.done(api.EnableWebhook(ctx, c.ID), "%s is on.", c.ID)
 }
 
 type webhooksRemoveCmd oneWebhook

@@ -25,9 +25,9 @@ type dates struct {
 	Modified string `json:"modified,omitempty"`
 }
 
-func (a *api) datesOf(ctx context.Context, call *endpoint.Call) (dates, error) {
-	issued, err := a.Authenticator.IssuedAt(ctx, call.Caller)
-	return dates{formatTime(issued.UTC()), formatTime(issued.UTC())}, err
+func datesOf(call *endpoint.Call) dates {
+	issued := formatTime(call.Caller.IssuedAt().UTC())
+	return dates{issued, issued}
 }
 
 type user struct {
@@ -41,10 +41,9 @@ type user struct {
 	DefaultGroupGUID string    `json:"default_group_guid"`
 }
 
-func (a *api) user(ctx context.Context, call *endpoint.Call) (endpoint.Answer, error) {
-	d, err := a.datesOf(ctx, call)
+func (a *api) user(_ context.Context, call *endpoint.Call) (endpoint.Answer, error) {
 	owner := call.Caller.Owner
-	return endpoint.JSON(http.StatusOK, user{dates: d, Login: owner, Name: owner, IsActive: true, DefaultGroupGUID: groupIDOf(owner)}), err
+	return endpoint.JSON(http.StatusOK, user{dates: datesOf(call), Login: owner, Name: owner, IsActive: true, DefaultGroupGUID: groupIDOf(owner)}), nil
 }
 
 type group struct {
@@ -62,16 +61,12 @@ type groupList struct {
 }
 
 func (a *api) groupOf(ctx context.Context, call *endpoint.Call) (group, error) {
-	d, err := a.datesOf(ctx, call)
-	if err != nil {
-		return group{}, err
-	}
 	id := groupIDOf(call.Caller.Owner)
 	g := group{
-		dates: d, GUID: id, OrganizationGUID: "O" + id[1:], Name: call.Caller.Owner, IsActive: true,
+		dates: datesOf(call), GUID: id, OrganizationGUID: "O" + id[1:], Name: call.Caller.Owner, IsActive: true,
 		Role: string(call.Caller.Role), Domains: []string{a.Site.Base.Host()},
 	}
-	added, err := a.Domains.UsableBy(ctx, call.Caller)
+	added, err := a.Domains.List(ctx, call.Caller)
 	for _, domain := range added {
 		g.Domains = append(g.Domains, domain.Host)
 	}

@@ -60,7 +60,7 @@ type Kind int
 // The kinds.
 const (
 	Read      Kind = iota
-	LargeRead      // may go through thousands of links
+	LargeRead      // may go through thousands of links, or of days
 	Write          // the packages that write apply their own limits
 	LongWrite      // may change thousands of links, and so has no limit on its time
 	Open           // needs no token, and reads no store
@@ -171,7 +171,7 @@ func (s *Server) read(ctx context.Context, op Operation, call *Call) (answer Ans
 	if err := s.services.RateLimiter.ChargeRead(call.Caller); err != nil {
 		return Answer{}, err
 	}
-	release, overloaded := s.services.Answers.Make(ctx, op.Kind == LargeRead, func() int {
+	release, overloaded := s.services.Answers.Make(ctx, admission.Read{Owner: call.Caller.Owner, IsExpensive: op.Kind == LargeRead}, func() int {
 		answer, err = op.Handle(ctx, call)
 		return len(answer.Body)
 	})

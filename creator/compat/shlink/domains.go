@@ -38,11 +38,12 @@ func redirectsOf(d link.Domain) redirects {
 }
 
 func (a *api) listDomains(ctx context.Context, call *endpoint.Call) (endpoint.Answer, error) {
-	base, err := a.Domains.Get(ctx, site.DefaultDomain)
-	if err != nil {
+	base, err := a.Domains.Get(ctx, call.Caller, site.DefaultDomain)
+	// Shlink's clients expect the default domain in the list, so one that is kept for others is there without its pages.
+	if err != nil && !link.HasCode(err, link.NotFound) {
 		return endpoint.Answer{}, err
 	}
-	added, err := a.Domains.UsableBy(ctx, call.Caller)
+	added, err := a.Domains.List(ctx, call.Caller)
 	list := []domain{{a.Site.Base.Host(), true, redirectsOf(base)}}
 	for _, d := range added {
 		list = append(list, domain{d.Host, false, redirectsOf(d)})

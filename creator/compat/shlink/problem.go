@@ -76,7 +76,7 @@ func problemOf(call *endpoint.Call, refusal *link.Error) problem {
 		p = newProblem(status, "forbidden-tag-operation", "Forbidden tag operation", detail)
 	case refusal.Code == link.NotFound:
 		p = newProblem(status, "short-url-not-found", "Short URL not found", detail)
-		p.ShortCode, p.Domain = call.Subject, call.Params.Get("domain")
+		p.ShortCode, p.Domain = link.Excerpt(call.Subject), link.Excerpt(call.Params.Get("domain"))
 	case status == http.StatusBadRequest:
 		p = newProblem(status, "invalid-data", "Invalid data", detail)
 		p.InvalidElements = []string{}

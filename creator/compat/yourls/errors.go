@@ -39,7 +39,7 @@ func notFound(call *endpoint.Call) result {
 	if call.Operation == linkStatsAction {
 		r.StatusCode = http.StatusNotFound
 	} else {
-		r.Keyword, r.ErrorCode = call.Subject, http.StatusNotFound
+		r.Keyword, r.ErrorCode = link.Excerpt(call.Subject), http.StatusNotFound
 	}
 	return r
 }

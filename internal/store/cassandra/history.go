@@ -17,11 +17,12 @@ const versionsPerPartition = 1000
 // an erasing, whose timestamp is a time, also covers a write that comes after it.
 func (s *Store) AddRevisions(ctx context.Context, l link.Link, revisions []link.Revision) error {
 	var rows []groupedRow
+	id := l.HistoryID()
 	for _, r := range revisions {
 		body, thousand := store.EncodeRow(r), r.Version/versionsPerPartition
 		rows = append(rows, groupedRow{
 			partition: partitionKey{table: "history", period: thousand}, valueBytes: len(body),
-			statement: cql(`INSERT INTO link_history (link_id, thousand, version, body) VALUES (?,?,?,?) USING TIMESTAMP ?`, l.ID[:], thousand, r.Version, body, r.Version),
+			statement: cql(`INSERT INTO link_history (link_id, thousand, version, body) VALUES (?,?,?,?) USING TIMESTAMP ?`, id[:], thousand, r.Version, body, r.Version),
 		})
 	}
 	return s.writeAll(ctx, parallelQueries, byPartition(rows))
@@ -45,11 +46,10 @@ func (s *Store) Revisions(ctx context.Context, id link.ID, before int64, limit i
 }
 
 // EraseRevisions implements store.History.
-func (s *Store) EraseRevisions(ctx context.Context, l link.Link) error {
+func (s *Store) EraseRevisions(ctx context.Context, id link.ID, through int64) error {
 	var partitions []partitionRows
-	// The last of these is for any versions that came after l was read.
-	for thousand := range l.Version/versionsPerPartition + 2 {
-		partitions = append(partitions, oneRow(cql(`DELETE FROM link_history WHERE link_id = ? AND thousand = ?`, l.ID[:], thousand), 0))
+	for thousand := range through/versionsPerPartition + 1 {
+		partitions = append(partitions, oneRow(cql(`DELETE FROM link_history WHERE link_id = ? AND thousand = ? AND version <= ?`, id[:], thousand, through), 0))
 	}
 	return s.writeAll(ctx, parallelQueries, partitions)
 }

@@ -12,7 +12,7 @@ import (
 // linkColumns is every column but the primary key. The column stamp holds
 // Link.WriteID, and request holds Link.RequestDigest.
 const linkColumns = "id, version, stamp, request, url, title, tags, status, forward_query, starts_at, expires_at, " +
-	"custom, disabled_by, deleted, owner, created_by, created_at, updated_at, imported, imported_clicks, listed_at, options, last_change"
+	"custom, disabled_by, deleted, owner, created_by, created_at, updated_at, imported, imported_clicks, listed_at, options, last_change, earlier_links"
 
 var (
 	insertLink = insertIfNotExists("links", linkColumns+", domain, key")
@@ -55,7 +55,7 @@ func (s *Store) readLink(ctx context.Context, level gocql.Consistency, ref link.
 // linkRow is a link as it is scanned, before its JSON is decoded.
 type linkRow struct {
 	link.Link
-	options, change string
+	options, change, earlier string
 }
 
 // fields returns the destinations for scanning linkColumns, in the same order.
@@ -65,7 +65,7 @@ func (r *linkRow) fields() []any {
 		(*blob16)(&l.ID), &l.Version, (*blob16)(&l.WriteID), (*blob16)(&l.RequestDigest), &l.URL, &l.Title,
 		&l.Tags, &l.Status, &l.ForwardQuery, &l.StartsAt, &l.ExpiresAt,
 		&l.Custom, (*string)(&l.Disabled), &l.Deleted, &l.Owner, &l.CreatedBy, &l.CreatedAt, &l.UpdatedAt, &l.Imported, &l.ImportedClicks, &l.ListedAt,
-		&r.options, &r.change,
+		&r.options, &r.change, &r.earlier,
 	}
 }
 
@@ -74,7 +74,7 @@ func (r *linkRow) toLink() link.Link {
 	if len(r.Tags) == 0 {
 		r.Tags = nil
 	}
-	r.Change = link.DecodeChange(r.change)
+	r.Change, r.Earlier = link.DecodeColumn[link.Change](r.change), link.DecodeColumn[link.EarlierLinks](r.earlier)
 	return link.FromRow(r.Link, r.options)
 }
 
@@ -163,7 +163,8 @@ func linkTransaction(l link.Link) (statement, error) {
 		omitZeroIf(isNew, l.ImportedClicks),
 		omitZeroIf(isNew, l.ListedAt),
 		omitZeroIf(isNew, options),
-		omitZeroIf(isNew, l.Change.Encode()),
+		omitZeroIf(isNew, link.EncodeColumn(l.Change)),
+		omitZeroIf(isNew, link.EncodeColumn(l.Earlier)),
 		l.Domain, l.Key,
 	}
 	if isNew {

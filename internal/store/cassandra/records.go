@@ -43,7 +43,6 @@ func (s *Store) Records(ctx context.Context, kind string) (bodies []string, err 
 	return bodies, err
 }
 
-// readRecords leaves out empty bodies, with which the copy marks what was removed.
 func (s *Store) readRecords(ctx context.Context, table, kind string) ([]string, error) {
 	bodies := make([][]string, recordShards)
 	var reads errgroup.Group
@@ -55,7 +54,36 @@ func (s *Store) readRecords(ctx context.Context, table, kind string) ([]string, 
 		})
 	}
 	err := reads.Wait()
-	return slices.DeleteFunc(slices.Concat(bodies...), func(body string) bool { return body == "" }), err
+	return withoutRemoved(slices.Concat(bodies...)), err
+}
+
+// RecordsNamed implements store.RecordReader.
+func (s *Store) RecordsNamed(ctx context.Context, kind string, names []string) ([]string, error) {
+	if s.recordsDenied.Load() {
+		return siteCopy{s}.RecordsNamed(ctx, kind, names)
+	}
+	return s.readRecordsNamed(ctx, "records", kind, names)
+}
+
+func (s *Store) readRecordsNamed(ctx context.Context, table, kind string, names []string) ([]string, error) {
+	const namesPerQuery = 100
+	var byShard [recordShards][]string
+	for _, name := range names {
+		byShard[recordShard(name)] = append(byShard[recordShard(name)], name)
+	}
+	var queries []statement
+	for shard, inShard := range byShard {
+		for some := range slices.Chunk(inShard, namesPerQuery) {
+			queries = append(queries, cql(`SELECT body FROM `+table+` WHERE kind = ? AND shard = ? AND name IN ?`, kind, shard, some))
+		}
+	}
+	bodies, err := readEach(ctx, s, queries, scanText)
+	return withoutRemoved(bodies), err
+}
+
+// withoutRemoved leaves out the empty bodies, with which the copy marks what was removed.
+func withoutRemoved(bodies []string) []string {
+	return slices.DeleteFunc(bodies, func(body string) bool { return body == "" })
 }
 
 // AddRecord implements store.Records.
@@ -83,5 +111,11 @@ func (s *Store) DeleteRecord(ctx context.Context, kind, name string) error {
 	// committed like the first attempt. With IF EXISTS, a retry would not be applied,
 	// and could return before the first attempt had reached the local quorum.
 	_, err := s.transact(ctx, cql(`DELETE FROM records WHERE kind = ? AND shard = ? AND name = ? IF body != ''`, kind, recordShard(name), name))
+	return err
+}
+
+// DeleteRecordIfUnchanged implements store.Records.
+func (s *Store) DeleteRecordIfUnchanged(ctx context.Context, kind, name, old string) error {
+	_, err := s.transact(ctx, cql(`DELETE FROM records WHERE kind = ? AND shard = ? AND name = ? IF body = ?`, kind, recordShard(name), name, old))
 	return err
 }

@@ -100,6 +100,10 @@ func (c siteCopy) Records(ctx context.Context, kind string) ([]string, error) {
 	return c.store.readRecords(ctx, "site_records", kind)
 }
 
+func (c siteCopy) RecordsNamed(ctx context.Context, kind string, names []string) ([]string, error) {
+	return c.store.readRecordsNamed(ctx, "site_records", kind, names)
+}
+
 // readsCopy takes the error of a read of "records", and reports whether to read the copy from now on.
 func (s *Store) readsCopy(kind string, err error) bool {
 	_, denied := errors.AsType[link.SetupError](err)

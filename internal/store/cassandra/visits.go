@@ -40,6 +40,16 @@ func (s *Store) PutVisitCount(ctx context.Context, c link.VisitCount, spentBefor
 	return stored, err
 }
 
+// EraseVisitCount implements store.VisitEraser. Most links have no row, and a read is cheaper than a transaction.
+func (s *Store) EraseVisitCount(ctx context.Context, id link.ID) error {
+	if count, err := s.VisitCount(ctx, id); err != nil || count.Spent == 0 {
+		return err
+	}
+	// The condition always holds. It is there because only transactions may write this table.
+	_, err := s.transact(toReplicasOf(ctx, tokenOf(id[:])), cql(`DELETE FROM visit_counts WHERE link_id = ? IF spent != -1`, id[:]))
+	return err
+}
+
 // addVisitsSpent completes the links that have a limit. Other links cost no read.
 func (s *Store) addVisitsSpent(ctx context.Context, links []link.Link) error {
 	var limited []link.ID

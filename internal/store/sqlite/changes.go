@@ -25,7 +25,7 @@ func (s *Store) PublishNotice(ctx context.Context, n link.Notice) error {
 
 // Notices implements store.NoticeReader.
 func (s *Store) Notices(ctx context.Context, from, to time.Time, limit int) ([]link.Notice, error) {
-	rows, err := s.reads.query(ctx, `SELECT at, id, subject, name, version FROM changes
+	rows, err := s.changeReads.query(ctx, `SELECT at, id, subject, name, version FROM changes
 		WHERE at BETWEEN ? AND ? ORDER BY at, id LIMIT ?`, from.UnixMilli(), to.UnixMilli(), limit)
 	if err != nil {
 		return nil, err

@@ -69,7 +69,7 @@ func (s *Store) PutClaim(ctx context.Context, c link.Claim) (stored link.Claim, 
 func compareAndSetClaim(tx *transaction, c link.Claim, values []any) (link.Claim, error) {
 	expires := !c.ExpiresAt.IsZero()
 	if c.Version == 1 && !expires {
-		added, err := tx.Insert(insertClaim, values...)
+		added, err := tx.Change(insertClaim, values...)
 		if err != nil || added {
 			return c, err
 		}

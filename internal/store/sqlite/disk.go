@@ -69,6 +69,10 @@ func (s *Store) boundLog() {
 	// A log that a large transaction has stretched is cut back when it starts again. The
 	// margin spares an ordinary one, since growing a file is slower than overwriting it.
 	longest := limit + limit/2
+	// Whoever passes their own limit does the checkpoint, and a guest should not leave its work to the host.
+	if s.isGuest {
+		limit /= 8
+	}
 	_ = s.execOnce(fmt.Sprintf("PRAGMA wal_autocheckpoint = %d; PRAGMA journal_size_limit = %d", limit/pageBytes, longest))
 	// The log cannot start again while it is being read, and reads may overlap without end.
 	if usage.Log > longest {

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"database/sql"
+	"errors"
 
 	"billet/internal/link"
 	"billet/internal/store"
@@ -10,11 +11,12 @@ import (
 
 // AddRevisions implements store.History. If the key's row is past l, its writer has stored these versions, or erased them.
 func (s *Store) AddRevisions(ctx context.Context, l link.Link, revisions []link.Revision) error {
+	id := l.HistoryID()
 	return s.write(ctx, func(tx *transaction) error {
 		return execEach(tx, `INSERT OR IGNORE INTO link_history (link_id, version, body) SELECT ?, ?, ?
 			WHERE NOT EXISTS (SELECT 1 FROM links WHERE domain = ? AND key = ? AND version > ?)`,
 			revisions, func(r link.Revision) []any {
-				return []any{l.ID[:], r.Version, store.EncodeRow(r), l.Domain, l.Key, l.Version}
+				return []any{id[:], r.Version, store.EncodeRow(r), l.Domain, l.Key, l.Version}
 			})
 	})
 }
@@ -26,8 +28,10 @@ func (s *Store) Revisions(ctx context.Context, id link.ID, before int64, limit i
 }
 
 // EraseRevisions implements store.History.
-func (s *Store) EraseRevisions(ctx context.Context, l link.Link) error {
-	return s.write(ctx, func(tx *transaction) error { return tx.Exec(`DELETE FROM link_history WHERE link_id = ?`, l.ID[:]) })
+func (s *Store) EraseRevisions(ctx context.Context, id link.ID, through int64) error {
+	return s.write(ctx, func(tx *transaction) error {
+		return errors.Join(tx.Exec(`DELETE FROM link_history WHERE link_id = ? AND version <= ?`, id[:], through), askForScrub(tx))
+	})
 }
 
 // AddSiteChange implements store.SiteHistory.

@@ -15,18 +15,18 @@ import (
 const (
 	// The column stamp holds Link.WriteID, and request holds Link.RequestDigest.
 	linkColumns = `domain, key, id, version, stamp, request, url, title, tags, status, forward_query, starts_at, expires_at,
-		custom, disabled_by, deleted, owner, created_by, created_at, updated_at, imported, imported_clicks, listed_at, options, last_change`
+		custom, disabled_by, deleted, owner, created_by, created_at, updated_at, imported, imported_clicks, listed_at, options, last_change, earlier_links`
 	// Only a link with options can have a limit, so the others are spared the look-up of their visits.
 	selectLinks = `SELECT ` + linkColumns + `, iif(options = '', NULL, (SELECT spent FROM visit_counts WHERE link_id = id)) FROM links`
 	selectLink  = selectLinks + ` WHERE domain = ? AND key = ?`
-	intoLinks   = ` INTO links (` + linkColumns + `) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`
+	intoLinks   = ` INTO links (` + linkColumns + `) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`
 	insertLink  = `INSERT` + intoLinks + ` ON CONFLICT DO NOTHING`
 	replaceLink = `REPLACE` + intoLinks
 )
 
 // LinkForRedirect implements store.RedirectReader.
 func (s *Store) LinkForRedirect(ctx context.Context, ref link.Ref) (link.Link, error) {
-	return s.Link(ctx, ref)
+	return scanLink(s.redirectReads.queryRow(ctx, selectLink, ref.Domain, ref.Key))
 }
 
 // Link implements store.LinkReader.
@@ -41,21 +41,21 @@ func (s *Store) LinksAt(ctx context.Context, refs []link.Ref) ([]link.Link, erro
 
 // LinkFromAnyReplica implements store.RedirectReader. The file is the only replica.
 func (s *Store) LinkFromAnyReplica(ctx context.Context, ref link.Ref) (link.Link, error) {
-	return s.Link(ctx, ref)
+	return s.LinkForRedirect(ctx, ref)
 }
 
 // scanLink reads a row of selectLinks.
 func scanLink(row scanner) (l link.Link, err error) {
-	var options, change string
+	var options, change, earlier string
 	var spent sql.NullInt64
 	err = row.Scan(&l.Domain, &l.Key, (*blob16)(&l.ID), &l.Version, (*blob16)(&l.WriteID), (*blob16)(&l.RequestDigest), &l.URL, &l.Title,
 		(*jsonList)(&l.Tags), &l.Status, &l.ForwardQuery, (*millis)(&l.StartsAt), (*millis)(&l.ExpiresAt),
 		&l.Custom, &l.Disabled, &l.Deleted, &l.Owner, &l.CreatedBy, (*millis)(&l.CreatedAt), (*millis)(&l.UpdatedAt),
-		&l.Imported, &l.ImportedClicks, (*millis)(&l.ListedAt), &options, &change, &spent)
+		&l.Imported, &l.ImportedClicks, (*millis)(&l.ListedAt), &options, &change, &earlier, &spent)
 	if err != nil {
 		return link.Link{}, translateNoRows(err)
 	}
-	l.Change = link.DecodeChange(change)
+	l.Change, l.Earlier = link.DecodeColumn[link.Change](change), link.DecodeColumn[link.EarlierLinks](earlier)
 	if l = link.FromRow(l, options); l.MaxVisits > 0 {
 		l.VisitsSpent = spent.Int64
 	}
@@ -145,7 +145,7 @@ func linkValues(l link.Link) ([]any, error) {
 		l.Domain, l.Key, l.ID[:], l.Version, l.WriteID[:], l.RequestDigest[:], l.URL, l.Title,
 		string(tags), l.Status, l.ForwardQuery, link.Millis(l.StartsAt), link.Millis(l.ExpiresAt),
 		l.Custom, string(l.Disabled), l.Deleted, l.Owner, l.CreatedBy, link.Millis(l.CreatedAt), link.Millis(l.UpdatedAt),
-		l.Imported, l.ImportedClicks, link.Millis(l.ListedAt), options, l.Change.Encode(),
+		l.Imported, l.ImportedClicks, link.Millis(l.ListedAt), options, link.EncodeColumn(l.Change), link.EncodeColumn(l.Earlier),
 	}, nil
 }
 
@@ -155,7 +155,7 @@ func linkValues(l link.Link) ([]any, error) {
 func compareAndSetLink(tx *transaction, l link.Link, values []any) (link.Link, error) {
 	// A new link's key is nearly always free, so it is inserted without a read.
 	if l.IsFirstWrite() {
-		added, err := tx.Insert(insertLink, values...)
+		added, err := tx.Change(insertLink, values...)
 		if err != nil || added {
 			return l, err
 		}

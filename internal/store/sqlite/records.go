@@ -2,21 +2,24 @@ package sqlite
 
 import (
 	"context"
+	"encoding/json"
 )
 
 // Record implements store.RecordReader.
 func (s *Store) Record(ctx context.Context, kind, name string) (body string, err error) {
-	err = s.reads.queryRow(ctx, `SELECT body FROM records WHERE kind = ? AND name = ?`, kind, name).Scan(&body)
+	err = s.changeReads.queryRow(ctx, `SELECT body FROM records WHERE kind = ? AND name = ?`, kind, name).Scan(&body)
 	return body, translateNoRows(err)
 }
 
 // Records implements store.RecordReader.
 func (s *Store) Records(ctx context.Context, kind string) ([]string, error) {
-	rows, err := s.reads.query(ctx, `SELECT body FROM records WHERE kind = ?`, kind)
-	if err != nil {
-		return nil, err
-	}
-	return collect(rows, func(body *string) error { return rows.Scan(body) })
+	return bodiesOf(s.reads.query(ctx, `SELECT body FROM records WHERE kind = ?`, kind))
+}
+
+// RecordsNamed implements store.RecordReader.
+func (s *Store) RecordsNamed(ctx context.Context, kind string, names []string) ([]string, error) {
+	list, _ := json.Marshal(names) // which cannot fail for strings
+	return bodiesOf(s.reads.query(ctx, `SELECT body FROM records WHERE kind = ? AND name IN (SELECT value FROM json_each(?))`, kind, string(list)))
 }
 
 // AddRecord implements store.Records.
@@ -40,5 +43,12 @@ func (s *Store) ReplaceRecord(ctx context.Context, kind, name, old, body string)
 func (s *Store) DeleteRecord(ctx context.Context, kind, name string) error {
 	return s.write(ctx, func(tx *transaction) error {
 		return tx.Exec(`DELETE FROM records WHERE kind = ? AND name = ?`, kind, name)
+	})
+}
+
+// DeleteRecordIfUnchanged implements store.Records.
+func (s *Store) DeleteRecordIfUnchanged(ctx context.Context, kind, name, old string) error {
+	return s.write(ctx, func(tx *transaction) error {
+		return tx.Exec(`DELETE FROM records WHERE kind = ? AND name = ? AND body = ?`, kind, name, old)
 	})
 }

@@ -17,9 +17,8 @@ func askForScrub(tx *transaction) error {
 	return tx.Exec(`REPLACE INTO records (kind, name, body) VALUES (?, ?, '{}')`, scrubKind, scrubName)
 }
 
-// Scrub removes from the files the last traces of purged links: entries that an older
-// Billet left in the index, expired events, and copies in the log and in the unused parts of pages. If there are any,
-// it rewrites the database, and other writers wait meanwhile.
+// Scrub removes from the files the last traces of purged links: entries that an older Billet left in the index, expired
+// events, and copies in the log and in the unused parts of pages. It works in small steps, so other writers go on.
 func (s *Store) Scrub(ctx context.Context) error {
 	if err := s.deleteErasedEntries(ctx); err != nil {
 		return err
@@ -29,20 +28,36 @@ func (s *Store) Scrub(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	err := s.betweenTransactions(ctx, func() error {
-		if _, err := s.writeConn.ExecContext(ctx, "DELETE FROM events WHERE at < ?", oldestEventKept(time.Now())); err != nil {
-			return err
+	for _, step := range []func(context.Context) error{s.deleteExpiredEvents, s.clearUnusedSpace, s.emptyLogGently} {
+		if err := step(ctx); err != nil {
+			return fmt.Errorf("clear the last traces from the database's files: %w", err)
 		}
-		// secure_delete zeroes a deleted row, but not the copies left where rows were moved from.
-		if _, err := s.writeConn.ExecContext(ctx, "VACUUM"); err != nil {
-			return err
-		}
-		return s.emptyLog(lockTimeout)
-	})
-	if err != nil {
-		return fmt.Errorf("rewrite the database, which takes free space of twice its size: %w", err)
 	}
 	return s.DeleteRecord(ctx, scrubKind, scrubName)
+}
+
+func (s *Store) deleteExpiredEvents(ctx context.Context) (err error) {
+	for more := true; more && err == nil; {
+		err = s.write(ctx, func(tx *transaction) (err error) {
+			more, err = tx.Change(`DELETE FROM events WHERE at IN (SELECT at FROM events WHERE at < ? LIMIT 500)`, oldestEventKept(time.Now()))
+			return err
+		})
+	}
+	return err
+}
+
+// emptyLogGently holds up other writers only for a moment at a time.
+func (s *Store) emptyLogGently(ctx context.Context) error {
+	const moment = 20 * time.Millisecond
+	for giveUpAt := time.Now().Add(lockTimeout); ; time.Sleep(5 * moment) {
+		err := s.betweenTransactions(ctx, func() error {
+			// This copies most of the log, and needs no lock.
+			return errors.Join(s.execOnce("PRAGMA wal_checkpoint(PASSIVE)"), s.emptyLog(moment))
+		})
+		if err == nil || ctx.Err() != nil || time.Now().After(giveUpAt) {
+			return err
+		}
+	}
 }
 
 // indexRow is the primary key of link_index.

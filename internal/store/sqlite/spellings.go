@@ -9,7 +9,7 @@ import (
 
 // Spellings implements store.SpellingReader.
 func (s *Store) Spellings(ctx context.Context, caseless link.Ref) ([]string, error) {
-	rows, err := s.reads.query(ctx, `SELECT key FROM key_spellings WHERE domain = ? AND caseless = ? ORDER BY key LIMIT ?`,
+	rows, err := s.redirectReads.query(ctx, `SELECT key FROM key_spellings WHERE domain = ? AND caseless = ? ORDER BY key LIMIT ?`,
 		caseless.Domain, caseless.Key, store.MaxSpellings)
 	if err != nil {
 		return nil, err

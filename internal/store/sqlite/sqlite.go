@@ -1,7 +1,7 @@
 // Package sqlite owns the store that "billet serve" uses: one SQLite file, which
 // also holds the ticket counter that new keys are made from.
 //
-// Reads run on a pool of read-only connections. All writes go through one goroutine,
+// Reads run on pools of read-only connections. All writes go through one goroutine,
 // which commits those that are waiting in one transaction (see write.go). The tables
 // are defined in schema/sqlite.
 package sqlite
@@ -40,8 +40,11 @@ const (
 type Store struct {
 	path string
 
-	readPool *sql.DB
-	reads    statementCache // on readPool
+	// isGuest means that another process may be writing too, and should come first.
+	isGuest bool
+
+	// Visitors, and following changes, have connections of their own, and so never wait behind a search or each other.
+	reads, redirectReads, changeReads readPool
 
 	writePool       *sql.DB
 	writeConn       *sql.Conn   // the only connection of writePool
@@ -55,30 +58,59 @@ type Store struct {
 	stopped sync.WaitGroup
 }
 
+// readPool is some read-only connections.
+type readPool struct {
+	statementCache
+	pool *sql.DB
+}
+
+func (p *readPool) open(dsn string, connections int) (err error) {
+	if p.pool, err = sql.Open("sqlite", dsn+readerPragmas); err != nil {
+		return err
+	}
+	p.db = p.pool
+	p.pool.SetMaxOpenConns(connections)
+	p.pool.SetMaxIdleConns(connections)
+	return nil
+}
+
+func (s *Store) closeReadPools() (err error) {
+	for _, p := range []*readPool{&s.reads, &s.redirectReads, &s.changeReads} {
+		if p.pool != nil {
+			err = errors.Join(err, p.close(), p.pool.Close())
+		}
+	}
+	return err
+}
+
 // Open opens or creates the database at path, and migrates it.
-func Open(ctx context.Context, path string) (*Store, error) {
+func Open(ctx context.Context, path string) (*Store, error) { return open(ctx, path, false) }
+
+// OpenAsGuest is Open for work beside a running Billet. It leaves that most of the write lock's time, and of the cores.
+func OpenAsGuest(ctx context.Context, path string) (*Store, error) { return open(ctx, path, true) }
+
+func open(ctx context.Context, path string, isGuest bool) (*Store, error) {
 	dsn, err := dsnOf(path)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{path: path, writes: make(chan pendingWrite), chores: make(chan func()), closing: make(chan struct{})}
-	s.writePool, err = sql.Open("sqlite", dsn+writerPragmas)
-	if err != nil {
+	s := &Store{path: path, isGuest: isGuest, writes: make(chan pendingWrite), chores: make(chan func()), closing: make(chan struct{})}
+	if s.writePool, err = sql.Open("sqlite", dsn+writerPragmas); err != nil {
 		return nil, err
 	}
-	s.readPool, err = sql.Open("sqlite", dsn+readerPragmas)
-	if err != nil {
-		return nil, errors.Join(err, s.writePool.Close())
+	// There are more general connections than expensive reads can hold, so that a write always finds one for its own reads.
+	cores := max(2, runtime.GOMAXPROCS(0))
+	general := 4 * cores
+	if isGuest {
+		general = 1
 	}
-	s.writeConn, err = s.writePool.Conn(ctx)
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, explainFullDisk(err)), s.readPool.Close(), s.writePool.Close())
+	if err = errors.Join(s.reads.open(dsn, general), s.redirectReads.open(dsn, 2*cores), s.changeReads.open(dsn, 2)); err == nil {
+		s.writeConn, err = s.writePool.Conn(ctx)
 	}
-	s.reads.db = s.readPool
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, explainFullDisk(err)), s.closeReadPools(), s.writePool.Close())
+	}
 	s.tx.db = s.writeConn
-	readers := max(4, runtime.GOMAXPROCS(0))
-	s.readPool.SetMaxOpenConns(readers)
-	s.readPool.SetMaxIdleConns(readers)
 	s.stopped.Go(s.commitWrites)
 	if err := s.write(ctx, migrate); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), s.Close())
@@ -97,7 +129,7 @@ func dsnOf(path string) (string, error) {
 func (s *Store) Close() error {
 	close(s.closing)
 	s.stopped.Wait()
-	return errors.Join(s.reads.close(), s.readPool.Close(), s.tx.close(), s.writeConn.Close(), s.writePool.Close())
+	return errors.Join(s.closeReadPools(), s.tx.close(), s.writeConn.Close(), s.writePool.Close())
 }
 
 // migrate applies the migrations that the file lacks. It refuses a file that a newer Billet has migrated.

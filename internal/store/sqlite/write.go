@@ -13,6 +13,9 @@ import (
 // write waits for the others.
 const maxGroup = 1024
 
+// maxGuestPause is the longest that SQLite sleeps between two tries for a lock.
+const maxGuestPause = 100 * time.Millisecond
+
 // Writers implements store.Store. It is enough for one full group to commit while
 // the next one queues.
 func (s *Store) Writers() int { return 2 * maxGroup }
@@ -73,6 +76,7 @@ func (s *Store) commitWrites() {
 			if time.Since(s.logCheckedAt) > logCheckInterval {
 				s.boundLog()
 			}
+			began := time.Now()
 			group, err := s.commitGroup(first)
 			err = explainFullDisk(err)
 			for _, w := range group {
@@ -81,6 +85,10 @@ func (s *Store) commitWrites() {
 			// SQLite checkpoints only after a commit, so a log with no room for one would stay full.
 			if errors.Is(err, link.ErrDiskFull) {
 				_ = s.emptyLog(0) // if that needs room too, the next write tries again
+			}
+			// Another process can only poll for the write lock, and would seldom find it free without this pause.
+			if s.isGuest {
+				time.Sleep(min(time.Since(began), maxGuestPause))
 			}
 		}
 	}
@@ -142,8 +150,8 @@ func (tx *transaction) Exec(query string, values ...any) error {
 	return err
 }
 
-// Insert is like Exec, and reports whether a row was added.
-func (tx *transaction) Insert(query string, values ...any) (added bool, err error) {
+// Change is like Exec, and reports whether any row was added, changed or deleted.
+func (tx *transaction) Change(query string, values ...any) (changed bool, err error) {
 	result, err := tx.exec(query, values)
 	if err != nil {
 		return false, err

@@ -29,9 +29,19 @@ func testRevisions(t *testing.T, s store.Store) {
 	ended := l.NextVersion(link.NewID())
 	ended.Deleted = true
 	wantResult(t, ended)(s.PutLink(t.Context(), ended))
-	must(t, s.EraseRevisions(t.Context(), ended))
+	must(t, s.EraseRevisions(t.Context(), l.ID, 1000))
+	wantResult(t, newestFirst[:2])(s.Revisions(t.Context(), l.ID, l.Version, 10))
+	must(t, s.EraseRevisions(t.Context(), l.ID, ended.Version))
 	must(t, s.AddRevisions(t.Context(), l, []link.Revision{l.Revision()})) // by an edit that was slow, and lost
 	wantResult(t, []link.Revision{})(s.Revisions(t.Context(), l.ID, ended.Version, 10))
+
+	// The key's next link stores its versions under the same id.
+	next := ended.NextVersion(link.NewID())
+	next.ID, next.Deleted, next.Earlier = link.NewID(), false, link.EarlierLinks{HistoryID: l.ID, LastVersion: ended.Version}
+	wantResult(t, next)(s.PutLink(t.Context(), next))
+	wantResult(t, next)(s.Link(t.Context(), l.Ref))
+	must(t, s.AddRevisions(t.Context(), next, []link.Revision{next.Revision()}))
+	wantResult(t, []link.Revision{next.Revision()})(s.Revisions(t.Context(), l.ID, next.Version+1, 10))
 }
 
 func testSiteChanges(t *testing.T, s store.Store) {

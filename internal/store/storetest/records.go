@@ -34,6 +34,14 @@ func testRecords(t *testing.T, s store.Store) {
 	must(t, s.ReplaceRecord(t.Context(), string(set), want[1].Host, `{"host":"an older body"}`, `{}`))
 	wantResult(t, want[1])(set.Get(t.Context(), s, want[1].Host))
 
+	bodies, err := s.RecordsNamed(t.Context(), string(set), []string{want[2].Host, "none.example", want[30].Host})
+	wantResult(t, 2)(len(bodies), err)
+	must(t, s.DeleteRecordIfUnchanged(t.Context(), string(set), want[1].Host, `{"host":"an older body"}`))
+	isRemoved := func(d link.Domain) bool { return d.Removed }
+	wantResult(t, false)(set.DeleteIf(t.Context(), s, want[0].Host, isRemoved))
+	wantResult(t, link.Domain{Host: "old.example", Removed: true})(set.Add(t.Context(), s, link.Domain{Host: "old.example", Removed: true}))
+	wantResult(t, true)(set.DeleteIf(t.Context(), s, "old.example", isRemoved))
+
 	gone := want[39]
 	for range 2 {
 		must(t, s.DeleteRecord(t.Context(), string(set), gone.Host))

@@ -39,6 +39,11 @@ func testVisitCounts(t *testing.T, s store.Store) {
 		return nil
 	})
 	wantResult(t, l.VisitsSpent)(walked, err)
+
+	for range 2 {
+		must(t, s.EraseVisitCount(t.Context(), l.ID))
+	}
+	wantResult(t, link.VisitCount{Link: l.ID})(s.VisitCount(t.Context(), l.ID))
 }
 
 func testSpellings(t *testing.T, s store.Store) {

@@ -23,12 +23,13 @@ type Receiver struct {
 	// is checked, and no connection is left open, since that would stop such a clock.
 	FakeClock bool
 
-	mu       sync.Mutex
-	verifier *standardwebhooks.Webhook
-	answer   func(client.Event) int
-	accepted []client.Event
-	requests int
-	err      error
+	mu         sync.Mutex
+	verifier   *standardwebhooks.Webhook
+	answer     func(client.Event) int
+	retryAfter string
+	accepted   []client.Event
+	requests   int
+	err        error
 }
 
 // Start listens until Close.
@@ -51,6 +52,13 @@ func (r *Receiver) Answer(status func(client.Event) int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.answer = status
+}
+
+// RetryAfter sets that header of every answer.
+func (r *Receiver) RetryAfter(value string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.retryAfter = value
 }
 
 // Received returns the events that got a 200, the number of all requests, and what was wrong with any of them.
@@ -93,6 +101,9 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	}
 	if status == http.StatusOK {
 		r.accepted = append(r.accepted, event)
+	}
+	if r.retryAfter != "" {
+		w.Header().Set("Retry-After", r.retryAfter)
 	}
 	w.WriteHeader(status)
 }
