@@ -15,6 +15,9 @@ const (
 	creatorMemory = 64 << 20
 	// minGrowth is the least garbage that is worth a collection.
 	minGrowth      = 32 << 20
+	// busyGrowth is for a process that makes more than minGrowth of garbage in one interval, as searches and
+	// exports do. A collection takes the core that those leave for visitors, so it should come seldom.
+	busyGrowth = 160 << 20
 	pacingInterval = 250 * time.Millisecond
 )
 
@@ -30,8 +33,11 @@ func paceCollector(ctx context.Context, budget uint64) {
 		return
 	}
 	current := 100 // Go's default
+	_, allocatedBefore := readHeap()
 	for backoff.Sleep(ctx, pacingInterval) == nil {
-		wanted := growthPercent(liveHeap(), budget)
+		live, allocated := readHeap()
+		wanted := growthPercent(live, budget, allocated-allocatedBefore > minGrowth)
+		allocatedBefore = allocated
 		// Setting the percentage pauses the whole program, so it is set only when it changes.
 		if wanted != current {
 			debug.SetGCPercent(wanted)
@@ -40,15 +46,15 @@ func paceCollector(ctx context.Context, budget uint64) {
 	}
 }
 
-// liveHeap is the bytes that survived the last collection.
-func liveHeap() uint64 {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
+// readHeap returns the bytes that survived the last collection, and all that were ever allocated.
+func readHeap() (live, allocated uint64) {
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(samples)
+	return samples[0].Value.Uint64(), samples[1].Value.Uint64()
 }
 
 // growthPercent is how much a heap of live bytes may grow before the next collection.
-func growthPercent(live, budget uint64) int {
+func growthPercent(live, budget uint64, isBusy bool) int {
 	const smallestHeap = 4 << 20 // Go treats a smaller heap as this size
 	live = max(live, smallestHeap)
 	var room uint64
@@ -57,6 +63,9 @@ func growthPercent(live, budget uint64) int {
 	}
 	// While the budget has room the heap may triple, since a flush of clicks makes much garbage.
 	growth := min(2*live, room)
+	if isBusy {
+		growth = max(growth, min(busyGrowth, room))
+	}
 	// A heap that could not grow at all would be collected all the time.
 	growth = max(growth, live/4, minGrowth)
 	return int(100 * growth / live)
