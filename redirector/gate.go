@@ -47,7 +47,7 @@ func newGate(rules gateRules) *gate {
 	return &gate{gateRules: rules, limit: rules.firstLimit, since: time.Now()}
 }
 
-// enter reports whether a read may begin. If so, leave must follow it.
+// enter reports whether a read may begin. If so, leave or withdraw must follow it.
 func (g *gate) enter() bool {
 	g.mu.Lock()
 	if g.hasRoom() {
@@ -97,11 +97,14 @@ func (g *gate) leave(took time.Duration) {
 		g.release()
 		return
 	}
-	time.AfterFunc(min(time.Duration(float64(took)*(1/g.limit-1)), maxRest), func() {
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		g.release()
-	})
+	time.AfterFunc(min(time.Duration(float64(took)*(1/g.limit-1)), maxRest), g.withdraw)
+}
+
+// withdraw frees a place without timing a read, as for one that does not begin after all.
+func (g *gate) withdraw() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.release()
 }
 
 func (g *gate) hasRoom() bool { return g.running < max(1, int(g.limit)) }

@@ -115,8 +115,8 @@ func (r *Redirector) shareRead(wanted lookup, visitor netip.Addr, from fetch) *s
 }
 
 func (r *Redirector) readIfAdmitted(read *sharedRead, visitor netip.Addr, from fetch) {
-	gate := r.triage.gateFor(visitor, read.lookup.name)
-	if !gate.enter() {
+	gate := r.triage.admit(visitor, read.lookup.name)
+	if gate == nil {
 		r.metrics.shed.Inc()
 		read.err = errShed
 		return
@@ -127,7 +127,7 @@ func (r *Redirector) readIfAdmitted(read *sharedRead, visitor netip.Addr, from f
 	gate.leave(took)
 	r.metrics.loadTime.Observe(took.Seconds())
 	if read.err == nil {
-		r.triage.noteRead(visitor, read.lookup.name, read.entry != nil)
+		r.triage.noteRead(gate, visitor, read.lookup.name, read.entry != nil)
 	}
 }
 

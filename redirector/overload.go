@@ -28,9 +28,14 @@ const (
 	// A key that is found pays for several misses, so that a proxy's many visitors are not taken for one scanner.
 	foundCredit = 4 * missCost
 
-	// Past this many refusals a second, a scanner waits a second for each. One that asks again
-	// as soon as it is answered would otherwise take all the CPU that cached links need.
-	maxPromptRefusals = 500
+	// A doubtful read stands for the many that may have been shed beside it, and so counts this many times.
+	// Otherwise a scanner's debt would run down just because it is being refused.
+	doubtfulWeight = 10
+
+	// Past this many refusals a second, a scanner waits refusalDelay for each. One that asks again
+	// as soon as it is answered would otherwise take the CPU that everyone else needs.
+	maxPromptRefusals = 100
+	refusalDelay = 3 * time.Second
 )
 
 // triage sorts reads into likely and doubtful ones. Its tables have a fixed size and take no
@@ -48,7 +53,7 @@ type triage struct {
 func newTriage() *triage {
 	return &triage{
 		likely: newGate(gateRules{
-			target: 200 * time.Millisecond, firstLimit: 256, minLimit: 32, maxLimit: maxSharedReads, maxWaiting: maxSharedReads / 2, maxWait: 2 * time.Second,
+			target: 200 * time.Millisecond, firstLimit: 64, minLimit: 32, maxLimit: maxSharedReads, maxWaiting: maxSharedReads / 2, maxWait: 2 * time.Second,
 		}),
 		doubtful: newGate(gateRules{
 			target: 10 * time.Millisecond, firstLimit: 16, minLimit: 0.1, maxLimit: 128, maxWaiting: 128, maxWait: time.Second,
@@ -74,11 +79,14 @@ func (t *triage) debtOf(visitor netip.Addr) *atomic.Int64 {
 }
 
 // noteRead records what a visitor's read found. Two at once may count as one, which does no harm.
-func (t *triage) noteRead(visitor netip.Addr, name string, found bool) {
+func (t *triage) noteRead(through *gate, visitor netip.Addr, name string, found bool) {
 	change := missCost
 	if found {
 		change = -foundCredit
 		t.noteKey(name)
+	}
+	if through == t.doubtful {
+		change *= doubtfulWeight
 	}
 	t.changeDebt(visitor, change)
 }
@@ -98,6 +106,22 @@ func (t *triage) isScanner(visitor netip.Addr) bool {
 	return time.Duration(t.debtOf(visitor).Load())-time.Since(t.started) > scannerDebt
 }
 
+// admit returns the gate that a read has entered, or nil if the read is shed.
+func (t *triage) admit(visitor netip.Addr, name string) *gate {
+	g := t.gateFor(visitor, name)
+	if !g.enter() {
+		return nil
+	}
+	// A scan's first thousands of guesses arrive before any has been read. They are found out while they wait.
+	if g == t.likely && t.gateFor(visitor, name) == t.doubtful {
+		g.withdraw()
+		if g = t.doubtful; !g.enter() {
+			return nil
+		}
+	}
+	return g
+}
+
 // gateFor returns the gate that a visitor's read must pass.
 func (t *triage) gateFor(visitor netip.Addr, name string) *gate {
 	if slot, fingerprint := t.slotOfKey(name); slot.Load() == fingerprint || !t.isScanner(visitor) {
@@ -109,6 +133,6 @@ func (t *triage) gateFor(visitor netip.Addr, name string) *gate {
 // delayRefusal is called before a visitor is told that a read was shed.
 func (t *triage) delayRefusal(visitor netip.Addr) {
 	if t.isScanner(visitor) && !t.promptRefusals.Allow() {
-		time.Sleep(time.Second)
+		time.Sleep(refusalDelay)
 	}
 }

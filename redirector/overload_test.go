@@ -59,9 +59,9 @@ func TestAScanOfASlowStoreIsShedWhileOthersAreServed(t *testing.T) {
 		scan, endScan := context.WithCancel(h.Context())
 		var scanners sync.WaitGroup
 		var guesses, refusals atomic.Int64
-		for range 200 {
+		for range 1000 {
 			scanners.Go(func() {
-				for ; scan.Err() == nil; time.Sleep(100 * time.Millisecond) {
+				for ; scan.Err() == nil; time.Sleep(time.Second) {
 					if visitAsScanner(fmt.Sprint("/guess", guesses.Add(1))) == http.StatusServiceUnavailable {
 						refusals.Add(1)
 					}
@@ -69,11 +69,15 @@ func TestAScanOfASlowStoreIsShedWhileOthersAreServed(t *testing.T) {
 			})
 		}
 		time.Sleep(time.Second)
-		h.db.takeReads()
+		if reads := h.db.takeReads(); reads > 200 {
+			t.Errorf("the scan's first thousand guesses cost %d reads", reads)
+		}
+		// This is longer than any debt lasts.
+		time.Sleep(40 * time.Second)
 		h.publishNotice(h.storeLink("known", secondTarget))
 		time.Sleep(2 * time.Second)
-		if reads := h.db.takeReads(); reads > 20 || refusals.Load() < 500 {
-			t.Errorf("in two seconds, the scan cost %d reads and had %d refusals", reads, refusals.Load())
+		if reads := h.db.takeReads(); reads > 150 || refusals.Load() < 5000 {
+			t.Errorf("in 42 seconds, the scan cost %d reads and had %d refusals", reads, refusals.Load())
 		}
 
 		began := time.Now()

@@ -172,8 +172,8 @@ func TestAnErrorRepeatsLittleOfItsInput(t *testing.T) {
 		s.shlink("POST /short-urls", `{"longUrl":"https://a.test","customSlug":"`+long+`"}`), s.shlink("PUT /tags", `{"oldName":"`+long+`","newName":"b"}`),
 		s.yourls("action=" + long), s.yourls("action=shorturl&url=a.test&keyword=" + long), s.bitly("GET /groups/"+long, ""),
 	}) {
-		if len(a.body) > 1200 {
-			t.Errorf("request %d got %d bytes: %.300s", i, len(a.body), a.body)
+		if a.Body.Len() > 1200 {
+			t.Errorf("request %d got %d bytes: %.300s", i, a.Body.Len(), a.Body)
 		}
 	}
 }
