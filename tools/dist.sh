@@ -21,7 +21,7 @@ deb_version=$(echo "$version" | sed 's/-/~/; s/-/./g')
 manual() {
 	mkdir -p "$1"
 	# Only what git tracks, since an operator's secrets may lie beside it.
-	git ls-files README.md CONTRIBUTING.md LICENSE docs deploy ':!*.go' | xargs cp --parents -t "$1"
+	git ls-files README.md CHANGELOG.md CONTRIBUTING.md LICENSE docs deploy ':!*.go' | xargs cp --parents -t "$1"
 }
 
 deb() {

@@ -138,7 +138,7 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has given up some events."
       - alert: BilletDiskFilling
-        # A checkpoint, a backup and a purge all need room in proportion to the database.
+        # A checkpoint and a backup both need room in proportion to the database.
         expr: billet_disk_free_bytes < 100e6 or billet_disk_free_bytes < 2 * billet_sqlite_database_bytes
         for: 5m
         labels: {severity: warning}

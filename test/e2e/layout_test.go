@@ -66,7 +66,7 @@ func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 		"abuse": "admin/abuse", "site-history": "admin/history", "history": "links/spring/history",
 		"links": "links", "filters": "links?tag=social&state=active&q=spring", "tags": "tags",
 		"link": "links/spring", "delete": "links/spring/delete", "reports": "overview", "api": "api", "missing": "links/absent",
-		"long": "links/" + strings.Repeat("W", 100), "tokens": "admin/tokens", "domains": "admin/domains", "blocks": "admin/blocks",
+		"long": "links/" + strings.Repeat("W", 100), "tokens": "admin/tokens", "revoke": "admin/revoke?made_by=admin", "domains": "admin/domains", "blocks": "admin/blocks",
 		"domain": "admin/domains/go.example.com", "dates": "overview?tag=social&from=2020-01-02&to=2020-01-01",
 	} {
 		visit(name, admin.api+"/-/"+path)
