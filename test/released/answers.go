@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"testing"
 	"time"
@@ -45,11 +44,11 @@ func (r Release) Answers(t *testing.T, folder string) Answers {
 }
 
 // age is how long ago the recording was made. Two kinds of row expire by design:
-// an idempotency key after a day, and an owner's daily totals after a month.
+// an idempotency key after a day, and an event after a week.
 // Restoring moves their dates forward by the age, and changes nothing else.
 func (a Answers) age() time.Duration { return time.Since(a.RecordedAt) }
 
-func wholeDays(age time.Duration) int64 { return int64(age / (24 * time.Hour)) }
+const day = 24 * time.Hour
 
 // replay sends each request again, in a subtest for each topic, and compares the
 // answers but for the ignored fields.
@@ -68,10 +67,6 @@ func replay(t *testing.T, d *Deployment, exchanges []Exchange, ignored ...string
 }
 
 func (e Exchange) check(t *testing.T, d *Deployment, ignored []string) {
-	// The release knew the key aB1 only as it was spelt. Stored keys now answer in any case.
-	if e.Request.String() == "HEAD "+DefaultHost+"/AB1" {
-		e.Status, e.Location = http.StatusFound, "https://example.net/from-2019"
-	}
 	response, err := d.Send(t.Context(), e.Request)
 	must(t, err)
 	location := response.Header.Get("Location")

@@ -91,11 +91,19 @@ func (row CassandraRow) moveForward(t *testing.T, age time.Duration) {
 		expiresAt, err := time.Parse("2006-01-02 15:04:05.000Z07:00", expiry)
 		must(t, err)
 		row.Columns["expires_at"] = strconv.AppendInt(nil, expiresAt.Add(age).UnixMilli(), 10)
-	case row.Table == "click_boards":
-		var day int64
-		must(t, json.Unmarshal(row.Columns["day"], &day))
-		row.Columns["day"] = strconv.AppendInt(nil, day+wholeDays(age), 10)
+	case row.Table == "events":
+		row.add(t, "second", int64(age.Truncate(day).Seconds()))
+		row.add(t, "at", age.Truncate(day).Microseconds())
+	case row.Table == "event_seconds":
+		row.add(t, "second", int64(age.Truncate(day).Seconds()))
+		row.add(t, "day", int64(age/day))
 	}
+}
+
+func (row CassandraRow) add(t *testing.T, column string, amount int64) {
+	var value int64
+	must(t, json.Unmarshal(row.Columns[column], &value))
+	row.Columns[column] = strconv.AppendInt(nil, value+amount, 10)
 }
 
 func (row CassandraRow) insert(t *testing.T) string {

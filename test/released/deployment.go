@@ -41,8 +41,8 @@ func redirectorFlags() []string {
 }
 
 // StartSingle starts billet serve on a data folder, which may be empty.
-func StartSingle(bed *testbed.Bed, binary, data string) (*Deployment, error) {
-	serve, err := bed.BilletFrom(binary, "serve", slices.Concat([]string{"--data", data}, siteFlags(), creatorFlags(), redirectorFlags())...)
+func StartSingle(bed *testbed.Bed, binary, data string, moreFlags ...string) (*Deployment, error) {
+	serve, err := bed.BilletFrom(binary, "serve", slices.Concat([]string{"--data", data}, siteFlags(), creatorFlags(), redirectorFlags(), moreFlags)...)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func StartSingle(bed *testbed.Bed, binary, data string) (*Deployment, error) {
 }
 
 // StartCluster runs billet migrate, and starts one process of each role.
-func StartCluster(bed *testbed.Bed, binary string, databases Databases, adminToken string) (*Deployment, error) {
+func StartCluster(bed *testbed.Bed, binary string, databases Databases, adminToken string, moreCreatorFlags ...string) (*Deployment, error) {
 	if _, err := bed.Output(binary, slices.Concat([]string{"migrate"}, databases.cassandraFlags(), databases.mysqlFlags())...); err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func StartCluster(bed *testbed.Bed, binary string, databases Databases, adminTok
 	if err != nil {
 		return nil, err
 	}
-	creator, err := bed.BilletFrom(binary, "creator", slices.Concat(databases.cassandraFlags(), siteFlags(), creatorFlags(), secret,
+	creator, err := bed.BilletFrom(binary, "creator", slices.Concat(databases.cassandraFlags(), siteFlags(), creatorFlags(), moreCreatorFlags, secret,
 		[]string{"--ticket", ticket.Ticket, "--admin-token", adminToken})...)
 	if err != nil {
 		return nil, err
@@ -124,9 +124,9 @@ type Response struct {
 	Body   []byte
 }
 
-// Send gives a request under /api/ to the creator, and any other to the redirector.
+// Send gives a request under /api/ or /-/ to the creator, and any other to the redirector.
 func (d *Deployment) Send(ctx context.Context, request Request) (Response, error) {
-	if strings.HasPrefix(request.Path, "/api/") {
+	if strings.HasPrefix(request.Path, "/api/") || strings.HasPrefix(request.Path, "/-/") {
 		return send(ctx, d.Creator.API, request)
 	}
 	return send(ctx, d.Redirector.Public, request)

@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
@@ -30,6 +31,12 @@ func checkExport(t *testing.T, d *Deployment, format string, releasedExport []by
 		read = readCSV
 	}
 	released, today := read(t, releasedExport), read(t, export.Bytes())
+	// An export may gain types of record.
+	hadType := map[any]bool{}
+	for _, record := range released {
+		hadType[record["type"]] = true
+	}
+	maps.DeleteFunc(today, func(_ string, record map[string]any) bool { return !hadType[record["type"]] })
 	if len(released) == 0 || len(today) != len(released) {
 		t.Errorf("the export has %d records, and the release's has %d", len(today), len(released))
 	}
@@ -44,11 +51,11 @@ func checkExport(t *testing.T, d *Deployment, format string, releasedExport []by
 	}
 }
 
-// readJSONLines leaves out the first and last lines, which describe the file,
-// and the types of record that were added after format 1.
+// readJSONLines leaves out the first and last lines, which describe the file.
 func readJSONLines(t *testing.T, export []byte) exportRecords {
 	identifyingFields := map[any][]string{
 		"link": {"domain", "key"}, "clicks": {"domain", "key", "day"}, "domain": {"host"}, "block": {"host", "path_prefix"}, "token": {"id"},
+		"webhook": {"id"}, "revision": {"of", "version"},
 	}
 	records := exportRecords{}
 	for _, line := range lines(export) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"billet/client"
@@ -51,7 +52,7 @@ func TestAReleasedJSONLinesExportImportsWhole(t *testing.T) {
 		importAll(t, d, export)
 
 		exchanges := slices.DeleteFunc(r.Answers(t, SQLiteFolder).Exchanges, func(e Exchange) bool { return e.NotExported })
-		// An imported link starts again at version 1.
+		// A link whose file has no history starts again at version 1.
 		replay(t, d, exchanges, "version")
 		checkExport(t, d, "jsonl", export)
 	})
@@ -79,7 +80,8 @@ func importAll(t *testing.T, d *Deployment, file []byte) {
 	admin, err := d.Admin()
 	must(t, err)
 	_, err = admin.Import(t.Context(), bytes.NewReader(file), client.ImportOptions{}, func(event client.ImportEvent) error {
-		if event.Type == "failure" || event.Type == "warning" {
+		// Every imported webhook is pointed out.
+		if event.Type == "failure" || event.Type == "warning" && !strings.HasPrefix(event.Detail, "the webhook ") {
 			t.Errorf("line %d: %s: %s", event.Line, event.Type, event.Detail)
 		}
 		return nil

@@ -2,6 +2,7 @@ package released
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -58,11 +59,21 @@ func (p *routeProber) probe(subject, server string, request Request) Response {
 	// The query of a Location only chooses the next page's message.
 	location, _, _ := strings.Cut(response.Header.Get("Location"), "?")
 	if location != "" {
+		location = resolved(request.Path, location)
 		p.facts.add(subject, fmt.Sprintf("answers %d to %s", response.Status, location))
 	} else {
 		p.facts.add(subject, strings.TrimSpace(fmt.Sprintf("answers %d %s", response.Status, mediaType)))
 	}
 	return response
+}
+
+// resolved returns where a browser would go from a path, since the web UI's addresses are relative.
+func resolved(from, location string) string {
+	target, err := (&url.URL{Path: from}).Parse(location)
+	if err != nil {
+		return location
+	}
+	return target.String()
 }
 
 func (p *routeProber) get(listener, server string, paths ...string) {
@@ -95,18 +106,21 @@ func (p *routeProber) ticket(server string) {
 	}
 }
 
-var stylesheetPath = regexp.MustCompile(`/-/assets/[^"]+\.css[^"]*`)
+var stylesheetPath = regexp.MustCompile(`assets/[^"]+\.css[^"]*`)
 
 // web signs in, and opens each page and sends each form of the web UI.
 func (p *routeProber) web(server, adminToken, spareTokenID string) {
-	headers := map[string]string{"Content-Type": "application/x-www-form-urlencoded"}
+	headers := map[string]string{"Content-Type": "application/x-www-form-urlencoded", "Accept": "text/html"}
 	call := func(method, path, form string) Response {
+		if method == http.MethodPost {
+			form += "&form_id=1-" + rand.Text()
+		}
 		subject := "web " + method + " " + strings.Replace(path, spareTokenID, "{id}", 1)
 		return p.probe(subject, server, Request{Method: method, Path: path, Headers: headers, Body: form})
 	}
 	p.get("web, signed out,", server, "/", "/-/", "/-/links", "/api/openapi.json", "/api/openapi.yaml")
 	stylesheet := stylesheetPath.Find(call(http.MethodGet, "/-/sign-in", "").Body)
-	p.probe("web GET /-/assets/{name}", server, Request{Method: http.MethodGet, Path: string(stylesheet)})
+	p.probe("web GET /-/assets/{name}", server, Request{Method: http.MethodGet, Path: "/-/" + string(stylesheet)})
 
 	signedIn := call(http.MethodPost, "/-/sign-in", "token="+url.QueryEscape(adminToken))
 	headers["Cookie"], _, _ = strings.Cut(signedIn.Header.Get("Set-Cookie"), ";")
@@ -115,11 +129,12 @@ func (p *routeProber) web(server, adminToken, spareTokenID string) {
 		"/-/", "/-/api", "/-/links", "/-/links/probe", "/-/links/probe/qr.png", "/-/links/probe/qr.svg", "/-/links/probe/delete",
 		"/-/overview", "/-/transfer", "/-/export?format=jsonl", "/-/export?format=csv",
 		"/-/admin/tokens", "/-/admin/domains", "/-/admin/blocks", removeToken,
+		"/-/tags", "/-/events", "/-/links/probe/history", "/-/admin/history", "/-/admin/abuse", "/-/transfer/sample.csv",
 	} {
 		call(http.MethodGet, page, "")
 	}
 	call(http.MethodPost, "/-/", "url=https://example.com/form&key=probe-form")
-	call(http.MethodPost, "/-/links/probe", "version=1&title=Edited")
+	call(http.MethodPost, "/-/links/probe", "")
 	call(http.MethodPost, "/-/links/probe/disable", "")
 	call(http.MethodPost, "/-/links/probe/enable", "")
 	call(http.MethodPost, "/-/links/probe/delete", "")

@@ -29,8 +29,12 @@ func (r Release) RestoreSQLite(t *testing.T) string {
 	age := r.Answers(t, SQLiteFolder).age()
 	_, err = db.Exec(`UPDATE claims SET expires_at = expires_at + ? WHERE expires_at > 0`, age.Milliseconds())
 	must(t, err)
-	_, err = db.Exec(`UPDATE click_boards SET day = day + ?`, wholeDays(age))
-	must(t, err)
+	var hasEvents bool
+	must(t, db.QueryRow(`SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'events')`).Scan(&hasEvents))
+	if hasEvents {
+		_, err = db.Exec(`UPDATE events SET at = at + ?`, age.Truncate(day).Microseconds())
+		must(t, err)
+	}
 	return data
 }
 

@@ -6,14 +6,19 @@ import (
 	"path/filepath"
 )
 
-// ReleasedCommit is the release that today's Billet must stay compatible with.
-const ReleasedCommit = "045cfc9"
+// LastRelease is the commit of the newest release.
+const LastRelease = "ed0e96e"
 
-// ReleasedBinary builds billet as it was at ReleasedCommit, from this
-// repository's history, and keeps it in the user's cache.
-func (b *Bed) ReleasedBinary() (string, error) {
-	dir, err := b.cached("released-"+ReleasedCommit, func(dir string) error {
-		source, err := b.ReleasedSource()
+// Releases lists the commit of each stored format that was released, oldest first.
+func Releases() []string { return []string{"045cfc9", LastRelease} }
+
+// ReleasedBinary is BinaryAt the LastRelease.
+func (b *Bed) ReleasedBinary() (string, error) { return b.BinaryAt(LastRelease) }
+
+// BinaryAt builds billet as it was at a commit, from this repository's history, and keeps it in the user's cache.
+func (b *Bed) BinaryAt(commit string) (string, error) {
+	dir, err := b.cached("released-"+commit, func(dir string) error {
+		source, err := b.SourceAt(commit)
 		if err != nil {
 			return err
 		}
@@ -26,21 +31,21 @@ func (b *Bed) ReleasedBinary() (string, error) {
 	return filepath.Join(dir, "billet"), nil
 }
 
-// ReleasedSource unpacks the files of ReleasedCommit into a new folder of the bed.
-func (b *Bed) ReleasedSource() (string, error) {
+// SourceAt unpacks the files of a commit into a new folder of the bed.
+func (b *Bed) SourceAt(commit string) (string, error) {
 	repository, err := b.Output("git", "rev-parse", "--show-toplevel")
 	if err != nil {
 		return "", fmt.Errorf("the released version is built from git history, so run this in a clone of the repository: %w", err)
 	}
-	if _, err := b.Output("git", "cat-file", "-e", ReleasedCommit+"^{commit}"); err != nil {
-		return "", fmt.Errorf("this clone lacks the released commit %s; if it is shallow, run git fetch --unshallow: %w", ReleasedCommit, err)
+	if _, err := b.Output("git", "cat-file", "-e", commit+"^{commit}"); err != nil {
+		return "", fmt.Errorf("this clone lacks the released commit %s; if it is shallow, run git fetch --unshallow: %w", commit, err)
 	}
 	source, err := b.Folder("released-source")
 	if err != nil {
 		return "", err
 	}
 	archive := source + ".tar"
-	if _, err := b.Output("git", "-C", repository, "archive", "--output", archive, ReleasedCommit); err != nil {
+	if _, err := b.Output("git", "-C", repository, "archive", "--output", archive, commit); err != nil {
 		return "", err
 	}
 	if _, err := b.Output("tar", "-xf", archive, "-C", source); err != nil {
@@ -49,10 +54,10 @@ func (b *Bed) ReleasedSource() (string, error) {
 	return source, os.Remove(archive)
 }
 
-// ReleasedCluster is a Cluster that the released binary migrates and runs.
+// ReleasedCluster is a Cluster that the binary of a commit migrates and runs.
 // Nothing else may use the bed until it returns.
-func (b *Bed) ReleasedCluster(options ClusterOptions) (*System, error) {
-	binary, err := b.ReleasedBinary()
+func (b *Bed) ReleasedCluster(commit string, options ClusterOptions) (*System, error) {
+	binary, err := b.BinaryAt(commit)
 	if err != nil {
 		return nil, err
 	}

@@ -54,7 +54,7 @@ func (b *bench) faster() error {
 		if _, err := round(0); err != nil {
 			return fmt.Errorf("%s: %w", c.name, err)
 		}
-		if err := b.recordRounds(result{name: c.name, unit: "/s", against: testbed.ReleasedCommit, target: c.target, atLeast: true}, b.rounds, round); err != nil {
+		if err := b.recordRounds(result{name: c.name, unit: "/s", against: testbed.LastRelease, target: c.target, atLeast: true}, b.rounds, round); err != nil {
 			return err
 		}
 	}

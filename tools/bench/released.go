@@ -40,7 +40,7 @@ func (b *bench) releasedDuration() time.Duration { return b.duration / 2 }
 func (b *bench) bothBuilds() []build { return []build{b.Binary, b.ReleasedBinary} }
 
 func rateAgainstReleased(name string) result {
-	return result{name: name, unit: "/s", against: testbed.ReleasedCommit, target: 1 - noise, atLeast: true}
+	return result{name: name, unit: "/s", against: testbed.LastRelease, target: 1 - noise, atLeast: true}
 }
 
 func (b *bench) releasedCached(name string, allowance float64, cfg cassandra.Config, links []link.Link, flags ...string) error {
@@ -59,7 +59,7 @@ func (b *bench) releasedCached(name string, allowance float64, cfg cassandra.Con
 		side.stopAtEnd = true
 		sides = append(sides, side)
 	}
-	r := result{name: "CPU a cached redirect, " + name, against: testbed.ReleasedCommit, target: 1 + allowance}
+	r := result{name: "CPU a cached redirect, " + name, against: testbed.LastRelease, target: 1 + allowance}
 	return b.withCassandraPinned(func() error { return b.compareCPU(r, b.rounds, b.releasedDuration(), sides[0], sides[1]) })
 }
 

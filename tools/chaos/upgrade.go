@@ -47,7 +47,7 @@ func (p plan) rollingUpgrade(ctx context.Context, bed *testbed.Bed, out io.Write
 	}
 	t := &traffic{ctx: ctx, public: u.cluster.Balancer.Public, api: u.api, ledger: newLedger(), random: rand.New(rand.NewPCG(1, 2))}
 	const linksBeforehand = 500
-	fmt.Fprintf(bed.Progress, "Making %d links with %s\n", linksBeforehand, testbed.ReleasedCommit)
+	fmt.Fprintf(bed.Progress, "Making %d links with %s\n", linksBeforehand, testbed.LastRelease)
 	if err := each(linksBeforehand, func(int) error { return t.create(ctx, t.api, true) }); err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func startReleased(ctx context.Context, bed *testbed.Bed) (*upgrade, error) {
 		return nil, err
 	}
 	// The cache is small, so that both versions keep reading what the other wrote.
-	cluster, err := bed.ReleasedCluster(testbed.ClusterOptions{Nodes: 3, Balanced: true, RedirectorFlags: []string{"--cache-size", "64KiB"}})
+	cluster, err := bed.ReleasedCluster(testbed.LastRelease, testbed.ClusterOptions{Nodes: 3, Balanced: true, RedirectorFlags: []string{"--cache-size", "64KiB"}})
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +97,7 @@ func startReleased(ctx context.Context, bed *testbed.Bed) (*upgrade, error) {
 func (u *upgrade) steps() []upgradeStep {
 	c := u.cluster
 	return []upgradeStep{
-		{"all on " + testbed.ReleasedCommit, u.makeKeyWithCapitals("BeforeMigrating")},
+		{"all on " + testbed.LastRelease, u.makeKeyWithCapitals("BeforeMigrating")},
 		{"billet migrate", func() error { return u.migrate() }},
 		// A process that is yet to be upgraded may crash, and must start on the new schema.
 		{"restart a released redirector", func() error { return u.restart(c.Redirectors[1]) }},

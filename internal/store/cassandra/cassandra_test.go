@@ -121,12 +121,12 @@ func TestAWrongSettingGetsOnePlainSentence(t *testing.T) {
 	execute(t, "", `CREATE KEYSPACE bare WITH replication = {'class': 'NetworkTopologyStrategy', 'dc1': 1}`)
 
 	for want, spoil := range map[string]func(*cassandra.Config){
-		`Cassandra has no datacenter "dc2", only dc1`:                                           func(c *cassandra.Config) { c.Datacenter = "dc2" },
-		`Cassandra refused the password of user "cassandra"`:                                    func(c *cassandra.Config) { c.Password = "wrong" },
-		`Cassandra wants a password, so set --cassandra-user and --cassandra-password`:          func(c *cassandra.Config) { c.User = "" },
-		`Cassandra has no keyspace "absent", so run billet migrate first`:                       func(c *cassandra.Config) { c.Keyspace = "absent" },
-		`keyspace "bare" is at schema version 0 and this billet needs 8, so run billet migrate`: func(c *cassandra.Config) { c.Keyspace = "bare" },
-		`--cassandra takes host[:port],... and "db:cql" is not one`:                             func(c *cassandra.Config) { c.Hosts = "db:cql" },
+		`Cassandra has no datacenter "dc2", only dc1`:                                                                                        func(c *cassandra.Config) { c.Datacenter = "dc2" },
+		`Cassandra refused the password of user "cassandra"`:                                                                                 func(c *cassandra.Config) { c.Password = "wrong" },
+		`Cassandra wants a password, so set --cassandra-user and --cassandra-password`:                                                       func(c *cassandra.Config) { c.User = "" },
+		`Cassandra has no keyspace "absent", so run billet migrate first`:                                                                    func(c *cassandra.Config) { c.Keyspace = "absent" },
+		`keyspace "bare" is at schema version 0 and this billet needs ` + fmt.Sprint(schema.Cassandra.Version()) + `, so run billet migrate`: func(c *cassandra.Config) { c.Keyspace = "bare" },
+		`--cassandra takes host[:port],... and "db:cql" is not one`:                                                                          func(c *cassandra.Config) { c.Hosts = "db:cql" },
 	} {
 		cfg := good
 		spoil(&cfg)

@@ -1,5 +1,5 @@
 // Record writes a release's folder under test/released/testdata, by running the
-// binary of testbed.ReleasedCommit. Run it from the root of a full clone:
+// binary of testbed.LastRelease. Run it from the root of a full clone:
 //
 //	go run ./test/released/record [lists] [sqlite] [cluster]
 package main
@@ -66,7 +66,7 @@ func run(parts []string) (err error) {
 
 // save writes a file in the release's folder.
 func save(content []byte, name ...string) error {
-	path := filepath.Join("test/released/testdata", testbed.ReleasedCommit, filepath.Join(name...))
+	path := filepath.Join("test/released/testdata", testbed.LastRelease, filepath.Join(name...))
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func saveLists(lists ...list) error {
 
 // lists records the facts that need no cluster.
 func (r recorder) lists() error {
-	source, err := r.bed.ReleasedSource()
+	source, err := r.bed.SourceAt(testbed.LastRelease)
 	if err != nil {
 		return err
 	}
@@ -112,17 +112,20 @@ func (r recorder) lists() error {
 	)
 }
 
-func (r recorder) startSingle() (d *released.Deployment, data string, err error) {
+func (r recorder) startSingle(creatorFlags ...string) (d *released.Deployment, data string, err error) {
 	data, err = r.bed.Folder("data")
 	if err != nil {
 		return nil, "", err
 	}
-	d, err = released.StartSingle(r.bed, r.binary, data)
+	d, err = released.StartSingle(r.bed, r.binary, data, creatorFlags...)
 	return d, data, err
 }
 
+// takeAbuseReports is the flag without which a creator stores none.
+const takeAbuseReports = "--public"
+
 func (r recorder) sqlite() error {
-	d, data, err := r.startSingle()
+	d, data, err := r.startSingle(takeAbuseReports)
 	if err != nil {
 		return err
 	}
@@ -151,7 +154,7 @@ func (r recorder) cluster() error {
 		return err
 	}
 	adminToken := rand.Text()
-	d, err := released.StartCluster(r.bed, r.binary, databases, adminToken)
+	d, err := released.StartCluster(r.bed, r.binary, databases, adminToken, takeAbuseReports)
 	if err != nil {
 		return err
 	}

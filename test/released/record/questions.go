@@ -5,8 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"billet/client"
@@ -20,8 +23,12 @@ func (r recorder) fillAndAsk(d *released.Deployment, folder string, storeFlags .
 	s.addTokens()
 	s.addLinks()
 	s.addDomainsAndBlocks()
+	s.addLinksThatDecide()
+	s.addHistories()
+	s.addTeamRecords()
 	s.importLinks()
 	s.click()
+	s.visitLinksThatDecide()
 	if s.err != nil {
 		return s.err
 	}
@@ -39,6 +46,8 @@ func (r recorder) fillAndAsk(d *released.Deployment, folder string, storeFlags .
 	s.askForLists()
 	s.askForStatistics()
 	s.askAboutTheSite()
+	s.askAboutLinksThatDecide()
+	s.askForHistoriesAndEvents()
 	s.repeatRequests()
 	if s.err != nil {
 		return s.err
@@ -73,18 +82,29 @@ func (s *scenario) ask(topic string, request released.Request, omitted ...string
 	response, err := s.deployment.Send(s.ctx, request)
 	s.err = err
 	exchange := released.Exchange{Topic: topic, Request: request, Status: response.Status, Location: response.Header.Get("Location")}
-	if len(response.Body) > 0 {
+	if strings.Contains(response.Header.Get("Content-Type"), "json") {
 		exchange.JSON = decode[map[string]any](s, response)
 	}
 	if response.Status >= http.StatusBadRequest {
 		// A program goes by a refusal's code, and its wording may improve.
 		omitted = []string{"title", "detail"}
 	}
-	for _, field := range omitted {
-		delete(exchange.JSON, field)
-	}
+	omit(exchange.JSON, omitted)
 	s.exchanges = append(s.exchanges, exchange)
 	return response
+}
+
+// omit removes fields from decoded JSON, at any depth.
+func omit(value any, fields []string) {
+	switch value := value.(type) {
+	case map[string]any:
+		maps.DeleteFunc(value, func(name string, _ any) bool { return slices.Contains(fields, name) })
+		omit(slices.Collect(maps.Values(value)), fields)
+	case []any:
+		for _, item := range value {
+			omit(item, fields)
+		}
+	}
 }
 
 // askOfTheStore is ask, for an answer that an imported export could not give.
@@ -110,9 +130,9 @@ func (s *scenario) askAboutLinks() {
 		}
 		visit(host, "/"+url.PathEscape(ref.Key)+"?from=visitor")
 	}
-	// A custom key in lower case also answers in capitals, and one in mixed case does not.
-	visit(released.DefaultHost, "/SALE")
-	visit(released.DefaultHost, "/AB1")
+	for _, otherCase := range []string{"/SALE", "/AB1", "/mixedcase"} {
+		visit(released.DefaultHost, otherCase)
+	}
 }
 
 func (s *scenario) askForLists() {
@@ -148,14 +168,14 @@ func (s *scenario) askForStatistics() {
 	for _, ref := range []client.Ref{{Key: released.BusyKey}, {Key: "aB1"}, {Key: "sale", Domain: otherHost}} {
 		s.ask("statistics", get(s.shop, linkPath(ref, "/stats")), "to", "series")
 	}
-	for _, token := range []string{s.shop, s.admin} {
-		s.askOfTheStore("statistics", get(token, "/stats?period=month"), "series", "note")
+	for _, query := range []string{"", "&tag=ads", "&owner=shop", "&domain=" + otherHost} {
+		s.ask("statistics", get(s.admin, "/reports/clicks?from=2025-11-01&to="+today+query), "series", "links")
 	}
 }
 
 func (s *scenario) askAboutTheSite() {
-	s.ask("tokens", get(s.admin, "/tokens"))
-	for _, token := range []string{s.shop, s.reader, s.blog, s.revoked} {
+	s.ask("tokens", get(s.admin, "/tokens"), "last_used_at")
+	for _, token := range []string{s.shop, s.reader, s.blog, s.revoked, s.expiring, s.madeByMember} {
 		s.ask("tokens", get(token, "/links/sale"))
 	}
 	s.ask("tokens", get(s.shop, "/tokens"))

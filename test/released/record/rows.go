@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gocql/gocql"
@@ -51,14 +52,14 @@ func saveCassandra(databases released.Databases) error {
 // for its row's. A table whose columns are all in its key has none.
 func findTimedColumns(session *gocql.Session, keyspace string) (map[string]string, error) {
 	timed := map[string]string{}
-	columns := session.Query(`SELECT table_name, column_name, kind FROM system_schema.columns WHERE keyspace_name = ?`, keyspace).Iter()
-	var table, column, kind string
-	for columns.Scan(&table, &column, &kind) {
+	columns := session.Query(`SELECT table_name, column_name, kind, type FROM system_schema.columns WHERE keyspace_name = ?`, keyspace).Iter()
+	var table, column, kind, columnType string
+	for columns.Scan(&table, &column, &kind, &columnType) {
 		if _, listed := timed[table]; !listed {
 			timed[table] = ""
 		}
-		// Some columns of a link or a claim may be unset, but never its version.
-		if kind == "regular" && (timed[table] == "" || column == "version") {
+		// Some columns of a link or a claim may be unset, but never its version. A map has a timestamp for each entry.
+		if kind == "regular" && !strings.HasPrefix(columnType, "map<") && (timed[table] == "" || column == "version") {
 			timed[table] = column
 		}
 	}

@@ -50,7 +50,7 @@ type scenario struct {
 	err        error
 
 	// These are tokens. The owner shop has a member, a reader and a revoked one.
-	admin, shop, reader, revoked, blog string
+	admin, shop, reader, revoked, blog, expiring, madeByMember string
 
 	links     []client.Ref // every key that was taken
 	exchanges []released.Exchange
