@@ -33,7 +33,7 @@ type Snapshot struct {
 type Change struct {
 	Version int64     `json:"version" doc:"The one that the change made."`
 	At      time.Time `json:"at"`
-	By      string    `json:"by" doc:"A token's id, or a person. Empty for a change by Billet's first release, which did not record it."`
+	By      string    `json:"by" doc:"A token's id, or a person. Empty if it was not recorded."`
 	ByName  string    `json:"by_name,omitempty" doc:"The token's name."`
 	Action  string    `json:"action" enum:"created,updated,deleted,restored"`
 	Changed []string  `json:"changed" nullable:"false" doc:"The names of the fields that differ. A password is only ever named."`

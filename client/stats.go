@@ -35,7 +35,7 @@ type Stats struct {
 
 	Destinations          []DestinationShare `json:"destinations" nullable:"false" doc:"By rule and by variant of a split."`
 	Visitors              int64              `json:"visitors" doc:"An estimate, within about 2%. A visitor is an address with a browser, and counts once for each UTC day."`
-	ClicksWithoutVisitors int64              `json:"clicks_without_visitors" doc:"Clicks with no record of who made them, as the first release stored."`
+	ClicksWithoutVisitors int64              `json:"clicks_without_visitors" doc:"Clicks with no record of who made them."`
 	UnsplitClicks         int64              `json:"unsplit_clicks" doc:"Clicks under other, because the range cuts a UTC day that has no hourly breakdown."`
 	Notes                 []string           `json:"notes,omitempty" doc:"Sentences that explain what the numbers leave out."`
 }

@@ -28,7 +28,7 @@ import (
 	"billet/creator/search"
 	"billet/creator/site"
 	"billet/creator/sso"
-	"billet/creator/stats"
+	"billet/creator/upgrade"
 	"billet/creator/web"
 	"billet/internal/clicks"
 	"billet/internal/clientip"
@@ -50,7 +50,7 @@ type Creator struct {
 	Site          *site.View
 	Domains       *site.Domains
 	Blocks        *site.Blocks
-	Stats         *stats.Reader
+	Clicks        *clicks.Reader
 	Index         *search.Index
 	Reporter      *reports.Reporter
 	Maker         *links.Maker
@@ -83,15 +83,8 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	if err != nil {
 		return nil, err
 	}
-	totalsSince, err := reports.StartTotals(ctx, s)
-	if err != nil {
-		return nil, err
-	}
 	changes, err := eventlog.StartChanges(ctx, s)
 	if err != nil {
-		return nil, err
-	}
-	if err := auth.DateUpgrade(ctx, s); err != nil {
 		return nil, err
 	}
 	guard, guardErr := cfg.guard()
@@ -99,8 +92,7 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	if err := cmp.Or(guardErr, groupsErr); err != nil {
 		return nil, err
 	}
-	olderEdits := search.NewOlderEdits()
-	view, err := followSite(ctx, cfg, base, s, olderEdits, log, reg)
+	view, err := followSite(ctx, cfg, base, s, log, reg)
 	if err != nil {
 		return nil, err
 	}
@@ -118,12 +110,12 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	c.Domains = &site.Domains{Store: s, View: view, Queue: queue, Audit: auditLog}
 	c.Blocks = &site.Blocks{Store: s, View: view, Queue: queue, Audit: auditLog}
 	c.SiteHistory = &site.History{Store: s}
-	c.Stats = &stats.Reader{Store: s, Clicks: clicks.NewReader(s)}
-	c.Index = search.NewIndex(s, view, c.Stats, log, reg)
-	c.Reporter = &reports.Reporter{Store: s, Clicks: c.Stats.Clicks, Index: c.Index, Site: view, MaxLinks: reports.MaxLinks, TotalsSince: totalsSince}
+	c.Clicks = clicks.NewReader(s)
+	c.Index = search.NewIndex(s, view, c.Clicks, log, reg)
+	c.Reporter = &reports.Reporter{Store: s, Clicks: c.Clicks, Index: c.Index, Site: view, MaxLinks: reports.MaxLinks}
 	shared := &links.Shared{
 		Hasher: password.NewHasher(), Agents: clicks.NewAgents(),
-		Store: s, Site: view, Index: c.Index, Stats: c.Stats, Queue: queue, Audit: auditLog, Events: changes, RateLimiter: c.RateLimiter,
+		Store: s, Site: view, Index: c.Index, Clicks: c.Clicks, Queue: queue, Audit: auditLog, Events: changes, RateLimiter: c.RateLimiter,
 	}
 	c.Editor = &links.Editor{Shared: shared, BeforeHandOver: func(ctx context.Context, from, to string) error {
 		return reports.NoteHandOver(ctx, s, from, to)
@@ -133,7 +125,7 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 		Keys: links.NewKeyGenerator(cfg.Keys, keySecret, tickets, s, log, reg),
 	}
 	c.Importer = &bulk.Importer{Store: s, Maker: c.Maker, Editor: c.Editor, Site: view, Queue: queue, Transfers: transfers, Audit: auditLog}
-	c.Exporter = &bulk.Exporter{Store: s, Base: base, Index: c.Index, Stats: c.Stats, Transfers: transfers, Expensive: expensive}
+	c.Exporter = &bulk.Exporter{Store: s, Base: base, Index: c.Index, Clicks: c.Clicks, Transfers: transfers, Expensive: expensive}
 	c.Updater = &bulk.Updater{Index: c.Index, Editor: c.Editor, Queue: queue, Transfers: transfers, Expensive: expensive}
 	c.Abuse = &abuse.Reports{
 		Open: cfg.Public, Store: s, Editor: c.Editor, Blocks: c.Blocks,
@@ -148,7 +140,7 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	ctx, c.stopBackground = context.WithCancel(context.WithoutCancel(ctx))
 	summing := jobs.NewRunner(s, "sum_clicks", reg)
 	c.background.Go(func() { clicks.KeepSumming(ctx, s, summing, log) })
-	c.background.Go(func() { c.Index.KeepSummariesCurrent(ctx, s, olderEdits) })
+	c.background.Go(func() { upgrade.CatchUp(ctx, s, log) })
 	c.background.Go(func() { c.Webhooks.Dispatcher.Run(ctx) })
 	return c, nil
 }
@@ -157,7 +149,7 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 func (c *Creator) Handlers(proxies clientip.Proxies, allowed origins.List, log *slog.Logger, reg prometheus.Registerer) (apiHandler, webHandler http.Handler) {
 	apiHandler, reference := api.Handler(api.Services{
 		Authenticator: c.Authenticator, Tokens: c.Tokens, Site: c.Site, Domains: c.Domains, Blocks: c.Blocks,
-		Stats: c.Stats, Index: c.Index, Maker: c.Maker, Editor: c.Editor, Importer: c.Importer, Exporter: c.Exporter,
+		Index: c.Index, Maker: c.Maker, Editor: c.Editor, Importer: c.Importer, Exporter: c.Exporter,
 		Reporter: c.Reporter, Feed: c.Feed, Webhooks: c.Webhooks, RateLimiter: c.RateLimiter, Answers: c.answers, Bodies: c.bodies,
 		Updater: c.Updater, SiteHistory: c.SiteHistory, Abuse: c.Abuse,
 	}, proxies, allowed, log, reg)
@@ -190,12 +182,12 @@ func (c *Creator) Close() error {
 }
 
 // followSite loads the domains and blocks, and starts following their changes.
-func followSite(ctx context.Context, cfg Config, base link.Base, s store.Reader, listener feed.Listener, log *slog.Logger, reg prometheus.Registerer) (*site.View, error) {
+func followSite(ctx context.Context, cfg Config, base link.Base, s store.Reader, log *slog.Logger, reg prometheus.Registerer) (*site.View, error) {
 	schemes, err := cfg.schemes()
 	if err != nil {
 		return nil, err
 	}
-	follower, err := feed.Start(ctx, s, listener, log, prometheus.WrapRegistererWith(prometheus.Labels{"follower": "creator"}, reg))
+	follower, err := feed.Start(ctx, s, nil, log, prometheus.WrapRegistererWith(prometheus.Labels{"follower": "creator"}, reg))
 	if err != nil {
 		return nil, err
 	}

@@ -34,18 +34,6 @@ func TestStartAndExpiryAreExactEvenWhenCached(t *testing.T) {
 	})
 }
 
-func TestALinkWithUnknownOptionsIsNeitherRedirectedNorPreviewed(t *testing.T) {
-	withFakeClock(t, func(h harness) {
-		h.storeLink("newer", firstTarget)
-		h.db.setFaults(faults{unknownOptions: true})
-		for _, path := range []string{"/newer", "/newer+", "/NEWER"} {
-			if h.expect(path, 503, "").Get("Retry-After") == "" {
-				t.Errorf("%s has no Retry-After", path)
-			}
-		}
-	})
-}
-
 func TestACachedRedirectAllocatesNothing(t *testing.T) {
 	h := newHarness(t, 256<<20)
 	h.storeLink("temporary", firstTarget)

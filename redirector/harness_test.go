@@ -29,8 +29,6 @@ type faults struct {
 	replicaLags bool
 	// linkDelay holds back each link's answer after it has been read.
 	linkDelay time.Duration
-	// unknownOptions makes every link look as if a newer Billet had given it options.
-	unknownOptions bool
 }
 
 // faultyStore is the SQLite store, with faults and a count of the links read.
@@ -70,9 +68,7 @@ func (s *faultyStore) LinkForRedirect(ctx context.Context, ref link.Ref) (link.L
 	if f.noQuorum {
 		return link.Link{}, errStoreDown
 	}
-	l, err := s.Store.LinkForRedirect(ctx, ref)
-	l.UnknownOptions = f.unknownOptions
-	return l, err
+	return s.Store.LinkForRedirect(ctx, ref)
 }
 
 func (s *faultyStore) LinkFromAnyReplica(ctx context.Context, ref link.Ref) (link.Link, error) {

@@ -4,6 +4,7 @@ package schema
 
 import (
 	"embed"
+	"fmt"
 	"io/fs"
 	"regexp"
 	"strings"
@@ -32,9 +33,17 @@ type Migration struct {
 	Statements []string
 }
 
-// Version is the schema version that this build needs. On Cassandra and MySQL a
-// newer one is accepted too, so that old processes keep working during a rolling upgrade.
+// Version is the schema version that this build needs. No process starts on another.
 func (d Database) Version() int { return len(d.After(0)) }
+
+// Mismatch says what is wrong with a database at another version, in words that can follow "it is".
+func (d Database) Mismatch(version int) string {
+	remedy := "billet migrate"
+	if version > d.Version() {
+		remedy = "a newer billet"
+	}
+	return fmt.Sprintf("at schema version %d and this billet needs %d, so run %s", version, d.Version(), remedy)
+}
 
 // After lists the migrations that a database at version lacks, in order.
 func (d Database) After(version int) []Migration {

@@ -160,9 +160,8 @@ func (c *counter) schemaVersion(ctx context.Context) (int, error) {
 // verify checks the server's schema and offset, and remembers whether they passed.
 func (c *counter) verify(ctx context.Context) error {
 	version, err := c.schemaVersion(ctx)
-	needed := schema.MySQL.Version()
-	if err == nil && version < needed {
-		err = link.Misconfigured("%s is at schema version %d and this billet needs %d, so run billet migrate", c, version, needed)
+	if err == nil && version != schema.MySQL.Version() {
+		err = link.Misconfigured("%s is %s", c, schema.MySQL.Mismatch(version))
 	}
 	c.verified.Store(err == nil)
 	return err

@@ -25,7 +25,6 @@ import (
 	"billet/creator/reports"
 	"billet/creator/search"
 	"billet/creator/site"
-	"billet/creator/stats"
 	"billet/internal/clientip"
 	"billet/internal/link"
 	"billet/internal/origins"
@@ -41,7 +40,6 @@ type Services struct {
 	Site          *site.View
 	Domains       *site.Domains
 	Blocks        *site.Blocks
-	Stats         *stats.Reader
 	Reporter      *reports.Reporter
 	Index         *search.Index
 	Maker         *links.Maker

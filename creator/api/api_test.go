@@ -103,7 +103,7 @@ func TestNullClearsASettingAndLeavesTheOthers(t *testing.T) {
 	}
 }
 
-func TestTheYearOneIsRefusedUnlessTheReleasedClientSendsItToClearATime(t *testing.T) {
+func TestTheYearOneIsRefusedAndNotTakenForNoTime(t *testing.T) {
 	s := newServer(t)
 	const yearOne = `"expires_at":"0001-01-01T00:00:00Z"}`
 	decode[client.Link](s, s.send("POST", "/links", `{"url":"a.test","key":"k","expires_at":"2090-01-01T00:00:00Z"}`), 201)
@@ -111,10 +111,6 @@ func TestTheYearOneIsRefusedUnlessTheReleasedClientSendsItToClearATime(t *testin
 		if p := decode[client.Problem](s, w, 422); !strings.Contains(p.Detail, "expires_at: must lie between") {
 			t.Errorf("got %q", p.Detail)
 		}
-	}
-	cleared := decode[client.Link](s, s.send("PATCH", "/links/k", `{`+yearOne, "User-Agent", "Go-http-client/1.1", "Idempotency-Key", "1"), 200)
-	if cleared.ExpiresAt != nil {
-		t.Errorf("it expires at %v", cleared.ExpiresAt)
 	}
 }
 

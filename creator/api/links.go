@@ -8,14 +8,13 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"billet/client"
 	"billet/creator/auth"
 	"billet/creator/links"
-	"billet/creator/stats"
+	"billet/internal/clicks"
 	"billet/internal/link"
 )
 
@@ -68,23 +67,7 @@ type linkOutput struct {
 type editInput struct {
 	LinkPath
 	GuardHeaders
-	UserAgent string `header:"User-Agent" hidden:"true"`
-	Body      patchBody
-}
-
-// patch lets the first release's Go client, and so its command line, clear a time by
-// sending the year 1. That client sent these two headers with every edit.
-func (in editInput) patch() links.Patch {
-	p := in.Body.patch
-	if !strings.HasPrefix(in.UserAgent, "Go-http-client/") || in.IdempotencyKey == "" {
-		return p
-	}
-	for _, t := range []*time.Time{&p.Values.StartsAt, &p.Values.ExpiresAt} {
-		if t.Equal(link.GivenTime(time.Time{})) {
-			*t = time.Time{}
-		}
-	}
-	return p
+	Body patchBody
 }
 
 type deleteInput struct {
@@ -128,14 +111,14 @@ func (a *api) get(ctx context.Context, caller auth.Principal, in *LinkPath) (*li
 }
 
 func (a *api) edit(ctx context.Context, caller auth.Principal, in *editInput) (*linkOutput, error) {
-	return a.linkOutput(a.Editor.Edit(ctx, caller, in.ref(), in.patch(), in.guard()))
+	return a.linkOutput(a.Editor.Edit(ctx, caller, in.ref(), in.Body.patch, in.guard()))
 }
 
 func (a *api) delete(ctx context.Context, caller auth.Principal, in *deleteInput) (*struct{}, error) {
 	return nil, a.Editor.Delete(ctx, caller, in.ref(), in.guard())
 }
 
-func (a *api) linkOutput(l stats.Counted, err error) (*linkOutput, error) {
+func (a *api) linkOutput(l clicks.Counted, err error) (*linkOutput, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,6 @@ import (
 
 	"billet/client"
 	"billet/creator/auth"
-	"billet/creator/stats"
 	"billet/internal/clicks"
 	"billet/internal/link"
 )
@@ -33,12 +32,12 @@ func wirePoint(p clicks.Point) client.Point {
 
 func (a *api) overview(ctx context.Context, caller auth.Principal, in *overviewInput) (*overviewOutput, error) {
 	days := map[string]int{"day": 1, "week": 7, "month": 30}[in.Period]
-	o, err := a.Stats.Overview(ctx, caller, in.Owner, days, in.Limit)
+	o, err := a.Reporter.Overview(ctx, caller, in.Owner, days, in.Limit)
 	return &overviewOutput{client.Overview{
 		Owner: o.Owner, Period: in.Period, Clicks: o.Clicks, BotClicks: o.Bots, Series: wireAll(o.Series, wirePoint),
-		TopLinks:    wireAll(o.Top, func(l stats.Counted) client.TopLink { return a.wireTopLink(l.Link, l.Clicks) }),
+		TopLinks:    wireAll(o.Links, func(l clicks.Counted) client.TopLink { return a.wireTopLink(l.Link, l.Clicks) }),
 		Approximate: true,
-		Note:        "The totals are exact, and include the clicks of deleted links. Each redirector reports only its top 100 links of a day, so those far down top_links may show too few clicks, or be missing.",
+		Note:        "The totals are exact, and include the clicks of deleted links. Each link's clicks are exact too, but one that was never among an hour's top 100 may be missing from top_links.",
 	}}, err
 }
 

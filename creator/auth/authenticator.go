@@ -170,8 +170,7 @@ func hashSecret(secret string) []byte {
 	return sum[:]
 }
 
-// hashOfToken gives a token that expires another kind of hash. An older creator
-// knows nothing of expiry, and so refuses such a token rather than accept it for ever.
+// hashOfToken is stored, and so cannot lose its special case for a token that expires.
 func hashOfToken(secret string, expiresAt time.Time) []byte {
 	if expiresAt.IsZero() {
 		return hashSecret(secret)

@@ -1,9 +1,7 @@
 package auth_test
 
 import (
-	"crypto/sha256"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -35,10 +33,6 @@ func TestATokenAndItsSessionsEndExactlyAtItsExpiry(t *testing.T) {
 		h := creatortest.New(t)
 		holder, secret := newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member, ExpiresAt: time.Now().Add(time.Second)})
 		session := h.Sessions.Start(holder)
-		// The first release would compare the stored hash with this one, and never look at the expiry.
-		if plain := sha256.Sum256([]byte(secret)); slices.Equal(listTokens(h, creatortest.Admin(), "")[0].Hash, plain[:]) {
-			t.Error("an older creator would accept the token for ever")
-		}
 		time.Sleep(time.Second)
 		_, err := h.Authenticator.Authenticate(t.Context(), secret)
 		if refusal := h.Refused(link.Unauthorized, err); !strings.Contains(refusal.Message, "expired at 2000-01-01T00:00:01Z") {

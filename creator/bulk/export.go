@@ -17,7 +17,6 @@ import (
 	"billet/creator/auth"
 	"billet/creator/links"
 	"billet/creator/search"
-	"billet/creator/stats"
 	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/store"
@@ -25,7 +24,7 @@ import (
 )
 
 const (
-	// parallelWalks is on how many parts of the store an export or a purge works at once.
+	// parallelWalks is on how many parts of the store an export works at once.
 	parallelWalks = 4
 	// maxExportParts is the most files into which an export can be split.
 	maxExportParts = 100_000
@@ -45,7 +44,7 @@ type Exporter struct {
 	Store     ExportStore
 	Base      link.Base
 	Index     *search.Index
-	Stats     *stats.Reader
+	Clicks    *clicks.Reader
 	Transfers *admission.Slots
 	Expensive *admission.Expensive
 }
@@ -155,17 +154,12 @@ func (r *exportRun) writePage(ctx context.Context, page []link.Link) error {
 	if !r.isBackup {
 		page = slices.DeleteFunc(page, func(l link.Link) bool { return l.Deleted })
 	}
-	for _, l := range page {
-		if err := l.CheckOptionsKnown(); err != nil {
-			return err
-		}
-	}
 	if r.format == transfer.JSONLines {
 		return r.writeWithHistories(ctx, page)
 	}
-	var counted []stats.Counted
+	var counted []clicks.Counted
 	err := r.pace(ctx, func() (err error) {
-		counted, err = r.Stats.CountAll(ctx, page)
+		counted, err = r.Clicks.CountAll(ctx, page)
 		return err
 	})
 	if err != nil {
@@ -183,7 +177,7 @@ func (r *exportRun) writeWithHistories(ctx context.Context, page []link.Link) er
 	var snapshots []clicks.Snapshot
 	err := r.pace(ctx, func() (err error) {
 		if reused, err = links.AreReused(ctx, r.Store, page); err == nil {
-			snapshots, err = r.Stats.Clicks.Snapshots(ctx, link.IDsOf(page), clicks.WithDetail)
+			snapshots, err = r.Clicks.Snapshots(ctx, link.IDsOf(page), clicks.WithDetail)
 		}
 		return err
 	})
@@ -213,7 +207,7 @@ func (r *exportRun) addHistories(ctx context.Context, complete []transfer.Link, 
 		}
 		if snapshots[i].Total().Visits() > 0 {
 			reads.Go(func() (err error) {
-				l.History, err = r.Stats.Clicks.History(ctx, snapshots[i])
+				l.History, err = r.Clicks.History(ctx, snapshots[i])
 				return err
 			})
 		}

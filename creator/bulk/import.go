@@ -70,7 +70,6 @@ type importRun struct {
 	options ImportOptions
 
 	bytesRead   atomic.Int64
-	overviews   clicks.RestoredOverviews
 	totals      clicks.TotalsImporter
 	planned     plannedWrites // in a dry run
 	rowsByKey   plannedWrites // in an update
@@ -130,7 +129,7 @@ func (im *Importer) Import(ctx context.Context, caller auth.Principal, file io.R
 	// The links are made, so their clicks belong in the totals even if the caller has left.
 	ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), totalsTimeout)
 	defer cancel()
-	flushErr := errors.Join(r.overviews.Flush(ending, im.Store), r.totals.Flush(ending, im.Store))
+	flushErr := r.totals.Flush(ending, im.Store)
 	waitErr := r.waitForRedirectors(ctx, report.lastDomainAdded)
 	return report.finalSummary(), cmp.Or(report.err, readErr, flushErr, waitErr)
 }

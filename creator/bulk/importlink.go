@@ -156,10 +156,12 @@ func (r *importRun) createLink(ctx context.Context, j *job, imported *links.Impo
 
 // addToTotals leaves the site's alone for a member, whose file could claim any number of clicks.
 func (r *importRun) addToTotals(ctx context.Context, l link.Link, history []clicks.DayTally) error {
+	if l.Deleted {
+		return nil
+	}
 	scopes := []string{l.Owner}
 	if r.caller.IsAdmin() {
 		scopes = append(scopes, "")
-		r.overviews.Add(l, history)
 	}
 	// The totals hold other rows' clicks too, which must not be lost with this row's time or its caller.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), totalsTimeout)

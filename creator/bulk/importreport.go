@@ -79,7 +79,7 @@ func (r *reporter) reportAll(ctx context.Context, jobs <-chan *job) {
 			r.waitFor(ctx, j, ticker.C)
 			r.reportJob(j)
 		case <-ticker.C:
-			r.reportProgress(ctx)
+			r.reportProgress()
 		}
 	}
 }
@@ -90,7 +90,7 @@ func (r *reporter) waitFor(ctx context.Context, j *job, ticks <-chan time.Time) 
 		case <-j.done:
 			return
 		case <-ticks:
-			r.reportProgress(ctx)
+			r.reportProgress()
 		}
 	}
 }
@@ -105,14 +105,12 @@ func (r *reporter) reportJob(j *job) {
 	r.stopOn(r.watcher.Row(j.Outcome))
 }
 
-func (r *reporter) reportProgress(ctx context.Context) {
+func (r *reporter) reportProgress() {
 	if !r.anyFinished || r.err != nil {
 		return
 	}
 	r.summary.Bytes = r.run.bytesRead.Load()
-	watcherErr := r.watcher.Progress(r.summary)
-	flushErr := r.run.overviews.Flush(ctx, r.run.Store)
-	r.stopOn(cmp.Or(watcherErr, flushErr))
+	r.stopOn(r.watcher.Progress(r.summary))
 }
 
 func (r *reporter) stopOn(err error) {

@@ -53,7 +53,7 @@ type PurgeSummary struct {
 func Purge(ctx context.Context, s PurgeStore, o PurgeOptions, progress func(PurgeSummary)) (PurgeSummary, error) {
 	p := &purger{store: s, clicks: clicks.NewReader(s), PurgeOptions: o, progress: progress}
 	p.done = make([]float64, s.WalkParts())
-	job := walkJob("purge "+o.Name, s, func(ctx context.Context, part int, page []link.Link, done float64) error {
+	job := jobs.OverLinks("purge "+o.Name, s, func(ctx context.Context, part int, page []link.Link, done float64) error {
 		if err := cmp.Or(p.purgePage(ctx, page), ctx.Err()); err != nil {
 			return err
 		}
@@ -120,11 +120,10 @@ func (p *purger) purgePage(ctx context.Context, page []link.Link) error {
 	return running.Wait()
 }
 
-// isDue is false once a link's target has been erased. A link whose options
-// cannot be read is left for a newer Billet to purge.
+// isDue is false once a link's target has been erased.
 func (p *purger) isDue(l link.Link) bool {
 	deleted := l.Deleted && p.isLongAgo(l.UpdatedAt)
-	return (p.isLongAgo(l.ExpiresAt) || deleted || l.IsPurged()) && !l.IsErased() && !l.UnknownOptions
+	return (p.isLongAgo(l.ExpiresAt) || deleted || l.IsPurged()) && !l.IsErased()
 }
 
 func (p *purger) isLongAgo(t time.Time) bool { return !t.IsZero() && !t.After(p.EndedBefore) }

@@ -67,7 +67,7 @@ func TestAPurgeErasesWhatExpiredLongAgoAndSparesWhatIsExtendedMeanwhile(t *testi
 		t.Errorf("what is left is %s", out)
 	}
 	for _, key := range []string{"old", "again"} {
-		if total, err := h.Stats.Clicks.Total(t.Context(), ids[key]); err != nil || total.Visits() > 0 {
+		if total, err := h.Clicks.Total(t.Context(), ids[key]); err != nil || total.Visits() > 0 {
 			t.Errorf("%s has the clicks %v, %v", key, total, err)
 		}
 	}

@@ -90,7 +90,7 @@ func visitedAndDeleted(h creatortest.Harness, key, url string, beforeDelete ...l
 
 func hasCounts(h creatortest.Harness, id link.ID) bool {
 	h.Helper()
-	total, clicksErr := h.Stats.Clicks.Total(h.Context(), id)
+	total, clicksErr := h.Clicks.Total(h.Context(), id)
 	visits, err := h.DB.VisitCount(h.Context(), id)
 	h.Check(errors.Join(clicksErr, err))
 	return total.Visits() > 0 || visits.Spent > 0

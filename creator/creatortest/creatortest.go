@@ -18,7 +18,6 @@ import (
 	"billet/creator/bulk"
 	"billet/creator/links"
 	"billet/creator/search"
-	"billet/creator/stats"
 	"billet/internal/clicks"
 	"billet/internal/clientip"
 	"billet/internal/link"
@@ -121,7 +120,7 @@ func (h Harness) Revoke(id string) {
 }
 
 // Get reads a link, named as by Ref.String, as Admin.
-func (h Harness) Get(name string) stats.Counted {
+func (h Harness) Get(name string) clicks.Counted {
 	h.Helper()
 	l, err := h.Editor.Get(h.Context(), Admin(), link.ParseRef(name))
 	h.Check(err)
@@ -129,7 +128,7 @@ func (h Harness) Get(name string) stats.Counted {
 }
 
 // List reads every page of a list as Admin.
-func (h Harness) List(f search.Filter) (all []stats.Counted) {
+func (h Harness) List(f search.Filter) (all []clicks.Counted) {
 	h.Helper()
 	cursor := ""
 	for {

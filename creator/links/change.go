@@ -96,9 +96,6 @@ func (c change) nextVersion(l link.Link) (link.Link, error) {
 	if l.Deleted && !c.takesDeleted || !c.caller.MayRead(l) {
 		return l, errNoLink()
 	}
-	if err := l.CheckOptionsKnown(); err != nil {
-		return l, err
-	}
 	if c.versions != nil && !slices.Contains(c.versions, l.Version) {
 		return l, link.Refuse(link.VersionMismatch, FieldExpectedVersion, "the link has changed; it is now at version %d", l.Version)
 	}

@@ -80,7 +80,7 @@ func (c *creation) finish(ctx context.Context, result Result, err error) (Result
 	if result.Link, err = c.renew(ctx, result.Link); err != nil {
 		return Result{}, err
 	}
-	result.Counted, err = c.Stats.Count(ctx, result.Link)
+	result.Counted, err = c.Clicks.Count(ctx, result.Link)
 	return result, err
 }
 

@@ -108,8 +108,7 @@ func (c *creation) checkReplaceable(l link.Link) error {
 	case mine && c.caller.LockedOutOf(l):
 		return errLockedByAdmin()
 	case mine && ended:
-		// Options that cannot be read may say that the link has not ended after all.
-		return l.CheckOptionsKnown()
+		return nil
 	}
 	return link.Refuse(link.KeyTaken, "key", "%q is taken", l.Key)
 }

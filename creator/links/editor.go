@@ -6,7 +6,7 @@ import (
 
 	"billet/creator/admission"
 	"billet/creator/auth"
-	"billet/creator/stats"
+	"billet/internal/clicks"
 	"billet/internal/link"
 )
 
@@ -36,41 +36,41 @@ func (e *Editor) Find(ctx context.Context, caller auth.Principal, ref link.Ref) 
 }
 
 // Get returns a link with its clicks.
-func (e *Editor) Get(ctx context.Context, caller auth.Principal, ref link.Ref) (stats.Counted, error) {
+func (e *Editor) Get(ctx context.Context, caller auth.Principal, ref link.Ref) (clicks.Counted, error) {
 	l, err := e.Find(ctx, caller, ref)
 	if err != nil {
-		return stats.Counted{}, err
+		return clicks.Counted{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
 	defer cancel()
-	return e.Stats.Count(ctx, l)
+	return e.Clicks.Count(ctx, l)
 }
 
 // Edit changes a link, and returns it once redirectors have been told.
-func (e *Editor) Edit(ctx context.Context, caller auth.Principal, ref link.Ref, p Patch, g Guard) (stats.Counted, error) {
+func (e *Editor) Edit(ctx context.Context, caller auth.Principal, ref link.Ref, p Patch, g Guard) (clicks.Counted, error) {
 	if p.Password != nil {
 		// Hashing is slow, and so waits until it is known that the link may be edited.
 		l, err := e.Find(ctx, caller, ref)
 		if err := cmp.Or(err, caller.RequireWriter()); err != nil {
-			return stats.Counted{}, err
+			return clicks.Counted{}, err
 		}
 		if p, err = e.withPasswordHashed(ctx, p, "edit", string(l.ID[:])); err != nil {
-			return stats.Counted{}, err
+			return clicks.Counted{}, err
 		}
 	}
 	if err := e.checkNewOwner(ctx, caller, p); err != nil {
-		return stats.Counted{}, err
+		return clicks.Counted{}, err
 	}
 	description, err := p.describe()
 	if err != nil {
-		return stats.Counted{}, err
+		return clicks.Counted{}, err
 	}
 	c := e.newChange(caller, link.ActionUpdated, g, description, func(l link.Link) (link.Link, error) { return p.apply(e.Site, caller, l) })
 	l, err := c.run(ctx, ref)
 	if err != nil {
-		return stats.Counted{}, err
+		return clicks.Counted{}, err
 	}
-	return e.Stats.Count(ctx, l)
+	return e.Clicks.Count(ctx, l)
 }
 
 // checkNewOwner refuses a hand-over to a mistyped name, after which no team would see the link.
@@ -126,7 +126,7 @@ func (e *Editor) FindEvenDeleted(ctx context.Context, caller auth.Principal, ref
 	if !l.Exists() || !caller.MayRead(l) {
 		return link.Link{}, errNoLink()
 	}
-	return l, l.CheckOptionsKnown()
+	return l, nil
 }
 
 func errNoLink() error { return link.Refuse(link.NotFound, "", "there is no such link") }

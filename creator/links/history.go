@@ -9,7 +9,7 @@ import (
 
 	"billet/creator/admission"
 	"billet/creator/auth"
-	"billet/creator/stats"
+	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -22,7 +22,7 @@ import (
 type Entry struct {
 	link.Revision
 	// Before is the version that the change started from. It is nil for a create, or if that is not known.
-	// The first release keeps no history, so after its edits Before may be several versions older.
+	// Stored format 1 kept no history, so Before may be several versions older.
 	Before *link.Revision
 }
 
@@ -99,10 +99,10 @@ func RevisionsFrom(ctx context.Context, s store.History, caller auth.Principal, 
 
 // Restore gives a link the settings of one of its versions, as a new version. If the link is
 // deleted, it brings it back too. With a version of 0 it does only that.
-func (e *Editor) Restore(ctx context.Context, caller auth.Principal, ref link.Ref, version int64, g Guard) (stats.Counted, error) {
+func (e *Editor) Restore(ctx context.Context, caller auth.Principal, ref link.Ref, version int64, g Guard) (clicks.Counted, error) {
 	found, wanted, err := e.findRevision(ctx, caller, ref, version)
 	if err != nil {
-		return stats.Counted{}, err
+		return clicks.Counted{}, err
 	}
 	c := e.newChange(caller, link.ActionRestored, g, fmt.Sprint("restore ", version), func(l link.Link) (link.Link, error) {
 		switch {
@@ -124,9 +124,9 @@ func (e *Editor) Restore(ctx context.Context, caller auth.Principal, ref link.Re
 	c.takesDeleted = true
 	l, err := c.run(ctx, ref)
 	if err != nil {
-		return stats.Counted{}, err
+		return clicks.Counted{}, err
 	}
-	return e.Stats.Count(ctx, l)
+	return e.Clicks.Count(ctx, l)
 }
 
 func (e *Editor) findRevision(ctx context.Context, caller auth.Principal, ref link.Ref, version int64) (l link.Link, r link.Revision, err error) {

@@ -14,7 +14,6 @@ import (
 	"billet/creator/auth"
 	"billet/creator/search"
 	"billet/creator/site"
-	"billet/creator/stats"
 	"billet/internal/clicks"
 	"billet/internal/eventlog"
 	"billet/internal/link"
@@ -46,7 +45,7 @@ type Shared struct {
 	Store       Store
 	Site        *site.View
 	Index       *search.Index
-	Stats       *stats.Reader
+	Clicks      *clicks.Reader
 	Queue       *admission.Queue
 	Audit       *audit.Log
 	Events      *eventlog.Changes
@@ -75,12 +74,12 @@ type Maker struct {
 
 // Result is the link that answers a Request.
 type Result struct {
-	stats.Counted
+	clicks.Counted
 	Created bool // by this very call
 }
 
 // existing is the Result for a link that was there already. Its clicks are yet to be counted.
-func existing(l link.Link) Result { return Result{Counted: stats.Counted{Link: l}} }
+func existing(l link.Link) Result { return Result{Counted: clicks.Counted{Link: l}} }
 
 // Create returns the link that req asks for, making it if need be. A non-empty
 // idempotencyKey makes a retry return the same link for 24 hours.

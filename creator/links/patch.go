@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"time"
 
 	"billet/creator/auth"
 	"billet/creator/search"
@@ -95,45 +94,10 @@ func (p Patch) apply(view *site.View, caller auth.Principal, l link.Link) (_ lin
 	return l, err
 }
 
-// describe is the text by which the retry of an edit is recognised. It goes into
-// a stored WriteID, and the retry may reach a creator of another version, so the
-// text of an edit that the first release could make must never change.
+// describe is the text by which the retry of an edit is recognised. The password has been hashed by now.
 func (p Patch) describe() (string, error) {
-	described := struct {
-		URL, Title          *string
-		Tags                *[]string
-		Status              *int
-		ForwardQuery        *bool
-		StartsAt, ExpiresAt *time.Time
-		Disabled            *bool
-		OptionNames         []string `json:",omitempty"`
-		Options             string   `json:",omitempty"`
-		Owner               *string  `json:",omitempty"`
-		AddTags, RemoveTags []string `json:",omitempty"`
-	}{Disabled: p.Disabled, Owner: p.Owner, AddTags: p.AddTags, RemoveTags: p.RemoveTags}
-	v := link.Settings{}.With(p.Values, p.Fields)
-	for _, name := range slices.Sorted(slices.Values(p.Fields)) {
-		switch name {
-		case "url":
-			described.URL = &v.URL
-		case "title":
-			described.Title = &v.Title
-		case "tags":
-			described.Tags = &v.Tags
-		case "redirect_status":
-			described.Status = &v.Status
-		case "forward_query":
-			described.ForwardQuery = &v.ForwardQuery
-		case "starts_at":
-			described.StartsAt = &v.StartsAt
-		case "expires_at":
-			described.ExpiresAt = &v.ExpiresAt
-		default:
-			described.OptionNames = append(described.OptionNames, name)
-			described.Options = link.EncodeOptions(v.Options)
-		}
-	}
-	text, err := json.Marshal(described)
+	p.Fields, p.Values, p.Password = slices.Sorted(slices.Values(p.Fields)), link.Settings{}.With(p.Values, p.Fields), nil
+	text, err := json.Marshal(p)
 	if err != nil {
 		return "", link.Refuse(link.Invalid, "", "starts_at or expires_at has a year or an offset that RFC 3339 does not allow")
 	}

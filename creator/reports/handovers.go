@@ -42,9 +42,6 @@ func NoteHandOver(ctx context.Context, s store.Records, from, to string) error {
 
 // totalsSince returns the earliest time for which a scope's running totals can be used.
 func (r *Reporter) totalsSince(ctx context.Context, scope string) (time.Time, error) {
-	if scope == "" {
-		return r.TotalsSince, nil
-	}
 	noted, err := store.ZeroIfNotFound(handOvers.Get(ctx, r.Store, scope))
-	return link.Later(r.TotalsSince, noted.Since), err
+	return noted.Since, err
 }

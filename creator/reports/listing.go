@@ -21,7 +21,7 @@ type ListQuery struct {
 	// Keep, unless it is nil, is one more condition. It may look only at what a store.Summary has.
 	Keep func(link.Link) bool
 	// Order is nil for newest first. Any other needs the whole list.
-	Order func(a, b CountedLink) int
+	Order func(a, b clicks.Counted) int
 	// Cursor is the Next of an earlier Listing. Offset counts from there.
 	Cursor        string
 	Offset, Limit int
@@ -31,7 +31,7 @@ type ListQuery struct {
 
 // Listing is a part of a list.
 type Listing struct {
-	Links []CountedLink // with their options, and all the clicks that they ever had
+	Links []clicks.Counted // with their options, and all the clicks that they ever had
 	// Found is the length of the list if it is Complete, and otherwise as much of it as was seen.
 	Found    int
 	Complete bool
@@ -65,7 +65,7 @@ func (r *Reporter) List(ctx context.Context, caller auth.Principal, q ListQuery)
 	if end := q.Offset + q.Limit; end < len(found) {
 		listing.Next = search.CursorAfter(found[end-1])
 	}
-	counted, err := r.countAllTime(ctx, Part(found, q.Offset, q.Limit))
+	counted, err := r.Clicks.CountAll(ctx, Part(found, q.Offset, q.Limit))
 	if err != nil {
 		return Listing{}, err
 	}
@@ -80,7 +80,7 @@ func Part[Item any](items []Item, offset, limit int) []Item {
 }
 
 // AllLinks returns a whole list, newest first and without options, or refuses. Keep is as in ListQuery.
-func (r *Reporter) AllLinks(ctx context.Context, caller auth.Principal, f search.Filter, keep func(link.Link) bool) ([]CountedLink, error) {
+func (r *Reporter) AllLinks(ctx context.Context, caller auth.Principal, f search.Filter, keep func(link.Link) bool) ([]clicks.Counted, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*admission.WorkTimeout)
 	defer cancel()
 	found, next, err := r.Index.Gather(ctx, caller, search.Gathering{Filter: f, Keep: keep, Most: r.MaxLinks})
@@ -90,39 +90,18 @@ func (r *Reporter) AllLinks(ctx context.Context, caller auth.Principal, f search
 	if next != "" {
 		return nil, link.Refuse(link.OverLimit, "", "there are too many links to go through: one request counts or sorts at most %d", r.MaxLinks)
 	}
-	return r.countAllTime(ctx, found)
+	return r.Clicks.CountAll(ctx, found)
 }
 
 // Count returns l with all the visits that it ever had. It leaves permissions to whoever found l.
-func (r *Reporter) Count(ctx context.Context, l link.Link) (CountedLink, error) {
+func (r *Reporter) Count(ctx context.Context, l link.Link) (clicks.Counted, error) {
 	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
 	defer cancel()
-	counted, err := r.countAllTime(ctx, []link.Link{l})
-	if err != nil {
-		return CountedLink{}, err
-	}
-	return counted[0], nil
-}
-
-func (r *Reporter) countAllTime(ctx context.Context, links []link.Link) ([]CountedLink, error) {
-	const linksAtOnce = 500 // which bounds the memory
-	counted := make([]CountedLink, 0, len(links))
-	for some := range slices.Chunk(links, linksAtOnce) {
-		snapshots, err := r.Clicks.Snapshots(ctx, link.IDsOf(some), clicks.WithoutDetail)
-		if err != nil {
-			return nil, err
-		}
-		for i, l := range some {
-			total := snapshots[i].Total()
-			total.Clicks += l.ImportedClicks
-			counted = append(counted, CountedLink{l, total})
-		}
-	}
-	return counted, nil
+	return r.Clicks.Count(ctx, l)
 }
 
 // withOptions reads the links of a page again. It leaves out one that has since been deleted or handed over.
-func (r *Reporter) withOptions(ctx context.Context, page []CountedLink) ([]CountedLink, error) {
+func (r *Reporter) withOptions(ctx context.Context, page []clicks.Counted) ([]clicks.Counted, error) {
 	refs := make([]link.Ref, len(page))
 	for i, l := range page {
 		refs[i] = l.Ref
@@ -131,10 +110,10 @@ func (r *Reporter) withOptions(ctx context.Context, page []CountedLink) ([]Count
 	if err != nil {
 		return nil, err
 	}
-	var whole []CountedLink
+	var whole []clicks.Counted
 	for i, l := range current {
 		if l.ID == page[i].ID && l.Owner == page[i].Owner && !l.Deleted {
-			whole = append(whole, CountedLink{l, page[i].Count})
+			whole = append(whole, clicks.Counted{Link: l, Count: page[i].Count})
 		}
 	}
 	return whole, nil

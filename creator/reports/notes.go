@@ -20,7 +20,7 @@ func (r Report) Notes() (notes []string) {
 		notes = append(notes, "The site's totals leave out any clicks that members have imported.")
 	}
 	note(r.Imported, "were imported, and have no dates, so they are in no chart or breakdown.")
-	note(r.Unsplit, `cannot be broken down, and are under "other". This range cuts a UTC day that was stored without hourly detail, as Billet's first release did.`)
+	note(r.Unsplit, `cannot be broken down, and are under "other". This range cuts a UTC day that was stored without hourly detail.`)
 	note(r.Unidentified, "have no record of who made them, so the number of visitors is too low.")
 	return notes
 }

@@ -42,8 +42,6 @@ type Reporter struct {
 	Site   *site.View
 	// MaxLinks is the constant of that name, which only tests lower.
 	MaxLinks int
-	// TotalsSince is when the running totals began, as StartTotals returns it.
-	TotalsSince time.Time
 }
 
 // Query says which links to report on. A link must match every field that is set.
@@ -71,17 +69,11 @@ type Report struct {
 	Imported int64
 	Before   *clicks.Stats // nil unless it was asked for, and can be known
 
-	Owner      string        // empty for the site
-	Links      []CountedLink // most clicked first; nil in the report on one link
-	OtherLinks link.Count    // of those that are not listed
+	Owner      string           // empty for the site
+	Links      []clicks.Counted // most clicked first; nil in the report on one link
+	OtherLinks link.Count       // of those that are not listed
 	// FromTotals means that it was not added up from its links, and so includes the deleted ones.
 	FromTotals bool
-}
-
-// CountedLink is a link, without its options, and its visits in the range.
-type CountedLink struct {
-	link.Link
-	link.Count
 }
 
 // ForLink reports on one link. It leaves permissions to whoever found that.
@@ -129,7 +121,7 @@ func (r *Reporter) ForLinks(ctx context.Context, caller auth.Principal, q Query)
 	case len(q.Tags) > 0:
 		err = link.Refuse(link.OverLimit, "tag", "has more than %d links, which is the most that one report adds up; name a second tag or an owner", r.MaxLinks)
 	default:
-		err = link.Refuse(link.OverLimit, "from", "must be %s or later for more than %d links, since their running totals began then, or links were handed over; or name a tag",
+		err = link.Refuse(link.OverLimit, "from", "must be %s or later for more than %d links, since links were handed over before then; or name a tag",
 			totalsSince.In(q.Zone).Add(24*time.Hour).Format(time.DateOnly), r.MaxLinks)
 	}
 	report.Owner = selection.Scope()
@@ -183,13 +175,13 @@ func (r *Report) addImported(clicks int64) {
 
 // list ranks the links, and leaves the rest of the Count to OtherLinks.
 func (r *Report) list(links []link.Link, counts []link.Count, q Query) {
-	r.Links = []CountedLink{}
+	r.Links = []clicks.Counted{}
 	for i, l := range links {
-		counted := CountedLink{l, counts[i]}
+		counted := clicks.Counted{Link: l, Count: counts[i]}
 		counted.Clicks += q.undated(l.ImportedClicks)
 		r.Links = append(r.Links, counted)
 	}
-	slices.SortStableFunc(r.Links, func(a, b CountedLink) int {
+	slices.SortStableFunc(r.Links, func(a, b clicks.Counted) int {
 		return cmp.Or(cmp.Compare(b.Clicks, a.Clicks), cmp.Compare(b.Bots, a.Bots))
 	})
 	r.Links, r.OtherLinks = r.Links[:min(len(r.Links), q.Limit)], r.Count

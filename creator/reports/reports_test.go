@@ -109,7 +109,7 @@ func (h harness) mustImport(file string) {
 	}
 }
 
-// released is a link as the first release exports it: 4 clicks without dates, 3 at 08:00 UTC and 2 at 23:00.
+// released is a link as stored format 1 exports it: 4 clicks without dates, 3 at 08:00 UTC and 2 at 23:00.
 const released = `{"type":"link","key":"old","url":"https://example.com/old","title":"=1+1","created_at":"2025-11-01T00:00:00Z","clicks":9,"click_days":1}
 {"type":"clicks","key":"old","day":"2025-11-30","first_clicked_at":"2025-11-30T08:15:00Z","last_clicked_at":"2025-11-30T23:45:00Z",` +
 	`"hours":[{"hour":8,"clicks":3,"bot_clicks":1},{"hour":23,"clicks":2,"bot_clicks":0}],"referrers":{"news.example":4,"direct":1}}
@@ -177,7 +177,8 @@ func TestManyLinksAreReadFromTotalsWhichSayThatTheyKeepDeletedLinks(t *testing.T
 func TestPastItsLimitAReportIsRefusedBeforeAnyLinkIsRead(t *testing.T) {
 	h := newHarness(t)
 	h.Click(time.Now(), h.link("a", "huge", "small"))
-	h.Reporter.MaxLinks, h.Reporter.TotalsSince = 1200, time.Now().Add(-48*time.Hour)
+	h.Reporter.MaxLinks = 1200
+	h.Check(reports.NoteHandOver(t.Context(), h.DB, "shop", "heir"))
 	h.pad(1200, store.Term{Scope: "shop", Text: "tag:huge"})
 	h.pad(1200, store.Term{Scope: "shop", Text: store.AllLinks})
 	h.DB.Calls = nil
@@ -188,19 +189,9 @@ func TestPastItsLimitAReportIsRefusedBeforeAnyLinkIsRead(t *testing.T) {
 		}
 	}
 	h.expect("1: a=1 others=0", creatortest.Member(), reports.Query{Tags: []string{"huge", "small"}})
-	since := time.Now().Add(-47 * time.Hour).Format(time.RFC3339)
-	if r := h.expect("1: a=1 others=0", creatortest.Member(), reports.Query{Period: during(t, since, "", "")}); r.Before != nil {
+	from, to := time.Now().Add(3*time.Hour).Format(time.RFC3339), time.Now().Add(9*time.Hour).Format(time.RFC3339)
+	if r := h.report(creatortest.Member(), reports.Query{Period: during(t, from, to, "")}); !r.FromTotals || r.Before != nil {
 		t.Error("it is compared with a time that the totals do not cover")
-	}
-}
-
-func TestTotalsStartLateOnlyOnASiteThatIsOlderThanThey(t *testing.T) {
-	h, upgraded := newHarness(t), storetest.SQLite(t)
-	h.link("a")
-	h.Check(upgraded.AddToIndex(t.Context(), storetest.NewLink(), []store.Term{{Text: store.AllLinks}}))
-	since, err := reports.StartTotals(t.Context(), upgraded)
-	if restarted := h.Another().Reporter.TotalsSince; err != nil || time.Until(since) < 23*time.Hour || !restarted.IsZero() {
-		t.Errorf("they start at %v on an upgraded site and at %v on a new one; %v", since, restarted, err)
 	}
 }
 

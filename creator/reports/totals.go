@@ -2,53 +2,39 @@ package reports
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
+	"billet/creator/admission"
+	"billet/creator/auth"
 	"billet/creator/search"
 	"billet/internal/clicks"
 	"billet/internal/link"
-	"billet/internal/store"
 )
 
-// totalsStart records from when the running totals have every click.
-type totalsStart struct {
-	Since time.Time `json:"since,omitzero"`
-}
-
-func (totalsStart) Name() string { return "start" }
-
-const totalsStarts store.Set[totalsStart] = "totals"
-
-// StartStore is what StartTotals needs.
-type StartStore interface {
-	store.Records
-	store.Index
-}
-
-// StartTotals returns when the running totals began, which is the zero time unless the site is
-// older than they are. The first release keeps none, so its redirectors are given a day to be replaced.
-func StartTotals(ctx context.Context, s StartStore) (time.Time, error) {
-	start, err := totalsStarts.Get(ctx, s, totalsStart{}.Name())
-	if !errors.Is(err, store.ErrNotFound) {
-		return start.Since, err
-	}
-	tomorrow := time.Now().Add(25 * time.Hour).Truncate(time.Hour)
-	olderLinks, err := s.IndexEntries(ctx, store.Term{Text: store.AllLinks}, store.Position{At: tomorrow}, 1)
+// Overview reports on the last UTC days, today included, from the running totals of an owner or the site.
+// It lists up to limit links, and only those that were clicked.
+func (r *Reporter) Overview(ctx context.Context, caller auth.Principal, owner string, days, limit int) (Report, error) {
+	selection, err := r.Index.Select(caller, search.Filter{Owner: owner})
 	if err != nil {
-		return time.Time{}, err
+		return Report{}, err
 	}
-	if len(olderLinks) > 0 {
-		start.Since = tomorrow
-	}
-	start, err = totalsStarts.Add(ctx, s, start)
-	return start.Since, err
+	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
+	defer cancel()
+	firstDay := link.DayOf(time.Now()) - link.Day(days-1)
+	report, err := r.fromTotals(ctx, selection, Query{Limit: limit, Period: Period{Range: clicks.Range{From: firstDay.Start(), Zone: time.UTC}}}, time.Time{})
+	report.Owner = selection.Scope()
+	report.Links = slices.DeleteFunc(report.Links, func(l clicks.Counted) bool { return l.Clicks == 0 })
+	return report, err
 }
 
 // fromTotals takes a time that does not depend on the number of links.
 func (r *Reporter) fromTotals(ctx context.Context, selection search.Selection, q Query, totalsSince time.Time) (Report, error) {
-	ids, undated, err := r.totalsOf(ctx, selection)
+	domains := r.Site.Snapshot().StoredDomains()
+	if domain, named := selection.Domain(); named {
+		domains = []string{domain}
+	}
+	ids, undated, err := clicks.TotalIDs(ctx, r.Store, selection.Scope(), domains)
 	if err != nil {
 		return Report{}, err
 	}
@@ -77,23 +63,4 @@ func (r *Reporter) fromTotals(ctx context.Context, selection search.Selection, q
 	}
 	report.list(top, ofTop.ByLink, q)
 	return report, nil
-}
-
-// totalsOf returns the ids under which a selection's totals are stored, and its imported clicks that have no dates.
-func (r *Reporter) totalsOf(ctx context.Context, selection search.Selection) (ids []link.ID, undated int64, err error) {
-	domain, oneDomain := selection.Domain()
-	domains := []string{domain}
-	if !oneDomain {
-		domains = r.Site.Snapshot().StoredDomains()
-	}
-	for _, domain := range domains {
-		ids = append(ids, clicks.TotalID(selection.Scope(), domain))
-	}
-	imports, err := clicks.ImportedTotals(selection.Scope()).All(ctx, r.Store)
-	for _, imported := range imports {
-		if !oneDomain || imported.Domain == domain {
-			ids, undated = append(ids, imported.ID), undated+imported.Undated
-		}
-	}
-	return ids, undated, err
 }

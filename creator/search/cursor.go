@@ -36,8 +36,7 @@ func older(a, b store.Position) store.Position {
 	return b
 }
 
-// String leaves out a second position that says nothing more, which gives the form
-// that the first release reads.
+// String leaves out a second position that says nothing more.
 func (c cursor) String() string {
 	raw := appendPosition(nil, c.all)
 	if c.whole.Compare(c.all) != 0 {

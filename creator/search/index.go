@@ -18,7 +18,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"billet/creator/site"
-	"billet/creator/stats"
+	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -31,26 +31,23 @@ type Store interface {
 
 // Index adds links to the lists that they belong in, and reads those lists.
 type Index struct {
-	store Store
-	site  *site.View
-	stats *stats.Reader
-	log   *slog.Logger
+	store  Store
+	site   *site.View
+	clicks *clicks.Reader
+	log    *slog.Logger
 	// maxScanned is the most summaries that one request for a list looks through.
 	maxScanned int
 
-	cutShort, refreshed prometheus.Counter
+	cutShort prometheus.Counter
 }
 
 // NewIndex returns the index of a store.
-func NewIndex(s Store, view *site.View, clicks *stats.Reader, log *slog.Logger, reg prometheus.Registerer) *Index {
+func NewIndex(s Store, view *site.View, counts *clicks.Reader, log *slog.Logger, reg prometheus.Registerer) *Index {
 	metrics := promauto.With(reg)
 	return &Index{
-		store: s, site: view, stats: clicks, log: log, maxScanned: 20_000,
+		store: s, site: view, clicks: counts, log: log, maxScanned: 20_000,
 		cutShort: metrics.NewCounter(prometheus.CounterOpts{
 			Name: "billet_searches_cut_short_total", Help: "Lists and searches that reached the bound of one request before their page was full.",
-		}),
-		refreshed: metrics.NewCounter(prometheus.CounterOpts{
-			Name: "billet_summaries_refreshed_total", Help: "Links whose summary for searches was missing or out of date, and was written.",
 		}),
 	}
 }

@@ -6,7 +6,7 @@ import (
 
 	"billet/creator/admission"
 	"billet/creator/auth"
-	"billet/creator/stats"
+	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -15,7 +15,7 @@ const defaultPageSize = 50
 
 // Page is part of a list. It may be short, or empty, and still have a next.
 type Page struct {
-	Links []stats.Counted
+	Links []clicks.Counted
 	Progress
 }
 
@@ -57,7 +57,7 @@ func (x *Index) List(ctx context.Context, caller auth.Principal, f Filter, curso
 	if err != nil {
 		return Page{}, err
 	}
-	counted, err := x.stats.CountAll(ctx, links)
+	counted, err := x.clicks.CountAll(ctx, links)
 	return Page{counted, progress}, err
 }
 

@@ -14,12 +14,12 @@ import (
 	"billet/creator/links"
 	"billet/creator/search"
 	"billet/creator/site"
-	"billet/creator/stats"
+	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/test/testbed/seeded"
 )
 
-func keysOf(found []stats.Counted) (keys []string) {
+func keysOf(found []clicks.Counted) (keys []string) {
 	for _, l := range found {
 		keys = append(keys, l.Key)
 	}
@@ -192,7 +192,7 @@ func TestPagingASearchGivesEachMatchOnceWhateverTheBounds(t *testing.T) {
 			}
 			got, cursor = append(got, keysOf(page.Links)...), page.Next
 		}
-		want := keysOf(slices.DeleteFunc(slices.Clone(all), func(l stats.Counted) bool { return l.Title == "other" || f.Tags != nil && l.Tags[0] != "t0" }))
+		want := keysOf(slices.DeleteFunc(slices.Clone(all), func(l clicks.Counted) bool { return l.Title == "other" || f.Tags != nil && l.Tags[0] != "t0" }))
 		if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
 			t.Fatalf("got %v, want %v", got, want)
 		}

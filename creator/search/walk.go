@@ -18,7 +18,7 @@ const (
 	maxEntriesAtOnce = 2000
 	maxLinksAtOnce   = 500
 	// maxWalkTime ends a request with what it has found, well before it would time
-	// out. It takes a slow store, or thousands of links that have no summary yet.
+	// out. It takes a slow store, or thousands of links that have no summary.
 	maxWalkTime = 5 * time.Second
 )
 
@@ -74,7 +74,7 @@ func (w *walk) run(ctx context.Context, from source, g *goal) error {
 			}
 		}
 		for len(entries) > 0 && g.needed > 0 {
-			if entries, err = w.examineSome(ctx, from, entries, g); err != nil || time.Now().After(w.stopAt) {
+			if entries, err = w.examineSome(ctx, entries, g); err != nil || time.Now().After(w.stopAt) {
 				return err
 			}
 		}
@@ -93,7 +93,7 @@ func (w *walk) prepareRead(ctx context.Context, from source, before store.Positi
 
 // examineSome deals with the first few entries, and returns the rest. It reads only
 // the links that are wanted by their summaries, and those that have none.
-func (w *walk) examineSome(ctx context.Context, from source, entries []store.Entry, g *goal) (rest []store.Entry, err error) {
+func (w *walk) examineSome(ctx context.Context, entries []store.Entry, g *goal) (rest []store.Entry, err error) {
 	var candidates []store.Entry
 	var last store.Position
 	likely := 0
@@ -117,9 +117,6 @@ func (w *walk) examineSome(ctx context.Context, from source, entries []store.Ent
 	if err != nil {
 		return nil, err
 	}
-	if from.hasSummaries() {
-		w.refresh(ctx, withOutdatedSummaries(candidates, links))
-	}
 	for i, l := range links {
 		inScope := w.scope == "" || l.Owner == w.scope
 		if !candidates[i].IsOf(l) || !inScope || l.Deleted || !g.wanted(l) {
@@ -134,16 +131,6 @@ func (w *walk) examineSome(ctx context.Context, from source, entries []store.Ent
 	}
 	w.position = last
 	return entries, nil
-}
-
-// withOutdatedSummaries takes entries and the rows that they name.
-func withOutdatedSummaries(entries []store.Entry, links []link.Link) (outdated []link.Link) {
-	for i, l := range links {
-		if entries[i].IsOf(l) && entries[i].Summary.Version < l.Version {
-			outdated = append(outdated, l)
-		}
-	}
-	return outdated
 }
 
 // readEntries merges the newest entries before a position from all of a source's lists. It returns

@@ -14,20 +14,10 @@ import (
 
 // rootFrom returns the address of the UI's first page, as seen from the one that r asks for.
 func rootFrom(r *http.Request) string {
-	if isDirectScript(r) {
-		return Prefix
-	}
 	if within, inUI := strings.CutPrefix(r.URL.EscapedPath(), Prefix); inUI {
 		return "./" + strings.Repeat("../", strings.Count(within, "/"))
 	}
 	return "./" + strings.Repeat("../", max(0, strings.Count(r.URL.EscapedPath(), "/")-1)) + Prefix[1:]
-}
-
-// isDirectScript reports whether neither a browser nor a proxy sent r. A script
-// may compare the addresses in an answer, so it gets them as they were first released.
-func isDirectScript(r *http.Request) bool {
-	return !strings.Contains(r.Header.Get("Accept"), "text/html") && r.Referer() == "" && !r.PostForm.Has(formIDField) &&
-		r.Header.Get("X-Forwarded-For")+r.Header.Get("X-Forwarded-Prefix") == ""
 }
 
 // withRelativeAddresses rewrites a page. Users' text cannot be taken for an

@@ -124,9 +124,6 @@ func (v visit) adminAdd() error {
 		view.Form = v.failedForm(view.fields, err)
 	case secret == "":
 		return v.goToWith(noticeAdded, view.Path)
-	case v.formID() == "":
-		// A script expects the secret in the answer itself, as the first release gave it.
-		view.Secret = secret
 	default:
 		return v.goToSecret(tokenCookie, secret, view.Path)
 	}
@@ -165,7 +162,7 @@ func (v visit) adminRemove() error {
 // afterRemoving takes the outcome of removing something, and goes back to its list.
 func (v visit) afterRemoving(done notice, err error, list string) error {
 	// The page that asked had found it, so the first of two clicks has removed it.
-	if isNotFound(err) && v.formID() != "" {
+	if isNotFound(err) {
 		return v.goToWith(noticeRemoved, list)
 	}
 	if err != nil {

@@ -3,13 +3,12 @@ package web
 import (
 	"encoding/hex"
 	"net/url"
-	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"billet/creator/links"
-	"billet/creator/stats"
+	"billet/internal/clicks"
 	"billet/internal/link"
 )
 
@@ -54,8 +53,8 @@ type edits struct {
 
 // compareForm takes a request without a form to have changed nothing.
 func (v visit) compareForm(l link.Link) edits {
-	typed, version := v.r.PostForm, strconv.FormatInt(l.Version, 10)
-	e := edits{values: url.Values{"version": {version}, checkedURLField: {typed.Get(checkedURLField)}}}
+	typed := v.r.PostForm
+	e := edits{values: url.Values{checkedURLField: {typed.Get(checkedURLField)}}}
 	gatherRules(typed)
 	if password, remove := typed.Get("password"), typed.Get(removePasswordField); password != "" || remove != "" {
 		e.password = &password
@@ -65,10 +64,6 @@ func (v visit) compareForm(l link.Link) edits {
 	for _, f := range settingFields(v.zone) {
 		stored := f.show(l.Settings)
 		shown := typed.Get(shownField(f.Name))
-		// A script, or a page of the first release, has only the version to say what it saw.
-		if shown == "" && typed.Get("version") == version {
-			shown = fingerprint(l, stored)
-		}
 		value := strings.ReplaceAll(typed.Get(f.Name), "\r\n", "\n") // which is how a browser sends a line break
 		if !typed.Has(f.Name) || value == stored || fingerprint(l, value) == shown {
 			value, shown = stored, fingerprint(l, stored)
@@ -173,7 +168,7 @@ func (v visit) apply(l link.Link, e edits, disabled *bool) error {
 	return err
 }
 
-func (v visit) showUnsaved(l stats.Counted, e edits, s save, err error) error {
+func (v visit) showUnsaved(l clicks.Counted, e edits, s save, err error) error {
 	f := v.failedForm(v.editFields(l.Link), err)
 	f.values = e.values
 	if !v.caller.MayEdit(l.Link) {

@@ -111,7 +111,7 @@ func (f form) Except(name string) (fields []field) {
 func (f form) Carried() map[string]string {
 	carried := map[string]string{}
 	for name := range f.values {
-		if name == "version" || name == checkedURLField || strings.HasPrefix(name, shownField("")) {
+		if name == checkedURLField || strings.HasPrefix(name, shownField("")) {
 			carried[name] = f.Value(name)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 const formIDField = "form_id"
 
 // formID is new with each page, and goes into its forms. It lets any creator tell
-// the second of two clicks from a new request. A script sends none.
+// the second of two clicks from a new request.
 type formID string
 
 func newFormID() formID {

@@ -7,7 +7,7 @@ import (
 
 	"billet/creator/links"
 	"billet/creator/reports"
-	"billet/creator/stats"
+	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/qr"
 )
@@ -60,7 +60,7 @@ func (v visit) reportOn(l link.Link) (reports.Report, error) {
 	return v.Reporter.ForLink(v.ctx, l, period)
 }
 
-func (v visit) showLink(l stats.Counted, f form, failure string) error {
+func (v visit) showLink(l clicks.Counted, f form, failure string) error {
 	report, err := v.reportOn(l.Link)
 	badRange, refused := errors.AsType[*link.Error](err)
 	if err != nil && !refused {

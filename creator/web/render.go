@@ -49,7 +49,7 @@ func (u *ui) serveAsset(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	// During an upgrade, a page may ask an older creator for a newer version.
+	// Only the address with the present version always has these bytes.
 	if r.URL.RawQuery == a.version {
 		w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
 	}

@@ -10,7 +10,6 @@ import (
 
 	"billet/creator/reports"
 	"billet/creator/site"
-	"billet/creator/stats"
 	"billet/internal/clicks"
 	"billet/internal/link"
 )
@@ -45,10 +44,8 @@ func (v visit) chosenSpan() span {
 	if query.Get("from")+query.Get("to") != "" {
 		return span{}
 	}
-	// The first release's overview had a period, which bookmarks may still name.
-	name := cmp.Or(query.Get("range"), map[string]string{"day": "24h", "week": "7d"}[query.Get("period")])
 	for _, s := range spans() {
-		if s.name == name {
+		if s.name == query.Get("range") {
 			return s
 		}
 	}
@@ -167,7 +164,7 @@ func (v visit) reportPage() error {
 	}
 	for _, l := range report.Links {
 		if l.Clicks > 0 {
-			view.Top = append(view.Top, v.show(stats.Counted{Link: l.Link, Clicks: l.Clicks}))
+			view.Top = append(view.Top, v.show(l))
 		}
 	}
 	v.render(v.statusOf(refusal), "report", view)

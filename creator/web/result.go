@@ -3,7 +3,7 @@ package web
 import (
 	"billet/creator/auth"
 	"billet/creator/links"
-	"billet/creator/stats"
+	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/qr"
 )
@@ -20,16 +20,8 @@ type shortenResult struct {
 // reload show it again, and make nothing.
 func (v visit) sendResult(made links.Result) error {
 	// The second of two clicks finds the link that the first made, which is as new to the person.
-	isNew := made.Created || v.formID() != "" && made.CreatedBy == v.caller.ID && !made.CreatedAt.Before(v.formID().shownAt())
+	isNew := made.Created || made.CreatedBy == v.caller.ID && !made.CreatedAt.Before(v.formID().shownAt())
 	reused := !isNew && v.caller.SignedIn()
-	if v.formID() == "" {
-		// A script expects the result in the answer itself, as the first release gave it.
-		result, err := v.newResult(made.Link, reused)
-		if err != nil {
-			return err
-		}
-		return v.showShorten(shortenView{Form: form{fields: v.shortenFields()}, Result: result})
-	}
 	params := []string{"made", made.Key, "domain", made.Domain, "id", idText(made.ID)}
 	if reused {
 		params = append(params, "reused", "true")
@@ -59,7 +51,7 @@ func (v visit) resultInAddress() (*shortenResult, error) {
 }
 
 func (v visit) newResult(l link.Link, reused bool) (result *shortenResult, err error) {
-	result = &shortenResult{shownLink: v.show(stats.Counted{Link: l}), Reused: reused}
+	result = &shortenResult{shownLink: v.show(clicks.Counted{Link: l}), Reused: reused}
 	result.QR, err = qr.New(result.ShortURL)
 	return result, err
 }

@@ -3,7 +3,6 @@ package web
 import (
 	"errors"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"billet/creator/auth"
@@ -28,33 +27,20 @@ func (v visit) session() (auth.Principal, error) {
 	return caller, err
 }
 
-// credential is empty if there is no session cookie.
+// credential is empty if there is no session cookie. A browser sends those with longer paths first, and Billet's has the UI's own folder.
 func (v visit) credential() string {
-	cookie, err := v.r.Cookie(sessionCookie)
-	if err != nil {
+	cookies := v.r.CookiesNamed(sessionCookie)
+	if len(cookies) == 0 {
 		return ""
 	}
-	return cookie.Value
+	return cookies[len(cookies)-1].Value
 }
 
 func (v visit) hasSessionCookie() bool { return len(v.r.CookiesNamed(sessionCookie)) > 0 }
 
-// setSession is called only at addresses directly under Prefix. Where no proxy has
-// moved the UI, the cookie's path is Prefix itself, so that the first release can end the session too.
+// setSession is called only at addresses directly under Prefix.
 func (v visit) setSession(credential string, seconds int) {
-	path, otherPath := presentFolder, Prefix
-	if from, err := url.Parse(v.r.Referer()); isDirectScript(v.r) || err == nil && strings.HasPrefix(from.Path, Prefix) {
-		path, otherPath = otherPath, path
-	}
-	v.setSessionAt(path, otherPath, credential, seconds)
-}
-
-func (v visit) setSessionAt(path, otherPath, credential string, seconds int) {
-	http.SetCookie(v.w, v.newCookie(sessionCookie, credential, path, seconds))
-	// To a browser, a cookie with the other path is another cookie, which could outlive this one or hide it.
-	if v.hasSessionCookie() {
-		http.SetCookie(v.w, v.newCookie(sessionCookie, "", otherPath, -1))
-	}
+	http.SetCookie(v.w, v.newCookie(sessionCookie, credential, presentFolder, seconds))
 }
 
 func (v visit) newCookie(name, value, path string, seconds int) *http.Cookie {

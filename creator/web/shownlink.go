@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"strings"
 
-	"billet/creator/stats"
+	"billet/internal/clicks"
 	"billet/internal/link"
 )
 
 // shownLink is a link with what depends on the moment and the viewer.
 type shownLink struct {
-	stats.Counted
+	clicks.Counted
 	ShortURL string
 	State    link.State
 	Created  string
@@ -18,11 +18,11 @@ type shownLink struct {
 	Tickable bool // the list gives it a checkbox
 }
 
-func (v visit) show(l stats.Counted) shownLink {
+func (v visit) show(l clicks.Counted) shownLink {
 	return shownLink{Counted: l, ShortURL: v.Site.Base.ShortURL(l.Ref), State: v.Site.State(l.Link), Created: v.date(l.CreatedAt), Foreign: l.Owner != v.caller.Owner}
 }
 
-func (v visit) showAll(all []stats.Counted) (shown []shownLink) {
+func (v visit) showAll(all []clicks.Counted) (shown []shownLink) {
 	for _, l := range all {
 		shown = append(shown, v.show(l))
 	}

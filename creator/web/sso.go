@@ -61,13 +61,10 @@ func (v visit) finishSingleSignOn() error {
 	if err != nil {
 		return v.showSignIn(next, nil, v.refusal(err))
 	}
-	// These are the two paths of setSession, which cannot be left to the browser from this folder.
+	// This is the path of setSession, which cannot be left to the browser from this folder.
 	root, _ := url.Parse(v.SSO.UIRoot()) // checked at the start
-	path, otherPath := root.EscapedPath()+strings.TrimSuffix(Prefix, "/"), root.EscapedPath()+Prefix
-	if root.Path == "" {
-		path, otherPath = otherPath, path
-	}
-	v.setSessionAt(path, otherPath, credential, int(auth.PersonSessionLife.Seconds()))
+	path := root.EscapedPath() + strings.TrimSuffix(Prefix, "/")
+	http.SetCookie(v.w, v.newCookie(sessionCookie, credential, path, int(auth.PersonSessionLife.Seconds())))
 	return v.goTo(withinUI(next))
 }
 

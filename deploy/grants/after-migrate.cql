@@ -14,7 +14,6 @@ GRANT SELECT ON billet.visit_counts TO billet_redirector;
 GRANT MODIFY ON billet.visit_counts TO billet_redirector;
 GRANT MODIFY ON billet.click_rows TO billet_redirector;
 GRANT MODIFY ON billet.click_directory TO billet_redirector;
-GRANT MODIFY ON billet.click_boards TO billet_redirector;
 GRANT SELECT ON billet.visitor_keys TO billet_redirector;
 GRANT MODIFY ON billet.visitor_keys TO billet_redirector;
 GRANT MODIFY ON billet.events TO billet_redirector;

@@ -52,7 +52,7 @@ type accumulator struct {
 	visitors   visitorSet
 
 	totals       [2]link.ID // of a link: its owner's and the site's
-	name, owner  string     // of a link
+	name         string     // of a link
 	topLinks     *topLinks  // of a total
 	destinations map[destination]int64
 
@@ -81,7 +81,7 @@ type categoryCount struct {
 func newLinkAccumulator(v *Visit) *accumulator {
 	name := strings.Clone(v.Ref.String())
 	return &accumulator{
-		writer: rand.Int64(), name: name, owner: v.Owner, bytes: accumulatorBytes + int32(len(name)),
+		writer: rand.Int64(), name: name, bytes: accumulatorBytes + int32(len(name)),
 		totals: [2]link.ID{TotalID(v.Owner, v.Ref.Domain), TotalID(wholeSite, v.Ref.Domain)},
 	}
 }

@@ -8,8 +8,7 @@
 //     link and hour (counter.go, accumulator.go). It does the same for the totals
 //     of the link's owner and of the site, which are kept as if they were links (totals.go).
 //  2. Every few seconds it flushes: each accumulator overwrites its own row in the
-//     store with its running totals (flush.go). The first release's overview has
-//     rows of its own (overview.go). A day that has rows is called open.
+//     store with its running totals (flush.go). A day that has rows is called open.
 //  3. Once redirectors no longer write to a day, creators add its rows to each
 //     link's sums for the day, the month and all time, and close it (sum.go).
 //

@@ -63,14 +63,13 @@ type Counter struct {
 	// Each counted visit is later either stored or abandoned.
 	counted, stored, abandoned atomic.Int64
 
-	folded            prometheus.Counter // clicks of which some detail became Other
-	failedFlushes     prometheus.Counter
-	lostToMemory      prometheus.Counter
-	lostToAge         prometheus.Counter
-	lostFromOverviews prometheus.Counter
+	folded         prometheus.Counter // clicks of which some detail became Other
+	failedFlushes  prometheus.Counter
+	lostToMemory   prometheus.Counter
+	lostToAge      prometheus.Counter
+	lostFromTotals prometheus.Counter
 
-	// These belong to the flushing goroutine.
-	overviews  overviews
+	// This belongs to the flushing goroutine.
 	firstShard int // where a flush starts
 
 	memoryShort chan struct{} // asks for an early flush
@@ -85,7 +84,7 @@ func NewCounter(writer store.ClickWriter, memory int64, interval time.Duration, 
 	agentParser()
 	crawlerEraser()
 	ctx, stop := context.WithCancel(context.Background())
-	c := &Counter{store: writer, log: log, limits: newMemoryLimits(memory), overviews: overviews{}, memoryShort: make(chan struct{}, 1), stop: stop}
+	c := &Counter{store: writer, log: log, limits: newMemoryLimits(memory), memoryShort: make(chan struct{}, 1), stop: stop}
 	c.agents.seed = maphash.MakeSeed()
 	for i := range c.shards {
 		c.shards[i].accumulators = map[accumulatorKey]*accumulator{}
@@ -107,7 +106,7 @@ func (c *Counter) registerMetrics(metrics promauto.Factory) {
 		func() float64 { return float64(c.used.Load()) })
 	c.folded = metrics.NewCounter(prometheus.CounterOpts{Name: "billet_clicks_folded_total", Help: `Clicks of which some detail became "other" for lack of room.`})
 	c.failedFlushes = metrics.NewCounter(prometheus.CounterOpts{Name: "billet_click_flush_errors_total", Help: "Flushes that failed, and are left to the next."})
-	c.lostFromOverviews = metrics.NewCounter(prometheus.CounterOpts{
+	c.lostFromTotals = metrics.NewCounter(prometheus.CounterOpts{
 		Name: "billet_overview_clicks_lost_total", Help: "Visits that a link has, but that its owner's or the site's totals lack.",
 	})
 	lost := metrics.NewCounterVec(prometheus.CounterOpts{

@@ -148,9 +148,7 @@ func TestNoFailureOfTheStoreDelaysLosesOrDoublesAClick(t *testing.T) {
 			t.Fatal(err)
 		}
 		h.expectClicks(l, 12)
-		if o, err := NewReader(h.db).Overview(h.Context(), l.Owner, 1); o.Clicks != 12 || o.TopLinks[0].Clicks != 12 {
-			t.Errorf("the owner's overview is %+v, %v", o, err)
-		}
+		h.expectClicks(link.Link{ID: TotalID(l.Owner, "")}, 12)
 	})
 }
 
@@ -269,7 +267,7 @@ func TestClicksAreGivenUpADayAfterTheirDayEnds(t *testing.T) {
 	})
 }
 
-func TestAnOverviewHasExactTotalsAndTheTopLinksOfItsScope(t *testing.T) {
+func TestATotalIsExactAndNamesTheTopLinksOfItsScope(t *testing.T) {
 	withFakeClock(t, 1<<20, func(h harness) {
 		other := h.withNewCounter(1 << 20)
 		links := make([]link.Link, 500)
@@ -290,21 +288,16 @@ func TestAnOverviewHasExactTotalsAndTheTopLinksOfItsScope(t *testing.T) {
 		}
 		h.awaitFlushes(1)
 		for _, c := range []struct {
-			scope string
-			want  string // the total, and the clicks of the top three
-			best  link.Link
-		}{{wholeSite, "704 [61 55 49]", links[0]}, {"owner1", "346 [55 43 1]", links[1]}} {
-			overview, err := NewReader(h.db).Overview(h.Context(), c.scope, 7)
+			scope  string
+			clicks int64
+			best   []link.Ref
+		}{{wholeSite, 704, []link.Ref{links[0].Ref, links[1].Ref, links[2].Ref}}, {"owner1", 346, []link.Ref{links[1].Ref, links[3].Ref}}} {
+			total, err := NewReader(h.db).StatsOfAll(h.Context(), []link.ID{TotalID(c.scope, "")}, Range{Zone: time.UTC}, time.Now())
 			if err != nil {
 				t.Fatal(err)
 			}
-			top := overview.TopLinks
-			got := fmt.Sprint(overview.Clicks, []int64{top[0].Clicks, top[1].Clicks, top[2].Clicks})
-			if got != c.want || top[0].Ref != c.best.Ref {
-				t.Errorf("scope %q: got %s led by %s, want %s led by %s", c.scope, got, top[0].Ref, c.want, c.best.Ref)
-			}
-			if len(overview.Series) != 7 || overview.Series[6].Clicks != overview.Clicks {
-				t.Errorf("scope %q: the series is %v, want 7 days with every click on the last", c.scope, overview.Series)
+			if top := total.TopLinks[:len(c.best)]; total.Clicks != c.clicks || !slices.Equal(top, c.best) {
+				t.Errorf("scope %q: got %d led by %s, want %d led by %s", c.scope, total.Clicks, top, c.clicks, c.best)
 			}
 		}
 	})

@@ -7,13 +7,13 @@ import (
 	"billet/internal/link"
 )
 
-// formatVersion is the first byte of an encoded tally, and of a list of top links.
+// formatVersion is the first byte of an encoded tally.
 const formatVersion = 1
 
 // Append encodes the tally as formatVersion and then varints, in the order of its
 // fields. Last, and each hour's number, are differences from the one before.
 //
-// The first release stops reading after the Shares, so it can read what later ones write.
+// The fields after the Shares are left out if they are all empty.
 func (t *Tally) Append(b []byte) []byte {
 	b = append(b, formatVersion)
 	b = binary.AppendVarint(b, t.First)

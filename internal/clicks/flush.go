@@ -68,10 +68,7 @@ func (c *Counter) Close(ctx context.Context) error {
 // running totals, so a failed write needs no retry: the next flush covers it.
 func (c *Counter) flush(ctx context.Context) error {
 	defer c.freeMemory()
-	if err := c.flushAccumulators(ctx); err != nil {
-		return err
-	}
-	return c.overviews.flush(ctx, c.store)
+	return c.flushAccumulators(ctx)
 }
 
 // batch is rows on their way to the store.
@@ -133,12 +130,10 @@ func (c *Counter) send(ctx context.Context, pending batch) error {
 	}
 	for i, row := range pending.rows {
 		a := pending.sources[i]
-		growth := link.Count{Clicks: row.Clicks - a.stored.Clicks, Bots: row.Bots - a.stored.Bots}
-		a.stored = row.Count
 		if !a.isTotal() {
-			c.stored.Add(growth.Visits())
-			c.overviews.add(a.owner, a.name, row, growth)
+			c.stored.Add(row.Visits() - a.stored.Visits())
 		}
+		a.stored = row.Count
 	}
 	return nil
 }

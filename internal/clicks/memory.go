@@ -21,7 +21,6 @@ func newMemoryLimits(memory int64) memoryLimits {
 // freeMemory runs after each flush, whether or not that failed.
 func (c *Counter) freeMemory() {
 	now := time.Now()
-	c.lostFromOverviews.Add(float64(c.overviews.dropOldDays(now)))
 	c.evict(func(key accumulatorKey, a *accumulator) bool {
 		hourIsOver := int64(key.hour) < now.Unix()/3600
 		return !writable(key.day(), now) || hourIsOver && a.fullyStored()
@@ -62,7 +61,7 @@ func (c *Counter) evict(unwanted func(accumulatorKey, *accumulator) bool) {
 		c.used.Add(-int64(a.bytes))
 		lost := a.Visits() - a.stored.Visits()
 		if a.isTotal() {
-			c.lostFromOverviews.Add(float64(lost))
+			c.lostFromTotals.Add(float64(lost))
 			return
 		}
 		c.abandoned.Add(lost)

@@ -6,8 +6,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"billet/internal/link"
 )
 
@@ -17,7 +15,6 @@ type ReaderStore interface {
 	OpenDays(ctx context.Context) ([]link.Day, error)
 	AllTimeSums(ctx context.Context, ids []link.ID) ([]link.ClickSum, error)
 	ClickRows(ctx context.Context, ids []link.ID, days []link.Day, withDetail bool) ([]link.ClickRow, error)
-	OverviewRows(ctx context.Context, scope string, day link.Day) ([]link.OverviewRow, error)
 	EraseClicks(ctx context.Context, id link.ID, days []link.Day) error
 }
 
@@ -124,44 +121,35 @@ func (r *Reader) Total(ctx context.Context, id link.ID) (link.Count, error) {
 	return snapshot.Total(), err
 }
 
-// Overview is the visits to an owner's links, or to the whole site's, in some whole UTC days.
-type Overview struct {
+// Counted is a link and its visits.
+type Counted struct {
+	link.Link
 	link.Count
-	Series []Point
-	// TopLinks are best first. Each redirector names only its own best links of
-	// a day, so a link's clicks may be too low, the more so down the list.
-	TopLinks []*TopLink
 }
 
-// Overview covers the given number of days, ending with today. The scope is an
-// owner, or empty for the whole site.
-func (r *Reader) Overview(ctx context.Context, scope string, days int) (Overview, error) {
-	first := link.DayOf(time.Now()) - link.Day(days-1)
-	rows := make([][]link.OverviewRow, days)
-	reads, ctx := errgroup.WithContext(ctx)
-	reads.SetLimit(8)
-	for i := range rows {
-		reads.Go(func() (err error) {
-			rows[i], err = r.store.OverviewRows(ctx, scope, first+link.Day(i))
-			return err
-		})
+// Count returns l with all the visits that it ever had, imported ones included.
+func (r *Reader) Count(ctx context.Context, l link.Link) (Counted, error) {
+	counted, err := r.CountAll(ctx, []link.Link{l})
+	if err != nil {
+		return Counted{Link: l}, err
 	}
-	if err := reads.Wait(); err != nil {
-		return Overview{}, err
-	}
-	var overview Overview
-	topLinks := map[link.ID]*TopLink{}
-	for i := range rows {
-		point := Point{Start: (first + link.Day(i)).Start()}
-		for _, row := range rows[i] {
-			point.Add(row.Count)
-			if err := addTopLinks(topLinks, row.Top); err != nil {
-				return Overview{}, err
-			}
+	return counted[0], nil
+}
+
+// CountAll is Count for many links.
+func (r *Reader) CountAll(ctx context.Context, links []link.Link) ([]Counted, error) {
+	const linksAtOnce = 500 // which bounds the memory
+	counted := make([]Counted, 0, len(links))
+	for some := range slices.Chunk(links, linksAtOnce) {
+		snapshots, err := r.Snapshots(ctx, link.IDsOf(some), WithoutDetail)
+		if err != nil {
+			return nil, err
 		}
-		overview.Add(point.Count)
-		overview.Series = append(overview.Series, point)
+		for i, l := range some {
+			total := snapshots[i].Total()
+			total.Clicks += l.ImportedClicks
+			counted = append(counted, Counted{l, total})
+		}
 	}
-	overview.TopLinks = rankTopLinks(topLinks)
-	return overview, nil
+	return counted, nil
 }

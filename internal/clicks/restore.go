@@ -2,11 +2,9 @@ package clicks
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"billet/internal/link"
-	"billet/internal/store"
 )
 
 // RestoreStore is the part of store.Clicks that Restore needs.
@@ -82,34 +80,4 @@ func splitByMonth(history []DayTally) [][]DayTally {
 		months[last] = append(months[last], day)
 	}
 	return months
-}
-
-// RestoredOverviews puts restored links in the totals and top links of their owners
-// and the site. It is safe for concurrent use, and its zero value is ready.
-type RestoredOverviews struct {
-	mu        sync.Mutex
-	overviews overviews
-}
-
-// Add takes a link whose history was restored.
-func (r *RestoredOverviews) Add(l link.Link, history []DayTally) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.overviews == nil {
-		r.overviews = overviews{}
-	}
-	tooOld := link.DayOf(time.Now()) - store.OverviewDays
-	for _, day := range history {
-		if day.Day > tooOld {
-			count := day.Count()
-			r.overviews.add(l.Owner, l.String(), link.ClickRow{Link: l.ID, Day: day.Day, Count: count}, count)
-		}
-	}
-}
-
-// Flush stores what was added since it last succeeded.
-func (r *RestoredOverviews) Flush(ctx context.Context, writer OverviewWriter) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.overviews.flush(ctx, writer)
 }

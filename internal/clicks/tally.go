@@ -56,8 +56,6 @@ type Tally struct {
 	Hours       []Hour
 	Shares      [dimensions][]Share
 
-	// The first release has none of the fields below.
-
 	// Destinations are named as destination.go says. The clicks that they leave over went to the link's own URL.
 	Destinations []Share
 	// TopLinks is the most clicked links of a total, by Ref.String. Their clicks may be too low.

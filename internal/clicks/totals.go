@@ -16,6 +16,9 @@ import (
 // whole site. A total is counted, stored and summed as if it were one link, so a report on
 // it takes the same time however many links there are. Deleting a link takes nothing from it.
 
+// wholeSite is the site's scope.
+const wholeSite = ""
+
 // TotalID is the id under which redirectors count a total. It is stored.
 func TotalID(scope, domain string) link.ID { return link.ID(link.DigestOf("total", scope, domain)) }
 
@@ -53,6 +56,20 @@ func ImportedTotals(scope string) store.Set[ImportedTotal] {
 	return store.Set[ImportedTotal]("imported total of " + scope)
 }
 
+// TotalIDs returns the ids under which a scope's totals on some domains are stored, and their imported clicks that have no dates.
+func TotalIDs(ctx context.Context, s store.RecordReader, scope string, domains []string) (ids []link.ID, undated int64, err error) {
+	for _, domain := range domains {
+		ids = append(ids, TotalID(scope, domain))
+	}
+	imports, err := ImportedTotals(scope).All(ctx, s)
+	for _, imported := range imports {
+		if slices.Contains(domains, imported.Domain) {
+			ids, undated = append(ids, imported.ID), undated+imported.Undated
+		}
+	}
+	return ids, undated, err
+}
+
 const (
 	// maxPendingBytes bounds the memory of a TotalsImporter. That is years of hours, so most imports store each total once.
 	maxPendingBytes = 64 << 20
@@ -84,7 +101,7 @@ type pendingTotal struct {
 
 // Add takes a link that was just imported, and the scopes whose totals it joins. It stores what it has gathered whenever that is a lot.
 func (im *TotalsImporter) Add(ctx context.Context, s TotalsStore, scopes []string, l link.Link, history []DayTally) error {
-	if l.Deleted || l.ImportedClicks == 0 && len(history) == 0 {
+	if l.ImportedClicks == 0 && len(history) == 0 {
 		return nil
 	}
 	im.mu.Lock()

@@ -28,8 +28,8 @@ func (c *Count) Add(o Count) { c.Clicks, c.Bots = c.Clicks+o.Clicks, c.Bots+o.Bo
 // so the stores use it to tell the newer of two writes.
 func (c Count) Visits() int64 { return c.Clicks + c.Bots }
 
-// ClickRow is one writer's running totals for a link, in one hour of a day. The first release's
-// rows cover the whole day. A writer is one in-memory counter in one redirector, so no two
+// ClickRow is one writer's running totals for a link, in one hour of a day. In stored format 1,
+// a row covers the whole day. A writer is one in-memory counter in one redirector, so no two
 // processes write the same row.
 type ClickRow struct {
 	Link   ID
@@ -58,13 +58,4 @@ type ClickSum struct {
 	Through Day
 	Count
 	Detail []byte
-}
-
-// OverviewRow is one writer's running totals and top links for a scope and a day.
-type OverviewRow struct {
-	Scope  string // an owner, or empty for the whole site
-	Day    Day
-	Writer int64
-	Count
-	Top []byte
 }

@@ -30,7 +30,7 @@ const (
 
 // Change says who wrote a version of a link, and how. It is stored in the link's row, as JSON.
 type Change struct {
-	// Version is the one that this describes. An older creator writes a later one, and leaves this as it is.
+	// Version is the one that this describes. A row from stored format 1 may be at a later one.
 	Version int64  `json:"version"`
 	Action  Action `json:"action"`
 	By      string `json:"by,omitempty"`      // a token's id or a person; empty if it is not known
@@ -88,7 +88,7 @@ func (l Link) IsPurged() bool {
 }
 
 // IsErased reports whether a purge has finished with the link. It looks at the options and the
-// last change too, since the first release's purge leaves them, and the history.
+// last change too, since a purge in stored format 1 left them, and the history.
 func (l Link) IsErased() bool {
 	return l.URL == "" && EncodeOptions(l.Options) == "" && (l.Change.Version == 0 || l.Change.Action == ActionPurged)
 }

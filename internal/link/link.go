@@ -101,10 +101,6 @@ type Link struct {
 	Disabled DisabledBy
 	Deleted  bool
 
-	// UnknownOptions means that a newer Billet stored options that this one cannot
-	// read. Such a link must not be served, changed or exported without them.
-	UnknownOptions bool
-
 	Owner     string
 	CreatedBy string // a token's id, or a person
 	CreatedAt time.Time
@@ -260,9 +256,6 @@ type Notice struct {
 	Subject Subject
 	Name    string // a Ref's String, a domain's host or a block's id
 	Version int64  // of a link
-	// SummaryStale means that an older creator made the change, and so left the
-	// link's summary in the index as it was. The store sets it.
-	SummaryStale bool
 }
 
 // NewNotice returns a notice about a domain or a block.

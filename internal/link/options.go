@@ -21,7 +21,7 @@ const (
 // together as JSON, so a new one needs no migration. CONTRIBUTING.md has the steps.
 //
 // Tag each field omitzero, or omitempty if it is a slice or a map. A link that
-// does not use it then keeps its digest, and older processes can still read it.
+// does not use it then keeps its digest.
 type Options struct {
 	// Rules are tried in order. If none matches, the visitor gets Split, or without that the link's URL.
 	Rules []Rule    `json:"rules,omitempty" example:"[{\"if\":{\"systems\":[\"ios\"],\"languages\":[\"de\"]},\"url\":\"https://example.com/ios\"}]"`

@@ -1,6 +1,7 @@
 package link_test
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -34,55 +35,35 @@ func TestWithTakesOnlyTheNamedSettings(t *testing.T) {
 func TestAnOptionThatIsNotSetIsNotStored(t *testing.T) {
 	for field := range reflect.TypeFor[link.Options]().Fields() {
 		if !strings.Contains(field.Tag.Get("json"), ",omit") {
-			t.Errorf("Options.%s needs omitzero or omitempty, or older processes would refuse links that do not use it", field.Name)
+			t.Errorf("Options.%s needs omitzero or omitempty, or links that do not use it would get other digests", field.Name)
 		}
 	}
-	if _, text, err := (link.Link{Settings: linktest.Plain()}).ToRow(); text != "" || err != nil {
-		t.Errorf("a plain link stores the options %q, %v", text, err)
+	if text := link.EncodeOptions(linktest.Plain().Options); text != "" {
+		t.Errorf("a plain link stores the options %q", text)
 	}
 }
 
-func TestOptionsThatCannotBeReadWholeMarkTheLink(t *testing.T) {
-	const own, other = `"link":"01000000000000000000000000000000"`, `"link":"02000000000000000000000000000000"`
+func TestOptionsThatCannotBeReadWholeAreAnError(t *testing.T) {
+	for _, column := range []string{`{"unknown":1}`, `{"max_visits":`, `{"version":1,"link":"01000000000000000000000000000000","options":{"unknown":1}}`} {
+		if _, err := link.WithStoredOptions(link.Link{Ref: link.Ref{Key: "sale"}, ID: link.ID{1}}, column); err == nil || !strings.Contains(err.Error(), "sale") {
+			t.Errorf("%s: got %v, want an error that names the link", column, err)
+		}
+	}
+}
+
+func TestARowOfFormat2ShowsItsTrueState(t *testing.T) {
+	const column = `{"version":1,"link":"01000000000000000000000000000000","options":{"max_visits":5},"disguise":{"disabled_by":"owner"}}`
 	for name, c := range map[string]struct {
-		column  string
-		unknown bool
+		id        link.ID
+		url, want string
 	}{
-		"none":                             {"", false},
-		"only known names":                 {`{"version":1,` + own + `,"options":{}}`, false},
-		"an unknown name":                  {`{"version":1,` + own + `,"options":{"from_the_future":1}}`, true},
-		"a later version":                  {`{"version":2,` + own + `,"options":{}}`, true},
-		"not JSON":                         {`{"version":1`, true},
-		"tied to no link":                  {`{"version":1,"options":{}}`, true},
-		"those of the key's previous link": {`{"version":2,` + other + `,"options":{"from_the_future":1}}`, false},
+		"with a limit":        {link.ID{1}, "https://example.com/", "false owner 5"},
+		"purged":              {link.ID{1}, "", "true admin 5"},
+		"the key's next link": {link.ID{2}, "https://example.com/", "true admin 0"},
 	} {
-		l := link.FromRow(link.Link{ID: link.ID{1}}, c.column)
-		if l.UnknownOptions != c.unknown {
-			t.Errorf("%s: UnknownOptions is %t", name, l.UnknownOptions)
-		}
-		if _, _, err := l.ToRow(); (err != nil) != c.unknown {
-			t.Errorf("%s: writing the link back gave %v", name, err)
-		}
-	}
-}
-
-// The first release reads no options. It refuses a row that is deleted, and keeps its owner off one that an admin disabled.
-func TestTheRowOfAGuardedLinkLooksDeletedToTheFirstRelease(t *testing.T) {
-	for _, options := range []link.Options{{MaxVisits: 1}, {PasswordHash: "hash"}} {
-		for _, l := range []link.Link{{}, {Disabled: link.DisabledByOwner}, {Deleted: true}} {
-			l.ID, l.URL, l.Options = link.ID{1}, "https://example.com/", options
-			row, column, err := l.ToRow()
-			if err != nil || !row.Deleted || !l.Deleted && row.Disabled != link.DisabledByAdmin {
-				t.Errorf("%+v is stored as %+v, %v", l, row, err)
-			}
-			row.Options = link.Options{}
-			if diff := cmp.Diff(l, link.FromRow(row, column)); diff != "" {
-				t.Errorf("(-want +got)\n%s", diff)
-			}
-			row.URL = "" // as that release's purge leaves it
-			if !link.FromRow(row, column).Deleted {
-				t.Errorf("%+v is back after a purge", l)
-			}
+		l, err := link.WithStoredOptions(link.Link{ID: c.id, Settings: link.Settings{URL: c.url}, Deleted: true, Disabled: link.DisabledByAdmin}, column)
+		if got := fmt.Sprintf("%t %s %d", l.Deleted, l.Disabled, l.MaxVisits); got != c.want || err != nil {
+			t.Errorf("%s: got %s, %v; want %s", name, got, err, c.want)
 		}
 	}
 }

@@ -20,11 +20,10 @@ type Link struct {
 	// and the other bits name the link.Site that gave it, so one atomic load reads both.
 	lastBlockCheck atomic.Uint64
 
-	status         int16
-	forwardQuery   bool
-	turnedOff      bool // deleted or disabled
-	unknownOptions bool
-	generatedKey   bool
+	status       int16
+	forwardQuery bool
+	turnedOff    bool // deleted or disabled
+	generatedKey bool
 }
 
 // options has all of link.Options, so a new field there reaches Decide with no change here.
@@ -50,14 +49,13 @@ func NewLink(stored link.Link) Link {
 		o.usedUp.Store(stored.IsUsedUp())
 	}
 	return Link{
-		Target:         stored.URL,
-		options:        o,
-		window:         stored.Window(),
-		status:         int16(stored.Status),
-		forwardQuery:   stored.ForwardQuery,
-		turnedOff:      stored.Deleted || stored.Disabled != link.Enabled,
-		unknownOptions: stored.UnknownOptions,
-		generatedKey:   stored.Generated(),
+		Target:       stored.URL,
+		options:      o,
+		window:       stored.Window(),
+		status:       int16(stored.Status),
+		forwardQuery: stored.ForwardQuery,
+		turnedOff:    stored.Deleted || stored.Disabled != link.Enabled,
+		generatedKey: stored.Generated(),
 	}
 }
 
@@ -74,13 +72,13 @@ func (l *Link) NeedsCountry() bool { return l.options != nil && l.options.needsC
 // HasSplit reports whether the answer may depend on the Visitor's Address.
 func (l *Link) HasSplit() bool { return l.options != nil && l.options.hasSplit }
 
-// ForwardsPath reports whether the link answers the paths below its key. One whose options cannot be read may.
+// ForwardsPath reports whether the link answers the paths below its key.
 func (l *Link) ForwardsPath() bool {
-	return l.unknownOptions || l.options != nil && l.options.ForwardPath
+	return l.options != nil && l.options.ForwardPath
 }
 
-// IsGuarded reports whether the link has a password or a limit. One whose options cannot be read may.
-func (l *Link) IsGuarded() bool { return l.unknownOptions || l.options != nil && l.options.IsGuarded() }
+// IsGuarded reports whether the link has a password or a limit.
+func (l *Link) IsGuarded() bool { return l.options != nil && l.options.IsGuarded() }
 
 // PasswordHash is empty if the link has no password.
 func (l *Link) PasswordHash() string {

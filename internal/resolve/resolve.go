@@ -68,10 +68,6 @@ func Decide(l *Link, site *link.Site, v Visitor) Answer {
 	switch {
 	case l.blocked(site):
 		return gone()
-	// An option that only a newer Billet can read may be a password, or may change
-	// any answer below. During an upgrade, the next try may reach a newer process.
-	case l.unknownOptions:
-		return Answer{Outcome: Unavailable, Status: 503}
 	case v.Path != "" && !l.ForwardsPath():
 		return notFound()
 	case l.Ended(v.At):

@@ -13,9 +13,8 @@ const target = "https://example.com/page?a=1#top"
 func TestDecide(t *testing.T) {
 	now := time.Date(2030, 6, 1, 12, 0, 0, 0, time.UTC)
 	var (
-		gone        = resolve.Answer{Outcome: resolve.Gone, Status: 410}
-		notFound    = resolve.Answer{Outcome: resolve.NotFound, Status: 404}
-		unavailable = resolve.Answer{Outcome: resolve.Unavailable, Status: 503}
+		gone     = resolve.Answer{Outcome: resolve.Gone, Status: 410}
+		notFound = resolve.Answer{Outcome: resolve.NotFound, Status: 404}
 	)
 	temporary := func(status int, target string) resolve.Answer {
 		return resolve.Answer{Outcome: resolve.Redirect, Target: target, Status: status}
@@ -68,11 +67,6 @@ func TestDecide(t *testing.T) {
 		{name: "no preview before the start", preview: true, settings: link.Settings{StartsAt: now.Add(time.Hour)}, want: notFound},
 		{name: "no preview after the expiry", preview: true, settings: link.Settings{ExpiresAt: now}, want: gone},
 		{name: "no preview of a blocked target", preview: true, block: "example.com", want: gone},
-
-		{name: "unknown options", link: link.Link{UnknownOptions: true}, want: unavailable},
-		{name: "unknown options and a preview", link: link.Link{UnknownOptions: true}, preview: true, want: unavailable},
-		{name: "unknown options after the expiry", link: link.Link{UnknownOptions: true}, settings: link.Settings{ExpiresAt: now}, want: unavailable},
-		{name: "unknown options and a blocked target", link: link.Link{UnknownOptions: true}, block: "example.com", want: gone},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			stored := c.link

@@ -8,18 +8,12 @@ import (
 	"billet/internal/link"
 )
 
-// OverviewDays is the least number of days for which an OverviewRow is kept.
-const OverviewDays = 40
-
 // ClickWriter is what a redirector needs in order to store the clicks that it
 // counted. If a row is written twice, the write with more visits is kept, in
 // whichever order the two arrive.
 type ClickWriter interface {
 	// PutClicks writes the rows. Their days are then listed by OpenDays.
 	PutClicks(ctx context.Context, rows []link.ClickRow) error
-
-	// PutOverviewRows writes the totals and top links of owners and of the site.
-	PutOverviewRows(ctx context.Context, rows []link.OverviewRow) error
 
 	// VisitorKey returns the secret that all redirectors share for a day. If there is
 	// none yet, it is the proposal. The store forgets it soon after the day's end.
@@ -63,10 +57,6 @@ type Clicks interface {
 	// EraseClicks removes a link's sums, and its rows for the given open days.
 	// Clicks cannot be stored under that id again.
 	EraseClicks(ctx context.Context, id link.ID, days []link.Day) error
-
-	// OverviewRows returns a day's rows for a scope, in no order. A scope is an
-	// owner, or empty for the whole site.
-	OverviewRows(ctx context.Context, scope string, day link.Day) ([]link.OverviewRow, error)
 }
 
 // VisitByLink helps a store to implement EachClickedLink. It reads pages of rows

@@ -22,8 +22,8 @@ type Index interface {
 	// a position. It returns fewer than limit only if there are no more. Some may be a Gap.
 	IndexEntries(ctx context.Context, term Term, before Position, limit int) ([]Entry, error)
 
-	// RefreshSummaries makes the summaries of stored links current. AddToIndex and
-	// PutLink do that by themselves, so it is only for links that an older Billet wrote.
+	// RefreshSummaries makes the summaries of stored links current. Writing a link does
+	// that by itself, so it is only for upgrading stored format 1, which had none.
 	RefreshSummaries(ctx context.Context, links []link.Link) error
 }
 

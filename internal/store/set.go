@@ -35,6 +35,9 @@ const (
 	removedWebhooks Set[marker] = "removed webhook"
 )
 
+// SiteKinds lists the kinds of record that redirectors read.
+func SiteKinds() []string { return []string{string(Domains), string(Blocks), string(removedBlocks)} }
+
 // Secret is a random value that every creator must share.
 type Secret struct {
 	Purpose string `json:"purpose"`
@@ -45,7 +48,7 @@ type Secret struct {
 func (s Secret) Name() string { return s.Purpose }
 
 // marker stays for ever where a token, a block or a webhook was removed. The record's row
-// is deleted too, for older versions, but a deleted row can come back: from a backup
+// is deleted too, but a deleted row can come back: from a backup
 // that is imported, or from a Cassandra node that missed the delete.
 type marker struct {
 	Of string `json:"of"`

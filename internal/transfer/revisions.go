@@ -20,7 +20,7 @@ const (
 
 type revisionLine struct {
 	typed
-	// Link is a Ref's String. Its name is none that an older Billet would take for a column, and so import.
+	// Link is a Ref's String.
 	Link string `json:"of"`
 	link.Revision
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"billet/client"
-	"billet/test/testbed"
 )
 
 func TestLinksAreFoundByTagKeyHostAndTitle(t *testing.T) {
@@ -62,26 +61,6 @@ func TestLinksAreFoundByTagKeyHostAndTitle(t *testing.T) {
 		if tags, err := u.Tags(f.Context(), ""); fmt.Sprint(tags) != "[{ads} {after} {q1}]" {
 			f.Errorf("the tags are %v, %v", tags, err)
 		}
-	})
-}
-
-// The statements here write what a creator of the first release does, which knows of no summaries.
-func TestSearchFollowsAnEditByAnOlderCreator(t *testing.T) {
-	t.Parallel()
-	f := cluster(t)
-	u := f.member()
-	l := u.create(client.CreateRequest{URL: "example.com", Title: "Handbook"})
-	edit := fmt.Sprintf(`UPDATE links SET title = 'Timetable', version = 2 WHERE domain = '' AND key = '%s' IF version = 1`, l.Key)
-	f.check(f.Cassandra.Exec(testbed.Database, edit))
-	f.eventually(time.Minute, func() error {
-		// A notice that takes seconds to be written is not read, so it is written at each try.
-		notice := fmt.Sprintf(`INSERT INTO changes (minute, at, id, subject, name, version) VALUES (%d, toTimestamp(now()), uuidAsBlob(uuid()), 'link', '%s', 2)`,
-			time.Now().Unix()/60, l.Key)
-		f.check(f.Cassandra.Exec(testbed.Database, notice))
-		if keys := u.listKeys(client.Query{Search: "table"}); len(keys) != 1 {
-			return fmt.Errorf("the search gives %v", keys)
-		}
-		return nil
 	})
 }
 

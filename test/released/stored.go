@@ -27,23 +27,46 @@ func (r Release) CheckStoredData(t *testing.T, d *Deployment, folder string) {
 	}
 	t.Run("old links are found by parts of words", func(t *testing.T) { checkSearch(t, d) })
 	// These change the data, so they come last.
+	t.Run("the running totals have every click", func(t *testing.T) { checkTotals(t, d) })
 	t.Run("new keys collide with no old one", func(t *testing.T) { checkNewKeys(t, d) })
 	t.Run("an old link takes edits and clicks", func(t *testing.T) { checkOldLinkLivesOn(t, d) })
 }
 
-// checkSearch looks for each link twice, since on Cassandra the first search writes what the second reads.
+// checkSearch looks for each link by the second half of its target.
 func checkSearch(t *testing.T, d *Deployment) {
 	admin, err := d.Admin()
 	must(t, err)
 	all, err := admin.List(t.Context(), client.Query{})
 	must(t, err)
-	for _, l := range slices.Concat(all.Links, all.Links) {
+	for _, l := range all.Links {
 		part := strings.ToUpper(l.URL[len(l.URL)/2:])
 		found, err := admin.List(t.Context(), client.Query{Search: part, State: l.State})
 		must(t, err)
 		if !slices.ContainsFunc(found.Links, func(f client.Link) bool { return f.Ref() == l.Ref() }) {
 			t.Errorf("%.50s does not find %s", part, l.ShortURL)
 		}
+	}
+}
+
+// checkTotals compares a report that is added up from the links with the same one from the totals, which takes over 1,000 links.
+func checkTotals(t *testing.T, d *Deployment) {
+	admin, err := d.Admin()
+	must(t, err)
+	fromLinks, err := admin.Report(t.Context(), client.ReportQuery{})
+	must(t, err)
+	padding := make([]client.CreateRequest, client.MaxBatch)
+	for i := range padding {
+		padding[i].URL = fmt.Sprint("https://example.com/padding/", i)
+	}
+	_, err = admin.CreateBatch(t.Context(), padding)
+	must(t, err)
+	fromTotals, err := admin.Report(t.Context(), client.ReportQuery{})
+	must(t, err)
+	summary := func(r client.Report) string {
+		return fmt.Sprint(r.Clicks, r.BotClicks, r.Referrers, r.Countries, r.Links[0].Key)
+	}
+	if fromLinks.IncludesDeleted || !fromTotals.IncludesDeleted || summary(fromTotals) != summary(fromLinks) {
+		t.Errorf("the totals give %s, and the links %s", summary(fromTotals), summary(fromLinks))
 	}
 }
 

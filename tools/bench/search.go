@@ -28,8 +28,7 @@ func (b *bench) search() error {
 	return errors.Join(
 		b.searchOn(onSQLite, overYears, "search"),
 		b.searchOn(onCassandra, atOnce, "search_dense"),
-		b.searchOn(onCassandra, overYears, "search_sparse"),
-		b.searchAfterUpgrade(overYears))
+		b.searchOn(onCassandra, overYears, "search_sparse"))
 }
 
 func (b *bench) searchOn(store storeKind, made history, keyspace string) error {
@@ -51,36 +50,6 @@ func (b *bench) searchOn(store storeKind, made history, keyspace string) error {
 		}
 	}
 	return nil
-}
-
-// searchAfterUpgrade searches links that the release stored, and that so have no summaries at first.
-func (b *bench) searchAfterUpgrade(made history) error {
-	cfg, err := b.keyspace("search_released")
-	if err != nil {
-		return err
-	}
-	flags := []string{"--log-level", "warn", "--cassandra", cfg.Hosts, "--keyspace", cfg.Keyspace, "--keys", "hash"}
-	released, err := b.serve(b.ReleasedBinary, flags...)
-	if err != nil {
-		return err
-	}
-	err = b.importSearchedLinks(released, made)
-	released.Kill()
-	if err != nil {
-		return err
-	}
-	server, err := b.serve(b.Binary, flags...)
-	if err != nil {
-		return err
-	}
-	defer server.Kill()
-	query := client.Query{Search: "baze"}
-	first := result{name: "First search of the release's links, to its end, Cassandra", unit: "ms", against: "the limit", target: 1}
-	if err := b.recordRounds(first, 1, func(int) (pair, error) { return b.timeWholeSearch(server, query) }); err != nil {
-		return err
-	}
-	later := result{name: "Later searches of them", unit: "ms", against: "the limit", target: 1}
-	return b.recordRounds(later, b.rounds, func(int) (pair, error) { return b.timeSearch(server, query) })
 }
 
 func (b *bench) importSearchedLinks(server apiServer, made history) error {
@@ -111,19 +80,4 @@ func (b *bench) timeSearch(server apiServer, query client.Query) (pair, error) {
 		err = fmt.Errorf("the first page has %d links and the cursor %q", len(page.Links), page.NextCursor)
 	}
 	return pair{elapsed.Seconds() * 1000, searchLimit.Seconds() * 1000}, err
-}
-
-// timeWholeSearch follows the cursors to the end, and fails unless there is one match.
-func (b *bench) timeWholeSearch(server apiServer, query client.Query) (pair, error) {
-	start, matches := time.Now(), 0
-	for _, err := range server.client.Links(b.ctx, query) {
-		if err != nil {
-			return pair{}, err
-		}
-		matches++
-	}
-	if matches != 1 {
-		return pair{}, fmt.Errorf("the search found %d links", matches)
-	}
-	return pair{time.Since(start).Seconds() * 1000, searchLimit.Seconds() * 1000}, nil
 }

@@ -69,7 +69,7 @@ func (b *bench) keyspace(name string) (cassandra.Config, error) {
 	if err != nil {
 		return cassandra.Config{}, err
 	}
-	_, err = cassandra.Migrate(b.ctx, ring.Config(name), nil, slog.New(slog.DiscardHandler))
+	_, err = cassandra.Migrate(b.ctx, ring.Config(name), nil, nil, slog.New(slog.DiscardHandler))
 	return ring.Config(name), err
 }
 

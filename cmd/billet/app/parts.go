@@ -85,9 +85,8 @@ func (p *process) startLeaser(ctx context.Context, source ticket.Source) (*ticke
 }
 
 // lookAfter does for Cassandra what only creators do.
-func (p *process) lookAfter(ctx context.Context, ring *cassandra.Store) error {
+func (p *process) lookAfter(ring *cassandra.Store) {
 	p.runUntilStop(func(watching context.Context) { ring.WatchCommitLog(watching, p.metrics) })
-	return retryUntilUp(ctx, p.log, "the store", func() error { return ring.CopySite(ctx) })
 }
 
 func (p *process) startCreator(ctx context.Context, cfg creator.Config, base link.Base, frontFlags FrontConfig, address string, s store.Store, tickets links.Tickets) (*creator.Creator, http.Handler, error) {
@@ -96,9 +95,7 @@ func (p *process) startCreator(ctx context.Context, cfg creator.Config, base lin
 		return nil, nil, err
 	}
 	if ring, onCassandra := s.(*cassandra.Store); onCassandra {
-		if err := p.lookAfter(ctx, ring); err != nil {
-			return nil, nil, err
-		}
+		p.lookAfter(ring)
 	}
 	var c *creator.Creator
 	err = retryUntilUp(ctx, p.log, "the store", func() (err error) {

@@ -9,9 +9,9 @@ import (
 
 	"billet/creator"
 	"billet/creator/api"
-	"billet/creator/bulk"
 	"billet/creator/links"
 	"billet/creator/site"
+	"billet/creator/upgrade"
 	"billet/creator/web"
 	"billet/internal/certificates"
 	"billet/internal/link"
@@ -173,7 +173,7 @@ func (c Serve) openStore(ctx context.Context, p *process) (store.Store, links.Ti
 		}
 		p.closeOnStop(s)
 		p.watchDisk(s)
-		return s, s, bulk.RecordSpellings(ctx, s, false, p.log)
+		return s, s, upgrade.Run(ctx, s, p.log)
 	}
 	s, err := p.openCassandra(ctx, c.Cassandra)
 	if err != nil || c.Creator.Keys == links.Hash {

@@ -10,7 +10,7 @@ import (
 
 	"billet/creator/compat/endpoint"
 	"billet/creator/links"
-	"billet/creator/reports"
+	"billet/internal/clicks"
 	"billet/internal/link"
 )
 
@@ -156,7 +156,7 @@ func wantsText(call *endpoint.Call) bool {
 func (a *api) answerCreate(ctx context.Context, call *endpoint.Call, result links.Result) (endpoint.Answer, error) {
 	if result.Created {
 		// It has no visits yet, and a read that failed would hide that it was made.
-		return endpoint.JSON(http.StatusOK, a.wireShortURL(call, reports.CountedLink{Link: result.Link})), nil
+		return endpoint.JSON(http.StatusOK, a.wireShortURL(call, clicks.Counted{Link: result.Link})), nil
 	}
 	return a.answerLink(ctx, call, result.Link)
 }

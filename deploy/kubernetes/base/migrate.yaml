@@ -1,4 +1,4 @@
-# A role that needs a newer schema exits, and is restarted, until this has finished.
+# A role that finds another schema than its own exits, and is restarted, until this has finished.
 apiVersion: batch/v1
 kind: Job
 metadata: {name: billet-migrate}

@@ -36,10 +36,8 @@ type Store struct {
 	listedShards  directoryCache[int]        // click_directory; a period is a day
 	listedSeconds directoryCache[string]     // event_seconds, by scope; a period is a second
 
-	inlineAllowed bool
 	seenTerms     *otter.Cache[link.Digest, struct{}]
 	groupedWrites groupWriter
-	recordsDenied atomic.Bool // so the copy in site_records is read instead
 
 	latency  *prometheus.HistogramVec
 	failures *prometheus.CounterVec
@@ -59,13 +57,14 @@ func Open(ctx context.Context, cfg Config, log *slog.Logger, reg prometheus.Regi
 		return nil, err
 	}
 	cfg.Datacenter = datacenter
+	return open(ctx, cfg, replicas, log, reg)
+}
+
+// open checks nothing. The Config must name its datacenter.
+func open(ctx context.Context, cfg Config, replicas int, log *slog.Logger, reg prometheus.Registerer) (*Store, error) {
 	s := &Store{cfg: cfg, replicas: replicas, log: log}
-	session, err := s.openSession(ctx)
+	session, err := s.openSession()
 	if err != nil {
-		return nil, err
-	}
-	if s.inlineAllowed, err = session.allowsInlineEntries(ctx); err != nil {
-		session.Close()
 		return nil, err
 	}
 	s.seenTerms = otter.Must(&otter.Options[link.Digest, struct{}]{MaximumSize: maxSeenTerms})
@@ -114,17 +113,13 @@ func (s *Store) Close() error {
 	return nil
 }
 
-// openSession connects to the keyspace, and checks that its schema is new enough.
-func (s *Store) openSession(ctx context.Context) (*session, error) {
+// openSession does not check the schema, since a redirector that is yet to be replaced in an upgrade must be able to reconnect.
+func (s *Store) openSession() (*session, error) {
 	session, err := connect(s.cfg, s.cfg.Keyspace, s.cfg.Datacenter, 2*attemptTimeout, s.log)
 	if err != nil {
 		return nil, err
 	}
 	session.policy.setReplicas(s.replicas)
-	if err := session.checkSchema(ctx, s.cfg.Keyspace); err != nil {
-		session.Close()
-		return nil, err
-	}
 	return session, nil
 }
 
@@ -143,7 +138,7 @@ func (s *Store) keepConnected(ctx context.Context) {
 		if failures < failuresBeforeReconnecting {
 			continue
 		}
-		replacement, err := s.openSession(ctx)
+		replacement, err := s.openSession()
 		if err != nil {
 			continue // the next failed ping tries again
 		}

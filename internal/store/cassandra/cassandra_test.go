@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -33,7 +32,7 @@ var (
 			err = node.Start()
 		}
 		if err == nil {
-			_, err = cassandra.Migrate(context.Background(), node.Config("billet"), nil, quiet)
+			_, err = cassandra.Migrate(context.Background(), node.Config("billet"), nil, nil, quiet)
 		}
 		return node, err
 	})
@@ -72,7 +71,7 @@ func TestCassandraKeepsTheContract(t *testing.T) {
 
 // It has a keyspace of its own, because other tests leave rows that cannot be summed.
 func TestEveryNumberOfAReportAgreesForAnyRangeAndZone(t *testing.T) {
-	if _, err := cassandra.Migrate(t.Context(), node(t).Config("reports"), nil, quiet); err != nil {
+	if _, err := cassandra.Migrate(t.Context(), node(t).Config("reports"), nil, nil, quiet); err != nil {
 		t.Fatal(err)
 	}
 	clickstest.CheckAgreement(t, openKeyspace(t, "reports"))
@@ -83,7 +82,7 @@ func TestMigratingAgainKeepsTheLinks(t *testing.T) {
 	if _, err := s.PutLink(t.Context(), l); err != nil {
 		t.Fatal(err)
 	}
-	replication, err := cassandra.Migrate(t.Context(), node(t).Config("billet"), cassandra.Replication{"dc1": 1}, quiet)
+	replication, err := cassandra.Migrate(t.Context(), node(t).Config("billet"), cassandra.Replication{"dc1": 1}, nil, quiet)
 	if err != nil || replication.String() != "dc1=1" {
 		t.Fatalf("got %v, %v", replication, err)
 	}
@@ -105,7 +104,7 @@ func TestALinkOfSchemaVersion1OpensAfterMigrating(t *testing.T) {
 	execute(t, "first", append(schema.Cassandra.After(0)[0].Statements, `INSERT INTO schema_versions (component, version) VALUES ('billet', 1)`,
 		`INSERT INTO links (domain, key, id, version, stamp, request, url, status, custom, owner, created_at) VALUES ('', 'old',
 			0x01000000000000000000000000000000, 3, 0x00000000000000000000000000000000, 0x00000000000000000000000000000000, 'https://example.com/', 301, true, 'shop', 1000)`)...)
-	if _, err := cassandra.Migrate(t.Context(), node(t).Config("first"), nil, quiet); err != nil {
+	if _, err := cassandra.Migrate(t.Context(), node(t).Config("first"), nil, nil, quiet); err != nil {
 		t.Fatal(err)
 	}
 	s, err := cassandra.Open(t.Context(), node(t).Config("first"), quiet, prometheus.NewRegistry())
@@ -146,7 +145,7 @@ func TestAWrongSettingGetsOnePlainSentence(t *testing.T) {
 		{"billet", cassandra.Replication{"dc1": 2}, "has the replication dc1=1"},
 		{"a; DROP", nil, "--keyspace must be"},
 	} {
-		_, err := cassandra.Migrate(t.Context(), node(t).Config(c.keyspace), c.replication, quiet)
+		_, err := cassandra.Migrate(t.Context(), node(t).Config(c.keyspace), c.replication, nil, quiet)
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want a sentence with %q", err, c.want)
 		}
@@ -217,23 +216,32 @@ func TestTheTokenOfALinkIsTheServers(t *testing.T) {
 	}
 }
 
-func TestSpreadNoticesReachAProcessThatDoesNotSpreadItsOwn(t *testing.T) {
-	cfg := node(t).Config("billet")
-	cfg.SpreadNotices = true
-	writer, err := cassandra.Open(t.Context(), cfg, quiet, prometheus.NewRegistry())
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = writer.Close() }()
-	const count = 40
-	began := link.Now()
-	for range count {
-		if err := writer.PublishNotice(t.Context(), link.NewNotice(link.AboutLink, "spread")); err != nil {
-			t.Fatal(err)
+func TestNoProcessStartsAfterAMigrationThatWasInterruptedOrOnANewerSchema(t *testing.T) {
+	cfg, interrupted := node(t).Config("interrupted"), errors.New("interrupted")
+	expectRefusal := func(want string) {
+		t.Helper()
+		if _, err := cassandra.Open(t.Context(), cfg, quiet, nil); err == nil || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	notices, err := open(t).Notices(t.Context(), began, time.Now(), 1000)
-	if notices = slices.DeleteFunc(notices, func(n link.Notice) bool { return n.Name != "spread" }); len(notices) != count {
-		t.Errorf("got %d of %d, %v", len(notices), count, err)
+	if _, err := cassandra.Migrate(t.Context(), cfg, nil, func(*cassandra.Store) error { return interrupted }, quiet); !errors.Is(err, interrupted) {
+		t.Fatal(err)
 	}
+	expectRefusal("so run billet migrate")
+
+	// The copy of the blocks lacks one, and has another that was lifted.
+	listed := link.Block{Host: "listed.test"}
+	shard := int(link.DigestOf(listed.Name())[0]) % 16
+	execute(t, cfg.Keyspace,
+		fmt.Sprintf(`INSERT INTO records (kind, shard, name, body) VALUES ('block', %d, '%s', '{"host":"listed.test"}')`, shard, listed.Name()),
+		`INSERT INTO site_records (kind, shard, name, body) VALUES ('block', 0, 'lifted', '{"host":"lifted.test"}')`)
+	if _, err := cassandra.Migrate(t.Context(), cfg, nil, nil, quiet); err != nil {
+		t.Fatal(err)
+	}
+	if blocks, err := store.Blocks.All(t.Context(), openKeyspace(t, cfg.Keyspace)); len(blocks) != 1 || blocks[0].Host != listed.Host {
+		t.Errorf("the blocks are %v, %v", blocks, err)
+	}
+
+	execute(t, cfg.Keyspace, `INSERT INTO schema_versions (component, version) VALUES ('billet', 999)`)
+	expectRefusal("so run a newer billet")
 }

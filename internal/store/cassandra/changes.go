@@ -16,28 +16,21 @@ import (
 	"billet/internal/store"
 )
 
-// noticeShards is over how many partitions a minute's notices may be spread. Every
+// noticeShards is over how many partitions a minute's notices are spread. Every
 // process polls them all, so more would cost more than they relieve any one node.
 const noticeShards = 4
 
-// noticePartition is the value of the column "minute". Shard 0 is the plain minute,
-// which is the only one that the first release reads and writes.
+// noticePartition is the value of the column "minute".
 func noticePartition(minute int64, shard int) int64 { return minute + int64(shard)<<32 }
 
 // PublishNotice implements store.NoticeWriter.
 func (s *Store) PublishNotice(ctx context.Context, n link.Notice) error {
-	if err := s.copySiteRecord(ctx, n.Subject, n.Name); err != nil {
-		return err
-	}
 	return s.retry(ctx, kindWrite, func(ctx context.Context, session *session) error {
 		// Readers look back only a few seconds, so a retry that kept the first
 		// attempt's time could be missed.
-		now, shard := time.Now(), 0
-		if s.cfg.SpreadNotices {
-			shard = rand.N(noticeShards)
-		}
+		now, shard := time.Now(), rand.N(noticeShards)
 		ttl := int(store.NoticeLifetime.Seconds()) + 1
-		return session.Query(`INSERT INTO changes (minute, at, id, subject, name, version, summarized) VALUES (?,?,?,?,?,?,true) USING TTL ?`,
+		return session.Query(`INSERT INTO changes (minute, at, id, subject, name, version) VALUES (?,?,?,?,?,?) USING TTL ?`,
 			noticePartition(minuteOf(now), shard), now, n.ID[:], string(n.Subject), n.Name, n.Version, ttl).WithContext(ctx).Exec()
 	})
 }
@@ -73,11 +66,8 @@ func (s *Store) Notices(ctx context.Context, from, to time.Time, limit int) ([]l
 }
 
 func (s *Store) noticesIn(ctx context.Context, partition int64, from, to time.Time, limit int) ([]link.Notice, error) {
-	query := cql(`SELECT at, id, subject, name, version, summarized FROM changes WHERE minute = ? AND at >= ? AND at <= ? LIMIT ?`, partition, from, to, limit)
+	query := cql(`SELECT at, id, subject, name, version FROM changes WHERE minute = ? AND at >= ? AND at <= ? LIMIT ?`, partition, from, to, limit)
 	return readAll(ctx, s, query, func(iter *gocql.Iter, n *link.Notice) bool {
-		var summarized bool
-		scanned := iter.Scan(&n.At, (*blob16)(&n.ID), (*string)(&n.Subject), &n.Name, &n.Version, &summarized)
-		n.SummaryStale = n.Subject == link.AboutLink && !summarized
-		return scanned
+		return iter.Scan(&n.At, (*blob16)(&n.ID), (*string)(&n.Subject), &n.Name, &n.Version)
 	})
 }

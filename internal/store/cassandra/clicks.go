@@ -74,18 +74,6 @@ func (s *Store) addToClickDirectory(ctx context.Context, day link.Day, shards []
 	return nil
 }
 
-// PutOverviewRows implements store.ClickWriter.
-func (s *Store) PutOverviewRows(ctx context.Context, rows []link.OverviewRow) error {
-	const ttl = (store.OverviewDays + 1) * 24 * 60 * 60
-	var partitions []partitionRows
-	for _, row := range rows {
-		insert := cql(`INSERT INTO click_boards (scope, day, writer, clicks, bots, top) VALUES (?,?,?,?,?,?) USING TIMESTAMP ? AND TTL ?`,
-			row.Scope, row.Day, row.Writer, row.Clicks, row.Bots, row.Top, row.Visits(), ttl)
-		partitions = append(partitions, oneRow(insert, len(row.Top)))
-	}
-	return s.writeAll(ctx, parallelClickWrites, partitions)
-}
-
 // readClickDirectory returns a day's shards in use or, for listOfDays, the open days.
 func readClickDirectory[T link.Day | int](ctx context.Context, s *Store, day link.Day) ([]T, error) {
 	return readAll(ctx, s, cql(`SELECT entry FROM click_directory WHERE day = ?`, day),
@@ -222,13 +210,4 @@ func (s *Store) EraseClicks(ctx context.Context, id link.ID, days []link.Day) er
 		deletes = append(deletes, oneRow(cql(`DELETE FROM click_rows WHERE day = ? AND shard = ? AND link_id = ?`, day, clickShard(id), id[:]), 0))
 	}
 	return s.writeAll(ctx, parallelQueries, deletes)
-}
-
-// OverviewRows implements store.Clicks.
-func (s *Store) OverviewRows(ctx context.Context, scope string, day link.Day) ([]link.OverviewRow, error) {
-	return readAll(ctx, s, cql(`SELECT writer, clicks, bots, top FROM click_boards WHERE scope = ? AND day = ?`, scope, day),
-		func(iter *gocql.Iter, r *link.OverviewRow) bool {
-			r.Scope, r.Day = scope, day
-			return iter.Scan(&r.Writer, &r.Clicks, &r.Bots, &r.Top)
-		})
 }

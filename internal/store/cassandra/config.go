@@ -25,8 +25,6 @@ type Config struct {
 	TLS        bool   `name:"cassandra-tls" env:"BILLET_CASSANDRA_TLS" help:"Use TLS, and verify each node's certificate. Either of the next two flags implies it."`
 	CA         string `name:"cassandra-ca" env:"BILLET_CASSANDRA_CA" placeholder:"FILE" help:"The authorities that sign the nodes' certificates, in PEM (default: the system's)."`
 	ServerName string `name:"cassandra-server-name" env:"BILLET_CASSANDRA_SERVER_NAME" placeholder:"NAME" help:"The name in every node's certificate (default: each node's own address)."`
-
-	SpreadNotices bool `env:"BILLET_SPREAD_NOTICES" help:"Have a creator spread its notices of changes over more nodes. Set it only once no process of the first release is left, since those would miss changes."`
 }
 
 var validKeyspace = regexp.MustCompile(`^[a-z][a-z0-9_]{0,47}$`)

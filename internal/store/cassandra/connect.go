@@ -117,7 +117,7 @@ func (w *connectWatcher) ObserveConnect(attempt gocql.ObservedConnect) {
 	}
 }
 
-// checkCluster finds the local datacenter, and checks that the keyspace exists and has replicas
+// checkCluster finds the local datacenter, and checks that the keyspace has this build's schema, and replicas
 // there. Their number is 0 under SimpleStrategy, which has one factor for the whole cluster.
 func checkCluster(ctx context.Context, cfg Config, log *slog.Logger) (datacenter string, replicas int, err error) {
 	session, err := connect(cfg, "", "", attemptTimeout, log)
@@ -141,7 +141,11 @@ func checkCluster(ctx context.Context, cfg Config, log *slog.Logger) (datacenter
 		return "", 0, link.Misconfigured("keyspace %q keeps no replicas in datacenter %q", cfg.Keyspace, datacenter)
 	}
 	replicas, _ = strconv.Atoi(replication[datacenter]) // without a number, queries go to any node
-	return datacenter, replicas, nil
+	version, err := session.schemaVersion(ctx, cfg.Keyspace)
+	if err == nil && version != schema.Cassandra.Version() {
+		err = errOtherSchema(cfg.Keyspace, version)
+	}
+	return datacenter, replicas, err
 }
 
 // replication returns a keyspace's replication settings, or nil if it does not exist.
@@ -165,17 +169,8 @@ func (s *session) schemaVersion(ctx context.Context, keyspace string) (int, erro
 	return version, explainDenied(err)
 }
 
-// checkSchema refuses a schema that is older than this build needs. A newer one is fine.
-func (s *session) checkSchema(ctx context.Context, keyspace string) error {
-	version, err := s.schemaVersion(ctx, keyspace)
-	if err != nil {
-		return err
-	}
-	needed := schema.Cassandra.Version()
-	if version < needed {
-		return link.Misconfigured("keyspace %q is at schema version %d and this billet needs %d, so run billet migrate", keyspace, version, needed)
-	}
-	return nil
+func errOtherSchema(keyspace string, version int) error {
+	return link.Misconfigured("keyspace %q is %s", keyspace, schema.Cassandra.Mismatch(version))
 }
 
 // explainDenied turns a missing grant into a link.SetupError, since only the

@@ -1,12 +1,8 @@
 package cassandra
 
 import (
-	"context"
 	"encoding/binary"
-	"errors"
 	"time"
-
-	"github.com/gocql/gocql"
 
 	"billet/internal/link"
 	"billet/internal/store"
@@ -15,31 +11,13 @@ import (
 // Most targets, and many words, belong to one link only. Such a term's entry would take a
 // partition of its own beside that of its directory, and partitions are what a write costs.
 // So the first entry that a process writes for a rare term goes inline, in the directory's row.
-//
-// The first release does not read inline entries. They are written only in a keyspace
-// that it has never used, or whose operator has said that the upgrade from it is finished.
-
-// inlineSwitch is the component in schema_versions whose row says so.
-const inlineSwitch = "inline entries"
 
 // maxSeenTerms is how many rare terms a process remembers, to keep those that turn out common out of the directory.
 const maxSeenTerms = 100_000
 
-func (s *session) allowInlineEntries(ctx context.Context) error {
-	return s.Query(`INSERT INTO schema_versions (component, version) VALUES (?, 1)`, inlineSwitch).WithContext(ctx).Exec()
-}
-
-func (s *session) allowsInlineEntries(ctx context.Context) (bool, error) {
-	err := s.Query(`SELECT version FROM schema_versions WHERE component = ?`, inlineSwitch).WithContext(ctx).Scan(new(int))
-	if errors.Is(err, gocql.ErrNotFound) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
 // goesInline decides for one entry.
 func (s *Store) goesInline(term store.Term) bool {
-	if !term.Rare || !s.inlineAllowed {
+	if !term.Rare {
 		return false
 	}
 	_, isFirst := s.seenTerms.SetIfAbsent(link.DigestOf(term.Scope, term.Text), struct{}{})

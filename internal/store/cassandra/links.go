@@ -30,7 +30,7 @@ func (s *Store) LinkForRedirect(ctx context.Context, ref link.Ref) (link.Link, e
 	if err != nil {
 		return link.Link{}, err
 	}
-	return s.withVisitsSpent(ctx, gocql.LocalQuorum, row.toLink())
+	return s.completeRow(ctx, gocql.LocalQuorum, row)
 }
 
 // Link implements store.LinkReader.
@@ -49,7 +49,15 @@ func (s *Store) readLink(ctx context.Context, level gocql.Consistency, ref link.
 	if err != nil {
 		return link.Link{}, err
 	}
-	return s.withVisitsSpent(ctx, level, row.toLink())
+	return s.completeRow(ctx, level, row)
+}
+
+func (s *Store) completeRow(ctx context.Context, level gocql.Consistency, row linkRow) (link.Link, error) {
+	l, err := row.toLink()
+	if err != nil {
+		return l, err
+	}
+	return s.withVisitsSpent(ctx, level, l)
 }
 
 // linkRow is a link as it is scanned, before its JSON is decoded.
@@ -69,13 +77,13 @@ func (r *linkRow) fields() []any {
 	}
 }
 
-func (r *linkRow) toLink() link.Link {
+func (r *linkRow) toLink() (link.Link, error) {
 	// A link without tags may have an empty list or no cell. Both must read the same.
 	if len(r.Tags) == 0 {
 		r.Tags = nil
 	}
 	r.Change, r.Earlier = link.DecodeColumn[link.Change](r.change), link.DecodeColumn[link.EarlierLinks](r.earlier)
-	return link.FromRow(r.Link, r.options)
+	return link.WithStoredOptions(r.Link, r.options)
 }
 
 // LinksAt implements store.LinkReader.
@@ -98,7 +106,9 @@ func (s *Store) LinksAt(ctx context.Context, refs []link.Ref) ([]link.Link, erro
 	}
 	found := map[link.Ref]link.Link{}
 	for _, row := range rows {
-		found[row.Ref] = row.toLink()
+		if found[row.Ref], err = row.toLink(); err != nil {
+			return nil, err
+		}
 	}
 	links := inOrderOf(refs, found)
 	return links, s.addVisitsSpent(ctx, links)
@@ -106,10 +116,6 @@ func (s *Store) LinksAt(ctx context.Context, refs []link.Ref) ([]link.Link, erro
 
 // PutLink implements store.Links.
 func (s *Store) PutLink(ctx context.Context, l link.Link) (stored link.Link, err error) {
-	write, err := linkTransaction(l)
-	if err != nil {
-		return link.Link{}, err
-	}
 	// This comes first, so that nothing can fail between the write and the caller's notice of it.
 	if l, err = s.withVisitsSpent(ctx, gocql.LocalQuorum, l); err != nil {
 		return link.Link{}, err
@@ -119,7 +125,7 @@ func (s *Store) PutLink(ctx context.Context, l link.Link) (stored link.Link, err
 			return link.Link{}, err
 		}
 	}
-	applied, err := s.transact(toReplicasOf(ctx, linkToken(l.Ref)), write)
+	applied, err := s.transact(toReplicasOf(ctx, linkToken(l.Ref)), linkTransaction(l))
 	if err == nil && applied && !l.IsFirstWrite() {
 		// The link is written, and a missing summary only costs a search one read.
 		_ = s.RefreshSummaries(ctx, []link.Link{l})
@@ -135,11 +141,7 @@ func (s *Store) PutLink(ctx context.Context, l link.Link) (stored link.Link, err
 }
 
 // linkTransaction returns the statement that writes l if its row is at the version before.
-func linkTransaction(l link.Link) (statement, error) {
-	l, options, err := l.ToRow()
-	if err != nil {
-		return statement{}, err
-	}
+func linkTransaction(l link.Link) statement {
 	isNew := l.IsFirstWrite()
 
 	// Writing a null leaves a tombstone, so an update clears the tags with an empty
@@ -162,15 +164,15 @@ func linkTransaction(l link.Link) (statement, error) {
 		omitZeroIf(isNew, l.Imported),
 		omitZeroIf(isNew, l.ImportedClicks),
 		omitZeroIf(isNew, l.ListedAt),
-		omitZeroIf(isNew, options),
+		omitZeroIf(isNew, link.EncodeOptions(l.Options)),
 		omitZeroIf(isNew, link.EncodeColumn(l.Change)),
 		omitZeroIf(isNew, link.EncodeColumn(l.Earlier)),
 		l.Domain, l.Key,
 	}
 	if isNew {
-		return cql(insertLink, values...), nil
+		return cql(insertLink, values...)
 	}
-	return cql(updateLink, append(values, l.Version-1)...), nil
+	return cql(updateLink, append(values, l.Version-1)...)
 }
 
 // omitZeroIf leaves a zero value out of a new row, where a missing cell reads as

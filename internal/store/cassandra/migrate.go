@@ -2,6 +2,7 @@ package cassandra
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -45,7 +46,9 @@ func (r Replication) String() string {
 // is safe to repeat, but Cassandra cannot guard against two running at once. It
 // returns the keyspace's replication, which by default is up to three replicas
 // in the local datacenter.
-func Migrate(ctx context.Context, cfg Config, wanted Replication, log *slog.Logger) (Replication, error) {
+//
+// Unless it is nil, upgradeData is called on the new schema, before any other process can start on that.
+func Migrate(ctx context.Context, cfg Config, wanted Replication, upgradeData func(*Store) error, log *slog.Logger) (Replication, error) {
 	if err := cfg.check(); err != nil {
 		return nil, err
 	}
@@ -64,12 +67,13 @@ func Migrate(ctx context.Context, cfg Config, wanted Replication, log *slog.Logg
 	if err != nil {
 		return nil, err
 	}
+	cfg.Datacenter = datacenter
 	keyspaceSession, err := connect(cfg, cfg.Keyspace, datacenter, ddlTimeout, log)
 	if err != nil {
 		return nil, err
 	}
 	defer keyspaceSession.Close()
-	return replication, keyspaceSession.migrate(ctx, cfg.Keyspace)
+	return replication, keyspaceSession.migrate(ctx, cfg, upgradeData, log)
 }
 
 // ensureKeyspace creates the keyspace unless it exists, and returns its replication.
@@ -115,37 +119,36 @@ func (s *session) createKeyspace(ctx context.Context, keyspace, datacenter strin
 	return wanted, s.changeSchema(ctx, "CREATE KEYSPACE IF NOT EXISTS "+keyspace+" WITH replication = {"+options+"}")
 }
 
-// migrate applies the migrations that the keyspace lacks, and records each one.
-func (s *session) migrate(ctx context.Context, keyspace string) error {
-	version, err := s.schemaVersion(ctx, keyspace)
-	if err != nil {
+// migrate records the new version last, so that after an interruption no process starts, and the next run does what is left.
+func (s *session) migrate(ctx context.Context, cfg Config, upgradeData func(*Store) error, log *slog.Logger) error {
+	version, err := s.schemaVersion(ctx, cfg.Keyspace)
+	switch {
+	case err != nil || version == schema.Cassandra.Version():
 		return err
+	case version > schema.Cassandra.Version():
+		return errOtherSchema(cfg.Keyspace, version)
 	}
-	isNew := version == 0
 	for _, migration := range schema.Cassandra.After(version) {
 		for _, statement := range migration.Statements {
 			if err := s.changeSchema(ctx, statement); err != nil {
 				return fmt.Errorf("migration %d: %w", migration.Version, err)
 			}
 		}
-		if err := s.Query(`INSERT INTO schema_versions (component, version) VALUES ('billet', ?)`, migration.Version).WithContext(ctx).Exec(); err != nil {
-			return fmt.Errorf("record migration %d: %w", migration.Version, err)
-		}
 	}
-	if isNew {
-		return s.allowInlineEntries(ctx)
-	}
-	return nil
-}
-
-// FinishUpgrade records that no creator of the first release will use a migrated keyspace again.
-func FinishUpgrade(ctx context.Context, cfg Config, log *slog.Logger) error {
-	session, err := connect(cfg, cfg.Keyspace, cfg.Datacenter, attemptTimeout, log)
+	migrated, err := open(ctx, cfg, 0, log, nil)
 	if err != nil {
 		return err
 	}
-	defer session.Close()
-	return explainDenied(session.allowInlineEntries(ctx))
+	if version < siteRecordsApartSince {
+		err = migrated.moveSiteRecords(ctx)
+	}
+	if err == nil && upgradeData != nil {
+		err = upgradeData(migrated)
+	}
+	if err := errors.Join(err, migrated.Close()); err != nil {
+		return err
+	}
+	return s.Query(`INSERT INTO schema_versions (component, version) VALUES ('billet', ?)`, schema.Cassandra.Version()).WithContext(ctx).Exec()
 }
 
 // changeSchema runs DDL, and waits until all nodes agree on the schema. The driver

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
 // recordShards is the number of partitions over which the records of one kind are
@@ -16,56 +17,41 @@ const recordShards = 16
 
 func recordShard(name string) int { return int(link.DigestOf(name)[0]) % recordShards }
 
-// Record implements store.RecordReader.
-func (s *Store) Record(ctx context.Context, kind, name string) (body string, err error) {
-	if !s.recordsDenied.Load() {
-		body, err = s.readRecord(ctx, "records", gocql.LocalQuorum, kind, name)
+// tableOf keeps what redirectors read apart from the tokens and secrets, since Cassandra grants access by the table.
+func tableOf(kind string) string {
+	if slices.Contains(store.SiteKinds(), kind) {
+		return "site_records"
 	}
-	if s.readsCopy(kind, err) {
-		return siteCopy{s}.Record(ctx, kind, name)
-	}
-	return body, err
+	return "records"
 }
 
-func (s *Store) readRecord(ctx context.Context, table string, level gocql.Consistency, kind, name string) (body string, err error) {
-	err = s.readRow(ctx, level, cql(`SELECT body FROM `+table+` WHERE kind = ? AND shard = ? AND name = ?`, kind, recordShard(name), name), &body)
+// Record implements store.RecordReader.
+func (s *Store) Record(ctx context.Context, kind, name string) (string, error) {
+	return s.readRecord(ctx, gocql.LocalQuorum, kind, name)
+}
+
+func (s *Store) readRecord(ctx context.Context, level gocql.Consistency, kind, name string) (body string, err error) {
+	err = s.readRow(ctx, level, cql(`SELECT body FROM `+tableOf(kind)+` WHERE kind = ? AND shard = ? AND name = ?`, kind, recordShard(name), name), &body)
 	return body, err
 }
 
 // Records implements store.RecordReader.
-func (s *Store) Records(ctx context.Context, kind string) (bodies []string, err error) {
-	if !s.recordsDenied.Load() {
-		bodies, err = s.readRecords(ctx, "records", kind)
-	}
-	if s.readsCopy(kind, err) {
-		return siteCopy{s}.Records(ctx, kind)
-	}
-	return bodies, err
-}
-
-func (s *Store) readRecords(ctx context.Context, table, kind string) ([]string, error) {
+func (s *Store) Records(ctx context.Context, kind string) ([]string, error) {
 	bodies := make([][]string, recordShards)
 	var reads errgroup.Group
 	reads.SetLimit(4)
 	for shard := range recordShards {
 		reads.Go(func() (err error) {
-			bodies[shard], err = readAll(ctx, s, cql(`SELECT body FROM `+table+` WHERE kind = ? AND shard = ?`, kind, shard), scanText)
+			bodies[shard], err = readAll(ctx, s, cql(`SELECT body FROM `+tableOf(kind)+` WHERE kind = ? AND shard = ?`, kind, shard), scanText)
 			return err
 		})
 	}
 	err := reads.Wait()
-	return withoutRemoved(slices.Concat(bodies...)), err
+	return slices.Concat(bodies...), err
 }
 
 // RecordsNamed implements store.RecordReader.
 func (s *Store) RecordsNamed(ctx context.Context, kind string, names []string) ([]string, error) {
-	if s.recordsDenied.Load() {
-		return siteCopy{s}.RecordsNamed(ctx, kind, names)
-	}
-	return s.readRecordsNamed(ctx, "records", kind, names)
-}
-
-func (s *Store) readRecordsNamed(ctx context.Context, table, kind string, names []string) ([]string, error) {
 	const namesPerQuery = 100
 	var byShard [recordShards][]string
 	for _, name := range names {
@@ -74,26 +60,20 @@ func (s *Store) readRecordsNamed(ctx context.Context, table, kind string, names 
 	var queries []statement
 	for shard, inShard := range byShard {
 		for some := range slices.Chunk(inShard, namesPerQuery) {
-			queries = append(queries, cql(`SELECT body FROM `+table+` WHERE kind = ? AND shard = ? AND name IN ?`, kind, shard, some))
+			queries = append(queries, cql(`SELECT body FROM `+tableOf(kind)+` WHERE kind = ? AND shard = ? AND name IN ?`, kind, shard, some))
 		}
 	}
-	bodies, err := readEach(ctx, s, queries, scanText)
-	return withoutRemoved(bodies), err
-}
-
-// withoutRemoved leaves out the empty bodies, with which the copy marks what was removed.
-func withoutRemoved(bodies []string) []string {
-	return slices.DeleteFunc(bodies, func(body string) bool { return body == "" })
+	return readEach(ctx, s, queries, scanText)
 }
 
 // AddRecord implements store.Records.
 func (s *Store) AddRecord(ctx context.Context, kind, name, body string) (stored string, err error) {
-	applied, err := s.transact(ctx, cql(`INSERT INTO records (kind, shard, name, body) VALUES (?,?,?,?) IF NOT EXISTS`, kind, recordShard(name), name, body))
+	applied, err := s.transact(ctx, cql(`INSERT INTO `+tableOf(kind)+` (kind, shard, name, body) VALUES (?,?,?,?) IF NOT EXISTS`, kind, recordShard(name), name, body))
 	if err != nil || applied {
 		return body, err
 	}
 	err = waitForWinner(ctx, func(level gocql.Consistency) (sawWinner bool, err error) {
-		stored, err = s.readRecord(ctx, "records", level, kind, name)
+		stored, err = s.readRecord(ctx, level, kind, name)
 		return err == nil, err
 	})
 	return stored, err
@@ -101,7 +81,7 @@ func (s *Store) AddRecord(ctx context.Context, kind, name, body string) (stored 
 
 // ReplaceRecord implements store.Records.
 func (s *Store) ReplaceRecord(ctx context.Context, kind, name, old, body string) error {
-	_, err := s.transact(ctx, cql(`UPDATE records SET body = ? WHERE kind = ? AND shard = ? AND name = ? IF body = ?`, body, kind, recordShard(name), name, old))
+	_, err := s.transact(ctx, cql(`UPDATE `+tableOf(kind)+` SET body = ? WHERE kind = ? AND shard = ? AND name = ? IF body = ?`, body, kind, recordShard(name), name, old))
 	return err
 }
 
@@ -110,12 +90,12 @@ func (s *Store) DeleteRecord(ctx context.Context, kind, name string) error {
 	// The condition is true even for a missing row, so a retry is applied and
 	// committed like the first attempt. With IF EXISTS, a retry would not be applied,
 	// and could return before the first attempt had reached the local quorum.
-	_, err := s.transact(ctx, cql(`DELETE FROM records WHERE kind = ? AND shard = ? AND name = ? IF body != ''`, kind, recordShard(name), name))
+	_, err := s.transact(ctx, cql(`DELETE FROM `+tableOf(kind)+` WHERE kind = ? AND shard = ? AND name = ? IF body != ''`, kind, recordShard(name), name))
 	return err
 }
 
 // DeleteRecordIfUnchanged implements store.Records.
 func (s *Store) DeleteRecordIfUnchanged(ctx context.Context, kind, name, old string) error {
-	_, err := s.transact(ctx, cql(`DELETE FROM records WHERE kind = ? AND shard = ? AND name = ? IF body = ?`, kind, recordShard(name), name, old))
+	_, err := s.transact(ctx, cql(`DELETE FROM `+tableOf(kind)+` WHERE kind = ? AND shard = ? AND name = ? IF body = ?`, kind, recordShard(name), name, old))
 	return err
 }

@@ -55,8 +55,12 @@ func (s *Store) WalkLinks(ctx context.Context, part store.Part, from string, vis
 		isLastPage := len(rows) < store.WalkPage
 		var page []link.Link
 		for _, row := range rows {
+			l, err := row.toLink()
+			if err != nil {
+				return err
+			}
 			if isLastPage || row.token != next {
-				page = append(page, row.toLink())
+				page = append(page, l)
 			}
 		}
 		if len(page) == 0 {

@@ -39,16 +39,6 @@ func (s *Store) PutClicks(ctx context.Context, rows []link.ClickRow) error {
 	return nil
 }
 
-// PutOverviewRows implements store.ClickWriter.
-func (s *Store) PutOverviewRows(ctx context.Context, rows []link.OverviewRow) error {
-	return s.write(ctx, func(tx *transaction) error {
-		return execEach(tx, `INSERT INTO click_boards (day, scope, writer, clicks, bots, top) VALUES (?,?,?,?,?,?)
-			ON CONFLICT DO UPDATE SET clicks = excluded.clicks, bots = excluded.bots, top = excluded.top
-			WHERE excluded.clicks + excluded.bots > clicks + bots`,
-			rows, func(r link.OverviewRow) []any { return []any{r.Day, r.Scope, r.Writer, r.Clicks, r.Bots, r.Top} })
-	})
-}
-
 // OpenDays implements store.Clicks.
 func (s *Store) OpenDays(ctx context.Context) ([]link.Day, error) {
 	// The recursive query jumps through the primary key from one day to the next.
@@ -97,14 +87,9 @@ func (s *Store) EachClickedLink(ctx context.Context, day link.Day, _ int, visit 
 	})
 }
 
-// CloseDay implements store.Clicks. It also deletes the overview rows that are too old to keep.
+// CloseDay implements store.Clicks.
 func (s *Store) CloseDay(ctx context.Context, day link.Day) error {
-	return s.write(ctx, func(tx *transaction) error {
-		if err := tx.Exec(`DELETE FROM click_rows WHERE day = ?`, day); err != nil {
-			return err
-		}
-		return tx.Exec(`DELETE FROM click_boards WHERE day < ?`, day-store.OverviewDays)
-	})
+	return s.write(ctx, func(tx *transaction) error { return tx.Exec(`DELETE FROM click_rows WHERE day = ?`, day) })
 }
 
 // Sums implements store.Clicks.
@@ -150,17 +135,5 @@ func (s *Store) EraseClicks(ctx context.Context, id link.ID, days []link.Day) er
 		rowsErr := execEach(tx, `DELETE FROM click_rows WHERE day = ? AND link_id = ?`,
 			days, func(day link.Day) []any { return []any{day, id[:]} })
 		return errors.Join(sumsErr, rowsErr)
-	})
-}
-
-// OverviewRows implements store.Clicks.
-func (s *Store) OverviewRows(ctx context.Context, scope string, day link.Day) ([]link.OverviewRow, error) {
-	rows, err := s.reads.query(ctx, `SELECT writer, clicks, bots, top FROM click_boards WHERE day = ? AND scope = ?`, day, scope)
-	if err != nil {
-		return nil, err
-	}
-	return collect(rows, func(r *link.OverviewRow) error {
-		r.Scope, r.Day = scope, day
-		return rows.Scan(&r.Writer, &r.Clicks, &r.Bots, &r.Top)
 	})
 }

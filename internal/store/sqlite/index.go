@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -79,9 +80,10 @@ func (s *Store) entriesWithSummaries(ctx context.Context, scope string, before s
 		var options string
 		err := rows.Scan((*millis)(&e.At), (*blob16)(&e.ID), &e.Domain, &e.Key,
 			&l.Version, &l.Deleted, &l.URL, &l.Title, (*jsonList)(&l.Tags), (*string)(&l.Disabled), (*millis)(&l.StartsAt), (*millis)(&l.ExpiresAt), &options)
-		l.ID = e.ID
-		e.Summary = store.SummaryOf(link.FromRow(l, options))
-		return err
+		l.Ref, l.ID = e.Ref, e.ID
+		l, optionsErr := link.WithStoredOptions(l, options)
+		e.Summary = store.SummaryOf(l)
+		return errors.Join(err, optionsErr)
 	})
 }
 

@@ -56,10 +56,10 @@ func scanLink(row scanner) (l link.Link, err error) {
 		return link.Link{}, translateNoRows(err)
 	}
 	l.Change, l.Earlier = link.DecodeColumn[link.Change](change), link.DecodeColumn[link.EarlierLinks](earlier)
-	if l = link.FromRow(l, options); l.MaxVisits > 0 {
+	if l, err = link.WithStoredOptions(l, options); l.MaxVisits > 0 {
 		l.VisitsSpent = spent.Int64
 	}
-	return l, nil
+	return l, err
 }
 
 // WalkParts implements store.LinkWalker. Walking any part reads the whole table.
@@ -133,10 +133,6 @@ func (s *Store) PutLink(ctx context.Context, l link.Link) (stored link.Link, err
 
 // linkValues returns l's values in the order of linkColumns.
 func linkValues(l link.Link) ([]any, error) {
-	l, options, err := l.ToRow()
-	if err != nil {
-		return nil, err
-	}
 	tags, err := json.Marshal(l.Tags)
 	if err != nil {
 		return nil, err
@@ -145,7 +141,7 @@ func linkValues(l link.Link) ([]any, error) {
 		l.Domain, l.Key, l.ID[:], l.Version, l.WriteID[:], l.RequestDigest[:], l.URL, l.Title,
 		string(tags), l.Status, l.ForwardQuery, link.Millis(l.StartsAt), link.Millis(l.ExpiresAt),
 		l.Custom, string(l.Disabled), l.Deleted, l.Owner, l.CreatedBy, link.Millis(l.CreatedAt), link.Millis(l.UpdatedAt),
-		l.Imported, l.ImportedClicks, link.Millis(l.ListedAt), options, link.EncodeColumn(l.Change), link.EncodeColumn(l.Earlier),
+		l.Imported, l.ImportedClicks, link.Millis(l.ListedAt), link.EncodeOptions(l.Options), link.EncodeColumn(l.Change), link.EncodeColumn(l.Earlier),
 	}, nil
 }
 

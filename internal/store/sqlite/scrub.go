@@ -17,7 +17,7 @@ func askForScrub(tx *transaction) error {
 	return tx.Exec(`REPLACE INTO records (kind, name, body) VALUES (?, ?, '{}')`, scrubKind, scrubName)
 }
 
-// Scrub removes from the files the last traces of purged links: entries that an older Billet left in the index, expired
+// Scrub removes from the files the last traces of purged links: entries that are left in the index, expired
 // events, and copies in the log and in the unused parts of pages. It works in small steps, so other writers go on.
 func (s *Store) Scrub(ctx context.Context) error {
 	if err := s.deleteErasedEntries(ctx); err != nil {

@@ -1,21 +1,17 @@
 package sqlite_test
 
 import (
-	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 	"golang.org/x/sync/errgroup"
 
-	"billet/internal/link"
 	"billet/internal/store/sqlite"
 	"billet/internal/store/storetest"
 	"billet/schema"
@@ -108,41 +104,4 @@ func TestDataFromANewerBilletIsRefused(t *testing.T) {
 	if _, err := sqlite.Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), "schema version 99") {
 		t.Errorf("got %v, want a refusal that names the version", err)
 	}
-}
-
-func TestALinkWithAnUnknownOptionIsMarkedAndCannotBeWrittenBack(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "billet.db")
-	s := open(t, path)
-	want := storetest.NewLink()
-	if _, err := s.PutLink(t.Context(), want); err != nil {
-		t.Fatal(err)
-	}
-	options := fmt.Sprintf(`{"version":1,"link":"%x","options":{"added_by_a_newer_version":true}}`, want.ID[:])
-	execSQL(t, path, "UPDATE links SET options = ?", options)
-	want.UnknownOptions = true
-
-	checkReads := func(when string) {
-		t.Helper()
-		for name, read := range map[string]func(context.Context, link.Ref) (link.Link, error){
-			"Link": s.Link, "LinkForRedirect": s.LinkForRedirect, "LinkFromAnyReplica": s.LinkFromAnyReplica,
-		} {
-			got, err := read(t.Context(), want.Ref)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if diff := cmp.Diff(want, got); diff != "" {
-				t.Errorf("%s %s (-want +got)\n%s", name, when, diff)
-			}
-		}
-	}
-	checkReads("before the edit")
-
-	edited := want
-	edited.Version++
-	edited.Title = "edited"
-	_, err := s.PutLink(t.Context(), edited)
-	if refusal, ok := errors.AsType[*link.Error](err); !ok || refusal.Code != link.Unavailable {
-		t.Errorf("writing it back gave %v, want a refusal with the code Unavailable", err)
-	}
-	checkReads("after the refused edit")
 }

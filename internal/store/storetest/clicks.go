@@ -2,7 +2,6 @@ package storetest
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"slices"
 	"sync"
@@ -117,18 +116,6 @@ func testVisitorKeys(t *testing.T, s store.Store) {
 	must(t, err)
 	wantResult(t, first)(s.VisitorKey(t.Context(), day, []byte("a rival's")))
 	wantResult(t, []byte("the next day's"))(s.VisitorKey(t.Context(), day+1, []byte("the next day's")))
-}
-
-func testOverviewRowOverwrites(t *testing.T, s store.Store) {
-	scope, day := rand.Text(), link.DayOf(link.Now())
-	row := func(scope string, clicks int64) link.OverviewRow {
-		return link.OverviewRow{Scope: scope, Day: day, Writer: 7, Count: link.Count{Clicks: clicks, Bots: 1}, Top: make([]byte, 3000+clicks)}
-	}
-	for _, clicks := range []int64{1, 9, 5} {
-		must(t, s.PutOverviewRows(t.Context(), []link.OverviewRow{row(scope, clicks), row("", clicks), row(scope+"x", clicks)}))
-	}
-	wantResult(t, []link.OverviewRow{row(scope, 9)})(s.OverviewRows(t.Context(), scope, day))
-	wantResult[[]link.OverviewRow](t, nil)(s.OverviewRows(t.Context(), scope, day-1))
 }
 
 func testEraseClicks(t *testing.T, s store.Store) {

@@ -43,7 +43,6 @@ func Run(t *testing.T, s store.Store) {
 		"the site's changes page newest first":     testSiteChanges,
 		"a sum keeps its latest write":             testSumOverwrites,
 		"a link's clicks are erased, and no more":  testEraseClicks,
-		"an overview row keeps its largest write":  testOverviewRowOverwrites,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, s) })
 	}

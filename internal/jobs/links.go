@@ -1,17 +1,19 @@
-package bulk
+package jobs
 
 import (
 	"context"
 
-	"billet/internal/jobs"
 	"billet/internal/link"
 	"billet/internal/store"
 )
 
-// walkJob is a job that calls visit with every link, a page at a time. Done is how much of that part has been walked, from 0 to 1.
-func walkJob(name string, s store.LinkWalker, visit func(ctx context.Context, part int, page []link.Link, done float64) error) jobs.Job {
+// parallelWalks is how many parts of the store one process walks at once.
+const parallelWalks = 4
+
+// OverLinks is a job that calls visit with every link, a page at a time. Done is how much of that part has been walked, from 0 to 1.
+func OverLinks(name string, s store.LinkWalker, visit func(ctx context.Context, part int, page []link.Link, done float64) error) Job {
 	parts := store.Whole().Split(s.WalkParts())
-	job := jobs.Job{Name: name, Parallel: parallelWalks}
+	job := Job{Name: name, Parallel: parallelWalks}
 	for _, part := range parts {
 		job.Parts = append(job.Parts, part.Index)
 	}

@@ -1,0 +1,153 @@
+package clicks
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// MendStore is what a TotalsMender needs.
+type MendStore interface {
+	ReaderStore
+	TotalsStore
+}
+
+// TotalsMender adds to the totals the visits that links have, and that the totals lack. It must be given every link.
+//
+// It cannot tell which visits a total has, only how many in each hour. So it passes over that many of the
+// links', and adds the rest. That also makes it safe to run again after an interruption.
+type TotalsMender struct {
+	store    MendStore
+	reader   *Reader
+	from, to int64 // an Hour's Number; to is not included
+	missing  TotalsImporter
+	// unmatched has what each total holds, less what the links so far account for.
+	unmatched map[totalKey]*visitsByHour
+}
+
+type visitsByHour struct {
+	hours   map[int64]link.Count
+	undated int64
+}
+
+// NewTotalsMender mends the hours between two times, to which no redirector may still be adding
+// totals. If from is zero, it also mends the clicks that have no dates.
+func NewTotalsMender(s MendStore, from, to time.Time) *TotalsMender {
+	return &TotalsMender{store: s, reader: NewReader(s), from: max(0, nearestHour(from)), to: nearestHour(to), unmatched: map[totalKey]*visitsByHour{}}
+}
+
+// Add takes some links.
+func (m *TotalsMender) Add(ctx context.Context, links []link.Link) error {
+	// Only a few histories are held at a time, because each can be large.
+	for some := range slices.Chunk(links, 4*store.ParallelReads) {
+		histories, err := m.historiesOf(ctx, link.IDsOf(some))
+		if err != nil {
+			return err
+		}
+		for i, l := range some {
+			for _, scope := range []string{l.Owner, wholeSite} {
+				if err := m.addToTotal(ctx, scope, l, histories[i]); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// Flush stores what is left.
+func (m *TotalsMender) Flush(ctx context.Context) error { return m.missing.Flush(ctx, m.store) }
+
+func (m *TotalsMender) historiesOf(ctx context.Context, ids []link.ID) ([][]DayTally, error) {
+	snapshots, err := m.reader.Snapshots(ctx, ids, WithDetail)
+	if err != nil {
+		return nil, err
+	}
+	histories := make([][]DayTally, len(ids))
+	var reads errgroup.Group
+	reads.SetLimit(store.ParallelReads)
+	for i, snapshot := range snapshots {
+		reads.Go(func() (err error) {
+			histories[i], err = m.reader.History(ctx, snapshot)
+			return err
+		})
+	}
+	return histories, reads.Wait()
+}
+
+func (m *TotalsMender) addToTotal(ctx context.Context, scope string, l link.Link, history []DayTally) error {
+	if m.from > 0 {
+		l.ImportedClicks = 0
+	}
+	if l.ImportedClicks == 0 && len(history) == 0 {
+		return nil
+	}
+	held, err := m.unmatchedOf(ctx, totalKey{scope, l.Domain})
+	if err != nil {
+		return err
+	}
+	takeCommon(&l.ImportedClicks, &held.undated)
+	var lacking []DayTally
+	for _, day := range history {
+		rest := DayTally{Day: day.Day}
+		for _, part := range day.finestTallies() {
+			if part = m.lackingOf(part, held); len(part.Hours) > 0 {
+				rest.Parts = append(rest.Parts, part)
+			}
+		}
+		if rest.Parts != nil {
+			lacking = append(lacking, rest)
+		}
+	}
+	return m.missing.Add(ctx, m.store, []string{scope}, l, lacking)
+}
+
+// lackingOf returns the part of a tally that a total does not hold. Unless that is all of it, it has no breakdowns.
+func (m *TotalsMender) lackingOf(t Tally, held *visitsByHour) Tally {
+	var rest Tally
+	for _, hour := range t.Hours {
+		if count, known := held.hours[hour.Number]; known {
+			takeCommon(&hour.Clicks, &count.Clicks)
+			takeCommon(&hour.Bots, &count.Bots)
+			held.hours[hour.Number] = count
+		}
+		if m.from <= hour.Number && hour.Number < m.to && hour.Visits() > 0 {
+			rest.Hours = append(rest.Hours, hour)
+		}
+	}
+	if rest.Count() == t.Count() {
+		return t
+	}
+	return rest
+}
+
+// takeCommon lowers both numbers by the smaller.
+func takeCommon(a, b *int64) {
+	common := min(*a, *b)
+	*a, *b = *a-common, *b-common
+}
+
+func (m *TotalsMender) unmatchedOf(ctx context.Context, key totalKey) (*visitsByHour, error) {
+	if held := m.unmatched[key]; held != nil {
+		return held, nil
+	}
+	ids, undated, err := TotalIDs(ctx, m.store, key.scope, []string{key.domain})
+	if err != nil {
+		return nil, err
+	}
+	histories, err := m.historiesOf(ctx, ids)
+	held := &visitsByHour{hours: map[int64]link.Count{}, undated: undated}
+	for _, day := range slices.Concat(histories...) {
+		for _, hour := range day.Hours {
+			hour.Add(held.hours[hour.Number])
+			held.hours[hour.Number] = hour.Count
+		}
+	}
+	m.unmatched[key] = held
+	return held, err
+}

@@ -1,0 +1,2 @@
+-- GET /stats reads the running totals.
+DROP TABLE click_boards;
