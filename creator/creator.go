@@ -32,7 +32,6 @@ import (
 	"billet/creator/web"
 	"billet/internal/clicks"
 	"billet/internal/clientip"
-	"billet/internal/eventlog"
 	"billet/internal/feed"
 	"billet/internal/jobs"
 	"billet/internal/link"
@@ -83,10 +82,6 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	if err != nil {
 		return nil, err
 	}
-	changes, err := eventlog.StartChanges(ctx, s)
-	if err != nil {
-		return nil, err
-	}
 	guard, guardErr := cfg.guard()
 	groups, groupsErr := cfg.SSO.Groups()
 	if err := cmp.Or(guardErr, groupsErr); err != nil {
@@ -111,11 +106,11 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	c.Blocks = &site.Blocks{Store: s, View: view, Queue: queue, Audit: auditLog}
 	c.SiteHistory = &site.History{Store: s}
 	c.Clicks = clicks.NewReader(s)
-	c.Index = search.NewIndex(s, view, c.Clicks, log, reg)
+	c.Index = search.NewIndex(s, view, c.Clicks, reg)
 	c.Reporter = &reports.Reporter{Store: s, Clicks: c.Clicks, Index: c.Index, Site: view, MaxLinks: reports.MaxLinks}
 	shared := &links.Shared{
 		Hasher: password.NewHasher(), Agents: clicks.NewAgents(),
-		Store: s, Site: view, Index: c.Index, Clicks: c.Clicks, Queue: queue, Audit: auditLog, Events: changes, RateLimiter: c.RateLimiter,
+		Store: s, Site: view, Index: c.Index, Clicks: c.Clicks, Queue: queue, Audit: auditLog, RateLimiter: c.RateLimiter,
 	}
 	c.Editor = &links.Editor{Shared: shared, BeforeHandOver: func(ctx context.Context, from, to string) error {
 		return reports.NoteHandOver(ctx, s, from, to)

@@ -34,7 +34,8 @@ func (s fixture) caddy() (caddy *testbed.Process, httpsPort int, visitors http.R
 	s.Cleanup(pebble.Kill)
 
 	// The file is as shipped, but for what keeps Caddy on loopback, off the standard ports, and with the test's authority.
-	local := fmt.Sprintf("{\n\tadmin off\n\tdefault_bind 127.0.0.1\n\thttp_port %d\n\thttps_port %d\n\tacme_ca_root %s\n\temail", httpPort, httpsPort, pebble.DirectoryCA)
+	// HTTP/3 is off, because the bed reserves a port by holding it for UDP.
+	local := fmt.Sprintf("{\n\tadmin off\n\tservers {\n\t\tprotocols h1 h2\n\t}\n\tdefault_bind 127.0.0.1\n\thttp_port %d\n\thttps_port %d\n\tacme_ca_root %s\n\temail", httpPort, httpsPort, pebble.DirectoryCA)
 	shipped := readFile(s.T, "caddy/Caddyfile")
 	check(s.T, os.WriteFile(filepath.Join(dir, "Caddyfile"), []byte(strings.Replace(shipped, "{\n\temail", local, 1)), 0o600))
 	caddy = bed.Process(dir, program, "run", "--config", "Caddyfile")

@@ -31,8 +31,10 @@ func TestEachRoleDoesItsWorkOverTLSWithItsLeastGrants(t *testing.T) {
 	eventually(t, func() error { return redirects(t.Context(), http.DefaultTransport, l.ShortURL, "") })
 	check(t, s.Export(t.Context(), io.Discard, client.ExportOptions{}))
 
-	old := s.create(client.CreateRequest{URL: "https://example.com/old"})
-	check(t, redirects(t.Context(), http.DefaultTransport, old.ShortURL, old.URL))
+	old := s.create(client.CreateRequest{URL: "https://example.com/old", MaxVisits: 100})
+	// Only a POST spends a visit for a program, and a purge must erase that count too.
+	_, err = testbed.Visit(t.Context(), http.DefaultTransport, http.MethodPost, old.ShortURL)
+	check(t, err)
 	for _, r := range s.Redirectors {
 		check(t, r.Stop()) // which fails unless its clicks are stored
 	}
@@ -89,7 +91,7 @@ func TestAConnectionThatIsNotSafeEndsARoleWithItsCauseAndNoSecret(t *testing.T) 
 		{"redirector", "not other.test", slices.Concat(cassandra, []string{"--cassandra-server-name", "other.test"})},
 		{"redirector", "holds no PEM certificate", slices.Concat(cassandra, []string{"--cassandra-ca", "/dev/null"})},
 		{"redirector", "refused the password", slices.Concat(cassandra, []string{"--cassandra-password", wrong})},
-		{"creator", "denied access", slices.Concat(s.CassandraFlags("purge"), []string{"--keys", "hash", "--base-url", "https://sho.rt"})},
+		{"creator", "denied access", slices.Concat(s.CassandraFlags("purge"), []string{"--keys", "hash", "--base-url", "https://sho.rt", "--admin-token", s.Token})},
 		{"ticket", "unknown authority", slices.Concat(mysql, []string{"--mysql-ca", stranger.Authority})},
 		{"ticket", "unknown authority", []string{"--mysql", mysql[1] + "?tls=skip-verify", "--mysql-ca", stranger.Authority}},
 		{"ticket", "not localhost", []string{"--mysql", strings.Replace(mysql[1], "127.0.0.1", "localhost", 1), "--mysql-ca", s.Certificate.Authority}},

@@ -28,7 +28,7 @@ const (
 // the size of a time.Time.
 type cacheTime = time.Duration
 
-// unconfirmed is the readAt of a link that was read without a quorum. It lies
+// unconfirmed is the readAt of a link that was read without a quorum, or is about to change. It lies
 // before the cache was made, so such a link is never fresh.
 const unconfirmed cacheTime = -1
 
@@ -88,8 +88,9 @@ type cache struct {
 	// mu keeps a notice from slipping in while a read finishes. Without it: the
 	// read gets version 1, the notice of version 2 finds nothing to drop, and then
 	// the read caches version 1, which is served for feed.MaxCacheAge.
-	mu    sync.Mutex
-	reads map[string]*sharedRead
+	mu       sync.Mutex
+	reads    map[string]*sharedRead
+	expected expectedVersions
 }
 
 func newCache(size ByteSize) *cache {
@@ -180,6 +181,9 @@ func (c *cache) finishRead(read *sharedRead) {
 		read.entry = cached.Value
 		return
 	}
+	if c.expected.hasLater(name, read.entry.version) {
+		read.entry.readAt = unconfirmed
+	}
 	// The name and the target share one allocation, so that comparing the name
 	// also brings the target into the processor's cache.
 	joined := name + read.entry.link.Target
@@ -191,6 +195,7 @@ func (c *cache) finishRead(read *sharedRead) {
 func (c *cache) Changed(notice link.Notice) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.expected.add(notice)
 	delete(c.reads, notice.Name)
 	cached, ok := c.links.GetEntryQuietly(notice.Name)
 	if ok && cached.Value.version < notice.Version {

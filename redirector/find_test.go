@@ -9,17 +9,9 @@ import (
 
 func forwardsPath(l *link.Link) { l.ForwardPath = true }
 
-// storeWithCapitals stores a link as a creator does, with the spelling of its key.
-func (h harness) storeWithCapitals(key, target string, changes ...func(*link.Link)) {
-	h.Helper()
-	if err := h.db.AddSpellings(h.Context(), []link.Ref{h.storeLink(key, target, changes...).Ref}); err != nil {
-		h.Fatal(err)
-	}
-}
-
 func TestTheLongestKeyThatAnswersAPathWins(t *testing.T) {
 	withFakeClock(t, func(h harness) {
-		h.storeWithCapitals("Docs", "https://a.test/docs", forwardsPath)
+		h.storeLink("Docs", "https://a.test/docs", forwardsPath)
 		h.storeLink("docs/api", "https://b.test/", forwardsPath)
 		h.storeLink("docs/faq", "https://c.test/")
 		h.storeLink("docs/old", "https://d.test/", func(l *link.Link) { l.Deleted = true })
@@ -42,12 +34,12 @@ func TestTheLongestKeyThatAnswersAPathWins(t *testing.T) {
 
 func TestAChosenKeyAnswersInAnyCaseUnlessThatIsInDoubt(t *testing.T) {
 	withFakeClock(t, func(h harness) {
-		h.storeWithCapitals("SummerSale", firstTarget)
-		h.storeWithCapitals("aB1", firstTarget)
-		h.storeWithCapitals("Ab1", secondTarget)
+		h.storeLink("SummerSale", firstTarget)
+		h.storeLink("aB1", firstTarget)
+		h.storeLink("Ab1", secondTarget)
 		h.storeLink("again", firstTarget, func(l *link.Link) { l.Deleted = true })
-		h.storeWithCapitals("Again", secondTarget)
-		h.storeWithCapitals("Ended", firstTarget, func(l *link.Link) { l.Deleted = true })
+		h.storeLink("Again", secondTarget)
+		h.storeLink("Ended", firstTarget, func(l *link.Link) { l.Deleted = true })
 		h.expect("/summersale", 302, firstTarget)
 		h.expect("/SUMMERSALE", 302, firstTarget)
 		h.expect("/Ab1", 302, secondTarget)
@@ -60,7 +52,7 @@ func TestAChosenKeyAnswersInAnyCaseUnlessThatIsInDoubt(t *testing.T) {
 
 func TestInAnOutageAPathIsAnsweredOnlyAsItWasBefore(t *testing.T) {
 	withFakeClock(t, func(h harness) {
-		h.storeWithCapitals("Docs", firstTarget, forwardsPath)
+		h.storeLink("Docs", firstTarget, forwardsPath)
 		h.expect("/docs/known", 302, firstTarget+"/known")
 		h.db.setFaults(faults{noQuorum: true, noReplica: true})
 		time.Sleep(time.Minute)

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -37,6 +38,8 @@ type faultyStore struct {
 	mu     sync.Mutex
 	faults faults
 	reads  int
+	// published has the ids of the notices of links that are let through.
+	published sync.Map
 }
 
 func (s *faultyStore) setFaults(f faults) {
@@ -94,7 +97,11 @@ func (s *faultyStore) Notices(ctx context.Context, from, to time.Time, limit int
 	if f.noQuorum || f.noNotices {
 		return nil, errStoreDown
 	}
-	return s.Store.Notices(ctx, from, to, limit)
+	notices, err := s.Store.Notices(ctx, from, to, limit)
+	return slices.DeleteFunc(notices, func(n link.Notice) bool {
+		_, published := s.published.Load(n.ID)
+		return n.Subject == link.AboutLink && !published
+	}), err
 }
 
 // harness is a redirector on a faultyStore.
@@ -120,7 +127,7 @@ func withFakeClock(t *testing.T, test func(h harness)) {
 	synctest.Test(t, func(t *testing.T) { test(newHarness(t, 64<<10)) })
 }
 
-// storeLink writes the next version of a custom link, and publishes no notice.
+// storeLink writes the next version of a custom link, whose own notice is held back.
 func (h harness) storeLink(key, target string, changes ...func(*link.Link)) link.Link {
 	h.Helper()
 	l := storetest.NewLink()
@@ -130,7 +137,7 @@ func (h harness) storeLink(key, target string, changes ...func(*link.Link)) link
 	for _, change := range changes {
 		change(&l)
 	}
-	if _, err := h.db.PutLink(h.Context(), l); err != nil {
+	if _, err := storetest.Put(h.Context(), h.db, l); err != nil {
 		h.Fatal(err)
 	}
 	return l
@@ -138,7 +145,9 @@ func (h harness) storeLink(key, target string, changes ...func(*link.Link)) link
 
 func (h harness) publishNotice(l link.Link) {
 	h.Helper()
-	if err := h.db.PublishNotice(h.Context(), link.Notice{ID: link.NewID(), Subject: link.AboutLink, Name: l.String(), Version: l.Version}); err != nil {
+	notice := l.Notice()
+	h.db.published.Store(notice.ID, true)
+	if err := h.db.PublishNotice(h.Context(), notice); err != nil {
 		h.Fatal(err)
 	}
 }

@@ -29,7 +29,7 @@ func TestAHotLinkCostsNoReadUntilItsMaxAge(t *testing.T) {
 	withFakeClock(t, func(h harness) {
 		h.storeLink("hot", firstTarget)
 		h.expect("/hot", 302, firstTarget)
-		h.storeLink("hot", secondTarget) // by a creator that died before its notice
+		h.storeLink("hot", secondTarget) // without a notice
 		for range 9 {
 			time.Sleep(time.Minute)
 			h.expect("/hot", 302, firstTarget)
@@ -51,6 +51,30 @@ func TestANoticeCostsOneReadAndARepeatNone(t *testing.T) {
 			h.expect("/a", 302, secondTarget)
 		}
 		h.expectReads(2)
+	})
+}
+
+func TestAChangeThatComesAfterItsNoticeIsSeenAtOnce(t *testing.T) {
+	withFakeClock(t, func(h harness) {
+		h.publishNotice(h.storeLink("a", firstTarget).NextVersion(link.NewID()))
+		time.Sleep(15 * time.Second)
+		h.expect("/a", 302, firstTarget)
+		h.storeLink("a", secondTarget)
+		for range 3 {
+			h.expect("/a", 302, secondTarget)
+		}
+		h.expectReads(2)
+	})
+}
+
+func TestALinkWhoseChangeNeverCameIsSoonCachedAgain(t *testing.T) {
+	withFakeClock(t, func(h harness) {
+		h.publishNotice(h.storeLink("a", firstTarget).NextVersion(link.NewID()))
+		time.Sleep(feed.MaxWriteLag + time.Second)
+		for range 3 {
+			h.expect("/a", 302, firstTarget)
+		}
+		h.expectReads(1)
 	})
 }
 
@@ -103,7 +127,7 @@ func TestCapitalsReachOnlyACustomKeyAndFollowItsEdits(t *testing.T) {
 		h.expect("/PROMO", 302, firstTarget)
 		h.expect("/abc123", 302, firstTarget)
 		h.expect("/Abc123", 404, "")
-		h.expect("/mixed", 404, "")
+		h.expect("/mixed", 302, firstTarget)
 		h.publishNotice(h.storeLink("promo", secondTarget))
 		time.Sleep(600 * time.Millisecond)
 		h.expect("/PROMO", 302, secondTarget)

@@ -69,7 +69,8 @@ func TestAScanOfASlowStoreIsShedWhileOthersAreServed(t *testing.T) {
 			})
 		}
 		time.Sleep(time.Second)
-		if reads := h.db.takeReads(); reads > 200 {
+		// If all were let in, they would cost 2,000. How many are depends on the order in which they wake.
+		if reads := h.db.takeReads(); reads > 400 {
 			t.Errorf("the scan's first thousand guesses cost %d reads", reads)
 		}
 		// This is longer than any debt lasts.

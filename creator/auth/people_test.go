@@ -161,7 +161,10 @@ func TestAnExistingTokenGetsItsThirtyDaysFromTheUpgrade(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := creatortest.New(t, staff)
 		adas, eves := storeAsFormat2(h, person("ada", "ads")), storeAsFormat2(h, person("eve", "ads"))
-		h = h.Restart(100 * day).Restart(30*day - time.Second)
+		h = h.Restart(100 * day)
+		h.Check(auth.DateUpgrade(t.Context(), h.DB))
+		h = h.Restart(30*day - time.Second)
+		h.Check(auth.DateUpgrade(t.Context(), h.DB)) // as at every start on SQLite
 		expectToken(h, adas, "")
 		_, err := h.Sessions.StartForPerson(t.Context(), person("eve"))
 		h.Refused(link.Forbidden, err)

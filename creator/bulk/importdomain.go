@@ -40,7 +40,7 @@ func (r *importRun) prepareDomain(j *job) (err error) {
 	j.name = link.DigestOf("domain", domain.Host)
 	// The domain's links come next in the file, and preparing them needs to know whether it was added.
 	j.alone = true
-	j.work = func(ctx context.Context) error {
+	j.work = r.announced(link.AboutDomain, domain.Host, func(ctx context.Context) error {
 		stored, written, err := addRecord(ctx, r, j, store.Domains, domain, link.MaxDomains)
 		if err == nil && !j.Created {
 			err = r.completeDomain(ctx, j, stored, domain)
@@ -51,12 +51,9 @@ func (r *importRun) prepareDomain(j *job) (err error) {
 		if written {
 			r.Audit.Domain(ctx, r.caller.Actor(), audit.DomainAdded, domain)
 		}
-		if err := r.publish(ctx, link.AboutDomain, domain.Host); err != nil {
-			return err
-		}
 		r.addedDomains[domain.Host] = true
 		return nil
-	}
+	})
 	return nil
 }
 

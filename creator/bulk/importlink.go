@@ -137,7 +137,7 @@ func (r *importRun) createLink(ctx context.Context, j *job, imported *links.Impo
 	// The clicks are written first, under the new link's id. So a link that is
 	// there has them all, and those of a try that was cut short are never seen.
 	result, err := imported.Create(ctx, func(id link.ID) error { return clicks.Restore(ctx, r.Store, id, j.Link.History) })
-	// A link can be made and its event then fail. Importing it again would not add its clicks.
+	// A link can be made and its claim then fail. Importing it again would not add its clicks.
 	if result.Created {
 		err = cmp.Or(err, r.addToTotals(ctx, result.Link, j.Link.History))
 	}

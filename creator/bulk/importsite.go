@@ -107,7 +107,7 @@ func (r *importRun) prepareBlock(j *job) error {
 	}
 	block.CreatedAt = cmp.Or(block.CreatedAt, link.Now())
 	j.name = link.DigestOf("block", block.Name())
-	j.work = func(ctx context.Context) error {
+	j.work = r.announced(link.AboutBlock, block.Name(), func(ctx context.Context) error {
 		stored, written, err := addRecord(ctx, r, j, store.Blocks, block, link.MaxBlocks)
 		if err != nil {
 			return err
@@ -118,8 +118,8 @@ func (r *importRun) prepareBlock(j *job) error {
 		if written {
 			r.Audit.Block(ctx, r.caller.Actor(), audit.BlockAdded, block)
 		}
-		return r.publish(ctx, link.AboutBlock, block.Name())
-	}
+		return nil
+	})
 	return nil
 }
 
@@ -171,13 +171,14 @@ func addRecord[T store.Record](ctx context.Context, r *importRun, j *job, set st
 	return stored, true, err
 }
 
-// publish sends a notice even for a domain or block that was there, because an
-// earlier import may have died between its write and its notice.
-func (r *importRun) publish(ctx context.Context, subject link.Subject, name string) error {
+// announced returns work that writes a domain or a block as site.Announced does.
+func (r *importRun) announced(subject link.Subject, name string, work func(context.Context) error) func(context.Context) error {
 	if r.options.DryRun {
-		return nil
+		return work
 	}
-	return r.Store.PublishNotice(ctx, link.NewNotice(subject, name))
+	return func(ctx context.Context) error {
+		return site.Announced(ctx, r.Store, subject, name, func() error { return work(ctx) })
+	}
 }
 
 // waitForRedirectors returns once they all know the last domain that was added, as site.Domains.Add does.

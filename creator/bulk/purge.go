@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"billet/creator/search"
 	"billet/internal/clicks"
 	"billet/internal/eventlog"
 	"billet/internal/jobs"
@@ -22,7 +21,6 @@ type PurgeStore interface {
 	store.Links
 	store.LinkWalker
 	store.Claims
-	store.Index
 	store.Clicks
 	store.Events
 	store.History
@@ -130,41 +128,31 @@ func (p *purger) isLongAgo(t time.Time) bool { return !t.IsZero() && !t.After(p.
 
 // purge first marks the link by compare-and-set, so that an edit or an undo either comes
 // before and spares it, or finds it gone. The target is erased last, since it is
-// what shows a later purge that this one did not finish. No notice is needed:
-// redirectors already refuse the link, and cache it for only a second.
+// what shows a later purge that this one did not finish.
 func (p *purger) purge(ctx context.Context, l link.Link) (err error) {
 	if p.DryRun {
 		p.purged.Add(1)
 		return nil
 	}
-	var deletion link.Link // the version that deleted the link, if the purge's own write did not
 	for id := l.ID; !l.IsPurged(); {
 		if !p.isDue(l) {
 			p.spared.Add(1)
 			return nil
 		}
-		if l.Deleted {
-			deletion = l
-		}
-		if l, err = p.writeDeleted(ctx, l); err != nil {
+		if l, err = p.writeDeleted(ctx, l, l); err != nil {
 			return err
 		}
 		if l.ID != id {
 			return p.purgeEarlierLinks(ctx, l) // the key has been given a new link
 		}
 	}
-	if !deletion.Exists() {
-		deletion = l
-	}
-	if err := eventlog.LogDeletion(ctx, p.store, deletion); err != nil {
-		return err
-	}
-	if err := cmp.Or(p.eraseCounts(ctx, l.ID), p.store.EraseRevisions(ctx, l.HistoryID(), l.Version), search.RemoveAll(ctx, p.store, l)); err != nil {
+	if err := cmp.Or(p.eraseCounts(ctx, l.ID), p.store.EraseRevisions(ctx, l.HistoryID(), l.Version)); err != nil {
 		return err
 	}
 	if !l.IsErased() {
-		l.URL, l.Title, l.Tags, l.Options, l.ImportedClicks, l.Earlier = "", "", nil, link.Options{}, 0, link.EarlierLinks{}
-		if _, err := p.writeDeleted(ctx, l); err != nil {
+		erased := l
+		erased.URL, erased.Title, erased.Tags, erased.Options, erased.ImportedClicks, erased.Earlier = "", "", nil, link.Options{}, 0, link.EarlierLinks{}
+		if _, err := p.writeDeleted(ctx, l, erased); err != nil {
 			return err
 		}
 	}
@@ -176,10 +164,9 @@ func (p *purger) eraseCounts(ctx context.Context, id link.ID) error {
 	return cmp.Or(p.clicks.Erase(ctx, id), p.store.EraseVisitCount(ctx, id))
 }
 
-// writeDeleted tries to store l's next version as deleted, and returns the row that is now stored.
-func (p *purger) writeDeleted(ctx context.Context, l link.Link) (link.Link, error) {
-	l.Deleted = true
-	l = l.NextVersion(link.NewID())
-	l.Change = link.Change{Version: l.Version, Action: link.ActionPurged}
-	return p.store.PutLink(ctx, l)
+// writeDeleted tries to replace l with next, as deleted, and returns the row that is now stored.
+func (p *purger) writeDeleted(ctx context.Context, l, next link.Link) (link.Link, error) {
+	next = next.NextVersion(link.NewID())
+	next.Deleted, next.Change = true, link.Change{Version: next.Version, Action: link.ActionPurged}
+	return p.store.Commit(ctx, l, next)
 }

@@ -83,7 +83,7 @@ func TestAPurgeThatDiesIsFinishedByTheNext(t *testing.T) {
 	h := creatortest.New(t)
 	mustImport(h, creatortest.Member(), bulk.ImportOptions{}, "key,url,expires\nold,a.test/secret,2020-01-01\n", 1, 0)
 	h.DB.Hook = func(call string) error {
-		if call == "PutLink's answer" {
+		if call == "Commit's answer" {
 			return creatortest.ErrCrash
 		}
 		return nil
@@ -122,7 +122,7 @@ func TestAPurgeGoesOnWhereTheLastOneStopped(t *testing.T) {
 	const rest = 20
 	h := creatortest.New(t)
 	for range store.WalkPage + rest {
-		_, err := h.DB.PutLink(t.Context(), storetest.NewLink())
+		_, err := storetest.Put(t.Context(), h.DB, storetest.NewLink())
 		h.Check(err)
 	}
 	if _, err := bulk.Purge(t.Context(), cutShort{h.DB}, bulk.PurgeOptions{}, func(bulk.PurgeSummary) {}); !errors.Is(err, creatortest.ErrCrash) {

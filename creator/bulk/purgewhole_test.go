@@ -32,9 +32,9 @@ func (s dying) unlessDead(write func() error) error {
 	return write()
 }
 
-func (s dying) PutLink(ctx context.Context, l link.Link) (stored link.Link, err error) {
+func (s dying) Commit(ctx context.Context, before, after link.Link) (stored link.Link, err error) {
 	err = s.unlessDead(func() (err error) {
-		stored, err = s.Store.PutLink(ctx, l)
+		stored, err = s.Store.Commit(ctx, before, after)
 		return err
 	})
 	return stored, err

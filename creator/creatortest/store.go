@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,6 +28,8 @@ type Store struct {
 	NoNotices atomic.Bool
 	// RecordReads counts the reads of a single record, such as a token.
 	RecordReads atomic.Int64
+
+	hints map[store.Term][]store.Entry
 }
 
 // Notices implements store.NoticeReader.
@@ -115,35 +118,34 @@ func (s *Store) PutClaim(ctx context.Context, c link.Claim) (link.Claim, error) 
 	return s.Store.PutClaim(ctx, c)
 }
 
-// AddToIndex implements store.Index.
-func (s *Store) AddToIndex(ctx context.Context, l link.Link, terms []store.Term) error {
-	if err := s.before("Index"); err != nil {
-		return err
-	}
-	return s.Store.AddToIndex(ctx, l, terms)
-}
-
-// AppendEvents implements store.EventWriter.
-func (s *Store) AppendEvents(ctx context.Context, entries []store.NewEntry) error {
-	if err := s.before("Event"); err != nil {
-		return err
-	}
-	return s.Store.AppendEvents(ctx, entries)
-}
-
-// IsLogged implements store.Events.
-func (s *Store) IsLogged(ctx context.Context, id link.ID, changedAt time.Time) (bool, error) {
-	if err := s.before("IsLogged"); err != nil {
-		return false, err
-	}
-	return s.Store.IsLogged(ctx, id, changedAt)
-}
-
-// PutLink implements store.Links.
-func (s *Store) PutLink(ctx context.Context, l link.Link) (link.Link, error) {
-	if err := s.before("PutLink"); err != nil {
+// Commit implements store.Links.
+func (s *Store) Commit(ctx context.Context, before, after link.Link) (link.Link, error) {
+	if err := s.before("Commit"); err != nil {
 		return link.Link{}, err
 	}
-	stored, err := s.Store.PutLink(ctx, l)
-	return stored, errors.Join(err, s.before("PutLink's answer"))
+	stored, err := s.Store.Commit(ctx, before, after)
+	return stored, errors.Join(err, s.before("Commit's answer"))
+}
+
+// AddHint lists a link that has no row, as a create on Cassandra does if it is never made.
+func (s *Store) AddHint(l link.Link, terms ...store.Term) {
+	if s.hints == nil {
+		s.hints = map[store.Term][]store.Entry{}
+	}
+	for _, term := range terms {
+		term.Rare = false
+		s.hints[term] = append(s.hints[term], store.EntryOf(l))
+	}
+}
+
+// IndexEntries implements store.Index.
+func (s *Store) IndexEntries(ctx context.Context, term store.Term, before store.Position, limit int) ([]store.Entry, error) {
+	entries, err := s.Store.IndexEntries(ctx, term, before, limit)
+	for _, hint := range s.hints[term] {
+		if hint.Compare(before) < 0 {
+			entries = append(entries, hint)
+		}
+	}
+	slices.SortFunc(entries, func(a, b store.Entry) int { return b.Compare(a.Position) })
+	return entries[:min(limit, len(entries))], err
 }

@@ -109,14 +109,14 @@ func TestEachChangeIsOneEventAndWhatChangesNothingIsNone(t *testing.T) {
 	h.Refused(link.Forbidden, err)
 }
 
-func TestAChangeWhoseCreatorDiedBeforeItsEventGetsItFromWhoeverComesNext(t *testing.T) {
+func TestAChangeWhoseCreatorDiedBeforeItsAnswerHasOneEventHoweverOftenItIsRetried(t *testing.T) {
 	first := harness{creatortest.New(t)}
 	next, member := harness{first.Another()}, creatortest.Member()
-	dieBeforeTheEvent := func(change func(harness) error) {
+	dieBeforeTheAnswer := func(change func(harness) error) {
 		t.Helper()
-		first.DB.Hook = func(call string) error { return map[string]error{"Event": creatortest.ErrCrash}[call] }
+		first.DB.Hook = func(call string) error { return map[string]error{"Commit's answer": creatortest.ErrCrash}[call] }
 		if err := change(first); !errors.Is(err, creatortest.ErrCrash) {
-			t.Fatalf("the change was acknowledged without its event: %v", err)
+			t.Fatalf("the creator did not die: %v", err)
 		}
 		first.DB.Hook = nil
 	}
@@ -138,7 +138,7 @@ func TestAChangeWhoseCreatorDiedBeforeItsEventGetsItFromWhoeverComesNext(t *test
 			return err
 		},
 	} {
-		dieBeforeTheEvent(change)
+		dieBeforeTheAnswer(change)
 		first.Check(errors.Join(change(next), change(first)))
 		if logged := next.read(member, events.Query{}).Events; len(logged) != i+1 {
 			t.Fatalf("after the retries of change %d, the log has %s", i, describe(logged))
@@ -147,7 +147,7 @@ func TestAChangeWhoseCreatorDiedBeforeItsEventGetsItFromWhoeverComesNext(t *test
 
 	// Another change comes before the retry, which then finds nothing left to do.
 	cursor := next.read(member, events.Query{}).NextCursor
-	dieBeforeTheEvent(func(h harness) error { return h.retitle("old", "x") })
+	dieBeforeTheAnswer(func(h harness) error { return h.retitle("old", "x") })
 	next.Check(next.retitle("old", "y"))
 	if logged := next.read(member, events.Query{Cursor: cursor}).Events; describe(logged) != "updated old2, updated old3" || logged[0].Data.Link.Title != "x" {
 		t.Errorf("got %+v", logged)
@@ -232,8 +232,8 @@ func TestAPurgeKeepsALinksEventsAndErasesWhatTheyHold(t *testing.T) {
 			_, err := bulk.Purge(h.Context(), h.DB, bulk.PurgeOptions{EndedBefore: time.Now()}, func(bulk.PurgeSummary) {})
 			return err
 		}
-		// The first purge dies between deleting the link and logging that.
-		h.DB.Hook = func(call string) error { return map[string]error{"Event": creatortest.ErrCrash}[call] }
+		// The first purge dies just after it has deleted the link.
+		h.DB.Hook = func(call string) error { return map[string]error{"Commit's answer": creatortest.ErrCrash}[call] }
 		if err := purge(); !errors.Is(err, creatortest.ErrCrash) {
 			t.Fatal(err)
 		}

@@ -90,7 +90,7 @@ func TestCreatesWithAnIdempotencyKeyTakeFewTransactions(t *testing.T) {
 	h := creatortest.New(t)
 	transactions := func() (n int) {
 		for _, call := range h.DB.Calls {
-			if call == "PutClaim" || call == "PutLink" {
+			if call == "PutClaim" || call == "Commit" {
 				n++
 			}
 		}

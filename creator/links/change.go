@@ -3,12 +3,10 @@ package links
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"billet/creator/audit"
 	"billet/creator/auth"
-	"billet/creator/search"
 	"billet/internal/link"
 )
 
@@ -46,20 +44,10 @@ func (c change) run(ctx context.Context, ref link.Ref) (l link.Link, err error) 
 		if err := c.caller.RequireWriter(); err != nil {
 			return err
 		}
-		l, err = c.writeAndAnnounce(ctx, l)
+		l, err = c.writeWithRetries(ctx, l)
 		return err
 	})
 	return l, err
-}
-
-func (c change) writeAndAnnounce(ctx context.Context, l link.Link) (link.Link, error) {
-	l, err := c.writeWithRetries(ctx, l)
-	if _, refused := errors.AsType[*link.Error](err); err != nil && !refused {
-		return l, err
-	}
-	// A refusal is announced too. It may be the retry of a change whose
-	// creator died between its write and its announcement.
-	return l, cmp.Or(c.announce(ctx, l), err)
 }
 
 // writeWithRetries starts from l as it was read, and tries again whenever another
@@ -100,9 +88,6 @@ func (c change) nextVersion(l link.Link) (link.Link, error) {
 		return l, link.Refuse(link.VersionMismatch, FieldExpectedVersion, "the link has changed; it is now at version %d", l.Version)
 	}
 	next, err := c.alter(l)
-	if isBack(l, next) || next.Owner != l.Owner {
-		next = search.Relisted(next)
-	}
 	next = next.NextVersion(c.writeID)
 	next.Change = changeBy(c.caller, c.action, next)
 	next.Change.PasswordChanged = next.PasswordHash != l.PasswordHash
@@ -121,17 +106,16 @@ func (c change) write(ctx context.Context, l, next link.Link) (link.Link, error)
 	if err := c.prepare(ctx, l, next); err != nil {
 		return l, err
 	}
-	stored, err := c.Store.PutLink(ctx, next)
+	stored, err := c.Store.Commit(ctx, l, next)
 	if err != nil || stored.WriteID != c.writeID {
 		return stored, err
 	}
-	c.Index.Tidy(ctx, l, stored)
 	actions := map[link.Action]audit.Action{link.ActionDeleted: audit.LinkDeleted, link.ActionRestored: audit.LinkRestored}
 	c.Audit.Link(ctx, c.caller.Actor(), cmp.Or(actions[c.action], audit.LinkEdited), stored)
 	return stored, nil
 }
 
-// prepare makes the checks that need the store, and the writes that must come before the link's own.
+// prepare makes the checks that need the store, and takes the claims that must come before the link's own.
 func (c change) prepare(ctx context.Context, l, next link.Link) error {
 	handedOver := next.Owner != l.Owner
 	if isBack(l, next) {
@@ -149,12 +133,6 @@ func (c change) prepare(ctx context.Context, l, next link.Link) error {
 			return err
 		}
 	}
-	if err := c.preserve(ctx, l); err != nil {
-		return err
-	}
-	if err := c.Index.Update(ctx, l, next); err != nil {
-		return err
-	}
 	if handedOver {
 		if err := c.BeforeHandOver(ctx, l.Owner, next.Owner); err != nil {
 			return err
@@ -167,12 +145,4 @@ func (c change) prepare(ctx context.Context, l, next link.Link) error {
 		return c.claimForReuse(ctx, next)
 	}
 	return nil
-}
-
-// preserve must succeed before l is written over, because its event and its place in the history follow from its row.
-func (s *Shared) preserve(ctx context.Context, l link.Link) error {
-	if err := s.Events.MakeSure(ctx, l); err != nil {
-		return err
-	}
-	return s.Store.AddRevisions(ctx, l, []link.Revision{l.Revision()})
 }

@@ -73,10 +73,6 @@ func (c *creation) finish(ctx context.Context, result Result, err error) (Result
 	if !c.caller.MayRead(result.Link) {
 		return Result{}, link.Refuse(link.NotFound, FieldIdempotencyKey, "the link that this request made has since been handed to another owner")
 	}
-	// This may be the retry of a create whose creator died before it logged the event.
-	if err := c.Events.MakeSure(ctx, result.Link); err != nil {
-		return Result{}, err
-	}
 	if result.Link, err = c.renew(ctx, result.Link); err != nil {
 		return Result{}, err
 	}
@@ -165,9 +161,9 @@ func (c *creation) newLink(key string, id link.ID) link.Link {
 	return l
 }
 
-// writeLink indexes and writes a new link. If another writer got there first,
-// the result is that writer's row, and is not marked Created.
-func (c *creation) writeLink(ctx context.Context, l link.Link) (Result, error) {
+// writeLink writes a new link in place of the key's previous one, which is zero if there is none.
+// If another writer got there first, the result is that writer's row, and is not marked Created.
+func (c *creation) writeLink(ctx context.Context, previous, l link.Link) (Result, error) {
 	// An import brings its links in any order, and a backup must come back whole.
 	if c.imported == nil {
 		if err := c.checkNoLoop(ctx, l); err != nil {
@@ -176,14 +172,6 @@ func (c *creation) writeLink(ctx context.Context, l link.Link) (Result, error) {
 	}
 	if err := c.claimExternalID(ctx, l); err != nil {
 		return Result{}, err
-	}
-	if err := c.Index.Add(ctx, l); err != nil {
-		return Result{}, err
-	}
-	if l.HasCapitals() {
-		if err := c.Store.AddSpellings(ctx, []link.Ref{l.Ref}); err != nil {
-			return Result{}, err
-		}
 	}
 	// An imported link must never be there without the visits that it had used.
 	if l.VisitsSpent > 0 {
@@ -195,14 +183,14 @@ func (c *creation) writeLink(ctx context.Context, l link.Link) (Result, error) {
 	if c.imported == nil && c.caller.Name != "" && l.Change.Version == 0 {
 		l.Change = changeBy(c.caller, link.ActionCreated, l)
 	}
-	stored, err := c.Store.PutLink(ctx, l)
+	stored, err := c.Store.Commit(ctx, previous, l)
 	result := existing(stored)
 	if err != nil || stored.WriteID != l.WriteID {
 		return result, err
 	}
 	c.Audit.Link(ctx, c.caller.Actor(), audit.LinkCreated, l)
 	result.Created = true
-	return result, c.Events.Log(ctx, l)
+	return result, nil
 }
 
 func errLockedByAdmin() error {

@@ -15,9 +15,9 @@ import (
 	"billet/internal/link"
 )
 
-func TestAPlainCreateIsFourRoundTripsAndItsEventAndARepeatThreeReads(t *testing.T) {
+func TestAPlainCreateIsThreeCallsAndARepeatTwoReads(t *testing.T) {
 	h := creatortest.New(t)
-	for _, want := range [][]string{{"Claim", "PutClaim", "Index", "PutLink", "PutLink's answer", "Event"}, {"Claim", "Link", "IsLogged"}} {
+	for _, want := range [][]string{{"Claim", "PutClaim", "Commit", "Commit's answer"}, {"Claim", "Link"}} {
 		h.DB.Calls = nil
 		h.Create(creatortest.To("example.com"))
 		if !slices.Equal(h.DB.Calls, want) {

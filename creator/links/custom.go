@@ -49,12 +49,8 @@ func (c *creation) createWithCustomKey(ctx context.Context, id link.ID) (result 
 		return result, err
 	}
 
-	// The key has had a link before, which redirectors may have cached.
-	if err := c.announce(ctx, result.Link); err != nil {
-		return result, err
-	}
-	// A redirector that has yet to hear of that link's end would still send visitors
-	// there. The notice of it can take WorkTimeout to be written, and MaxLag to be read.
+	// The key has had a link before. A redirector that has yet to hear of its end would still send
+	// visitors there. The notice of it can take WorkTimeout to be written, and MaxLag to be read.
 	if time.Since(previousEnded) < admission.WorkTimeout+feed.MaxLag {
 		return result, backoff.Sleep(ctx, feed.MaxLag)
 	}
@@ -69,17 +65,7 @@ func (c *creation) writeOver(ctx context.Context, previous, l link.Link) (Result
 		l.Change = changeBy(c.caller, link.ActionCreated, l)
 		l.Change.Replaced = previous.ID
 	}
-	// A link that a purge has begun on leaves a gap in the history, by which the next purge knows to finish it.
-	if previous.Exists() && !previous.IsPurged() {
-		if err := c.preserve(ctx, previous); err != nil {
-			return Result{}, err
-		}
-	}
-	result, err := c.writeLink(ctx, l)
-	if result.Created && previous.Exists() {
-		c.Index.Tidy(ctx, previous, l)
-	}
-	return result, err
+	return c.writeLink(ctx, previous, l)
 }
 
 // rowAnswersRequest reports whether the row under the custom key is the requested

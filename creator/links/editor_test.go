@@ -16,17 +16,14 @@ func retitle(h creatortest.Harness, ref link.Ref, title string) error {
 	return err
 }
 
-func TestEditsThatChangeNothingWriteOneNoticeOnEachCreator(t *testing.T) {
+func TestEditsThatChangeNothingWriteNoNotice(t *testing.T) {
 	h := creatortest.New(t)
 	l := h.Create(creatortest.To("example.com"))
-	// The second creator cannot know whether the first lived to write its notice.
-	for i, c := range []creatortest.Harness{h, h.Another()} {
-		for range 20 {
-			h.Check(retitle(c, l.Ref, "The same"))
-		}
-		if notices, err := h.DB.Notices(t.Context(), l.CreatedAt, time.Now(), 100); len(notices) != i+1 {
-			t.Errorf("after %d creators, there are %d notices, %v", i+1, len(notices), err)
-		}
+	for range 20 {
+		h.Check(retitle(h, l.Ref, "The same"))
+	}
+	if notices, err := h.DB.Notices(t.Context(), l.CreatedAt, time.Now(), 100); len(notices) != 1 {
+		t.Errorf("one change and its repeats wrote %d notices, %v", len(notices), err)
 	}
 }
 

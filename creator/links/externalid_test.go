@@ -92,7 +92,7 @@ func TestOfRivalsForAnExternalIDOnlyOneRequestWins(t *testing.T) {
 func TestAnExternalIDWhoseCreatorDiedGoesToTheRetryOrIsFreeAfterAMinute(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h, member := creatortest.New(t), creatortest.Member()
-		h.DB.Hook = func(call string) error { return map[string]error{"PutLink": creatortest.ErrCrash}[call] }
+		h.DB.Hook = func(call string) error { return map[string]error{"Commit": creatortest.ErrCrash}[call] }
 		for _, id := range []string{"retried", "abandoned"} {
 			if _, err := h.Maker.Create(t.Context(), member, withExternalID("a.test", id), ""); !errors.Is(err, creatortest.ErrCrash) {
 				t.Fatal(err)

@@ -149,5 +149,5 @@ func (c *creation) writeClaimedLink(ctx context.Context, claim link.Claim, propo
 			return existing(stored), err
 		}
 	}
-	return c.writeLink(ctx, l)
+	return c.writeLink(ctx, link.Link{}, l)
 }

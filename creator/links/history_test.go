@@ -112,7 +112,7 @@ func TestGoingBackRestoresEverySetting(t *testing.T) {
 }
 
 func TestAnEditThatDiesLeavesNoChangeInTheHistoryThatWasNotMade(t *testing.T) {
-	for step, want := range map[string]string{"PutLink": "2 a updated url, 1 m created", "PutLink's answer": "3 a updated url, 2 m updated url, 1 m created"} {
+	for step, want := range map[string]string{"Commit": "2 a updated url, 1 m created", "Commit's answer": "3 a updated url, 2 m updated url, 1 m created"} {
 		e := newEdited(t, creatortest.To("example.com/1"))
 		e.DB.Hook = func(call string) error { return map[string]error{step: creatortest.ErrCrash}[call] }
 		if _, err := e.Editor.Edit(t.Context(), creatortest.Member(), e.Ref, leadTo("example.com/2"), links.Guard{}); err == nil {

@@ -83,21 +83,16 @@ func (i *Import) Existing(ctx context.Context) (link.Link, error) {
 // that is. A link without a key is made as a create would make it, so that a
 // second import finds it. For one with a key, beforeWrite is told the new id.
 func (i *Import) Create(ctx context.Context, beforeWrite func(link.ID) error) (result Result, err error) {
-	if i.Link.Key == "" {
-		if err := i.checkDomain(); err != nil {
-			return result, err
-		}
-		if result, err = i.creation.reuseOrCreate(ctx); err == nil && result.Created {
-			err = i.claimTarget(ctx, result.Link)
-		}
-	} else {
-		result, err = i.createWithKey(ctx, beforeWrite)
+	if i.Link.Key != "" {
+		return i.createWithKey(ctx, beforeWrite)
 	}
-	if err != nil || result.Created {
+	if err := i.checkDomain(); err != nil {
 		return result, err
 	}
-	// An earlier import may have died before it logged the event.
-	return result, i.creation.Events.MakeSure(ctx, result.Link)
+	if result, err = i.creation.reuseOrCreate(ctx); err == nil && result.Created {
+		err = i.claimTarget(ctx, result.Link)
+	}
+	return result, err
 }
 
 func (i *Import) createWithKey(ctx context.Context, beforeWrite func(link.ID) error) (result Result, err error) {
@@ -122,7 +117,7 @@ func (i *Import) createWithKey(ctx context.Context, beforeWrite func(link.ID) er
 				return err
 			}
 		}
-		result, err = c.writeLink(ctx, l)
+		result, err = c.writeLink(ctx, link.Link{}, l)
 		return err
 	})
 	return result, err

@@ -34,12 +34,12 @@ func TestARunOfTakenKeysIsLeftBehindInAFewTries(t *testing.T) {
 	for ticket := range uint64(taken) {
 		l := storetest.NewLink()
 		l.Key = link.Base62(ticket+1, 1)
-		_, err := h.DB.Store.PutLink(t.Context(), l)
+		_, err := storetest.Put(t.Context(), h.DB.Store, l)
 		h.Check(err)
 	}
 	tries := 0
 	h.DB.Hook = func(call string) error {
-		if call == "PutLink" {
+		if call == "Commit" {
 			tries++
 		}
 		return nil

@@ -15,7 +15,6 @@ import (
 	"billet/creator/search"
 	"billet/creator/site"
 	"billet/internal/clicks"
-	"billet/internal/eventlog"
 	"billet/internal/link"
 	"billet/internal/password"
 	"billet/internal/store"
@@ -33,9 +32,7 @@ type Store interface {
 	store.Links
 	store.Claims
 	store.SpellingReader
-	store.SpellingWriter
 	store.Visits
-	store.NoticeWriter
 	store.History
 	store.RecordReader
 }
@@ -48,13 +45,11 @@ type Shared struct {
 	Clicks      *clicks.Reader
 	Queue       *admission.Queue
 	Audit       *audit.Log
-	Events      *eventlog.Changes
 	RateLimiter *auth.RateLimiter
 	Hasher      *password.Hasher
 	Agents      *clicks.Agents
 
-	rowLocks  rowLocks
-	announced announcements
+	rowLocks rowLocks
 }
 
 // readLink returns the row at ref, or the zero Link if there is none.

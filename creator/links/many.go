@@ -70,7 +70,7 @@ func (e *Editor) Alter(ctx context.Context, caller auth.Principal, l link.Link, 
 	if err := e.RateLimiter.ChargeEdit(caller); err != nil {
 		return false, err
 	}
-	stored, err := c.writeAndAnnounce(ctx, l)
+	stored, err := c.writeWithRetries(ctx, l)
 	if a.Delete && stored.Deleted && stored.WriteID != c.writeID {
 		return false, nil // someone else was quicker
 	}

@@ -46,20 +46,17 @@ func (c *creation) renew(ctx context.Context, l link.Link) (link.Link, error) {
 			return err
 		}
 		for l = current; c.needsRenewal(l, now); {
-			if err := c.preserve(ctx, l); err != nil {
-				return err
-			}
 			next := l.NextVersion(link.NewID())
 			next.ExpiresAt = c.expiryCountedFrom(next.UpdatedAt, l)
 			next.Change = changeBy(c.caller, link.ActionUpdated, next)
-			if l, err = c.Store.PutLink(ctx, next); err != nil {
+			if l, err = c.Store.Commit(ctx, l, next); err != nil {
 				return err
 			}
 			if l.WriteID == next.WriteID {
 				c.Audit.Link(ctx, c.caller.Actor(), audit.LinkEdited, l)
 			}
 		}
-		return c.announce(ctx, l)
+		return nil
 	})
 	return l, err
 }

@@ -9,6 +9,7 @@ import (
 	"billet/creator/auth"
 	"billet/creator/search"
 	"billet/internal/clicks"
+	"billet/internal/folding"
 	"billet/internal/link"
 )
 
@@ -138,7 +139,7 @@ func (r *Reporter) Tags(ctx context.Context, caller auth.Principal) ([]CountedTa
 		// A link may have one tag in two spellings.
 		counted := map[string]bool{}
 		for _, name := range l.Tags {
-			folded := search.FoldTag(name)
+			folded := folding.Fold(name)
 			if _, seen := places[folded]; !seen {
 				places[folded], tags = len(tags), append(tags, CountedTag{Name: name})
 			}
@@ -149,6 +150,6 @@ func (r *Reporter) Tags(ctx context.Context, caller auth.Principal) ([]CountedTa
 			counted[folded] = true
 		}
 	}
-	slices.SortFunc(tags, func(a, b CountedTag) int { return cmp.Compare(search.FoldTag(a.Name), search.FoldTag(b.Name)) })
+	slices.SortFunc(tags, func(a, b CountedTag) int { return cmp.Compare(folding.Fold(a.Name), folding.Fold(b.Name)) })
 	return tags, nil
 }

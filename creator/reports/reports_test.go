@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"golang.org/x/sync/errgroup"
 
 	"billet/creator/auth"
 	"billet/creator/bulk"
@@ -91,14 +90,9 @@ func (h harness) expect(want string, caller auth.Principal, q reports.Query) rep
 
 // pad lists links that have no row, which is quicker than making them, and counts the same towards a limit.
 func (h harness) pad(count int, list store.Term) {
-	var adding errgroup.Group
-	adding.SetLimit(500)
 	for range count {
-		adding.Go(func() error {
-			return h.DB.Store.AddToIndex(h.Context(), storetest.NewLink(), []store.Term{list})
-		})
+		h.DB.AddHint(storetest.NewLink(), list)
 	}
-	h.Check(adding.Wait())
 }
 
 func (h harness) mustImport(file string) {

@@ -67,8 +67,5 @@ func CursorAfter(l link.Link) string {
 	return cursor{all: position, whole: position}.String()
 }
 
-// FoldTag is the same for tags that differ only by case, which count as one tag.
-func FoldTag(tag string) string { return fold(tag) }
-
 // HasTag reports whether l has the tag, in any case.
 func HasTag(l link.Link, tag string) bool { return hasTag(tag)(l) }

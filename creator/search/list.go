@@ -27,7 +27,7 @@ type Progress struct {
 	SearchedBackTo time.Time
 }
 
-// List returns links newest first. No edit moves a link within a list (but see Relisted), so paging
+// List returns links newest first. No edit moves a link within a list (but see store.NewChange), so paging
 // neither repeats nor skips one.
 //
 // There is one exception to that order. A search that stops at its bound adds older

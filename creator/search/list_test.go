@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"billet/creator/site"
 	"billet/internal/clicks"
 	"billet/internal/link"
+	"billet/internal/store"
 	"billet/test/testbed/seeded"
 )
 
@@ -157,14 +157,10 @@ func TestARequestIsBoundedAmongEntriesWhoseCreatesNeverFinished(t *testing.T) {
 	h := creatortest.New(t)
 	h.Index.ScanAtMost(100)
 	oldest := h.Create(creatortest.To("example.com"))
-	var writes sync.WaitGroup
 	for range 120 {
-		writes.Go(func() {
-			l := link.Link{Ref: oldest.Ref, ID: link.NewID(), Owner: creatortest.Member().Owner, CreatedAt: link.Now()}
-			h.Check(h.Index.Add(t.Context(), l))
-		})
+		l := link.Link{Ref: oldest.Ref, ID: link.NewID(), Owner: creatortest.Member().Owner, CreatedAt: link.Now()}
+		h.DB.AddHint(l, store.TermsOf(l)...)
 	}
-	writes.Wait()
 	h.DB.Calls = nil
 	page, err := h.Index.List(t.Context(), creatortest.Member(), search.Filter{}, "", 10)
 	if len(page.Links) != 0 || page.Next == "" || len(h.DB.Calls) != 100 {

@@ -8,6 +8,7 @@ import (
 
 	"billet/creator/auth"
 	"billet/creator/site"
+	"billet/internal/folding"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -36,7 +37,7 @@ func (f *Filter) SetCreated(from, to string, zone *time.Location) (err error) {
 
 // IsEmpty reports whether the filter would let every link through.
 func (f Filter) IsEmpty() bool {
-	texts := slices.Concat(f.Tags, []string{f.Owner, f.URL, simplify(f.Search), f.Domain, string(f.State), f.ExternalID})
+	texts := slices.Concat(f.Tags, []string{f.Owner, f.URL, folding.Simplify(f.Search), f.Domain, string(f.State), f.ExternalID})
 	return strings.TrimSpace(strings.Join(texts, "")) == "" && f.CreatedFrom.IsZero() && f.CreatedTo.IsZero()
 }
 
@@ -62,9 +63,9 @@ func hasTarget(target string) condition {
 }
 
 func hasTag(tag string) condition {
-	folded := fold(tag)
+	folded := folding.Fold(tag)
 	return func(l link.Link) bool {
-		return slices.ContainsFunc(l.Tags, func(own string) bool { return fold(own) == folded })
+		return slices.ContainsFunc(l.Tags, func(own string) bool { return folding.Fold(own) == folded })
 	}
 }
 
@@ -119,14 +120,14 @@ func (x *Index) newPlan(caller auth.Principal, f Filter, pageSize int) (p plan, 
 	if f.ExternalID != "" {
 		// No summary has the id. But its list comes first, and is so short that it always ends the search.
 		id := strings.TrimSpace(f.ExternalID)
-		p.require(func(l link.Link) bool { return id != "" && l.ExternalID == id }, source{terms: []string{externalIDTerm(id)}, maxEntries: maxExamined})
+		p.require(func(l link.Link) bool { return id != "" && l.ExternalID == id }, source{terms: []string{store.ExternalIDTerm(id)}, maxEntries: maxExamined})
 	}
 	if f.URL != "" {
 		target, err := x.site.Schemes.Target(f.URL)
 		if err != nil {
 			return plan{}, err
 		}
-		p.require(hasTarget(target), source{terms: []string{urlTerm(target)}, maxEntries: maxExamined})
+		p.require(hasTarget(target), source{terms: []string{store.URLTerm(target)}, maxEntries: maxExamined})
 	}
 	if f.Domain != "" {
 		domain, err := x.storedDomain(f.Domain)
@@ -146,7 +147,7 @@ func (x *Index) newPlan(caller auth.Principal, f Filter, pageSize int) (p plan, 
 	var tagLists []source
 	for _, tag := range f.Tags {
 		if tag = strings.TrimSpace(tag); tag != "" {
-			list := source{terms: []string{tagTerm(tag)}, maxEntries: maxExamined / len(f.Tags)}
+			list := source{terms: []string{store.TagTerm(tag)}, maxEntries: maxExamined / len(f.Tags)}
 			tagLists = append(tagLists, list)
 			// A summary costs a tenth of a link's row. So a tag's list is first given only
 			// enough to fill the page or to prove short, and the rest after the summaries.
@@ -175,7 +176,7 @@ func (x *Index) planSearch(p *plan, text string) error {
 		if ref, ours := x.site.Base.LinkAt(target, x.site.Snapshot()); ours {
 			// A path with slashes may instead be a page of a site that shares the host.
 			isMeant := func(l link.Link) bool { return l.Ref == ref || hasTarget(target)(l) }
-			p.require(isMeant, source{refs: []link.Ref{ref}, terms: []string{urlTerm(target)}, maxEntries: maxExamined})
+			p.require(isMeant, source{refs: []link.Ref{ref}, terms: []string{store.URLTerm(target)}, maxEntries: maxExamined})
 			return nil
 		}
 	}

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"billet/creator/site"
+	"billet/internal/folding"
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
 // query is a search text, read in two ways. A link matches if either one holds.
@@ -41,7 +43,7 @@ func (w *wholeTerms) add(term string, meaning condition) {
 
 func parseQuery(view *site.View, text string) query {
 	q := query{whole: parseWholeTerms(view, text)}
-	for typed := range strings.FieldsSeq(simplify(text)) {
+	for typed := range strings.FieldsSeq(folding.Simplify(text)) {
 		q.words = append(q.words, parseWord(typed))
 	}
 	return q
@@ -72,16 +74,16 @@ func parseWholeTerms(view *site.View, text string) wholeTerms {
 	w := wholeTerms{source: source{maxEntries: maxExamined}}
 	for _, tag := range []string{text, tagNamedBy(text)} {
 		if tag != "" && link.CheckLength("q", tag, link.MaxTagLength) == nil {
-			w.add(tagTerm(tag), hasTag(tag))
+			w.add(store.TagTerm(tag), hasTag(tag))
 		}
 	}
 	if key, err := link.CheckKey(strings.TrimPrefix(text, "/")); err == nil {
 		w.refs = append(w.refs, link.Ref{Key: key})
-		w.add(keyTerm(key), func(l link.Link) bool { return l.Key == key })
+		w.add(store.KeyTerm(key), func(l link.Link) bool { return l.Key == key })
 	}
 	host := text
 	if target, err := view.Schemes.Target(text); err == nil && strings.Contains(text, "/") {
-		w.add(urlTerm(target), hasTarget(target))
+		w.add(store.URLTerm(target), hasTarget(target))
 		if parts := link.Split(target); parts.Path == "/" {
 			host = parts.Host
 		}
@@ -89,19 +91,19 @@ func parseWholeTerms(view *site.View, text string) wholeTerms {
 	if host, err := link.CheckHost("q", host); err == nil {
 		w.add(narrowestHostTerm(host), leadsTo(host))
 	}
-	if wanted := words(text); len(wanted) > 0 && tagNamedBy(text) == "" {
+	if wanted := folding.Words(text); len(wanted) > 0 && tagNamedBy(text) == "" {
 		// The longest word is likely the rarest.
 		longest := slices.MaxFunc(wanted, func(a, b string) int { return len(a) - len(b) })
-		w.add(wordTerm(longest), func(l link.Link) bool {
+		w.add(store.WordTerm(longest), func(l link.Link) bool {
 			// The first test is much the quicker, and most titles fail it.
-			return strings.Contains(fold(l.Title), longest) && containsAll(titleWords(l.Title), wanted)
+			return strings.Contains(folding.Fold(l.Title), longest) && containsAll(store.IndexedWords(l.Title), wanted)
 		})
 	}
 	return w
 }
 
 func narrowestHostTerm(host string) string {
-	broadestFirst := hostTerms(host)
+	broadestFirst := store.HostTerms(host)
 	return broadestFirst[len(broadestFirst)-1]
 }
 
@@ -124,7 +126,7 @@ func (q query) matches(l link.Link) bool {
 }
 
 func (w word) isPartOfTag(l link.Link) bool {
-	return w.tag != "" && slices.ContainsFunc(l.Tags, func(tag string) bool { return strings.Contains(simplify(tag), w.tag) })
+	return w.tag != "" && slices.ContainsFunc(l.Tags, func(tag string) bool { return strings.Contains(folding.Simplify(tag), w.tag) })
 }
 
 func containsAll(have, wanted []string) bool {

@@ -8,6 +8,7 @@ import (
 
 	"billet/creator/admission"
 	"billet/creator/auth"
+	"billet/internal/folding"
 	"billet/internal/link"
 )
 
@@ -46,7 +47,7 @@ func (x *Index) readTags(ctx context.Context, caller auth.Principal, owner, curs
 	defer cancel()
 
 	spellings := map[string]string{} // by folded name
-	isNew := func(tag string) bool { return spellings[fold(tag)] == "" }
+	isNew := func(tag string) bool { return spellings[folding.Fold(tag)] == "" }
 	w := x.newWalk(scope, start.all, time.Time{})
 	err = w.run(ctx, allLinks(maxEntries), &goal{
 		needed: maxLinks,
@@ -54,7 +55,7 @@ func (x *Index) readTags(ctx context.Context, caller auth.Principal, owner, curs
 		found: func(l link.Link) {
 			for _, tag := range l.Tags {
 				if isNew(tag) {
-					spellings[fold(tag)] = tag
+					spellings[folding.Fold(tag)] = tag
 				}
 			}
 		},
@@ -68,3 +69,6 @@ func (x *Index) readTags(ctx context.Context, caller auth.Principal, owner, curs
 	}
 	return page, err
 }
+
+// SameTag reports whether two tags are one, as they are if they differ only by case.
+func SameTag(a, b string) bool { return folding.Fold(a) == folding.Fold(b) }

@@ -2,13 +2,10 @@ package search
 
 import (
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/net/idna"
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
 
+	"billet/internal/folding"
 	"billet/internal/link"
 )
 
@@ -28,61 +25,5 @@ func searchableText(l link.Link) string {
 			fields = append(fields, host+link.Unescape(parts.Path))
 		}
 	}
-	return simplify(strings.Join(fields, " "))
-}
-
-// plainLetters spells the letters whose accent Unicode does not count as one, and
-// the quotation marks that phones type.
-var plainLetters = strings.NewReplacer(
-	"ø", "o", "ł", "l", "đ", "d", "ð", "d", "ħ", "h", "ı", "i", "æ", "ae", "œ", "oe", "þ", "th",
-	"‘", "'", "’", "'", "“", `"`, "”", `"`,
-)
-
-// simplify removes what people do not type the same way twice: case, accents, and
-// the wide and narrow forms of East Asian text. Unlike fold, its result is never stored.
-func simplify(text string) string {
-	return lowerOr(text, func(word string) string {
-		word = strings.Map(func(r rune) rune {
-			if isAccent(r) {
-				return -1
-			}
-			return r
-		}, cases.Fold().String(norm.NFKD.String(word)))
-		return norm.NFC.String(plainLetters.Replace(word))
-	})
-}
-
-// lowerOr puts each word that is ASCII in lower case, and passes each other one to
-// convert. A search folds thousands of texts, and Unicode's tables are slow.
-func lowerOr(text string, convert func(word string) string) string {
-	if isASCII(text) {
-		return strings.ToLower(text)
-	}
-	var converted strings.Builder
-	converted.Grow(len(text))
-	for word := range strings.SplitAfterSeq(text, " ") {
-		if isASCII(word) {
-			converted.WriteString(strings.ToLower(word))
-		} else {
-			converted.WriteString(convert(word))
-		}
-	}
-	return converted.String()
-}
-
-func isASCII(text string) bool {
-	for i := range len(text) {
-		if text[i] >= utf8.RuneSelf {
-			return false
-		}
-	}
-	return true
-}
-
-// isAccent is true of the marks that writers leave out: European accents, the vowel
-// points of Hebrew and Arabic, and the selectors of an emoji's style. The marks of
-// Japanese, Thai and the Indian scripts, which lie between those, make another letter.
-func isAccent(r rune) bool {
-	const firstIndianScript = 0x0900
-	return r >= utf8.RuneSelf && (r < firstIndianScript && unicode.Is(unicode.Mn, r) || unicode.Is(unicode.Variation_Selector, r))
+	return folding.Simplify(strings.Join(fields, " "))
 }

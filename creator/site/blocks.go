@@ -41,7 +41,7 @@ func (b *Blocks) Add(ctx context.Context, caller auth.Principal, host, pathPrefi
 	if err := CheckBlockMakesSense(wanted); err != nil {
 		return block, false, err
 	}
-	err = b.Queue.Write(ctx, caller, func(ctx context.Context) (err error) {
+	err = b.Queue.Write(ctx, caller, b.View.announced(b.Store, link.AboutBlock, wanted.Name(), func(ctx context.Context) (err error) {
 		if block, err = store.ZeroIfNotFound(store.Blocks.Get(ctx, b.Store, wanted.Name())); err != nil {
 			return err
 		}
@@ -55,8 +55,8 @@ func (b *Blocks) Add(ctx context.Context, caller auth.Principal, host, pathPrefi
 			}
 			b.Audit.Block(ctx, caller.Actor(), audit.BlockAdded, block)
 		}
-		return b.View.publish(ctx, b.Store, link.AboutBlock, block.Name())
-	})
+		return nil
+	}))
 	return block, added, err
 }
 
@@ -77,7 +77,7 @@ func (b *Blocks) Remove(ctx context.Context, caller auth.Principal, id string) e
 	if err := caller.RequireAdmin(); err != nil {
 		return err
 	}
-	return b.Queue.Write(ctx, caller, func(ctx context.Context) error {
+	return b.Queue.Write(ctx, caller, b.View.announced(b.Store, link.AboutBlock, id, func(ctx context.Context) error {
 		block, err := store.ZeroIfNotFound(store.Blocks.Remove(ctx, b.Store, id))
 		if err != nil {
 			return err
@@ -86,14 +86,11 @@ func (b *Blocks) Remove(ctx context.Context, caller auth.Principal, id string) e
 		if found {
 			b.Audit.Block(ctx, caller.Actor(), audit.BlockRemoved, block)
 		}
-		if err := b.View.publish(ctx, b.Store, link.AboutBlock, id); err != nil {
-			return err
-		}
 		if !found {
 			return link.Refuse(link.NotFound, "", "there is no such block")
 		}
 		return nil
-	})
+	}))
 }
 
 // CheckBlock returns a block as it is stored.

@@ -39,7 +39,7 @@ func (d *Domains) Add(ctx context.Context, caller auth.Principal, host string, p
 	if err != nil {
 		return domain, false, err
 	}
-	err = d.Queue.Write(ctx, caller, func(ctx context.Context) (err error) {
+	err = d.Queue.Write(ctx, caller, d.View.announced(d.Store, link.AboutDomain, host, func(ctx context.Context) (err error) {
 		domain, added, err = d.addUnlessPresent(ctx, wanted)
 		if err != nil {
 			return err
@@ -52,8 +52,8 @@ func (d *Domains) Add(ctx context.Context, caller auth.Principal, host string, p
 				return err
 			}
 		}
-		return d.View.publish(ctx, d.Store, link.AboutDomain, host)
-	})
+		return nil
+	}))
 	if err != nil {
 		return domain, false, err
 	}
@@ -139,7 +139,7 @@ func (d *Domains) Remove(ctx context.Context, caller auth.Principal, host string
 	if host, err = link.CheckHost("host", host); err != nil {
 		return err
 	}
-	return d.Queue.Write(ctx, caller, func(ctx context.Context) error {
+	return d.Queue.Write(ctx, caller, d.View.announced(d.Store, link.AboutDomain, host, func(ctx context.Context) error {
 		domain, err := store.ZeroIfNotFound(store.Domains.Get(ctx, d.Store, host))
 		if err != nil {
 			return err
@@ -155,14 +155,11 @@ func (d *Domains) Remove(ctx context.Context, caller auth.Principal, host string
 			}
 			d.Audit.Domain(ctx, caller.Actor(), audit.DomainRemoved, domain)
 		}
-		if err := d.View.publish(ctx, d.Store, link.AboutDomain, host); err != nil {
-			return err
-		}
 		if !found {
 			return errNoDomain()
 		}
 		return nil
-	})
+	}))
 }
 
 func errNoDomain() error { return link.Refuse(link.NotFound, "", "there is no such domain") }

@@ -39,7 +39,11 @@ func (d *Domains) Edit(ctx context.Context, caller auth.Principal, name string, 
 	if err := d.checkMayChange(ctx, caller, pages); err != nil {
 		return domain, err
 	}
-	err = d.Queue.Write(ctx, caller, func(ctx context.Context) (err error) {
+	host, err := d.storedHost(name)
+	if err != nil {
+		return domain, err
+	}
+	err = d.Queue.Write(ctx, caller, d.View.announced(d.Store, link.AboutDomain, host, func(ctx context.Context) (err error) {
 		if domain, err = d.Get(ctx, caller, name); err != nil {
 			return err
 		}
@@ -54,8 +58,8 @@ func (d *Domains) Edit(ctx context.Context, caller auth.Principal, name string, 
 		if domain, err = d.writePages(ctx, caller, domain.Host, pages); err != nil {
 			return err
 		}
-		return d.View.publish(ctx, d.Store, link.AboutDomain, domain.Host)
-	})
+		return nil
+	}))
 	return domain, err
 }
 

@@ -114,15 +114,25 @@ func (v *View) AllowTargets(s link.Settings) error {
 	return err
 }
 
-// publish tells every process that a domain or block changed, and waits until
-// this one has heard, so that the caller's next request sees the change.
-//
-// It is called even for a request that changed nothing. That request may be the
-// retry of one whose creator died between its write and its notice.
-func (v *View) publish(ctx context.Context, s store.NoticeWriter, subject link.Subject, name string) error {
+// Announced runs a write of a domain or a block between two notices. Every process reads the record at
+// a notice, and again a little later. So the first covers a creator that dies before the second.
+func Announced(ctx context.Context, s store.NoticeWriter, subject link.Subject, name string, write func() error) error {
 	if err := s.PublishNotice(ctx, link.NewNotice(subject, name)); err != nil {
 		return err
 	}
-	v.Follower.CatchUp(time.Now())
-	return nil
+	if err := write(); err != nil {
+		return err
+	}
+	return s.PublishNotice(ctx, link.NewNotice(subject, name))
+}
+
+// announced also waits until this process has heard, so that the caller's next request sees the change.
+func (v *View) announced(s store.NoticeWriter, subject link.Subject, name string, write func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		if err := Announced(ctx, s, subject, name, func() error { return write(ctx) }); err != nil {
+			return err
+		}
+		v.Follower.CatchUp(time.Now())
+		return nil
+	}
 }

@@ -3,7 +3,6 @@ package upgrade_test
 import (
 	"fmt"
 	"log/slog"
-	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"billet/creator/upgrade"
 	"billet/internal/clicks"
 	"billet/internal/link"
-	"billet/internal/store/storetest"
 )
 
 // countWithoutTotals stores clicks as a redirector of format 1 did, all from one referrer.
@@ -90,15 +88,4 @@ func TestTheTotalsOfFormat2GetOnlyWhatTheyLack(t *testing.T) {
 			expectTotals(h, "114: kept=114")
 		}
 	})
-}
-
-func TestTheKeysOfFormat1AnswerInAnyCase(t *testing.T) {
-	h, l := creatortest.New(t), storetest.NewLink()
-	l.Key, l.Custom = "Sale", true
-	_, err := h.DB.PutLink(t.Context(), l)
-	h.Check(err)
-	runUpgrade(h)
-	if got, err := h.DB.Spellings(t.Context(), link.Ref{Key: "sale"}); !slices.Equal(got, []string{"Sale"}) {
-		t.Errorf("got %q, %v", got, err)
-	}
 }

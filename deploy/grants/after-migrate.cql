@@ -41,5 +41,4 @@ GRANT SELECT ON billet.events TO billet_purge;
 GRANT MODIFY ON billet.events TO billet_purge;
 GRANT SELECT ON billet.event_seconds TO billet_purge;
 GRANT MODIFY ON billet.event_seconds TO billet_purge;
-GRANT SELECT ON billet.logged_changes TO billet_purge;
-GRANT MODIFY ON billet.logged_changes TO billet_purge;
+GRANT MODIFY ON billet.intents TO billet_purge;

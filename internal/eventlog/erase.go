@@ -14,15 +14,6 @@ import (
 	"billet/internal/store"
 )
 
-// LogDeletion logs the deletion of a link that is about to be erased, unless that is known to be there. The purge itself may have deleted it.
-func LogDeletion(ctx context.Context, s store.Events, l link.Link) error {
-	if !hasEvent(l) {
-		return nil
-	}
-	l.Settings = link.Settings{Options: link.Options{ExternalID: l.ExternalID}}
-	return appendUnlessLogged(ctx, s, l)
-}
-
 // EraseStore is what ErasePurged needs.
 type EraseStore interface {
 	store.Events

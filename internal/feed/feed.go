@@ -1,4 +1,4 @@
-// Package feed owns following the notices that creators store after each change.
+// Package feed owns following the notices that creators store with each change.
 // It keeps a process's copy of the domains and blocks current, and tells a
 // listener which links have changed.
 package feed
@@ -24,9 +24,12 @@ const (
 	// MaxLag is the furthest that a follower may be behind when it is used, so
 	// long as the store answers.
 	MaxLag = 1800 * time.Millisecond
-	// MaxCacheAge is how long anything is cached without a notice. It covers a
-	// change whose creator died before storing the notice, and whose client gave up.
+	// MaxCacheAge is how long anything is cached without a notice. It covers
+	// rows that change behind Billet's back, as in a repair.
 	MaxCacheAge = 10 * time.Minute
+
+	// MaxWriteLag is how long after its notice a write may still come. A notice is written first, so that it needs no creator to survive.
+	MaxWriteLag = 20 * time.Second
 
 	pollInterval = 500 * time.Millisecond
 	pollTimeout  = time.Second
@@ -48,7 +51,7 @@ type Store interface {
 
 // Listener is told about links. It is called from one goroutine, and must not block.
 type Listener interface {
-	// Changed says that a link has reached a version.
+	// Changed says that a link has reached a version, or is about to.
 	Changed(notice link.Notice)
 	// Missed says that notices were missed, so any link may have changed.
 	Missed()
@@ -217,6 +220,7 @@ func (f *Follower) poll(followerCtx context.Context, now time.Time) error {
 	for _, notice := range notices {
 		f.handle(notice)
 	}
+	f.site.markDue()
 	if unread == nil || missed {
 		f.readUpTo = now
 	}

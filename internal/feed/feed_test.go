@@ -222,3 +222,13 @@ func TestUnreadableNoticesHoldUpNoOthersAndAreHeardLateOrCountAsMissed(t *testin
 		}
 	})
 }
+
+func TestABlockWhoseCreatorDiedBetweenItsNoticesComesIntoForce(t *testing.T) {
+	withFakeClock(t, func(h *harness) {
+		h.check(h.PublishNotice(h.Context(), link.NewNotice(link.AboutBlock, link.Block{Host: "evil.test"}.Name())))
+		time.Sleep(15 * time.Second)
+		h.block("evil.test", false)
+		time.Sleep(7 * time.Second)
+		h.expectBlocked("evil.test", true)
+	})
+}

@@ -27,8 +27,8 @@ type recordID struct {
 	name    string
 }
 
-// siteCopy is this process's copy of the domains and blocks. A notice costs one
-// read, of the record that it names. Reloading them all is done in the
+// siteCopy is this process's copy of the domains and blocks. A notice costs two
+// reads, of the record that it names. Reloading them all is done in the
 // background, because at their limits it takes longer than a poll may.
 //
 // Any goroutine may read current. The rest belongs to the polling goroutine.
@@ -37,12 +37,19 @@ type siteCopy struct {
 	current atomic.Pointer[link.Site]
 
 	changed map[recordID]bool // named by notices, and not yet read
+	// again has the same records, oldest first, to be read once more in case their notices came before their writes.
+	again []laterRead
 	// stale means that notices were missed. Polls then wait for a reload, and only
 	// one that began after the miss clears it.
 	stale    bool
 	loadedAt time.Time
 	reload   *reload // nil when none is under way
 	reloads  sync.WaitGroup
+}
+
+type laterRead struct {
+	recordID
+	at time.Time
 }
 
 // reload is a read of all the domains and blocks.
@@ -81,6 +88,18 @@ func loadSite(ctx context.Context, records store.RecordReader) (*link.Site, erro
 // markChanged has the next update read the record that a notice names.
 func (c *siteCopy) markChanged(notice link.Notice) {
 	id := recordID{notice.Subject, notice.Name}
+	c.again = append(c.again, laterRead{id, time.Now().Add(MaxWriteLag)})
+	c.markToRead(id)
+}
+
+// markDue has the next update read the records whose second turn has come.
+func (c *siteCopy) markDue() {
+	for ; len(c.again) > 0 && time.Now().After(c.again[0].at); c.again = c.again[1:] {
+		c.markToRead(c.again[0].recordID)
+	}
+}
+
+func (c *siteCopy) markToRead(id recordID) {
 	c.changed[id] = true
 	if c.reload != nil {
 		c.reload.changedMeanwhile[id] = true

@@ -255,7 +255,7 @@ type Notice struct {
 	At      time.Time
 	Subject Subject
 	Name    string // a Ref's String, a domain's host or a block's id
-	Version int64  // of a link
+	Version int64  // of a link, which may be about to be written
 }
 
 // NewNotice returns a notice about a domain or a block.
@@ -263,7 +263,7 @@ func NewNotice(subject Subject, name string) Notice {
 	return Notice{ID: NewID(), Subject: subject, Name: name}
 }
 
-// Notice returns a notice that l's key has reached l's version.
+// Notice returns a notice that l's key has reached l's version, or is about to.
 func (l Link) Notice() Notice {
 	return Notice{ID: NewID(), Subject: AboutLink, Name: l.String(), Version: l.Version}
 }

@@ -36,8 +36,6 @@ type NewEntry struct {
 	ID    link.ID // the same if the entry is written again
 	Owner string
 	Body  []byte // in package eventlog's format
-	// ChangedAt, unless it is zero, lets IsLogged find the entry. It too is the same each time.
-	ChangedAt time.Time
 }
 
 // LogEntry is an entry in its place.
@@ -64,9 +62,6 @@ type EventWriter interface {
 // Events is the log of each owner, and of the whole site.
 type Events interface {
 	EventWriter
-
-	// IsLogged is true only if AppendEvents has succeeded for that entry. It may be false even then.
-	IsLogged(ctx context.Context, id link.ID, changedAt time.Time) (bool, error)
 
 	// EventsFrom reads the entries at or after a position. The scope is an owner, or
 	// empty for the site. A store may hold back the last few seconds.

@@ -9,7 +9,7 @@ import (
 
 // History keeps the versions of links that have been written over. A link's present version is only in its row.
 type History interface {
-	// AddRevisions stores versions under l's HistoryID. Once a version is erased, a late call does not add it again.
+	// AddRevisions stores the past of a link that is about to be imported, under its HistoryID.
 	AddRevisions(ctx context.Context, l link.Link, revisions []link.Revision) error
 
 	// Revisions returns up to limit of the versions under a HistoryID that are older than a version, newest first.

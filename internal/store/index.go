@@ -11,18 +11,11 @@ import (
 
 // Index keeps the lists by which links are found.
 type Index interface {
-	// AddToIndex adds a link's entry to the list of each term.
-	AddToIndex(ctx context.Context, l link.Link, terms []Term) error
-
-	// RemoveFromIndex removes a link's entry from the list of each term. It takes the
-	// version of the link that no longer belongs there, and spares what a later version adds.
-	RemoveFromIndex(ctx context.Context, l link.Link, terms []Term) error
-
 	// IndexEntries returns the newest entries of a term that come strictly before
 	// a position. It returns fewer than limit only if there are no more. Some may be a Gap.
 	IndexEntries(ctx context.Context, term Term, before Position, limit int) ([]Entry, error)
 
-	// RefreshSummaries makes the summaries of stored links current. Writing a link does
+	// RefreshSummaries makes the summaries of stored links current. Commit does
 	// that by itself, so it is only for upgrading stored format 1, which had none.
 	RefreshSummaries(ctx context.Context, links []link.Link) error
 }
@@ -49,7 +42,7 @@ func (p Position) Compare(o Position) int {
 	return cmp.Or(p.At.Compare(o.At), bytes.Compare(p.ID[:], o.ID[:]))
 }
 
-// Entry is a hint that a link belongs in a list. It is written before the link,
+// Entry is a hint that a link belongs in a list. It may be written before the link,
 // and removed only after an edit, so the reader must check it against the link.
 type Entry struct {
 	Position

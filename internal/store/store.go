@@ -81,11 +81,12 @@ type LinkReader interface {
 type Links interface {
 	LinkReader
 
-	// PutLink is a compare-and-set. It writes l if the row is at the version
-	// before l's, or if l.IsFirstWrite and there is no row. Either way it
-	// returns the row now stored, whose WriteID shows whether l was written.
-	// It does not write VisitsSpent.
-	PutLink(ctx context.Context, l link.Link) (stored link.Link, err error)
+	// Commit makes a change, if the row is still as before, which is the zero Link for none. Either
+	// way it returns the row now stored, whose WriteID shows whether after was written.
+	//
+	// With the row go its history, its lists, its spelling, its event and a notice to redirectors. Those
+	// follow within 30 seconds even if Commit fails or the process dies. It does not write VisitsSpent.
+	Commit(ctx context.Context, before, after link.Link) (stored link.Link, err error)
 }
 
 // MaxSpellings is the most keys that Spellings returns.
@@ -98,7 +99,7 @@ type SpellingReader interface {
 	Spellings(ctx context.Context, caseless link.Ref) ([]string, error)
 }
 
-// SpellingWriter records such keys.
+// SpellingWriter records such keys. Commit does that by itself, so it is only for upgrading stored format 1.
 type SpellingWriter interface {
 	// AddSpellings files each ref under its Caseless form, for ever.
 	AddSpellings(ctx context.Context, refs []link.Ref) error
@@ -128,7 +129,7 @@ type Claims interface {
 	// ClaimsNamed returns the claim of each name. Where there is none, it gives the zero Claim.
 	ClaimsNamed(ctx context.Context, names []link.Digest) ([]link.Claim, error)
 
-	// PutClaim is a compare-and-set on the version, as PutLink is.
+	// PutClaim is a compare-and-set on the version, as Commit is.
 	PutClaim(ctx context.Context, c link.Claim) (stored link.Claim, err error)
 
 	// SeedClaims cheaply writes many claims of version 1. It settles no race, so all who seed a
@@ -143,7 +144,7 @@ type NoticeReader interface {
 	Notices(ctx context.Context, from, to time.Time, limit int) ([]link.Notice, error)
 }
 
-// NoticeWriter tells other processes of a change.
+// NoticeWriter tells other processes of a change to a domain or a block.
 type NoticeWriter interface {
 	// PublishNotice stores a notice, with its At set to the time of the write.
 	PublishNotice(ctx context.Context, n link.Notice) error

@@ -1,23 +1,17 @@
 package e2e
 
 import (
-	"context"
-	"log/slog"
+	"errors"
+	"fmt"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
-	"sync/atomic"
+	"slices"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"billet/client"
-	"billet/creator"
-	"billet/internal/clientip"
 	"billet/internal/link"
-	"billet/internal/store"
 )
 
 // change alters a link, and returns a check that redirectors have seen the change.
@@ -99,59 +93,51 @@ func TestAFrozenRedirectorWakesToTheChangesThatItMissed(t *testing.T) {
 	}
 }
 
-// dying is a store that aborts the request in place of publishing a notice, as if
-// its creator had died between a change and that notice.
-type dying struct {
-	store.Store
-	died atomic.Bool
-}
-
-func (d *dying) PublishNotice(context.Context, link.Notice) error {
-	d.died.Store(true)
-	panic(http.ErrAbortHandler)
-}
-
-// No signal can be timed to fall between two writes, so the creator that dies
-// runs in this process. A load balancer then sends the retry to a real one.
-func TestARetryAnnouncesTheChangeOfACreatorThatDied(t *testing.T) {
+// The creator is killed in a bulk delete, and nobody tries again.
+func TestEveryChangeThatADeadCreatorStoredReachesVisitorsListsAndEvents(t *testing.T) {
 	t.Parallel()
-	f, quiet := cluster(t), slog.New(slog.DiscardHandler)
-	db, reg := &dying{Store: f.openStore()}, prometheus.NewRegistry()
-	doomed, err := creator.New(t.Context(), creator.Config{AdminToken: f.Token, Workers: 1}, link.Base{}, db, nil, quiet, reg)
-	f.check(err)
-	defer func() { f.check(doomed.Close()) }()
-	survivor, err := url.Parse(f.Creators[1].API)
-	f.check(err)
+	onEachStore(t, nil, func(f fixture) {
+		u, doomed := f.member(), f.Creators[0]
+		links := u.createMany(300)
+		f.allRedirect(links)
+		var deleting sync.WaitGroup
+		deleting.Go(func() {
+			_, _ = u.Update(f.Context(), client.UpdateRequest{Filter: client.Filter{Owner: u.owner}, Delete: true}, nil) // it is cut short
+		})
+		f.eventually(time.Minute, func() error {
+			if !strings.Contains(doomed.Output(), "link_deleted") {
+				return errors.New("no link has been deleted yet")
+			}
+			return nil
+		})
+		doomed.Kill()
+		deleting.Wait()
+		f.check(f.Start())
 
-	first, _ := doomed.Handlers(clientip.Proxies{}, nil, quiet, reg)
-	second := httputil.NewSingleHostReverseProxy(survivor)
-	balancer := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-		if db.died.Load() {
-			second.ServeHTTP(rw, r)
-		} else {
-			first.ServeHTTP(rw, r)
-		}
-	}))
-	defer balancer.Close()
-	retrying, err := client.New(balancer.URL, f.Token)
-	f.check(err)
+		f.check(within(30*time.Second, func() error { return u.checkDeletionsAgree(links) }))
+	})
+}
 
-	for name, apply := range changes() {
-		db.died.Store(false)
-		seen := apply(f, retrying, f.newCachedLink())
-		if !db.died.Load() {
-			t.Fatalf("the %s never reached the creator that dies", name)
+// checkDeletionsAgree fails unless visitors, the list and the events all know which of the links are deleted.
+func (u user) checkDeletionsAgree(links []client.Link) error {
+	hasEvent := map[string]bool{}
+	for q, more := (client.EventQuery{Types: []string{client.LinkDeleted}}), true; more; {
+		page, err := u.EventPage(u.Context(), q)
+		if err != nil {
+			return err
 		}
-		f.withinTwoSeconds(func() error { return seen(f) })
+		for _, event := range page.Events {
+			hasEvent[event.Data.Link.Key] = true
+		}
+		q.Cursor, more = page.NextCursor, page.HasMore
 	}
-
-	// curl sends no Idempotency-Key, so its retry is refused; that announces the change too.
-	db.died.Store(false)
-	l := f.newCachedLink()
-	for _, want := range []int{0, 404} {
-		if a, _ := f.send(http.MethodDelete, balancer.URL+"/api/v1/links/"+l.Key, "", "Authorization", "Bearer "+f.Token); a.status != want {
-			t.Fatalf("got %d, want %d", a.status, want)
+	listed := u.listKeys(client.Query{Limit: len(links)})
+	for _, l := range links {
+		_, err := u.Get(u.Context(), l.Ref())
+		isDeleted := statusOf(err) == http.StatusNotFound
+		if isGone := u.isGone(l) == nil; isGone != isDeleted || hasEvent[l.Key] != isDeleted || slices.Contains(listed, l.Key) == isDeleted {
+			return fmt.Errorf("%s is deleted: %t; for visitors: %t; in the events: %t", l.Key, isDeleted, isGone, hasEvent[l.Key])
 		}
 	}
-	f.withinTwoSeconds(func() error { return f.isGone(l) })
+	return nil
 }

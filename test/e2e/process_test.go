@@ -205,7 +205,7 @@ func TestARoleThatCannotStartSaysWhyInOneSentence(t *testing.T) {
 		`no keyspace "other", so run billet migrate`:   slices.Concat([]string{"redirector", "--keyspace", "other"}, store),
 		`refused the password of user "billet"`:        {"ticket", "--mysql", strings.Replace(odd, ":billet@", ":hunter2@", 1)},
 		`counts even tickets`:                          {"ticket", "--mysql", even, "--mysql", odd},
-		`refused the --ticket-secret`:                  slices.Concat([]string{"creator", "--base-url", "https://sho.rt", "--ticket", f.Tickets[0].Ticket, "--ticket-secret", "hunter2"}, store),
+		`refused the --ticket-secret`:                  slices.Concat([]string{"creator", "--base-url", "https://sho.rt", "--admin-token", f.Token, "--ticket", f.Tickets[0].Ticket, "--ticket-secret", "hunter2"}, store),
 	} {
 		p := f.newProcess(args[0], args[1:]...)
 		f.check(p.Launch())

@@ -42,7 +42,7 @@ func TestTheRedirectsTable(t *testing.T) {
 		l := f.admin().create(client.CreateRequest{URL: "https://example.com/", Key: "api"})
 		f.check(f.redirects(l))
 		f.check(f.visit("", "/api/", 302, l.URL))
-		f.check(f.visit("", "/", 302, "/-/"))
+		f.check(f.visit("", "/", 302, "./-/"))
 		f.check(f.visit("", "/-/sign-in", 200, ""))
 	})
 	t.Run("shared port, public, with a prefix", func(t *testing.T) {

@@ -59,7 +59,7 @@ func TestASessionWorksOnEveryCreatorAndEndsWithItsToken(t *testing.T) {
 		if a := f.requestPage(u.api, "/-/sign-in?invitation="+strings.TrimPrefix(session[1], "billet_session="), ""); a.status != 401 {
 			f.Errorf("a session could be renewed as an invitation: %d", a.status)
 		}
-		for next, want := range map[string]string{"/-/overview": "/-/overview", "//evil.example/-/": "/-/", "/-/%2e%2e/key": "/-/", `/-/..\key`: "/-/"} {
+		for next, want := range map[string]string{"/-/overview": "./overview", "//evil.example/-/": "./", "/-/%2e%2e/key": "./", `/-/..\key`: "./"} {
 			if got := f.requestPage(u.api, "/-/sign-in", "token="+u.token+"&next="+url.QueryEscape(next)).header.Get("Location"); got != want {
 				f.Errorf("next=%s leads to %s", next, got)
 			}
@@ -95,10 +95,10 @@ func TestEveryPageKeepsToTheCallersRoleAndRefusesOtherSites(t *testing.T) {
 		path, form string
 		want       [4]int // the member, a reader, another owner, nobody
 	}{
-		{"/-/", "url=example.com", [4]int{200, 403, 200, 303}},
+		{"/-/", "url=example.com", [4]int{303, 403, 303, 303}},
 		{"/-/links/KEY", "", [4]int{200, 200, 404, 303}},
 		{"/-/links/KEY/qr.png", "", [4]int{200, 200, 404, 303}},
-		{"/-/links/KEY", "title=x&version=1", [4]int{303, 403, 404, 303}},
+		{"/-/links/KEY", "password=a+long+one", [4]int{303, 403, 404, 303}},
 		{"/-/links/KEY/disable", "x=", [4]int{303, 403, 404, 303}},
 		{"/-/links/KEY/delete", "x=", [4]int{303, 403, 404, 303}},
 		{"/-/links?owner=" + member.owner, "", [4]int{200, 200, 403, 303}},
@@ -145,7 +145,8 @@ func TestThePublicMayShortenAndNothingElse(t *testing.T) {
 		from := func(address string) []string { return []string{"X-Forwarded-For", address} }
 		l := nobody.expect(201, "POST", "/links", `{"url":"`+target+`"}`, from("2001:db8:0:1::1")...)
 		f.check(f.redirects(l))
-		if a := f.requestPage(nobody.api, "/-/", "url="+target, from("2001:db8:0:1::2")...); a.status != 200 || !strings.Contains(a.body, l.ShortURL) || strings.Contains(a.body, "/-/links") {
+		result := f.requestPage(nobody.api, "/-/", "url="+target, from("2001:db8:0:1::2")...).header.Get("Location")
+		if a := f.requestPage(nobody.api, "/-/"+strings.TrimPrefix(result, "./"), ""); a.status != 200 || !strings.Contains(a.body, l.ShortURL) || strings.Contains(a.body, "/-/links") {
 			f.Errorf("the form gave %d %s", a.status, a.body)
 		}
 		if a := f.requestPage(nobody.api, "/-/", "url="+target, from("2001:db8:0:1:ffff::3")...); a.status != 429 || a.header.Get("Retry-After") == "" || !strings.Contains(a.body, `value="`+target) {

@@ -164,12 +164,12 @@ func TestInABrowserAnAdminManagesTokensDomainsAndBlocks(t *testing.T) {
 	b.fill("owner", "shop")
 	b.typeAndSubmit("")
 	l := f.as("shop", b.text("#secret"), 0).create(client.CreateRequest{URL: "evil.example"})
-	remove := func() {
+	remove := func(says string) {
 		b.click(".records .danger")
 		b.click("button.danger")
-		b.expectText(".notice", "Removed")
+		b.expectText(".notice", says)
 	}
-	remove()
+	remove("Revoked 1 token")
 	f.as("shop", "", 0).expect(401, "GET", "/links", "")
 
 	b.click(`.tabs a[href$="blocks"]`)
@@ -179,7 +179,7 @@ func TestInABrowserAnAdminManagesTokensDomainsAndBlocks(t *testing.T) {
 	b.fill("host", "evil.example")
 	b.typeAndSubmit("")
 	f.withinTwoSeconds(func() error { return f.isGone(l) })
-	remove()
+	remove("Removed")
 	f.withinTwoSeconds(func() error { return f.redirects(l) })
 
 	b.click(`.tabs a[href$="domains"]`)

@@ -42,7 +42,7 @@ func (b *bench) createBatch(server apiServer, reuse bool, options ...client.Call
 
 // creates compares plain creates through the API with the same four round trips made by the bare driver.
 func (b *bench) creates() error {
-	flags, err := b.databaseFlags("creates")
+	flags, err := b.databaseFlags(b.Binary, "creates")
 	if err != nil {
 		return err
 	}

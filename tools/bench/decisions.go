@@ -39,7 +39,7 @@ func (b *bench) storeWithOptions(keyspace string, links []link.Link, options fun
 	err = b.inParallel(len(links), func(i int) error {
 		l := links[i]
 		l.Options = options(l)
-		_, err := store.PutLink(b.ctx, l)
+		_, err := store.Commit(b.ctx, link.Link{}, l)
 		return err
 	})
 	return cfg, errors.Join(err, store.Close())

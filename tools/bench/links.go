@@ -33,7 +33,7 @@ func (b *bench) sharedLinks(n int) (cassandra.Config, []link.Link, error) {
 	more := sampleLinks(n)[len(b.links):]
 	b.logf("Storing %d links", len(more))
 	err = b.inParallel(len(more), func(i int) error {
-		_, err := store.PutLink(b.ctx, more[i])
+		_, err := store.Commit(b.ctx, link.Link{}, more[i])
 		return err
 	})
 	b.links = append(b.links, more...)

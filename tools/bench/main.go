@@ -60,7 +60,7 @@ func (b *bench) suites() []suite {
 		{"creates", b.creates},
 		{"batches", b.batches},
 		{"released", b.released},
-		{"faster", b.faster},
+		{"writes", b.writes},
 		{"decisions", b.decisions},
 		{"mixed", b.mixed},
 		{"memory", b.memory},

@@ -20,7 +20,7 @@ func (b *bench) mixed() error {
 	if err != nil {
 		return err
 	}
-	flags, err := b.databaseFlags(cfg.Keyspace)
+	flags, err := b.databaseFlags(b.Binary, cfg.Keyspace)
 	if err != nil {
 		return err
 	}

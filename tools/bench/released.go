@@ -11,7 +11,7 @@ import (
 // noise is how far the ratio of two equal programs may stray from 1 without missing its target.
 const noise = 0.05
 
-// released compares this tree with the released version.
+// released compares this tree's redirects with those of the released version.
 func (b *bench) released() error {
 	cfg, links, err := b.sharedLinks(uncachedLinks)
 	if err != nil {
@@ -23,13 +23,7 @@ func (b *bench) released() error {
 	if err := b.releasedCached("clicks stored", noise, cfg, links, flushOnceARound(b.releasedDuration())...); err != nil {
 		return err
 	}
-	if err := b.releasedUncached(cfg, links); err != nil {
-		return err
-	}
-	if err := b.releasedCreates(); err != nil {
-		return err
-	}
-	return b.releasedBatches()
+	return b.releasedUncached(cfg, links)
 }
 
 // releasedDuration is the load on each side in a round. It is half of -duration,
@@ -82,39 +76,4 @@ func (b *bench) releasedUncached(cfg cassandra.Config, links []link.Link) error 
 		err := b.alternateLoad(d, sides...)
 		return pair{float64(sides[0].lastAnswers) / d.Seconds(), float64(sides[1].lastAnswers) / d.Seconds()}, err
 	})
-}
-
-// releasedCreates has both versions write to one keyspace, so that they meet the same tables.
-func (b *bench) releasedCreates() error {
-	flags, err := b.databaseFlags("released")
-	if err != nil {
-		return err
-	}
-	creates := func(server apiServer) workload { return b.singleCreates(server, connections) }
-	return b.compareServers("Plain creates, Cassandra", flags, creates)
-}
-
-// releasedBatches gives each version an SQLite file of its own, since the released one refuses a newer schema.
-func (b *bench) releasedBatches() error {
-	return b.compareServers("Creates in batches, SQLite", nil, b.batchCreates)
-}
-
-// compareServers starts billet serve from each build, and records their rates under the same workload.
-func (b *bench) compareServers(name string, flags []string, workloadFor func(apiServer) workload) error {
-	const turn = 500 * time.Millisecond
-	var sides []workload
-	for _, binary := range b.bothBuilds() {
-		server, err := b.serve(binary, flags...)
-		if err != nil {
-			return err
-		}
-		defer server.Kill()
-		sides = append(sides, workloadFor(server))
-	}
-	round := func(int) (pair, error) { return alternateRates(b.releasedDuration(), turn, sides[0], sides[1]) }
-	// The first round is not recorded, since it opens the connections and warms the store.
-	if _, err := round(0); err != nil {
-		return err
-	}
-	return b.recordRounds(rateAgainstReleased(name), b.rounds, round)
 }

@@ -78,10 +78,10 @@ func (b *bench) openStore(cfg cassandra.Config) (*cassandra.Store, error) {
 }
 
 // databaseFlags makes a keyspace and a MySQL database of that name, and returns the flags that reach them.
-func (b *bench) databaseFlags(name string) ([]string, error) {
+func (b *bench) databaseFlags(migrator build, name string) ([]string, error) {
 	ring, cassandraErr := b.cassandra()
 	mysql, mysqlErr := b.mysql()
-	binary, buildErr := b.Binary()
+	binary, buildErr := migrator()
 	if err := errors.Join(cassandraErr, mysqlErr, buildErr); err != nil {
 		return nil, err
 	}

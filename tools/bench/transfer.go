@@ -48,7 +48,7 @@ func (b *bench) transferOn(store storeKind, few int) error {
 func (b *bench) importAndExport(store storeKind, links int) (importCost, exportCost workCost, err error) {
 	flags := []string{"--log-level", "warn", "--keys", "sequential"}
 	if store == onCassandra {
-		databases, err := b.databaseFlags(fmt.Sprint("transfer", links))
+		databases, err := b.databaseFlags(b.Binary, fmt.Sprint("transfer", links))
 		if err != nil {
 			return importCost, exportCost, err
 		}

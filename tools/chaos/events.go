@@ -21,8 +21,8 @@ func (t *traffic) listen() (*receiver.Receiver, error) {
 	return r, r.Trust(hook.Secret)
 }
 
-// withoutEvents returns the acknowledged changes for which none of the events stands, and the number of all.
-func (l *ledger) withoutEvents(events []client.Event) (missing []string, acknowledged int) {
+// withoutEvents returns the changes that were acknowledged, or that a visitor saw, for which none of the events stands, and the number of all.
+func (l *ledger) withoutEvents(events []client.Event) (missing []string, stored int) {
 	type change struct{ key, target string }
 	heard := map[change]bool{}
 	for _, e := range events {
@@ -35,26 +35,26 @@ func (l *ledger) withoutEvents(events []client.Event) (missing []string, acknowl
 	defer l.mu.Unlock()
 	for key, h := range l.links {
 		for _, v := range h.versions {
-			if !v.acknowledged {
+			if !v.acknowledged && v.seen.IsZero() {
 				continue
 			}
-			if acknowledged++; !heard[change{key, v.target}] {
+			if stored++; !heard[change{key, v.target}] {
 				missing = append(missing, fmt.Sprintf("%s to %q", key, v.target))
 			}
 		}
 	}
-	return missing, acknowledged
+	return missing, stored
 }
 
-// auditEvents fails unless every acknowledged change has reached the receiver, which followed the log through the faults.
+// auditEvents fails unless every change that is known to be stored has reached the receiver, which followed the log through the faults.
 func (t *traffic) auditEvents(r *receiver.Receiver, out io.Writer) error {
 	var events []client.Event
-	var acknowledged int
+	var stored int
 	err := testbed.Eventually(t.ctx, 2*time.Minute, func() (err error) {
 		var missing []string
 		events, _, err = r.Received()
-		if missing, acknowledged = t.ledger.withoutEvents(events); len(missing) > 0 {
-			return fmt.Errorf("%d acknowledged changes never reached the webhook, such as %s", len(missing), missing[0])
+		if missing, stored = t.ledger.withoutEvents(events); len(missing) > 0 {
+			return fmt.Errorf("%d stored changes never reached the webhook, such as %s", len(missing), missing[0])
 		}
 		return err
 	})
@@ -68,6 +68,6 @@ func (t *traffic) auditEvents(r *receiver.Receiver, out io.Writer) error {
 	for _, e := range events {
 		ids[e.ID] = true
 	}
-	fmt.Fprintf(out, "All %d acknowledged changes reached the webhook. It got %d events, and %d repeats of them.\n", acknowledged, len(ids), len(events)-len(ids))
+	fmt.Fprintf(out, "All %d changes that were acknowledged or seen by a visitor reached the webhook. It got %d events, and %d repeats of them.\n", stored, len(ids), len(events)-len(ids))
 	return nil
 }

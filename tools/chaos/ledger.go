@@ -14,6 +14,9 @@ import (
 // changeDeadline is how soon after its acknowledgement a change reaches every redirector.
 const changeDeadline = 2 * time.Second
 
+// storedDeadline is how soon a change reaches every redirector once it is stored, even if it is never acknowledged.
+const storedDeadline = 30 * time.Second
+
 // ledger records every write sent to Billet, and judges each visitor's answer against
 // that record. It knows nothing of Billet's insides.
 type ledger struct {
@@ -33,6 +36,7 @@ type history struct {
 type version struct {
 	target       string
 	acknowledged bool
+	seen         time.Time // when a visitor first got it, which shows that it was stored
 	// replaced is when a later version was acknowledged. Until then this one may be
 	// in force, even if its request failed: only the response may have been lost.
 	replaced time.Time
@@ -125,6 +129,11 @@ func (l *ledger) judge(key string, asked time.Time, got testbed.Answer) verdict 
 		return wrong
 	case !versions[i].replaced.IsZero() && asked.Sub(versions[i].replaced) > changeDeadline:
 		return late
+	case slices.ContainsFunc(versions[i+1:], func(later version) bool { return !later.seen.IsZero() && asked.Sub(later.seen) > storedDeadline }):
+		return late
+	}
+	if versions[i].seen.IsZero() {
+		versions[i].seen = asked
 	}
 	return right
 }

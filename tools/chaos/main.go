@@ -30,7 +30,7 @@ func run() error {
 	p := plan{links: 3000}
 	flag.IntVar(&p.rate, "rate", 200, "redirects a second; creates are a hundredth of it")
 	flag.DurationVar(&p.hold, "hold", 15*time.Second, "how long a fault lasts before it is repaired")
-	flag.StringVar(&p.only, "only", "", "run just the faults and tests whose names have this text, or one of several with | between them")
+	flag.StringVar(&p.only, "only", "", "run just the faults, tests and releases whose names have this text, or one of several with | between them")
 	flag.StringVar(&p.commitLog, "commitlog", "batch", "Cassandra's commitlog_sync in faults and cuts: batch, group or periodic")
 	flag.Parse()
 	if p.rate < 100 || p.rate > 10_000 || p.hold < time.Second {
@@ -43,7 +43,7 @@ func run() error {
 		"cuts":              func(bed *testbed.Bed) error { return p.runCuts(ctx, bed, os.Stdout) },
 		"datacenters":       func(bed *testbed.Bed) error { return twoDatacenters(ctx, bed, os.Stdout) },
 		"three-datacenters": func(bed *testbed.Bed) error { return threeDatacenters(ctx, bed, os.Stdout) },
-		"upgrade":           func(bed *testbed.Bed) error { return p.rollingUpgrade(ctx, bed, os.Stdout) },
+		"upgrade":           func(*testbed.Bed) error { return p.upgradeFromEachRelease(ctx, os.Stdout) },
 	}
 	names := flag.Args()
 	if len(names) == 0 {

@@ -61,9 +61,7 @@ func (p plan) run(ctx context.Context, bed *testbed.Bed, out io.Writer, faults f
 		return err
 	}
 	defer v.receiver.Close()
-	chosen := slices.DeleteFunc(faults(v), func(f fault) bool {
-		return !slices.ContainsFunc(strings.Split(p.only, "|"), func(text string) bool { return strings.Contains(f.name, text) })
-	})
+	chosen := slices.DeleteFunc(faults(v), func(f fault) bool { return !p.wants(f.name) })
 	if len(chosen) == 0 {
 		return fmt.Errorf("no fault's name has %q in it", p.only)
 	}
@@ -98,6 +96,11 @@ func (p plan) run(ctx context.Context, bed *testbed.Bed, out io.Writer, faults f
 	}
 	fmt.Fprintf(out, "\n%s\n\n%s\n", strings.Join(alerts, "\n"), strings.Join(notes, "\n"))
 	return errors.Join(append(failures, v.traffic.auditLimited(out), v.traffic.auditEvents(v.receiver, out), v.traffic.conclude(bed, v.System, out))...)
+}
+
+// wants reports whether -only lets a name through.
+func (p plan) wants(name string) bool {
+	return slices.ContainsFunc(strings.Split(p.only, "|"), func(text string) bool { return strings.Contains(name, text) })
 }
 
 const tableHeading = "FAULT\tREDIRECTS\tSUCCEEDED\tLATE\tP99\tCREATES FAILED\tSLOWEST\tCHANGES FAILED\tVERDICT"

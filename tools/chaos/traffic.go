@@ -26,6 +26,8 @@ type traffic struct {
 	limited limitedLinks // none is made unless needsNew is set
 	targets atomic.Int64
 	random  *rand.Rand
+	// onlyVisitors stops the writes, for a time when no creator is meant to run.
+	onlyVisitors bool
 }
 
 // results sums up the traffic that began during one fault.
@@ -132,6 +134,7 @@ func (t *traffic) during(rate int, work func() error) (*results, error) {
 			sum.latencies = append(sum.latencies, time.Since(due))
 		})
 		switch {
+		case t.onlyVisitors:
 		case n%100 == 0:
 			// Every other create asks for reuse, since reuse and idempotency keys are separate guards against a retry.
 			requests.Go(func() { sum.addWrite(&sum.creates, due, t.create(t.ctx, t.api, n%200 == 0)) })

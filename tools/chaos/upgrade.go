@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -16,7 +17,7 @@ import (
 	"billet/test/testbed"
 )
 
-// upgrade is a cluster on its way from the released binary to today's.
+// upgrade is a cluster on its way from a released binary to today's.
 type upgrade struct {
 	ctx     context.Context
 	bed     *testbed.Bed
@@ -24,43 +25,57 @@ type upgrade struct {
 	today   string // the binary
 	api     *client.Client
 
-	// counted is a link that only this file visits, so its clicks are known exactly.
+	// counted is a link that only this file visits, so its clicks are known exactly. Its key has capitals.
 	counted client.Link
 	clicks  int64
-
-	// typedInLowerCase has links that the released creator made, with their keys as a visitor types them.
-	typedInLowerCase []client.Link
+	blocked client.Link
 }
 
 // upgradeStep is one thing that the operator does.
 type upgradeStep struct {
-	name string
-	do   func() error
+	name          string
+	do            func() error
+	creatorsAreUp bool // throughout
 }
 
-// rollingUpgrade starts a cluster of the released version, and upgrades it under
-// traffic as an operator would. No request may fail, and nothing may be lost.
-func (p plan) rollingUpgrade(ctx context.Context, bed *testbed.Bed, out io.Writer) error {
-	u, err := startReleased(ctx, bed)
+// upgradeFromEachRelease gives each a bed of its own.
+func (p plan) upgradeFromEachRelease(ctx context.Context, out io.Writer) (failures error) {
+	for _, commit := range testbed.Releases() {
+		if !p.wants(commit) {
+			continue
+		}
+		bed, err := testbed.New(ctx)
+		if err != nil {
+			return err
+		}
+		failures = errors.Join(failures, p.upgradeFrom(ctx, commit, bed, out), bed.Close())
+	}
+	return failures
+}
+
+// upgradeFrom starts a cluster of a release, and upgrades it under traffic as the manual says. No redirect may fail, and nothing may be lost.
+func (p plan) upgradeFrom(ctx context.Context, commit string, bed *testbed.Bed, out io.Writer) error {
+	u, err := startReleased(ctx, commit, bed)
 	if err != nil {
 		return err
 	}
 	t := &traffic{ctx: ctx, public: u.cluster.Balancer.Public, api: u.api, ledger: newLedger(), random: rand.New(rand.NewPCG(1, 2))}
 	const linksBeforehand = 500
-	fmt.Fprintf(bed.Progress, "Making %d links with %s\n", linksBeforehand, testbed.LastRelease)
+	fmt.Fprintf(bed.Progress, "Making %d links with %s\n", linksBeforehand, commit)
 	if err := each(linksBeforehand, func(int) error { return t.create(ctx, t.api, true) }); err != nil {
 		return err
 	}
 
 	var failures []error
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "\nUPGRADE STEP\tREDIRECTS\tSUCCEEDED\tLATE\tP99\tCREATES FAILED\tSLOWEST\tCHANGES FAILED\tVERDICT")
+	fmt.Fprintf(table, "\nUPGRADE FROM %s\tREDIRECTS\tSUCCEEDED\tLATE\tP99\tCREATES FAILED\tSLOWEST\tCHANGES FAILED\tVERDICT\n", commit)
 	for _, step := range u.steps() {
+		t.onlyVisitors = !step.creatorsAreUp
 		sum, err := t.during(p.rate, func() error {
 			if err := step.do(); err != nil {
 				return err
 			}
-			return errors.Join(u.checkProcessesAgree(step.name), backoff.Sleep(ctx, p.hold/2))
+			return errors.Join(u.visitOnBoth(), backoff.Sleep(ctx, p.hold/3))
 		})
 		if err != nil {
 			return errors.Join(fmt.Errorf("%s: %w", step.name, err), table.Flush())
@@ -74,13 +89,13 @@ func (p plan) rollingUpgrade(ctx context.Context, bed *testbed.Bed, out io.Write
 	return errors.Join(append(failures, u.auditClicks(out), u.auditList(t.ledger, out), t.conclude(bed, u.cluster, out))...)
 }
 
-func startReleased(ctx context.Context, bed *testbed.Bed) (*upgrade, error) {
+func startReleased(ctx context.Context, commit string, bed *testbed.Bed) (*upgrade, error) {
 	today, err := bed.Binary()
 	if err != nil {
 		return nil, err
 	}
-	// The cache is small, so that both versions keep reading what the other wrote.
-	cluster, err := bed.ReleasedCluster(testbed.LastRelease, testbed.ClusterOptions{Nodes: 3, Balanced: true, RedirectorFlags: []string{"--cache-size", "64KiB"}})
+	// The cache is small, so that the old redirectors keep reading the migrated tables.
+	cluster, err := bed.ReleasedCluster(commit, testbed.ClusterOptions{Nodes: 3, Balanced: true, RedirectorFlags: []string{"--cache-size", "64KiB"}})
 	if err != nil {
 		return nil, err
 	}
@@ -88,106 +103,70 @@ func startReleased(ctx context.Context, bed *testbed.Bed) (*upgrade, error) {
 	if err != nil {
 		return nil, err
 	}
-	counted, err := api.Create(ctx, client.CreateRequest{URL: "https://example.com/counted"})
-	return &upgrade{ctx: ctx, bed: bed, cluster: cluster, today: today, api: api, counted: counted}, err
+	counted, countedErr := api.Create(ctx, client.CreateRequest{Key: "Counted", URL: "https://example.com/counted"})
+	blocked, blockedErr := api.Create(ctx, client.CreateRequest{URL: "https://blocked.example/"})
+	_, blockErr := api.AddBlock(ctx, client.BlockRequest{Host: "blocked.example"})
+	return &upgrade{ctx: ctx, bed: bed, cluster: cluster, today: today, api: api, counted: counted, blocked: blocked}, errors.Join(countedErr, blockedErr, blockErr)
 }
 
-// steps are ordered so that each version of a creator meets each version of a
-// ticket service, of a redirector and of another creator.
 func (u *upgrade) steps() []upgradeStep {
 	c := u.cluster
+	writers := slices.Concat(c.Creators, c.Tickets)
 	return []upgradeStep{
-		{"all on " + testbed.LastRelease, u.makeKeyWithCapitals("BeforeMigrating")},
-		{"billet migrate", func() error { return u.migrate() }},
-		// A process that is yet to be upgraded may crash, and must start on the new schema.
-		{"restart a released redirector", func() error { return u.restart(c.Redirectors[1]) }},
+		{"before", func() error { return nil }, true},
+		{"stop the creators and ticket services", func() (err error) {
+			for _, process := range writers {
+				process.UseBinary(u.today)
+				err = errors.Join(err, process.Stop())
+			}
+			return err
+		}, false},
+		{"billet migrate", u.migrate, false},
 		u.replace(c.Redirectors[0]),
-		u.replace(c.Creators[1]),
-		{"passwords, limits and capitals on both", func() error {
-			return errors.Join(u.checkGuardsHold(), u.checkKeysIgnoreCase(), u.makeKeyWithCapitals("AfterMigrating")())
-		}},
-		u.replace(c.Tickets[0]),
-		u.replace(c.Tickets[1]),
-		// A restarted creator also loses the tickets in hand, and so must lease from an upgraded service.
-		{"restart a released creator", func() error { return u.restart(c.Creators[0]) }},
-		u.replace(c.Creators[0]),
 		u.replace(c.Redirectors[1]),
-		{"billet migrate --finish-upgrade", func() error { return errors.Join(u.migrate("--finish-upgrade"), u.checkKeysIgnoreCase()) }},
+		{"start the ticket services and creators", c.Start, false},
+		{"after", u.checkUpgraded, true},
 	}
 }
 
-func (u *upgrade) migrate(flags ...string) error {
-	_, err := u.bed.Output(u.today, slices.Concat([]string{"migrate"}, flags, u.cluster.CassandraFlags("migrate"), u.cluster.MySQLFlags("migrate"))...)
+func (u *upgrade) migrate() error {
+	_, err := u.bed.Output(u.today, slices.Concat([]string{"migrate"}, u.cluster.CassandraFlags("migrate"), u.cluster.MySQLFlags("migrate"))...)
 	return err
 }
 
-func (u *upgrade) replace(process *testbed.Billet) upgradeStep {
-	return upgradeStep{"upgrade " + process.Name, func() error {
-		process.UseBinary(u.today)
-		return u.restart(process)
+// replace returns a step that ends with the redirector ready. The pause after it lets the load balancer notice that.
+func (u *upgrade) replace(redirector *testbed.Billet) upgradeStep {
+	return upgradeStep{name: "replace " + redirector.Name, do: func() error {
+		redirector.UseBinary(u.today)
+		if err := redirector.Stop(); err != nil {
+			return err
+		}
+		return redirector.Start()
 	}}
 }
 
-// restart returns once the load balancer uses the process again.
-func (u *upgrade) restart(process *testbed.Billet) error {
-	if err := process.Stop(); err != nil {
-		return err
-	}
-	return u.cluster.Start()
-}
-
-// checkProcessesAgree goes past the load balancer, to make sure of the pairings
-// that it leaves to chance. What one creator makes, the other must reuse and
-// edit, and both redirectors must follow.
-func (u *upgrade) checkProcessesAgree(step string) error {
-	var creators []*client.Client
-	for _, process := range u.cluster.Creators {
-		creator, err := client.New(process.API, u.cluster.Token)
-		if err != nil {
-			return err
+// visitOnBoth goes past the load balancer, and visits the counted link and the blocked one on each redirector.
+func (u *upgrade) visitOnBoth() error {
+	for _, redirector := range u.cluster.Redirectors {
+		if got := visit(u.ctx, redirector.Public, u.blocked.Key); got.Status != http.StatusGone {
+			return fmt.Errorf("on %s, a blocked link answers %d", redirector.Name, got.Status)
 		}
-		creators = append(creators, creator)
 	}
-	return errors.Join(
-		u.handOver(creators[0], creators[1], step+", from the first creator"),
-		u.handOver(creators[1], creators[0], step+", from the second creator"),
-		u.click(),
-	)
+	u.clicks += int64(len(u.cluster.Redirectors))
+	return u.checkRedirectors(u.counted)
 }
 
-func (u *upgrade) handOver(maker, editor *client.Client, title string) error {
-	request := client.CreateRequest{URL: "https://example.com/made", Title: title, Tags: []string{"upgrade"}}
-	made, err := maker.Create(u.ctx, request)
-	if err != nil {
+// checkUpgraded looks for what migrate adds: keys in any case, and the totals of the past.
+func (u *upgrade) checkUpgraded() error {
+	inLowerCase := u.counted
+	inLowerCase.Key = strings.ToLower(inLowerCase.Key)
+	u.clicks += int64(len(u.cluster.Redirectors))
+	if err := u.checkRedirectors(inLowerCase); err != nil {
 		return err
 	}
-	// This also puts the link in both caches, from which the edit must remove it.
-	if err := u.checkRedirectors(made); err != nil {
-		return err
-	}
-	reused, err := editor.Create(u.ctx, request)
-	if err != nil {
-		return err
-	}
-	if reused.Key != made.Key {
-		return fmt.Errorf("the two creators gave one request the keys %s and %s", made.Key, reused.Key)
-	}
-	edited, err := editor.Edit(u.ctx, made.Ref(), client.Patch{URL: new("https://example.com/edited/" + made.Key)}, client.IfVersion(made.Version))
-	if err != nil {
-		return err
-	}
-	if err := backoff.Sleep(u.ctx, changeDeadline); err != nil {
-		return err
-	}
-	return errors.Join(u.checkRedirectors(edited), u.checkFound(edited, maker), u.checkFound(edited, editor))
-}
-
-// checkFound searches for a link by its new target, which either version can do.
-// Today's goes by summaries, which a released creator's edit does not write.
-func (u *upgrade) checkFound(l client.Link, creator *client.Client) error {
-	page, err := creator.List(u.ctx, client.Query{Search: l.URL, Limit: 1})
-	if err == nil && (len(page.Links) == 0 || page.Links[0].Key != l.Key) {
-		return fmt.Errorf("a search for %s does not find %s", l.URL, l.Key)
+	totals, err := u.api.Overview(u.ctx, client.OverviewQuery{})
+	if err == nil && totals.Clicks+totals.BotClicks == 0 {
+		return errors.New("the site's totals are empty")
 	}
 	return err
 }

@@ -87,6 +87,7 @@ func (p *process) startLeaser(ctx context.Context, source ticket.Source) (*ticke
 // lookAfter does for Cassandra what only creators do.
 func (p *process) lookAfter(ring *cassandra.Store) {
 	p.runUntilStop(func(watching context.Context) { ring.WatchCommitLog(watching, p.metrics) })
+	p.runUntilStop(func(finishing context.Context) { ring.FinishAbandonedChanges(finishing, p.metrics) })
 }
 
 func (p *process) startCreator(ctx context.Context, cfg creator.Config, base link.Base, frontFlags FrontConfig, address string, s store.Store, tickets links.Tickets) (*creator.Creator, http.Handler, error) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"billet/creator/compat/endpoint"
-	"billet/creator/search"
+	"billet/internal/folding"
 )
 
 type tagList[Item string | tagStats] struct {
@@ -22,11 +22,11 @@ type tagStats struct {
 	VisitsCount    *int64        `json:"visitsCount,omitempty"`
 }
 
-func compareTags(a, b string) int { return cmp.Compare(search.FoldTag(a), search.FoldTag(b)) }
+func compareTags(a, b string) int { return cmp.Compare(folding.Fold(a), folding.Fold(b)) }
 
 // isSought reports whether a tag has the call's searchTerm in it.
 func isSought(call *endpoint.Call, tag string) bool {
-	return strings.Contains(search.FoldTag(tag), search.FoldTag(call.Params.Get("searchTerm")))
+	return strings.Contains(folding.Fold(tag), folding.Fold(call.Params.Get("searchTerm")))
 }
 
 func (a *api) listTags(ctx context.Context, call *endpoint.Call) (endpoint.Answer, error) {

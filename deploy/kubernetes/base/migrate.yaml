@@ -1,7 +1,7 @@
 # A role that finds another schema than its own exits, and is restarted, until this has finished.
 apiVersion: batch/v1
 kind: Job
-metadata: {name: billet-migrate}
+metadata: {name: billet-migrate, labels: {app.kubernetes.io/component: migrate}}
 spec:
   # A Job cannot be changed. To upgrade before this time has passed, delete it first.
   ttlSecondsAfterFinished: 86400

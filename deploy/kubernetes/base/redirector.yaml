@@ -1,6 +1,6 @@
 apiVersion: apps/v1
 kind: Deployment
-metadata: {name: billet-redirector}
+metadata: {name: billet-redirector, labels: {app.kubernetes.io/component: redirector}}
 spec:
   selector: {matchLabels: {app.kubernetes.io/component: redirector}}
   template:

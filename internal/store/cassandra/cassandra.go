@@ -38,6 +38,9 @@ type Store struct {
 
 	seenTerms     *otter.Cache[link.Digest, struct{}]
 	groupedWrites groupWriter
+	ended         endedIntents
+	unlisting     chan struct{}  // bounds unlistInBackground
+	background    sync.WaitGroup // writes that no caller waits for
 
 	latency  *prometheus.HistogramVec
 	failures *prometheus.CounterVec
@@ -62,7 +65,7 @@ func Open(ctx context.Context, cfg Config, log *slog.Logger, reg prometheus.Regi
 
 // open checks nothing. The Config must name its datacenter.
 func open(ctx context.Context, cfg Config, replicas int, log *slog.Logger, reg prometheus.Registerer) (*Store, error) {
-	s := &Store{cfg: cfg, replicas: replicas, log: log}
+	s := &Store{cfg: cfg, replicas: replicas, log: log, unlisting: make(chan struct{}, 4*parallelQueries)}
 	session, err := s.openSession()
 	if err != nil {
 		return nil, err
@@ -108,6 +111,7 @@ func (s *Store) Writers() int { return 64 }
 func (s *Store) Close() error {
 	s.stop()
 	s.stopped.Wait()
+	waitAtMost(2*attemptTimeout, s.background.Wait)
 	s.seenTerms.StopAllGoroutines()
 	s.session.Load().Close()
 	return nil

@@ -79,7 +79,7 @@ func TestEveryNumberOfAReportAgreesForAnyRangeAndZone(t *testing.T) {
 
 func TestMigratingAgainKeepsTheLinks(t *testing.T) {
 	s, l := open(t), storetest.NewLink()
-	if _, err := s.PutLink(t.Context(), l); err != nil {
+	if _, err := storetest.Put(t.Context(), s, l); err != nil {
 		t.Fatal(err)
 	}
 	replication, err := cassandra.Migrate(t.Context(), node(t).Config("billet"), cassandra.Replication{"dc1": 1}, nil, quiet)
@@ -156,14 +156,14 @@ func TestAWrongSettingGetsOnePlainSentence(t *testing.T) {
 // out, so the repeat loses to it.
 func TestATransactionThatTimedOutRecognisesItsOwnWrite(t *testing.T) {
 	s, l := open(t), storetest.NewLink()
-	if _, err := s.PutLink(t.Context(), storetest.NewLink()); err != nil { // prepares the statement
+	if _, err := storetest.Put(t.Context(), s, storetest.NewLink()); err != nil { // prepares the statement
 		t.Fatal(err)
 	}
 	server := node(t).Nodes[0]
 	server.Freeze()
 	thawed := time.AfterFunc(3*time.Second, server.Thaw)
 	defer thawed.Stop()
-	if held, err := s.PutLink(t.Context(), l); err != nil || held.WriteID != l.WriteID {
+	if held, err := storetest.Put(t.Context(), s, l); err != nil || held.WriteID != l.WriteID {
 		t.Errorf("got %+v, %v; want the link that was put", held, err)
 	}
 }
@@ -199,7 +199,7 @@ func TestTheTokenOfALinkIsTheServers(t *testing.T) {
 	for _, domain := range []string{"", "go.example.com"} {
 		l := storetest.NewLink()
 		l.Domain = domain
-		if _, err := s.PutLink(t.Context(), l); err != nil {
+		if _, err := storetest.Put(t.Context(), s, l); err != nil {
 			t.Fatal(err)
 		}
 		// Of so many parts, a link's own holds no other.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -26,13 +25,21 @@ func noticePartition(minute int64, shard int) int64 { return minute + int64(shar
 // PublishNotice implements store.NoticeWriter.
 func (s *Store) PublishNotice(ctx context.Context, n link.Notice) error {
 	return s.retry(ctx, kindWrite, func(ctx context.Context, session *session) error {
-		// Readers look back only a few seconds, so a retry that kept the first
-		// attempt's time could be missed.
-		now, shard := time.Now(), rand.N(noticeShards)
-		ttl := int(store.NoticeLifetime.Seconds()) + 1
-		return session.Query(`INSERT INTO changes (minute, at, id, subject, name, version) VALUES (?,?,?,?,?,?) USING TTL ?`,
-			noticePartition(minuteOf(now), shard), now, n.ID[:], string(n.Subject), n.Name, n.Version, ttl).WithContext(ctx).Exec()
+		// Readers look back only a few seconds, so a retry that kept the first attempt's time could be missed.
+		insert := noticeRow(n).statement
+		return session.Query(insert.cql, insert.values...).WithContext(ctx).Exec()
 	})
+}
+
+func noticeRow(n link.Notice) groupedRow {
+	now := time.Now()
+	// Notices that are sent together share a partition, and so are cheaper.
+	partition := noticePartition(minuteOf(now), int(now.Unix()%noticeShards))
+	return groupedRow{
+		partition: partitionKey{table: "changes", period: partition}, valueBytes: len(n.Name),
+		statement: cql(`INSERT INTO changes (minute, at, id, subject, name, version) VALUES (?,?,?,?,?,?) USING TTL ?`,
+			partition, now, n.ID[:], string(n.Subject), n.Name, n.Version, int(store.NoticeLifetime.Seconds())+1),
+	}
 }
 
 // Notices implements store.NoticeReader. Each partition is a query of its own, so that one which fails hides no other.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/gocql/gocql"
@@ -24,25 +25,25 @@ const (
 
 // AppendEvents implements store.EventWriter.
 func (s *Store) AppendEvents(ctx context.Context, entries []store.NewEntry) error {
+	return s.appendEvents(ctx, entries, nil)
+}
+
+// appendEvents sends some other rows in the same round trip.
+func (s *Store) appendEvents(ctx context.Context, entries []store.NewEntry, alongside []groupedRow) error {
 	giveUpAt := time.Now().Add(retryTimeout)
 	for {
-		err := s.appendInTime(ctx, entries)
-		if err == nil {
-			s.markLogged(ctx, entries)
-			return nil
-		}
+		err := s.appendInTime(ctx, entries, slices.Clip(alongside))
 		if !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil || time.Now().After(giveUpAt) {
 			return err
 		}
 	}
 }
 
-func (s *Store) appendInTime(ctx context.Context, entries []store.NewEntry) error {
+func (s *Store) appendInTime(ctx context.Context, entries []store.NewEntry, rows []groupedRow) error {
 	now := time.Now()
 	ctx, cancel := context.WithDeadline(ctx, now.Add(maxAppendTime))
 	defer cancel()
 	second, day, writer := now.Unix(), link.DayOf(now), rand.Int64N(1<<62)
-	var rows []groupedRow
 	var newlyListed []string
 	for i, entry := range entries {
 		for _, scope := range [2]string{entry.Owner, ""} {
@@ -74,31 +75,6 @@ func eventRow(scope string, e store.LogEntry, ttl int) groupedRow {
 		partition: partitionKey{table: "events", scope: scope, period: second}, valueBytes: len(e.Body),
 		statement: cql(`INSERT INTO events (scope, second, at, writer, body) VALUES (?,?,?,?,?) USING TTL ?`, scope, second, e.At, e.Writer, e.Body, ttl),
 	}
-}
-
-// markLogged comes after the entries, since a mark says that they were written in time.
-func (s *Store) markLogged(ctx context.Context, entries []store.NewEntry) {
-	var rows []groupedRow
-	for _, entry := range entries {
-		if minute := minuteOf(entry.ChangedAt); !entry.ChangedAt.IsZero() {
-			rows = append(rows, groupedRow{
-				partition: partitionKey{table: "logged changes", period: minute},
-				statement: cql(`INSERT INTO logged_changes (minute, id) VALUES (?,?) USING TTL ?`, minute, entry.ID[:], eventTTL),
-			})
-		}
-	}
-	if len(rows) > 0 {
-		ctx, cancel := context.WithTimeout(ctx, maxAppendTime)
-		defer cancel()
-		_ = s.groupedWrites.write(ctx, s, rows) // without its mark, an event may be repeated
-	}
-}
-
-// IsLogged implements store.Events.
-func (s *Store) IsLogged(ctx context.Context, id link.ID, changedAt time.Time) (bool, error) {
-	var found link.ID
-	err := s.readRow(ctx, gocql.LocalQuorum, cql(`SELECT id FROM logged_changes WHERE minute = ? AND id = ?`, minuteOf(changedAt), id[:]), (*blob16)(&found))
-	return store.ZeroIfNotFound(found == id, err)
 }
 
 // EventsFrom implements store.Events. It asks a quorum in every datacenter, since an entry is

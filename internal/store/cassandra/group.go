@@ -11,7 +11,7 @@ import (
 // maxGroupWait is the longest that a group waits for the one before it, which may have met a frozen node.
 const maxGroupWait = 25 * time.Millisecond
 
-// partitionKey names a partition of the index or of the log of events.
+// partitionKey names a partition of any table. Each uses the fields that it needs.
 type partitionKey struct {
 	table, scope, term string
 	period             int64
@@ -26,7 +26,7 @@ type groupedRow struct {
 	valueBytes int
 }
 
-// groupWriter sends the index rows and events of concurrent requests together. Most of them fall
+// groupWriter sends the plain writes of concurrent requests together. Most of them fall
 // in the same few partitions, and the server pays far more for a partition than for a row.
 // A request that finds no write under way is sent at once.
 type groupWriter struct {

@@ -13,19 +13,21 @@ import (
 // versionsPerPartition keeps a partition of the largest links' history near 50 MB.
 const versionsPerPartition = 1000
 
-// AddRevisions implements store.History. A row's write timestamp is its version, so
-// an erasing, whose timestamp is a time, also covers a write that comes after it.
+// AddRevisions implements store.History.
 func (s *Store) AddRevisions(ctx context.Context, l link.Link, revisions []link.Revision) error {
-	var rows []groupedRow
-	id := l.HistoryID()
+	return s.writeAll(ctx, parallelQueries, byPartition(revisionRows(l.HistoryID(), revisions)))
+}
+
+// revisionRows gives each row its version as its write timestamp. So an erasing, whose timestamp is a time, also covers a write that comes after it.
+func revisionRows(id link.ID, revisions []link.Revision) (rows []groupedRow) {
 	for _, r := range revisions {
 		body, thousand := store.EncodeRow(r), r.Version/versionsPerPartition
 		rows = append(rows, groupedRow{
-			partition: partitionKey{table: "history", period: thousand}, valueBytes: len(body),
+			partition: partitionKey{table: "history", term: string(id[:]), period: thousand}, valueBytes: len(body),
 			statement: cql(`INSERT INTO link_history (link_id, thousand, version, body) VALUES (?,?,?,?) USING TIMESTAMP ?`, id[:], thousand, r.Version, body, r.Version),
 		})
 	}
-	return s.writeAll(ctx, parallelQueries, byPartition(rows))
+	return rows
 }
 
 // Revisions implements store.History. Versions are stored without long gaps, so the second empty partition ends the search.

@@ -25,12 +25,11 @@ const (
 	directoryMargin = 20 * time.Second
 )
 
-// AddToIndex implements store.Index.
-func (s *Store) AddToIndex(ctx context.Context, l link.Link, terms []store.Term) error {
+// entryRows returns the rows that add a link to some lists, and a function to call once they are written.
+func (s *Store) entryRows(l link.Link, terms []store.Term) (rows []groupedRow, remember func()) {
 	entry := store.EntryOf(l)
 	minute, year := minuteOf(entry.At), yearOf(entry.At)
 	isBusy := time.Since(entry.At).Abs() < busyMinuteAge/2
-	var rows []groupedRow
 	var newYears []scopeYear
 	var newlyListed []store.Term
 	for _, term := range terms {
@@ -54,14 +53,12 @@ func (s *Store) AddToIndex(ctx context.Context, l link.Link, terms []store.Term)
 		}
 		rows = append(rows, entryRow(term, l))
 	}
-	if err := s.groupedWrites.write(ctx, s, rows); err != nil {
-		return err
+	return rows, func() {
+		if isBusy {
+			s.listedMinutes.add(minute, newlyListed...)
+		}
+		s.listedYears.add(onlyPeriod, newYears...)
 	}
-	if isBusy {
-		s.listedMinutes.add(minute, newlyListed...)
-	}
-	s.listedYears.add(onlyPeriod, newYears...)
-	return nil
 }
 
 func directoryPartition(term store.Term, at time.Time) partitionKey {
@@ -88,10 +85,11 @@ func entryRow(term store.Term, l link.Link) groupedRow {
 	}
 }
 
-// RemoveFromIndex implements store.Index.
-func (s *Store) RemoveFromIndex(ctx context.Context, l link.Link, terms []store.Term) error {
-	e := store.EntryOf(l)
-	var rows []groupedRow
+// removalRows returns the rows that take a change's Before out of some lists.
+func removalRows(c store.Change, terms []store.Term) (rows []groupedRow) {
+	l, e := c.Before, store.EntryOf(c.Before)
+	// The key's next link may have an earlier time, from another clock.
+	l.UpdatedAt = link.Later(c.After.UpdatedAt, l.UpdatedAt.Add(time.Millisecond))
 	for _, term := range terms {
 		rows = append(rows, groupedRow{
 			partition: entryPartition(term, e),
@@ -102,10 +100,37 @@ func (s *Store) RemoveFromIndex(ctx context.Context, l link.Link, terms []store.
 			rows = append(rows, inlineRemoval(term, l))
 		}
 	}
-	if err := s.groupedWrites.write(ctx, s, rows); err != nil || time.Since(e.At) < busyMinuteAge {
+	return rows
+}
+
+func (s *Store) removeEntriesNow(ctx context.Context, c store.Change) error {
+	terms := c.TermsLost()
+	if err := s.groupedWrites.write(ctx, s, removalRows(c, terms)); err != nil {
 		return err
 	}
-	// A directory's partition is named after its term, and so would keep a word of the link.
+	return s.unlist(ctx, store.EntryOf(c.Before), terms)
+}
+
+// unlistInBackground waits only if many are under way. A failure leaves a gap, which lists pass over.
+func (s *Store) unlistInBackground(ctx context.Context, l link.Link, terms []store.Term) {
+	if len(terms) == 0 {
+		return
+	}
+	select {
+	case s.unlisting <- struct{}{}:
+		s.background.Go(func() {
+			defer func() { <-s.unlisting }()
+			_ = s.unlist(context.WithoutCancel(ctx), store.EntryOf(l), terms)
+		})
+	case <-ctx.Done():
+	}
+}
+
+// unlist follows the removal of an entry. A directory's partition is named after its term, and so would keep a word of the link.
+func (s *Store) unlist(ctx context.Context, e store.Entry, terms []store.Term) error {
+	if time.Since(e.At) < busyMinuteAge {
+		return nil
+	}
 	var unlisting errgroup.Group
 	unlisting.SetLimit(parallelQueries)
 	for _, term := range terms {

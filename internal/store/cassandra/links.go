@@ -114,32 +114,6 @@ func (s *Store) LinksAt(ctx context.Context, refs []link.Ref) ([]link.Link, erro
 	return links, s.addVisitsSpent(ctx, links)
 }
 
-// PutLink implements store.Links.
-func (s *Store) PutLink(ctx context.Context, l link.Link) (stored link.Link, err error) {
-	// This comes first, so that nothing can fail between the write and the caller's notice of it.
-	if l, err = s.withVisitsSpent(ctx, gocql.LocalQuorum, l); err != nil {
-		return link.Link{}, err
-	}
-	if !l.IsFirstWrite() {
-		if err := s.eraseSummary(ctx, l.Ref, l.Version); err != nil {
-			return link.Link{}, err
-		}
-	}
-	applied, err := s.transact(toReplicasOf(ctx, linkToken(l.Ref)), linkTransaction(l))
-	if err == nil && applied && !l.IsFirstWrite() {
-		// The link is written, and a missing summary only costs a search one read.
-		_ = s.RefreshSummaries(ctx, []link.Link{l})
-	}
-	if err != nil || applied {
-		return l, err
-	}
-	err = waitForWinner(ctx, func(level gocql.Consistency) (sawWinner bool, err error) {
-		stored, err = s.readLink(ctx, level, l.Ref)
-		return stored.Version >= l.Version || l.IsFirstWrite() && stored.Exists(), err
-	})
-	return stored, err
-}
-
 // linkTransaction returns the statement that writes l if its row is at the version before.
 func linkTransaction(l link.Link) statement {
 	isNew := l.IsFirstWrite()

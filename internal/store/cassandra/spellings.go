@@ -18,10 +18,16 @@ func (s *Store) Spellings(ctx context.Context, caseless link.Ref) ([]string, err
 
 // AddSpellings implements store.SpellingWriter.
 func (s *Store) AddSpellings(ctx context.Context, refs []link.Ref) error {
-	rows := make([]partitionRows, len(refs))
-	for i, ref := range refs {
-		insert := cql(`INSERT INTO key_spellings (domain, caseless, key) VALUES (?,?,?)`, ref.Domain, ref.Caseless().Key, ref.Key)
-		rows[i] = oneRow(insert, len(ref.Domain)+2*len(ref.Key))
+	return s.writeAll(ctx, parallelQueries, byPartition(spellingRows(refs)))
+}
+
+func spellingRows(refs []link.Ref) (rows []groupedRow) {
+	for _, ref := range refs {
+		caseless := ref.Caseless().Key
+		rows = append(rows, groupedRow{
+			partition: partitionKey{table: "spellings", scope: ref.Domain, term: caseless}, valueBytes: len(ref.Domain) + 2*len(ref.Key),
+			statement: cql(`INSERT INTO key_spellings (domain, caseless, key) VALUES (?,?,?)`, ref.Domain, caseless, ref.Key),
+		})
 	}
-	return s.writeAll(ctx, parallelQueries, rows)
+	return rows
 }

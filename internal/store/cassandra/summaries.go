@@ -68,34 +68,17 @@ func decodeSummary(encoded string) store.Summary {
 	return s
 }
 
-// scopesOf returns the scopes whose lists have the link.
-func scopesOf(l link.Link) []string { return []string{l.Owner, ""} }
-
-// eraseSummary is called before the row at ref is written at a version.
-func (s *Store) eraseSummary(ctx context.Context, ref link.Ref, version int64) error {
-	// The write may give the key a new link, so the entry to change is that of the stored one.
-	current, err := store.ZeroIfNotFound(s.Link(ctx, ref))
-	if err != nil || current.Version != version-1 {
-		return err // and the write is bound to lose
-	}
-	if current.Deleted {
-		return nil // it is in no list any more
-	}
-	var rows []groupedRow
-	for _, scope := range scopesOf(current) {
-		rows = append(rows, summaryRow(scope, store.EntryOf(current), "", summaryTimestamp(version)-1))
-	}
-	return s.writeAll(ctx, parallelQueries, byPartition(rows))
+// summaryRows is summaryRow for both of the lists that have a link.
+func summaryRows(l link.Link, summary string, timestamp int64) []groupedRow {
+	entry := store.EntryOf(l)
+	return []groupedRow{summaryRow(l.Owner, entry, summary, timestamp), summaryRow("", entry, summary, timestamp)}
 }
 
 // RefreshSummaries implements store.Index.
 func (s *Store) RefreshSummaries(ctx context.Context, links []link.Link) error {
 	var rows []groupedRow
 	for _, l := range links {
-		entry, summary := store.EntryOf(l), encodeSummary(l)
-		for _, scope := range scopesOf(l) {
-			rows = append(rows, summaryRow(scope, entry, summary, summaryTimestamp(l.Version)))
-		}
+		rows = append(rows, summaryRows(l, encodeSummary(l), summaryTimestamp(l.Version))...)
 	}
 	return s.writeAll(ctx, parallelQueries, byPartition(rows))
 }

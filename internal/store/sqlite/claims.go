@@ -65,7 +65,8 @@ func (s *Store) PutClaim(ctx context.Context, c link.Claim) (stored link.Claim, 
 	return stored, err
 }
 
-// compareAndSetClaim is like compareAndSetLink, for a claim.
+// compareAndSetClaim returns the claim now stored. For a missing one it returns the zero Claim and no
+// error, because an error would fail every other write in the transaction.
 func compareAndSetClaim(tx *transaction, c link.Claim, values []any) (link.Claim, error) {
 	expires := !c.ExpiresAt.IsZero()
 	if c.Version == 1 && !expires {

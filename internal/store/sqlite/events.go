@@ -4,34 +4,30 @@ import (
 	"context"
 	"time"
 
-	"billet/internal/link"
 	"billet/internal/store"
 )
 
-// AppendEvents implements store.EventWriter. Each entry's time is taken inside the one writer's
-// transaction, and is later than any before it. So readers need not stay behind the present.
+// AppendEvents implements store.EventWriter.
 func (s *Store) AppendEvents(ctx context.Context, entries []store.NewEntry) error {
-	return s.write(ctx, func(tx *transaction) error {
-		now := time.Now()
-		err := execEach(tx, `INSERT INTO events (at, id, owner, body) VALUES (max(?, ifnull((SELECT max(at) FROM events), 0) + 1), ?, ?, ?) ON CONFLICT DO NOTHING`,
-			entries, func(e store.NewEntry) []any { return []any{now.UnixMicro(), e.ID[:], e.Owner, e.Body} })
-		if err != nil || now.Sub(s.eventsExpiredAt) < time.Second {
-			return err
-		}
-		// New entries delete old ones, so the table needs no background job.
-		s.eventsExpiredAt = now
-		return tx.Exec(`DELETE FROM events WHERE at IN (SELECT at FROM events WHERE at < ? LIMIT 20000)`, oldestEventKept(now))
-	})
+	return s.write(ctx, func(tx *transaction) error { return appendEvents(tx, entries) })
+}
+
+// appendEvents takes each entry's time inside the one writer's transaction, and
+// makes it later than any before it. So readers need not stay behind the present.
+func appendEvents(tx *transaction, entries []store.NewEntry) error {
+	now := time.Now()
+	err := execEach(tx, `INSERT INTO events (at, id, owner, body) VALUES (max(?, ifnull((SELECT max(at) FROM events), 0) + 1), ?, ?, ?) ON CONFLICT DO NOTHING`,
+		entries, func(e store.NewEntry) []any { return []any{now.UnixMicro(), e.ID[:], e.Owner, e.Body} })
+	if err != nil || now.Sub(tx.eventsExpiredAt) < time.Second {
+		return err
+	}
+	// New entries delete old ones, so the table needs no background job.
+	tx.eventsExpiredAt = now
+	return tx.Exec(`DELETE FROM events WHERE at IN (SELECT at FROM events WHERE at < ? LIMIT 20000)`, oldestEventKept(now))
 }
 
 func oldestEventKept(now time.Time) int64 {
 	return now.Add(-store.EventLifetime - store.EventGrace).UnixMicro()
-}
-
-// IsLogged implements store.Events.
-func (s *Store) IsLogged(ctx context.Context, id link.ID, _ time.Time) (logged bool, err error) {
-	err = s.reads.queryRow(ctx, `SELECT EXISTS (SELECT 1 FROM events WHERE id = ?)`, id[:]).Scan(&logged)
-	return logged, err
 }
 
 // EventsFrom implements store.Events.

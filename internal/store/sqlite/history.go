@@ -9,16 +9,14 @@ import (
 	"billet/internal/store"
 )
 
-// AddRevisions implements store.History. If the key's row is past l, its writer has stored these versions, or erased them.
+// AddRevisions implements store.History.
 func (s *Store) AddRevisions(ctx context.Context, l link.Link, revisions []link.Revision) error {
-	id := l.HistoryID()
-	return s.write(ctx, func(tx *transaction) error {
-		return execEach(tx, `INSERT OR IGNORE INTO link_history (link_id, version, body) SELECT ?, ?, ?
-			WHERE NOT EXISTS (SELECT 1 FROM links WHERE domain = ? AND key = ? AND version > ?)`,
-			revisions, func(r link.Revision) []any {
-				return []any{id[:], r.Version, store.EncodeRow(r), l.Domain, l.Key, l.Version}
-			})
-	})
+	return s.write(ctx, func(tx *transaction) error { return addRevisions(tx, l.HistoryID(), revisions) })
+}
+
+func addRevisions(tx *transaction, id link.ID, revisions []link.Revision) error {
+	return execEach(tx, `INSERT OR IGNORE INTO link_history (link_id, version, body) VALUES (?,?,?)`,
+		revisions, func(r link.Revision) []any { return []any{id[:], r.Version, store.EncodeRow(r)} })
 }
 
 // Revisions implements store.History.

@@ -10,41 +10,27 @@ import (
 	"billet/internal/store"
 )
 
-// AddToIndex implements store.Index.
-func (s *Store) AddToIndex(ctx context.Context, l link.Link, terms []store.Term) error {
+// addEntry inserts many rows with each statement, because the single writer's time is what limits a batch of creates.
+func addEntry(tx *transaction, entry store.Entry, terms []store.Term) error {
 	// Each number of rows is a statement of its own, which stays prepared.
 	const maxRows = 64
 	for some := range slices.Chunk(terms, maxRows) {
-		if err := s.addEntry(ctx, store.EntryOf(l), some); err != nil {
+		// The numbered values, ?1 to ?4, are shared by every row.
+		values := []any{entry.At.UnixMilli(), entry.ID[:], entry.Domain, entry.Key}
+		for _, term := range some {
+			values = append(values, term.Scope, term.Text)
+		}
+		rows := strings.Repeat(",(?1,?2,?3,?4,?,?)", len(some))[1:]
+		if err := tx.Exec(`INSERT OR IGNORE INTO link_index (at, id, domain, key, scope, term) VALUES `+rows, values...); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Store) addEntry(ctx context.Context, entry store.Entry, terms []store.Term) error {
-	// One statement inserts all the rows, because the single writer's time is what
-	// limits a batch of creates. The numbered values, ?1 to ?4, are shared by every row.
-	values := []any{entry.At.UnixMilli(), entry.ID[:], entry.Domain, entry.Key}
-	rows := make([]string, len(terms))
-	for i, term := range terms {
-		rows[i] = "(?1,?2,?3,?4,?,?)"
-		values = append(values, term.Scope, term.Text)
-	}
-	statement := `INSERT OR IGNORE INTO link_index (at, id, domain, key, scope, term) VALUES ` + strings.Join(rows, ",")
-	return s.write(ctx, func(tx *transaction) error { return tx.Exec(statement, values...) })
-}
-
-// RemoveFromIndex implements store.Index. It does nothing if the link has been edited again, and may be back in a list.
-func (s *Store) RemoveFromIndex(ctx context.Context, l link.Link, terms []store.Term) error {
-	e := store.EntryOf(l)
-	return s.write(ctx, func(tx *transaction) error {
-		return execEach(tx, `DELETE FROM link_index WHERE scope = ?1 AND term = ?2 AND at = ?3 AND id = ?4
-			AND NOT EXISTS (SELECT 1 FROM links WHERE domain = ?5 AND key = ?6 AND id = ?4 AND version > ?7)`,
-			terms, func(term store.Term) []any {
-				return []any{term.Scope, term.Text, e.At.UnixMilli(), e.ID[:], e.Domain, e.Key, l.Version}
-			})
-	})
+func removeEntry(tx *transaction, entry store.Entry, terms []store.Term) error {
+	return execEach(tx, `DELETE FROM link_index WHERE scope = ? AND term = ? AND at = ? AND id = ?`,
+		terms, func(term store.Term) []any { return []any{term.Scope, term.Text, entry.At.UnixMilli(), entry.ID[:]} })
 }
 
 // IndexEntries implements store.Index.

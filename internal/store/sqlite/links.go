@@ -19,9 +19,10 @@ const (
 	// Only a link with options can have a limit, so the others are spared the look-up of their visits.
 	selectLinks = `SELECT ` + linkColumns + `, iif(options = '', NULL, (SELECT spent FROM visit_counts WHERE link_id = id)) FROM links`
 	selectLink  = selectLinks + ` WHERE domain = ? AND key = ?`
-	intoLinks   = ` INTO links (` + linkColumns + `) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`
-	insertLink  = `INSERT` + intoLinks + ` ON CONFLICT DO NOTHING`
-	replaceLink = `REPLACE` + intoLinks
+	linkPlaces  = `(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`
+	insertLink  = `INSERT INTO links (` + linkColumns + `) VALUES ` + linkPlaces + ` ON CONFLICT DO NOTHING`
+	// The last value is the version that the row must be at.
+	updateLink = `UPDATE links SET (` + linkColumns + `) = ` + linkPlaces + ` WHERE domain = ?1 AND key = ?2 AND version = ?`
 )
 
 // LinkForRedirect implements store.RedirectReader.
@@ -110,27 +111,6 @@ func (s *Store) linksAfter(ctx context.Context, after link.Ref) ([]link.Link, er
 	})
 }
 
-// PutLink implements store.Links.
-func (s *Store) PutLink(ctx context.Context, l link.Link) (stored link.Link, err error) {
-	values, err := linkValues(l)
-	if err != nil {
-		return link.Link{}, err
-	}
-	err = s.write(ctx, func(tx *transaction) (err error) {
-		if stored, err = compareAndSetLink(tx, l, values); err != nil || stored.MaxVisits == 0 {
-			stored.VisitsSpent = 0
-			return err
-		}
-		count, err := scanVisitCount(stored.ID, tx.QueryRow(selectVisitCount, stored.ID[:]))
-		stored.VisitsSpent = count.Spent
-		return err
-	})
-	if err == nil && stored.Version == 0 {
-		return stored, store.ErrNotFound
-	}
-	return stored, err
-}
-
 // linkValues returns l's values in the order of linkColumns.
 func linkValues(l link.Link) ([]any, error) {
 	tags, err := json.Marshal(l.Tags)
@@ -143,27 +123,4 @@ func linkValues(l link.Link) ([]any, error) {
 		l.Custom, string(l.Disabled), l.Deleted, l.Owner, l.CreatedBy, link.Millis(l.CreatedAt), link.Millis(l.UpdatedAt),
 		l.Imported, l.ImportedClicks, link.Millis(l.ListedAt), link.EncodeOptions(l.Options), link.EncodeColumn(l.Change), link.EncodeColumn(l.Earlier),
 	}, nil
-}
-
-// compareAndSetLink writes l if its row is at the version before, and returns the
-// row now stored. For a missing row it returns the zero Link and no error, because
-// an error would fail every other write in the transaction.
-func compareAndSetLink(tx *transaction, l link.Link, values []any) (link.Link, error) {
-	// A new link's key is nearly always free, so it is inserted without a read.
-	if l.IsFirstWrite() {
-		added, err := tx.Change(insertLink, values...)
-		if err != nil || added {
-			return l, err
-		}
-	}
-	current, err := store.ZeroIfNotFound(scanLink(tx.QueryRow(selectLink, l.Domain, l.Key)))
-	if err != nil || l.IsFirstWrite() || current.Version != l.Version-1 {
-		return current, err
-	}
-	if isPurged := l.Deleted && l.URL == ""; isPurged {
-		if err := askForScrub(tx); err != nil {
-			return l, err
-		}
-	}
-	return l, tx.Exec(replaceLink, values...)
 }

@@ -46,13 +46,12 @@ type Store struct {
 	// Visitors, and following changes, have connections of their own, and so never wait behind a search or each other.
 	reads, redirectReads, changeReads readPool
 
-	writePool       *sql.DB
-	writeConn       *sql.Conn   // the only connection of writePool
-	tx              transaction // on writeConn; only commitWrites uses it
-	writes          chan pendingWrite
-	chores          chan func() // need writeConn outside a transaction
-	logCheckedAt    time.Time
-	eventsExpiredAt time.Time // only a write uses it
+	writePool    *sql.DB
+	writeConn    *sql.Conn   // the only connection of writePool
+	tx           transaction // on writeConn; only commitWrites uses it
+	writes       chan pendingWrite
+	chores       chan func() // need writeConn outside a transaction
+	logCheckedAt time.Time
 
 	closing chan struct{}
 	stopped sync.WaitGroup

@@ -141,7 +141,8 @@ func (s *Store) applyGroup(first pendingWrite) ([]pendingWrite, error) {
 // caller's cancellation may interrupt it.
 type transaction struct {
 	statementCache
-	tickets ticketCounter
+	tickets         ticketCounter
+	eventsExpiredAt time.Time
 }
 
 // Exec runs a statement that returns no rows.

@@ -44,7 +44,6 @@ func bodiesOf(entries []store.LogEntry) (bodies []string) {
 func testEventLog(t *testing.T, s store.Store) {
 	owner, start := rand.Text(), store.LogPositionAt(time.Now().Add(-store.EventLifetime))
 	var all, owners []string
-	var first store.NewEntry
 	// These span more than two pages, and two seconds.
 	for range 3 {
 		var entries []store.NewEntry
@@ -55,17 +54,11 @@ func testEventLog(t *testing.T, s store.Store) {
 			} else {
 				owners = append(owners, string(entry.Body))
 			}
-			if len(all) == 1 {
-				entry.ChangedAt = link.Now()
-				first = entry
-				wantResult(t, false)(s.IsLogged(t.Context(), first.ID, first.ChangedAt))
-			}
 			entries = append(entries, entry)
 		}
 		must(t, s.AppendEvents(t.Context(), entries))
 		time.Sleep(510 * time.Millisecond)
 	}
-	wantResult(t, true)(s.IsLogged(t.Context(), first.ID, first.ChangedAt))
 
 	entries, end := readLog(t, s, owner, owner, start)
 	wantResult(t, owners)(bodiesOf(entries), nil)

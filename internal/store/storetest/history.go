@@ -17,28 +17,28 @@ func testRevisions(t *testing.T, s store.Store) {
 	l.Version = 1003
 	l.Change = link.Change{Version: l.Version, Action: link.ActionRestored, By: "ada@example.com", BeganRow: true}
 	must(t, s.AddRevisions(t.Context(), l, newestFirst))
-	wantResult(t, l)(s.PutLink(t.Context(), l))
+	wantResult(t, l)(Put(t.Context(), s, l))
 	wantResult(t, l)(s.Link(t.Context(), l.Ref))
 	rival := l
 	rival.WriteID = link.NewID()
-	wantResult(t, l)(s.PutLink(t.Context(), rival))
+	wantResult(t, l)(Put(t.Context(), s, rival))
 
 	wantResult(t, newestFirst)(s.Revisions(t.Context(), l.ID, l.Version, 10))
 	wantResult(t, newestFirst[2:4])(s.Revisions(t.Context(), l.ID, 1001, 2))
 
 	ended := l.NextVersion(link.NewID())
-	ended.Deleted = true
-	wantResult(t, ended)(s.PutLink(t.Context(), ended))
+	ended.Deleted, ended.Change = true, link.Change{Version: ended.Version, Action: link.ActionPurged}
+	wantResult(t, ended)(Put(t.Context(), s, ended))
 	must(t, s.EraseRevisions(t.Context(), l.ID, 1000))
 	wantResult(t, newestFirst[:2])(s.Revisions(t.Context(), l.ID, l.Version, 10))
 	must(t, s.EraseRevisions(t.Context(), l.ID, ended.Version))
-	must(t, s.AddRevisions(t.Context(), l, []link.Revision{l.Revision()})) // by an edit that was slow, and lost
+	wantResult(t, ended)(s.Commit(t.Context(), l, l.NextVersion(link.NewID()))) // an edit that was slow, and lost
 	wantResult(t, []link.Revision{})(s.Revisions(t.Context(), l.ID, ended.Version, 10))
 
 	// The key's next link stores its versions under the same id.
 	next := ended.NextVersion(link.NewID())
 	next.ID, next.Deleted, next.Earlier = link.NewID(), false, link.EarlierLinks{HistoryID: l.ID, LastVersion: ended.Version}
-	wantResult(t, next)(s.PutLink(t.Context(), next))
+	wantResult(t, next)(Put(t.Context(), s, next))
 	wantResult(t, next)(s.Link(t.Context(), l.Ref))
 	must(t, s.AddRevisions(t.Context(), next, []link.Revision{next.Revision()}))
 	wantResult(t, []link.Revision{next.Revision()})(s.Revisions(t.Context(), l.ID, next.Version+1, 10))

@@ -38,7 +38,7 @@ func testLinkRoundTrip(t *testing.T, s store.Store) {
 	for _, l := range []link.Link{plain, full} {
 		must(t, wantNotFound(s.Link(t.Context(), l.Ref)))
 		must(t, wantNotFound(s.LinkForRedirect(t.Context(), l.Ref)))
-		wantResult(t, l)(s.PutLink(t.Context(), l))
+		wantResult(t, l)(Put(t.Context(), s, l))
 		wantResult(t, l)(s.Link(t.Context(), l.Ref))
 		wantResult(t, l)(s.LinkFromAnyReplica(t.Context(), l.Ref))
 
@@ -53,7 +53,7 @@ func testLinkRoundTrip(t *testing.T, s store.Store) {
 
 	// Writing the plain link over the full one must clear every field.
 	plain.Ref, plain.Version = full.Ref, 2
-	wantResult(t, plain)(s.PutLink(t.Context(), plain))
+	wantResult(t, plain)(Put(t.Context(), s, plain))
 	wantResult(t, plain)(s.Link(t.Context(), full.Ref))
 }
 
@@ -67,7 +67,7 @@ func testWalkLinks(t *testing.T, s store.Store) {
 		l.Domain, l.Deleted = domain, i%2 == 0
 		want[l.Key] = l
 		puts.Go(func() error {
-			_, err := s.PutLink(t.Context(), l)
+			_, err := Put(t.Context(), s, l)
 			return err
 		})
 	}
@@ -119,7 +119,7 @@ func testWalkLinks(t *testing.T, s store.Store) {
 
 func testKeysAreExact(t *testing.T, s store.Store) {
 	l := NewLink()
-	wantResult(t, l)(s.PutLink(t.Context(), l))
+	wantResult(t, l)(Put(t.Context(), s, l))
 	must(t, wantNotFound(s.Link(t.Context(), link.Ref{Key: strings.ToLower(l.Key)})))
 	must(t, wantNotFound(s.Link(t.Context(), link.Ref{Domain: "go.example", Key: l.Key})))
 }
@@ -130,14 +130,14 @@ func testLinkCompareAndSet(t *testing.T, s store.Store) {
 	second := first
 	second.Version, second.WriteID, second.URL = 2, link.NewID(), "https://example.com/2"
 
-	must(t, wantNotFound(s.PutLink(t.Context(), second)))
-	wantResult(t, first)(s.PutLink(t.Context(), first))
-	wantResult(t, first)(s.PutLink(t.Context(), first)) // a repeat gets back its own write
-	wantResult(t, first)(s.PutLink(t.Context(), rival))
-	wantResult(t, second)(s.PutLink(t.Context(), second))
+	must(t, wantNotFound(Put(t.Context(), s, second)))
+	wantResult(t, first)(Put(t.Context(), s, first))
+	wantResult(t, first)(Put(t.Context(), s, first)) // a repeat gets back its own write
+	wantResult(t, first)(Put(t.Context(), s, rival))
+	wantResult(t, second)(Put(t.Context(), s, second))
 	for _, wrongVersion := range []int64{1, 2, 4} {
 		rival.Version = wrongVersion
-		wantResult(t, second)(s.PutLink(t.Context(), rival))
+		wantResult(t, second)(Put(t.Context(), s, rival))
 	}
 	wantResult(t, second)(s.Link(t.Context(), first.Ref))
 }
@@ -152,7 +152,7 @@ func testRaceForOneKey(t *testing.T, s store.Store) {
 	for i := range tried {
 		tried[i] = NewLink()
 		tried[i].Ref = ref
-		rivals.Go(func() { stored[i], errs[i] = s.PutLink(t.Context(), tried[i]) })
+		rivals.Go(func() { stored[i], errs[i] = Put(t.Context(), s, tried[i]) })
 	}
 	rivals.Wait()
 	winner, err := s.Link(t.Context(), ref)

@@ -4,6 +4,7 @@
 package storetest
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -18,31 +19,32 @@ import (
 // Run checks s against the contract of store.Store. The store need not be empty.
 func Run(t *testing.T, s store.Store) {
 	for name, test := range map[string]func(*testing.T, store.Store){
-		"a link comes back whole":                  testLinkRoundTrip,
-		"keys differ by case and domain":           testKeysAreExact,
-		"a link is written only at its version":    testLinkCompareAndSet,
-		"rivals for a key agree on one winner":     testRaceForOneKey,
-		"a walk sees every link once":              testWalkLinks,
-		"a claim is written only at its version":   testClaimCompareAndSet,
-		"a claim expires and can be taken again":   testClaimExpiry,
-		"entries page newest first through time":   testIndexPaging,
-		"an entry is filed under all of its terms": testIndexWithManyTerms,
-		"a summary follows each write of its link": testSummariesFollowTheirLinks,
-		"an entry is removed, unless it is back":   testRemovingEntries,
-		"a seeded claim yields to any other":       testSeededClaims,
-		"a removed record stays removed":           testRemovedRecordsStayRemoved,
-		"visits are counted by compare-and-set":    testVisitCounts,
-		"a key is found from any of its cases":     testSpellings,
-		"notices are found by their time":          testNotices,
-		"records are added, replaced and deleted":  testRecords,
-		"a row of clicks keeps its largest write":  testClickRowOverwrites,
-		"a day is walked link by link, and closed": testWalkAndCloseDay,
-		"a day has one key for its visitors":       testVisitorKeys,
-		"events are read in order, page by page":   testEventLog,
-		"earlier versions are kept until erased":   testRevisions,
-		"the site's changes page newest first":     testSiteChanges,
-		"a sum keeps its latest write":             testSumOverwrites,
-		"a link's clicks are erased, and no more":  testEraseClicks,
+		"a link comes back whole":                       testLinkRoundTrip,
+		"keys differ by case and domain":                testKeysAreExact,
+		"a link is written only at its version":         testLinkCompareAndSet,
+		"rivals for a key agree on one winner":          testRaceForOneKey,
+		"a walk sees every link once":                   testWalkLinks,
+		"a claim is written only at its version":        testClaimCompareAndSet,
+		"a claim expires and can be taken again":        testClaimExpiry,
+		"entries page newest first through time":        testIndexPaging,
+		"an entry is filed under all of its terms":      testIndexWithManyTerms,
+		"a summary follows each write of its link":      testSummariesFollowTheirLinks,
+		"entries follow their link's changes":           testRemovingEntries,
+		"a change brings its history, event and notice": testAChangeIsWhole,
+		"a seeded claim yields to any other":            testSeededClaims,
+		"a removed record stays removed":                testRemovedRecordsStayRemoved,
+		"visits are counted by compare-and-set":         testVisitCounts,
+		"a key is found from any of its cases":          testSpellings,
+		"notices are found by their time":               testNotices,
+		"records are added, replaced and deleted":       testRecords,
+		"a row of clicks keeps its largest write":       testClickRowOverwrites,
+		"a day is walked link by link, and closed":      testWalkAndCloseDay,
+		"a day has one key for its visitors":            testVisitorKeys,
+		"events are read in order, page by page":        testEventLog,
+		"earlier versions are kept until erased":        testRevisions,
+		"the site's changes page newest first":          testSiteChanges,
+		"a sum keeps its latest write":                  testSumOverwrites,
+		"a link's clicks are erased, and no more":       testEraseClicks,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, s) })
 	}
@@ -55,6 +57,15 @@ func NewLink() link.Link {
 		Ref: link.Ref{Key: rand.Text()}, Settings: link.Settings{URL: "https://example.com/", Status: 302},
 		ID: link.NewID(), Version: 1, WriteID: link.NewID(), Owner: "owner", CreatedBy: "token", CreatedAt: now, UpdatedAt: now,
 	}
+}
+
+// Put commits l over whatever its key has now.
+func Put(ctx context.Context, s store.Links, l link.Link) (link.Link, error) {
+	before, err := store.ZeroIfNotFound(s.Link(ctx, l.Ref))
+	if err != nil {
+		return before, err
+	}
+	return s.Commit(ctx, before, l)
 }
 
 // HasFirstLink checks that a link from schema version 1 is intact after migrating.

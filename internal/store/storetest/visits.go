@@ -11,7 +11,7 @@ import (
 func testVisitCounts(t *testing.T, s store.Store) {
 	l := NewLink()
 	l.MaxVisits, l.Disabled = 5, link.DisabledByOwner
-	wantResult(t, l)(s.PutLink(t.Context(), l))
+	wantResult(t, l)(Put(t.Context(), s, l))
 	wantResult(t, link.VisitCount{Link: l.ID})(s.VisitCount(t.Context(), l.ID))
 
 	first, second := link.VisitCount{Link: l.ID, Spent: 2, Receipts: []byte("a")}, link.VisitCount{Link: l.ID, Spent: 3, Receipts: []byte("b")}
@@ -27,7 +27,7 @@ func testVisitCounts(t *testing.T, s store.Store) {
 	wantResult(t, []link.Link{l})(s.LinksAt(t.Context(), []link.Ref{l.Ref}))
 	forRedirect, redirectErr := s.LinkForRedirect(t.Context(), l.Ref)
 	wantResult(t, l.VisitsSpent)(forRedirect.VisitsSpent, redirectErr)
-	edited, err := s.PutLink(t.Context(), next)
+	edited, err := Put(t.Context(), s, next)
 	wantResult(t, l.VisitsSpent)(edited.VisitsSpent, err)
 	var walked int64
 	err = s.WalkLinks(t.Context(), store.Whole(), "", func(page []link.Link, _ store.Checkpoint) error {

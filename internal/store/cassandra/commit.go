@@ -1,0 +1,122 @@
+package cassandra
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/gocql/gocql"
+	"golang.org/x/sync/errgroup"
+
+	"billet/internal/eventlog"
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// Cassandra has no transaction across tables, so a change takes three round trips:
+//
+//  1. prepare writes all that does no harm if the change is never made, and an intent (intents.go).
+//  2. decide writes the link's row, by compare-and-set.
+//  3. finish writes all that is true only of a change that was made.
+//
+// If a process dies after the second, any creator finds the intent and does the third.
+
+const (
+	// maxDecideTime bounds the first two steps, so that an older intent is that of a process which has given up.
+	maxDecideTime = 12 * time.Second
+	// maxNoticeLead is how long before the row a notice may be written, and still be sure to reach a redirector that starts meanwhile.
+	maxNoticeLead = 2 * time.Second
+)
+
+// Commit implements store.Links.
+func (s *Store) Commit(ctx context.Context, before, after link.Link) (link.Link, error) {
+	change := store.NewChange(before, after)
+	begun := newIntent(change)
+	stored, err := s.prepareAndDecide(ctx, change, begun)
+	if err != nil {
+		return link.Link{}, err
+	}
+	// A retry that lost to its own first try finishes that, in case its creator is dead.
+	if stored.WriteID == after.WriteID {
+		if err := s.finish(ctx, store.Change{Before: before, After: stored}, time.Since(begun.at) > maxNoticeLead); err != nil {
+			s.log.Warn("a change is stored, and its event is left for later", "link", after.String(), "error", err)
+			return stored, nil
+		}
+	}
+	s.ended.add(s, begun)
+	return stored, nil
+}
+
+func (s *Store) prepareAndDecide(ctx context.Context, change store.Change, begun intent) (link.Link, error) {
+	ctx, cancel := context.WithTimeout(ctx, maxDecideTime)
+	defer cancel()
+	var steps errgroup.Group
+	var counted link.Link
+	steps.Go(func() (err error) {
+		counted, err = s.withVisitsSpent(ctx, gocql.LocalQuorum, change.After)
+		return err
+	})
+	if err := errors.Join(s.prepare(ctx, change, begun), steps.Wait()); err != nil {
+		return link.Link{}, err
+	}
+	return s.decide(ctx, counted)
+}
+
+// prepare's notice has redirectors read the link for each visitor until they see the new version. So they need no later step.
+func (s *Store) prepare(ctx context.Context, c store.Change, begun intent) error {
+	// Once a purge has erased the row, nothing tells which lists had it.
+	if c.Before.IsPurged() {
+		if err := s.removeEntriesNow(ctx, c); err != nil {
+			return err
+		}
+	}
+	rows, remember := s.entryRows(c.After, c.TermsGained())
+	rows = slices.Concat(rows, revisionRows(c.Before.HistoryID(), c.Revisions()), spellingRows(c.NewSpellings()), []groupedRow{begun.row()})
+	if c.Before.Exists() && !c.Before.Deleted {
+		rows = append(rows, summaryRows(c.Before, "", summaryTimestamp(c.After.Version)-1)...)
+	}
+	if c.NeedsNotice() {
+		rows = append(rows, noticeRow(c.After.Notice()))
+	}
+	if err := s.groupedWrites.write(ctx, s, rows); err != nil {
+		return err
+	}
+	remember()
+	return nil
+}
+
+// decide returns the row that is stored, which is a rival's if that came first.
+func (s *Store) decide(ctx context.Context, l link.Link) (stored link.Link, err error) {
+	applied, err := s.transact(toReplicasOf(ctx, linkToken(l.Ref)), linkTransaction(l))
+	if err != nil || applied {
+		return l, err
+	}
+	err = waitForWinner(ctx, func(level gocql.Consistency) (sawWinner bool, err error) {
+		stored, err = s.readLink(ctx, level, l.Ref)
+		return stored.Version >= l.Version || l.IsFirstWrite() && stored.Exists(), err
+	})
+	return stored, err
+}
+
+// finish is safe to do twice, and after later changes, but for a repeated event.
+func (s *Store) finish(ctx context.Context, c store.Change, isLate bool) error {
+	var lost []store.Term
+	if !c.Before.IsPurged() {
+		lost = c.TermsLost()
+	}
+	rows := removalRows(c, lost)
+	if c.Before.Exists() && !c.After.Deleted {
+		rows = append(rows, summaryRows(c.After, encodeSummary(c.After), summaryTimestamp(c.After.Version))...)
+	}
+	if isLate && c.NeedsNotice() {
+		if err := s.PublishNotice(ctx, c.After.Notice()); err != nil {
+			return err
+		}
+	}
+	if err := s.appendEvents(ctx, eventlog.EntriesOf(c), rows); err != nil {
+		return err
+	}
+	s.unlistInBackground(ctx, c.Before, lost)
+	return nil
+}

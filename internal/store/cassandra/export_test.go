@@ -1,0 +1,19 @@
+package cassandra
+
+import (
+	"context"
+
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// BeginLongAgo does the first step of a change, as a process did that has since died. It returns the second.
+func (s *Store) BeginLongAgo(ctx context.Context, before, after link.Link) (decide func() error, err error) {
+	change := store.NewChange(before, after)
+	begun := newIntent(change)
+	begun.at = begun.at.Add(-abandonedAfter)
+	return func() error {
+		_, err := s.decide(ctx, change.After)
+		return err
+	}, s.prepare(ctx, change, begun)
+}

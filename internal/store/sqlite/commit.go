@@ -1,0 +1,78 @@
+package sqlite
+
+import (
+	"context"
+
+	"billet/internal/eventlog"
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// commit is a change, with all that is costly to work out done before it takes the one writer's time.
+type commit struct {
+	store.Change
+	row          []any // in the order of linkColumns
+	gained, lost []store.Term
+	events       []store.NewEntry
+}
+
+// Commit implements store.Links, in one transaction.
+func (s *Store) Commit(ctx context.Context, before, after link.Link) (stored link.Link, err error) {
+	c := commit{Change: store.NewChange(before, after)}
+	c.gained, c.lost, c.events = c.TermsGained(), c.TermsLost(), eventlog.EntriesOf(c.Change)
+	if c.row, err = linkValues(c.After); err != nil {
+		return link.Link{}, err
+	}
+	err = s.write(ctx, func(tx *transaction) error {
+		written, err := c.writeRow(tx)
+		if err == nil && written {
+			err = c.writeTheRest(tx)
+		}
+		// Only a read gives a rival's row, or the visits of a link with a limit.
+		if stored = c.After; err == nil && (!written || stored.MaxVisits > 0) {
+			// A missing row is no error here, since that would fail every other write in the transaction.
+			stored, err = store.ZeroIfNotFound(scanLink(tx.QueryRow(selectLink, after.Domain, after.Key)))
+		}
+		return err
+	})
+	if stored.MaxVisits == 0 {
+		stored.VisitsSpent = 0
+	}
+	if err == nil && !stored.Exists() {
+		return stored, store.ErrNotFound
+	}
+	return stored, err
+}
+
+// writeRow is the compare-and-set.
+func (c commit) writeRow(tx *transaction) (written bool, err error) {
+	if c.After.IsFirstWrite() {
+		return tx.Change(insertLink, c.row...)
+	}
+	return tx.Change(updateLink, append(c.row, c.After.Version-1)...)
+}
+
+func (c commit) writeTheRest(tx *transaction) error {
+	if err := addRevisions(tx, c.Before.HistoryID(), c.Revisions()); err != nil {
+		return err
+	}
+	if err := removeEntry(tx, store.EntryOf(c.Before), c.lost); err != nil {
+		return err
+	}
+	if err := addEntry(tx, store.EntryOf(c.After), c.gained); err != nil {
+		return err
+	}
+	if err := addSpellings(tx, c.NewSpellings()); err != nil {
+		return err
+	}
+	if err := appendEvents(tx, c.events); err != nil {
+		return err
+	}
+	switch {
+	case c.NeedsNotice():
+		return addNotice(tx, c.After.Notice())
+	case c.IsPurge() && c.Before.Exists():
+		return askForScrub(tx)
+	}
+	return nil
+}

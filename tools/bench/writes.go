@@ -1,0 +1,91 @@
+package main
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"billet/client"
+	"billet/test/testbed"
+)
+
+// editedAtOnce is the links in one turn of a bulk edit.
+const editedAtOnce = 500
+
+// writes compares creates and edits with the released version's, on SQLite and on one Cassandra node.
+func (b *bench) writes() error {
+	for _, c := range []struct {
+		store                  storeKind
+		single, batch, editing float64 // the targets
+	}{{onSQLite, 2, 1 - noise, 1 - noise}, {onCassandra, 1 - noise, 1.2, 1.5}} {
+		err := b.withBothBuilds(c.store, func(ours, released apiServer) error {
+			compare := func(name string, target float64, workloadFor func(apiServer) workload) error {
+				r := result{name: fmt.Sprint(name, ", ", c.store), unit: "/s", against: testbed.LastRelease, target: target, atLeast: true}
+				return b.compareWorkloads(r, workloadFor(ours), workloadFor(released))
+			}
+			return errors.Join(
+				compare("Creates by one caller, with an Idempotency-Key", c.single, b.idempotentCreates),
+				compare("Creates in batches", c.batch, b.batchCreates),
+				compare("Links edited in bulk", c.editing, b.bulkEdits))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// withBothBuilds starts billet serve from each build. Each has a store of its own, since their schemas differ.
+func (b *bench) withBothBuilds(store storeKind, use func(ours, released apiServer) error) error {
+	var servers []apiServer
+	for i, binary := range b.bothBuilds() {
+		var flags []string
+		var err error
+		if store == onCassandra {
+			if flags, err = b.databaseFlags(binary, fmt.Sprint("writes", i)); err != nil {
+				return err
+			}
+		}
+		server, err := b.serve(binary, append(flags, "--log-level", "warn")...)
+		if err != nil {
+			return err
+		}
+		defer server.Kill()
+		servers = append(servers, server)
+	}
+	return use(servers[0], servers[1])
+}
+
+func (b *bench) compareWorkloads(r result, ours, released workload) error {
+	round := func(int) (pair, error) { return alternateRates(b.releasedDuration(), time.Second, ours, released) }
+	// The first round is not recorded, since it opens the connections and warms the store.
+	if _, err := round(0); err != nil {
+		return fmt.Errorf("%s: %w", r.name, err)
+	}
+	return b.recordRounds(r, b.rounds, round)
+}
+
+func (b *bench) idempotentCreates(server apiServer) workload {
+	return b.repeating(1, func() error {
+		_, err := server.client.Create(b.ctx, client.CreateRequest{URL: newTarget()}, client.IdempotencyKey(rand.Text()))
+		return err
+	})
+}
+
+// bulkEdits is the workload in which one caller gives the links of a tag another target, again and again. It counts links.
+func (b *bench) bulkEdits(server apiServer) workload {
+	const tag = "edited"
+	links := make([]client.CreateRequest, editedAtOnce)
+	for i := range links {
+		links[i] = client.CreateRequest{URL: newTarget(), Tags: []string{tag}}
+	}
+	_, createErr := server.client.CreateBatch(b.ctx, links)
+	return timesEach(editedAtOnce, b.repeating(1, func() error {
+		summary, err := server.client.Update(b.ctx, client.UpdateRequest{Filter: client.Filter{Tags: []string{tag}}, Set: &client.Patch{URL: new(newTarget())}}, nil)
+		if summary.Changed != editedAtOnce {
+			return errors.Join(fmt.Errorf("a bulk edit gave %+v", summary), createErr, err)
+		}
+		return err
+	}))
+}
