@@ -50,7 +50,7 @@ func (c *creation) createWithCustomKey(ctx context.Context, id link.ID) (result 
 	}
 
 	// The key has had a link before. A redirector that has yet to hear of its end would still send
-	// visitors there. The notice of it can take WorkTimeout to be written, and MaxLag to be read.
+	// visitors there. That end can take WorkTimeout to be written, and its notice MaxLag to be read.
 	if time.Since(previousEnded) < admission.WorkTimeout+feed.MaxLag {
 		return result, backoff.Sleep(ctx, feed.MaxLag)
 	}

@@ -1,6 +1,7 @@
 package upgrade_test
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"testing"
@@ -88,4 +89,15 @@ func TestTheTotalsOfFormat2GetOnlyWhatTheyLack(t *testing.T) {
 			expectTotals(h, "114: kept=114")
 		}
 	})
+}
+
+func TestTwoProcessesThatMendAtOnceAddTheClicksOnce(t *testing.T) {
+	h := creatortest.New(t)
+	l := newLink(h, "kept")
+	countWithoutTotals(h, l, time.Now(), 10)
+	tomorrow := time.Now().AddDate(0, 0, 1)
+	first, second := clicks.NewTotalsMender(h.DB, time.Time{}, tomorrow), clicks.NewTotalsMender(h.DB, time.Time{}, tomorrow)
+	h.Check(errors.Join(first.Add(t.Context(), []link.Link{l}), second.Add(t.Context(), []link.Link{l})))
+	h.Check(errors.Join(first.Flush(t.Context()), second.Flush(t.Context())))
+	expectTotals(h, "10: kept=10")
 }

@@ -2,6 +2,7 @@ package clicks
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -33,12 +34,18 @@ type TotalsMender struct {
 type visitsByHour struct {
 	hours   map[int64]link.Count
 	undated int64
+	parts   int // the ids that the total is stored under, with those that this mender has added
 }
 
 // NewTotalsMender mends the hours between two times, to which no redirector may still be adding
 // totals. If from is zero, it also mends the clicks that have no dates.
 func NewTotalsMender(s MendStore, from, to time.Time) *TotalsMender {
-	return &TotalsMender{store: s, reader: NewReader(s), from: max(0, nearestHour(from)), to: nearestHour(to), unmatched: map[totalKey]*visitsByHour{}}
+	m := &TotalsMender{store: s, reader: NewReader(s), from: max(0, nearestHour(from)), to: nearestHour(to), unmatched: map[totalKey]*visitsByHour{}}
+	m.missing.nameMend = func(key totalKey) string {
+		m.unmatched[key].parts++
+		return fmt.Sprintf("part %d on %q", m.unmatched[key].parts, key.domain)
+	}
+	return m
 }
 
 // Add takes some links.
@@ -141,7 +148,7 @@ func (m *TotalsMender) unmatchedOf(ctx context.Context, key totalKey) (*visitsBy
 		return nil, err
 	}
 	histories, err := m.historiesOf(ctx, ids)
-	held := &visitsByHour{hours: map[int64]link.Count{}, undated: undated}
+	held := &visitsByHour{hours: map[int64]link.Count{}, undated: undated, parts: len(ids)}
 	for _, day := range slices.Concat(histories...) {
 		for _, hour := range day.Hours {
 			hour.Add(held.hours[hour.Number])

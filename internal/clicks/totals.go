@@ -1,6 +1,7 @@
 package clicks
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -46,10 +47,12 @@ type ImportedTotal struct {
 	ID      link.ID `json:"id"`
 	Domain  string  `json:"domain"`
 	Undated int64   `json:"undated"` // clicks that have no dates, and so are not stored under ID
+	// Mend, unless it is empty, is the record's name. Two processes that mend the same total give the same one, so only one of them counts.
+	Mend string `json:"mend,omitempty"`
 }
 
 // Name implements store.Record.
-func (t ImportedTotal) Name() string { return hex.EncodeToString(t.ID[:]) }
+func (t ImportedTotal) Name() string { return cmp.Or(t.Mend, hex.EncodeToString(t.ID[:])) }
 
 // ImportedTotals is the set of a scope's.
 func ImportedTotals(scope string) store.Set[ImportedTotal] {
@@ -89,6 +92,8 @@ type TotalsImporter struct {
 	mu      sync.Mutex
 	pending map[totalKey]*pendingTotal
 	bytes   int
+	// nameMend, unless it is nil, gives each record its Mend.
+	nameMend func(totalKey) string
 }
 
 type totalKey struct{ scope, domain string }
@@ -162,13 +167,17 @@ func (im *TotalsImporter) Flush(ctx context.Context, s TotalsStore) error {
 // flush does not try a total again after an error, since its record may have been written.
 func (im *TotalsImporter) flush(ctx context.Context, s TotalsStore) (err error) {
 	for key, total := range im.pending {
-		err = errors.Join(err, total.write(ctx, s, key))
+		record := ImportedTotal{ID: link.NewID(), Domain: key.domain, Undated: total.undated}
+		if im.nameMend != nil {
+			record.Mend = im.nameMend(key)
+		}
+		err = errors.Join(err, total.write(ctx, s, key.scope, record))
 	}
 	im.pending, im.bytes = nil, 0
 	return err
 }
 
-func (t *pendingTotal) write(ctx context.Context, s TotalsStore, key totalKey) error {
+func (t *pendingTotal) write(ctx context.Context, s TotalsStore, scope string, record ImportedTotal) error {
 	var history []DayTally
 	for _, day := range slices.Sorted(maps.Keys(t.days)) {
 		tally, err := addUpEncoded(day, slices.Concat(slices.Collect(maps.Values(t.days[day]))...))
@@ -177,10 +186,9 @@ func (t *pendingTotal) write(ctx context.Context, s TotalsStore, key totalKey) e
 		}
 		history = append(history, tally)
 	}
-	record := ImportedTotal{ID: link.NewID(), Domain: key.domain, Undated: t.undated}
 	if err := Restore(ctx, s, record.ID, history); err != nil {
 		return err
 	}
-	_, err := ImportedTotals(key.scope).Add(ctx, s, record)
+	_, err := ImportedTotals(scope).Add(ctx, s, record)
 	return err
 }

@@ -232,3 +232,13 @@ func TestABlockWhoseCreatorDiedBetweenItsNoticesComesIntoForce(t *testing.T) {
 		h.expectBlocked("evil.test", true)
 	})
 }
+
+func TestANoticeOfAMissingDomainLiftsNoBlockOfTheSameName(t *testing.T) {
+	withFakeClock(t, func(h *harness) {
+		h.block("evil.test", true)
+		time.Sleep(time.Minute)
+		h.check(h.PublishNotice(h.Context(), link.NewNotice(link.AboutDomain, link.Block{Host: "evil.test"}.Name())))
+		time.Sleep(time.Second)
+		h.expectBlocked("evil.test", true)
+	})
+}

@@ -198,7 +198,7 @@ type siteChanges struct {
 	mu      sync.Mutex
 	domains []link.Domain
 	blocks  []link.Block
-	removed []string // the names of records that no longer exist
+	removed []string // the names of blocks that no longer exist
 }
 
 func (c *siteChanges) read(ctx context.Context, records store.RecordReader, id recordID) error {
@@ -215,7 +215,9 @@ func (c *siteChanges) read(ctx context.Context, records store.RecordReader, id r
 	defer c.mu.Unlock()
 	switch {
 	case errors.Is(err, store.ErrNotFound):
-		c.removed = append(c.removed, id.name)
+		if id.subject == link.AboutBlock {
+			c.removed = append(c.removed, id.name)
+		}
 	case err != nil:
 		return err
 	case id.subject == link.AboutDomain:

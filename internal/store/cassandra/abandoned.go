@@ -1,8 +1,10 @@
 package cassandra
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"math/rand/v2"
 	"time"
 
@@ -42,7 +44,7 @@ const intentsCheckpoints store.Set[intentsCheckpoint] = "intents checkpoint"
 type finisher struct {
 	*Store
 	readUpTo, saved time.Time
-	undecided       []intent // their links have yet to reach their versions
+	undecided       []intent // their links have yet to reach their versions, or could not be read
 	finished        prometheus.Counter
 }
 
@@ -72,11 +74,12 @@ func (f *finisher) round(ctx context.Context) error {
 		}
 		f.saved, f.readUpTo = checkpoint.Before, link.Later(checkpoint.Before, end.Add(-store.EventLifetime))
 	}
-	again := min(len(f.undecided), undecidedAtOnce)
-	if err := f.finishAll(ctx, f.undecided[:again]); err != nil {
-		return err
-	}
-	f.undecided = f.undecided[again:]
+	// Those that are looked at again must not hold up new ones for long.
+	again := f.undecided[:min(len(f.undecided), undecidedAtOnce)]
+	f.undecided = f.undecided[len(again):]
+	briefly, cancel := context.WithTimeout(ctx, 2*attemptTimeout)
+	defer cancel()
+	failure := f.finishAll(briefly, again)
 
 	for f.readUpTo.Before(end) {
 		to := f.readUpTo.Truncate(time.Minute).Add(time.Minute)
@@ -84,21 +87,23 @@ func (f *finisher) round(ctx context.Context) error {
 			to = end
 		}
 		abandoned, err := f.unendedIntents(ctx, f.readUpTo, to)
-		if err == nil {
-			err = f.finishAll(ctx, abandoned)
-		}
 		if err != nil {
 			return err
 		}
-		f.readUpTo = to
+		failure, f.readUpTo = cmp.Or(f.finishAll(ctx, abandoned), failure), to
 	}
-	return f.saveCheckpoint(ctx)
+	return cmp.Or(f.saveCheckpoint(ctx), failure)
 }
 
-// saveCheckpoint stays back by as long as an intent may be undecided, so that a restart forgets none.
+// saveCheckpoint stays behind every undecided intent, so that a restart forgets none.
 func (f *finisher) saveCheckpoint(ctx context.Context) error {
-	before := f.readUpTo.Add(-maxUndecidedTime).Truncate(time.Minute)
-	if !before.After(f.saved) {
+	before := f.readUpTo
+	for _, i := range f.undecided {
+		if i.at.Before(before) {
+			before = i.at
+		}
+	}
+	if before = before.Truncate(time.Minute); !before.After(f.saved) {
 		return nil
 	}
 	_, err := intentsCheckpoints.Update(ctx, f, f.cfg.Datacenter, func(c intentsCheckpoint) (intentsCheckpoint, error) {
@@ -134,28 +139,27 @@ func (s *Store) unendedIntents(ctx context.Context, from, to time.Time) (unended
 	return unended, err
 }
 
-// finishAll adds the intents that are still undecided to the end of that list.
+// finishAll adds the intents that are still undecided, or that failed, to the end of that list. It returns the first failure.
 func (f *finisher) finishAll(ctx context.Context, intents []intent) error {
-	decided := make([]bool, len(intents))
+	isOver := make([]bool, len(intents))
 	var work errgroup.Group
 	work.SetLimit(parallelQueries)
 	for n, i := range intents {
-		work.Go(func() (err error) {
-			decided[n], err = f.finishOne(ctx, i)
+		work.Go(func() error {
+			decided, err := f.finishOne(ctx, i)
+			if isOver[n] = err == nil && (decided || time.Since(i.at) > maxUndecidedTime); isOver[n] {
+				f.ended.add(f.Store, i)
+			}
 			return err
 		})
 	}
-	if err := work.Wait(); err != nil {
-		return err
-	}
+	err := work.Wait()
 	for n, i := range intents {
-		if decided[n] || time.Since(i.at) > maxUndecidedTime {
-			f.ended.add(f.Store, i)
-		} else {
+		if !isOver[n] {
 			f.undecided = append(f.undecided, i)
 		}
 	}
-	return nil
+	return err
 }
 
 // finishOne reports whether it is known by now who wrote the intent's version.
@@ -165,33 +169,50 @@ func (f *finisher) finishOne(ctx context.Context, i intent) (decided bool, err e
 	if err != nil || row.Version < i.After.Version {
 		return false, err
 	}
-	change, wasMade, err := f.rebuild(ctx, i, row)
-	if err != nil || !wasMade {
+	if won, err := f.hasWon(ctx, i, row); err != nil || !won {
 		return true, err
 	}
-	if err := f.finish(ctx, change, true); err != nil {
-		return true, err
+	change, err := f.rebuild(ctx, i, row)
+	if err == nil {
+		err = f.finish(ctx, change, true)
 	}
-	f.finished.Inc()
-	return true, nil
+	if err == nil {
+		f.finished.Inc()
+	}
+	return true, err
+}
+
+// hasWon takes a row that has reached the intent's version.
+func (s *Store) hasWon(ctx context.Context, i intent, row link.Link) (bool, error) {
+	if row.Version == i.After.Version {
+		return row.WriteID == i.writeID, nil
+	}
+	writeID, err := s.writeIDOf(ctx, row.HistoryID(), i.After.Version)
+	if !errors.Is(err, store.ErrNotFound) {
+		return writeID == i.writeID, err
+	}
+	// A purge leaves no history. It writes one version to mark the link, and one to erase it. Any before those was someone else's.
+	firstOfPurge := row.Version
+	if row.URL == "" {
+		firstOfPurge--
+	}
+	return row.IsPurged() && row.ID == i.After.ID && (i.After.Version < firstOfPurge || i.After.Change.Action == link.ActionPurged), nil
 }
 
 // rebuild takes a change's two versions from the link's row and its history. Those that were purged come without their settings.
-func (s *Store) rebuild(ctx context.Context, i intent, row link.Link) (c store.Change, wasMade bool, err error) {
-	c = store.Change{Before: i.Before.toLink(row.Ref), After: i.After.toLink(row.Ref)}
+func (s *Store) rebuild(ctx context.Context, i intent, row link.Link) (store.Change, error) {
+	c := store.Change{Before: i.Before.toLink(row.Ref), After: i.After.toLink(row.Ref)}
 	revisions, err := s.Revisions(ctx, row.HistoryID(), i.After.Version+1, 2)
-	wasMade = row.IsPurged()
 	for _, r := range revisions {
 		switch r.Version {
 		case c.Before.Version:
 			c.Before.Settings = r.Settings
 		case c.After.Version:
 			c.After.Settings, c.After.Disabled = r.Settings, r.Disabled
-			wasMade = r.At.Equal(c.After.UpdatedAt)
 		}
 	}
 	if row.Version == i.After.Version {
-		c.After, wasMade = row, row.WriteID == i.writeID
+		c.After = row
 	}
-	return c, wasMade, err
+	return c, err
 }

@@ -38,7 +38,7 @@ func TestChangesThatWereLeftHalfWayAreFinishedAndThoseNeverMadeAreNot(t *testing
 	first.Owner, first.Title = owner, "first"
 	must(begin(link.Link{}, first)())
 	second, loser := retitled(first, "second"), retitled(first, "loser")
-	loser.UpdatedAt = second.UpdatedAt.Add(time.Millisecond)
+	loser.Deleted, loser.UpdatedAt = true, second.UpdatedAt
 	must(begin(first, second)())
 	must(begin(first, loser)())
 	third := retitled(second, "third")

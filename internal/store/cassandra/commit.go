@@ -24,8 +24,9 @@ import (
 
 const (
 	// maxDecideTime bounds the first two steps, so that an older intent is that of a process which has given up.
+	// It must stay below feed.MaxWriteLag, for which redirectors expect the version that a notice names.
 	maxDecideTime = 12 * time.Second
-	// maxNoticeLead is how long before the row a notice may be written, and still be sure to reach a redirector that starts meanwhile.
+	// maxNoticeLead is how old a notice may get before another is written. Redirectors, also those that have just started, look back 5 seconds.
 	maxNoticeLead = 2 * time.Second
 )
 
@@ -37,7 +38,10 @@ func (s *Store) Commit(ctx context.Context, before, after link.Link) (link.Link,
 	if err != nil {
 		return link.Link{}, err
 	}
-	// A retry that lost to its own first try finishes that, in case its creator is dead.
+	// This write may have won before a later one replaced it, which only the history can tell.
+	if stored.Version > after.Version {
+		return stored, nil
+	}
 	if stored.WriteID == after.WriteID {
 		if err := s.finish(ctx, store.Change{Before: before, After: stored}, time.Since(begun.at) > maxNoticeLead); err != nil {
 			s.log.Warn("a change is stored, and its event is left for later", "link", after.String(), "error", err)
@@ -71,8 +75,9 @@ func (s *Store) prepare(ctx context.Context, c store.Change, begun intent) error
 			return err
 		}
 	}
+	began := time.Now()
 	rows, remember := s.entryRows(c.After, c.TermsGained())
-	rows = slices.Concat(rows, revisionRows(c.Before.HistoryID(), c.Revisions()), spellingRows(c.NewSpellings()), []groupedRow{begun.row()})
+	rows = slices.Concat(rows, revisionRows(c.Before.HistoryID(), c.Revisions(), c.Before.WriteID), spellingRows(c.NewSpellings()), []groupedRow{begun.row()})
 	if c.Before.Exists() && !c.Before.Deleted {
 		rows = append(rows, summaryRows(c.Before, "", summaryTimestamp(c.After.Version)-1)...)
 	}
@@ -83,6 +88,10 @@ func (s *Store) prepare(ctx context.Context, c store.Change, begun intent) error
 		return err
 	}
 	remember()
+	// Readers look back only a few seconds, and would miss a notice that was slow to be written.
+	if c.NeedsNotice() && time.Since(began) > maxNoticeLead {
+		return s.PublishNotice(ctx, c.After.Notice())
+	}
 	return nil
 }
 

@@ -15,16 +15,17 @@ const versionsPerPartition = 1000
 
 // AddRevisions implements store.History.
 func (s *Store) AddRevisions(ctx context.Context, l link.Link, revisions []link.Revision) error {
-	return s.writeAll(ctx, parallelQueries, byPartition(revisionRows(l.HistoryID(), revisions)))
+	return s.writeAll(ctx, parallelQueries, byPartition(revisionRows(l.HistoryID(), revisions, link.ID{})))
 }
 
 // revisionRows gives each row its version as its write timestamp. So an erasing, whose timestamp is a time, also covers a write that comes after it.
-func revisionRows(id link.ID, revisions []link.Revision) (rows []groupedRow) {
+func revisionRows(id link.ID, revisions []link.Revision, writeID link.ID) (rows []groupedRow) {
 	for _, r := range revisions {
 		body, thousand := store.EncodeRow(r), r.Version/versionsPerPartition
 		rows = append(rows, groupedRow{
 			partition: partitionKey{table: "history", term: string(id[:]), period: thousand}, valueBytes: len(body),
-			statement: cql(`INSERT INTO link_history (link_id, thousand, version, body) VALUES (?,?,?,?) USING TIMESTAMP ?`, id[:], thousand, r.Version, body, r.Version),
+			statement: cql(`INSERT INTO link_history (link_id, thousand, version, body, write_id) VALUES (?,?,?,?,?) USING TIMESTAMP ?`,
+				id[:], thousand, r.Version, body, writeID[:], r.Version),
 		})
 	}
 	return rows
@@ -45,6 +46,15 @@ func (s *Store) Revisions(ctx context.Context, id link.ID, before int64, limit i
 		bodies = append(bodies, some...)
 	}
 	return store.DecodeRows[link.Revision](bodies, nil)
+}
+
+// writeIDOf returns that of a version in a history, or store.ErrNotFound.
+func (s *Store) writeIDOf(ctx context.Context, historyID link.ID, version int64) (writeID link.ID, err error) {
+	var stored []byte
+	err = s.readRow(ctx, gocql.LocalQuorum, cql(`SELECT write_id FROM link_history WHERE link_id = ? AND thousand = ? AND version = ?`,
+		historyID[:], version/versionsPerPartition, version), &stored)
+	copy(writeID[:], stored)
+	return writeID, err
 }
 
 // EraseRevisions implements store.History.
