@@ -35,7 +35,7 @@ const (
 	// Past this many refusals a second, a scanner waits refusalDelay for each. One that asks again
 	// as soon as it is answered would otherwise take the CPU that everyone else needs.
 	maxPromptRefusals = 100
-	refusalDelay = 3 * time.Second
+	refusalDelay      = 3 * time.Second
 )
 
 // triage sorts reads into likely and doubtful ones. Its tables have a fixed size and take no

@@ -19,7 +19,7 @@ import (
 type site struct{ creatortest.Harness }
 
 // newSite is public, and has the link "bad".
-func newSite(t *testing.T, limit string) site { return newBusySite(t, limit, 0) }
+func newSite(t *testing.T) site { return newBusySite(t, "0", 0) }
 
 // newBusySite seems to have so many other reports waiting.
 func newBusySite(t *testing.T, limit string, others int) site {
@@ -46,7 +46,7 @@ func (s site) waiting() []abuse.Reported {
 }
 
 func TestReportsOfOneLinkAreGatheredHoweverItsAddressIsWritten(t *testing.T) {
-	s := newSite(t, "0")
+	s := newSite(t)
 	for i, url := range []string{"https://sho.rt/bad", " sho.rt/BAD+ ", "http://SHO.RT/bad?utm=1#top", "sho.rt/bad/deep/path", "sho.rt/bad", "sho.rt/bad", "sho.rt/bad"} {
 		s.Check(s.report(url, fmt.Sprint("reason ", max(i, 1))))
 	}
@@ -70,7 +70,7 @@ func TestReportsAreLimitedForEachAddressAndInAll(t *testing.T) {
 
 func TestResolvingAReportActsOnItsLinkAndTakesItOffTheList(t *testing.T) {
 	for action, want := range map[abuse.Action]link.State{abuse.Disable: link.Disabled, abuse.Block: link.Blocked, abuse.Dismiss: link.Active} {
-		s := newSite(t, "0")
+		s := newSite(t)
 		s.Check(s.report("sho.rt/bad", ""))
 		id := s.waiting()[0].Name()
 		s.Refused(link.Forbidden, s.Abuse.Resolve(t.Context(), creatortest.Member(), id, abuse.Resolution{Action: action}))
@@ -89,7 +89,7 @@ func TestResolvingAReportActsOnItsLinkAndTakesItOffTheList(t *testing.T) {
 
 func TestAnOwnerGainsNothingByChangingAReportedLink(t *testing.T) {
 	for action, want := range map[abuse.Action]string{abuse.Disable: "disabled false", abuse.Block: "active true"} {
-		s := newSite(t, "0")
+		s := newSite(t)
 		s.Check(s.report("sho.rt/bad", ""))
 		s.Check(s.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "bad"}, links.Guard{}))
 		s.Create(links.Request{Key: "bad", Settings: link.Settings{URL: "harmless.example"}})
@@ -103,7 +103,7 @@ func TestAnOwnerGainsNothingByChangingAReportedLink(t *testing.T) {
 
 func TestADeletedLinkCanBeReportedWhileItsOwnerCanBringItBack(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := newSite(t, "0")
+		s := newSite(t)
 		s.Check(s.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "bad"}, links.Guard{}))
 		s.Check(s.report("sho.rt/bad", "in time"))
 		s = site{s.Restart(link.UndoTime + time.Second)}
@@ -116,7 +116,7 @@ func TestADeletedLinkCanBeReportedWhileItsOwnerCanBringItBack(t *testing.T) {
 
 func TestReportsThatCameAfterTheAdminLookedStayOnTheList(t *testing.T) {
 	for action, want := range map[abuse.Action]link.State{abuse.Dismiss: link.Active, abuse.Disable: link.Disabled} {
-		s := newSite(t, "0")
+		s := newSite(t)
 		s.Check(s.report("sho.rt/bad", "seen"))
 		seen := s.waiting()[0]
 		s.Check(s.report("sho.rt/bad", "unseen"))

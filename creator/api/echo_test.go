@@ -46,9 +46,10 @@ func TestNoErrorRepeatsMoreThanALineOfAnyInput(t *testing.T) {
 			try(method, placeholder.ReplaceAllLiteralString(pattern, url.PathEscape(long)), "{}")
 			try(method, path+"?"+url.QueryEscape(long)+"=1", fmt.Sprintf(`{%q:1}`, long))
 			for _, p := range operation.Parameters {
-				if p.In == "query" {
+				switch p.In {
+				case "query":
 					try(method, path+"?"+p.Name+"="+url.QueryEscape(long), "{}")
-				} else if p.In == "header" {
+				case "header":
 					try(method, path, "{}", p.Name, long)
 				}
 			}

@@ -86,7 +86,7 @@ func TestARevocationThatIsCutShortAnywhereIsFinishedByTheSameCall(t *testing.T) 
 		h := creatortest.New(t)
 		leaked := named(h, named(h, creatortest.Admin(), "service"), "leaked")
 		named(h, named(h, leaked, "child"), "grandchild")
-		h.DB.Hook = func(call string) error {
+		h.DB.Hook = func(string) error {
 			if removals--; removals < 0 {
 				return creatortest.ErrCrash
 			}

@@ -121,7 +121,7 @@ func (im *Importer) Import(ctx context.Context, caller auth.Principal, file io.R
 	report := &reporter{run: r, watcher: watcher, stop: stop, hostIndex: map[string]int{}}
 	jobs := make(chan *job, maxUnreported)
 	var reporting sync.WaitGroup
-	reporting.Go(func() { report.reportAll(working, jobs) })
+	reporting.Go(func() { report.reportAll(jobs) })
 	readErr := r.runJobs(working, transfer.Read(countingReader{file, &r.bytesRead}, reading), jobs)
 	close(jobs)
 	reporting.Wait()

@@ -2,7 +2,6 @@ package bulk
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"time"
 
@@ -67,7 +66,7 @@ type reporter struct {
 
 // reportAll goes on even after a fault has stopped the import, because the jobs
 // that were under way still finish and must be counted.
-func (r *reporter) reportAll(ctx context.Context, jobs <-chan *job) {
+func (r *reporter) reportAll(jobs <-chan *job) {
 	ticker := time.NewTicker(progressInterval)
 	defer ticker.Stop()
 	for {
@@ -76,7 +75,7 @@ func (r *reporter) reportAll(ctx context.Context, jobs <-chan *job) {
 			if !more {
 				return
 			}
-			r.waitFor(ctx, j, ticker.C)
+			r.waitFor(j, ticker.C)
 			r.reportJob(j)
 		case <-ticker.C:
 			r.reportProgress()
@@ -84,7 +83,7 @@ func (r *reporter) reportAll(ctx context.Context, jobs <-chan *job) {
 	}
 }
 
-func (r *reporter) waitFor(ctx context.Context, j *job, ticks <-chan time.Time) {
+func (r *reporter) waitFor(j *job, ticks <-chan time.Time) {
 	for {
 		select {
 		case <-j.done:

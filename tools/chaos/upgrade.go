@@ -184,12 +184,6 @@ func (u *upgrade) checkRedirectors(l client.Link) error {
 	return nil
 }
 
-// click visits the counted link once on each redirector.
-func (u *upgrade) click() error {
-	u.clicks += int64(len(u.cluster.Redirectors))
-	return u.checkRedirectors(u.counted)
-}
-
 func (u *upgrade) auditClicks(out io.Writer) error {
 	err := testbed.Eventually(u.ctx, time.Minute, func() error {
 		l, err := u.api.Get(u.ctx, u.counted.Ref())

@@ -14,10 +14,10 @@ const (
 	// creatorMemory is the heap budget of a creator, which keeps little between requests.
 	creatorMemory = 64 << 20
 	// minGrowth is the least garbage that is worth a collection.
-	minGrowth      = 32 << 20
+	minGrowth = 32 << 20
 	// busyGrowth is for a process that makes more than minGrowth of garbage in one interval, as searches and
 	// exports do. A collection takes the core that those leave for visitors, so it should come seldom.
-	busyGrowth = 160 << 20
+	busyGrowth     = 160 << 20
 	pacingInterval = 250 * time.Millisecond
 )
 
