@@ -12,6 +12,7 @@ import (
 	"billet/creator/sso"
 	"billet/internal/clientip"
 	"billet/internal/link"
+	"billet/internal/units"
 )
 
 // Config is a creator's settings.
@@ -19,20 +20,20 @@ type Config struct {
 	AdminToken      string         `env:"BILLET_ADMIN_TOKEN" secret:"" type:"line" placeholder:"SECRET" help:"The first admin's token, 16 characters or more. A creator needs it, and serve makes one under --data."`
 	Keys            links.KeyStyle `env:"BILLET_KEYS" enum:"scrambled,sequential,hash" default:"scrambled" help:"How keys are made: scrambled, sequential or hash."`
 	AllowSchemes    []string       `name:"allow-scheme" env:"BILLET_ALLOW_SCHEME" type:"lines" placeholder:"SCHEME" help:"A scheme that targets may have beside http and https. Repeatable."`
-	Retention       link.Span      `env:"BILLET_RETENTION" placeholder:"SPAN" help:"The life of new links that name no expiry, such as 90d or 5y."`
-	RateLimit       link.Rate      `env:"BILLET_RATE_LIMIT" default:"6000/m" help:"Links that a token may create on this creator, unless it has its own limit; 0 for none."`
-	EditRateLimit   link.Rate      `env:"BILLET_EDIT_RATE_LIMIT" default:"2000/s" help:"Edits and deletes that a token may make on this creator; 0 for no limit."`
-	ReadRateLimit   link.Rate      `env:"BILLET_READ_RATE_LIMIT" default:"10000/s" help:"Reads that a token may make on this creator; 0 for no limit."`
+	Retention       units.Span     `env:"BILLET_RETENTION" placeholder:"SPAN" help:"The life of new links that name no expiry, such as 90d or 5y."`
+	RateLimit       units.Rate     `env:"BILLET_RATE_LIMIT" default:"6000/m" help:"Links that a token may create on this creator, unless it has its own limit; 0 for none."`
+	EditRateLimit   units.Rate     `env:"BILLET_EDIT_RATE_LIMIT" default:"2000/s" help:"Edits and deletes that a token may make on this creator; 0 for no limit."`
+	ReadRateLimit   units.Rate     `env:"BILLET_READ_RATE_LIMIT" default:"10000/s" help:"Reads that a token may make on this creator; 0 for no limit."`
 	Public          bool           `env:"BILLET_PUBLIC" help:"Let anyone shorten without a token, and report links."`
-	PublicRateLimit link.Rate      `env:"BILLET_PUBLIC_RATE_LIMIT" default:"10/m" help:"Requests that one address, or IPv6 /64, may then make on this creator; 0 for no limit."`
+	PublicRateLimit units.Rate     `env:"BILLET_PUBLIC_RATE_LIMIT" default:"10/m" help:"Requests that one address, or IPv6 /64, may then make on this creator; 0 for no limit."`
 	WebhookAllow    []string       `env:"BILLET_WEBHOOK_ALLOW" type:"lines" placeholder:"CIDR" help:"A network or address that is not public, and to which any member's webhook may go. Repeatable."`
 	Workers         int            `name:"write-workers" env:"BILLET_WRITE_WORKERS" placeholder:"N" help:"Writes worked on at once (default: 64, or 2048 on SQLite, where they share commits)."`
 	Queue           int            `name:"write-queue" env:"BILLET_WRITE_QUEUE" default:"1024" help:"Writes that may wait for a worker. Any more get 503."`
 	SSO             sso.Config     `embed:""`
 	Compat          compat.Config  `embed:""`
 
-	// RedirectorLacks is set by serve, and is no flag.
-	RedirectorLacks site.Shortcomings `kong:"-"`
+	// RedirectorLimits is set by serve, and is no flag.
+	RedirectorLimits site.RedirectorLimits `kong:"-"`
 }
 
 // Check finds what is wrong with the settings before anything is waited for.
@@ -44,11 +45,11 @@ func (c Config) Check() error {
 		return link.Misconfigured("--write-workers and --write-queue must not be negative")
 	}
 	_, schemesErr := c.schemes()
-	_, guardErr := c.guard()
-	return cmp.Or(schemesErr, guardErr, c.SSO.Check())
+	_, networksErr := c.allowedNetworks()
+	return cmp.Or(schemesErr, networksErr, c.SSO.Check())
 }
 
-func (c Config) guard() (events.Guard, error) {
+func (c Config) allowedNetworks() (events.AllowedNetworks, error) {
 	return clientip.ParseNetworks("--webhook-allow", c.WebhookAllow)
 }
 

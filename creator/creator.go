@@ -32,7 +32,7 @@ import (
 	"billet/creator/web"
 	"billet/internal/clicks"
 	"billet/internal/clientip"
-	"billet/internal/feed"
+	"billet/internal/follow"
 	"billet/internal/jobs"
 	"billet/internal/link"
 	"billet/internal/origins"
@@ -82,9 +82,9 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	if err != nil {
 		return nil, err
 	}
-	guard, guardErr := cfg.guard()
+	allowed, networksErr := cfg.allowedNetworks()
 	groups, groupsErr := cfg.SSO.Groups()
-	if err := cmp.Or(guardErr, groupsErr); err != nil {
+	if err := cmp.Or(networksErr, groupsErr); err != nil {
 		return nil, err
 	}
 	view, err := followSite(ctx, cfg, base, s, log, reg)
@@ -108,15 +108,15 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	c.Clicks = clicks.NewReader(s)
 	c.Index = search.NewIndex(s, view, c.Clicks, reg)
 	c.Reporter = &reports.Reporter{Store: s, Clicks: c.Clicks, Index: c.Index, Site: view, MaxLinks: reports.MaxLinks}
-	shared := &links.Shared{
+	shared := &links.Services{
 		Hasher: password.NewHasher(), Agents: clicks.NewAgents(),
 		Store: s, Site: view, Index: c.Index, Clicks: c.Clicks, Queue: queue, Audit: auditLog, RateLimiter: c.RateLimiter,
 	}
-	c.Editor = &links.Editor{Shared: shared, BeforeHandOver: func(ctx context.Context, from, to string) error {
+	c.Editor = &links.Editor{Services: shared, BeforeHandOver: func(ctx context.Context, from, to string) error {
 		return reports.NoteHandOver(ctx, s, from, to)
 	}}
 	c.Maker = &links.Maker{
-		Shared: shared, Retention: cfg.Retention, Public: cfg.Public,
+		Services: shared, Retention: cfg.Retention, Public: cfg.Public,
 		Keys: links.NewKeyGenerator(cfg.Keys, keySecret, tickets, s, log, reg),
 	}
 	c.Importer = &bulk.Importer{Store: s, Maker: c.Maker, Editor: c.Editor, Site: view, Queue: queue, Transfers: transfers, Audit: auditLog}
@@ -128,7 +128,7 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	}
 	c.Feed = events.NewFeed(s, base, expensive)
 	c.Webhooks = &events.Webhooks{
-		Dispatcher: events.NewDispatcher(s, base, guard, auditLog, log, reg),
+		Dispatcher: events.NewDispatcher(s, base, allowed, auditLog, log, reg),
 		Sessions:   c.Sessions, RateLimiter: c.RateLimiter, Queue: queue, Tests: admission.NewWebhookTests(), Audit: auditLog,
 	}
 
@@ -182,11 +182,11 @@ func followSite(ctx context.Context, cfg Config, base link.Base, s store.Reader,
 	if err != nil {
 		return nil, err
 	}
-	follower, err := feed.Start(ctx, s, nil, log, prometheus.WrapRegistererWith(prometheus.Labels{"follower": "creator"}, reg))
+	follower, err := follow.Start(ctx, s, nil, log, prometheus.WrapRegistererWith(prometheus.Labels{"follower": "creator"}, reg))
 	if err != nil {
 		return nil, err
 	}
-	view := &site.View{Base: base, Schemes: schemes, Follower: follower, Lacks: cfg.RedirectorLacks}
+	view := &site.View{Base: base, Schemes: schemes, Follower: follower, Redirector: cfg.RedirectorLimits}
 	if domain, added := view.Snapshot().Domain(base.Host()); added && !domain.Removed {
 		// Redirectors would look for the default domain's links among that domain's.
 		return nil, errors.Join(link.Misconfigured("%s was added as a domain, so it cannot be the host of --base-url until that domain is removed", base.Host()), follower.Close())

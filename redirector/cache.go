@@ -9,7 +9,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
-	"billet/internal/feed"
+	"billet/internal/follow"
 	"billet/internal/link"
 	"billet/internal/resolve"
 )
@@ -87,7 +87,7 @@ type cache struct {
 
 	// mu keeps a notice from slipping in while a read finishes. Without it: the
 	// read gets version 1, the notice of version 2 finds nothing to drop, and then
-	// the read caches version 1, which is served for feed.MaxCacheAge.
+	// the read caches version 1, which is served for follow.MaxCacheAge.
 	mu       sync.Mutex
 	reads    map[string]*sharedRead
 	expected expectedVersions
@@ -124,7 +124,7 @@ func (c *cache) timeOf(t time.Time) cacheTime { return t.Sub(c.created) }
 
 // isFresh reports whether e may be served without asking the store.
 func (c *cache) isFresh(e *entry, now time.Time) bool {
-	maxAge := feed.MaxCacheAge
+	maxAge := follow.MaxCacheAge
 	// The key of a link that has ended can be used again, and a create must
 	// not have to wait for a notice. Nor is there one when a link is used up.
 	if e.link.Ended(now) || e.link.MaxVisits() > 0 {
@@ -191,7 +191,7 @@ func (c *cache) finishRead(read *sharedRead) {
 	c.links.Set(joined[:len(name)], read.entry)
 }
 
-// Changed implements feed.Listener. It drops an older copy of the link, and any read of it under way.
+// Changed implements follow.Listener. It drops an older copy of the link, and any read of it under way.
 func (c *cache) Changed(notice link.Notice) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -203,5 +203,5 @@ func (c *cache) Changed(notice link.Notice) {
 	}
 }
 
-// Missed implements feed.Listener. The links become stale but stay, to be served in an outage.
+// Missed implements follow.Listener. The links become stale but stay, to be served in an outage.
 func (c *cache) Missed() { c.staleBefore.Store(int64(c.timeOf(time.Now()))) }

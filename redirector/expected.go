@@ -3,7 +3,7 @@ package redirector
 import (
 	"time"
 
-	"billet/internal/feed"
+	"billet/internal/follow"
 	"billet/internal/link"
 )
 
@@ -22,10 +22,10 @@ type expectation struct {
 
 func (e *expectedVersions) add(notice link.Notice) {
 	now := time.Now()
-	if now.Sub(e.recentSince) > feed.MaxWriteLag {
+	if now.Sub(e.recentSince) > follow.MaxWriteLag {
 		e.earlier, e.recent, e.recentSince = e.recent, map[string]expectation{}, now
 	}
-	e.recent[notice.Name] = expectation{max(notice.Version, e.recent[notice.Name].version), now.Add(feed.MaxWriteLag)}
+	e.recent[notice.Name] = expectation{max(notice.Version, e.recent[notice.Name].version), now.Add(follow.MaxWriteLag)}
 }
 
 // hasLater reports whether a link may be about to pass a version.

@@ -37,7 +37,7 @@ func (r *Redirector) handle(req *fasthttp.RequestCtx) {
 // link in the cache or the store, decide what it does, and write that.
 func (r *Redirector) handleShortURL(req *fasthttp.RequestCtx, path string, now time.Time) {
 	uri := req.URI()
-	site := r.feed.Site(now)
+	site := r.follower.Site(now)
 	domain := r.domainOf(borrowString(uri.Host()), site)
 	s := search{req: req, domain: domain, now: now}
 	var hasPrefix bool
@@ -108,7 +108,7 @@ func (r *Redirector) domainOf(hostHeader string, site *link.Site) link.Domain {
 
 // HasHomePage reports whether an admin has said where "/" on a host leads.
 func (r *Redirector) HasHomePage(hostHeader string) bool {
-	return r.domainOf(hostHeader, r.feed.Site(time.Now())).HomeURL != ""
+	return r.domainOf(hostHeader, r.follower.Site(time.Now())).HomeURL != ""
 }
 
 // borrowString reads a request's bytes as a string without copying them. The

@@ -132,7 +132,7 @@ func (r *Redirector) readIfAdmitted(read *sharedRead, visitor netip.Addr, from f
 }
 
 // quorumIsDown reports whether both the feed and the last read of a link have failed.
-func (r *Redirector) quorumIsDown() bool { return r.feed.Failing() && r.quorumFailing.Load() }
+func (r *Redirector) quorumIsDown() bool { return r.follower.Failing() && r.quorumFailing.Load() }
 
 // readStore asks a quorum, and failing that any one replica. A single replica may
 // lack a link that exists, so only a quorum can say that there is none.

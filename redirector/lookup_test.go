@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"billet/internal/feed"
+	"billet/internal/follow"
 	"billet/internal/link"
 )
 
@@ -70,7 +70,7 @@ func TestAChangeThatComesAfterItsNoticeIsSeenAtOnce(t *testing.T) {
 func TestALinkWhoseChangeNeverCameIsSoonCachedAgain(t *testing.T) {
 	withFakeClock(t, func(h harness) {
 		h.publishNotice(h.storeLink("a", firstTarget).NextVersion(link.NewID()))
-		time.Sleep(feed.MaxWriteLag + time.Second)
+		time.Sleep(follow.MaxWriteLag + time.Second)
 		for range 3 {
 			h.expect("/a", 302, firstTarget)
 		}
@@ -153,7 +153,7 @@ func TestWithoutAStoreCachedLinksGoOnAndTheRestAre503(t *testing.T) {
 		h.storeLink("cold", firstTarget)
 		h.expect("/warm", 302, firstTarget)
 		h.db.setFaults(faults{noQuorum: true, noReplica: true, linkDelay: time.Second})
-		time.Sleep(3 * feed.MaxCacheAge)
+		time.Sleep(3 * follow.MaxCacheAge)
 		start := time.Now()
 		for range 10 {
 			h.expect("/warm", 302, firstTarget)
@@ -178,7 +178,7 @@ func TestLinksAreRevalidatedWhileOnlyTheFollowerFails(t *testing.T) {
 		h.expect("/a", 302, firstTarget)
 		h.db.setFaults(faults{noNotices: true})
 		h.storeLink("a", secondTarget)
-		time.Sleep(feed.MaxCacheAge)
+		time.Sleep(follow.MaxCacheAge)
 		h.expect("/a", 302, secondTarget)
 	})
 }

@@ -21,7 +21,7 @@ import (
 
 	"billet/internal/clicks"
 	"billet/internal/clientip"
-	"billet/internal/feed"
+	"billet/internal/follow"
 	"billet/internal/link"
 	"billet/internal/origins"
 	"billet/internal/page"
@@ -83,7 +83,7 @@ type Redirector struct {
 	store     store.Reader
 	cache     *cache
 	triage    *triage
-	feed      *feed.Follower
+	follower  *follow.Follower
 	agents    *clicks.Agents
 	countries *countries
 	passwords *passwordChecker
@@ -131,7 +131,7 @@ func New(ctx context.Context, cfg Config, front Front, s Store, log *slog.Logger
 		noCountriesLog: rate.Sometimes{Interval: time.Hour},
 		noClicksLog:    rate.Sometimes{Interval: time.Minute},
 	}
-	r.feed, err = feed.Start(ctx, s, changeListener{r.cache, r.triage}, log, prometheus.WrapRegistererWith(prometheus.Labels{"follower": "redirector"}, reg))
+	r.follower, err = follow.Start(ctx, s, changeListener{r.cache, r.triage}, log, prometheus.WrapRegistererWith(prometheus.Labels{"follower": "redirector"}, reg))
 	if err != nil {
 		r.cache.close()
 		return nil, err
@@ -160,7 +160,7 @@ func (l changeListener) Changed(notice link.Notice) {
 }
 
 // Site returns the domains and blocks as they are now.
-func (r *Redirector) Site() *link.Site { return r.feed.Site(time.Now()) }
+func (r *Redirector) Site() *link.Site { return r.follower.Site(time.Now()) }
 
 // Drain makes /-/healthz fail, so that a load balancer stops sending visitors.
 func (r *Redirector) Drain() { r.draining.Store(true) }
@@ -173,5 +173,5 @@ func (r *Redirector) Close(ctx context.Context) error {
 	if r.visits != nil {
 		r.visits.workers.Wait()
 	}
-	return errors.Join(r.feed.Close(), r.clicks.close(ctx))
+	return errors.Join(r.follower.Close(), r.clicks.close(ctx))
 }

@@ -73,8 +73,8 @@ func (r *Reports) Add(ctx context.Context, visitor netip.Addr, shortURL, reason,
 }
 
 func (r *Reports) record(ctx context.Context, l link.Link, id link.ID, reason string) error {
-	empty := link.AbuseReport{Domain: l.Domain, Key: l.Key, URL: l.URL, FirstAt: link.Now()}
-	withThisOne := func(report link.AbuseReport) (link.AbuseReport, error) {
+	empty := store.AbuseReport{Domain: l.Domain, Key: l.Key, URL: l.URL, FirstAt: link.Now()}
+	withThisOne := func(report store.AbuseReport) (store.AbuseReport, error) {
 		if slices.Contains(report.LastIDs, id) {
 			return report, nil
 		}
@@ -91,7 +91,7 @@ func (r *Reports) record(ctx context.Context, l link.Link, id link.ID, reason st
 		if _, err := store.AbuseReports.Update(ctx, r.Store, empty.Name(), withThisOne); !errors.Is(err, store.ErrNotFound) {
 			return err
 		}
-		if r.Count.get() >= link.MaxAbuseReports {
+		if r.Count.get() >= store.MaxAbuseReports {
 			return &link.Error{Code: link.Overloaded, RetryAfter: time.Hour, Message: "too many reports are waiting for an admin, so this one was not taken"}
 		}
 		first, _ := withThisOne(empty)
@@ -115,7 +115,7 @@ func withHostsOf(l link.Link, hosts []string) []string {
 
 // Reported is a report, and the link that its key has now.
 type Reported struct {
-	link.AbuseReport
+	store.AbuseReport
 	Link link.Link
 }
 
@@ -133,13 +133,13 @@ func (r *Reports) List(ctx context.Context, caller auth.Principal) ([]Reported, 
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(reports, func(a, b link.AbuseReport) int {
+	slices.SortFunc(reports, func(a, b store.AbuseReport) int {
 		return cmp.Or(cmp.Compare(b.Count, a.Count), a.FirstAt.Compare(b.FirstAt))
 	})
 	return r.withLinks(ctx, reports)
 }
 
-func (r *Reports) withLinks(ctx context.Context, reports []link.AbuseReport) ([]Reported, error) {
+func (r *Reports) withLinks(ctx context.Context, reports []store.AbuseReport) ([]Reported, error) {
 	refs, list := make([]link.Ref, len(reports)), make([]Reported, len(reports))
 	for i, report := range reports {
 		refs[i], list[i].AbuseReport = report.Ref(), report

@@ -13,6 +13,7 @@ import (
 	"billet/creator/creatortest"
 	"billet/creator/links"
 	"billet/internal/link"
+	"billet/internal/store"
 	"billet/internal/store/storetest"
 )
 
@@ -62,7 +63,7 @@ func TestReportsOfOneLinkAreGatheredHoweverItsAddressIsWritten(t *testing.T) {
 }
 
 func TestReportsAreLimitedForEachAddressAndInAll(t *testing.T) {
-	s := newBusySite(t, "2/h", link.MaxAbuseReports)
+	s := newBusySite(t, "2/h", store.MaxAbuseReports)
 	s.Refused(link.Overloaded, s.report("sho.rt/bad", ""))
 	s.Refused(link.NotFound, s.report("sho.rt/guess", ""))
 	s.Refused(link.RateLimited, s.report("sho.rt/bad", ""))
@@ -77,9 +78,9 @@ func TestResolvingAReportActsOnItsLinkAndTakesItOffTheList(t *testing.T) {
 
 		// Its owner deletes it until the storm is over.
 		ref := link.Ref{Key: "bad"}
-		s.Check(s.Editor.Delete(t.Context(), creatortest.Member(), ref, links.Guard{}))
+		s.Check(s.Editor.Delete(t.Context(), creatortest.Member(), ref, links.Precondition{}))
 		s.Check(s.Abuse.Resolve(t.Context(), creatortest.Admin(), id, abuse.Resolution{Action: action}))
-		back, err := s.Editor.Restore(t.Context(), creatortest.Member(), ref, 0, links.Guard{})
+		back, err := s.Editor.Restore(t.Context(), creatortest.Member(), ref, 0, links.Precondition{})
 		if got := s.Site.State(back.Link); err != nil || got != want || len(s.waiting()) > 0 {
 			t.Errorf("after %s the link is %s, %v", action, got, err)
 		}
@@ -91,7 +92,7 @@ func TestAnOwnerGainsNothingByChangingAReportedLink(t *testing.T) {
 	for action, want := range map[abuse.Action]string{abuse.Disable: "disabled false", abuse.Block: "active true"} {
 		s := newSite(t)
 		s.Check(s.report("sho.rt/bad", ""))
-		s.Check(s.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "bad"}, links.Guard{}))
+		s.Check(s.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "bad"}, links.Precondition{}))
 		s.Create(links.Request{Key: "bad", Settings: link.Settings{URL: "harmless.example"}})
 		s.Check(s.Abuse.Resolve(t.Context(), creatortest.Admin(), s.waiting()[0].Name(), abuse.Resolution{Action: action}))
 		_, blocked := s.Site.Snapshot().Block("https://evil.example/")
@@ -104,7 +105,7 @@ func TestAnOwnerGainsNothingByChangingAReportedLink(t *testing.T) {
 func TestADeletedLinkCanBeReportedWhileItsOwnerCanBringItBack(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newSite(t)
-		s.Check(s.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "bad"}, links.Guard{}))
+		s.Check(s.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "bad"}, links.Precondition{}))
 		s.Check(s.report("sho.rt/bad", "in time"))
 		s = site{s.Restart(link.UndoTime + time.Second)}
 		s.Check(s.report("sho.rt/bad", "too late"))

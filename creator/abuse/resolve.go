@@ -46,7 +46,7 @@ func (r *Reports) Resolve(ctx context.Context, caller auth.Principal, id string,
 	}
 	seenUpTo := cmp.Or(decided.SeenUpTo, reported.LastAt)
 	return r.Queue.Write(ctx, caller, func(ctx context.Context) error {
-		gone, err := store.AbuseReports.DeleteIf(ctx, r.Store, id, func(now link.AbuseReport) bool { return !now.LastAt.After(seenUpTo) })
+		gone, err := store.AbuseReports.DeleteIf(ctx, r.Store, id, func(now store.AbuseReport) bool { return !now.LastAt.After(seenUpTo) })
 		switch {
 		case err != nil:
 			return err
@@ -71,7 +71,7 @@ func (r *Reports) find(ctx context.Context, id string) (Reported, error) {
 	if report.Key == "" {
 		return Reported{}, link.Refuse(link.NotFound, "", "there is no such report; another admin may have dealt with it")
 	}
-	list, err := r.withLinks(ctx, []link.AbuseReport{report})
+	list, err := r.withLinks(ctx, []store.AbuseReport{report})
 	return list[0], err
 }
 

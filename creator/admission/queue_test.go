@@ -33,7 +33,7 @@ func TestAFullQueueRefusesAtOnceAndLosesNoneThatItTook(t *testing.T) {
 
 		before := time.Now()
 		_, err := h.Maker.Create(t.Context(), creatortest.Member(), creatortest.To("example.com/6"), "")
-		for _, err := range []error{err, h.Maker.CreateBatch(t.Context(), creatortest.Member(), []links.Row{{}}, ""), h.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "a"}, links.Guard{})} {
+		for _, err := range []error{err, h.Maker.CreateBatch(t.Context(), creatortest.Member(), []links.Row{{}}, ""), h.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "a"}, links.Precondition{})} {
 			if h.Refused(link.Overloaded, err).RetryAfter == 0 || time.Since(before) > 0 {
 				t.Errorf("refused after %v: %+v", time.Since(before), err)
 			}

@@ -12,6 +12,7 @@ import (
 	"billet/creator/auth"
 	"billet/creator/links"
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
 // HistoryPaging chooses a page. It is exported because huma reads only exported embedded structs.
@@ -92,7 +93,7 @@ func (a *api) restore(ctx context.Context, caller auth.Principal, in *restoreInp
 
 func (a *api) siteHistory(ctx context.Context, caller auth.Principal, in *HistoryPaging) (*siteHistoryOutput, error) {
 	changes, next, err := a.SiteHistory.Page(ctx, caller, in.Cursor, in.Limit)
-	return &siteHistoryOutput{client.SiteHistoryPage{NextCursor: next, Changes: wireAll(changes, func(c link.SiteChange) client.SiteChange {
+	return &siteHistoryOutput{client.SiteHistoryPage{NextCursor: next, Changes: wireAll(changes, func(c store.SiteChange) client.SiteChange {
 		return client.SiteChange{At: c.ID.Time(), By: c.By, ByName: c.ByName, Action: c.Action, Subject: c.Subject, Before: c.Before, After: c.After}
 	})}}, err
 }

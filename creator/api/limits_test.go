@@ -12,13 +12,13 @@ import (
 	"billet/creator"
 	"billet/creator/auth"
 	"billet/creator/creatortest"
-	"billet/internal/link"
+	"billet/internal/account"
 )
 
 func TestReadsHaveARateLimitThatSparesAdmins(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newServer(t, func(c *creator.Config) { _ = c.ReadRateLimit.UnmarshalText([]byte("2/m")) })
-		_, secret, err := s.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member})
+		_, secret, err := s.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: account.Member})
 		s.Check(err)
 		for _, want := range []int{http.StatusOK, http.StatusOK, http.StatusTooManyRequests} {
 			if member, admin := s.send("GET", "/links", "", "Authorization", "Bearer "+secret), s.send("GET", "/links", ""); member.Code != want || admin.Code != http.StatusOK {

@@ -14,7 +14,6 @@ import (
 	"billet/client"
 	"billet/creator/auth"
 	"billet/creator/links"
-	"billet/internal/clicks"
 	"billet/internal/link"
 )
 
@@ -32,19 +31,19 @@ type GuardHeaders struct {
 	IdempotencyKey string `header:"Idempotency-Key" doc:"Lets a retry of the link's latest change succeed, where it would get 412 or 404."`
 }
 
-func (h GuardHeaders) guard() links.Guard {
-	g := links.Guard{IdempotencyKey: h.IdempotencyKey}
+func (h GuardHeaders) guard() links.Precondition {
+	pre := links.Precondition{IdempotencyKey: h.IdempotencyKey}
 	if h.IfMatch == "" || h.IfMatch == "*" {
-		return g
+		return pre
 	}
-	g.Versions = []int64{}
+	pre.Versions = []int64{}
 	for tag := range strings.SplitSeq(h.IfMatch, ",") {
 		// Proxies that compress make an ETag weak, and shells eat its quotes.
 		if version, err := strconv.ParseInt(strings.Trim(strings.TrimPrefix(strings.TrimSpace(tag), "W/"), `"`), 10, 64); err == nil {
-			g.Versions = append(g.Versions, version)
+			pre.Versions = append(pre.Versions, version)
 		}
 	}
-	return g
+	return pre
 }
 
 type createInput struct {
@@ -118,7 +117,7 @@ func (a *api) delete(ctx context.Context, caller auth.Principal, in *deleteInput
 	return nil, a.Editor.Delete(ctx, caller, in.ref(), in.guard())
 }
 
-func (a *api) linkOutput(l clicks.Counted, err error) (*linkOutput, error) {
+func (a *api) linkOutput(l link.Counted, err error) (*linkOutput, error) {
 	if err != nil {
 		return nil, err
 	}

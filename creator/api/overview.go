@@ -35,7 +35,7 @@ func (a *api) overview(ctx context.Context, caller auth.Principal, in *overviewI
 	o, err := a.Reporter.Overview(ctx, caller, in.Owner, days, in.Limit)
 	return &overviewOutput{client.Overview{
 		Owner: o.Owner, Period: in.Period, Clicks: o.Clicks, BotClicks: o.Bots, Series: wireAll(o.Series, wirePoint),
-		TopLinks:    wireAll(o.Links, func(l clicks.Counted) client.TopLink { return a.wireTopLink(l.Link, l.Clicks) }),
+		TopLinks:    wireAll(o.Links, func(l link.Counted) client.TopLink { return a.wireTopLink(l.Link, l.Clicks) }),
 		Approximate: true,
 		Note:        "The totals are exact, and include the clicks of deleted links. Each link's clicks are exact too, but one that was never among an hour's top 100 may be missing from top_links.",
 	}}, err

@@ -12,6 +12,7 @@ import (
 	"billet/creator/auth"
 	"billet/creator/reports"
 	"billet/internal/clicks"
+	"billet/internal/link"
 )
 
 // RangeInput is exported because huma reads only exported embedded fields.
@@ -87,7 +88,7 @@ func (a *api) report(ctx context.Context, caller auth.Principal, in *reportInput
 	return asJSON(client.Report{
 		Stats: wireStats(r, in.By, period), Owner: r.Owner, IncludesDeleted: r.FromTotals,
 		OtherLinks: client.Count{Clicks: r.OtherLinks.Clicks, BotClicks: r.OtherLinks.Bots},
-		Links: wireAll(r.Links, func(l clicks.Counted) client.ReportLink {
+		Links: wireAll(r.Links, func(l link.Counted) client.ReportLink {
 			return client.ReportLink{TopLink: a.wireTopLink(l.Link, l.Clicks), BotClicks: l.Bots}
 		}),
 	}, err)

@@ -127,7 +127,7 @@ func TestThePublicCannotSetAPassword(t *testing.T) {
 }
 
 func TestTryingALinkNamesTheRuleAndSpendsNothing(t *testing.T) {
-	s := newServer(t, func(c *creator.Config) { c.RedirectorLacks = site.Shortcomings{Countries: true} })
+	s := newServer(t, func(c *creator.Config) { c.RedirectorLimits = site.RedirectorLimits{NoCountries: true} })
 	made := decode[client.Link](s, s.send("POST", "/links", `{"url":"a.test","key":"c/spring","max_visits":2,"forward_path":true,
 		"expires_at":"2090-01-01T00:00:00Z","expired_url":"over.test","rules":[
 		{"if":{"systems":["ios"]},"url":"ios.test"}, {"if":{"countries":["de"],"languages":["de"],"query":{"a":"1"}},"url":"de.test"}]}`), 201)

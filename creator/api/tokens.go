@@ -10,6 +10,7 @@ import (
 
 	"billet/client"
 	"billet/creator/auth"
+	"billet/internal/account"
 	"billet/internal/link"
 )
 
@@ -39,7 +40,7 @@ func (tokenBody) Schema(r huma.Registry) *huma.Schema {
 }
 
 func (b tokenBody) request() auth.TokenRequest {
-	req := auth.TokenRequest{Name: b.Name, Owner: b.Owner, Role: link.Role(b.Role), RateLimit: b.RateLimit}
+	req := auth.TokenRequest{Name: b.Name, Owner: b.Owner, Role: account.Role(b.Role), RateLimit: b.RateLimit}
 	if b.ExpiresAt != nil {
 		req.ExpiresAt = link.GivenTime(*b.ExpiresAt)
 	}
@@ -85,7 +86,7 @@ func (a *api) revokeTokens(ctx context.Context, caller auth.Principal, in *revoc
 	return &revokedOutput{client.Revoked{Tokens: wireAll(revoked.Tokens, wireToken), SignedOut: revoked.SignedOut}}, err
 }
 
-func wireToken(t link.Token) client.Token {
+func wireToken(t account.Token) client.Token {
 	out := client.Token{
 		ID: t.ID, Name: t.Label, Owner: t.Owner, Role: string(t.Role), CreatedBy: t.CreatedBy, CreatedAt: t.CreatedAt, ExpiresAt: timeOrNull(t.ExpiresAt),
 	}

@@ -68,7 +68,7 @@ func (b updateBody) update() (update bulk.Update, err error) {
 		Search: one("q"), Tags: given["tag"], URL: one("url"), ExternalID: one("external_id"), Domain: one("domain"), State: one("state"),
 		CreatedFrom: one("created_from"), CreatedTo: one("created_to"), Zone: one("tz"), Owner: one("owner"),
 	}
-	update.Alteration = links.Alteration{Patch: b.Set.patch, Delete: b.Delete, DryRun: b.DryRun}
+	update.BulkEdit = links.BulkEdit{Patch: b.Set.patch, Delete: b.Delete, DryRun: b.DryRun}
 	update.AddTags, update.RemoveTags = b.AddTags, b.RemoveTags
 	update.Filter, err = list.filter()
 	return update, err

@@ -10,7 +10,6 @@ import (
 
 	"billet/client"
 	"billet/creator/links"
-	"billet/internal/clicks"
 	"billet/internal/link"
 )
 
@@ -105,7 +104,7 @@ func (b *patchBody) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func (a *api) wireLink(l clicks.Counted) client.Link {
+func (a *api) wireLink(l link.Counted) client.Link {
 	out := client.Link{
 		Key: l.Key, Domain: l.Domain, ShortURL: a.Site.Base.ShortURL(l.Ref), URL: l.URL, Title: l.Title,
 		Tags: append([]string{}, l.Tags...), RedirectStatus: l.Status, ForwardQuery: l.ForwardQuery,

@@ -8,7 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"billet/internal/account"
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
 // This file records the changes to tokens, domains, blocks and webhooks. They are also stored, for admins to read.
@@ -17,7 +19,7 @@ import (
 type fields = map[string]string
 
 // Token records that a token was created or revoked.
-func (a *Log) Token(ctx context.Context, by Actor, action Action, t link.Token) {
+func (a *Log) Token(ctx context.Context, by Actor, action Action, t account.Token) {
 	details := []slog.Attr{slog.String("token", t.ID), slog.String("owner", t.Owner)}
 	if action == TokenCreated {
 		details = append(details, slog.String("token_role", string(t.Role)))
@@ -36,7 +38,7 @@ func (a *Log) Token(ctx context.Context, by Actor, action Action, t link.Token) 
 // SignOut records that an admin ended all of a person's sessions.
 func (a *Log) SignOut(ctx context.Context, by Actor, person string) {
 	a.record(ctx, by, PersonSignedOut, slog.String("person", person))
-	a.keep(ctx, by, PersonSignedOut, link.SiteChange{Subject: person})
+	a.keep(ctx, by, PersonSignedOut, store.SiteChange{Subject: person})
 }
 
 // Domain records that a domain was added or removed.
@@ -47,7 +49,7 @@ func (a *Log) Domain(ctx context.Context, by Actor, action Action, d link.Domain
 
 // DomainEdit records a change of a domain's pages or owners, unless there was none.
 func (a *Log) DomainEdit(ctx context.Context, by Actor, before, after link.Domain) {
-	change := link.SiteChange{Subject: nameOf(after), Before: describeDomain(before), After: describeDomain(after)}
+	change := store.SiteChange{Subject: nameOf(after), Before: describeDomain(before), After: describeDomain(after)}
 	if !maps.Equal(change.Before, change.After) {
 		a.record(ctx, by, DomainEdited, slog.String("host", change.Subject))
 		a.keep(ctx, by, DomainEdited, change)
@@ -71,7 +73,7 @@ func (a *Log) Block(ctx context.Context, by Actor, action Action, b link.Block) 
 }
 
 // Webhook records that a webhook was added, removed, or turned off or on. Its path may hold a secret.
-func (a *Log) Webhook(ctx context.Context, by Actor, action Action, w link.Webhook) {
+func (a *Log) Webhook(ctx context.Context, by Actor, action Action, w account.Webhook) {
 	host := link.Split(w.URL).Host
 	a.record(ctx, by, action, slog.String("webhook", w.ID), slog.String("owner", w.Owner), slog.String("host", host))
 	a.keepAddedOrRemoved(ctx, by, action, w.ID, fields{"owner": w.Owner, "host": host}, action != WebhookRemoved)
@@ -80,19 +82,19 @@ func (a *Log) Webhook(ctx context.Context, by Actor, action Action, w link.Webho
 // AbuseReport records how an admin dealt with the reports about a link.
 func (a *Log) AbuseReport(ctx context.Context, by Actor, about link.Ref, outcome string) {
 	a.record(ctx, by, ReportResolved, slog.String("link", about.String()), slog.String("outcome", outcome))
-	a.keep(ctx, by, ReportResolved, link.SiteChange{Subject: about.String(), After: fields{"outcome": outcome}})
+	a.keep(ctx, by, ReportResolved, store.SiteChange{Subject: about.String(), After: fields{"outcome": outcome}})
 }
 
 func (a *Log) keepAddedOrRemoved(ctx context.Context, by Actor, action Action, subject string, described fields, added bool) {
 	if added {
-		a.keep(ctx, by, action, link.SiteChange{Subject: subject, After: described})
+		a.keep(ctx, by, action, store.SiteChange{Subject: subject, After: described})
 	} else {
-		a.keep(ctx, by, action, link.SiteChange{Subject: subject, Before: described})
+		a.keep(ctx, by, action, store.SiteChange{Subject: subject, Before: described})
 	}
 }
 
 // keep only logs a failure. The change has been made by now, and its caller must get the result, such as a token's secret.
-func (a *Log) keep(ctx context.Context, by Actor, action Action, change link.SiteChange) {
+func (a *Log) keep(ctx context.Context, by Actor, action Action, change store.SiteChange) {
 	change.ID, change.Action, change.By, change.ByName = link.NewID(), string(action), by.ID, by.Name
 	isEmpty := func(_, value string) bool { return value == "" }
 	maps.DeleteFunc(change.Before, isEmpty)

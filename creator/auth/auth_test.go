@@ -10,7 +10,9 @@ import (
 	"billet/creator/auth"
 	"billet/creator/creatortest"
 	"billet/creator/links"
+	"billet/internal/account"
 	"billet/internal/link"
+	"billet/internal/units"
 )
 
 func TestTheRateLimitCountsOnlyNewLinksOfOneToken(t *testing.T) {
@@ -27,7 +29,7 @@ func TestTheRateLimitCountsOnlyNewLinksOfOneToken(t *testing.T) {
 			}
 		}
 		colleague, unlimited := creatortest.Member(), creatortest.Member()
-		colleague.ID, unlimited.ID, unlimited.RateLimit = "other", "free", &link.Rate{}
+		colleague.ID, unlimited.ID, unlimited.RateLimit = "other", "free", &units.Rate{}
 		for caller, n := range map[*auth.Principal]int{&colleague: 3, &unlimited: 5, new(creatortest.Admin()): 5} {
 			for range n {
 				_, err := h.Maker.Create(t.Context(), *caller, links.Request{NoReuse: true, Settings: creatortest.To("example.org").Settings}, "")
@@ -43,7 +45,7 @@ func TestARevokedTokenEndsOnAnotherCreatorWithinFiveSeconds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := creatortest.New(t)
 		other := h.Another()
-		token, secret, err := h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member})
+		token, secret, err := h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: account.Member})
 		h.Check(err)
 		var caller auth.Principal
 		for _, c := range []creatortest.Harness{h, other} {
@@ -66,7 +68,7 @@ func TestARevokedTokenEndsOnAnotherCreatorWithinFiveSeconds(t *testing.T) {
 func TestATokenThatTheStoreLacksIsLookedUpOnceASecond(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := creatortest.New(t)
-		token, secret, err := h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member})
+		token, secret, err := h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: account.Member})
 		h.Check(err)
 		h.Revoke(token.ID)
 		h.DB.RecordReads.Store(0)

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"billet/creator/admission"
+	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -35,7 +36,7 @@ var secretShape = regexp.MustCompile(`^billet_([0-9a-zA-Z]{10})_[0-9a-zA-Z]{32}$
 
 // FirstAdmin is the caller who holds the configured admin token.
 func FirstAdmin() Principal {
-	return Principal{ID: firstAdminID, Owner: firstAdminID, Role: link.Admin}
+	return Principal{ID: firstAdminID, Owner: firstAdminID, Role: account.Admin}
 }
 
 // Authenticator finds out who holds a token.
@@ -51,7 +52,7 @@ type Authenticator struct {
 }
 
 type cachedToken struct {
-	link.Token
+	account.Token
 	readAt time.Time
 }
 
@@ -59,8 +60,8 @@ type cachedToken struct {
 func NewAuthenticator(s store.Records, adminToken string, people *People, log *slog.Logger) *Authenticator {
 	return &Authenticator{
 		store: s, adminToken: adminToken, people: people, strangerReads: semaphore.NewWeighted(maxStrangerReads), uses: startUseRecorder(s, log),
-		cache:   otter.Must(&otter.Options[string, cachedToken]{MaximumSize: link.MaxTokens}),
-		unknown: otter.Must(&otter.Options[string, time.Time]{MaximumSize: link.MaxTokens}),
+		cache:   otter.Must(&otter.Options[string, cachedToken]{MaximumSize: account.MaxTokens}),
+		unknown: otter.Must(&otter.Options[string, time.Time]{MaximumSize: account.MaxTokens}),
 	}
 }
 
@@ -109,7 +110,7 @@ func (a *Authenticator) holderOf(ctx context.Context, id string) (Principal, err
 }
 
 // admit returns a token's holder, or says why the token does not work now.
-func (a *Authenticator) admit(ctx context.Context, token link.Token) (Principal, error) {
+func (a *Authenticator) admit(ctx context.Context, token account.Token) (Principal, error) {
 	standing, err := a.people.standingOf(ctx, token)
 	if err != nil {
 		return Principal{}, err
@@ -125,7 +126,7 @@ func (a *Authenticator) admit(ctx context.Context, token link.Token) (Principal,
 }
 
 // lookUp returns a stored token, or the zero Token if the id is unknown.
-func (a *Authenticator) lookUp(ctx context.Context, id string) (link.Token, error) {
+func (a *Authenticator) lookUp(ctx context.Context, id string) (account.Token, error) {
 	token, wasFound, isCurrent := a.remembered(id)
 	if isCurrent {
 		return token, nil
@@ -134,7 +135,7 @@ func (a *Authenticator) lookUp(ctx context.Context, id string) (link.Token, erro
 	defer cancel()
 	if !wasFound {
 		if err := a.strangerReads.Acquire(ctx, 1); err != nil {
-			return link.Token{}, err
+			return account.Token{}, err
 		}
 		defer a.strangerReads.Release(1)
 		// Another request may have read it during the wait.
@@ -156,12 +157,12 @@ func (a *Authenticator) lookUp(ctx context.Context, id string) (link.Token, erro
 }
 
 // remembered returns what the caches know of an id.
-func (a *Authenticator) remembered(id string) (token link.Token, wasFound, isCurrent bool) {
+func (a *Authenticator) remembered(id string) (token account.Token, wasFound, isCurrent bool) {
 	if cached, ok := a.cache.GetIfPresent(id); ok {
 		return cached.Token, true, time.Since(cached.readAt) < tokenCacheLife
 	}
 	readAt, ok := a.unknown.GetIfPresent(id)
-	return link.Token{}, false, ok && time.Since(readAt) < unknownTokenLife
+	return account.Token{}, false, ok && time.Since(readAt) < unknownTokenLife
 }
 
 // hashSecret needs no salt or stretching, because secrets are long and random.

@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"billet/internal/account"
 	"billet/internal/link"
 )
 
 // Grant lets a person work for an owner, in a role.
 type Grant struct {
 	Owner string
-	Role  link.Role
+	Role  account.Role
 }
 
 // GroupMap says what the members of an identity provider's groups may do, in the operator's order.
@@ -37,7 +38,7 @@ func ParseGroupMap(entries []string) (GroupMap, error) {
 		if equals < 1 || colon < equals {
 			return nil, link.Refuse(link.Invalid, "", "%q is not GROUP=OWNER:ROLE", entry)
 		}
-		checked, err := checkToken(link.Token{Owner: entry[equals+1 : colon], Role: link.Role(strings.ToLower(strings.TrimSpace(entry[colon+1:])))})
+		checked, err := checkToken(account.Token{Owner: entry[equals+1 : colon], Role: account.Role(strings.ToLower(strings.TrimSpace(entry[colon+1:])))})
 		if err != nil {
 			return nil, link.Refuse(link.Invalid, "", "%q: %v", entry, err)
 		}
@@ -73,13 +74,13 @@ func (m GroupMap) grantsOf(ids []string) (grants []Grant) {
 }
 
 // allows reports whether the groups give a token's rights.
-func (m GroupMap) allows(ids []string, token link.Token) bool {
+func (m GroupMap) allows(ids []string, token account.Token) bool {
 	return slices.ContainsFunc(m.grantsOf(ids), func(g Grant) bool {
-		return g.Role == link.Admin || g.Owner == token.Owner && compareRoles(g.Role, token.Role) >= 0
+		return g.Role == account.Admin || g.Owner == token.Owner && compareRoles(g.Role, token.Role) >= 0
 	})
 }
 
-func compareRoles(a, b link.Role) int {
-	lowestFirst := []link.Role{link.Reader, link.Member, link.Admin}
+func compareRoles(a, b account.Role) int {
+	lowestFirst := []account.Role{account.Reader, account.Member, account.Admin}
 	return cmp.Compare(slices.Index(lowestFirst, a), slices.Index(lowestFirst, b))
 }

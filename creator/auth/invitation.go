@@ -8,6 +8,7 @@ import (
 
 	"billet/creator/admission"
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
 // An invitation signs one browser in as the first admin. It is printed, and so lands in a log.
@@ -30,7 +31,7 @@ func (s *Sessions) AcceptInvitation(ctx context.Context, invitation string) (Pri
 	}
 	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
 	defer cancel()
-	ours := link.Claim{Name: link.DigestOf("invitation", values.Get("id")), Version: 1, LinkID: link.NewID(), ExpiresAt: expires.Add(clockMargin)}
+	ours := store.Claim{Name: link.DigestOf("invitation", values.Get("id")), Version: 1, LinkID: link.NewID(), ExpiresAt: expires.Add(clockMargin)}
 	stored, err := s.claims.PutClaim(ctx, ours)
 	switch {
 	case err != nil:

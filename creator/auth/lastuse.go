@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"billet/creator/admission"
+	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -18,7 +19,7 @@ const lastUsePrecision = 5 * time.Minute
 type useRecorder struct {
 	store   store.Records
 	log     *slog.Logger
-	pending chan link.TokenUse
+	pending chan account.TokenUse
 	writer  sync.WaitGroup
 	stop    context.CancelFunc
 
@@ -30,7 +31,7 @@ type useRecorder struct {
 func startUseRecorder(s store.Records, log *slog.Logger) *useRecorder {
 	ctx, stop := context.WithCancel(context.Background())
 	r := &useRecorder{
-		store: s, log: log, stop: stop, pending: make(chan link.TokenUse, link.MaxTokens),
+		store: s, log: log, stop: stop, pending: make(chan account.TokenUse, account.MaxTokens),
 		latest: map[string]time.Time{}, queued: map[string]time.Time{},
 	}
 	r.writer.Go(func() {
@@ -61,13 +62,13 @@ func (r *useRecorder) note(id string) {
 		return
 	}
 	select {
-	case r.pending <- link.TokenUse{Token: id, At: now}:
+	case r.pending <- account.TokenUse{Token: id, At: now}:
 		r.queued[id] = now
 	default: // the store is far behind, and the next use tries again
 	}
 }
 
-func (r *useRecorder) write(ctx context.Context, use link.TokenUse) {
+func (r *useRecorder) write(ctx context.Context, use account.TokenUse) {
 	writing, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
 	defer cancel()
 	if err := StoreUse(writing, r.store, use); err != nil && ctx.Err() == nil {
@@ -76,11 +77,11 @@ func (r *useRecorder) write(ctx context.Context, use link.TokenUse) {
 }
 
 // StoreUse records a token's use, unless a later one is known.
-func StoreUse(ctx context.Context, s store.Records, use link.TokenUse) error {
+func StoreUse(ctx context.Context, s store.Records, use account.TokenUse) error {
 	stored, err := store.TokenUses.Add(ctx, s, use)
 	if err == nil && stored.At.Before(use.At) {
-		_, err = store.TokenUses.Update(ctx, s, use.Token, func(stored link.TokenUse) (link.TokenUse, error) {
-			return link.TokenUse{Token: use.Token, At: link.Later(stored.At, use.At)}, nil
+		_, err = store.TokenUses.Update(ctx, s, use.Token, func(stored account.TokenUse) (account.TokenUse, error) {
+			return account.TokenUse{Token: use.Token, At: link.Later(stored.At, use.At)}, nil
 		})
 	}
 	return err

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"billet/internal/link"
+	"billet/internal/account"
 )
 
 // This file says which tokens come from whom.
@@ -22,18 +22,18 @@ func (t *Tokens) findMaker(ctx context.Context, name string) (maker, error) {
 }
 
 // made reports whether m made the token themselves.
-func (m maker) made(t link.Token) bool {
+func (m maker) made(t account.Token) bool {
 	// The second case is a person whose address has changed since.
-	return m.isCalled(t.CreatedBy) || link.IsPersonsName(t.CreatedBy) && slices.Contains(m.people, t.Person)
+	return m.isCalled(t.CreatedBy) || account.IsPersonsName(t.CreatedBy) && slices.Contains(m.people, t.Person)
 }
 
 // began reports whether m made the token, or the first token in its line.
-func (m maker) began(t link.Token) bool {
+func (m maker) began(t account.Token) bool {
 	return m.made(t) || m.isCalled(t.SharesLimitOf) || slices.Contains(m.people, t.Person)
 }
 
 func (m maker) isCalled(stored string) bool {
-	if !link.IsPersonsName(m.name) {
+	if !account.IsPersonsName(m.name) {
 		return stored == m.name
 	}
 	// Some stored addresses have an @ and the provider's host after them.
@@ -41,9 +41,9 @@ func (m maker) isCalled(stored string) bool {
 }
 
 // family has, by a token's id, the tokens that end with it.
-type family map[string][]link.Token
+type family map[string][]account.Token
 
-func familyOf(tokens []link.Token) family {
+func familyOf(tokens []account.Token) family {
 	isStored := map[string]bool{}
 	for _, t := range tokens {
 		isStored[t.ID] = true
@@ -63,7 +63,7 @@ func familyOf(tokens []link.Token) family {
 }
 
 // dependentsOf returns the tokens that those with these ids made, and theirs.
-func (f family) dependentsOf(ids ...string) (dependents []link.Token) {
+func (f family) dependentsOf(ids ...string) (dependents []account.Token) {
 	seen := map[string]bool{}
 	for _, id := range ids {
 		seen[id] = true

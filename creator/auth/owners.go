@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"billet/creator/admission"
+	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -18,7 +19,7 @@ import (
 type Owners map[string][]string
 
 // OwnersOf returns the owners of tokens, and the two that need none.
-func OwnersOf(tokens []link.Token) Owners {
+func OwnersOf(tokens []account.Token) Owners {
 	owners := Owners{}
 	owners.Add(FirstAdmin().Owner)
 	owners.Add(Public().Owner)

@@ -10,8 +10,10 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"billet/creator/admission"
+	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/store"
+	"billet/internal/units"
 )
 
 // Identity is what the identity provider says of someone who signs in.
@@ -29,17 +31,17 @@ type People struct {
 	store  store.Records
 	groups GroupMap
 	// pauseAfter is how long after a person's last sign-in their tokens work. Zero is for ever.
-	pauseAfter link.Span
+	pauseAfter units.Span
 	cache      *otter.Cache[string, cachedPerson] // by id
 }
 
 type cachedPerson struct {
-	link.Person
+	account.Person
 	readAt time.Time
 }
 
 // NewPeople returns the people in s.
-func NewPeople(s store.Records, groups GroupMap, pauseAfter link.Span) *People {
+func NewPeople(s store.Records, groups GroupMap, pauseAfter units.Span) *People {
 	const maxRemembered = 10_000
 	return &People{s, groups, pauseAfter, otter.Must(&otter.Options[string, cachedPerson]{MaximumSize: maxRemembered})}
 }
@@ -48,7 +50,7 @@ func NewPeople(s store.Records, groups GroupMap, pauseAfter link.Span) *People {
 func (p *People) Close() { p.cache.StopAllGoroutines() }
 
 // lookUp returns the zero Person for an id that is unknown.
-func (p *People) lookUp(ctx context.Context, id string) (link.Person, error) {
+func (p *People) lookUp(ctx context.Context, id string) (account.Person, error) {
 	if cached, ok := p.cache.GetIfPresent(id); ok && time.Since(cached.readAt) < tokenCacheLife {
 		return cached.Person, nil
 	}
@@ -77,8 +79,8 @@ func (p *People) holderOf(ctx context.Context, c session) (Principal, error) {
 }
 
 // noteSignIn stores what the provider said, even if that gives no role, and brings the person's tokens in line with it.
-func (p *People) noteSignIn(ctx context.Context, who Identity) (person link.Person, changedTokens []string, err error) {
-	person = link.Person{ID: who.ID, Address: who.Address, Groups: p.groups.known(who.Groups), SignedInAt: link.Now(), SessionSeries: rand.Text()}
+func (p *People) noteSignIn(ctx context.Context, who Identity) (person account.Person, changedTokens []string, err error) {
+	person = account.Person{ID: who.ID, Address: who.Address, Groups: p.groups.known(who.Groups), SignedInAt: link.Now(), SessionSeries: rand.Text()}
 	if person, err = p.save(ctx, person); err != nil {
 		return person, nil, err
 	}
@@ -91,7 +93,7 @@ func (p *People) noteSignIn(ctx context.Context, who Identity) (person link.Pers
 			continue
 		}
 		changedTokens = append(changedTokens, token.ID)
-		_, err = store.ZeroIfNotFound(store.Tokens.Update(ctx, p.store, token.ID, func(stored link.Token) (link.Token, error) {
+		_, err = store.ZeroIfNotFound(store.Tokens.Update(ctx, p.store, token.ID, func(stored account.Token) (account.Token, error) {
 			stored.Person, stored.UpgradedAt = person.ID, time.Time{}
 			if losesRole && stored.RoleLostAt.IsZero() {
 				stored.RoleLostAt = person.SignedInAt
@@ -103,14 +105,14 @@ func (p *People) noteSignIn(ctx context.Context, who Identity) (person link.Pers
 }
 
 // save keeps no record of a stranger, since anyone may have an account at the provider.
-func (p *People) save(ctx context.Context, person link.Person) (link.Person, error) {
+func (p *People) save(ctx context.Context, person account.Person) (account.Person, error) {
 	defer p.cache.Invalidate(person.ID)
 	if len(person.Groups) > 0 {
 		if _, err := store.People.Add(ctx, p.store, person); err != nil {
 			return person, err
 		}
 	}
-	stored, err := store.ZeroIfNotFound(store.People.Update(ctx, p.store, person.ID, func(stored link.Person) (link.Person, error) {
+	stored, err := store.ZeroIfNotFound(store.People.Update(ctx, p.store, person.ID, func(stored account.Person) (account.Person, error) {
 		if !stored.SignedInAt.After(person.SignedInAt) {
 			stored.Address, stored.Groups, stored.SignedInAt = person.Address, person.Groups, person.SignedInAt
 		}
@@ -124,7 +126,7 @@ func (p *People) save(ctx context.Context, person link.Person) (link.Person, err
 
 // withAddress returns the ids of the people who had an address at their last sign-in.
 func (p *People) withAddress(ctx context.Context, address string) (ids []string, err error) {
-	if !link.IsPersonsName(address) {
+	if !account.IsPersonsName(address) {
 		return nil, nil
 	}
 	all, err := store.People.All(ctx, p.store)

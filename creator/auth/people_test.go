@@ -11,6 +11,7 @@ import (
 	"billet/creator"
 	"billet/creator/auth"
 	"billet/creator/creatortest"
+	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -102,9 +103,9 @@ func TestASessionsSizeDoesNotGrowWithItsGroups(t *testing.T) {
 func TestAPersonsTokensPauseThirtyDaysAfterTheirLastSignIn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := creatortest.New(t, staff)
-		script, own := newToken(h, signIn(h, person("ada", "ads")), auth.TokenRequest{Role: link.Member})
-		_, scripts := newToken(h, script, auth.TokenRequest{Role: link.Reader})
-		_, service := newToken(h, signIn(h, person("ida", "it")), auth.TokenRequest{Owner: "shop", Role: link.Member})
+		script, own := newToken(h, signIn(h, person("ada", "ads")), auth.TokenRequest{Role: account.Member})
+		_, scripts := newToken(h, script, auth.TokenRequest{Role: account.Reader})
+		_, service := newToken(h, signIn(h, person("ida", "it")), auth.TokenRequest{Owner: "shop", Role: account.Member})
 		h = h.Restart(30*day - time.Second)
 		expectToken(h, own, "")
 		time.Sleep(time.Second)
@@ -123,8 +124,8 @@ func TestASignInWithoutTheRoleEndsAPersonsTokensForGood(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := creatortest.New(t, staff)
 		earlier := signIn(h, person("ada", "ads"))
-		_, writing := newToken(h, earlier, auth.TokenRequest{Role: link.Member})
-		_, reading := newToken(h, earlier, auth.TokenRequest{Role: link.Reader})
+		_, writing := newToken(h, earlier, auth.TokenRequest{Role: account.Member})
+		_, reading := newToken(h, earlier, auth.TokenRequest{Role: account.Reader})
 
 		// Someone else who goes by the same address changes nothing of hers.
 		impostor := person("ada")
@@ -148,8 +149,8 @@ func TestASignInWithoutTheRoleEndsAPersonsTokensForGood(t *testing.T) {
 
 // storeAsFormat2 rewrites a person's token as it was stored before people had records.
 func storeAsFormat2(h creatortest.Harness, who auth.Identity) (secret string) {
-	holder, secret := newToken(h, signIn(h, who), auth.TokenRequest{Role: link.Member, Name: "old"})
-	_, err := store.Tokens.Update(h.Context(), h.DB, holder.ID, func(t link.Token) (link.Token, error) {
+	holder, secret := newToken(h, signIn(h, who), auth.TokenRequest{Role: account.Member, Name: "old"})
+	_, err := store.Tokens.Update(h.Context(), h.DB, holder.ID, func(t account.Token) (account.Token, error) {
 		t.Person, t.CreatedBy, t.SharesLimitOf = "", who.TokensMadeAs, who.TokensMadeAs
 		return t, nil
 	})
@@ -193,7 +194,7 @@ func TestOneCallEndsADepartingPersonsSessionsAndTokens(t *testing.T) {
 		if got := revoke(h, creatortest.Admin(), auth.Revocation{MadeBy: " Ada.Lovelace@corp.test"}); got != "[child old script]" {
 			t.Errorf("revoked %s", got)
 		}
-		_, _, err := other.Tokens.Create(t.Context(), ada, auth.TokenRequest{Role: link.Member}) // before that creator has heard
+		_, _, err := other.Tokens.Create(t.Context(), ada, auth.TokenRequest{Role: account.Member}) // before that creator has heard
 		h.Refused(link.Unauthorized, err)
 		time.Sleep(3 * time.Second)
 		signIn(h, renamed)

@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"billet/creator/audit"
+	"billet/internal/account"
 	"billet/internal/link"
+	"billet/internal/units"
 )
 
 // MaxOwnerLength is the most characters in an owner's name.
@@ -20,31 +22,31 @@ const MaxOwnerLength = 100
 type Principal struct {
 	ID        string // of the token, or a person's address; it is stored as the maker of whatever the caller creates
 	Owner     string // the team or service whose links the caller works on
-	Role      link.Role
-	RateLimit *link.Rate // nil for the creator's default
-	Name      string     // of the token
-	Grants    []Grant    // the owners among which a person can switch; nil for a token
+	Role      account.Role
+	RateLimit *units.Rate // nil for the creator's default
+	Name      string      // of the token
+	Grants    []Grant     // the owners among which a person can switch; nil for a token
 
 	// These are set only for a session, which can end.
 	session  session
 	sessions *Sessions
 
 	// These are set only for a stored token, which can be revoked.
-	token         link.Token
+	token         account.Token
 	authenticator *Authenticator
 }
 
 // Public is the caller on whose behalf visitors without a token make links. It
 // has no rate limit of its own, because each visitor's address has one.
 func Public() Principal {
-	return Principal{ID: "public", Owner: "public", Role: link.Member, RateLimit: &link.Rate{}}
+	return Principal{ID: "public", Owner: "public", Role: account.Member, RateLimit: &units.Rate{}}
 }
 
 // SignedIn reports whether p is somebody.
 func (p Principal) SignedIn() bool { return p.ID != "" }
 
 // IsAdmin reports whether p may do anything, to any owner's links.
-func (p Principal) IsAdmin() bool { return p.Role == link.Admin }
+func (p Principal) IsAdmin() bool { return p.Role == account.Admin }
 
 // Actor is p as the audit log names it.
 func (p Principal) Actor() audit.Actor { return audit.Actor{ID: p.ID, Name: p.Name, Owner: p.Owner} }
@@ -83,7 +85,7 @@ func (p Principal) RequireAdmin() error {
 // RequireWriter refuses everyone but admins and members.
 func (p Principal) RequireWriter() error {
 	switch {
-	case p.IsAdmin(), p.Role == link.Member:
+	case p.IsAdmin(), p.Role == account.Member:
 		return nil
 	case p.IsPerson():
 		return link.Refuse(link.Forbidden, "", "you may only read the links of %s", p.Owner)

@@ -8,8 +8,10 @@ import (
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/time/rate"
 
+	"billet/internal/account"
 	"billet/internal/clientip"
 	"billet/internal/link"
+	"billet/internal/units"
 )
 
 const (
@@ -20,9 +22,9 @@ const (
 
 // Rates are what each caller may do on one creator. A zero Rate is no limit.
 type Rates struct {
-	Creates       link.Rate // for a token that has no limit of its own
-	PublicCreates link.Rate // for a visitor who has no token
-	Edits, Reads  link.Rate
+	Creates       units.Rate // for a token that has no limit of its own
+	PublicCreates units.Rate // for a visitor who has no token
+	Edits, Reads  units.Rate
 }
 
 // RateLimiter limits how fast callers work on this creator.
@@ -36,7 +38,7 @@ type RateLimiter struct {
 func NewRateLimiter(rates Rates) *RateLimiter {
 	return &RateLimiter{
 		rates:     rates,
-		byToken:   otter.Must(&otter.Options[string, *rate.Limiter]{MaximumSize: 3 * link.MaxTokens}),
+		byToken:   otter.Must(&otter.Options[string, *rate.Limiter]{MaximumSize: 3 * account.MaxTokens}),
 		byNetwork: otter.Must(&otter.Options[string, *rate.Limiter]{MaximumSize: maxLimitedNetworks}),
 	}
 }
@@ -70,7 +72,7 @@ func (r *RateLimiter) ChargeRead(caller Principal) error {
 }
 
 // chargeOther spares admins, and tokens that were made to have no limit.
-func (r *RateLimiter) chargeOther(caller Principal, limit link.Rate, what string) error {
+func (r *RateLimiter) chargeOther(caller Principal, limit units.Rate, what string) error {
 	if caller.IsAdmin() || caller.RateLimit != nil && caller.RateLimit.Count == 0 {
 		return nil
 	}
@@ -83,7 +85,7 @@ func (r *RateLimiter) ChargeAddition(caller Principal, what string) error {
 	if caller.IsAdmin() {
 		return nil
 	}
-	return takeOne(r.byToken, "add "+what+" "+caller.Owner, link.PerDay(maxAdditionsADay), "an owner may add", what)
+	return takeOne(r.byToken, "add "+what+" "+caller.Owner, units.PerDay(maxAdditionsADay), "an owner may add", what)
 }
 
 // ChargeVisitor counts one request against the limit of a visitor who has no token.
@@ -97,7 +99,7 @@ func (r *RateLimiter) ChargeReport(visitor netip.Addr) error {
 }
 
 // takeOne takes one from the allowance under name. If none is left, its refusal says who may do how many of what.
-func takeOne(limiters *otter.Cache[string, *rate.Limiter], name string, limit link.Rate, whoMay, what string) error {
+func takeOne(limiters *otter.Cache[string, *rate.Limiter], name string, limit units.Rate, whoMay, what string) error {
 	if limit.Count == 0 {
 		return nil
 	}

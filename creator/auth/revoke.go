@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"billet/creator/audit"
+	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -26,8 +27,8 @@ type Revocation struct {
 
 // Revoked is what a Revocation has ended, or in a dry run would.
 type Revoked struct {
-	Tokens    []link.Token // oldest first
-	SignedOut bool         // a person's sessions
+	Tokens    []account.Token // oldest first
+	SignedOut bool            // a person's sessions
 }
 
 // Revoke ends tokens, with the tokens that depend on them. Their links stay with their owners.
@@ -51,13 +52,13 @@ func (t *Tokens) Revoke(ctx context.Context, caller Principal, r Revocation) (re
 		}
 		return err
 	})
-	slices.SortFunc(revoked.Tokens, func(a, b link.Token) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(revoked.Tokens, func(a, b account.Token) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID)) })
 	return revoked, err
 }
 
 func (t *Tokens) revokeOne(ctx context.Context, caller Principal, r Revocation) (revoked Revoked, err error) {
-	revoked.Tokens, err = t.revokeAll(ctx, caller, r, func(token link.Token) bool {
-		return token.ID == r.ID || token.CreatedBy == r.ID && !token.StandsAlone() && !link.IsPersonsName(r.ID)
+	revoked.Tokens, err = t.revokeAll(ctx, caller, r, func(token account.Token) bool {
+		return token.ID == r.ID || token.CreatedBy == r.ID && !token.StandsAlone() && !account.IsPersonsName(r.ID)
 	})
 	switch {
 	case err != nil || len(revoked.Tokens) > 0:
@@ -96,15 +97,15 @@ func (t *Tokens) revokeMadeBy(ctx context.Context, caller Principal, r Revocatio
 }
 
 // revokeAll removes the chosen tokens that the caller may, and their dependents, until it finds no more.
-func (t *Tokens) revokeAll(ctx context.Context, caller Principal, r Revocation, isChosen func(link.Token) bool) (revoked []link.Token, err error) {
+func (t *Tokens) revokeAll(ctx context.Context, caller Principal, r Revocation, isChosen func(account.Token) bool) (revoked []account.Token, err error) {
 	for {
 		all, err := store.Tokens.All(ctx, t.Store)
 		if err != nil {
 			return revoked, err
 		}
-		all = slices.DeleteFunc(all, func(token link.Token) bool { return !caller.mayManage(token) })
+		all = slices.DeleteFunc(all, func(token account.Token) bool { return !caller.mayManage(token) })
 		family := familyOf(all)
-		found := slices.DeleteFunc(all, func(token link.Token) bool { return !isChosen(token) })
+		found := slices.DeleteFunc(all, func(token account.Token) bool { return !isChosen(token) })
 		found = append(found, family.dependentsOf(idsOf(slices.Concat(found, revoked))...)...)
 		if revoked = append(revoked, found...); len(found) == 0 || r.DryRun {
 			return revoked, nil
@@ -115,7 +116,7 @@ func (t *Tokens) revokeAll(ctx context.Context, caller Principal, r Revocation, 
 	}
 }
 
-func idsOf(tokens []link.Token) []string {
+func idsOf(tokens []account.Token) []string {
 	ids := make([]string, len(tokens))
 	for i, token := range tokens {
 		ids[i] = token.ID
@@ -124,13 +125,13 @@ func idsOf(tokens []link.Token) []string {
 }
 
 // removeMakersLast leaves, wherever it stops, the makers through which a retry finds the rest.
-func (t *Tokens) removeMakersLast(ctx context.Context, caller Principal, tokens []link.Token) error {
+func (t *Tokens) removeMakersLast(ctx context.Context, caller Principal, tokens []account.Token) error {
 	for len(tokens) > 0 {
 		isMaker := map[string]bool{}
 		for _, token := range tokens {
 			isMaker[token.CreatedBy] = true
 		}
-		makers := slices.DeleteFunc(slices.Clone(tokens), func(token link.Token) bool { return !isMaker[token.ID] })
+		makers := slices.DeleteFunc(slices.Clone(tokens), func(token account.Token) bool { return !isMaker[token.ID] })
 		if len(makers) == len(tokens) {
 			makers, isMaker = nil, nil // only an edited export can have tokens that made each other
 		}
@@ -149,7 +150,7 @@ func (t *Tokens) removeMakersLast(ctx context.Context, caller Principal, tokens 
 	return nil
 }
 
-func (t *Tokens) remove(ctx context.Context, caller Principal, token link.Token) error {
+func (t *Tokens) remove(ctx context.Context, caller Principal, token account.Token) error {
 	removed, err := store.ZeroIfNotFound(store.Tokens.Remove(ctx, t.Store, token.ID))
 	t.Authenticator.cache.Invalidate(token.ID)
 	if err != nil || removed.ID == "" {
@@ -161,7 +162,7 @@ func (t *Tokens) remove(ctx context.Context, caller Principal, token link.Token)
 }
 
 // takeBackIfMakerIsGone reads past the caches, which can be 3 seconds behind a revocation.
-func (t *Tokens) takeBackIfMakerIsGone(ctx context.Context, maker Principal, token link.Token) error {
+func (t *Tokens) takeBackIfMakerIsGone(ctx context.Context, maker Principal, token account.Token) error {
 	var isGone bool
 	if maker.IsPerson() {
 		person, err := store.ZeroIfNotFound(store.People.Get(ctx, t.Store, maker.session.person))

@@ -8,6 +8,7 @@ import (
 
 	"billet/creator/auth"
 	"billet/creator/creatortest"
+	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -39,13 +40,13 @@ func expectTokens(h creatortest.Harness, want string) {
 
 func named(h creatortest.Harness, maker auth.Principal, name string) auth.Principal {
 	h.Helper()
-	holder, _ := newToken(h, maker, auth.TokenRequest{Owner: "shop", Role: link.Member, Name: name})
+	holder, _ := newToken(h, maker, auth.TokenRequest{Owner: "shop", Role: account.Member, Name: name})
 	return holder
 }
 
 func TestRevokingAMembersTokenRevokesAllThatCameFromIt(t *testing.T) {
 	h := creatortest.New(t)
-	boss, _ := newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "it", Role: link.Admin, Name: "boss"})
+	boss, _ := newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "it", Role: account.Admin, Name: "boss"})
 	service := named(h, boss, "service")
 	leaked := named(h, service, "leaked")
 	named(h, service, "sibling")
@@ -75,7 +76,7 @@ func TestATokenThatIsRevokedElsewhereCanMakeNoOtherMeanwhile(t *testing.T) {
 		leaked := named(unaware, creatortest.Admin(), "leaked")
 		h.Revoke(leaked.ID)
 		h.Check(leaked.CheckStillValid(t.Context())) // for 3 seconds more
-		_, _, err := unaware.Tokens.Create(t.Context(), leaked, auth.TokenRequest{Role: link.Member})
+		_, _, err := unaware.Tokens.Create(t.Context(), leaked, auth.TokenRequest{Role: account.Member})
 		h.Refused(link.Unauthorized, err)
 		expectTokens(h, "[]")
 	})

@@ -48,7 +48,7 @@ type session struct {
 
 	token string // its id; empty for a person
 
-	person, series string // the ID and SessionSeries of a link.Person
+	person, series string // the ID and SessionSeries of a account.Person
 	owner          string // that they have switched to
 }
 

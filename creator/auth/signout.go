@@ -25,7 +25,7 @@ func (s *Sessions) End(ctx context.Context, credential string) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
 	defer cancel()
-	_, err := s.claims.PutClaim(ctx, link.Claim{Name: signOutClaim(c), Version: 1, ExpiresAt: c.expires.Add(clockMargin)})
+	_, err := s.claims.PutClaim(ctx, store.Claim{Name: signOutClaim(c), Version: 1, ExpiresAt: c.expires.Add(clockMargin)})
 	s.checkedAt.Invalidate(c.id)
 	return err
 }

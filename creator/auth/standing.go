@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -27,7 +28,7 @@ type Standing struct {
 }
 
 // standingOf lets a person's token work only while they could still get its rights.
-func (p *People) standingOf(ctx context.Context, t link.Token) (Standing, error) {
+func (p *People) standingOf(ctx context.Context, t account.Token) (Standing, error) {
 	because := func(state TokenState, format string, args ...any) (Standing, error) {
 		return Standing{state, fmt.Sprintf(format, args...)}, nil
 	}
@@ -57,23 +58,23 @@ func (p *People) standingOf(ctx context.Context, t link.Token) (Standing, error)
 	return Standing{State: Active}, nil
 }
 
-// DateUpgrade gives each person's token that names no link.Person its full time from now, once.
+// DateUpgrade gives each person's token that names no account.Person its full time from now, once.
 func DateUpgrade(ctx context.Context, s store.Records) error {
 	now := link.Now()
 	tokens, err := store.Tokens.All(ctx, s)
 	for i := 0; i < len(tokens) && err == nil; i++ {
 		if needsUpgradeTime(tokens[i]) {
-			_, err = store.ZeroIfNotFound(store.Tokens.Update(ctx, s, tokens[i].ID, func(t link.Token) (link.Token, error) { return withUpgradeTime(t, now), nil }))
+			_, err = store.ZeroIfNotFound(store.Tokens.Update(ctx, s, tokens[i].ID, func(t account.Token) (account.Token, error) { return withUpgradeTime(t, now), nil }))
 		}
 	}
 	return err
 }
 
-func needsUpgradeTime(t link.Token) bool {
+func needsUpgradeTime(t account.Token) bool {
 	return t.IsPersonal() && t.Person == "" && t.UpgradedAt.IsZero()
 }
 
-func withUpgradeTime(t link.Token, now time.Time) link.Token {
+func withUpgradeTime(t account.Token, now time.Time) account.Token {
 	if needsUpgradeTime(t) {
 		t.UpgradedAt = now
 	}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"billet/internal/account"
 	"billet/internal/link"
 )
 
@@ -14,19 +15,19 @@ import (
 
 const (
 	maxTokenName = 100
-	// maxTokensOfOwner keeps one team from using up link.MaxTokens. It does not bind admins.
+	// maxTokensOfOwner keeps one team from using up account.MaxTokens. It does not bind admins.
 	maxTokensOfOwner = 100
 )
 
 var tokenIDShape = regexp.MustCompile(`^[0-9a-zA-Z]{10}$`)
 
 // mayManage reports whether p may see and revoke a token.
-func (p Principal) mayManage(t link.Token) bool {
+func (p Principal) mayManage(t account.Token) bool {
 	return p.IsAdmin() || t.Owner == p.Owner && compareRoles(t.Role, p.Role) <= 0
 }
 
 // withinRightsOf refuses a member's new token if it could do more than its maker, and fills in what it inherits.
-func withinRightsOf(maker Principal, t link.Token) (link.Token, error) {
+func withinRightsOf(maker Principal, t account.Token) (account.Token, error) {
 	if maker.IsAdmin() {
 		return t, nil
 	}
@@ -50,14 +51,14 @@ func withinRightsOf(maker Principal, t link.Token) (link.Token, error) {
 }
 
 // checkToken returns a token as it is stored.
-func checkToken(t link.Token) (_ link.Token, err error) {
+func checkToken(t account.Token) (_ account.Token, err error) {
 	if t.Owner, err = CheckOwner(t.Owner); err != nil {
 		return t, err
 	}
-	if t.Role != link.Admin && t.Role != link.Member && t.Role != link.Reader {
+	if t.Role != account.Admin && t.Role != account.Member && t.Role != account.Reader {
 		return t, link.Refuse(link.Invalid, "role", "must be admin, member or reader")
 	}
-	if t.Role == link.Admin && t.RateLimit != nil && t.RateLimit.Count > 0 {
+	if t.Role == account.Admin && t.RateLimit != nil && t.RateLimit.Count > 0 {
 		return t, link.Refuse(link.Invalid, "rate_limit", "admins have no rate limit")
 	}
 	if t.Label = strings.TrimSpace(t.Label); t.Label != "" {
@@ -70,7 +71,7 @@ func checkToken(t link.Token) (_ link.Token, err error) {
 }
 
 // CheckExportedToken returns a token from an export as it is stored.
-func CheckExportedToken(t link.Token) (link.Token, error) {
+func CheckExportedToken(t account.Token) (account.Token, error) {
 	t, err := checkToken(t)
 	if err := cmp.Or(err, CheckCreatedBy(t.CreatedBy), CheckCreatedBy(t.SharesLimitOf), CheckCreatedBy(t.Person)); err != nil {
 		return t, err
@@ -82,9 +83,9 @@ func CheckExportedToken(t link.Token) (link.Token, error) {
 }
 
 // CheckExportedPerson returns a person from an export as they are stored. None of their sessions comes back.
-func CheckExportedPerson(p link.Person) (link.Person, error) {
+func CheckExportedPerson(p account.Person) (account.Person, error) {
 	p.SessionSeries = rand.Text()
-	if p.ID == "" || !link.IsPersonsName(p.Address) {
+	if p.ID == "" || !account.IsPersonsName(p.Address) {
 		return p, link.Refuse(link.Invalid, "", "a person needs the id and the address that an export gives them")
 	}
 	return p, cmp.Or(link.CheckLength("id", p.ID, MaxOwnerLength), link.CheckLength("address", p.Address, MaxOwnerLength))

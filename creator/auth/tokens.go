@@ -9,8 +9,10 @@ import (
 
 	"billet/creator/admission"
 	"billet/creator/audit"
+	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/store"
+	"billet/internal/units"
 )
 
 // Tokens lets admins make, list and revoke tokens, and members those of their own owner.
@@ -28,7 +30,7 @@ type TokenRequest struct {
 	Name      string
 	ExpiresAt time.Time // zero for never
 	Owner     string    // a member may leave it empty
-	Role      link.Role
+	Role      account.Role
 	RateLimit string // empty for the creator's default
 	// IdempotencyKey, unless it is empty, makes a repeat give the same token. The token's
 	// secret is made from it, so it must be random, never logged, and new for each request.
@@ -36,7 +38,7 @@ type TokenRequest struct {
 }
 
 // Create returns a new token and its secret, which cannot be read again later.
-func (t *Tokens) Create(ctx context.Context, caller Principal, req TokenRequest) (token link.Token, secret string, err error) {
+func (t *Tokens) Create(ctx context.Context, caller Principal, req TokenRequest) (token account.Token, secret string, err error) {
 	if err := caller.RequireWriter(); err != nil {
 		return token, "", err
 	}
@@ -45,12 +47,12 @@ func (t *Tokens) Create(ctx context.Context, caller Principal, req TokenRequest)
 	if req.IdempotencyKey != "" {
 		random = t.Sessions.Derive(caller, req.IdempotencyKey)[:idLength+secretLength]
 	}
-	token = link.Token{
+	token = account.Token{
 		ID: random[:idLength], Owner: req.Owner, Role: req.Role, Label: req.Name, ExpiresAt: req.ExpiresAt,
 		CreatedBy: caller.ID, CreatedAt: link.Now(),
 	}
 	if req.RateLimit != "" {
-		token.RateLimit = new(link.Rate)
+		token.RateLimit = new(units.Rate)
 		if err := token.RateLimit.UnmarshalText([]byte(req.RateLimit)); err != nil {
 			return token, "", link.Refuse(link.Invalid, "rate_limit", "%v", err)
 		}
@@ -78,18 +80,18 @@ func (t *Tokens) Create(ctx context.Context, caller Principal, req TokenRequest)
 	return token, secret, err
 }
 
-func (t *Tokens) add(ctx context.Context, caller Principal, token link.Token) error {
+func (t *Tokens) add(ctx context.Context, caller Principal, token account.Token) error {
 	all, err := store.Tokens.All(ctx, t.Store)
 	if err != nil {
 		return err
 	}
-	if len(all) >= link.MaxTokens {
-		return link.Refuse(link.OverLimit, "", "the limit of %d tokens is reached", link.MaxTokens)
+	if len(all) >= account.MaxTokens {
+		return link.Refuse(link.OverLimit, "", "the limit of %d tokens is reached", account.MaxTokens)
 	}
 	if err := OwnersOf(all).CheckSpelling("owner", token.Owner); err != nil {
 		return err
 	}
-	if own := slices.DeleteFunc(all, func(t link.Token) bool { return t.Owner != caller.Owner }); len(own) >= maxTokensOfOwner && !caller.IsAdmin() {
+	if own := slices.DeleteFunc(all, func(t account.Token) bool { return t.Owner != caller.Owner }); len(own) >= maxTokensOfOwner && !caller.IsAdmin() {
 		return link.Refuse(link.OverLimit, "", "%s has %d tokens, which is the most that a member may bring it to; revoke one first", caller.Owner, len(own))
 	}
 	if err := t.RateLimiter.ChargeAddition(caller, "token"); err != nil {
@@ -107,7 +109,7 @@ func (t *Tokens) add(ctx context.Context, caller Principal, token link.Token) er
 }
 
 // addUnlessRevoked keeps a late repeat of a request from bringing back the token that it made.
-func (t *Tokens) addUnlessRevoked(ctx context.Context, caller Principal, token link.Token) error {
+func (t *Tokens) addUnlessRevoked(ctx context.Context, caller Principal, token account.Token) error {
 	revoked, err := store.Tokens.WasRemoved(ctx, t.Store, token)
 	if err != nil {
 		return err
@@ -120,7 +122,7 @@ func (t *Tokens) addUnlessRevoked(ctx context.Context, caller Principal, token l
 
 // ListedToken is a token, and how it is doing.
 type ListedToken struct {
-	link.Token
+	account.Token
 	Standing
 	// LastUsedAt is up to five minutes too early, or zero for never.
 	LastUsedAt time.Time

@@ -9,6 +9,7 @@ import (
 
 	"billet/creator/auth"
 	"billet/creator/creatortest"
+	"billet/internal/account"
 	"billet/internal/link"
 )
 
@@ -31,7 +32,7 @@ func listTokens(h creatortest.Harness, caller auth.Principal, owner string) []au
 func TestATokenAndItsSessionsEndExactlyAtItsExpiry(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := creatortest.New(t)
-		holder, secret := newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member, ExpiresAt: time.Now().Add(time.Second)})
+		holder, secret := newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: account.Member, ExpiresAt: time.Now().Add(time.Second)})
 		session := h.Sessions.Start(holder)
 		time.Sleep(time.Second)
 		_, err := h.Authenticator.Authenticate(t.Context(), secret)
@@ -41,7 +42,7 @@ func TestATokenAndItsSessionsEndExactlyAtItsExpiry(t *testing.T) {
 		_, err = h.Sessions.Verify(t.Context(), session)
 		h.Refused(link.Unauthorized, err)
 		h.Refused(link.Unauthorized, holder.CheckStillValid(t.Context()))
-		_, _, err = h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member, ExpiresAt: time.Now()})
+		_, _, err = h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: account.Member, ExpiresAt: time.Now()})
 		h.Refused(link.Invalid, err)
 	})
 }
@@ -50,7 +51,7 @@ func TestATokensUseIsStoredOnlyEveryFiveMinutes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h, start := creatortest.New(t), time.Now()
 		other := h.Another()
-		_, secret, err := h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member})
+		_, secret, err := h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: account.Member})
 		h.Check(err)
 		if at := listTokens(other, creatortest.Admin(), "")[0].LastUsedAt; !at.IsZero() {
 			t.Errorf("a new token was last used at %v", at)
@@ -71,20 +72,20 @@ func TestATokensUseIsStoredOnlyEveryFiveMinutes(t *testing.T) {
 func TestAMemberMakesAndRevokesTokensWithinTheirOwnRights(t *testing.T) {
 	h := creatortest.New(t)
 	tomorrow := link.Now().Add(24 * time.Hour)
-	member, _ := newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member, RateLimit: "3/h", ExpiresAt: tomorrow})
-	boss, _ := newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Admin})
-	stranger, _ := newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "other", Role: link.Member})
+	member, _ := newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: account.Member, RateLimit: "3/h", ExpiresAt: tomorrow})
+	boss, _ := newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: account.Admin})
+	stranger, _ := newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "other", Role: account.Member})
 	for field, req := range map[string]auth.TokenRequest{
-		"owner": {Owner: "other", Role: link.Member}, "role": {Role: link.Admin},
-		"rate_limit": {Role: link.Member, RateLimit: "0"}, "expires_at": {Role: link.Member, ExpiresAt: tomorrow.Add(time.Second)},
+		"owner": {Owner: "other", Role: account.Member}, "role": {Role: account.Admin},
+		"rate_limit": {Role: account.Member, RateLimit: "0"}, "expires_at": {Role: account.Member, ExpiresAt: tomorrow.Add(time.Second)},
 	} {
 		if _, _, err := h.Tokens.Create(t.Context(), member, req); h.Refused(link.Forbidden, err).Field != field {
 			t.Errorf("got %v, want a refusal of %s", err, field)
 		}
 	}
-	reader, _ := newToken(h, member, auth.TokenRequest{Role: link.Reader})
-	script, _ := newToken(h, member, auth.TokenRequest{Role: link.Member, Name: " newsletter "})
-	_, _, err := h.Tokens.Create(t.Context(), reader, auth.TokenRequest{Role: link.Reader})
+	reader, _ := newToken(h, member, auth.TokenRequest{Role: account.Reader})
+	script, _ := newToken(h, member, auth.TokenRequest{Role: account.Member, Name: " newsletter "})
+	_, _, err := h.Tokens.Create(t.Context(), reader, auth.TokenRequest{Role: account.Reader})
 	h.Refused(link.Forbidden, err)
 
 	// The two tokens took two of the member's three.
@@ -111,7 +112,7 @@ func TestSigningOutEndsOneBrowsersSessionOnEveryCreator(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := creatortest.New(t)
 		other := h.Another()
-		holder, _ := newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member, ExpiresAt: time.Now().Add(time.Hour)})
+		holder, _ := newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: account.Member, ExpiresAt: time.Now().Add(time.Hour)})
 		session, anotherBrowsers := h.Sessions.Start(holder), h.Sessions.Start(holder)
 		_, err := other.Sessions.Verify(t.Context(), session)
 		h.Check(err)
@@ -146,7 +147,7 @@ func TestAnInvitationWorksOnceAndIsNoSession(t *testing.T) {
 func TestMembersCannotAddAndRemoveTokensWithoutEnd(t *testing.T) {
 	h, member := creatortest.New(t), creatortest.Member()
 	for made := 0; ; made++ {
-		token, _, err := h.Tokens.Create(t.Context(), member, auth.TokenRequest{Role: link.Reader})
+		token, _, err := h.Tokens.Create(t.Context(), member, auth.TokenRequest{Role: account.Reader})
 		if err != nil || made > 500 {
 			if refusal := h.Refused(link.RateLimited, err); made != 500 {
 				t.Errorf("after %d tokens: %v", made, refusal)
@@ -158,7 +159,7 @@ func TestMembersCannotAddAndRemoveTokensWithoutEnd(t *testing.T) {
 	// Reading all the markers that those have left would fail on these.
 	_, err := h.DB.AddRecord(t.Context(), "removed token", "damaged", "no JSON")
 	h.Check(err)
-	newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member})
+	newToken(h, creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: account.Member})
 	if tokens := listTokens(h, member, "shop"); len(tokens) != 1 {
 		t.Errorf("got %+v", tokens)
 	}

@@ -157,7 +157,7 @@ func (r *exportRun) writePage(ctx context.Context, page []link.Link) error {
 	if r.format == transfer.JSONLines {
 		return r.writeWithHistories(ctx, page)
 	}
-	var counted []clicks.Counted
+	var counted []link.Counted
 	err := r.pace(ctx, func() (err error) {
 		counted, err = r.Clicks.CountAll(ctx, page)
 		return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/store"
 	"billet/internal/transfer"
@@ -27,8 +28,8 @@ func (r *exportRun) writeRecordsBeforeLinks(ctx context.Context) error {
 	return cmp.Or(
 		writeSet(ctx, r, store.Domains, func(d link.Domain) transfer.SiteRecord { return transfer.SiteRecord{Domain: &d} }),
 		writeSet(ctx, r, store.Blocks, func(b link.Block) transfer.SiteRecord { return transfer.SiteRecord{Block: &b} }),
-		writeSet(ctx, r, store.People, func(p link.Person) transfer.SiteRecord { return transfer.SiteRecord{Person: &p} }),
-		writeSet(ctx, r, store.Tokens, func(t link.Token) transfer.SiteRecord {
+		writeSet(ctx, r, store.People, func(p account.Person) transfer.SiteRecord { return transfer.SiteRecord{Person: &p} }),
+		writeSet(ctx, r, store.Tokens, func(t account.Token) transfer.SiteRecord {
 			return transfer.SiteRecord{Token: &transfer.Token{Token: t, LastUsedAt: usedAt[t.ID]}}
 		}))
 }
@@ -36,12 +37,12 @@ func (r *exportRun) writeRecordsBeforeLinks(ctx context.Context) error {
 // writeRecordsAfterLinks gives only the first part what no link needs.
 func (r *exportRun) writeRecordsAfterLinks(ctx context.Context, part store.Part) error {
 	if part.Index == 0 {
-		err := writeSet(ctx, r, store.AbuseReports, func(a link.AbuseReport) transfer.SiteRecord { return transfer.SiteRecord{AbuseReport: &a} })
+		err := writeSet(ctx, r, store.AbuseReports, func(a store.AbuseReport) transfer.SiteRecord { return transfer.SiteRecord{AbuseReport: &a} })
 		if err := cmp.Or(err, r.writeSiteHistory(ctx)); err != nil {
 			return err
 		}
 	}
-	return writeSet(ctx, r, store.Webhooks, func(w link.Webhook) transfer.SiteRecord { return transfer.SiteRecord{Webhook: &w} })
+	return writeSet(ctx, r, store.Webhooks, func(w account.Webhook) transfer.SiteRecord { return transfer.SiteRecord{Webhook: &w} })
 }
 
 func (r *exportRun) writeSiteHistory(ctx context.Context) error {
@@ -50,7 +51,7 @@ func (r *exportRun) writeSiteHistory(ctx context.Context) error {
 		if err != nil || len(page) == 0 {
 			return err
 		}
-		if err := writeRecords(ctx, r, page, func(c link.SiteChange) transfer.SiteRecord { return transfer.SiteRecord{SiteChange: &c} }); err != nil {
+		if err := writeRecords(ctx, r, page, func(c store.SiteChange) transfer.SiteRecord { return transfer.SiteRecord{SiteChange: &c} }); err != nil {
 			return err
 		}
 		before = page[len(page)-1].ID

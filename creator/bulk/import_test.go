@@ -23,6 +23,7 @@ import (
 	"billet/internal/link"
 	"billet/internal/store"
 	"billet/internal/transfer"
+	"billet/internal/units"
 )
 
 // failures keeps each failed row as "line code".
@@ -80,7 +81,7 @@ func TestAnImportKeepsWhatTheFileSaysAndOverwritesNothing(t *testing.T) {
 		_, err = h.Maker.Create(t.Context(), creatortest.Admin(), links.Request{Settings: link.Settings{URL: "a.test"}, Key: key}, "")
 		h.Check(err)
 	}
-	h.Check(h.Editor.Delete(t.Context(), creatortest.Admin(), link.Ref{Key: "gone"}, links.Guard{}))
+	h.Check(h.Editor.Delete(t.Context(), creatortest.Admin(), link.Ref{Key: "gone"}, links.Precondition{}))
 
 	const file = `short url,url,created,expires,clicks
 bit.test/aB1,a.test/1,2019-05-01,,7
@@ -123,8 +124,8 @@ z,a.test,2999-01-01,,
 	}
 
 	// What its owner does to a link afterwards also stands.
-	_, err = h.Editor.Edit(t.Context(), creatortest.Member(), link.Ref{Key: "aB1"}, links.Patch{Fields: []string{"url"}, Values: link.Settings{URL: "b.test"}}, links.Guard{})
-	h.Check(errors.Join(err, h.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "ab1"}, links.Guard{})))
+	_, err = h.Editor.Edit(t.Context(), creatortest.Member(), link.Ref{Key: "aB1"}, links.Patch{Fields: []string{"url"}, Values: link.Settings{URL: "b.test"}}, links.Precondition{})
+	h.Check(errors.Join(err, h.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "ab1"}, links.Precondition{})))
 	before = mustExport(h, creatortest.Admin())
 	mustImport(h, creatortest.Member(), bulk.ImportOptions{}, file, 0, 6, failed...)
 	if after := mustExport(h, creatortest.Admin()); after != before {
@@ -185,7 +186,7 @@ func TestAnImportThatDiesAtAnyStepIsFinishedByTheNext(t *testing.T) {
 func TestAMembersImportKeepsToItsRateLimit(t *testing.T) {
 	h, limited := creatortest.New(t), creatortest.Member()
 	rate := func(id, text string) {
-		limited.ID, limited.RateLimit = id, new(link.Rate)
+		limited.ID, limited.RateLimit = id, new(units.Rate)
 		h.Check(limited.RateLimit.UnmarshalText([]byte(text)))
 	}
 	rate("waits", "2/s")

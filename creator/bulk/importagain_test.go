@@ -18,6 +18,7 @@ import (
 	"billet/creator/links"
 	"billet/creator/search"
 	"billet/creator/site"
+	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/transfer"
 )
@@ -41,7 +42,7 @@ func expectTitles(h creatortest.Harness, want string) {
 
 func retarget(h creatortest.Harness, ref link.Ref, url string) {
 	h.Helper()
-	_, err := h.Editor.Edit(h.Context(), creatortest.Member(), ref, links.Patch{Fields: []string{"url"}, Values: link.Settings{URL: url}}, links.Guard{})
+	_, err := h.Editor.Edit(h.Context(), creatortest.Member(), ref, links.Patch{Fields: []string{"url"}, Values: link.Settings{URL: url}}, links.Precondition{})
 	h.Check(err)
 }
 
@@ -68,9 +69,9 @@ func TestAFileWithoutKeysMakesNoLinkTwiceWhateverHasBecomeOfIt(t *testing.T) {
 	const file = "url,title\nkept.test,Tilte\ndeleted.test,Tilte\nbroken.test,Tilte\ngiven.test,Tilte\n"
 	mustImport(h, member, bulk.ImportOptions{}, file, 4, 0)
 	refTo := func(url string) link.Ref { return h.List(search.Filter{URL: url})[0].Ref }
-	h.Check(h.Editor.Delete(t.Context(), member, refTo("deleted.test"), links.Guard{}))
+	h.Check(h.Editor.Delete(t.Context(), member, refTo("deleted.test"), links.Precondition{}))
 	retarget(h, refTo("broken.test"), "mended.test")
-	_, err := h.Editor.Edit(t.Context(), creatortest.Admin(), refTo("given.test"), links.Patch{Owner: new("ads")}, links.Guard{})
+	_, err := h.Editor.Edit(t.Context(), creatortest.Admin(), refTo("given.test"), links.Patch{Owner: new("ads")}, links.Precondition{})
 	h.Check(err)
 
 	for _, o := range []bulk.ImportOptions{{}, updating, {DryRun: true}} {
@@ -157,10 +158,10 @@ func TestABackupHasTheSitesHistoryReportsPeopleAndLastUses(t *testing.T) {
 	h.Check(err)
 	ada, err := old.Sessions.Verify(t.Context(), session)
 	h.Check(err)
-	token, secret, err := old.Tokens.Create(t.Context(), ada, auth.TokenRequest{Role: link.Member})
+	token, secret, err := old.Tokens.Create(t.Context(), ada, auth.TokenRequest{Role: account.Member})
 	h.Check(err)
 	usedAt := link.Now().Add(-time.Hour)
-	h.Check(auth.StoreUse(t.Context(), old.DB, link.TokenUse{Token: token.ID, At: usedAt}))
+	h.Check(auth.StoreUse(t.Context(), old.DB, account.TokenUse{Token: token.ID, At: usedAt}))
 	for _, letter := range "ab" { // a change between two of the largest files is longer than a row may be
 		file := link.JSONText(`["` + strings.Repeat(`\"`, 8000) + string(letter) + `"]`)
 		_, err = old.Domains.Edit(t.Context(), admin, "default", site.PagesPatch{AssetLinks: &file})

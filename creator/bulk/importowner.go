@@ -8,6 +8,7 @@ import (
 
 	"billet/creator/admission"
 	"billet/creator/auth"
+	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/store"
 	"billet/internal/transfer"
@@ -16,7 +17,7 @@ import (
 // This file decides whose an imported link is.
 
 // maxOwnersCompared bounds the memory in which an import looks for names that differ only by case.
-const maxOwnersCompared = 2 * link.MaxTokens
+const maxOwnersCompared = 2 * account.MaxTokens
 
 // ownerFor lets only an admin's file say whose a link is.
 func (r *importRun) ownerFor(l link.Link) string {

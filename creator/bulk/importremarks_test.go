@@ -12,6 +12,7 @@ import (
 	"billet/creator/creatortest"
 	"billet/creator/links"
 	"billet/creator/reports"
+	"billet/internal/account"
 	"billet/internal/clicks"
 	"billet/internal/link"
 )
@@ -67,7 +68,7 @@ func TestASurprisingOwnerIsNotedOnce(t *testing.T) {
 	if a, b := h.Get("a").Owner, h.Get("b").Owner; a != "shop" || b != "shop" {
 		t.Errorf("the owners are %s and %s", a, b)
 	}
-	_, _, err := h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member})
+	_, _, err := h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: account.Member})
 	h.Check(err)
 	expectRemarks(h, creatortest.Admin(), "key,url,owner\nc,c.test,Shop\nd,d.test,Shop\ne,e.test,blog\nf,f.test,BLOG\n", 4,
 		`"Shop" on line 2 differs only by case from "shop"`, `"BLOG" on line 5 differs only by case from "blog"`)
@@ -78,7 +79,7 @@ func TestImportingAgainDoublesNoEditedLinkAndSaysWhatDiffers(t *testing.T) {
 	const file = "key,url,title,expires\n,a.test,,\nk,b.test,Old,2090-01-01\n"
 	expectRemarks(h, creatortest.Member(), file, 2)
 	keyless := h.Create(creatortest.To("a.test"))
-	_, err := h.Editor.Edit(t.Context(), creatortest.Member(), keyless.Ref, links.Patch{Fields: []string{"url"}, Values: link.Settings{URL: "c.test"}}, links.Guard{})
+	_, err := h.Editor.Edit(t.Context(), creatortest.Member(), keyless.Ref, links.Patch{Fields: []string{"url"}, Values: link.Settings{URL: "c.test"}}, links.Precondition{})
 	h.Check(err)
 	expectRemarks(h, creatortest.Member(), file, 0, "already there", `its target is "https://c.test/" here and "https://a.test/" in the file`)
 	expectRemarks(h, creatortest.Member(), "key,url,title,expires\nk,b.test,New,2091-01-01\n", 0,
@@ -90,7 +91,7 @@ func TestImportingAgainDoublesNoEditedLinkAndSaysWhatDiffers(t *testing.T) {
 
 func TestAnOldBackupBringsBackNoRevokedTokenOrLiftedBlock(t *testing.T) {
 	h, admin := creatortest.New(t), creatortest.Admin()
-	token, _, err := h.Tokens.Create(t.Context(), admin, auth.TokenRequest{Owner: "shop", Role: link.Member})
+	token, _, err := h.Tokens.Create(t.Context(), admin, auth.TokenRequest{Owner: "shop", Role: account.Member})
 	h.Check(err)
 	block, _, err := h.Blocks.Add(t.Context(), admin, "bad.test", "", "")
 	h.Check(err)

@@ -13,8 +13,9 @@ import (
 	"billet/creator/auth"
 	"billet/creator/events"
 	"billet/creator/site"
+	"billet/internal/account"
 	"billet/internal/backoff"
-	"billet/internal/feed"
+	"billet/internal/follow"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -29,7 +30,7 @@ func (r *importRun) prepareToken(j *job) error {
 	token.CreatedAt = cmp.Or(token.CreatedAt, link.Now())
 	j.name = link.DigestOf("token", token.ID)
 	j.work = func(ctx context.Context) error {
-		stored, written, err := addRecord(ctx, r, j, store.Tokens, token, link.MaxTokens)
+		stored, written, err := addRecord(ctx, r, j, store.Tokens, token, account.MaxTokens)
 		if err != nil {
 			return err
 		}
@@ -42,7 +43,7 @@ func (r *importRun) prepareToken(j *job) error {
 		if wasRevoked := j.Warning != ""; wasRevoked || r.options.DryRun || j.Token.LastUsedAt.IsZero() {
 			return nil
 		}
-		return auth.StoreUse(ctx, r.Store, link.TokenUse{Token: token.ID, At: j.Token.LastUsedAt})
+		return auth.StoreUse(ctx, r.Store, account.TokenUse{Token: token.ID, At: j.Token.LastUsedAt})
 	}
 	return nil
 }
@@ -75,7 +76,7 @@ func (r *importRun) prepareAbuseReport(j *job) (err error) {
 		if err != nil || l.Exists() && !l.ID.Time().After(report.LastAt) {
 			return err
 		}
-		_, _, err = addRecord(ctx, r, j, store.AbuseReports, report, link.MaxAbuseReports)
+		_, _, err = addRecord(ctx, r, j, store.AbuseReports, report, store.MaxAbuseReports)
 		return err
 	}
 	return nil
@@ -132,7 +133,7 @@ func (r *importRun) prepareWebhook(j *job) error {
 	j.name = link.DigestOf("webhook", hook.ID)
 	j.work = func(ctx context.Context) error {
 		hook.Since = time.Now().Add(time.Microsecond) // after the last link's event
-		_, written, err := addRecord(ctx, r, j, store.Webhooks, hook, link.MaxWebhooks)
+		_, written, err := addRecord(ctx, r, j, store.Webhooks, hook, account.MaxWebhooks)
 		if j.Created && hook.IsOn() {
 			j.Warning = fmt.Sprintf("the webhook %s sends this Billet's events to %s from now on; remove it if this is only a copy", hook.ID, link.Split(hook.URL).Host)
 		}
@@ -186,5 +187,5 @@ func (r *importRun) waitForRedirectors(ctx context.Context, lastDomainAdded time
 	if lastDomainAdded.IsZero() || r.options.DryRun {
 		return nil
 	}
-	return backoff.Sleep(ctx, time.Until(lastDomainAdded.Add(feed.MaxLag)))
+	return backoff.Sleep(ctx, time.Until(lastDomainAdded.Add(follow.MaxLag)))
 }

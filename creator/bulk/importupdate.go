@@ -116,7 +116,7 @@ func (r *importRun) updateToMatch(ctx context.Context, j *job, wanted, stored li
 		}
 		return !newer.Exists()
 	}
-	changed, err := r.Editor.Alter(ctx, r.caller, stored, links.Alteration{Patch: patch, DryRun: r.options.DryRun, Applies: rowIsCurrent})
+	changed, err := r.Editor.EditOneOfMany(ctx, r.caller, stored, links.BulkEdit{Patch: patch, DryRun: r.options.DryRun, Applies: rowIsCurrent})
 	if err == nil && newer.Exists() {
 		return link.Refuse(link.VersionMismatch, "", "this row is older than its link, which was changed at %s, and would overwrite its %s; export again, or insist",
 			newer.UpdatedAt.Format(time.RFC3339), strings.Join(changes, ", ")).Because(link.OlderRow)

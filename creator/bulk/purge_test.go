@@ -11,10 +11,12 @@ import (
 	"billet/creator/bulk"
 	"billet/creator/creatortest"
 	"billet/creator/links"
+	"billet/internal/account"
 	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/store"
 	"billet/internal/store/storetest"
+	"billet/internal/units"
 )
 
 // meddling is a store in which something happens between a purge's read and its write.
@@ -38,12 +40,12 @@ func TestAPurgeErasesWhatExpiredLongAgoAndSparesWhatIsExtendedMeanwhile(t *testi
 	ids := map[string]link.ID{}
 	for _, key := range []string{"old", "saved", "again"} {
 		ids[key] = h.Get(key).ID
-		for _, day := range []link.Day{18_000, link.DayOf(time.Now())} {
+		for _, day := range []units.Day{18_000, units.DayOf(time.Now())} {
 			hour := clicks.Hour{Number: int64(day) * 24, Count: link.Count{Clicks: 1}}
 			h.Check(clicks.Restore(t.Context(), h.DB, ids[key], []clicks.DayTally{{Day: day, Tally: clicks.Tally{Hours: []clicks.Hour{hour}}}}))
 		}
 	}
-	h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "deleted"}, links.Guard{}))
+	h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "deleted"}, links.Precondition{}))
 	purge := func(s store.Store, dryRun bool, purged, spared, events int64) {
 		t.Helper()
 		sum, err := bulk.Purge(t.Context(), s, bulk.PurgeOptions{EndedBefore: time.Now().AddDate(0, 0, -30), DryRun: dryRun}, func(bulk.PurgeSummary) {})
@@ -57,7 +59,7 @@ func TestAPurgeErasesWhatExpiredLongAgoAndSparesWhatIsExtendedMeanwhile(t *testi
 		t.Error("a dry run changed something")
 	}
 	purge(meddling{h.DB, func() {
-		_, err := h.Editor.Edit(t.Context(), creatortest.Member(), link.Ref{Key: "saved"}, links.Patch{Fields: []string{"expires_at"}, Values: link.Settings{ExpiresAt: time.Now().Add(time.Hour)}}, links.Guard{})
+		_, err := h.Editor.Edit(t.Context(), creatortest.Member(), link.Ref{Key: "saved"}, links.Patch{Fields: []string{"expires_at"}, Values: link.Settings{ExpiresAt: time.Now().Add(time.Hour)}}, links.Precondition{})
 		h.Check(err)
 		h.Create(links.Request{Settings: link.Settings{URL: "b.test"}, Key: "again"})
 	}}, false, 3, 1, 4)
@@ -75,7 +77,7 @@ func TestAPurgeErasesWhatExpiredLongAgoAndSparesWhatIsExtendedMeanwhile(t *testi
 	if err != nil || !row.Deleted || row.Title != "" || row.Tags != nil || row.ImportedClicks != 0 {
 		t.Errorf("the row is %+v, %v", row, err)
 	}
-	_, err = h.Maker.Create(t.Context(), auth.Principal{ID: "o", Owner: "other", Role: link.Member}, links.Request{Settings: link.Settings{URL: "b.test"}, Key: "old"}, "")
+	_, err = h.Maker.Create(t.Context(), auth.Principal{ID: "o", Owner: "other", Role: account.Member}, links.Request{Settings: link.Settings{URL: "b.test"}, Key: "old"}, "")
 	h.Refused(link.KeyTaken, err)
 }
 
@@ -100,7 +102,7 @@ func TestAPurgeThatDiesIsFinishedByTheNext(t *testing.T) {
 func TestAPurgeErasesALinkThatWasDeletedLongEnoughAgo(t *testing.T) {
 	h := creatortest.New(t)
 	l := h.Create(creatortest.To("a.test/secret"))
-	h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), l.Ref, links.Guard{}))
+	h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), l.Ref, links.Precondition{}))
 	for purged, before := range []time.Time{time.Now().Add(-time.Hour), time.Now().Add(time.Second)} {
 		sum, err := bulk.Purge(t.Context(), h.DB, bulk.PurgeOptions{EndedBefore: before}, func(bulk.PurgeSummary) {})
 		if kept := strings.Contains(mustExport(h, creatortest.Admin()), "secret"); err != nil || sum.Purged != int64(purged) || kept != (purged == 0) {

@@ -17,6 +17,7 @@ import (
 	"billet/creator/links"
 	"billet/internal/link"
 	"billet/internal/store"
+	"billet/internal/units"
 )
 
 // dying is a store whose process dies after some writes.
@@ -44,7 +45,7 @@ func (s dying) EraseRevisions(ctx context.Context, id link.ID, through int64) er
 	return s.unlessDead(func() error { return s.Store.EraseRevisions(ctx, id, through) })
 }
 
-func (s dying) EraseClicks(ctx context.Context, id link.ID, days []link.Day) error {
+func (s dying) EraseClicks(ctx context.Context, id link.ID, days []units.Day) error {
 	return s.unlessDead(func() error { return s.Store.EraseClicks(ctx, id, days) })
 }
 
@@ -81,10 +82,10 @@ func visitedAndDeleted(h creatortest.Harness, key, url string, beforeDelete ...l
 	_, err := h.DB.PutVisitCount(h.Context(), link.VisitCount{Link: l.ID, Spent: 1}, 0)
 	h.Check(err)
 	for _, patch := range beforeDelete {
-		_, err := h.Editor.Edit(h.Context(), creatortest.Admin(), l.Ref, patch, links.Guard{})
+		_, err := h.Editor.Edit(h.Context(), creatortest.Admin(), l.Ref, patch, links.Precondition{})
 		h.Check(err)
 	}
-	h.Check(h.Editor.Delete(h.Context(), creatortest.Admin(), l.Ref, links.Guard{}))
+	h.Check(h.Editor.Delete(h.Context(), creatortest.Admin(), l.Ref, links.Precondition{}))
 	return l.ID
 }
 

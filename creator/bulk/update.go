@@ -33,7 +33,7 @@ type Update struct {
 	Filter search.Filter
 	// Refs, unless it is empty, names the links in place of the Filter.
 	Refs []link.Ref
-	links.Alteration
+	links.BulkEdit
 }
 
 // UpdateSummary counts what an update has done so far, or in a dry run would have.
@@ -50,9 +50,9 @@ type UpdateWatcher struct {
 // updateRun is one update.
 type updateRun struct {
 	*Updater
-	caller     auth.Principal
-	alteration links.Alteration
-	watcher    UpdateWatcher
+	caller  auth.Principal
+	edit    links.BulkEdit
+	watcher UpdateWatcher
 
 	mu           sync.Mutex // guards the fields below, and the watcher
 	summary      UpdateSummary
@@ -70,7 +70,7 @@ func (u *Updater) Update(ctx context.Context, caller auth.Principal, update Upda
 	if err != nil {
 		return r.summary, err
 	}
-	if r.alteration, err = u.Editor.Prepare(ctx, caller, update.Alteration); err != nil {
+	if r.edit, err = u.Editor.Prepare(ctx, caller, update.BulkEdit); err != nil {
 		return r.summary, err
 	}
 	end, err := u.Transfers.Begin(caller.Owner)
@@ -82,7 +82,7 @@ func (u *Updater) Update(ctx context.Context, caller auth.Principal, update Upda
 	if len(update.Refs) > 0 {
 		err = r.changeChosen(ctx, update.Refs)
 	} else {
-		r.alteration.Applies = selection.StillHas
+		r.edit.Applies = selection.StillHas
 		err = selection.Walk(ctx, u.Expensive.PaceOf(caller.Owner), func(page []link.Link) error { return r.changeAll(ctx, page) })
 	}
 	return r.summary, err
@@ -102,7 +102,7 @@ func (r *updateRun) changeChosen(ctx context.Context, refs []link.Ref) error {
 	var found []link.Link
 	for _, ref := range refs {
 		l, err := r.Editor.FindEvenDeleted(ctx, r.caller, ref)
-		if err == nil && (!l.Deleted || !r.alteration.Delete) {
+		if err == nil && (!l.Deleted || !r.edit.Delete) {
 			found = append(found, l)
 		} else if err := r.count(ref, false, err); err != nil {
 			return err
@@ -118,7 +118,7 @@ func (r *updateRun) changeAll(ctx context.Context, page []link.Link) error {
 		running.Go(func() error {
 			var changed bool
 			err := onWorkerWithRetries(working, r.Queue, r.caller, func(ctx context.Context) (err error) {
-				changed, err = r.Editor.Alter(ctx, r.caller, l, r.alteration)
+				changed, err = r.Editor.EditOneOfMany(ctx, r.caller, l, r.edit)
 				return err
 			})
 			return r.count(l.Ref, changed, err)

@@ -16,6 +16,7 @@ import (
 	"billet/creator/links"
 	"billet/creator/search"
 	"billet/creator/site"
+	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/transfer"
 )
@@ -24,7 +25,7 @@ const campaign = "key,url,title,tags,created\na,a.test/1,A,\"Spring,keep\",2024-
 
 func spring() search.Filter { return search.Filter{Tags: []string{"spring"}} }
 
-func patch(p links.Patch) links.Alteration { return links.Alteration{Patch: p} }
+func patch(p links.Patch) links.BulkEdit { return links.BulkEdit{Patch: p} }
 
 // expectUpdate takes the counts, and then each failure as "key code".
 func expectUpdate(h creatortest.Harness, caller auth.Principal, update bulk.Update, want string) {
@@ -57,9 +58,9 @@ func TestAnUpdateChangesWhatMatchesAndNamesWhatItCannot(t *testing.T) {
 	h := creatortest.New(t)
 	mustImport(h, creatortest.Member(), bulk.ImportOptions{}, campaign, 4, 0)
 	mustImport(h, creatortest.Admin(), bulk.ImportOptions{}, "key,url,tags\ne,a.test,spring\n", 1, 0)
-	expectUpdate(h, creatortest.Admin(), bulk.Update{Refs: []link.Ref{{Key: "c"}, {Key: "z"}}, Alteration: patch(links.Patch{Disabled: new(true)})}, "{2 1 1} [z not_found]")
+	expectUpdate(h, creatortest.Admin(), bulk.Update{Refs: []link.Ref{{Key: "c"}, {Key: "z"}}, BulkEdit: patch(links.Patch{Disabled: new(true)})}, "{2 1 1} [z not_found]")
 
-	rename := bulk.Update{Filter: spring(), Alteration: patch(links.Patch{AddTags: []string{"old"}, RemoveTags: []string{"SPRING"}})}
+	rename := bulk.Update{Filter: spring(), BulkEdit: patch(links.Patch{AddTags: []string{"old"}, RemoveTags: []string{"SPRING"}})}
 	rename.DryRun = true
 	expectUpdate(h, creatortest.Member(), rename, "{3 2 1} [c forbidden]")
 	rename.DryRun = false
@@ -69,7 +70,7 @@ func TestAnUpdateChangesWhatMatchesAndNamesWhatItCannot(t *testing.T) {
 
 	var february search.Filter
 	h.Check(february.SetCreated("2024-02-01", "2024-02-29", time.UTC))
-	expectUpdate(h, creatortest.Member(), bulk.Update{Filter: february, Alteration: links.Alteration{Delete: true}}, "{1 1 0} []")
+	expectUpdate(h, creatortest.Member(), bulk.Update{Filter: february, BulkEdit: links.BulkEdit{Delete: true}}, "{1 1 0} []")
 	expectLinks(h, "a v2 A [keep old]; c v2 C [spring] admin; d v1 D [autumn]; e v1 [spring]")
 }
 
@@ -78,12 +79,12 @@ func TestAnUpdateThatCouldNeverWorkIsRefusedWhole(t *testing.T) {
 	mustImport(h, creatortest.Member(), bulk.ImportOptions{}, campaign, 4, 0)
 	disable := patch(links.Patch{Disabled: new(true)})
 	for says, update := range map[string]bulk.Update{
-		"filter: must not be empty": {Filter: search.Filter{Search: " \u0301", Tags: []string{""}}, Alteration: disable},
+		"filter: must not be empty": {Filter: search.Filter{Search: " \u0301", Tags: []string{""}}, BulkEdit: disable},
 		"nothing to change":         {Filter: spring()},
-		"cannot go with":            {Filter: spring(), Alteration: links.Alteration{Delete: true, Patch: disable.Patch}},
-		"redirect_status":           {Filter: spring(), Alteration: patch(links.Patch{Fields: []string{"redirect_status"}, Values: link.Settings{Status: 200}})},
-		"only an admin may give":    {Filter: spring(), Alteration: patch(links.Patch{Owner: new("other")})},
-		"only an admin may see":     {Filter: search.Filter{Owner: "other"}, Alteration: disable},
+		"cannot go with":            {Filter: spring(), BulkEdit: links.BulkEdit{Delete: true, Patch: disable.Patch}},
+		"redirect_status":           {Filter: spring(), BulkEdit: patch(links.Patch{Fields: []string{"redirect_status"}, Values: link.Settings{Status: 200}})},
+		"only an admin may give":    {Filter: spring(), BulkEdit: patch(links.Patch{Owner: new("other")})},
+		"only an admin may see":     {Filter: search.Filter{Owner: "other"}, BulkEdit: disable},
 	} {
 		if sum, err := h.Updater.Update(t.Context(), creatortest.Member(), update, bulk.UpdateWatcher{}); sum.Matched > 0 || !strings.Contains(fmt.Sprint(err), says) {
 			t.Errorf("got %+v, %v; want %q", sum, err, says)
@@ -92,7 +93,7 @@ func TestAnUpdateThatCouldNeverWorkIsRefusedWhole(t *testing.T) {
 }
 
 func TestAnUpdateThatDiesAtAnyStepIsFinishedByTheNext(t *testing.T) {
-	handOver := bulk.Update{Filter: search.Filter{Owner: "shop"}, Alteration: patch(links.Patch{Owner: new("heir"), AddTags: []string{"x"}})}
+	handOver := bulk.Update{Filter: search.Filter{Owner: "shop"}, BulkEdit: patch(links.Patch{Owner: new("heir"), AddTags: []string{"x"}})}
 	for step, died := int64(1), true; died; step += 3 {
 		h := creatortest.New(t)
 		mustImport(h, creatortest.Member(), bulk.ImportOptions{}, campaign, 4, 0)
@@ -118,7 +119,7 @@ func TestAnImportWithUpdateAppliesAnEditedSpreadsheet(t *testing.T) {
 	h := creatortest.New(t)
 	mustImport(h, creatortest.Member(), bulk.ImportOptions{}, campaign, 4, 0)
 	mustImport(h, creatortest.Admin(), bulk.ImportOptions{}, "key,url\ne,a.test\n", 1, 0)
-	expectUpdate(h, creatortest.Member(), bulk.Update{Refs: []link.Ref{{Key: "d"}}, Alteration: patch(links.Patch{Disabled: new(true), Password: new("secret")})}, "{1 1 0} []")
+	expectUpdate(h, creatortest.Member(), bulk.Update{Refs: []link.Ref{{Key: "d"}}, BulkEdit: patch(links.Patch{Disabled: new(true), Password: new("secret")})}, "{1 1 0} []")
 	expectUpdated := func(caller auth.Principal, dryRun bool, file string, updated, created, existing int64, failed ...string) {
 		t.Helper()
 		if sum := mustImport(h, caller, bulk.ImportOptions{Update: true, DryRun: dryRun}, file, created, existing, failed...); sum.Updated != updated {
@@ -157,8 +158,8 @@ func TestAnExportCarriesHistoryAndAPurgeErasesIt(t *testing.T) {
 	h := creatortest.New(t)
 	l := h.Create(links.Request{Key: "a", Settings: link.Settings{URL: "a.test/first-secret"}})
 	moved := patch(links.Patch{Fields: []string{"url"}, Values: link.Settings{URL: "a.test/second"}})
-	expectUpdate(h, creatortest.Member(), bulk.Update{Refs: []link.Ref{l.Ref}, Alteration: moved}, "{1 1 0} []")
-	h.Check(h.Editor.Delete(t.Context(), creatortest.Admin(), l.Ref, links.Guard{}))
+	expectUpdate(h, creatortest.Member(), bulk.Update{Refs: []link.Ref{l.Ref}, BulkEdit: moved}, "{1 1 0} []")
+	h.Check(h.Editor.Delete(t.Context(), creatortest.Admin(), l.Ref, links.Precondition{}))
 	file := mustExport(h, creatortest.Admin())
 
 	copied := creatortest.New(t)
@@ -167,13 +168,13 @@ func TestAnExportCarriesHistoryAndAPurgeErasesIt(t *testing.T) {
 	if again := mustExport(copied, creatortest.Admin()); again != file {
 		t.Fatalf("the copy exports\n%s\nand not\n%s", again, file)
 	}
-	if back, err := copied.Editor.Restore(t.Context(), creatortest.Member(), l.Ref, 1, links.Guard{}); err != nil || back.URL != l.URL || back.Version != 4 {
+	if back, err := copied.Editor.Restore(t.Context(), creatortest.Member(), l.Ref, 1, links.Precondition{}); err != nil || back.URL != l.URL || back.Version != 4 {
 		t.Errorf("going back in the copy gave %+v, %v", back, err)
 	}
 
 	// A member's file cannot put a change in another's name.
 	own := creatortest.New(t)
-	mustImport(own, auth.Principal{ID: "importer", Owner: "shop", Role: link.Member}, bulk.ImportOptions{}, file, 1, 0)
+	mustImport(own, auth.Principal{ID: "importer", Owner: "shop", Role: account.Member}, bulk.ImportOptions{}, file, 1, 0)
 	if got := mustExport(own, creatortest.Admin()); strings.Count(got, `"by":"importer"`) != 3 {
 		t.Errorf("a member's import gave %s", got)
 	}
@@ -183,7 +184,7 @@ func TestAnExportCarriesHistoryAndAPurgeErasesIt(t *testing.T) {
 	if left, err := h.DB.Revisions(t.Context(), l.ID, 99, 99); err != nil || len(left) > 0 || strings.Contains(mustExport(h, creatortest.Admin()), "a.test") {
 		t.Errorf("the purge left %v, %v", left, err)
 	}
-	_, err = h.Editor.Restore(t.Context(), creatortest.Member(), l.Ref, 1, links.Guard{})
+	_, err = h.Editor.Restore(t.Context(), creatortest.Member(), l.Ref, 1, links.Precondition{})
 	h.Refused(link.NotFound, err)
 }
 
@@ -191,9 +192,9 @@ func TestAPurgeSparesALinkThatIsBroughtBackMeanwhile(t *testing.T) {
 	h := creatortest.New(t)
 	l := h.Create(creatortest.To("a.test"))
 	h.Click(time.Now(), l.Link)
-	h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), l.Ref, links.Guard{}))
+	h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), l.Ref, links.Precondition{}))
 	sum, err := bulk.Purge(t.Context(), meddling{h.DB, func() {
-		_, err := h.Editor.Restore(t.Context(), creatortest.Member(), l.Ref, 0, links.Guard{})
+		_, err := h.Editor.Restore(t.Context(), creatortest.Member(), l.Ref, 0, links.Precondition{})
 		h.Check(err)
 	}}, bulk.PurgeOptions{EndedBefore: time.Now().Add(time.Second)}, func(bulk.PurgeSummary) {})
 	if clicks := h.Get(l.Key).Clicks; err != nil || sum.Spared != 1 || clicks != 1 {
@@ -206,7 +207,7 @@ func TestAnOldOrForeignSpreadsheetUndoesNoProtectionAndHitsNoOtherLink(t *testin
 	mustImport(h, creatortest.Member(), bulk.ImportOptions{}, campaign, 4, 0)
 	var old strings.Builder
 	h.Check(h.Exporter.Export(t.Context(), creatortest.Admin(), bulk.ExportOptions{Format: transfer.CSV}, &old))
-	expectUpdate(h, creatortest.Admin(), bulk.Update{Refs: []link.Ref{{Key: "a"}}, Alteration: patch(links.Patch{Disabled: new(true), Password: new("secret")})}, "{1 1 0} []")
+	expectUpdate(h, creatortest.Admin(), bulk.Update{Refs: []link.Ref{{Key: "a"}}, BulkEdit: patch(links.Patch{Disabled: new(true), Password: new("secret")})}, "{1 1 0} []")
 	// This is how a German Excel saves it.
 	mustImport(h, creatortest.Admin(), update, strings.ReplaceAll(old.String(), "false", "FALSCH"), 0, 4)
 	mustImport(h, creatortest.Member(), update, "short url,long url\nhttps://bit.ly/b,other.test\n", 0, 0, "2 invalid")

@@ -10,7 +10,8 @@ import (
 	"billet/creator"
 	"billet/creator/compat"
 	"billet/creator/creatortest"
-	"billet/internal/link"
+	"billet/internal/account"
+	"billet/internal/units"
 )
 
 // These tests are of what holds in all three APIs.
@@ -38,7 +39,7 @@ func expectAll(answers []answer, status int, cause string) {
 func TestAnotherOwnersLinksDoNotExist(t *testing.T) {
 	s := newServer(t)
 	s.addClicked("secret", 1, "plans")
-	other := s.as("other", link.Member)
+	other := s.as("other", account.Member)
 	expectAll(append(other.readInEach("secret"),
 		other.shlink("PATCH /short-urls/secret", `{"title":"x"}`), other.shlink("DELETE /short-urls/secret", ""),
 		other.shlink("GET /short-urls/secret/redirect-rules", ""), other.shlink("POST /short-urls/secret/redirect-rules", `{}`),
@@ -62,7 +63,7 @@ func TestAnotherOwnersLinksDoNotExist(t *testing.T) {
 func TestAReaderMayOnlyRead(t *testing.T) {
 	s := newServer(t)
 	s.add("a")
-	reader := s.as("shop", link.Reader)
+	reader := s.as("shop", account.Reader)
 	expectAll(reader.readInEach("a"), 200, "https://example.com/a")
 	expectAll(append(reader.shortenInEach("https://example.com/a"),
 		reader.shlink("DELETE /short-urls/a", ""), reader.bitly("PATCH /bitlinks/sho.rt/a", `{"archived":true}`),
@@ -79,7 +80,7 @@ func TestABlockedTargetIsRefusedEvenIfItHasALink(t *testing.T) {
 
 func TestTheRateLimitsAreSharedWithBilletsOwnAPI(t *testing.T) {
 	s := newServer(t, func(c *creator.Config) {
-		for _, rate := range []*link.Rate{&c.RateLimit, &c.ReadRateLimit} {
+		for _, rate := range []*units.Rate{&c.RateLimit, &c.ReadRateLimit} {
 			if err := rate.UnmarshalText([]byte("1/h")); err != nil {
 				t.Fatal(err)
 			}

@@ -17,6 +17,7 @@ import (
 	"billet/creator/compat"
 	"billet/creator/creatortest"
 	"billet/creator/links"
+	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/origins"
 )
@@ -38,11 +39,11 @@ func newServer(t *testing.T, changes ...func(*creator.Config)) server {
 	s := server{Harness: creatortest.New(t, changes...), log: new(strings.Builder), metrics: prometheus.NewRegistry()}
 	all := compat.Config{APIs: []string{"shlink", "yourls", "bitly"}}
 	s.handler = s.CompatHandler(all, origins.List{allowedOrigin}, slog.New(slog.NewTextHandler(s.log, nil)), s.metrics)
-	return s.as(creatortest.Member().Owner, link.Member)
+	return s.as(creatortest.Member().Owner, account.Member)
 }
 
 // as returns the server with a new token.
-func (s server) as(owner string, role link.Role) server {
+func (s server) as(owner string, role account.Role) server {
 	s.Helper()
 	_, secret, err := s.Tokens.Create(s.Context(), creatortest.Admin(), auth.TokenRequest{Owner: owner, Role: role})
 	s.Check(err)

@@ -10,6 +10,7 @@ import (
 	"billet/creator/creatortest"
 	"billet/creator/links"
 	"billet/creator/site"
+	"billet/internal/account"
 	"billet/internal/link"
 )
 
@@ -189,7 +190,7 @@ func TestShlinkRenamesAndDeletesOnlyTheCallersTags(t *testing.T) {
 	s := newServer(t)
 	s.add("a", "red", "green")
 	s.add("b", "RED", "blue")
-	other := s.as("other", link.Member)
+	other := s.as("other", account.Member)
 	other.shlink("POST /short-urls", `{"longUrl":"https://example.com/","tags":["red","green","pink"]}`).is(200, "")
 	rename := func(from, to string) answer {
 		return s.shlink("PUT /tags", `{"oldName":"`+from+`","newName":"`+to+`"}`)
@@ -200,12 +201,12 @@ func TestShlinkRenamesAndDeletesOnlyTheCallersTags(t *testing.T) {
 	rename("red", "rose").is(404, shlinkError("tag-not-found")).is(404, `{"tag":"red"}`)
 	rename("pink", "blue").is(409, shlinkError("tag-conflict"))
 	rename("pink", "").is(400, invalidInShlink("newName"))
-	s.as("shop", link.Reader).shlink("DELETE /tags?tags[]=pink", "").is(403, shlinkError("forbidden-tag-operation"))
+	s.as("shop", account.Reader).shlink("DELETE /tags?tags[]=pink", "").is(403, shlinkError("forbidden-tag-operation"))
 	s.shlink("DELETE /tags?tags[]=green&tags[]=blue&tags[]=unused", "").isText(204, "")
 	s.shlink("GET /tags/stats", "").is(200, `{"tags":{"data":[{"tag":"Pink","shortUrlsCount":2}]}}`)
 	other.shlink("GET /tags", "").is(200, `{"tags":{"data":["green","pink","red"]}}`)
 
-	_, err := s.Editor.Edit(s.Context(), creatortest.Admin(), link.Ref{Key: "a"}, links.Patch{Disabled: new(true)}, links.Guard{})
+	_, err := s.Editor.Edit(s.Context(), creatortest.Admin(), link.Ref{Key: "a"}, links.Patch{Disabled: new(true)}, links.Precondition{})
 	s.Check(err)
 	s.shlink("DELETE /tags?tags[]=pink", "").is(403, "").says("still on 1 of its 2 links; a: an admin disabled")
 	s.listsInShlink("tags[]=pink", "a")
@@ -259,7 +260,7 @@ func TestALinkOnAnAddedDomainIsFoundInEachAPI(t *testing.T) {
 	s := newServer(t)
 	_, _, err := s.Domains.Add(s.Context(), creatortest.Admin(), "go.example.com", site.PagesPatch{Owners: &[]string{"shop"}})
 	s.Check(err)
-	other := s.as("other", link.Member)
+	other := s.as("other", account.Member)
 	other.shlink("GET /domains", "").is(200, `{"domains":{"data":[{"domain":"sho.rt"}]}}`)
 	other.bitly("POST /shorten", `{"long_url":"https://example.com/","domain":"go.example.com"}`).is(403, `{"message":"FORBIDDEN"}`)
 	s.shlink("POST /short-urls", `{"longUrl":"https://example.com/","customSlug":"a","domain":"go.example.com"}`).

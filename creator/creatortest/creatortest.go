@@ -18,6 +18,7 @@ import (
 	"billet/creator/bulk"
 	"billet/creator/links"
 	"billet/creator/search"
+	"billet/internal/account"
 	"billet/internal/clicks"
 	"billet/internal/clientip"
 	"billet/internal/link"
@@ -31,10 +32,10 @@ const AdminToken = "the-first-admins-token"
 var ErrCrash = errors.New("the creator died here")
 
 // Admin is a caller who may do anything.
-func Admin() auth.Principal { return auth.Principal{ID: "a", Owner: "admin", Role: link.Admin} }
+func Admin() auth.Principal { return auth.Principal{ID: "a", Owner: "admin", Role: account.Admin} }
 
 // Member is a caller who manages the links of the owner "shop".
-func Member() auth.Principal { return auth.Principal{ID: "m", Owner: "shop", Role: link.Member} }
+func Member() auth.Principal { return auth.Principal{ID: "m", Owner: "shop", Role: account.Member} }
 
 // To is the plainest request for a link to url.
 func To(url string) links.Request { return links.Request{Settings: link.Settings{URL: url}} }
@@ -120,7 +121,7 @@ func (h Harness) Revoke(id string) {
 }
 
 // Get reads a link, named as by Ref.String, as Admin.
-func (h Harness) Get(name string) clicks.Counted {
+func (h Harness) Get(name string) link.Counted {
 	h.Helper()
 	l, err := h.Editor.Get(h.Context(), Admin(), link.ParseRef(name))
 	h.Check(err)
@@ -128,7 +129,7 @@ func (h Harness) Get(name string) clicks.Counted {
 }
 
 // List reads every page of a list as Admin.
-func (h Harness) List(f search.Filter) (all []clicks.Counted) {
+func (h Harness) List(f search.Filter) (all []link.Counted) {
 	h.Helper()
 	cursor := ""
 	for {

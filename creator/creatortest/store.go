@@ -95,7 +95,7 @@ func (s *Store) LinksAt(ctx context.Context, refs []link.Ref) ([]link.Link, erro
 }
 
 // SeedClaims implements store.Claims.
-func (s *Store) SeedClaims(ctx context.Context, claims []link.Claim) error {
+func (s *Store) SeedClaims(ctx context.Context, claims []store.Claim) error {
 	if err := s.before("SeedClaims"); err != nil {
 		return err
 	}
@@ -103,17 +103,17 @@ func (s *Store) SeedClaims(ctx context.Context, claims []link.Claim) error {
 }
 
 // Claim implements store.Claims.
-func (s *Store) Claim(ctx context.Context, name link.Digest) (link.Claim, error) {
+func (s *Store) Claim(ctx context.Context, name link.Digest) (store.Claim, error) {
 	if err := s.before("Claim"); err != nil {
-		return link.Claim{}, err
+		return store.Claim{}, err
 	}
 	return s.Store.Claim(ctx, name)
 }
 
 // PutClaim implements store.Claims.
-func (s *Store) PutClaim(ctx context.Context, c link.Claim) (link.Claim, error) {
+func (s *Store) PutClaim(ctx context.Context, c store.Claim) (store.Claim, error) {
 	if err := s.before("PutClaim"); err != nil {
-		return link.Claim{}, err
+		return store.Claim{}, err
 	}
 	return s.Store.PutClaim(ctx, c)
 }

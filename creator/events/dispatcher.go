@@ -13,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"billet/creator/audit"
+	"billet/internal/account"
 	"billet/internal/jobs"
 	"billet/internal/link"
 	"billet/internal/store"
@@ -33,7 +34,7 @@ type Store interface {
 type Dispatcher struct {
 	store     Store
 	log       reader
-	guard     Guard
+	allowed   AllowedNetworks
 	runner    *jobs.Runner
 	audit     *audit.Log
 	logger    *slog.Logger
@@ -48,13 +49,13 @@ type Dispatcher struct {
 }
 
 // NewDispatcher sends nothing until Run.
-func NewDispatcher(s Store, base link.Base, guard Guard, auditLog *audit.Log, log *slog.Logger, reg prometheus.Registerer) *Dispatcher {
+func NewDispatcher(s Store, base link.Base, allowed AllowedNetworks, auditLog *audit.Log, log *slog.Logger, reg prometheus.Registerer) *Dispatcher {
 	metrics := promauto.With(reg)
 	requests := metrics.NewCounterVec(prometheus.CounterOpts{
 		Name: "billet_webhook_requests_total", Help: "Attempts to deliver an event to a webhook.",
 	}, []string{"result"})
 	d := &Dispatcher{
-		store: s, log: reader{store: s, base: base}, guard: guard, audit: auditLog, runner: jobs.NewRunner(s, "webhook", reg), logger: log,
+		store: s, log: reader{store: s, base: base}, allowed: allowed, audit: auditLog, runner: jobs.NewRunner(s, "webhook", reg), logger: log,
 		outageLog: rate.Sometimes{Interval: time.Minute}, changed: make(chan struct{}, 1), senders: map[*sender]bool{},
 		delivered: requests.WithLabelValues("delivered"), failed: requests.WithLabelValues("failed"),
 		expired: metrics.NewCounter(prometheus.CounterOpts{
@@ -122,7 +123,7 @@ func (d *Dispatcher) noteChange() {
 
 func taskName(hookID string) string { return "webhook " + hookID }
 
-func (d *Dispatcher) start(ctx context.Context, running *sync.WaitGroup, hook link.Webhook) (stop context.CancelFunc) {
+func (d *Dispatcher) start(ctx context.Context, running *sync.WaitGroup, hook account.Webhook) (stop context.CancelFunc) {
 	ctx, stop = context.WithCancel(ctx)
 	running.Go(func() {
 		d.runner.Keep(ctx, taskName(hook.ID), func(ctx context.Context, from string, save func(string)) error {
@@ -142,8 +143,8 @@ func (d *Dispatcher) start(ctx context.Context, running *sync.WaitGroup, hook li
 	return stop
 }
 
-func (d *Dispatcher) send(ctx context.Context, hook link.Webhook, from string, save func(string)) error {
-	p, err := newPoster(hook, d.guard)
+func (d *Dispatcher) send(ctx context.Context, hook account.Webhook, from string, save func(string)) error {
+	p, err := newPoster(hook, d.allowed)
 	if err != nil {
 		return err
 	}
@@ -165,7 +166,7 @@ var errTurnedOff = errors.New("the webhook is off")
 // turnOff does as Standard Webhooks advises for a receiver that answers 410. It returns errTurnedOff, unless the store fails.
 func (d *Dispatcher) turnOff(ctx context.Context, hookID string) error {
 	now := link.Now()
-	hook, err := store.Webhooks.Update(ctx, d.store, hookID, func(hook link.Webhook) (link.Webhook, error) {
+	hook, err := store.Webhooks.Update(ctx, d.store, hookID, func(hook account.Webhook) (account.Webhook, error) {
 		hook.DisabledAt = cmp.Or(hook.DisabledAt, now)
 		return hook, nil
 	})

@@ -1,6 +1,6 @@
 // Package events owns telling other services what happens to links. They pull the log of
 // events as a feed (feed.go, reader.go), or have a webhook push it to them (webhooks.go,
-// sender.go, post.go, guard.go). Package eventlog writes that log.
+// sender.go, post.go, networks.go). Package eventlog writes that log.
 package events
 
 import (

@@ -43,7 +43,7 @@ func (h harness) create(key string) link.Link {
 }
 
 func (h harness) retitle(key, title string) error {
-	_, err := h.Editor.Edit(h.Context(), creatortest.Member(), link.Ref{Key: key}, links.Patch{Fields: []string{"title"}, Values: link.Settings{Title: title}}, links.Guard{})
+	_, err := h.Editor.Edit(h.Context(), creatortest.Member(), link.Ref{Key: key}, links.Patch{Fields: []string{"title"}, Values: link.Settings{Title: title}}, links.Precondition{})
 	return err
 }
 
@@ -85,11 +85,11 @@ func TestEachChangeIsOneEventAndWhatChangesNothingIsNone(t *testing.T) {
 	h, member := harness{creatortest.New(t)}, creatortest.Member()
 	h.create("a")
 	h.create("a")
-	h.Check(errors.Join(h.retitle("a", "x"), h.retitle("a", "x"), h.Editor.Delete(t.Context(), member, link.Ref{Key: "a"}, links.Guard{})))
+	h.Check(errors.Join(h.retitle("a", "x"), h.retitle("a", "x"), h.Editor.Delete(t.Context(), member, link.Ref{Key: "a"}, links.Precondition{})))
 	h.Refused(link.NotFound, h.retitle("a", "y"))
 	h.create("b")
 	_, err := h.Maker.Create(t.Context(), creatortest.Admin(), links.Request{Key: "theirs", Settings: link.Settings{URL: "a.test"}}, "")
-	h.Check(errors.Join(err, h.Editor.Delete(t.Context(), creatortest.Admin(), link.Ref{Key: "b"}, links.Guard{})))
+	h.Check(errors.Join(err, h.Editor.Delete(t.Context(), creatortest.Admin(), link.Ref{Key: "b"}, links.Precondition{})))
 	h.create("b")
 	h.expectLog("created a1, updated a2, deleted a3, created b1, deleted b2, created b3")
 
@@ -131,7 +131,7 @@ func TestAChangeWhoseCreatorDiedBeforeItsAnswerHasOneEventHoweverOftenItIsRetrie
 		create(links.Request{Settings: to}, ""), create(links.Request{Settings: to, NoReuse: true}, "once"), create(links.Request{Settings: to, Key: "a"}, ""),
 		func(h harness) error { return h.retitle("a", "x") },
 		func(h harness) error {
-			return h.Editor.Delete(t.Context(), member, link.Ref{Key: "a"}, links.Guard{IdempotencyKey: "delete"})
+			return h.Editor.Delete(t.Context(), member, link.Ref{Key: "a"}, links.Precondition{IdempotencyKey: "delete"})
 		},
 		func(h harness) error {
 			_, err := h.Importer.Import(t.Context(), member, strings.NewReader("key,url,created\nold,a.test,2019-01-01\n"), bulk.ImportOptions{}, creatortest.Unwatched{})

@@ -15,10 +15,11 @@ import (
 	"syscall"
 	"time"
 
+	"billet/internal/account"
+
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"billet/client"
-	"billet/internal/link"
 )
 
 const (
@@ -37,13 +38,13 @@ type poster struct {
 	http   *http.Client
 }
 
-func newPoster(hook link.Webhook, guard Guard) (*poster, error) {
+func newPoster(hook account.Webhook, allowed AllowedNetworks) (*poster, error) {
 	signer, err := standardwebhooks.NewWebhook(hook.Secret)
 	return &poster{url: hook.URL, signer: signer, http: &http.Client{
 		Timeout: postTimeout,
-		// It uses no proxy, since the guard would then judge the proxy's address.
+		// It uses no proxy, since AllowedNetworks would then judge the proxy's address.
 		Transport: &http.Transport{
-			DialContext: (&net.Dialer{Control: guard.control}).DialContext, TLSHandshakeTimeout: postTimeout,
+			DialContext: (&net.Dialer{Control: allowed.control}).DialContext, TLSHandshakeTimeout: postTimeout,
 			MaxIdleConnsPerHost: parallelPosts, IdleConnTimeout: 30 * time.Second, MaxResponseHeaderBytes: 64 << 10, DisableCompression: true,
 		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },

@@ -12,6 +12,7 @@ import (
 
 	"billet/client"
 	"billet/creator/admission"
+	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -65,7 +66,7 @@ type attempt struct {
 // sender follows the log for one webhook, while this creator has its lease.
 type sender struct {
 	*Dispatcher
-	hook   link.Webhook
+	hook   account.Webhook
 	poster *poster
 	save   func(checkpoint string)
 

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"billet/internal/account"
+
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"golang.org/x/sync/errgroup"
 
@@ -54,12 +56,12 @@ type Request struct {
 
 // Webhook is one without its secret, and how it is doing.
 type Webhook struct {
-	link.Webhook
+	account.Webhook
 	Status
 }
 
 // Add returns a new webhook with its secret, which is not shown again. It gets the events from now on.
-func (w *Webhooks) Add(ctx context.Context, caller auth.Principal, req Request) (hook link.Webhook, err error) {
+func (w *Webhooks) Add(ctx context.Context, caller auth.Principal, req Request) (hook account.Webhook, err error) {
 	if err := caller.RequireWriter(); err != nil {
 		return hook, err
 	}
@@ -68,7 +70,7 @@ func (w *Webhooks) Add(ctx context.Context, caller auth.Principal, req Request) 
 		random = w.Sessions.Derive(caller, req.IdempotencyKey)
 	}
 	key := sha256.Sum256([]byte(random))
-	hook = link.Webhook{
+	hook = account.Webhook{
 		ID: "wh_" + random[:idLength], URL: req.URL, Types: req.Types, Secret: "whsec_" + base64.StdEncoding.EncodeToString(key[:]),
 		CreatedBy: caller.ID, CreatedAt: link.Now(), Since: time.Now(),
 	}
@@ -78,14 +80,14 @@ func (w *Webhooks) Add(ctx context.Context, caller auth.Principal, req Request) 
 	if hook, err = Check(hook); err != nil {
 		return hook, err
 	}
-	if err := w.Dispatcher.guard.checkHost(hook.URL); err != nil {
+	if err := w.Dispatcher.allowed.checkHost(hook.URL); err != nil {
 		return hook, err
 	}
 	err = w.Queue.Write(ctx, caller, func(ctx context.Context) error { return w.add(ctx, caller, hook) })
 	return hook, err
 }
 
-func (w *Webhooks) add(ctx context.Context, caller auth.Principal, hook link.Webhook) error {
+func (w *Webhooks) add(ctx context.Context, caller auth.Principal, hook account.Webhook) error {
 	records := w.Dispatcher.store
 	all, listErr := store.Webhooks.All(ctx, records)
 	removed, err := store.Webhooks.WasRemoved(ctx, records, hook)
@@ -104,8 +106,8 @@ func (w *Webhooks) add(ctx context.Context, caller auth.Principal, hook link.Web
 	switch {
 	case removed:
 		return link.Refuse(link.NotFound, "", "the webhook that this request made has since been removed")
-	case ownedAlready >= maxWebhooksPerOwner || len(all) >= link.MaxWebhooks:
-		return link.Refuse(link.OverLimit, "", "the limit of %d webhooks for an owner, or %d in all, is reached", maxWebhooksPerOwner, link.MaxWebhooks)
+	case ownedAlready >= maxWebhooksPerOwner || len(all) >= account.MaxWebhooks:
+		return link.Refuse(link.OverLimit, "", "the limit of %d webhooks for an owner, or %d in all, is reached", maxWebhooksPerOwner, account.MaxWebhooks)
 	}
 	if err := w.RateLimiter.ChargeAddition(caller, "webhook"); err != nil {
 		return err
@@ -119,7 +121,7 @@ func (w *Webhooks) add(ctx context.Context, caller auth.Principal, hook link.Web
 }
 
 // Check returns a webhook as it is stored. It may come from an export.
-func Check(hook link.Webhook) (_ link.Webhook, err error) {
+func Check(hook account.Webhook) (_ account.Webhook, err error) {
 	hook.URL = strings.TrimSpace(hook.URL)
 	if len(hook.URL) > maxURLBytes {
 		return hook, link.Refuse(link.OverLimit, "url", "is %d bytes long; the limit is %d", len(hook.URL), maxURLBytes)
@@ -139,14 +141,14 @@ func Check(hook link.Webhook) (_ link.Webhook, err error) {
 }
 
 // checkHost refuses at once what could never be dialled. Any other name is judged when it is.
-func (g Guard) checkHost(checkedURL string) error {
+func (allowed AllowedNetworks) checkHost(checkedURL string) error {
 	parsed, _ := url.Parse(checkedURL) // Check has parsed it
 	addresses := []string{parsed.Hostname()}
 	if name := strings.TrimSuffix(strings.ToLower(parsed.Hostname()), "."); name == "localhost" || strings.HasSuffix(name, ".localhost") {
 		addresses = []string{"127.0.0.1", "::1"}
 	}
 	for _, text := range addresses {
-		if addr, err := netip.ParseAddr(text); err != nil || g.Allows(addr) {
+		if addr, err := netip.ParseAddr(text); err != nil || allowed.Allows(addr) {
 			return nil
 		}
 	}
@@ -165,8 +167,8 @@ func (w *Webhooks) List(ctx context.Context, caller auth.Principal, owner string
 	if err != nil {
 		return nil, err
 	}
-	hooks = slices.DeleteFunc(hooks, func(hook link.Webhook) bool { return scope != "" && hook.Owner != scope })
-	slices.SortFunc(hooks, func(a, b link.Webhook) int { return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.ID, b.ID)) })
+	hooks = slices.DeleteFunc(hooks, func(hook account.Webhook) bool { return scope != "" && hook.Owner != scope })
+	slices.SortFunc(hooks, func(a, b account.Webhook) int { return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.ID, b.ID)) })
 	listed := make([]Webhook, len(hooks))
 	var reads errgroup.Group
 	reads.SetLimit(store.ParallelReads)
@@ -191,7 +193,7 @@ func withoutCredential(checkedURL string) string {
 }
 
 // findToChange refuses a reader, and hides another owner's webhook.
-func (w *Webhooks) findToChange(ctx context.Context, caller auth.Principal, id string) (hook link.Webhook, err error) {
+func (w *Webhooks) findToChange(ctx context.Context, caller auth.Principal, id string) (hook account.Webhook, err error) {
 	if err := cmp.Or(caller.RequireWriter(), w.RateLimiter.ChargeEdit(caller)); err != nil {
 		return hook, err
 	}
@@ -231,7 +233,7 @@ func (w *Webhooks) Enable(ctx context.Context, caller auth.Principal, id string)
 		if err := w.RateLimiter.ChargeAddition(caller, "webhook"); err != nil {
 			return err
 		}
-		_, err = store.Webhooks.Update(ctx, w.Dispatcher.store, id, func(hook link.Webhook) (link.Webhook, error) {
+		_, err = store.Webhooks.Update(ctx, w.Dispatcher.store, id, func(hook account.Webhook) (account.Webhook, error) {
 			hook.DisabledAt = time.Time{}
 			return hook, nil
 		})
@@ -254,7 +256,7 @@ func (w *Webhooks) Test(ctx context.Context, caller auth.Principal, id string) (
 		return client.Delivery{}, err
 	}
 	defer end()
-	p, err := newPoster(hook, w.Dispatcher.guard)
+	p, err := newPoster(hook, w.Dispatcher.allowed)
 	if err != nil {
 		return client.Delivery{}, err
 	}

@@ -17,6 +17,7 @@ import (
 	"billet/creator/creatortest"
 	"billet/creator/events"
 	"billet/creator/links"
+	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/transfer"
 	"billet/test/testbed"
@@ -31,7 +32,7 @@ func newReceiver(t *testing.T) *receiver.Receiver {
 	return r
 }
 
-func (h harness) addWebhook(r *receiver.Receiver, types ...string) link.Webhook {
+func (h harness) addWebhook(r *receiver.Receiver, types ...string) account.Webhook {
 	h.Helper()
 	hook, err := h.Webhooks.Add(h.Context(), creatortest.Member(), events.Request{URL: r.URL, Types: types})
 	h.Check(errors.Join(err, r.Trust(hook.Secret)))
@@ -175,9 +176,9 @@ func TestAnEventThatAlwaysGetsABadGatewayDoesNotKeepTheWebhookSlow(t *testing.T)
 func TestAHandOverIsToldToBothOwnersAndOnceToTheSite(t *testing.T) {
 	withFakeClock(t, func(h harness) {
 		l := h.create("a")
-		_, err := h.Editor.Edit(h.Context(), creatortest.Admin(), l.Ref, links.Patch{Owner: new("ads")}, links.Guard{})
+		_, err := h.Editor.Edit(h.Context(), creatortest.Admin(), l.Ref, links.Patch{Owner: new("ads")}, links.Precondition{})
 		h.Check(err)
-		_, err = h.Editor.Edit(h.Context(), creatortest.Admin(), l.Ref, links.Patch{Disabled: new(true)}, links.Guard{})
+		_, err = h.Editor.Edit(h.Context(), creatortest.Admin(), l.Ref, links.Patch{Disabled: new(true)}, links.Precondition{})
 		h.Check(err)
 		for owner, want := range map[string]string{"shop": "created a1, updated a2", "ads": "updated a2, updated a3", "": "created a1, updated a2, updated a3"} {
 			page, err := h.Feed.Read(h.Context(), creatortest.Admin(), events.Query{Owner: owner})
@@ -246,14 +247,14 @@ func TestARequestThatHangsDelaysNoOtherEventAndNoOtherWebhook(t *testing.T) {
 }
 
 func TestOnlyPublicAddressesAreAllowedUnlessTheOperatorNamesOthers(t *testing.T) {
-	guard := events.Guard{netip.MustParsePrefix("10.1.0.0/16"), netip.MustParsePrefix("fd00:1::/32")}
+	networks := events.AllowedNetworks{netip.MustParsePrefix("10.1.0.0/16"), netip.MustParsePrefix("fd00:1::/32")}
 	for allowed, addresses := range map[bool]string{
 		true: "93.184.215.14 8.8.8.8 ::ffff:8.8.8.8 2606:4700::1111 172.32.0.1 100.128.0.1 10.1.2.3 ::ffff:10.1.2.3 fd00:1::5",
 		false: "127.0.0.1 127.9.9.9 0.0.0.0 0.1.2.3 10.2.0.1 172.16.0.1 192.168.1.1 169.254.169.254 100.100.100.200 168.63.129.16 192.0.0.192 198.18.0.1 " +
 			"224.0.0.1 255.255.255.255 240.0.0.1 :: ::1 ::ffff:127.0.0.1 ::127.0.0.1 fe80::1 fe80::1%eth0 fd00:ec2::254 fec0::1 ff02::1 64:ff9b::7f00:1 2002:7f00:1:: 2001::1",
 	} {
 		for address := range strings.FieldsSeq(addresses) {
-			if guard.Allows(netip.MustParseAddr(address)) != allowed {
+			if networks.Allows(netip.MustParseAddr(address)) != allowed {
 				t.Errorf("%s: want allowed to be %t", address, allowed)
 			}
 		}
@@ -289,7 +290,7 @@ func TestTheAddressIsJudgedWhenItIsDialledAndNoRedirectIsFollowed(t *testing.T) 
 func TestWebhooksAreTheirOwnersAndWithinLimits(t *testing.T) {
 	h, r, member := harness{creatortest.New(t, allowLoopback)}, newReceiver(t), creatortest.Member()
 	hook := h.addWebhook(r)
-	reader, stranger := auth.Principal{ID: "r", Owner: member.Owner, Role: link.Reader}, auth.Principal{ID: "s", Owner: "other", Role: link.Member}
+	reader, stranger := auth.Principal{ID: "r", Owner: member.Owner, Role: account.Reader}, auth.Principal{ID: "s", Owner: "other", Role: account.Member}
 	for code, caller := range map[link.Code]auth.Principal{link.Forbidden: reader, link.NotFound: stranger} {
 		_, err := h.Webhooks.Test(t.Context(), caller, hook.ID)
 		h.Refused(code, err)

@@ -10,6 +10,7 @@ import (
 	"billet/creator/admission"
 	"billet/creator/auth"
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
 const (
@@ -75,12 +76,12 @@ func (m *Maker) createRowsOnce(ctx context.Context, caller auth.Principal, rows 
 	if err != nil {
 		return err
 	}
-	toSeed := make([]link.Claim, len(rows))
+	toSeed := make([]store.Claim, len(rows))
 	m.createRows(ctx, rows, creations, func(ctx context.Context, row int, c *creation) (result Result, err error) {
 		result, toSeed[row], err = batch.runRow(ctx, row, c)
 		return result, err
 	})
-	if toSeed = slices.DeleteFunc(toSeed, func(c link.Claim) bool { return c.Name == link.Digest{} }); len(toSeed) > 0 {
+	if toSeed = slices.DeleteFunc(toSeed, func(c store.Claim) bool { return c.Name == link.Digest{} }); len(toSeed) > 0 {
 		// A caller who has left is the one who will try again.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), admission.WorkTimeout)
 		defer cancel()

@@ -75,7 +75,7 @@ func TestARepeatedBatchGetsItsLinksEvenAfterTheyWereEdited(t *testing.T) {
 	first, err := sendBatch(h, "edited")
 	h.Check(err)
 	for _, key := range first {
-		_, err := h.Editor.Edit(t.Context(), creatortest.Member(), link.Ref{Key: key}, links.Patch{Fields: []string{"url"}, Values: link.Settings{URL: "example.org"}}, links.Guard{})
+		_, err := h.Editor.Edit(t.Context(), creatortest.Member(), link.Ref{Key: key}, links.Patch{Fields: []string{"url"}, Values: link.Settings{URL: "example.org"}}, links.Precondition{})
 		h.Check(err)
 	}
 	if second, err := sendBatch(h.Another(), "edited"); err != nil || fmt.Sprint(second) != fmt.Sprint(first) {

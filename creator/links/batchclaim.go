@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
 // A batch with an idempotency key has one claim for the whole list of rows, and one
@@ -24,7 +25,7 @@ const maxPlanningTime = 2 * time.Second
 
 // batchClaim is the stored claim of a batch. Its Key has each row's planned key, or nothing, with spaces between.
 type batchClaim struct {
-	link.Claim
+	store.Claim
 	// isFirstTry means that this call stored the claim, and so that no row has one yet.
 	isFirstTry bool
 }
@@ -35,12 +36,12 @@ func (b batchClaim) rowClaimName(row int) link.Digest {
 
 // rowClaim returns a row's claim at its first version. The id that it gives the link is
 // the same in every try. Like any id, it starts with the time and ends at random.
-func (b batchClaim) rowClaim(row int, c *creation) link.Claim {
+func (b batchClaim) rowClaim(row int, c *creation) store.Claim {
 	name, id := b.rowClaimName(row), b.LinkID
 	binary.BigEndian.PutUint16(id[9:], uint16(row))
 	random := link.DigestOf(string(id[:]))
 	copy(id[11:], random[:])
-	return link.Claim{Name: name, Version: 1, RequestDigest: c.req.idempotencyDigest(), LinkID: id, ExpiresAt: b.ExpiresAt}
+	return store.Claim{Name: name, Version: 1, RequestDigest: c.req.idempotencyDigest(), LinkID: id, ExpiresAt: b.ExpiresAt}
 }
 
 // claimBatch ties an idempotency key to the whole list of rows, and seeds the claims of the planned keys.
@@ -65,7 +66,7 @@ func (m *Maker) claimBatch(ctx context.Context, name link.Digest, rows []Row, cr
 		return batch, err
 	}
 
-	var seeds []link.Claim
+	var seeds []store.Claim
 	for row, key := range strings.Split(batch.Key, " ") {
 		if key != "" && creations[row] != nil {
 			seed := batch.rowClaim(row, creations[row])
@@ -101,7 +102,7 @@ func planKeys(ctx context.Context, creations []*creation) string {
 
 // runRow is creation.run for a row of a batch that has a claim. The result has a
 // claim that is yet to be seeded, or else one with no name.
-func (b batchClaim) runRow(ctx context.Context, row int, c *creation) (result Result, toSeed link.Claim, err error) {
+func (b batchClaim) runRow(ctx context.Context, row int, c *creation) (result Result, toSeed store.Claim, err error) {
 	isPlanned := c.idempotency.Key != ""
 	switch {
 	case b.isFirstTry && isPlanned:

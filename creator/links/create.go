@@ -7,6 +7,7 @@ import (
 	"billet/creator/audit"
 	"billet/creator/auth"
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
 // creation is the work on one checked Request.
@@ -20,7 +21,7 @@ type creation struct {
 	imported *link.Link
 	charged  bool // against the caller's rate limit
 	// idempotency is the claim of the request's idempotency key, and has no name if there is none.
-	idempotency link.Claim
+	idempotency store.Claim
 	// proposed is the last key that this request proposed. A rival's may have won the claim.
 	proposed candidate
 }
@@ -60,7 +61,7 @@ func (c *creation) run(ctx context.Context, claimName link.Digest) (result Resul
 		if err := c.checkAllowedNow(); err != nil {
 			return Result{}, err
 		}
-		result, err = c.findOrCreate(ctx, &link.Claim{LinkID: link.NewID()})
+		result, err = c.findOrCreate(ctx, &store.Claim{LinkID: link.NewID()})
 	}
 	return c.finish(ctx, result, err)
 }
@@ -96,7 +97,7 @@ func (c *creation) checkAllowedNow() error {
 
 // findOrCreate chooses among the three kinds of create. The claim is that of an
 // idempotency key, or else has no name and is never stored.
-func (c *creation) findOrCreate(ctx context.Context, claim *link.Claim) (Result, error) {
+func (c *creation) findOrCreate(ctx context.Context, claim *store.Claim) (Result, error) {
 	if holder, err := c.linkWithExternalID(ctx); err != nil || holder.Exists() {
 		return existing(holder), err
 	}

@@ -162,7 +162,7 @@ func TestReuseRenewsALinkThatRetentionIsAboutToEndButNotOneThatAPersonIs(t *test
 			}
 		}
 		soon := time.Now().Add(time.Second)
-		_, err := h.Editor.Edit(t.Context(), creatortest.Member(), first.Ref, links.Patch{Fields: []string{"expires_at"}, Values: link.Settings{ExpiresAt: soon}}, links.Guard{})
+		_, err := h.Editor.Edit(t.Context(), creatortest.Member(), first.Ref, links.Patch{Fields: []string{"expires_at"}, Values: link.Settings{ExpiresAt: soon}}, links.Precondition{})
 		if l := h.Create(creatortest.To("example.com")); err != nil || !l.ExpiresAt.Equal(soon) {
 			t.Errorf("an edited expiry became %v, %v", l.ExpiresAt, err)
 		}
@@ -183,7 +183,7 @@ func TestAChangeIsAnnouncedEvenIfItsCallerLeaves(t *testing.T) {
 	l := h.Create(creatortest.To("example.com"))
 	ctx, leave := context.WithCancel(t.Context())
 	h.DB.Hook = func(string) error { leave(); return nil }
-	h.Check(h.Editor.Delete(ctx, creatortest.Member(), l.Ref, links.Guard{}))
+	h.Check(h.Editor.Delete(ctx, creatortest.Member(), l.Ref, links.Precondition{}))
 	if notices, err := h.DB.Notices(t.Context(), l.CreatedAt, time.Now(), 10); len(notices) != 1 || notices[0].Version != 2 {
 		t.Errorf("got %+v, %v", notices, err)
 	}

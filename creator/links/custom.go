@@ -6,7 +6,7 @@ import (
 
 	"billet/creator/admission"
 	"billet/internal/backoff"
-	"billet/internal/feed"
+	"billet/internal/follow"
 	"billet/internal/link"
 )
 
@@ -51,8 +51,8 @@ func (c *creation) createWithCustomKey(ctx context.Context, id link.ID) (result 
 
 	// The key has had a link before. A redirector that has yet to hear of its end would still send
 	// visitors there. That end can take WorkTimeout to be written, and its notice MaxLag to be read.
-	if time.Since(previousEnded) < admission.WorkTimeout+feed.MaxLag {
-		return result, backoff.Sleep(ctx, feed.MaxLag)
+	if time.Since(previousEnded) < admission.WorkTimeout+follow.MaxLag {
+		return result, backoff.Sleep(ctx, follow.MaxLag)
 	}
 	return result, nil
 }

@@ -6,6 +6,7 @@ import (
 	"billet/creator/auth"
 	"billet/creator/creatortest"
 	"billet/creator/links"
+	"billet/internal/account"
 	"billet/internal/link"
 )
 
@@ -29,7 +30,7 @@ func TestAKeyThatAnAdminGivesAwayDoesNotShowItsEarlierOwnersLinks(t *testing.T) 
 	_, err := e.Maker.Create(t.Context(), creatortest.Admin(), links.Request{Key: e.Key, Owner: "ads", Settings: link.Settings{URL: "ads.test"}}, "")
 	e.Check(err)
 	e.expectHistory("3 a created, 2 m deleted, 1 m created")
-	ads := auth.Principal{ID: "n", Owner: "ads", Role: link.Member}
+	ads := auth.Principal{ID: "n", Owner: "ads", Role: account.Member}
 	for from, want := range []int{1, 0, 0, 1} {
 		if page, err := e.Editor.History(t.Context(), ads, e.Ref, int64(from), 0); err != nil || len(page.Entries) != want {
 			t.Errorf("from %d, the new owner sees %+v, %v", from, page.Entries, err)

@@ -6,19 +6,18 @@ import (
 
 	"billet/creator/admission"
 	"billet/creator/auth"
-	"billet/internal/clicks"
 	"billet/internal/link"
 )
 
 // Editor reads, edits, deletes and restores links. Another owner's link does not exist for a caller who is no admin.
 type Editor struct {
-	*Shared
+	*Services
 	// BeforeHandOver must succeed before a link gets another owner.
 	BeforeHandOver func(ctx context.Context, from, to string) error
 }
 
-// Guard makes a change safe against other writers, and safe to retry.
-type Guard struct {
+// Precondition makes a change safe against other writers, and safe to retry.
+type Precondition struct {
 	// Versions, unless it is nil, lists the versions that the link may be at.
 	Versions []int64
 	// IdempotencyKey lets a retry of the link's latest change succeed, where it
@@ -36,10 +35,10 @@ func (e *Editor) Find(ctx context.Context, caller auth.Principal, ref link.Ref) 
 }
 
 // Get returns a link with its clicks.
-func (e *Editor) Get(ctx context.Context, caller auth.Principal, ref link.Ref) (clicks.Counted, error) {
+func (e *Editor) Get(ctx context.Context, caller auth.Principal, ref link.Ref) (link.Counted, error) {
 	l, err := e.Find(ctx, caller, ref)
 	if err != nil {
-		return clicks.Counted{}, err
+		return link.Counted{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
 	defer cancel()
@@ -47,28 +46,28 @@ func (e *Editor) Get(ctx context.Context, caller auth.Principal, ref link.Ref) (
 }
 
 // Edit changes a link, and returns it once redirectors have been told.
-func (e *Editor) Edit(ctx context.Context, caller auth.Principal, ref link.Ref, p Patch, g Guard) (clicks.Counted, error) {
+func (e *Editor) Edit(ctx context.Context, caller auth.Principal, ref link.Ref, p Patch, pre Precondition) (link.Counted, error) {
 	if p.Password != nil {
 		// Hashing is slow, and so waits until it is known that the link may be edited.
 		l, err := e.Find(ctx, caller, ref)
 		if err := cmp.Or(err, caller.RequireWriter()); err != nil {
-			return clicks.Counted{}, err
+			return link.Counted{}, err
 		}
 		if p, err = e.withPasswordHashed(ctx, p, "edit", string(l.ID[:])); err != nil {
-			return clicks.Counted{}, err
+			return link.Counted{}, err
 		}
 	}
 	if err := e.checkNewOwner(ctx, caller, p); err != nil {
-		return clicks.Counted{}, err
+		return link.Counted{}, err
 	}
 	description, err := p.describe()
 	if err != nil {
-		return clicks.Counted{}, err
+		return link.Counted{}, err
 	}
-	c := e.newChange(caller, link.ActionUpdated, g, description, func(l link.Link) (link.Link, error) { return p.apply(e.Site, caller, l) })
+	c := e.newEdit(caller, link.ActionUpdated, pre, description, func(l link.Link) (link.Link, error) { return p.apply(e.Site, caller, l) })
 	l, err := c.run(ctx, ref)
 	if err != nil {
-		return clicks.Counted{}, err
+		return link.Counted{}, err
 	}
 	return e.Clicks.Count(ctx, l)
 }
@@ -82,8 +81,8 @@ func (e *Editor) checkNewOwner(ctx context.Context, caller auth.Principal, p Pat
 }
 
 // Delete ends a link. Visitors are told that it is gone, and its key stays its owner's.
-func (e *Editor) Delete(ctx context.Context, caller auth.Principal, ref link.Ref, g Guard) error {
-	_, err := e.newChange(caller, link.ActionDeleted, g, "delete", deleted).run(ctx, ref)
+func (e *Editor) Delete(ctx context.Context, caller auth.Principal, ref link.Ref, pre Precondition) error {
+	_, err := e.newEdit(caller, link.ActionDeleted, pre, "delete", deleted).run(ctx, ref)
 	return err
 }
 
@@ -97,7 +96,7 @@ func (e *Editor) Lock(ctx context.Context, caller auth.Principal, l link.Link) e
 	if err := caller.RequireAdmin(); err != nil {
 		return err
 	}
-	c := e.newChange(caller, link.ActionUpdated, Guard{}, "", func(current link.Link) (link.Link, error) {
+	c := e.newEdit(caller, link.ActionUpdated, Precondition{}, "", func(current link.Link) (link.Link, error) {
 		if current.ID != l.ID || current.IsPurged() {
 			return current, errNoLink()
 		}

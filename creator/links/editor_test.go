@@ -12,7 +12,7 @@ import (
 )
 
 func retitle(h creatortest.Harness, ref link.Ref, title string) error {
-	_, err := h.Editor.Edit(h.Context(), creatortest.Member(), ref, links.Patch{Fields: []string{"title"}, Values: link.Settings{Title: title}}, links.Guard{})
+	_, err := h.Editor.Edit(h.Context(), creatortest.Member(), ref, links.Patch{Fields: []string{"title"}, Values: link.Settings{Title: title}}, links.Precondition{})
 	return err
 }
 
@@ -34,9 +34,9 @@ func TestEditsAndDeletesShareARateLimitThatSparesCreates(t *testing.T) {
 		h.Check(retitle(h, l.Ref, "One"))
 		h.Check(retitle(h, l.Ref, "One"))
 		h.Refused(link.RateLimited, retitle(h, l.Ref, "One"))
-		wait := h.Refused(link.RateLimited, h.Editor.Delete(t.Context(), creatortest.Member(), l.Ref, links.Guard{})).RetryAfter
+		wait := h.Refused(link.RateLimited, h.Editor.Delete(t.Context(), creatortest.Member(), l.Ref, links.Precondition{})).RetryAfter
 		h.Create(creatortest.To("example.org"))
 		time.Sleep(wait)
-		h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), l.Ref, links.Guard{}))
+		h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), l.Ref, links.Precondition{}))
 	})
 }

@@ -25,14 +25,14 @@ const (
 // externalIDClaim is a claim whose Key is its time in Unix milliseconds, a version and a quoted Ref's
 // String, with spaces between them. Its LinkID is new with each write, and so tells who wrote it.
 type externalIDClaim struct {
-	link.Claim
+	store.Claim
 	writtenAt time.Time
 	ref       link.Ref
 	version   int64
 	row       link.Link // at ref
 }
 
-func (s *Shared) readExternalIDClaim(ctx context.Context, owner, externalID string) (c externalIDClaim, err error) {
+func (s *Services) readExternalIDClaim(ctx context.Context, owner, externalID string) (c externalIDClaim, err error) {
 	name := link.DigestOf("external id", owner, externalID)
 	c.Claim, err = store.ZeroIfNotFound(s.Store.Claim(ctx, name))
 	c.Name = name
@@ -58,7 +58,7 @@ func (c externalIDClaim) isBeingWritten() bool {
 }
 
 // holderOfExternalID returns the link that has it, or the zero Link.
-func (s *Shared) holderOfExternalID(ctx context.Context, owner, externalID string) (link.Link, error) {
+func (s *Services) holderOfExternalID(ctx context.Context, owner, externalID string) (link.Link, error) {
 	if externalID == "" {
 		return link.Link{}, nil
 	}
@@ -83,7 +83,7 @@ func (c *creation) linkWithExternalID(ctx context.Context) (link.Link, error) {
 }
 
 // checkExternalIDFree tells, without writing, whether claimExternalID would refuse l now.
-func (s *Shared) checkExternalIDFree(ctx context.Context, l link.Link) error {
+func (s *Services) checkExternalIDFree(ctx context.Context, l link.Link) error {
 	if l.Deleted {
 		return nil
 	}
@@ -95,7 +95,7 @@ func (s *Shared) checkExternalIDFree(ctx context.Context, l link.Link) error {
 }
 
 // claimExternalID must succeed before l is written with an external id that it did not have.
-func (s *Shared) claimExternalID(ctx context.Context, l link.Link) error {
+func (s *Services) claimExternalID(ctx context.Context, l link.Link) error {
 	if l.ExternalID == "" || l.Deleted {
 		return nil
 	}
@@ -120,7 +120,7 @@ func (s *Shared) claimExternalID(ctx context.Context, l link.Link) error {
 			}
 			continue
 		}
-		ours := link.Claim{Name: claim.Name, Version: claim.Version + 1, LinkID: link.NewID()}
+		ours := store.Claim{Name: claim.Name, Version: claim.Version + 1, LinkID: link.NewID()}
 		ours.Key = fmt.Sprintf("%d %d %q", time.Now().UnixMilli(), claim.version, l.String())
 		stored, err := s.Store.PutClaim(ctx, ours)
 		if err != nil || stored.LinkID == ours.LinkID {

@@ -25,7 +25,7 @@ func withExternalID(url, id string) links.Request {
 
 func setExternalID(h creatortest.Harness, ref link.Ref, id string) error {
 	patch := links.Patch{Fields: []string{"external_id"}, Values: withExternalID("", id).Settings}
-	_, err := h.Editor.Edit(h.Context(), creatortest.Member(), ref, patch, links.Guard{})
+	_, err := h.Editor.Edit(h.Context(), creatortest.Member(), ref, patch, links.Precondition{})
 	return err
 }
 
@@ -33,7 +33,7 @@ func TestAnExternalIDNamesOneOfAnOwnersLinksUntilItIsGivenUp(t *testing.T) {
 	h, member := creatortest.New(t), creatortest.Member()
 	req := withExternalID("a.test", "order-1")
 	first, other := h.Create(req), h.Create(creatortest.To("b.test"))
-	_, err := h.Editor.Edit(t.Context(), member, first.Ref, links.Patch{Fields: []string{"url"}, Values: link.Settings{URL: "moved.test"}}, links.Guard{})
+	_, err := h.Editor.Edit(t.Context(), member, first.Ref, links.Patch{Fields: []string{"url"}, Values: link.Settings{URL: "moved.test"}}, links.Precondition{})
 	h.Check(err)
 	req.NoReuse = true
 	if again := h.Create(req); again.Created || again.ID != first.ID {
@@ -55,7 +55,7 @@ func TestAnExternalIDNamesOneOfAnOwnersLinksUntilItIsGivenUp(t *testing.T) {
 	if found := h.List(search.Filter{Owner: member.Owner, ExternalID: "order-1"}); len(found) != 1 || found[0].ID != other.ID {
 		t.Errorf("the list has %v", found)
 	}
-	h.Check(h.Editor.Delete(t.Context(), member, other.Ref, links.Guard{}))
+	h.Check(h.Editor.Delete(t.Context(), member, other.Ref, links.Precondition{}))
 	if third := h.Create(req); !third.Created {
 		t.Error("the request found a link that no longer has the id")
 	}

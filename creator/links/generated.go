@@ -20,14 +20,14 @@ func reuseClaimName(owner string, request link.Digest) link.Digest {
 }
 
 // claimForReuse makes l the link that a repeat of its request finds, unless another already is.
-func (s *Shared) claimForReuse(ctx context.Context, l link.Link) error {
-	_, err := s.Store.PutClaim(ctx, link.Claim{Name: reuseClaimName(l.Owner, l.RequestDigest), Version: 1, Key: l.Key, LinkID: l.ID})
+func (s *Services) claimForReuse(ctx context.Context, l link.Link) error {
+	_, err := s.Store.PutClaim(ctx, store.Claim{Name: reuseClaimName(l.Owner, l.RequestDigest), Version: 1, Key: l.Key, LinkID: l.ID})
 	return err
 }
 
 // reuseOrCreate gives an owner one link for one request, however many ask at once.
 func (c *creation) reuseOrCreate(ctx context.Context) (result Result, err error) {
-	var claim link.Claim
+	var claim store.Claim
 	isDone := func() (done bool, err error) {
 		claim, result.Link, err = c.readReuseClaim(ctx)
 		if err != nil || !result.Exists() {
@@ -43,7 +43,7 @@ func (c *creation) reuseOrCreate(ctx context.Context) (result Result, err error)
 }
 
 // createWithoutReuse makes a new link, even if the owner has one for the same request.
-func (c *creation) createWithoutReuse(ctx context.Context, claim *link.Claim) (Result, error) {
+func (c *creation) createWithoutReuse(ctx context.Context, claim *store.Claim) (Result, error) {
 	_, earlier, err := c.readReuseClaim(ctx)
 	if err != nil {
 		return Result{}, err
@@ -74,7 +74,7 @@ func (c *creation) wouldEvadeAdmin(l link.Link) bool {
 
 // readReuseClaim returns the request's claim, at version 0 if there is none yet,
 // and the claim's link, which is zero if it has not been written.
-func (c *creation) readReuseClaim(ctx context.Context) (link.Claim, link.Link, error) {
+func (c *creation) readReuseClaim(ctx context.Context) (store.Claim, link.Link, error) {
 	name := reuseClaimName(c.owner, c.digest)
 	claim, err := store.ZeroIfNotFound(c.Store.Claim(ctx, name))
 	claim.Name = name
@@ -96,7 +96,7 @@ func (c *creation) readReuseClaim(ctx context.Context) (link.Claim, link.Link, e
 // So a slow rival who still has the old key cannot write a second link there.
 //
 // On return, *claim is the claim as it was last stored, by this call or by a rival.
-func (c *creation) createUnderClaim(ctx context.Context, claim *link.Claim, accept func(link.Link) (bool, error)) (Result, error) {
+func (c *creation) createUnderClaim(ctx context.Context, claim *store.Claim, accept func(link.Link) (bool, error)) (Result, error) {
 	for {
 		if claim.Key != "" {
 			proposedHere := claim.Key == c.proposed.key
@@ -121,7 +121,7 @@ func (c *creation) createUnderClaim(ctx context.Context, claim *link.Claim, acce
 
 // claimNewKey proposes a key, and moves the claim to it. If a rival moved the
 // claim first, the claim is left with the rival's key.
-func (c *creation) claimNewKey(ctx context.Context, claim *link.Claim) (err error) {
+func (c *creation) claimNewKey(ctx context.Context, claim *store.Claim) (err error) {
 	if err := c.chargeOnce(); err != nil {
 		return err
 	}
@@ -140,7 +140,7 @@ func (c *creation) claimNewKey(ctx context.Context, claim *link.Claim) (err erro
 }
 
 // writeClaimedLink writes the link if the claim's key is free, and returns the row there.
-func (c *creation) writeClaimedLink(ctx context.Context, claim link.Claim, proposedHere bool) (Result, error) {
+func (c *creation) writeClaimedLink(ctx context.Context, claim store.Claim, proposedHere bool) (Result, error) {
 	l := c.newLink(claim.Key, claim.LinkID)
 	// Whoever else proposed the key has probably written it, and a read is cheaper than a failed write.
 	if !proposedHere {

@@ -9,7 +9,6 @@ import (
 
 	"billet/creator/admission"
 	"billet/creator/auth"
-	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -99,12 +98,12 @@ func RevisionsFrom(ctx context.Context, s store.History, caller auth.Principal, 
 
 // Restore gives a link the settings of one of its versions, as a new version. If the link is
 // deleted, it brings it back too. With a version of 0 it does only that.
-func (e *Editor) Restore(ctx context.Context, caller auth.Principal, ref link.Ref, version int64, g Guard) (clicks.Counted, error) {
+func (e *Editor) Restore(ctx context.Context, caller auth.Principal, ref link.Ref, version int64, pre Precondition) (link.Counted, error) {
 	found, wanted, err := e.findRevision(ctx, caller, ref, version)
 	if err != nil {
-		return clicks.Counted{}, err
+		return link.Counted{}, err
 	}
-	c := e.newChange(caller, link.ActionRestored, g, fmt.Sprint("restore ", version), func(l link.Link) (link.Link, error) {
+	c := e.newEdit(caller, link.ActionRestored, pre, fmt.Sprint("restore ", version), func(l link.Link) (link.Link, error) {
 		switch {
 		case l.ID != found.ID:
 			return l, errNoLink()
@@ -124,7 +123,7 @@ func (e *Editor) Restore(ctx context.Context, caller auth.Principal, ref link.Re
 	c.takesDeleted = true
 	l, err := c.run(ctx, ref)
 	if err != nil {
-		return clicks.Counted{}, err
+		return link.Counted{}, err
 	}
 	return e.Clicks.Count(ctx, l)
 }

@@ -13,6 +13,7 @@ import (
 	"billet/creator/links"
 	"billet/creator/search"
 	"billet/creator/site"
+	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/link/linktest"
 )
@@ -31,7 +32,7 @@ func newEdited(t *testing.T, req links.Request) edited {
 
 func (e edited) edit(caller auth.Principal, p links.Patch) {
 	e.Helper()
-	_, err := e.Editor.Edit(e.Context(), caller, e.Ref, p, links.Guard{})
+	_, err := e.Editor.Edit(e.Context(), caller, e.Ref, p, links.Precondition{})
 	e.Check(err)
 }
 
@@ -41,11 +42,11 @@ func leadTo(url string) links.Patch {
 
 func (e edited) delete() {
 	e.Helper()
-	e.Check(e.Editor.Delete(e.Context(), creatortest.Member(), e.Ref, links.Guard{}))
+	e.Check(e.Editor.Delete(e.Context(), creatortest.Member(), e.Ref, links.Precondition{}))
 }
 
 func (e edited) restore(caller auth.Principal, version int64) error {
-	_, err := e.Editor.Restore(e.Context(), caller, e.Ref, version, links.Guard{})
+	_, err := e.Editor.Restore(e.Context(), caller, e.Ref, version, links.Precondition{})
 	return err
 }
 
@@ -92,9 +93,9 @@ func TestAHistoryHasEachChangeOnceWithItsAuthor(t *testing.T) {
 	if text, _ := json.Marshal(page.Entries); strings.Contains(string(text), "argon2") {
 		t.Errorf("the history has a password's hash: %s", text)
 	}
-	_, err = e.Editor.History(t.Context(), auth.Principal{ID: "x", Owner: "other", Role: link.Member}, e.Ref, 0, 0)
+	_, err = e.Editor.History(t.Context(), auth.Principal{ID: "x", Owner: "other", Role: account.Member}, e.Ref, 0, 0)
 	e.Refused(link.NotFound, err)
-	e.Refused(link.Forbidden, e.restore(auth.Principal{ID: "r", Owner: "shop", Role: link.Reader}, 2))
+	e.Refused(link.Forbidden, e.restore(auth.Principal{ID: "r", Owner: "shop", Role: account.Reader}, 2))
 	e.Refused(link.Invalid, e.restore(creatortest.Member(), 7))
 	e.Refused(link.Invalid, e.restore(creatortest.Member(), 0))
 }
@@ -115,7 +116,7 @@ func TestAnEditThatDiesLeavesNoChangeInTheHistoryThatWasNotMade(t *testing.T) {
 	for step, want := range map[string]string{"Commit": "2 a updated url, 1 m created", "Commit's answer": "3 a updated url, 2 m updated url, 1 m created"} {
 		e := newEdited(t, creatortest.To("example.com/1"))
 		e.DB.Hook = func(call string) error { return map[string]error{step: creatortest.ErrCrash}[call] }
-		if _, err := e.Editor.Edit(t.Context(), creatortest.Member(), e.Ref, leadTo("example.com/2"), links.Guard{}); err == nil {
+		if _, err := e.Editor.Edit(t.Context(), creatortest.Member(), e.Ref, leadTo("example.com/2"), links.Precondition{}); err == nil {
 			t.Fatal("the edit did not die at", step)
 		}
 		e.DB.Hook = nil
@@ -202,17 +203,17 @@ func TestAnUndoIsRefusedOnceAnotherSpellingOfItsKeyHasALink(t *testing.T) {
 
 func TestOnlyAnAdminGivesALinkToAnotherOwner(t *testing.T) {
 	h := creatortest.New(t)
-	heir, req := auth.Principal{ID: "h", Owner: "heir", Role: link.Member}, creatortest.To("example.com")
+	heir, req := auth.Principal{ID: "h", Owner: "heir", Role: account.Member}, creatortest.To("example.com")
 	made, err := h.Maker.Create(t.Context(), creatortest.Member(), req, "once")
 	h.Check(err)
 	e := edited{h, made.Ref}
-	_, err = h.Editor.Edit(t.Context(), creatortest.Member(), e.Ref, links.Patch{Owner: new("heir")}, links.Guard{})
+	_, err = h.Editor.Edit(t.Context(), creatortest.Member(), e.Ref, links.Patch{Owner: new("heir")}, links.Precondition{})
 	h.Refused(link.Forbidden, err)
-	_, err = h.Editor.Edit(t.Context(), creatortest.Admin(), e.Ref, links.Patch{Owner: new("")}, links.Guard{})
+	_, err = h.Editor.Edit(t.Context(), creatortest.Admin(), e.Ref, links.Patch{Owner: new("")}, links.Precondition{})
 	h.Refused(link.Invalid, err)
-	_, _, err = h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "heir", Role: link.Member})
+	_, _, err = h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "heir", Role: account.Member})
 	h.Check(err)
-	_, err = h.Editor.Edit(t.Context(), creatortest.Admin(), e.Ref, links.Patch{Owner: new("Heir")}, links.Guard{})
+	_, err = h.Editor.Edit(t.Context(), creatortest.Admin(), e.Ref, links.Patch{Owner: new("Heir")}, links.Precondition{})
 	h.Refused(link.Invalid, err)
 	_, err = h.Domains.Edit(t.Context(), creatortest.Admin(), site.DefaultDomain, site.PagesPatch{Owners: &[]string{"Heir"}})
 	h.Refused(link.Invalid, err)
@@ -246,7 +247,7 @@ func TestADomainIsKeptForItsOwners(t *testing.T) {
 		h.Check(err)
 		req := links.Request{Domain: "go.test", Settings: link.Settings{URL: "example.com"}}
 		e := edited{h, h.Create(req).Ref}
-		_, err = h.Editor.Edit(t.Context(), creatortest.Admin(), e.Ref, links.Patch{Owner: new("legal")}, links.Guard{})
+		_, err = h.Editor.Edit(t.Context(), creatortest.Admin(), e.Ref, links.Patch{Owner: new("legal")}, links.Precondition{})
 		h.Refused(link.Forbidden, err)
 
 		keepFor("go.test", "legal")

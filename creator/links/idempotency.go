@@ -31,8 +31,8 @@ func idempotencyClaimName(caller auth.Principal, key string) (link.Digest, error
 }
 
 // newIdempotencyClaim returns a claim that is not stored yet.
-func newIdempotencyClaim(name, request link.Digest) link.Claim {
-	return link.Claim{Name: name, RequestDigest: request, LinkID: link.NewID(), ExpiresAt: link.Now().Add(idempotencyLife)}
+func newIdempotencyClaim(name, request link.Digest) store.Claim {
+	return store.Claim{Name: name, RequestDigest: request, LinkID: link.NewID(), ExpiresAt: link.Now().Add(idempotencyLife)}
 }
 
 // createIdempotently returns the link of an earlier try, or else makes or finds one and records it in the claim.
@@ -81,7 +81,7 @@ func (c *creation) createAndRecord(ctx context.Context) (Result, error) {
 
 // recordProposal stores the idempotency claim, if the request has one that is not
 // stored, with the key and id that the link is about to be given.
-func (c *creation) recordProposal(ctx context.Context, proposal link.Claim) error {
+func (c *creation) recordProposal(ctx context.Context, proposal store.Claim) error {
 	claim := &c.idempotency
 	if claim.Name == (link.Digest{}) || claim.Name == proposal.Name || claim.Version > 0 {
 		return nil
@@ -95,7 +95,7 @@ func errSinceDeleted() error {
 }
 
 // readIdempotencyClaim returns a key's claim, at version 0 if it is not stored yet.
-func (m *Maker) readIdempotencyClaim(ctx context.Context, name, request link.Digest) (link.Claim, error) {
+func (m *Maker) readIdempotencyClaim(ctx context.Context, name, request link.Digest) (store.Claim, error) {
 	claim, err := store.ZeroIfNotFound(m.Store.Claim(ctx, name))
 	if err != nil || claim.Version == 0 {
 		return newIdempotencyClaim(name, request), err
@@ -105,7 +105,7 @@ func (m *Maker) readIdempotencyClaim(ctx context.Context, name, request link.Dig
 
 // advanceClaim tries to store the claim's next version, and leaves it as it is then stored.
 // A rival's version is fine, unless it is of another request with the same idempotency key.
-func (m *Maker) advanceClaim(ctx context.Context, claim *link.Claim) (err error) {
+func (m *Maker) advanceClaim(ctx context.Context, claim *store.Claim) (err error) {
 	next := *claim
 	next.Version++
 	if *claim, err = m.Store.PutClaim(ctx, next); err != nil {
@@ -114,7 +114,7 @@ func (m *Maker) advanceClaim(ctx context.Context, claim *link.Claim) (err error)
 	return checkSameRequest(*claim, next.RequestDigest)
 }
 
-func checkSameRequest(claim link.Claim, request link.Digest) error {
+func checkSameRequest(claim store.Claim, request link.Digest) error {
 	if claim.RequestDigest != request {
 		return link.Refuse(link.IdempotencyKeyReused, FieldIdempotencyKey, "was used in the last 24 hours with another body")
 	}

@@ -27,13 +27,13 @@ func (i *Import) claimTarget(ctx context.Context, l link.Link) error {
 	if i.Name() == i.plainName() {
 		return nil // the reuse claim serves, and a plain list of URLs is spared a transaction for each
 	}
-	_, err := i.creation.Store.PutClaim(ctx, link.Claim{Name: i.TargetName(), Version: 1, Key: l.Key, LinkID: l.ID})
+	_, err := i.creation.Store.PutClaim(ctx, store.Claim{Name: i.TargetName(), Version: 1, Key: l.Key, LinkID: l.ID})
 	return err
 }
 
 // ClaimRow makes l the link that this row finds from now on.
 func (i *Import) ClaimRow(ctx context.Context, l link.Link) error {
-	_, err := i.creation.Store.PutClaim(ctx, link.Claim{Name: i.Name(), Version: 1, Key: l.Key, LinkID: l.ID})
+	_, err := i.creation.Store.PutClaim(ctx, store.Claim{Name: i.Name(), Version: 1, Key: l.Key, LinkID: l.ID})
 	return err
 }
 

@@ -42,7 +42,7 @@ func (c *creation) checkTakesNoVisitors(ctx context.Context, ref link.Ref, maySh
 }
 
 // checkSpellingStillFree refuses to bring back a deleted link if its key has since been given a link in another spelling.
-func (s *Shared) checkSpellingStillFree(ctx context.Context, deleted link.Link) error {
+func (s *Services) checkSpellingStillFree(ctx context.Context, deleted link.Link) error {
 	const clockMargin = 2 * time.Second // between two creators
 	if deleted.Generated() {
 		return nil
@@ -57,7 +57,7 @@ func (s *Shared) checkSpellingStillFree(ctx context.Context, deleted link.Link) 
 }
 
 // linksInAnySpelling returns the link at ref, if there is one, and its lookAlikes.
-func (s *Shared) linksInAnySpelling(ctx context.Context, ref link.Ref) ([]link.Link, error) {
+func (s *Services) linksInAnySpelling(ctx context.Context, ref link.Ref) ([]link.Link, error) {
 	exact, exactErr := s.readLink(ctx, ref)
 	found, err := s.lookAlikes(ctx, ref)
 	if exact.Exists() {
@@ -67,7 +67,7 @@ func (s *Shared) linksInAnySpelling(ctx context.Context, ref link.Ref) ([]link.L
 }
 
 // lookAlikes returns the links under other keys that a visitor who types ref's could reach.
-func (s *Shared) lookAlikes(ctx context.Context, ref link.Ref) (alike []link.Link, err error) {
+func (s *Services) lookAlikes(ctx context.Context, ref link.Ref) (alike []link.Link, err error) {
 	spellings := link.OtherSpellings(ref.Key)
 	withCapitals, err := s.Store.Spellings(ctx, ref.Caseless())
 	if err != nil {
@@ -106,7 +106,7 @@ func (c *creation) claimSpelling(ctx context.Context, ref link.Ref, mayShadow fu
 				return errLooksAlike(ref, rival)
 			}
 		}
-		claim, err = c.Store.PutClaim(ctx, link.Claim{Name: name, Version: claim.Version + 1, Key: ref.Key, ExpiresAt: link.Now().Add(spellingClaimLife)})
+		claim, err = c.Store.PutClaim(ctx, store.Claim{Name: name, Version: claim.Version + 1, Key: ref.Key, ExpiresAt: link.Now().Add(spellingClaimLife)})
 		claim, err = store.ZeroIfNotFound(claim, err) // it may have expired meanwhile
 		ours = claim.Key == ref.Key
 	}

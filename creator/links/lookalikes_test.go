@@ -25,7 +25,7 @@ func TestAKeyThatDiffersOnlyByCaseIsTakenInEitherOrder(t *testing.T) {
 			t.Errorf("%s after %s: %v", keys[1], keys[0], err)
 		}
 	}
-	h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "Two"}, links.Guard{}))
+	h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "Two"}, links.Precondition{}))
 	h.Check(createKey(h, creatortest.Member(), "TWO", false))
 }
 
@@ -75,6 +75,6 @@ func TestALongerPathOnOurHostIsRefusedOnlyIfALinkAnswersIt(t *testing.T) {
 		}
 	}
 	toItself := links.Patch{Fields: []string{"url"}, Values: link.Settings{URL: "https://sho.rt/c/spring"}}
-	_, err := h.Editor.Edit(t.Context(), creatortest.Member(), link.Ref{Key: "c/spring"}, toItself, links.Guard{})
+	_, err := h.Editor.Edit(t.Context(), creatortest.Member(), link.Ref{Key: "c/spring"}, toItself, links.Precondition{})
 	h.Refused(link.Invalid, err)
 }

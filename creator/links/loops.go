@@ -10,7 +10,7 @@ import (
 
 // checkNoLoop refuses a target with slashes in its path that one of our links answers, l itself included.
 // The link that would close a loop always has such a target, or one that site.View.AllowTarget refuses.
-func (s *Shared) checkNoLoop(ctx context.Context, l link.Link) error {
+func (s *Services) checkNoLoop(ctx context.Context, l link.Link) error {
 	snapshot := s.Site.Snapshot()
 	_, err := l.MapTargets(func(target string) (string, error) {
 		domain, path, ours := s.Site.Base.PathOf(target, snapshot)

@@ -18,6 +18,7 @@ import (
 	"billet/internal/link"
 	"billet/internal/password"
 	"billet/internal/store"
+	"billet/internal/units"
 )
 
 // A refusal has one of these as its Field if the fault lies in an input that is
@@ -37,8 +38,8 @@ type Store interface {
 	store.RecordReader
 }
 
-// Shared is what a creator's Maker and Editor have in common.
-type Shared struct {
+// Services is what a creator's Maker and Editor have in common.
+type Services struct {
 	Store       Store
 	Site        *site.View
 	Index       *search.Index
@@ -53,28 +54,28 @@ type Shared struct {
 }
 
 // readLink returns the row at ref, or the zero Link if there is none.
-func (s *Shared) readLink(ctx context.Context, ref link.Ref) (link.Link, error) {
+func (s *Services) readLink(ctx context.Context, ref link.Ref) (link.Link, error) {
 	return store.ZeroIfNotFound(s.Store.Link(ctx, ref))
 }
 
 // Maker creates links.
 type Maker struct {
-	*Shared
+	*Services
 	Keys *KeyGenerator
 	// Retention is the life of a new link that names no expiry. Zero is for ever.
-	Retention link.Span
+	Retention units.Span
 	// Public lets anyone shorten without a token.
 	Public bool
 }
 
 // Result is the link that answers a Request.
 type Result struct {
-	clicks.Counted
+	link.Counted
 	Created bool // by this very call
 }
 
 // existing is the Result for a link that was there already. Its clicks are yet to be counted.
-func existing(l link.Link) Result { return Result{Counted: clicks.Counted{Link: l}} }
+func existing(l link.Link) Result { return Result{Counted: link.Counted{Link: l}} }
 
 // Create returns the link that req asks for, making it if need be. A non-empty
 // idempotencyKey makes a retry return the same link for 24 hours.

@@ -8,8 +8,8 @@ import (
 	"billet/internal/link"
 )
 
-// Alteration is a change that package bulk makes to many links.
-type Alteration struct {
+// BulkEdit is an edit that package bulk makes to many links.
+type BulkEdit struct {
 	Patch
 	Delete bool // in place of the Patch
 	DryRun bool
@@ -17,50 +17,50 @@ type Alteration struct {
 	Applies func(link.Link) bool
 }
 
-// Prepare refuses an alteration that would be wrong for any link, and hashes its password once for all of them.
-func (e *Editor) Prepare(ctx context.Context, caller auth.Principal, a Alteration) (_ Alteration, err error) {
+// Prepare refuses an edit that would be wrong for any link, and hashes its password once for all of them.
+func (e *Editor) Prepare(ctx context.Context, caller auth.Principal, b BulkEdit) (_ BulkEdit, err error) {
 	switch {
-	case !a.Delete && a.changesNothing():
-		return a, link.Refuse(link.Invalid, "", "there is nothing to change")
-	case a.Delete && !a.changesNothing():
-		return a, link.Refuse(link.Invalid, "delete", "cannot go with other changes")
-	case slices.Contains(a.Fields, "external_id") && a.Values.ExternalID != "":
-		return a, link.Refuse(link.Invalid, "external_id", "names one link, so it cannot be set for many")
+	case !b.Delete && b.changesNothing():
+		return b, link.Refuse(link.Invalid, "", "there is nothing to change")
+	case b.Delete && !b.changesNothing():
+		return b, link.Refuse(link.Invalid, "delete", "cannot go with other changes")
+	case slices.Contains(b.Fields, "external_id") && b.Values.ExternalID != "":
+		return b, link.Refuse(link.Invalid, "external_id", "names one link, so it cannot be set for many")
 	}
-	if err := e.checkNewOwner(ctx, caller, a.Patch); err != nil {
-		return a, err
+	if err := e.checkNewOwner(ctx, caller, b.Patch); err != nil {
+		return b, err
 	}
-	if a.Patch, err = e.withPasswordHashed(ctx, a.Patch, "edit many", caller.Owner); err != nil {
-		return a, err
+	if b.Patch, err = e.withPasswordHashed(ctx, b.Patch, "edit many", caller.Owner); err != nil {
+		return b, err
 	}
 	// A link with no settings of its own shows what is wrong with the patch itself. Domains differ from link to link.
-	sample, patch := link.Link{Settings: link.Settings{URL: "https://example.com/"}, Owner: caller.Owner}, a.Patch
+	sample, patch := link.Link{Settings: link.Settings{URL: "https://example.com/"}, Owner: caller.Owner}, b.Patch
 	if patch.Owner != nil {
 		if sample.Owner, err = patch.newOwner(caller); err != nil {
-			return a, err
+			return b, err
 		}
 		patch.Owner = nil
 	}
 	_, err = patch.apply(e.Site, caller, sample)
-	return a, err
+	return b, err
 }
 
-// Alter makes a prepared alteration to l, as it was lately read. It runs on a worker of the queue.
-func (e *Editor) Alter(ctx context.Context, caller auth.Principal, l link.Link, a Alteration) (changed bool, err error) {
+// EditOneOfMany makes a prepared edit to l, as it was lately read. It runs on a worker of the queue.
+func (e *Editor) EditOneOfMany(ctx context.Context, caller auth.Principal, l link.Link, b BulkEdit) (changed bool, err error) {
 	action := link.ActionUpdated
-	if a.Delete {
+	if b.Delete {
 		action = link.ActionDeleted
 	}
-	c := e.newChange(caller, action, Guard{}, "", func(current link.Link) (link.Link, error) {
+	c := e.newEdit(caller, action, Precondition{}, "", func(current link.Link) (link.Link, error) {
 		switch {
-		case current.ID != l.ID || a.Applies != nil && !a.Applies(current):
+		case current.ID != l.ID || b.Applies != nil && !b.Applies(current):
 			return current, nil
-		case a.Delete:
+		case b.Delete:
 			return deleted(current)
 		}
-		return a.apply(e.Site, caller, current)
+		return b.apply(e.Site, caller, current)
 	})
-	if a.DryRun {
+	if b.DryRun {
 		next, err := c.nextVersion(l)
 		if err == nil && (next.Owner != l.Owner || next.ExternalID != l.ExternalID) {
 			err = e.checkExternalIDFree(ctx, next)
@@ -71,7 +71,7 @@ func (e *Editor) Alter(ctx context.Context, caller auth.Principal, l link.Link, 
 		return false, err
 	}
 	stored, err := c.writeWithRetries(ctx, l)
-	if a.Delete && stored.Deleted && stored.WriteID != c.writeID {
+	if b.Delete && stored.Deleted && stored.WriteID != c.writeID {
 		return false, nil // someone else was quicker
 	}
 	return err == nil && stored.WriteID == c.writeID, err

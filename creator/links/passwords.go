@@ -14,7 +14,7 @@ import (
 const maxPasswordsInBatch = 100
 
 // withPasswordHashed returns p with its Password, if it has one, among its Values.
-func (s *Shared) withPasswordHashed(ctx context.Context, p Patch, purpose ...string) (_ Patch, err error) {
+func (s *Services) withPasswordHashed(ctx context.Context, p Patch, purpose ...string) (_ Patch, err error) {
 	if p.Password != nil {
 		p.Fields = append(slices.Clip(p.Fields), "password_hash")
 		p.Values.PasswordHash, err = s.hashPassword(ctx, *p.Password, purpose...)
@@ -27,7 +27,7 @@ func (s *Shared) withPasswordHashed(ctx context.Context, p Patch, purpose ...str
 // The salt is made from what the password is for, and not at random. A repeat of a request
 // then has the same hash, and so the same digest, as reuse and retries need. A digest of
 // the password itself would be stored too, and would be quick to guess from.
-func (s *Shared) hashPassword(ctx context.Context, plain string, purpose ...string) (hash string, err error) {
+func (s *Services) hashPassword(ctx context.Context, plain string, purpose ...string) (hash string, err error) {
 	if plain == "" {
 		return "", nil
 	}

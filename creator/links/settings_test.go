@@ -33,7 +33,7 @@ func TestEverySettingCanBeEditedAndPutBack(t *testing.T) {
 	for _, s := range linktest.Each(t) {
 		for _, want := range []link.Settings{s.Settings, linktest.Plain()} {
 			// The idempotency key is the same throughout, so an edit that was described like the last would be skipped as a retry.
-			_, err := h.Editor.Edit(t.Context(), creatortest.Member(), ref, links.Patch{Fields: []string{s.Name}, Values: want}, links.Guard{IdempotencyKey: "k"})
+			_, err := h.Editor.Edit(t.Context(), creatortest.Member(), ref, links.Patch{Fields: []string{s.Name}, Values: want}, links.Precondition{IdempotencyKey: "k"})
 			h.Check(err)
 			if diff := cmp.Diff(want, h.Get(ref.Key).Settings); diff != "" {
 				t.Errorf("%s (-want +got)\n%s", s.Name, diff)

@@ -8,7 +8,6 @@ import (
 	"billet/creator/admission"
 	"billet/creator/auth"
 	"billet/creator/search"
-	"billet/internal/clicks"
 	"billet/internal/folding"
 	"billet/internal/link"
 )
@@ -22,7 +21,7 @@ type ListQuery struct {
 	// Keep, unless it is nil, is one more condition. It may look only at what a store.Summary has.
 	Keep func(link.Link) bool
 	// Order is nil for newest first. Any other needs the whole list.
-	Order func(a, b clicks.Counted) int
+	Order func(a, b link.Counted) int
 	// Cursor is the Next of an earlier Listing. Offset counts from there.
 	Cursor        string
 	Offset, Limit int
@@ -32,7 +31,7 @@ type ListQuery struct {
 
 // Listing is a part of a list.
 type Listing struct {
-	Links []clicks.Counted // with their options, and all the clicks that they ever had
+	Links []link.Counted // with their options, and all the clicks that they ever had
 	// Found is the length of the list if it is Complete, and otherwise as much of it as was seen.
 	Found    int
 	Complete bool
@@ -81,7 +80,7 @@ func Part[Item any](items []Item, offset, limit int) []Item {
 }
 
 // AllLinks returns a whole list, newest first and without options, or refuses. Keep is as in ListQuery.
-func (r *Reporter) AllLinks(ctx context.Context, caller auth.Principal, f search.Filter, keep func(link.Link) bool) ([]clicks.Counted, error) {
+func (r *Reporter) AllLinks(ctx context.Context, caller auth.Principal, f search.Filter, keep func(link.Link) bool) ([]link.Counted, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*admission.WorkTimeout)
 	defer cancel()
 	found, next, err := r.Index.Gather(ctx, caller, search.Gathering{Filter: f, Keep: keep, Most: r.MaxLinks})
@@ -95,14 +94,14 @@ func (r *Reporter) AllLinks(ctx context.Context, caller auth.Principal, f search
 }
 
 // Count returns l with all the visits that it ever had. It leaves permissions to whoever found l.
-func (r *Reporter) Count(ctx context.Context, l link.Link) (clicks.Counted, error) {
+func (r *Reporter) Count(ctx context.Context, l link.Link) (link.Counted, error) {
 	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
 	defer cancel()
 	return r.Clicks.Count(ctx, l)
 }
 
 // withOptions reads the links of a page again. It leaves out one that has since been deleted or handed over.
-func (r *Reporter) withOptions(ctx context.Context, page []clicks.Counted) ([]clicks.Counted, error) {
+func (r *Reporter) withOptions(ctx context.Context, page []link.Counted) ([]link.Counted, error) {
 	refs := make([]link.Ref, len(page))
 	for i, l := range page {
 		refs[i] = l.Ref
@@ -111,10 +110,10 @@ func (r *Reporter) withOptions(ctx context.Context, page []clicks.Counted) ([]cl
 	if err != nil {
 		return nil, err
 	}
-	var whole []clicks.Counted
+	var whole []link.Counted
 	for i, l := range current {
 		if l.ID == page[i].ID && l.Owner == page[i].Owner && !l.Deleted {
-			whole = append(whole, clicks.Counted{Link: l, Count: page[i].Count})
+			whole = append(whole, link.Counted{Link: l, Count: page[i].Count})
 		}
 	}
 	return whole, nil

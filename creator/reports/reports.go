@@ -69,9 +69,9 @@ type Report struct {
 	Imported int64
 	Before   *clicks.Stats // nil unless it was asked for, and can be known
 
-	Owner      string           // empty for the site
-	Links      []clicks.Counted // most clicked first; nil in the report on one link
-	OtherLinks link.Count       // of those that are not listed
+	Owner      string         // empty for the site
+	Links      []link.Counted // most clicked first; nil in the report on one link
+	OtherLinks link.Count     // of those that are not listed
 	// FromTotals means that it was not added up from its links, and so includes the deleted ones.
 	FromTotals bool
 }
@@ -175,13 +175,13 @@ func (r *Report) addImported(clicks int64) {
 
 // list ranks the links, and leaves the rest of the Count to OtherLinks.
 func (r *Report) list(links []link.Link, counts []link.Count, q Query) {
-	r.Links = []clicks.Counted{}
+	r.Links = []link.Counted{}
 	for i, l := range links {
-		counted := clicks.Counted{Link: l, Count: counts[i]}
+		counted := link.Counted{Link: l, Count: counts[i]}
 		counted.Clicks += q.undated(l.ImportedClicks)
 		r.Links = append(r.Links, counted)
 	}
-	slices.SortStableFunc(r.Links, func(a, b clicks.Counted) int {
+	slices.SortStableFunc(r.Links, func(a, b link.Counted) int {
 		return cmp.Or(cmp.Compare(b.Clicks, a.Clicks), cmp.Compare(b.Bots, a.Bots))
 	})
 	r.Links, r.OtherLinks = r.Links[:min(len(r.Links), q.Limit)], r.Count

@@ -118,8 +118,8 @@ func TestAReportIsTheSumOfItsLinksAsTheyAreNow(t *testing.T) {
 	spring := reports.Query{Tags: []string{"spring"}}
 	h.expect("3: gone=2 a=1 others=0", member, spring)
 
-	_, err = h.Editor.Edit(t.Context(), member, b.Ref, links.Patch{Fields: []string{"tags"}, Values: link.Settings{Tags: []string{"spring", "mail"}}}, links.Guard{})
-	h.Check(errors.Join(err, h.Editor.Delete(t.Context(), member, gone.Ref, links.Guard{})))
+	_, err = h.Editor.Edit(t.Context(), member, b.Ref, links.Patch{Fields: []string{"tags"}, Values: link.Settings{Tags: []string{"spring", "mail"}}}, links.Precondition{})
+	h.Check(errors.Join(err, h.Editor.Delete(t.Context(), member, gone.Ref, links.Precondition{})))
 	h.expect("4: b=3 a=1 others=0", member, spring)
 	h.expect("3: b=3 others=0", member, reports.Query{Tags: []string{"spring", "mail"}})
 	h.expect("4: b=3 others=1", member, reports.Query{Limit: 1, Domain: "default"})
@@ -149,7 +149,7 @@ func TestManyLinksAreReadFromTotalsWhichSayThatTheyKeepDeletedLinks(t *testing.T
 	a, b, gone := h.link("a"), h.link("b"), h.link("gone")
 	h.mustImport(released)
 	h.Click(time.Now(), a, b, b, b, gone, gone)
-	h.Check(h.Editor.Delete(t.Context(), member, gone.Ref, links.Guard{}))
+	h.Check(h.Editor.Delete(t.Context(), member, gone.Ref, links.Precondition{}))
 	h.pad(reports.DefaultLimit, store.Term{Scope: "shop", Text: store.AllLinks})
 
 	h.DB.Calls = nil
@@ -257,7 +257,7 @@ func TestAfterAHandOverBothOwnersReportsAreAddedUpFromTheirLinks(t *testing.T) {
 	h := newHarness(t)
 	moved, kept := h.link("moved"), h.link("kept")
 	h.Click(time.Now(), moved, moved, kept)
-	_, err := h.Editor.Edit(t.Context(), creatortest.Admin(), moved.Ref, links.Patch{Owner: new("heir")}, links.Guard{})
+	_, err := h.Editor.Edit(t.Context(), creatortest.Admin(), moved.Ref, links.Patch{Owner: new("heir")}, links.Precondition{})
 	h.Check(err)
 	for owner, want := range map[string]string{"shop": "1: kept=1 others=0", "heir": "2: moved=2 others=0"} {
 		h.pad(reports.DefaultLimit, store.Term{Scope: owner, Text: store.AllLinks})

@@ -10,6 +10,7 @@ import (
 	"billet/creator/search"
 	"billet/internal/clicks"
 	"billet/internal/link"
+	"billet/internal/units"
 )
 
 // Overview reports on the last UTC days, today included, from the running totals of an owner or the site.
@@ -21,10 +22,10 @@ func (r *Reporter) Overview(ctx context.Context, caller auth.Principal, owner st
 	}
 	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
 	defer cancel()
-	firstDay := link.DayOf(time.Now()) - link.Day(days-1)
+	firstDay := units.DayOf(time.Now()) - units.Day(days-1)
 	report, err := r.fromTotals(ctx, selection, Query{Limit: limit, Period: Period{Range: clicks.Range{From: firstDay.Start(), Zone: time.UTC}}}, time.Time{})
 	report.Owner = selection.Scope()
-	report.Links = slices.DeleteFunc(report.Links, func(l clicks.Counted) bool { return l.Clicks == 0 })
+	report.Links = slices.DeleteFunc(report.Links, func(l link.Counted) bool { return l.Clicks == 0 })
 	return report, err
 }
 

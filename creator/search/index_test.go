@@ -28,12 +28,12 @@ func TestEditsDeletesAndPurgesRemoveEntries(t *testing.T) {
 	h.Create(links.Request{Settings: link.Settings{URL: "example.org", Tags: []string{"ending"}, ExpiresAt: time.Now().Add(time.Hour)}})
 	expect(1, "tag:first", "tag:kept", "tag:ending")
 
-	_, err := h.Editor.Edit(t.Context(), creatortest.Member(), l.Ref, links.Patch{Fields: []string{"tags"}, Values: link.Settings{Tags: []string{"kept", "second"}}}, links.Guard{})
+	_, err := h.Editor.Edit(t.Context(), creatortest.Member(), l.Ref, links.Patch{Fields: []string{"tags"}, Values: link.Settings{Tags: []string{"kept", "second"}}}, links.Precondition{})
 	h.Check(err)
 	expect(0, "tag:first")
 	expect(1, "tag:kept", "tag:second")
 
-	h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), l.Ref, links.Guard{}))
+	h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), l.Ref, links.Precondition{}))
 	expect(0, "tag:kept", "tag:second")
 
 	_, err = bulk.Purge(t.Context(), h.DB, bulk.PurgeOptions{EndedBefore: time.Now().Add(2 * time.Hour)}, func(bulk.PurgeSummary) {})

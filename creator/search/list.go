@@ -6,7 +6,6 @@ import (
 
 	"billet/creator/admission"
 	"billet/creator/auth"
-	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -15,7 +14,7 @@ const defaultPageSize = 50
 
 // Page is part of a list. It may be short, or empty, and still have a next.
 type Page struct {
-	Links []clicks.Counted
+	Links []link.Counted
 	Progress
 }
 

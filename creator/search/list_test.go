@@ -13,13 +13,12 @@ import (
 	"billet/creator/links"
 	"billet/creator/search"
 	"billet/creator/site"
-	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/store"
 	"billet/test/testbed/seeded"
 )
 
-func keysOf(found []clicks.Counted) (keys []string) {
+func keysOf(found []link.Counted) (keys []string) {
 	for _, l := range found {
 		keys = append(keys, l.Key)
 	}
@@ -81,7 +80,7 @@ func TestFiltersCombine(t *testing.T) {
 		return h.Create(links.Request{Key: key, Domain: domain, Settings: s})
 	}
 	edit := func(l links.Result, p links.Patch) {
-		_, err := h.Editor.Edit(t.Context(), creatortest.Admin(), l.Ref, p, links.Guard{})
+		_, err := h.Editor.Edit(t.Context(), creatortest.Admin(), l.Ref, p, links.Precondition{})
 		h.Check(err)
 	}
 	create("active", "", link.Settings{Tags: []string{"a", "B"}})
@@ -188,7 +187,7 @@ func TestPagingASearchGivesEachMatchOnceWhateverTheBounds(t *testing.T) {
 			}
 			got, cursor = append(got, keysOf(page.Links)...), page.Next
 		}
-		want := keysOf(slices.DeleteFunc(slices.Clone(all), func(l clicks.Counted) bool { return l.Title == "other" || f.Tags != nil && l.Tags[0] != "t0" }))
+		want := keysOf(slices.DeleteFunc(slices.Clone(all), func(l link.Counted) bool { return l.Title == "other" || f.Tags != nil && l.Tags[0] != "t0" }))
 		if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
@@ -202,8 +201,8 @@ func TestTagsAreThoseInUseByTheCaller(t *testing.T) {
 	}
 	create("oldest", "ads")
 	fill(h, 10)
-	h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), create("deleted"), links.Guard{}))
-	_, editErr := h.Editor.Edit(t.Context(), creatortest.Member(), create("removed"), links.Patch{Fields: []string{"tags"}}, links.Guard{})
+	h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), create("deleted"), links.Precondition{}))
+	_, editErr := h.Editor.Edit(t.Context(), creatortest.Member(), create("removed"), links.Patch{Fields: []string{"tags"}}, links.Precondition{})
 	h.Check(editErr)
 	create("Zoo", "ADS")
 	_, err := h.Maker.Create(t.Context(), creatortest.Admin(), links.Request{Settings: link.Settings{URL: "a.test", Tags: []string{"foreign"}}}, "")

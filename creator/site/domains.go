@@ -12,7 +12,7 @@ import (
 	"billet/creator/audit"
 	"billet/creator/auth"
 	"billet/internal/backoff"
-	"billet/internal/feed"
+	"billet/internal/follow"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -59,7 +59,7 @@ func (d *Domains) Add(ctx context.Context, caller auth.Principal, host string, p
 	}
 	// A redirector that has not heard yet treats the host as the default domain.
 	// A link made on it right after this call must redirect, so wait for them all.
-	return domain, added, backoff.Sleep(ctx, feed.MaxLag)
+	return domain, added, backoff.Sleep(ctx, follow.MaxLag)
 }
 
 // TakeoverWarning is for whoever adds a domain. A redirector answers any host that it

@@ -14,7 +14,7 @@ import (
 type History struct{ Store store.SiteHistory }
 
 // Page returns some changes, newest first, and the cursor of the older ones, which is empty if there are none.
-func (h *History) Page(ctx context.Context, caller auth.Principal, cursor string, limit int) (changes []link.SiteChange, next string, err error) {
+func (h *History) Page(ctx context.Context, caller auth.Principal, cursor string, limit int) (changes []store.SiteChange, next string, err error) {
 	if err := caller.RequireAdmin(); err != nil {
 		return nil, "", err
 	}

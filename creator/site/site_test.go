@@ -8,6 +8,7 @@ import (
 	"billet/creator/auth"
 	"billet/creator/creatortest"
 	"billet/creator/site"
+	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/store"
 	"billet/internal/store/storetest"
@@ -15,11 +16,11 @@ import (
 
 func TestTheLimitsOnDomainsBlocksAndTokensAreRefusedByName(t *testing.T) {
 	h := creatortest.Harness{T: t, DB: &creatortest.Store{Store: storetest.SQLite(t), Padding: map[string]int{
-		string(store.Domains): link.MaxDomains, string(store.Blocks): link.MaxBlocks - 1, string(store.Tokens): link.MaxTokens - 1,
+		string(store.Domains): link.MaxDomains, string(store.Blocks): link.MaxBlocks - 1, string(store.Tokens): account.MaxTokens - 1,
 	}}}.Another()
 	for i, last := range []bool{true, false} {
 		_, _, blockErr := h.Blocks.Add(t.Context(), creatortest.Admin(), fmt.Sprint("evil", i, ".test"), "", "")
-		_, _, tokenErr := h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Member})
+		_, _, tokenErr := h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: account.Member})
 		for says, err := range map[string]error{"100000 blocks": blockErr, "10000 tokens": tokenErr} {
 			if last && err != nil || !last && !strings.Contains(h.Refused(link.OverLimit, err).Message, says) {
 				t.Errorf("%s: got %v", says, err)
@@ -65,7 +66,7 @@ func TestANameThatCannotBeAHostIsNoDomain(t *testing.T) {
 func TestATokensOwnerMustNotDifferFromAnotherOnlyByCase(t *testing.T) {
 	h := creatortest.New(t)
 	for _, c := range []struct{ owner, cause string }{{"shop", ""}, {"Shop", `from the owner "shop"`}, {"ADMIN", `from the owner "admin"`}, {"shop", ""}} {
-		_, _, err := h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: c.owner, Role: link.Member})
+		_, _, err := h.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: c.owner, Role: account.Member})
 		if (err == nil) != (c.cause == "") || !strings.Contains(fmt.Sprint(err), c.cause) {
 			t.Errorf("%s: got %v, want %q", c.owner, err, c.cause)
 		}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"billet/creator/auth"
-	"billet/internal/feed"
+	"billet/internal/follow"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -25,26 +25,26 @@ type Store interface {
 type View struct {
 	Base     link.Base
 	Schemes  link.Schemes
-	Follower *feed.Follower
-	// Lacks is what the redirectors are known to be unable to do.
-	Lacks Shortcomings
+	Follower *follow.Follower
+	// Redirector says what it is known to be unable to do.
+	Redirector RedirectorLimits
 }
 
-// Shortcomings are known only to a creator that shares its process with the redirector.
-type Shortcomings struct {
-	Countries bool // there is no source of them
-	Counting  bool // so no limit on visits can be kept, and no click is an event
+// RedirectorLimits are known only to a creator that shares its process with the redirector.
+type RedirectorLimits struct {
+	NoCountries bool // there is no source of them
+	NoCounting  bool // so no limit on visits can be kept, and no click is an event
 }
 
 // Warnings says which of a link's settings cannot work here. They name the operator's flags, which are the only remedy.
 func (v *View) Warnings(l link.Link) (warnings []string) {
-	if v.Lacks.Countries && l.NeedsCountry() {
+	if v.Redirector.NoCountries && l.NeedsCountry() {
 		warnings = append(warnings, "a rule for countries never matches, because this Billet runs without --geoip or --country-header")
 	}
-	if v.Lacks.Counting && l.MaxVisits > 0 {
+	if v.Redirector.NoCounting && l.MaxVisits > 0 {
 		warnings = append(warnings, "visitors get 503, because this Billet runs with --no-clicks and so cannot count visits")
 	}
-	if v.Lacks.Counting && l.ClickEvents {
+	if v.Redirector.NoCounting && l.ClickEvents {
 		warnings = append(warnings, "its visits are no events, because this Billet runs with --no-clicks")
 	}
 	return warnings

@@ -9,6 +9,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 
 	"billet/creator/auth"
+	"billet/internal/account"
 	"billet/internal/link"
 )
 
@@ -75,7 +76,7 @@ func (c claims) address(token *oidc.IDToken) string {
 	switch {
 	case !c.isUnverified("email"):
 		candidates = append(candidates, userName+providerOf(token))
-	case link.IsPersonsName(userName):
+	case account.IsPersonsName(userName):
 		// Anyone could have chosen it, so it must not pass for the address itself.
 		candidates = []string{userName + " (unverified)"}
 	default:
@@ -97,7 +98,7 @@ func providerOf(token *oidc.IDToken) string { return "@" + link.Split(token.Issu
 
 func firstUsable(token *oidc.IDToken, candidates ...string) string {
 	for _, candidate := range candidates {
-		if name, err := link.CheckName("name", candidate, auth.MaxOwnerLength); err == nil && link.IsPersonsName(name) {
+		if name, err := link.CheckName("name", candidate, auth.MaxOwnerLength); err == nil && account.IsPersonsName(name) {
 			return name
 		}
 	}

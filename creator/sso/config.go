@@ -6,18 +6,19 @@ import (
 
 	"billet/creator/auth"
 	"billet/internal/link"
+	"billet/internal/units"
 )
 
 // Config is the settings of single sign-on, which is off without an Issuer.
 type Config struct {
-	Issuer           string    `name:"oidc-issuer" env:"BILLET_OIDC_ISSUER" placeholder:"URL" help:"The OpenID Connect provider through which people sign in to the web UI."`
-	ClientID         string    `name:"oidc-client-id" env:"BILLET_OIDC_CLIENT_ID" placeholder:"ID" help:"Billet's client id there."`
-	ClientSecret     string    `name:"oidc-client-secret" env:"BILLET_OIDC_CLIENT_SECRET" secret:"" type:"line" placeholder:"SECRET" help:"Its secret, unless it is a public client."`
-	Map              []string  `name:"oidc-map" env:"BILLET_OIDC_MAP" type:"lines" sep:"none" placeholder:"GROUP=OWNER:ROLE" help:"Lets a group's members work for an owner, as admin, member or reader. Repeatable. Anyone in no such group is refused."`
-	GroupsClaim      string    `name:"oidc-groups-claim" env:"BILLET_OIDC_GROUPS_CLAIM" default:"groups" placeholder:"NAME" help:"The claim that lists a person's groups. Dots lead into an object, as in realm_access.roles."`
-	Scopes           []string  `name:"oidc-scope" env:"BILLET_OIDC_SCOPE" type:"lines" placeholder:"SCOPE" help:"A scope to ask for beside openid. Repeatable (default: email, profile, and groups if the provider lists it)."`
-	PauseTokensAfter link.Span `name:"oidc-pause-tokens-after" env:"BILLET_OIDC_PAUSE_TOKENS_AFTER" default:"30d" placeholder:"SPAN" help:"How long a person's tokens work after their last sign-in; 0 for ever."`
-	UIURL            string    `name:"ui-url" env:"BILLET_UI_URL" placeholder:"URL" help:"Where browsers reach the API's listener, such as https://billet.example.com. The provider sends people back to its /-/oidc/callback."`
+	Issuer           string     `name:"oidc-issuer" env:"BILLET_OIDC_ISSUER" placeholder:"URL" help:"The OpenID Connect provider through which people sign in to the web UI."`
+	ClientID         string     `name:"oidc-client-id" env:"BILLET_OIDC_CLIENT_ID" placeholder:"ID" help:"Billet's client id there."`
+	ClientSecret     string     `name:"oidc-client-secret" env:"BILLET_OIDC_CLIENT_SECRET" secret:"" type:"line" placeholder:"SECRET" help:"Its secret, unless it is a public client."`
+	Map              []string   `name:"oidc-map" env:"BILLET_OIDC_MAP" type:"lines" sep:"none" placeholder:"GROUP=OWNER:ROLE" help:"Lets a group's members work for an owner, as admin, member or reader. Repeatable. Anyone in no such group is refused."`
+	GroupsClaim      string     `name:"oidc-groups-claim" env:"BILLET_OIDC_GROUPS_CLAIM" default:"groups" placeholder:"NAME" help:"The claim that lists a person's groups. Dots lead into an object, as in realm_access.roles."`
+	Scopes           []string   `name:"oidc-scope" env:"BILLET_OIDC_SCOPE" type:"lines" placeholder:"SCOPE" help:"A scope to ask for beside openid. Repeatable (default: email, profile, and groups if the provider lists it)."`
+	PauseTokensAfter units.Span `name:"oidc-pause-tokens-after" env:"BILLET_OIDC_PAUSE_TOKENS_AFTER" default:"30d" placeholder:"SPAN" help:"How long a person's tokens work after their last sign-in; 0 for ever."`
+	UIURL            string     `name:"ui-url" env:"BILLET_UI_URL" placeholder:"URL" help:"Where browsers reach the API's listener, such as https://billet.example.com. The provider sends people back to its /-/oidc/callback."`
 }
 
 // IsOn reports whether single sign-on was asked for.

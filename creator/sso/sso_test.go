@@ -17,6 +17,7 @@ import (
 	"billet/creator/auth"
 	"billet/creator/creatortest"
 	"billet/creator/sso"
+	"billet/internal/account"
 	"billet/internal/link"
 )
 
@@ -195,7 +196,7 @@ func TestASignInThatDoesNotShowTheGroupsSaysWhyAndEndsNoToken(t *testing.T) {
 	r.Check(err)
 	who, err := r.Sessions.Verify(t.Context(), session)
 	r.Check(err)
-	_, secret, err := r.Tokens.Create(t.Context(), who, auth.TokenRequest{Role: link.Member})
+	_, secret, err := r.Tokens.Create(t.Context(), who, auth.TokenRequest{Role: account.Member})
 	r.Check(err)
 
 	expectOutage(mockoidc.TokenEndpoint)

@@ -13,14 +13,16 @@ import (
 	"billet/creator/upgrade"
 	"billet/internal/clicks"
 	"billet/internal/link"
+	"billet/internal/store"
+	"billet/internal/units"
 )
 
 // countWithoutTotals stores clicks as a redirector of format 1 did, all from one referrer.
 func countWithoutTotals(h creatortest.Harness, l link.Link, at time.Time, count int64) {
 	tally := clicks.Tally{First: at.UnixMilli(), Last: at.UnixMilli(), Hours: []clicks.Hour{{Number: at.Unix() / 3600, Count: link.Count{Clicks: count}}}}
 	tally.Shares[clicks.Referrers] = []clicks.Share{{Name: "old.example", Clicks: count}}
-	row := link.ClickRow{Link: l.ID, Day: link.DayOf(at), Writer: at.UnixNano(), Count: tally.Count(), Detail: tally.Append(nil)}
-	h.Check(h.DB.PutClicks(h.Context(), []link.ClickRow{row}))
+	row := store.ClickRow{Link: l.ID, Day: units.DayOf(at), Writer: at.UnixNano(), Count: tally.Count(), Detail: tally.Append(nil)}
+	h.Check(h.DB.PutClicks(h.Context(), []store.ClickRow{row}))
 }
 
 func runUpgrade(h creatortest.Harness) {
@@ -54,7 +56,7 @@ func TestTheTotalsGetThePastOfFormat1AndLaterWhatItsRedirectorsStillCounted(t *t
 		countWithoutTotals(h, kept, time.Now().AddDate(0, 0, -9), 100)
 		countWithoutTotals(h, kept, time.Now(), 10)
 		countWithoutTotals(h, gone, time.Now(), 1000)
-		h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), gone.Ref, links.Guard{}))
+		h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), gone.Ref, links.Precondition{}))
 		for range 2 {
 			runUpgrade(h)
 			expectTotals(h, "1110: kept=110")

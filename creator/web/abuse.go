@@ -24,24 +24,24 @@ func reportFields() []field {
 	}
 }
 
-func (v visit) reportFormPage() error {
-	return v.showReportForm(form{fields: reportFields(), values: url.Values{"url": {v.r.Form.Get("url")}}})
+func (rq request) reportFormPage() error {
+	return rq.showReportForm(form{fields: reportFields(), values: url.Values{"url": {rq.r.Form.Get("url")}}})
 }
 
-func (v visit) showReportForm(f form) error {
-	if !v.Abuse.Open {
+func (rq request) showReportForm(f form) error {
+	if !rq.Abuse.Open {
 		return errNoPage()
 	}
-	v.render(v.statusOf(f.refusal), "report-form", reportFormView{v.frame("Report a link", ""), f})
+	rq.render(rq.statusOf(f.refusal), "report-form", reportFormView{rq.frame("Report a link", ""), f})
 	return nil
 }
 
-func (v visit) reportAbuse() error {
-	typed := v.r.PostForm
-	if err := v.Abuse.Add(v.ctx, v.proxies.VisitorOf(v.r), typed.Get("url"), typed.Get("reason"), v.idempotencyKey()); err != nil {
-		return v.showReportForm(v.failedForm(reportFields(), err))
+func (rq request) reportAbuse() error {
+	typed := rq.r.PostForm
+	if err := rq.Abuse.Add(rq.ctx, rq.proxies.VisitorOf(rq.r), typed.Get("url"), typed.Get("reason"), rq.idempotencyKey()); err != nil {
+		return rq.showReportForm(rq.failedForm(reportFields(), err))
 	}
-	return v.goToWith(noticeReported, ReportPath)
+	return rq.goToWith(noticeReported, ReportPath)
 }
 
 type abuseView struct {
@@ -57,40 +57,40 @@ type shownReport struct {
 	State                        link.State
 }
 
-func (v visit) abusePage() error {
-	reports, err := v.Abuse.List(v.ctx, v.caller)
+func (rq request) abusePage() error {
+	reports, err := rq.Abuse.List(rq.ctx, rq.caller)
 	if err != nil {
 		return err
 	}
-	view := abuseView{frame: v.frame("Abuse", "Admin"), AdminTabs: v.adminTabs("abuse"), Open: v.Abuse.Open}
+	view := abuseView{frame: rq.frame("Abuse", "Admin"), AdminTabs: rq.adminTabs("abuse"), Open: rq.Abuse.Open}
 	for _, r := range reports {
 		view.Reports = append(view.Reports, shownReport{
-			Reported: r, ShortURL: v.Site.Base.ShortURL(r.Ref()), Page: linkPath(r.Ref(), ""), State: v.Site.State(r.Link),
-			Last: v.dateAndTime(r.LastAt), Action: Prefix + "admin/abuse/" + r.Name() + "/resolve",
+			Reported: r, ShortURL: rq.Site.Base.ShortURL(r.Ref()), Page: linkPath(r.Ref(), ""), State: rq.Site.State(r.Link),
+			Last: rq.dateAndTime(r.LastAt), Action: Prefix + "admin/abuse/" + r.Name() + "/resolve",
 		})
 	}
-	v.render(http.StatusOK, "abuse", view)
+	rq.render(http.StatusOK, "abuse", view)
 	return nil
 }
 
-func (v visit) toAbusePage() error { return v.goTo(Prefix + "admin/abuse") }
+func (rq request) toAbusePage() error { return rq.goTo(Prefix + "admin/abuse") }
 
-func (v visit) resolveReport() error {
+func (rq request) resolveReport() error {
 	// A button has one value, so that of a block is its host.
-	action, host := abuse.Action(v.r.PostForm.Get("action")), v.r.PostForm.Get("block")
+	action, host := abuse.Action(rq.r.PostForm.Get("action")), rq.r.PostForm.Get("block")
 	if host != "" {
 		action = abuse.Block
 	}
-	seen, _ := strconv.ParseInt(v.r.PostForm.Get("seen"), 10, 64) // 0, and so no time, if there is none
-	err := v.Abuse.Resolve(v.ctx, v.caller, v.r.PathValue("id"), abuse.Resolution{Action: action, Host: host, SeenUpTo: link.FromMillis(seen)})
+	seen, _ := strconv.ParseInt(rq.r.PostForm.Get("seen"), 10, 64) // 0, and so no time, if there is none
+	err := rq.Abuse.Resolve(rq.ctx, rq.caller, rq.r.PathValue("id"), abuse.Resolution{Action: action, Host: host, SeenUpTo: link.FromMillis(seen)})
 	switch {
 	case link.HasCode(err, link.VersionMismatch):
-		return v.goToWith(noticeReportedAgain, Prefix+"admin/abuse")
+		return rq.goToWith(noticeReportedAgain, Prefix+"admin/abuse")
 	case isNotFound(err):
-		return v.goToWith(noticeResolvedAlready, Prefix+"admin/abuse")
+		return rq.goToWith(noticeResolvedAlready, Prefix+"admin/abuse")
 	case err != nil:
 		return err
 	}
 	done := map[abuse.Action]notice{abuse.Disable: noticeDisabled, abuse.Block: noticeBlocked, abuse.Dismiss: noticeDismissed}
-	return v.goToWith(done[action], Prefix+"admin/abuse")
+	return rq.goToWith(done[action], Prefix+"admin/abuse")
 }

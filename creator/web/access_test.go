@@ -9,6 +9,7 @@ import (
 	"billet/creator/auth"
 	"billet/creator/creatortest"
 	"billet/creator/events"
+	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -24,7 +25,7 @@ func (b *tab) signInAda(group string) auth.Principal {
 }
 
 func (b *tab) tokenMadeBy(maker auth.Principal) (holder auth.Principal, secret string) {
-	_, secret, err := b.Tokens.Create(b.Context(), maker, auth.TokenRequest{Owner: "shop", Role: link.Member})
+	_, secret, err := b.Tokens.Create(b.Context(), maker, auth.TokenRequest{Owner: "shop", Role: account.Member})
 	b.Check(err)
 	holder, err = b.Authenticator.Authenticate(b.Context(), secret)
 	b.Check(err)
@@ -60,14 +61,14 @@ func TestAWebhookThatIsOffShowsAndCanBeTurnedOnAndAReaderSeesOnlyItsHost(t *test
 	hook, err := b.Webhooks.Add(t.Context(), creatortest.Member(), events.Request{URL: "https://hooks.test/the-credential?key=1"})
 	b.Check(err)
 	now := link.Now()
-	_, err = store.Webhooks.Update(t.Context(), b.DB, hook.ID, func(w link.Webhook) (link.Webhook, error) {
+	_, err = store.Webhooks.Update(t.Context(), b.DB, hook.ID, func(w account.Webhook) (account.Webhook, error) {
 		w.DisabledAt = now
 		return w, nil
 	})
 	b.Check(err)
 	b.open("events").expect(http.StatusOK, "the-credential", "answered 410").press("Turn on").expect(http.StatusOK, "on again").expectNo("answered 410")
 
-	_, reader, err := b.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: link.Reader})
+	_, reader, err := b.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: account.Reader})
 	b.Check(err)
 	b.open("sign-in").signIn(reader).open("events").expect(http.StatusOK, "https://hooks.test/").expectNo("credential")
 	b.open("webhooks/" + hook.ID + "/remove").expectNo("credential")

@@ -37,12 +37,12 @@ func ToFirstPage(w http.ResponseWriter, r *http.Request) {
 }
 
 // goTo ends a request by sending the browser to one of the UI's pages.
-func (v visit) goTo(address string) error { return v.redirect(http.StatusSeeOther, address) }
+func (rq request) goTo(address string) error { return rq.redirect(http.StatusSeeOther, address) }
 
-func (v visit) redirect(status int, address string) error {
+func (rq request) redirect(status int, address string) error {
 	// http.Redirect would make the address absolute again.
-	v.w.Header().Set("Location", rootFrom(v.r)+strings.TrimPrefix(address, Prefix))
-	v.w.WriteHeader(status)
+	rq.w.Header().Set("Location", rootFrom(rq.r)+strings.TrimPrefix(address, Prefix))
+	rq.w.WriteHeader(status)
 	return nil
 }
 

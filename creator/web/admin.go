@@ -50,9 +50,9 @@ type adminView struct {
 }
 
 // adminTabs is empty for a member, who has only the page of tokens.
-func (v visit) adminTabs(current string) (tabs []choice) {
+func (rq request) adminTabs(current string) (tabs []choice) {
 	for _, name := range []string{"tokens", "domains", "blocks", "abuse", "history"} {
-		if v.caller.IsAdmin() {
+		if rq.caller.IsAdmin() {
 			tabs = append(tabs, choice{capitalized(name), Prefix + "admin/" + name, name == current})
 		}
 	}
@@ -60,32 +60,32 @@ func (v visit) adminTabs(current string) (tabs []choice) {
 }
 
 // adminSection is the entry of the navigation that leads to these pages.
-func (v visit) adminSection() string {
-	if v.caller.IsAdmin() {
+func (rq request) adminSection() string {
+	if rq.caller.IsAdmin() {
 		return "Admin"
 	}
 	return "Tokens"
 }
 
 // admin gathers the page of the set that the path names.
-func (v visit) admin() (adminView, error) {
-	sets := []adminSet{v.tokenSet(), v.domainSet(), v.blockSet()}
-	i := slices.IndexFunc(sets, func(set adminSet) bool { return set.name == v.r.PathValue("set") })
+func (rq request) admin() (adminView, error) {
+	sets := []adminSet{rq.tokenSet(), rq.domainSet(), rq.blockSet()}
+	i := slices.IndexFunc(sets, func(set adminSet) bool { return set.name == rq.r.PathValue("set") })
 	if i < 0 {
 		return adminView{}, errNoPage()
 	}
 	set := sets[i]
 	view := adminView{
-		frame: v.frame(set.title, v.adminSection()), adminSet: set, Path: Prefix + "admin/" + set.name,
-		AdminTabs: v.adminTabs(set.name), Form: form{fields: set.fields},
+		frame: rq.frame(set.title, rq.adminSection()), adminSet: set, Path: Prefix + "admin/" + set.name,
+		AdminTabs: rq.adminTabs(set.name), Form: form{fields: set.fields},
 	}
 	if set.forMembers {
-		return view, v.caller.RequireWriter()
+		return view, rq.caller.RequireWriter()
 	}
-	return view, v.caller.RequireAdmin()
+	return view, rq.caller.RequireAdmin()
 }
 
-func (v visit) showAdmin(view adminView) error {
+func (rq request) showAdmin(view adminView) error {
 	records, err := view.list()
 	// A new token's secret must be shown, even if the list cannot.
 	if err != nil && view.Secret == "" {
@@ -96,42 +96,42 @@ func (v visit) showAdmin(view adminView) error {
 	for i, r := range view.Records {
 		view.Records[i].Remove = view.Path + "/" + url.PathEscape(r.id) + "/remove"
 	}
-	v.render(v.statusOf(view.Form.refusal), "admin", view)
+	rq.render(rq.statusOf(view.Form.refusal), "admin", view)
 	return nil
 }
 
-func (v visit) adminPage() error {
-	view, err := v.admin()
+func (rq request) adminPage() error {
+	view, err := rq.admin()
 	if err != nil {
 		return err
 	}
-	view.Form.values = v.r.PostForm
-	view.NewToken = v.r.URL.Query().Has("made")
+	view.Form.values = rq.r.PostForm
+	view.NewToken = rq.r.URL.Query().Has("made")
 	if view.NewToken {
-		view.Secret = v.takeSecret(tokenCookie)
+		view.Secret = rq.takeSecret(tokenCookie)
 	}
-	return v.showAdmin(view)
+	return rq.showAdmin(view)
 }
 
-func (v visit) adminAdd() error {
-	view, err := v.admin()
+func (rq request) adminAdd() error {
+	view, err := rq.admin()
 	if err != nil {
 		return err
 	}
-	secret, err := view.add(v.r.PostForm)
+	secret, err := view.add(rq.r.PostForm)
 	switch {
 	case err != nil:
-		view.Form = v.failedForm(view.fields, err)
+		view.Form = rq.failedForm(view.fields, err)
 	case secret == "":
-		return v.goToWith(noticeAdded, view.Path)
+		return rq.goToWith(noticeAdded, view.Path)
 	default:
-		return v.goToSecret(tokenCookie, secret, view.Path)
+		return rq.goToSecret(tokenCookie, secret, view.Path)
 	}
-	return v.showAdmin(view)
+	return rq.showAdmin(view)
 }
 
-func (v visit) adminRemovePage() error {
-	view, err := v.admin()
+func (rq request) adminRemovePage() error {
+	view, err := rq.admin()
 	if err != nil {
 		return err
 	}
@@ -139,34 +139,34 @@ func (v visit) adminRemovePage() error {
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(records, func(r record) bool { return r.id == v.r.PathValue("id") })
+	i := slices.IndexFunc(records, func(r record) bool { return r.id == rq.r.PathValue("id") })
 	if i < 0 {
 		return errNoPage()
 	}
-	v.render(http.StatusOK, "message", message{
-		frame: v.frame(view.RemoveVerb+" this "+view.name[:len(view.name)-1]+"?", v.adminSection()),
+	rq.render(http.StatusOK, "message", message{
+		frame: rq.frame(view.RemoveVerb+" this "+view.name[:len(view.name)-1]+"?", rq.adminSection()),
 		Text:  view.removeWarning + records[i].alsoRemoved, Subject: records[i].name, Confirm: view.RemoveVerb, Back: view.Path,
 	})
 	return nil
 }
 
-func (v visit) adminRemove() error {
-	view, err := v.admin()
+func (rq request) adminRemove() error {
+	view, err := rq.admin()
 	if err != nil {
 		return err
 	}
-	done, err := view.remove(v.r.PathValue("id"))
-	return v.afterRemoving(done, err, view.Path)
+	done, err := view.remove(rq.r.PathValue("id"))
+	return rq.afterRemoving(done, err, view.Path)
 }
 
 // afterRemoving takes the outcome of removing something, and goes back to its list.
-func (v visit) afterRemoving(done notice, err error, list string) error {
+func (rq request) afterRemoving(done notice, err error, list string) error {
 	// The page that asked had found it, so the first of two clicks has removed it.
 	if isNotFound(err) {
-		return v.goToWith(noticeRemoved, list)
+		return rq.goToWith(noticeRemoved, list)
 	}
 	if err != nil {
 		return err
 	}
-	return v.goToWith(done, list)
+	return rq.goToWith(done, list)
 }

@@ -8,7 +8,7 @@ import (
 	"billet/creator/site"
 )
 
-func (v visit) domainSet() adminSet {
+func (rq request) domainSet() adminSet {
 	return adminSet{
 		name: "domains", title: "Domains", Verb: "Add a domain", Columns: []string{"Host", "Kept for", "Added"},
 		Intro: "Each domain has keys of its own. Point its DNS at the redirectors. " +
@@ -18,24 +18,24 @@ func (v visit) domainSet() adminSet {
 		RemoveVerb: "Remove", removeWarning: "Visitors to its links will be told that they are gone. Adding it again brings them back.",
 		fields: []field{{Name: "host", Label: "Host", Hint: "Such as go.example.com"}},
 		list: func() (records []record, err error) {
-			domains, err := v.Domains.List(v.ctx, v.caller)
+			domains, err := rq.Domains.List(rq.ctx, rq.caller)
 			for _, d := range domains {
 				records = append(records, record{
 					id: d.Host, name: d.Host, made: d.CreatedAt, Edit: domainPath(d.Host),
-					Cells: []string{d.Host, cmp.Or(strings.Join(d.Owners, ", "), "Everyone"), v.date(d.CreatedAt)},
+					Cells: []string{d.Host, cmp.Or(strings.Join(d.Owners, ", "), "Everyone"), rq.date(d.CreatedAt)},
 				})
 			}
 			return records, err
 		},
 		add: func(typed url.Values) (string, error) {
-			_, _, err := v.Domains.Add(v.ctx, v.caller, typed.Get("host"), site.PagesPatch{})
+			_, _, err := rq.Domains.Add(rq.ctx, rq.caller, typed.Get("host"), site.PagesPatch{})
 			return "", err
 		},
-		remove: func(host string) (notice, error) { return noticeRemoved, v.Domains.Remove(v.ctx, v.caller, host) },
+		remove: func(host string) (notice, error) { return noticeRemoved, rq.Domains.Remove(rq.ctx, rq.caller, host) },
 	}
 }
 
-func (v visit) blockSet() adminSet {
+func (rq request) blockSet() adminSet {
 	return adminSet{
 		name: "blocks", title: "Blocks", Verb: "Add a block", Columns: []string{"Host", "Path", "Reason", "Added"},
 		Intro:      "A block refuses new links to a host, and stops those that exist within 2 seconds.",
@@ -47,19 +47,19 @@ func (v visit) blockSet() adminSet {
 			{Name: "reason", Label: "Reason", Hint: "Only admins see it"},
 		},
 		list: func() (records []record, err error) {
-			blocks, err := v.Blocks.List(v.ctx, v.caller)
+			blocks, err := rq.Blocks.List(rq.ctx, rq.caller)
 			for _, b := range blocks {
 				records = append(records, record{
 					id: b.Name(), name: b.Host + b.PathPrefix, made: b.CreatedAt, Links: withQuery(Prefix+"links", "q", "host:"+b.Host),
-					Cells: []string{b.Host, b.PathPrefix, b.Reason, v.date(b.CreatedAt)},
+					Cells: []string{b.Host, b.PathPrefix, b.Reason, rq.date(b.CreatedAt)},
 				})
 			}
 			return records, err
 		},
 		add: func(typed url.Values) (string, error) {
-			_, _, err := v.Blocks.Add(v.ctx, v.caller, typed.Get("host"), typed.Get("path_prefix"), typed.Get("reason"))
+			_, _, err := rq.Blocks.Add(rq.ctx, rq.caller, typed.Get("host"), typed.Get("path_prefix"), typed.Get("reason"))
 			return "", err
 		},
-		remove: func(id string) (notice, error) { return noticeRemoved, v.Blocks.Remove(v.ctx, v.caller, id) },
+		remove: func(id string) (notice, error) { return noticeRemoved, rq.Blocks.Remove(rq.ctx, rq.caller, id) },
 	}
 }

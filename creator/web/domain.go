@@ -56,29 +56,29 @@ func textFingerprint(text string) string {
 	return hex.EncodeToString(digest[:8])
 }
 
-func (v visit) domainPage() error {
-	return v.showDomain(form{fields: domainFields(), values: v.r.PostForm})
+func (rq request) domainPage() error {
+	return rq.showDomain(form{fields: domainFields(), values: rq.r.PostForm})
 }
 
-func (v visit) showDomain(f form) error {
-	if err := v.caller.RequireAdmin(); err != nil {
+func (rq request) showDomain(f form) error {
+	if err := rq.caller.RequireAdmin(); err != nil {
 		return err
 	}
-	name := v.r.PathValue("host")
-	domain, err := v.Domains.Get(v.ctx, v.caller, name)
+	name := rq.r.PathValue("host")
+	domain, err := rq.Domains.Get(rq.ctx, rq.caller, name)
 	if err != nil {
 		return err
 	}
 	if len(f.values) == 0 {
 		f.values = domainValues(domain)
 	}
-	host := cmp.Or(domain.Host, v.Site.Base.Host())
-	v.render(v.statusOf(f.refusal), "domain", domainView{frame: v.frame(host, "Admin"), Host: host, Path: domainPath(name), Form: f})
+	host := cmp.Or(domain.Host, rq.Site.Base.Host())
+	rq.render(rq.statusOf(f.refusal), "domain", domainView{frame: rq.frame(host, "Admin"), Host: host, Path: domainPath(name), Form: f})
 	return nil
 }
 
-func (v visit) editDomain() error {
-	typed := v.r.PostForm
+func (rq request) editDomain() error {
+	typed := rq.r.PostForm
 	changed := func(name string) *string {
 		if !typed.Has(name) || textFingerprint(typed.Get(name)) == typed.Get(shownField(name)) {
 			return nil
@@ -92,8 +92,8 @@ func (v visit) editDomain() error {
 	if lines := changed("owners"); lines != nil {
 		patch.Owners = new(slices.DeleteFunc(strings.Split(*lines, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" }))
 	}
-	if _, err := v.Domains.Edit(v.ctx, v.caller, v.r.PathValue("host"), patch); err != nil {
-		return v.showDomain(v.failedForm(domainFields(), err))
+	if _, err := rq.Domains.Edit(rq.ctx, rq.caller, rq.r.PathValue("host"), patch); err != nil {
+		return rq.showDomain(rq.failedForm(domainFields(), err))
 	}
-	return v.goToWith(noticeSaved, domainPath(v.r.PathValue("host")))
+	return rq.goToWith(noticeSaved, domainPath(rq.r.PathValue("host")))
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"billet/creator/links"
-	"billet/internal/clicks"
 	"billet/internal/link"
 )
 
@@ -25,8 +24,8 @@ func fingerprint(l link.Link, value string) string {
 	return hex.EncodeToString(digest[:8])
 }
 
-func (v visit) editFields(l link.Link) (fields []field) {
-	for _, f := range settingFields(v.zone) {
+func (rq request) editFields(l link.Link) (fields []field) {
+	for _, f := range settingFields(rq.zone) {
 		if f.Name == "max_visits" && l.VisitsSpent > 0 {
 			f.Hint = humanize.Comma(l.VisitsSpent) + " used so far"
 		}
@@ -52,8 +51,8 @@ type edits struct {
 }
 
 // compareForm takes a request without a form to have changed nothing.
-func (v visit) compareForm(l link.Link) edits {
-	typed := v.r.PostForm
+func (rq request) compareForm(l link.Link) edits {
+	typed := rq.r.PostForm
 	e := edits{values: url.Values{checkedURLField: {typed.Get(checkedURLField)}}}
 	gatherRules(typed)
 	if password, remove := typed.Get("password"), typed.Get(removePasswordField); password != "" || remove != "" {
@@ -61,7 +60,7 @@ func (v visit) compareForm(l link.Link) edits {
 		e.values.Set("password", password)
 		e.values.Set(removePasswordField, remove)
 	}
-	for _, f := range settingFields(v.zone) {
+	for _, f := range settingFields(rq.zone) {
 		stored := f.show(l.Settings)
 		shown := typed.Get(shownField(f.Name))
 		value := strings.ReplaceAll(typed.Get(f.Name), "\r\n", "\n") // which is how a browser sends a line break
@@ -93,49 +92,49 @@ type save struct {
 	failure              string
 }
 
-func (v visit) edit() error {
-	return v.save(save{done: noticeSaved, doneWithChange: noticeSaved, failure: "Nothing was saved."})
+func (rq request) edit() error {
+	return rq.save(save{done: noticeSaved, doneWithChange: noticeSaved, failure: "Nothing was saved."})
 }
 
-func (v visit) disable() error {
-	return v.save(save{new(true), noticeDisabled, noticeSavedAndDisabled, "Nothing was saved, and the link was not disabled."})
+func (rq request) disable() error {
+	return rq.save(save{new(true), noticeDisabled, noticeSavedAndDisabled, "Nothing was saved, and the link was not disabled."})
 }
 
-func (v visit) enable() error {
-	return v.save(save{new(false), noticeEnabled, noticeSavedAndEnabled, "Nothing was saved, and the link was not enabled."})
+func (rq request) enable() error {
+	return rq.save(save{new(false), noticeEnabled, noticeSavedAndEnabled, "Nothing was saved, and the link was not enabled."})
 }
 
-func (v visit) save(s save) error {
+func (rq request) save(s save) error {
 	const maxTries = 5
-	takeChosenURL(v.r.PostForm)
+	takeChosenURL(rq.r.PostForm)
 	for try := 1; ; try++ {
-		l, err := v.Editor.Get(v.ctx, v.caller, v.ref())
+		l, err := rq.Editor.Get(rq.ctx, rq.caller, rq.ref())
 		if isNotFound(err) {
 			return link.Refuse(link.NotFound, "", "there is no such link, so nothing was saved. It may have been deleted after you opened it")
 		}
 		if err != nil {
 			return err
 		}
-		if err := v.caller.RequireWriter(); err != nil {
+		if err := rq.caller.RequireWriter(); err != nil {
 			return err
 		}
-		e := v.compareForm(l.Link)
-		err = v.apply(l.Link, e, s.disabled)
+		e := rq.compareForm(l.Link)
+		err = rq.apply(l.Link, e, s.disabled)
 		switch {
 		case link.HasCode(err, link.VersionMismatch) && try < maxTries:
 			// Another write, often the first of two clicks, came between the read and this one.
 		case err != nil:
-			return v.showUnsaved(l, e, s, err)
+			return rq.showUnsaved(l, e, s, err)
 		case len(e.changed) > 0 || e.password != nil:
-			return v.goToWith(s.doneWithChange, linkPath(l.Ref, ""))
+			return rq.goToWith(s.doneWithChange, linkPath(l.Ref, ""))
 		default:
-			return v.goToWith(s.done, linkPath(l.Ref, ""))
+			return rq.goToWith(s.done, linkPath(l.Ref, ""))
 		}
 	}
 }
 
-func (v visit) apply(l link.Link, e edits, disabled *bool) error {
-	if v.caller.LockedOutOf(l) {
+func (rq request) apply(l link.Link, e edits, disabled *bool) error {
+	if rq.caller.LockedOutOf(l) {
 		return &question{
 			code: link.Forbidden, Title: "An admin disabled this link after you opened it",
 			Text: "Only an admin can change it now.", Differences: e.differences(l, e.changed),
@@ -155,29 +154,29 @@ func (v visit) apply(l link.Link, e edits, disabled *bool) error {
 	patch := links.Patch{Disabled: disabled, Password: e.password}
 	for _, f := range e.changed {
 		if f.Name == "url" {
-			if err := v.askAboutSlip(e.values); err != nil {
+			if err := rq.askAboutSlip(e.values); err != nil {
 				return err
 			}
 		}
-		if err := v.readSetting(f, &patch.Values); err != nil {
+		if err := rq.readSetting(f, &patch.Values); err != nil {
 			return err
 		}
 		patch.Fields = append(patch.Fields, f.Name)
 	}
-	_, err := v.Editor.Edit(v.ctx, v.caller, l.Ref, patch, links.Guard{Versions: []int64{l.Version}})
+	_, err := rq.Editor.Edit(rq.ctx, rq.caller, l.Ref, patch, links.Precondition{Versions: []int64{l.Version}})
 	return err
 }
 
-func (v visit) showUnsaved(l clicks.Counted, e edits, s save, err error) error {
-	f := v.failedForm(v.editFields(l.Link), err)
+func (rq request) showUnsaved(l link.Counted, e edits, s save, err error) error {
+	f := rq.failedForm(rq.editFields(l.Link), err)
 	f.values = e.values
-	if !v.caller.MayEdit(l.Link) {
+	if !rq.caller.MayEdit(l.Link) {
 		// The page then lists the settings as they are.
-		v.r.PostForm = nil
-		f.values = v.compareForm(l.Link).values
+		rq.r.PostForm = nil
+		f.values = rq.compareForm(l.Link).values
 	}
 	if f.refusal.Code == link.Unavailable {
 		s.failure = "" // the write may have been made
 	}
-	return v.showLink(l, f, s.failure)
+	return rq.showLink(l, f, s.failure)
 }

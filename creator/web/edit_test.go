@@ -35,7 +35,7 @@ func TestEverySettingIsShownAndReadByTheEditForm(t *testing.T) {
 	for _, s := range linktest.Visible(t) {
 		original := b.Create(links.Request{Settings: s.Settings, NoReuse: true})
 		with := b.open("links/" + original.Key)
-		b.Check(b.Editor.Delete(t.Context(), creatortest.Member(), original.Ref, links.Guard{})) // which frees its external id
+		b.Check(b.Editor.Delete(t.Context(), creatortest.Member(), original.Ref, links.Precondition{})) // which frees its external id
 		plain := b.Create(links.Request{Settings: linktest.Plain(), NoReuse: true})
 		t.Logf("%s needs an entry in settingFields that shows and reads it", s.Name)
 		copied := b.open("links/" + plain.Key)
@@ -84,7 +84,7 @@ func TestTwoTabsThatChangeOneSettingAreShownHowTheyDiffer(t *testing.T) {
 
 func TestAFormDoesNotPassForThatOfItsKeysNextLink(t *testing.T) {
 	b := linkTab(t)
-	b.Check(b.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "k"}, links.Guard{}))
+	b.Check(b.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "k"}, links.Precondition{}))
 	b.fill("title", "New").press("Save").expect(http.StatusNotFound, "nothing was saved. It may have been deleted")
 	b.Create(links.Request{Key: "k", Settings: link.Settings{URL: "https://a.test/", Title: "Old"}})
 	b.fill("title", "New").press("Save").expect(http.StatusPreconditionFailed, "Somebody changed")
@@ -128,7 +128,7 @@ func TestDisableAndEnableSaveTheFormToo(t *testing.T) {
 
 func TestSavingAfterAnAdminDisabledTheLinkSaysSoInPlainWords(t *testing.T) {
 	b := linkTab(t)
-	_, err := b.Editor.Edit(t.Context(), creatortest.Admin(), link.Ref{Key: "k"}, links.Patch{Disabled: new(true)}, links.Guard{})
+	_, err := b.Editor.Edit(t.Context(), creatortest.Admin(), link.Ref{Key: "k"}, links.Patch{Disabled: new(true)}, links.Precondition{})
 	b.Check(err)
 	b.fill("title", "New").press("Save").expect(http.StatusForbidden, "Nothing was saved", "An admin disabled this link after you opened it", "Title New Old")
 	b.expectLink("https://a.test/", "Old", link.DisabledByAdmin)

@@ -132,11 +132,11 @@ func (f form) Problem() string {
 }
 
 // failedForm is the form that was sent, with the reason why it failed.
-func (v visit) failedForm(fields []field, err error) form {
+func (rq request) failedForm(fields []field, err error) form {
 	if q, ok := errors.AsType[*question](err); ok {
-		return form{fields, v.r.PostForm, &link.Error{Code: q.code}, q}
+		return form{fields, rq.r.PostForm, &link.Error{Code: q.code}, q}
 	}
-	return form{fields: fields, values: v.r.PostForm, refusal: v.refusal(err)}
+	return form{fields: fields, values: rq.r.PostForm, refusal: rq.refusal(err)}
 }
 
 // roughly words a wait, rounded up.

@@ -28,13 +28,13 @@ func (id formID) shownAt() time.Time {
 }
 
 // formID is that of the form which was sent.
-func (v visit) formID() formID { return formID(v.r.PostForm.Get(formIDField)) }
+func (rq request) formID() formID { return formID(rq.r.PostForm.Get(formIDField)) }
 
 // idempotencyKey is the same when one page's form is sent twice with the same values.
-func (v visit) idempotencyKey() string {
-	if v.formID() == "" {
+func (rq request) idempotencyKey() string {
+	if rq.formID() == "" {
 		return ""
 	}
-	digest := link.DigestOf(v.r.URL.RequestURI(), v.r.PostForm.Encode())
+	digest := link.DigestOf(rq.r.URL.RequestURI(), rq.r.PostForm.Encode())
 	return hex.EncodeToString(digest[:])
 }

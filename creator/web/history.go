@@ -35,24 +35,24 @@ type shownChange struct {
 
 type fieldChange struct{ Label, Before, After string }
 
-func (v visit) history(f frame, from int64, limit int) (historyView, error) {
-	page, err := v.Editor.History(v.ctx, v.caller, v.ref(), from, limit)
+func (rq request) history(f frame, from int64, limit int) (historyView, error) {
+	page, err := rq.Editor.History(rq.ctx, rq.caller, rq.ref(), from, limit)
 	if err != nil {
 		return historyView{}, err
 	}
 	l := page.Link
-	view := historyView{frame: f, ShortURL: v.Site.Base.ShortURL(l.Ref), LinkPage: linkPath(l.Ref, ""), Deleted: l.Deleted, Version: l.Version}
+	view := historyView{frame: f, ShortURL: rq.Site.Base.ShortURL(l.Ref), LinkPage: linkPath(l.Ref, ""), Deleted: l.Deleted, Version: l.Version}
 	if f.MayWrite {
 		view.RestoreAction = linkPath(l.Ref, "/restore")
 	}
 	if err := links.CheckUndoable(l); l.Deleted && err != nil {
 		view.Gone = sentence(err.Error())
 	} else if l.Deleted {
-		view.Undo = v.dateAndTime(l.UndoableUntil())
+		view.Undo = rq.dateAndTime(l.UndoableUntil())
 	}
 	for _, entry := range page.Entries {
-		change := v.showChange(entry)
-		change.CanGoBack = v.caller.MayEdit(l) && view.Gone == "" && entry.Version != l.Version && entry.Action != link.ActionDeleted
+		change := rq.showChange(entry)
+		change.CanGoBack = rq.caller.MayEdit(l) && view.Gone == "" && entry.Version != l.Version && entry.Action != link.ActionDeleted
 		view.Changes = append(view.Changes, change)
 	}
 	if page.Next > 0 {
@@ -61,8 +61,8 @@ func (v visit) history(f frame, from int64, limit int) (historyView, error) {
 	return view, nil
 }
 
-func (v visit) showChange(e links.Entry) shownChange {
-	change := shownChange{Version: e.Version, When: v.dateAndTime(e.At), By: author(e.By, e.ByName), What: capitalized(string(e.Action))}
+func (rq request) showChange(e links.Entry) shownChange {
+	change := shownChange{Version: e.Version, When: rq.dateAndTime(e.At), By: author(e.By, e.ByName), What: capitalized(string(e.Action))}
 	if e.Before == nil {
 		change.Differences = []fieldChange{{Label: "Long URL", After: e.Settings.URL}}
 		return change
@@ -74,7 +74,7 @@ func (v visit) showChange(e links.Entry) shownChange {
 			change.Differences = append(change.Differences, c)
 		}
 	}
-	for _, f := range settingFields(v.zone) {
+	for _, f := range settingFields(rq.zone) {
 		d := differenceIn(f, f.show(before.Settings), f.show(e.Settings))
 		add(f.Name, fieldChange{d.Label, d.Typed, d.Stored})
 	}
@@ -93,32 +93,32 @@ func author(id, name string) string {
 	return name + " (" + id + ")"
 }
 
-func (v visit) historyPage() error { return v.showHistory(http.StatusOK) }
+func (rq request) historyPage() error { return rq.showHistory(http.StatusOK) }
 
-func (v visit) showHistory(status int) error {
-	from, _ := strconv.ParseInt(v.r.URL.Query().Get("from"), 10, 64) // the newest, if it is not a number
-	view, err := v.history(v.frame("History of "+v.ref().Key, "Links"), max(0, from), 0)
+func (rq request) showHistory(status int) error {
+	from, _ := strconv.ParseInt(rq.r.URL.Query().Get("from"), 10, 64) // the newest, if it is not a number
+	view, err := rq.history(rq.frame("History of "+rq.ref().Key, "Links"), max(0, from), 0)
 	if err != nil {
 		return err
 	}
-	v.render(status, "history", view)
+	rq.render(status, "history", view)
 	return nil
 }
 
-func (v visit) restore() error {
-	wanted, _ := strconv.ParseInt(v.r.PostForm.Get("to"), 10, 64) // 0, which undoes a delete, if there is none
-	guard := links.Guard{IdempotencyKey: v.idempotencyKey()}
-	if seen, err := strconv.ParseInt(v.r.PostForm.Get("version"), 10, 64); err == nil {
+func (rq request) restore() error {
+	wanted, _ := strconv.ParseInt(rq.r.PostForm.Get("to"), 10, 64) // 0, which undoes a delete, if there is none
+	guard := links.Precondition{IdempotencyKey: rq.idempotencyKey()}
+	if seen, err := strconv.ParseInt(rq.r.PostForm.Get("version"), 10, 64); err == nil {
 		guard.Versions = []int64{seen}
 	}
-	l, err := v.Editor.Restore(v.ctx, v.caller, v.ref(), wanted, guard)
+	l, err := rq.Editor.Restore(rq.ctx, rq.caller, rq.ref(), wanted, guard)
 	switch {
 	case link.HasCode(err, link.VersionMismatch):
-		return v.goToWith(noticeNotRestored, linkPath(v.ref(), "/history"))
+		return rq.goToWith(noticeNotRestored, linkPath(rq.ref(), "/history"))
 	case err != nil:
 		return err
 	case wanted == 0:
-		return v.goToWith(noticeUndeleted, linkPath(l.Ref, ""))
+		return rq.goToWith(noticeUndeleted, linkPath(l.Ref, ""))
 	}
-	return v.goToWith(noticeRestored, linkPath(l.Ref, ""))
+	return rq.goToWith(noticeRestored, linkPath(l.Ref, ""))
 }

@@ -7,7 +7,6 @@ import (
 
 	"billet/creator/links"
 	"billet/creator/reports"
-	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/qr"
 )
@@ -30,65 +29,65 @@ type linkView struct {
 // FormFirst puts the settings above the chart, where there is something in them to be seen at once.
 func (l linkView) FormFirst() bool { return l.Posted }
 
-func (v visit) ref() link.Ref {
-	return link.Ref{Domain: v.r.URL.Query().Get("domain"), Key: v.r.PathValue("key")}
+func (rq request) ref() link.Ref {
+	return link.Ref{Domain: rq.r.URL.Query().Get("domain"), Key: rq.r.PathValue("key")}
 }
 
-func (v visit) linkPage() error {
-	l, err := v.Editor.Get(v.ctx, v.caller, v.ref())
+func (rq request) linkPage() error {
+	l, err := rq.Editor.Get(rq.ctx, rq.caller, rq.ref())
 	if isNotFound(err) {
-		return v.showHistory(http.StatusNotFound) // which a deleted link still has
+		return rq.showHistory(http.StatusNotFound) // which a deleted link still has
 	}
 	if err != nil {
 		return err
 	}
-	if v.wantsCSV() {
-		report, err := v.reportOn(l.Link)
+	if rq.wantsCSV() {
+		report, err := rq.reportOn(l.Link)
 		if err != nil {
 			return err
 		}
-		return v.downloadCSV(l.Key, report)
+		return rq.downloadCSV(l.Key, report)
 	}
-	return v.showLink(l, form{fields: v.editFields(l.Link), values: v.compareForm(l.Link).values}, "")
+	return rq.showLink(l, form{fields: rq.editFields(l.Link), values: rq.compareForm(l.Link).values}, "")
 }
 
-func (v visit) reportOn(l link.Link) (reports.Report, error) {
-	period, err := v.period()
+func (rq request) reportOn(l link.Link) (reports.Report, error) {
+	period, err := rq.period()
 	if err != nil {
 		return reports.Report{}, err
 	}
-	return v.Reporter.ForLink(v.ctx, l, period)
+	return rq.Reporter.ForLink(rq.ctx, l, period)
 }
 
-func (v visit) showLink(l clicks.Counted, f form, failure string) error {
-	report, err := v.reportOn(l.Link)
+func (rq request) showLink(l link.Counted, f form, failure string) error {
+	report, err := rq.reportOn(l.Link)
 	badRange, refused := errors.AsType[*link.Error](err)
 	if err != nil && !refused {
 		return err
 	}
 	view := linkView{
-		frame: v.frame(l.Key, "Links"), Link: v.show(l), Form: f, Failure: failure, MayEdit: v.caller.MayEdit(l.Link),
-		Clicks: v.newClicksView(linkPath(link.Ref{Key: l.Key}, ""), v.queryValues("domain"), report, badRange),
+		frame: rq.frame(l.Key, "Links"), Link: rq.show(l), Form: f, Failure: failure, MayEdit: rq.caller.MayEdit(l.Link),
+		Clicks: rq.newClicksView(linkPath(link.Ref{Key: l.Key}, ""), rq.queryValues("domain"), report, badRange),
 	}
-	if view.History, err = v.history(view.frame, 0, changesOnLinkPage); err != nil {
+	if view.History, err = rq.history(view.frame, 0, changesOnLinkPage); err != nil {
 		return err
 	}
-	if v.caller.IsAdmin() {
+	if rq.caller.IsAdmin() {
 		view.HandOver = withQuery(manyPath, tickedField, l.String())
 	}
-	view.Try = v.try(l.Link)
-	for _, warning := range v.Site.Warnings(l.Link) {
+	view.Try = rq.try(l.Link)
+	for _, warning := range rq.Site.Warnings(l.Link) {
 		view.Warnings = append(view.Warnings, sentence(warning))
 	}
-	view.Why = v.whyNotRedirecting(view.Link)
+	view.Why = rq.whyNotRedirecting(view.Link)
 	if view.QR, err = qr.New(view.Link.ShortURL); err != nil {
 		return err
 	}
-	v.render(v.statusOf(cmp.Or(f.refusal, badRange)), "link", view)
+	rq.render(rq.statusOf(cmp.Or(f.refusal, badRange)), "link", view)
 	return nil
 }
 
-func (v visit) whyNotRedirecting(l shownLink) string {
+func (rq request) whyNotRedirecting(l shownLink) string {
 	switch {
 	case l.State == link.Blocked:
 		return "An admin has blocked a target of this link, so visitors are told that it is gone."
@@ -99,19 +98,19 @@ func (v visit) whyNotRedirecting(l shownLink) string {
 	case l.State == link.Expired && l.IsUsedUp():
 		return "This link has had all the visits that it may have. Raising its limit brings it back."
 	case l.State == link.Expired:
-		return "This link expired on " + v.dateAndTime(l.ExpiresAt) + "."
+		return "This link expired on " + rq.dateAndTime(l.ExpiresAt) + "."
 	case l.State == link.Scheduled:
-		return "This link starts on " + v.dateAndTime(l.StartsAt) + ". Until then, visitors are told that there is no link there yet."
+		return "This link starts on " + rq.dateAndTime(l.StartsAt) + ". Until then, visitors are told that there is no link there yet."
 	}
 	return ""
 }
 
-func (v visit) downloadQR(format string) error {
-	l, err := v.Editor.Find(v.ctx, v.caller, v.ref())
+func (rq request) downloadQR(format string) error {
+	l, err := rq.Editor.Find(rq.ctx, rq.caller, rq.ref())
 	if err != nil {
 		return err
 	}
-	code, err := qr.New(v.Site.Base.ShortURL(l.Ref))
+	code, err := qr.New(rq.Site.Base.ShortURL(l.Ref))
 	if err != nil {
 		return err
 	}
@@ -119,25 +118,25 @@ func (v visit) downloadQR(format string) error {
 	if err != nil {
 		return err
 	}
-	v.sendFile(l.Key+"."+format, contentType, data)
+	rq.sendFile(l.Key+"."+format, contentType, data)
 	return nil
 }
 
-func (v visit) deletePage() error {
-	l, err := v.Editor.Get(v.ctx, v.caller, v.ref())
+func (rq request) deletePage() error {
+	l, err := rq.Editor.Get(rq.ctx, rq.caller, rq.ref())
 	if err != nil {
 		return err
 	}
-	v.render(http.StatusOK, "message", message{
-		frame: v.frame("Delete this link?", "Links"), Subject: v.Site.Base.ShortURL(l.Ref), Confirm: "Delete", Back: linkPath(l.Ref, ""),
+	rq.render(http.StatusOK, "message", message{
+		frame: rq.frame("Delete this link?", "Links"), Subject: rq.Site.Base.ShortURL(l.Ref), Confirm: "Delete", Back: linkPath(l.Ref, ""),
 		Text: "Visitors will be told that it is gone. For 30 days you can bring it back, with its clicks.",
 	})
 	return nil
 }
 
-func (v visit) delete() error {
-	if err := v.Editor.Delete(v.ctx, v.caller, v.ref(), links.Guard{IdempotencyKey: v.idempotencyKey()}); err != nil {
+func (rq request) delete() error {
+	if err := rq.Editor.Delete(rq.ctx, rq.caller, rq.ref(), links.Precondition{IdempotencyKey: rq.idempotencyKey()}); err != nil {
 		return err
 	}
-	return v.goToWith(noticeDeleted.about(v.ref()), Prefix+"links")
+	return rq.goToWith(noticeDeleted.about(rq.ref()), Prefix+"links")
 }

@@ -39,13 +39,13 @@ type listView struct {
 // Filters are the fields beside the search text.
 func (l listView) Filters() fieldGroup { return l.Form.Except("q") }
 
-func (v visit) listFields() []field {
+func (rq request) listFields() []field {
 	states := []option{{"", "Any"}}
 	for _, state := range search.States() {
 		states = append(states, option{string(state), capitalized(string(state))})
 	}
 	fields := []field{{Name: "q"}, {Name: "tag", Label: "Tag"}}
-	if domains := v.domainOptions(site.DefaultDomain); len(domains) > 1 {
+	if domains := rq.domainOptions(site.DefaultDomain); len(domains) > 1 {
 		fields = append(fields, field{Name: "domain", Label: "Domain", Options: append([]option{{"", "Any"}}, domains...)})
 	}
 	return append(fields,
@@ -56,8 +56,8 @@ func (v visit) listFields() []field {
 }
 
 // queryValues returns those of the address's parameters with these names that are not empty.
-func (v visit) queryValues(names ...string) url.Values {
-	values, all := url.Values{}, v.r.URL.Query()
+func (rq request) queryValues(names ...string) url.Values {
+	values, all := url.Values{}, rq.r.URL.Query()
 	for _, name := range names {
 		for _, value := range all[name] {
 			if value = strings.TrimSpace(value); value != "" && !slices.Contains(values[name], value) {
@@ -68,45 +68,45 @@ func (v visit) queryValues(names ...string) url.Values {
 	return values
 }
 
-func (v visit) listFilters() url.Values {
-	return v.queryValues("q", "tag", "owner", "domain", "state", "external_id", "created_from", "created_to")
+func (rq request) listFilters() url.Values {
+	return rq.queryValues("q", "tag", "owner", "domain", "state", "external_id", "created_from", "created_to")
 }
 
-func (v visit) filterOf(filters url.Values) (search.Filter, error) {
+func (rq request) filterOf(filters url.Values) (search.Filter, error) {
 	f := search.Filter{
 		Search: filters.Get("q"), Tags: filters["tag"], Owner: filters.Get("owner"), Domain: filters.Get("domain"), State: link.State(filters.Get("state")),
 		ExternalID: filters.Get("external_id"),
 	}
-	err := f.SetCreated(filters.Get("created_from"), filters.Get("created_to"), v.zone)
+	err := f.SetCreated(filters.Get("created_from"), filters.Get("created_to"), rq.zone)
 	return f, err
 }
 
-func (v visit) findLinks(filters url.Values) (search.Page, error) {
-	f, err := v.filterOf(filters)
+func (rq request) findLinks(filters url.Values) (search.Page, error) {
+	f, err := rq.filterOf(filters)
 	if err != nil {
 		return search.Page{}, err
 	}
-	return v.Index.List(v.ctx, v.caller, f, v.r.Form.Get("cursor"), pageSize)
+	return rq.Index.List(rq.ctx, rq.caller, f, rq.r.Form.Get("cursor"), pageSize)
 }
 
-func (v visit) listPage() error {
-	filters := v.listFilters()
+func (rq request) listPage() error {
+	filters := rq.listFilters()
 	view := listView{
-		frame: v.frame("Links", "Links"), Form: form{fields: v.listFields(), values: maps.Clone(filters)},
+		frame: rq.frame("Links", "Links"), Form: form{fields: rq.listFields(), values: maps.Clone(filters)},
 		Filtered: len(filters) > 0, Owner: filters.Get("owner"), AllTags: withQuery(Prefix+"tags", "owner", filters.Get("owner")),
 	}
 	// The chosen tags stand by themselves, and the field is for one more.
 	view.Form.values.Del("tag")
-	view.Tags = v.tagChoices(filters)
-	if subject := v.queryValues("tag", "domain", "owner"); len(subject) == len(filters) && view.Filtered {
+	view.Tags = rq.tagChoices(filters)
+	if subject := rq.queryValues("tag", "domain", "owner"); len(subject) == len(filters) && view.Filtered {
 		view.Report = withValues(Prefix+"overview", subject)
 	}
 
-	page, err := v.findLinks(filters)
+	page, err := rq.findLinks(filters)
 	if err != nil {
-		view.Form.refusal = v.refusal(err)
+		view.Form.refusal = rq.refusal(err)
 	}
-	view.Links, view.Carried = v.showAll(page.Links), filters
+	view.Links, view.Carried = rq.showAll(page.Links), filters
 	for i := range view.Links {
 		view.Links[i].Tickable = view.MayWrite
 	}
@@ -114,14 +114,14 @@ func (v visit) listPage() error {
 		view.ChangeAll = withValues(manyPath, filters)
 	}
 	if !page.SearchedBackTo.IsZero() {
-		view.SearchedBackTo = v.dateAndTime(page.SearchedBackTo)
+		view.SearchedBackTo = rq.dateAndTime(page.SearchedBackTo)
 	}
-	view.Newest, view.Newer, view.Older = v.neighbouringPages(filters, page.Next)
-	v.render(v.statusOf(view.Form.refusal), "links", view)
+	view.Newest, view.Newer, view.Older = rq.neighbouringPages(filters, page.Next)
+	rq.render(rq.statusOf(view.Form.refusal), "links", view)
 	return nil
 }
 
-func (v visit) neighbouringPages(filters url.Values, next string) (newest, newer, older string) {
+func (rq request) neighbouringPages(filters url.Values, next string) (newest, newer, older string) {
 	pageAt := func(cursor string, back []string) string {
 		if cursor == "" {
 			return withValues(Prefix+"links", filters)
@@ -130,7 +130,7 @@ func (v visit) neighbouringPages(filters url.Values, next string) (newest, newer
 		query["cursor"], query[backField] = []string{cursor}, back[max(0, len(back)-maxPagesBack):]
 		return withValues(Prefix+"links", query)
 	}
-	cursor, back := v.r.Form.Get("cursor"), v.r.Form[backField]
+	cursor, back := rq.r.Form.Get("cursor"), rq.r.Form[backField]
 	if len(back) > 0 {
 		newer = pageAt(back[len(back)-1], back[:len(back)-1])
 	}
@@ -144,7 +144,7 @@ func (v visit) neighbouringPages(filters url.Values, next string) (newest, newer
 }
 
 // tagChoices returns the chosen tags, and then those of the newest links.
-func (v visit) tagChoices(filters url.Values) (choices []choice) {
+func (rq request) tagChoices(filters url.Values) (choices []choice) {
 	chosen := filters["tag"]
 	listWith := func(tags []string) string {
 		query := maps.Clone(filters)
@@ -155,7 +155,7 @@ func (v visit) tagChoices(filters url.Values) (choices []choice) {
 		choices = append(choices, choice{tag, listWith(slices.Concat(chosen[:i], chosen[i+1:])), true})
 	}
 	// The list itself reports whatever is wrong, and is of use without its tags.
-	recent, _ := v.Index.RecentTags(v.ctx, v.caller, filters.Get("owner"))
+	recent, _ := rq.Index.RecentTags(rq.ctx, rq.caller, filters.Get("owner"))
 	const maxOffered = 20
 	for _, tag := range recent.Names[:min(len(recent.Names), maxOffered)] {
 		if !slices.ContainsFunc(chosen, func(own string) bool { return strings.EqualFold(own, tag) }) {
@@ -172,19 +172,19 @@ type tagsView struct {
 	Older          string
 }
 
-func (v visit) tagsPage() error {
-	owner := v.r.Form.Get("owner")
-	page, err := v.Index.Tags(v.ctx, v.caller, owner, v.r.Form.Get("cursor"))
+func (rq request) tagsPage() error {
+	owner := rq.r.Form.Get("owner")
+	page, err := rq.Index.Tags(rq.ctx, rq.caller, owner, rq.r.Form.Get("cursor"))
 	if err != nil {
 		return err
 	}
-	view := tagsView{frame: v.frame("Tags", "Links")}
+	view := tagsView{frame: rq.frame("Tags", "Links")}
 	for _, tag := range page.Names {
 		view.Tags = append(view.Tags, choice{Label: tag, Href: withQuery(Prefix+"links", "tag", tag, "owner", owner)})
 	}
 	if page.Next != "" {
-		view.SearchedBackTo, view.Older = v.dateAndTime(page.SearchedBackTo), withQuery(Prefix+"tags", "owner", owner, "cursor", page.Next)
+		view.SearchedBackTo, view.Older = rq.dateAndTime(page.SearchedBackTo), withQuery(Prefix+"tags", "owner", owner, "cursor", page.Next)
 	}
-	v.render(http.StatusOK, "tags", view)
+	rq.render(http.StatusOK, "tags", view)
 	return nil
 }

@@ -46,8 +46,8 @@ type manyResult struct {
 type namedLink struct{ ShortURL, Page, Text string }
 
 // manySettings are the settings that it makes sense to give many links.
-func (v visit) manySettings() []settingField {
-	fields := slices.DeleteFunc(settingFields(v.zone), func(f settingField) bool {
+func (rq request) manySettings() []settingField {
+	fields := slices.DeleteFunc(settingFields(rq.zone), func(f settingField) bool {
 		return !slices.Contains([]string{"url", "starts_at", "expires_at", "expired_url"}, f.Name)
 	})
 	for i := range fields {
@@ -58,31 +58,31 @@ func (v visit) manySettings() []settingField {
 	return fields
 }
 
-func (v visit) manyFields() []field {
+func (rq request) manyFields() []field {
 	fields := []field{
 		{Name: "add_tags", Label: "Add tags", Hint: "Separated by commas"},
 		{Name: "remove_tags", Label: "Remove tags", Hint: "Separated by commas"},
 	}
-	for _, f := range v.manySettings() {
+	for _, f := range rq.manySettings() {
 		fields = append(fields, f.field)
 	}
 	fields = append(fields, field{Name: "switch", Label: "State", Options: []option{{"", "Stays as it is"}, {"disable", "Disable"}, {"enable", "Enable"}, {"delete", "Delete"}}})
-	if v.caller.IsAdmin() {
+	if rq.caller.IsAdmin() {
 		fields = append(fields, field{Name: "owner", Label: "Hand over to", Hint: "Another owner, who gets their clicks too"})
 	}
 	return fields
 }
 
-func (v visit) manyView() manyView {
-	filters, ticked := v.listFilters(), v.queryValues(tickedField)
+func (rq request) manyView() manyView {
+	filters, ticked := rq.listFilters(), rq.queryValues(tickedField)
 	choice := maps.Clone(filters)
 	maps.Copy(choice, ticked)
 	view := manyView{
-		frame: v.frame("Change links", "Links"), Path: withValues(manyPath, choice), List: withValues(Prefix+"links", filters),
-		Ticked: len(ticked) > 0, Form: form{fields: v.manyFields(), values: v.r.PostForm},
+		frame: rq.frame("Change links", "Links"), Path: withValues(manyPath, choice), List: withValues(Prefix+"links", filters),
+		Ticked: len(ticked) > 0, Form: form{fields: rq.manyFields(), values: rq.r.PostForm},
 	}
 	for _, name := range ticked[tickedField] {
-		view.Chosen = append(view.Chosen, bare(v.Site.Base.ShortURL(link.ParseRef(name))))
+		view.Chosen = append(view.Chosen, bare(rq.Site.Base.ShortURL(link.ParseRef(name))))
 	}
 	if !view.Ticked {
 		for _, name := range slices.Sorted(maps.Keys(filters)) {
@@ -92,32 +92,32 @@ func (v visit) manyView() manyView {
 	return view
 }
 
-func (v visit) manyPage() error {
-	if err := v.caller.RequireWriter(); err != nil {
+func (rq request) manyPage() error {
+	if err := rq.caller.RequireWriter(); err != nil {
 		return err
 	}
 	// The list's button for ticked links sends its filters along, which must not stand in for no ticks.
-	view := v.manyView()
-	if len(view.Chosen) == 0 || v.r.URL.Query().Has("ticked") && !view.Ticked {
-		return v.goToWith(noticeNoneTicked, view.List)
+	view := rq.manyView()
+	if len(view.Chosen) == 0 || rq.r.URL.Query().Has("ticked") && !view.Ticked {
+		return rq.goToWith(noticeNoneTicked, view.List)
 	}
-	v.render(http.StatusOK, "many", view)
+	rq.render(http.StatusOK, "many", view)
 	return nil
 }
 
-func (v visit) typedUpdate() (update bulk.Update, err error) {
-	typed := v.r.PostForm
-	for _, name := range v.queryValues(tickedField)[tickedField] {
+func (rq request) typedUpdate() (update bulk.Update, err error) {
+	typed := rq.r.PostForm
+	for _, name := range rq.queryValues(tickedField)[tickedField] {
 		update.Refs = append(update.Refs, link.ParseRef(name))
 	}
-	if update.Filter, err = v.filterOf(v.listFilters()); err != nil {
+	if update.Filter, err = rq.filterOf(rq.listFilters()); err != nil {
 		return update, err
 	}
-	for _, f := range v.manySettings() {
+	for _, f := range rq.manySettings() {
 		if strings.TrimSpace(typed.Get(f.Name)) == "" {
 			continue
 		}
-		if err := v.readSetting(f, &update.Values); err != nil {
+		if err := rq.readSetting(f, &update.Values); err != nil {
 			return update, err
 		}
 		update.Fields = append(update.Fields, f.Name)
@@ -132,27 +132,27 @@ func (v visit) typedUpdate() (update bulk.Update, err error) {
 }
 
 // manyFingerprint tells whether the form was edited after its dry run.
-func (v visit) manyFingerprint() string {
+func (rq request) manyFingerprint() string {
 	typed := url.Values{}
-	for _, f := range v.manyFields() {
-		typed.Set(f.Name, v.r.PostForm.Get(f.Name))
+	for _, f := range rq.manyFields() {
+		typed.Set(f.Name, rq.r.PostForm.Get(f.Name))
 	}
 	digest := link.DigestOf(typed.Encode())
 	return hex.EncodeToString(digest[:8])
 }
 
-func (v visit) changeMany() error {
-	view := v.manyView()
-	update, err := v.typedUpdate()
-	result := &manyResult{Fingerprint: v.manyFingerprint(), Deletes: update.Delete}
-	result.DryRun = v.r.PostForm.Get(confirmedField) != result.Fingerprint
-	stream := httpx.NewStream(v.w, v.r.Body, nil) // which lifts the time limit of a request
+func (rq request) changeMany() error {
+	view := rq.manyView()
+	update, err := rq.typedUpdate()
+	result := &manyResult{Fingerprint: rq.manyFingerprint(), Deletes: update.Delete}
+	result.DryRun = rq.r.PostForm.Get(confirmedField) != result.Fingerprint
+	stream := httpx.NewStream(rq.w, rq.r.Body, nil) // which lifts the time limit of a request
 	if err == nil {
 		update.DryRun = result.DryRun
-		result.UpdateSummary, err = v.Updater.Update(v.ctx, v.caller, update, bulk.UpdateWatcher{Link: func(ref link.Ref, refusal *link.Error) error {
-			named := namedLink{ShortURL: bare(v.Site.Base.ShortURL(ref)), Page: linkPath(ref, "")}
+		result.UpdateSummary, err = rq.Updater.Update(rq.ctx, rq.caller, update, bulk.UpdateWatcher{Link: func(ref link.Ref, refusal *link.Error) error {
+			named := namedLink{ShortURL: bare(rq.Site.Base.ShortURL(ref)), Page: linkPath(ref, "")}
 			if refusal != nil && len(result.Failures) < maxNamed {
-				named.Text = sentence(v.wording.Apply(refusal).Error())
+				named.Text = sentence(rq.wording.Apply(refusal).Error())
 				result.Failures = append(result.Failures, named)
 			} else if refusal == nil && len(result.Examples) < maxNamed {
 				result.Examples = append(result.Examples, named)
@@ -162,14 +162,14 @@ func (v visit) changeMany() error {
 	}
 	switch {
 	case err != nil && result.Matched == 0:
-		view.Form.refusal = v.refusal(err)
+		view.Form.refusal = rq.refusal(err)
 	case err != nil:
-		result.Stopped = sentence(v.refusal(err).Error())
+		result.Stopped = sentence(rq.refusal(err).Error())
 		fallthrough
 	default:
 		view.Result = result
 	}
 	stream.ExtendWriteDeadline()
-	v.render(v.statusOf(view.Form.refusal), "many", view)
+	rq.render(rq.statusOf(view.Form.refusal), "many", view)
 	return nil
 }

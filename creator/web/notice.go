@@ -110,23 +110,23 @@ func (n notice) IsWarning() bool {
 }
 
 // goToWith is goTo, with a notice for the page there.
-func (v visit) goToWith(n notice, address string) error {
+func (rq request) goToWith(n notice, address string) error {
 	const seconds = 60 // in case that page is never reached
-	v.setNotice(n, seconds)
-	return v.goTo(address)
+	rq.setNotice(n, seconds)
+	return rq.goTo(address)
 }
 
 // takeNotice returns the notice that awaits this page, if one does.
-func (v visit) takeNotice() notice {
-	cookie, err := v.r.Cookie(noticeCookie)
-	if err != nil || v.r.Method != http.MethodGet {
+func (rq request) takeNotice() notice {
+	cookie, err := rq.r.Cookie(noticeCookie)
+	if err != nil || rq.r.Method != http.MethodGet {
 		return ""
 	}
-	v.setNotice("", -1)
+	rq.setNotice("", -1)
 	return notice(cookie.Value)
 }
 
 // setNotice gives the cookie the whole site as its path, since the UI's own may be a proxy's. It holds no secret.
-func (v visit) setNotice(n notice, seconds int) {
-	http.SetCookie(v.w, v.newCookie(noticeCookie, string(n), "/", seconds))
+func (rq request) setNotice(n notice, seconds int) {
+	http.SetCookie(rq.w, rq.newCookie(noticeCookie, string(n), "/", seconds))
 }

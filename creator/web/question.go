@@ -52,7 +52,7 @@ func takeChosenURL(typed url.Values) {
 }
 
 // askAboutSlip returns a question if the form's URL looks mistyped, and the person has not said that it is right.
-func (v visit) askAboutSlip(typed url.Values) error {
+func (rq request) askAboutSlip(typed url.Values) error {
 	address := typed.Get("url")
 	slip, found := link.FindSlip(address)
 	if !found || address == typed.Get(checkedURLField) {
@@ -62,7 +62,7 @@ func (v visit) askAboutSlip(typed url.Values) error {
 	for _, mend := range slip.Mends {
 		q.Answers = append(q.Answers, answer{Name: chosenURLField, Value: mend, Label: "Use " + mend})
 	}
-	if _, err := v.Site.Schemes.Target(address); err == nil {
+	if _, err := rq.Site.Schemes.Target(address); err == nil {
 		q.Answers = append(q.Answers, answer{Name: chosenURLField, Value: address, Label: "Keep it as typed"})
 	} else if len(q.Answers) == 0 {
 		return err

@@ -12,11 +12,11 @@ type referenceView struct {
 	Origin string
 }
 
-func (v visit) referencePage() error {
-	origin := "http://" + v.r.Host
-	if v.overTLS() {
-		origin = "https://" + v.r.Host
+func (rq request) referencePage() error {
+	origin := "http://" + rq.r.Host
+	if rq.overTLS() {
+		origin = "https://" + rq.r.Host
 	}
-	v.render(http.StatusOK, "reference", referenceView{v.frame("API reference", "API"), v.reference, origin})
+	rq.render(http.StatusOK, "reference", referenceView{rq.frame("API reference", "API"), rq.reference, origin})
 	return nil
 }

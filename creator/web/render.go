@@ -21,6 +21,7 @@ import (
 
 	"billet/creator/auth"
 	"billet/creator/httpx"
+	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/page"
 )
@@ -106,9 +107,9 @@ type message struct {
 	Back          string
 }
 
-func (v visit) frame(title, section string) frame {
-	f := frame{Title: title, Caller: v.caller, MayWrite: v.caller.RequireWriter() == nil, Zone: v.zone}
-	f.Notice, f.FormID, f.Posted = v.takeNotice(), newFormID(), v.r.Method == http.MethodPost
+func (rq request) frame(title, section string) frame {
+	f := frame{Title: title, Caller: rq.caller, MayWrite: rq.caller.RequireWriter() == nil, Zone: rq.zone}
+	f.Notice, f.FormID, f.Posted = rq.takeNotice(), newFormID(), rq.r.Method == http.MethodPost
 	add := func(label, path string, shown bool) {
 		if shown {
 			f.Navigation = append(f.Navigation, choice{label, Prefix + path, label == section})
@@ -119,31 +120,31 @@ func (v visit) frame(title, section string) frame {
 	add("Reports", "overview", true)
 	add("Events", "events", true)
 	add("Transfer", "transfer", true)
-	add("Admin", "admin/tokens", v.caller.IsAdmin())
-	add("Tokens", "admin/tokens", v.caller.Role == link.Member)
+	add("Admin", "admin/tokens", rq.caller.IsAdmin())
+	add("Tokens", "admin/tokens", rq.caller.Role == account.Member)
 	add("API", "api", true)
 	return f
 }
 
-func (v visit) render(status int, name string, data view) {
+func (rq request) render(status int, name string, data view) {
 	var html strings.Builder
-	if err := v.pages[name].Execute(&html, data); err != nil {
-		v.log.Error("cannot render a page", "page", name, "error", err)
-		http.Error(v.w, "This page could not be shown.", http.StatusInternalServerError)
+	if err := rq.pages[name].Execute(&html, data); err != nil {
+		rq.log.Error("cannot render a page", "page", name, "error", err)
+		http.Error(rq.w, "This page could not be shown.", http.StatusInternalServerError)
 		return
 	}
-	v.w.Header().Set("Content-Type", page.ContentType)
-	v.w.WriteHeader(status)
-	_, _ = io.WriteString(v.w, withRelativeAddresses(html.String(), rootFrom(v.r))) // fails only if the visitor has left
+	rq.w.Header().Set("Content-Type", page.ContentType)
+	rq.w.WriteHeader(status)
+	_, _ = io.WriteString(rq.w, withRelativeAddresses(html.String(), rootFrom(rq.r))) // fails only if the visitor has left
 }
 
 // statusOf also sets the headers that go with a refusal, of which there may be none.
-func (v visit) statusOf(refusal *link.Error) int {
+func (rq request) statusOf(refusal *link.Error) int {
 	if refusal == nil {
 		return http.StatusOK
 	}
 	if refusal.RetryAfter > 0 {
-		v.w.Header().Set("Retry-After", strconv.Itoa(int(refusal.RetryAfter.Seconds())))
+		rq.w.Header().Set("Retry-After", strconv.Itoa(int(refusal.RetryAfter.Seconds())))
 	}
 	return httpx.StatusOf(refusal.Code)
 }
@@ -156,11 +157,13 @@ func capitalized(text string) string {
 }
 
 // date is empty for the zero time, which a block imported without a date may have.
-func (v visit) date(t time.Time) string {
+func (rq request) date(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
-	return t.In(v.zone).Format("2 Jan 2006")
+	return t.In(rq.zone).Format("2 Jan 2006")
 }
 
-func (v visit) dateAndTime(t time.Time) string { return t.In(v.zone).Format("2 Jan 2006 at 15:04 MST") }
+func (rq request) dateAndTime(t time.Time) string {
+	return t.In(rq.zone).Format("2 Jan 2006 at 15:04 MST")
+}

@@ -39,8 +39,8 @@ func (s span) rangeIn(zone *time.Location) clicks.Range {
 }
 
 // chosenSpan is zero if the address has dates instead.
-func (v visit) chosenSpan() span {
-	query := v.r.URL.Query()
+func (rq request) chosenSpan() span {
+	query := rq.r.URL.Query()
 	if query.Get("from")+query.Get("to") != "" {
 		return span{}
 	}
@@ -53,32 +53,32 @@ func (v visit) chosenSpan() span {
 }
 
 // period reads the range from the address. One day is shown by the hour.
-func (v visit) period() (p reports.Period, err error) {
-	query := v.r.URL.Query()
+func (rq request) period() (p reports.Period, err error) {
+	query := rq.r.URL.Query()
 	from, to := query.Get("from"), query.Get("to")
-	if p.Range, err = clicks.ParseRange(from, to, "", cmp.Or(strings.TrimSpace(query.Get("tz")), v.zone.String())); err != nil {
+	if p.Range, err = clicks.ParseRange(from, to, "", cmp.Or(strings.TrimSpace(query.Get("tz")), rq.zone.String())); err != nil {
 		return p, err
 	}
 	p.ByHour = from == to
-	if s := v.chosenSpan(); s != (span{}) {
+	if s := rq.chosenSpan(); s != (span{}) {
 		p.Range = s.rangeIn(p.Zone)
 	}
-	p.Compare = !v.wantsCSV()
+	p.Compare = !rq.wantsCSV()
 	return p, nil
 }
 
-func (v visit) wantsCSV() bool { return v.r.URL.Query().Get("format") == "csv" }
+func (rq request) wantsCSV() bool { return rq.r.URL.Query().Get("format") == "csv" }
 
-func (v visit) downloadCSV(name string, report reports.Report) error {
-	v.sendFile(name+"-clicks.csv", reports.CSVType, report.CSV(v.Site.Base))
+func (rq request) downloadCSV(name string, report reports.Report) error {
+	rq.sendFile(name+"-clicks.csv", reports.CSVType, report.CSV(rq.Site.Base))
 	return nil
 }
 
-func (v visit) sendFile(name, contentType string, data []byte) {
+func (rq request) sendFile(name, contentType string, data []byte) {
 	disposition := mime.FormatMediaType("attachment", map[string]string{"filename": strings.ReplaceAll(name, "/", "-")})
-	v.w.Header().Set("Content-Type", contentType)
-	v.w.Header().Set("Content-Disposition", cmp.Or(disposition, "attachment"))
-	_, _ = v.w.Write(data) // fails only if the visitor has left
+	rq.w.Header().Set("Content-Type", contentType)
+	rq.w.Header().Set("Content-Disposition", cmp.Or(disposition, "attachment"))
+	_, _ = rq.w.Write(data) // fails only if the visitor has left
 }
 
 // clicksView is a report as both a link's page and the page of reports show it.
@@ -99,21 +99,21 @@ func (c clicksView) DatesInUse() bool {
 }
 
 // newClicksView shows a report, or else the reason why its range was refused.
-func (v visit) newClicksView(path string, subject url.Values, report reports.Report, refusal *link.Error) clicksView {
+func (rq request) newClicksView(path string, subject url.Values, report reports.Report, refusal *link.Error) clicksView {
 	view := clicksView{Report: report, Path: path, Subject: subject, Chart: newChart(report), Rankings: rankings(report.Stats)}
-	typed := v.queryValues("from", "to", "tz")
+	typed := rq.queryValues("from", "to", "tz")
 	view.Dates = form{refusal: refusal, values: maps.Clone(typed), fields: []field{
 		{Name: "from", Label: "From", Type: "date"}, {Name: "to", Label: "Up to", Type: "date"}, {Name: "tz", Label: "Time zone"},
 	}}
-	view.Dates.values.Set("tz", cmp.Or(typed.Get("tz"), v.zone.String()))
+	view.Dates.values.Set("tz", cmp.Or(typed.Get("tz"), rq.zone.String()))
 	address := func(more url.Values) string {
 		maps.Copy(more, subject)
 		return withValues(path, more)
 	}
 	for _, s := range spans() {
-		view.Ranges = append(view.Ranges, choice{s.label, address(url.Values{"range": {s.name}, "tz": typed["tz"]}), s == v.chosenSpan()})
+		view.Ranges = append(view.Ranges, choice{s.label, address(url.Values{"range": {s.name}, "tz": typed["tz"]}), s == rq.chosenSpan()})
 	}
-	download := v.queryValues("from", "to", "range", "period")
+	download := rq.queryValues("from", "to", "range", "period")
 	download["tz"], download["format"] = view.Dates.values["tz"], []string{"csv"}
 	view.Download = address(download)
 	return view
@@ -127,46 +127,46 @@ type reportView struct {
 	Top     []shownLink
 }
 
-func (v visit) reportFields() []field {
+func (rq request) reportFields() []field {
 	fields := []field{{Name: "tag", Label: "Tag"}}
-	if domains := v.domainOptions(site.DefaultDomain); len(domains) > 1 {
+	if domains := rq.domainOptions(site.DefaultDomain); len(domains) > 1 {
 		fields = append(fields, field{Name: "domain", Label: "Domain", Options: append([]option{{"", "Any"}}, domains...)})
 	}
-	if v.caller.IsAdmin() {
+	if rq.caller.IsAdmin() {
 		fields = append(fields, field{Name: "owner", Label: "Owner"})
 	}
 	return fields
 }
 
-func (v visit) reportPage() error {
-	subject := v.queryValues("tag", "domain", "owner")
+func (rq request) reportPage() error {
+	subject := rq.queryValues("tag", "domain", "owner")
 	query := reports.Query{Tags: subject["tag"], Domain: subject.Get("domain"), Owner: subject.Get("owner")}
-	if !v.wantsCSV() {
+	if !rq.wantsCSV() {
 		query.Limit = linksOnReportPage
 	}
 	var report reports.Report
 	var err error
-	if query.Period, err = v.period(); err == nil {
-		report, err = v.Reporter.ForLinks(v.ctx, v.caller, query)
+	if query.Period, err = rq.period(); err == nil {
+		report, err = rq.Reporter.ForLinks(rq.ctx, rq.caller, query)
 	}
-	if v.wantsCSV() && err == nil {
-		return v.downloadCSV(cmp.Or(subject.Get("tag"), subject.Get("domain"), report.Owner, "site"), report)
+	if rq.wantsCSV() && err == nil {
+		return rq.downloadCSV(cmp.Or(subject.Get("tag"), subject.Get("domain"), report.Owner, "site"), report)
 	}
 
-	view := reportView{frame: v.frame("Reports", "Reports"), Filters: form{fields: v.reportFields(), values: subject}, Range: v.queryValues("from", "to", "tz", "range")}
+	view := reportView{frame: rq.frame("Reports", "Reports"), Filters: form{fields: rq.reportFields(), values: subject}, Range: rq.queryValues("from", "to", "tz", "range")}
 	var refusal *link.Error
 	if err != nil {
-		refusal = v.refusal(err)
+		refusal = rq.refusal(err)
 	}
-	view.Clicks = v.newClicksView(Prefix+"overview", subject, report, refusal)
+	view.Clicks = rq.newClicksView(Prefix+"overview", subject, report, refusal)
 	if refusal != nil && !view.Clicks.Dates.Has(refusal.Field) {
 		view.Filters.refusal, view.Clicks.Dates.refusal = refusal, nil
 	}
 	for _, l := range report.Links {
 		if l.Clicks > 0 {
-			view.Top = append(view.Top, v.show(l))
+			view.Top = append(view.Top, rq.show(l))
 		}
 	}
-	v.render(v.statusOf(refusal), "report", view)
+	rq.render(rq.statusOf(refusal), "report", view)
 	return nil
 }

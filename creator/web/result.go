@@ -3,7 +3,6 @@ package web
 import (
 	"billet/creator/auth"
 	"billet/creator/links"
-	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/qr"
 )
@@ -18,40 +17,40 @@ type shortenResult struct {
 
 // sendResult leads to the result under an address of its own, so that Back and a
 // reload show it again, and make nothing.
-func (v visit) sendResult(made links.Result) error {
+func (rq request) sendResult(made links.Result) error {
 	// The second of two clicks finds the link that the first made, which is as new to the person.
-	isNew := made.Created || made.CreatedBy == v.caller.ID && !made.CreatedAt.Before(v.formID().shownAt())
-	reused := !isNew && v.caller.SignedIn()
+	isNew := made.Created || made.CreatedBy == rq.caller.ID && !made.CreatedAt.Before(rq.formID().shownAt())
+	reused := !isNew && rq.caller.SignedIn()
 	params := []string{"made", made.Key, "domain", made.Domain, "id", idText(made.ID)}
 	if reused {
 		params = append(params, "reused", "true")
 	}
-	return v.goTo(withQuery(Prefix, params...))
+	return rq.goTo(withQuery(Prefix, params...))
 }
 
 // resultInAddress returns the result that sendResult named, or nil if the address names none.
-func (v visit) resultInAddress() (*shortenResult, error) {
-	query := v.r.URL.Query()
+func (rq request) resultInAddress() (*shortenResult, error) {
+	query := rq.r.URL.Query()
 	if !query.Has("made") {
 		return nil, nil
 	}
-	viewer := v.caller
+	viewer := rq.caller
 	if !viewer.SignedIn() {
 		viewer = auth.Public()
 	}
-	l, err := v.Editor.Find(v.ctx, viewer, link.Ref{Domain: query.Get("domain"), Key: query.Get("made")})
+	l, err := rq.Editor.Find(rq.ctx, viewer, link.Ref{Domain: query.Get("domain"), Key: query.Get("made")})
 	if err != nil && !isNotFound(err) {
 		return nil, err
 	}
 	// The id cannot be guessed, so the public sees only the links that they were given.
-	if err != nil || idText(l.ID) != query.Get("id") || !v.caller.SignedIn() && v.Site.State(l) != link.Active {
+	if err != nil || idText(l.ID) != query.Get("id") || !rq.caller.SignedIn() && rq.Site.State(l) != link.Active {
 		return &shortenResult{Gone: true}, nil
 	}
-	return v.newResult(l, query.Has("reused"))
+	return rq.newResult(l, query.Has("reused"))
 }
 
-func (v visit) newResult(l link.Link, reused bool) (result *shortenResult, err error) {
-	result = &shortenResult{shownLink: v.show(clicks.Counted{Link: l}), Reused: reused}
+func (rq request) newResult(l link.Link, reused bool) (result *shortenResult, err error) {
+	result = &shortenResult{shownLink: rq.show(link.Counted{Link: l}), Reused: reused}
 	result.QR, err = qr.New(result.ShortURL)
 	return result, err
 }

@@ -13,33 +13,33 @@ type revokeView struct {
 	Plan *auth.Revoked // what would end; nil until a maker is named
 }
 
-func (v visit) revokeByMakerPage() error {
-	if err := v.caller.RequireAdmin(); err != nil {
+func (rq request) revokeByMakerPage() error {
+	if err := rq.caller.RequireAdmin(); err != nil {
 		return err
 	}
 	fields := []field{{Name: "made_by", Label: "Person or token", Hint: "An address, or a token's id"}}
-	view := revokeView{frame: v.frame("End a maker's access", "Admin"), Form: form{fields: fields, values: v.r.URL.Query()}}
+	view := revokeView{frame: rq.frame("End a maker's access", "Admin"), Form: form{fields: fields, values: rq.r.URL.Query()}}
 	if who := view.Form.Value("made_by"); who != "" {
-		plan, err := v.Tokens.Revoke(v.ctx, v.caller, auth.Revocation{MadeBy: who, DryRun: true})
+		plan, err := rq.Tokens.Revoke(rq.ctx, rq.caller, auth.Revocation{MadeBy: who, DryRun: true})
 		if view.Plan = &plan; err != nil {
-			view.Plan, view.Form.refusal = nil, v.refusal(err)
+			view.Plan, view.Form.refusal = nil, rq.refusal(err)
 		}
 	}
-	v.render(v.statusOf(view.Form.refusal), "revoke", view)
+	rq.render(rq.statusOf(view.Form.refusal), "revoke", view)
 	return nil
 }
 
-func (v visit) revokeByMaker() error {
-	if err := v.caller.RequireAdmin(); err != nil {
+func (rq request) revokeByMaker() error {
+	if err := rq.caller.RequireAdmin(); err != nil {
 		return err
 	}
-	done, err := v.revoke(auth.Revocation{MadeBy: v.r.URL.Query().Get("made_by")})
-	return v.afterRemoving(done, err, Prefix+"admin/tokens")
+	done, err := rq.revoke(auth.Revocation{MadeBy: rq.r.URL.Query().Get("made_by")})
+	return rq.afterRemoving(done, err, Prefix+"admin/tokens")
 }
 
 // revoke returns the notice that says how much has ended.
-func (v visit) revoke(r auth.Revocation) (notice, error) {
-	revoked, err := v.Tokens.Revoke(v.ctx, v.caller, r)
+func (rq request) revoke(r auth.Revocation) (notice, error) {
+	revoked, err := rq.Tokens.Revoke(rq.ctx, rq.caller, r)
 	if revoked.SignedOut {
 		return noticeRevokedAndSignedOut.counting(len(revoked.Tokens)), err
 	}

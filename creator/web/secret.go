@@ -10,18 +10,18 @@ const (
 )
 
 // goToSecret sends the browser to a page, with "made" in its query.
-func (v visit) goToSecret(cookieName, secret, path string) error {
+func (rq request) goToSecret(cookieName, secret, path string) error {
 	const seconds = 60 // in case the next page is never reached
-	http.SetCookie(v.w, v.newCookie(cookieName, secret, presentFolder, seconds))
-	return v.goTo(path + "?made")
+	http.SetCookie(rq.w, rq.newCookie(cookieName, secret, presentFolder, seconds))
+	return rq.goTo(path + "?made")
 }
 
 // takeSecret returns the new secret once, and after that nothing.
-func (v visit) takeSecret(cookieName string) string {
-	cookie, err := v.r.Cookie(cookieName)
+func (rq request) takeSecret(cookieName string) string {
+	cookie, err := rq.r.Cookie(cookieName)
 	if err != nil {
 		return ""
 	}
-	http.SetCookie(v.w, v.newCookie(cookieName, "", presentFolder, -1))
+	http.SetCookie(rq.w, rq.newCookie(cookieName, "", presentFolder, -1))
 	return cookie.Value
 }

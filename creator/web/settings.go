@@ -141,11 +141,11 @@ func passwordField(label, hint string) field {
 }
 
 // readSetting reads one control of the form that was sent.
-func (v visit) readSetting(f settingField, into *link.Settings) error {
-	typed, zone := v.r.PostForm.Get(f.Name), v.r.PostForm.Get("zone")
+func (rq request) readSetting(f settingField, into *link.Settings) error {
+	typed, zone := rq.r.PostForm.Get(f.Name), rq.r.PostForm.Get("zone")
 	hasTime := f.Type == dateAndTimeControl && typed != "" ||
 		f.Type == rulesControl && slices.ContainsFunc(fromText[typedRule](typed), func(r typedRule) bool { return r.After+r.Before != "" })
-	if hasTime && zone != "" && zone != v.zone.String() {
+	if hasTime && zone != "" && zone != rq.zone.String() {
 		return link.Refuse(link.Invalid, f.Name, "Billet does not know your time zone, %.50s, so please give this time in UTC", zone)
 	}
 	return f.read(typed, into)

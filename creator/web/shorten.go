@@ -12,6 +12,7 @@ import (
 
 	"billet/creator/links"
 	"billet/creator/search"
+	"billet/internal/account"
 	"billet/internal/link"
 )
 
@@ -43,20 +44,20 @@ func (s shortenView) Campaign() fieldGroup {
 func isCampaignField(f field) bool { return strings.HasPrefix(f.Name, "utm_") }
 
 // shortenFields starts with the long URL, which is all that the public may give.
-func (v visit) shortenFields() []field {
+func (rq request) shortenFields() []field {
 	fields := []field{{Name: "url"}}
-	if !v.caller.SignedIn() {
+	if !rq.caller.SignedIn() {
 		return fields
 	}
 	fields = append(fields, field{Name: "key", Label: "Custom key", Hint: "The end of the short URL"})
-	usable := slices.DeleteFunc(v.domainOptions(""), func(o option) bool { return v.Site.AllowOwner(v.caller, v.caller.Owner, o.Value) != nil })
+	usable := slices.DeleteFunc(rq.domainOptions(""), func(o option) bool { return rq.Site.AllowOwner(rq.caller, rq.caller.Owner, o.Value) != nil })
 	if onlyDefault := len(usable) == 1 && usable[0].Value == ""; len(usable) > 0 && !onlyDefault {
 		fields = append(fields, field{Name: "domain", Label: "Domain", Options: usable})
 	}
-	if v.caller.IsAdmin() {
+	if rq.caller.IsAdmin() {
 		fields = append(fields, field{Name: "owner", Label: "Owner", Hint: "Empty for your own"})
 	}
-	for _, f := range settingFields(v.zone) {
+	for _, f := range settingFields(rq.zone) {
 		if f.onCreate && f.Name != "url" {
 			fields = append(fields, f.field)
 		}
@@ -69,65 +70,65 @@ func (v visit) shortenFields() []field {
 }
 
 // domainOptions starts with the default domain, which gets the given value.
-func (v visit) domainOptions(defaultValue string) []option {
-	options := []option{{defaultValue, v.Site.Base.Host()}}
-	for _, host := range v.Site.Snapshot().Hosts() {
+func (rq request) domainOptions(defaultValue string) []option {
+	options := []option{{defaultValue, rq.Site.Base.Host()}}
+	for _, host := range rq.Site.Snapshot().Hosts() {
 		options = append(options, option{host, host})
 	}
 	return options
 }
 
-func (v visit) mayShorten() bool {
-	return v.caller.SignedIn() || v.Maker.Public && !v.r.PostForm.Has(signedInField)
+func (rq request) mayShorten() bool {
+	return rq.caller.SignedIn() || rq.Maker.Public && !rq.r.PostForm.Has(signedInField)
 }
 
-func (v visit) shortenPage() (err error) {
+func (rq request) shortenPage() (err error) {
 	switch {
-	case !v.mayShorten():
-		return v.askToSignIn()
-	case v.caller.Role == link.Reader:
-		return v.goTo(Prefix + "links")
+	case !rq.mayShorten():
+		return rq.askToSignIn()
+	case rq.caller.Role == account.Reader:
+		return rq.goTo(Prefix + "links")
 	}
-	view := shortenView{Form: form{fields: v.shortenFields(), values: v.r.PostForm}}
-	if view.Result, err = v.resultInAddress(); err != nil {
+	view := shortenView{Form: form{fields: rq.shortenFields(), values: rq.r.PostForm}}
+	if view.Result, err = rq.resultInAddress(); err != nil {
 		return err
 	}
-	return v.showShorten(view)
+	return rq.showShorten(view)
 }
 
-func (v visit) shorten() error {
-	if !v.mayShorten() {
-		return v.askToSignIn()
+func (rq request) shorten() error {
+	if !rq.mayShorten() {
+		return rq.askToSignIn()
 	}
-	made, err := v.create()
+	made, err := rq.create()
 	if err != nil {
-		return v.showShorten(shortenView{Form: v.failedForm(v.shortenFields(), err)})
+		return rq.showShorten(shortenView{Form: rq.failedForm(rq.shortenFields(), err)})
 	}
-	return v.sendResult(made)
+	return rq.sendResult(made)
 }
 
-func (v visit) create() (links.Result, error) {
-	req, err := v.typedRequest()
+func (rq request) create() (links.Result, error) {
+	req, err := rq.typedRequest()
 	if err != nil {
 		return links.Result{}, err
 	}
-	if !v.caller.SignedIn() {
-		return v.Maker.CreatePublic(v.ctx, v.proxies.VisitorOf(v.r), req)
+	if !rq.caller.SignedIn() {
+		return rq.Maker.CreatePublic(rq.ctx, rq.proxies.VisitorOf(rq.r), req)
 	}
-	made, err := v.Maker.Create(v.ctx, v.caller, req, v.idempotencyKey())
+	made, err := rq.Maker.Create(rq.ctx, rq.caller, req, rq.idempotencyKey())
 	if refusal, ok := errors.AsType[*link.Error](err); ok && refusal.Cause == link.WouldReplace {
-		return made, v.askToReplace(link.Ref{Domain: req.Domain, Key: req.Key})
+		return made, rq.askToReplace(link.Ref{Domain: req.Domain, Key: req.Key})
 	}
 	if err != nil {
 		return made, err
 	}
-	return made, v.askAboutEdits(req, made.Link)
+	return made, rq.askAboutEdits(req, made.Link)
 }
 
-func (v visit) typedRequest() (req links.Request, err error) {
-	typed := v.r.PostForm
+func (rq request) typedRequest() (req links.Request, err error) {
+	typed := rq.r.PostForm
 	takeChosenURL(typed)
-	if err := v.askAboutSlip(typed); err != nil {
+	if err := rq.askAboutSlip(typed); err != nil {
 		return req, err
 	}
 	req = links.Request{
@@ -135,15 +136,15 @@ func (v visit) typedRequest() (req links.Request, err error) {
 		Owner:      strings.TrimSpace(typed.Get("owner")),
 		MayReplace: func(id link.ID) bool { return idText(id) == typed.Get(replaceField) },
 	}
-	for _, f := range settingFields(v.zone) {
+	for _, f := range settingFields(rq.zone) {
 		if !f.onCreate {
 			continue
 		}
-		if err := v.readSetting(f, &req.Settings); err != nil {
+		if err := rq.readSetting(f, &req.Settings); err != nil {
 			return req, err
 		}
 	}
-	if req.URL, err = v.Site.Schemes.Target(req.URL); err != nil {
+	if req.URL, err = rq.Site.Schemes.Target(req.URL); err != nil {
 		return req, err
 	}
 	req.URL = link.Campaign{Source: typed.Get("utm_source"), Medium: typed.Get("utm_medium"), Name: typed.Get("utm_campaign")}.AddTo(req.URL)
@@ -153,44 +154,44 @@ func (v visit) typedRequest() (req links.Request, err error) {
 func idText(id link.ID) string { return hex.EncodeToString(id[:]) }
 
 // askToReplace says what would be lost with the expired link that has the key.
-func (v visit) askToReplace(ref link.Ref) error {
-	old, err := v.Editor.Get(v.ctx, v.caller, ref)
+func (rq request) askToReplace(ref link.Ref) error {
+	old, err := rq.Editor.Get(rq.ctx, rq.caller, ref)
 	if err != nil {
 		return err
 	}
 	whose := "your link"
-	if old.Owner != v.caller.Owner {
+	if old.Owner != rq.caller.Owner {
 		whose = old.Owner + "’s link"
 	}
-	ended := "expired on " + v.date(old.ExpiresAt)
+	ended := "expired on " + rq.date(old.ExpiresAt)
 	if old.IsUsedUp() {
 		ended = "has had all its visits"
 	}
 	return &question{
 		code: link.KeyTaken, Title: "Replace the expired link with this key?",
 		Text: fmt.Sprintf("%s is %s to %s, which %s. Replacing it sends everyone who still has its short URL to your new target. Its settings stay in the history, and the new link starts without its %s %s.",
-			bare(v.Site.Base.ShortURL(old.Ref)), whose, old.URL, ended, humanize.Comma(old.Clicks), english.PluralWord(int(old.Clicks), "click", "")),
+			bare(rq.Site.Base.ShortURL(old.Ref)), whose, old.URL, ended, humanize.Comma(old.Clicks), english.PluralWord(int(old.Clicks), "click", "")),
 		Answers: []answer{{Name: replaceField, Value: idText(old.ID), Label: "Replace it", Destroys: true}},
 		Look:    choice{Label: "Open the old link", Href: linkPath(old.Ref, "")},
 	}
 }
 
 // askAboutEdits returns a question if the link that an earlier, equal request made is no longer as typed.
-func (v visit) askAboutEdits(req links.Request, found link.Link) error {
+func (rq request) askAboutEdits(req links.Request, found link.Link) error {
 	wanted, err := req.Checked()
 	if err != nil || found.UpdatedAt.Equal(found.CreatedAt) {
 		return err
 	}
-	if wanted.ExpiresAt.IsZero() && v.Maker.HasDefaultExpiry(found) {
+	if wanted.ExpiresAt.IsZero() && rq.Maker.HasDefaultExpiry(found) {
 		wanted.ExpiresAt = found.ExpiresAt
 	}
 	wanted.Tags, found.Tags = slices.Sorted(slices.Values(wanted.Tags)), slices.Sorted(slices.Values(found.Tags))
 	q := &question{
 		code: link.KeyTaken, Title: "You have this link, but it has been changed",
-		Text: bare(v.Site.Base.ShortURL(found.Ref)) + " was made from the same form, and now differs from what you typed. Nothing new was made.",
+		Text: bare(rq.Site.Base.ShortURL(found.Ref)) + " was made from the same form, and now differs from what you typed. Nothing new was made.",
 		Look: choice{Label: "Open that link", Href: linkPath(found.Ref, "")},
 	}
-	for _, f := range settingFields(v.zone) {
+	for _, f := range settingFields(rq.zone) {
 		if typed, stored := f.show(wanted), f.show(found.Settings); typed != stored {
 			q.Differences = append(q.Differences, differenceIn(f, typed, stored))
 		}
@@ -207,14 +208,14 @@ func (v visit) askAboutEdits(req links.Request, found link.Link) error {
 	return q
 }
 
-func (v visit) showShorten(s shortenView) error {
-	s.frame, s.TakesReports = v.frame("Shorten a link", "Shorten"), v.Abuse.Open
-	if v.caller.SignedIn() && !s.Form.Failed() {
+func (rq request) showShorten(s shortenView) error {
+	s.frame, s.TakesReports = rq.frame("Shorten a link", "Shorten"), rq.Abuse.Open
+	if rq.caller.SignedIn() && !s.Form.Failed() {
 		// The form and its result matter more than this list.
-		if page, err := v.Index.List(v.ctx, v.caller, search.Filter{Owner: v.caller.Owner}, "", 5); err == nil {
-			s.Recent = slices.DeleteFunc(v.showAll(page.Links), func(l shownLink) bool { return s.Result != nil && l.ID == s.Result.ID })
+		if page, err := rq.Index.List(rq.ctx, rq.caller, search.Filter{Owner: rq.caller.Owner}, "", 5); err == nil {
+			s.Recent = slices.DeleteFunc(rq.showAll(page.Links), func(l shownLink) bool { return s.Result != nil && l.ID == s.Result.ID })
 		}
 	}
-	v.render(v.statusOf(s.Form.refusal), "shorten", s)
+	rq.render(rq.statusOf(s.Form.refusal), "shorten", s)
 	return nil
 }

@@ -28,7 +28,7 @@ func (b *tab) onlyLink() link.Link {
 func (b *tab) change(l link.Link, values link.Settings, fields ...string) {
 	b.Helper()
 	time.Sleep(time.Millisecond) // so that the edit's time is not the link's own
-	_, err := b.Editor.Edit(b.Context(), creatortest.Admin(), l.Ref, links.Patch{Fields: fields, Values: values}, links.Guard{})
+	_, err := b.Editor.Edit(b.Context(), creatortest.Admin(), l.Ref, links.Patch{Fields: fields, Values: values}, links.Precondition{})
 	b.Check(err)
 }
 
@@ -39,7 +39,7 @@ func TestReloadingAResultMakesNothing(t *testing.T) {
 		result.reload().expect(http.StatusOK, "Your short link", "https://sho.rt/"+l.Key)
 		b.open("?made="+l.Key).expect(http.StatusOK, "is gone").expectNo("https://a.test")
 
-		b.Check(b.Editor.Delete(t.Context(), creatortest.Admin(), l.Ref, links.Guard{}))
+		b.Check(b.Editor.Delete(t.Context(), creatortest.Admin(), l.Ref, links.Precondition{}))
 		result.reload().expect(http.StatusOK, "The link that was made here is gone")
 		if left := b.List(search.Filter{}); len(left) != 0 {
 			t.Errorf("%s: the reload made %v", name, left)

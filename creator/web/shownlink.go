@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"strings"
 
-	"billet/internal/clicks"
 	"billet/internal/link"
 )
 
 // shownLink is a link with what depends on the moment and the viewer.
 type shownLink struct {
-	clicks.Counted
+	link.Counted
 	ShortURL string
 	State    link.State
 	Created  string
@@ -18,13 +17,13 @@ type shownLink struct {
 	Tickable bool // the list gives it a checkbox
 }
 
-func (v visit) show(l clicks.Counted) shownLink {
-	return shownLink{Counted: l, ShortURL: v.Site.Base.ShortURL(l.Ref), State: v.Site.State(l.Link), Created: v.date(l.CreatedAt), Foreign: l.Owner != v.caller.Owner}
+func (rq request) show(l link.Counted) shownLink {
+	return shownLink{Counted: l, ShortURL: rq.Site.Base.ShortURL(l.Ref), State: rq.Site.State(l.Link), Created: rq.date(l.CreatedAt), Foreign: l.Owner != rq.caller.Owner}
 }
 
-func (v visit) showAll(all []clicks.Counted) (shown []shownLink) {
+func (rq request) showAll(all []link.Counted) (shown []shownLink) {
 	for _, l := range all {
-		shown = append(shown, v.show(l))
+		shown = append(shown, rq.show(l))
 	}
 	return shown
 }

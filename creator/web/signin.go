@@ -31,39 +31,39 @@ type signInView struct {
 func InvitationPath(invitation string) string { return Prefix + "sign-in?invitation=" + invitation }
 
 func signedIn(do action) action {
-	return func(v visit) error {
-		if !v.caller.SignedIn() {
-			return v.askToSignIn()
+	return func(rq request) error {
+		if !rq.caller.SignedIn() {
+			return rq.askToSignIn()
 		}
-		return do(v)
+		return do(rq)
 	}
 }
 
-func (v visit) askToSignIn() error {
-	here := v.r.URL.RequestURI()
+func (rq request) askToSignIn() error {
+	here := rq.r.URL.RequestURI()
 	signInAndReturn := withQuery(Prefix+"sign-in", "next", here)
 	switch {
-	case v.r.Method == http.MethodGet && v.hasSessionCookie():
-		return v.goToWith(noticeSessionEnded, signInAndReturn)
-	case v.r.Method == http.MethodGet && here != Prefix:
-		return v.goTo(signInAndReturn)
-	case v.r.Pattern == uploadRoute:
-		discardUpload(httpx.NewStream(v.w, v.r.Body, nil))
-		return v.goToWith(noticeNotImported, signInAndReturn)
-	case v.formID() == "":
-		return v.goTo(Prefix + "sign-in")
+	case rq.r.Method == http.MethodGet && rq.hasSessionCookie():
+		return rq.goToWith(noticeSessionEnded, signInAndReturn)
+	case rq.r.Method == http.MethodGet && here != Prefix:
+		return rq.goTo(signInAndReturn)
+	case rq.r.Pattern == uploadRoute:
+		discardUpload(httpx.NewStream(rq.w, rq.r.Body, nil))
+		return rq.goToWith(noticeNotImported, signInAndReturn)
+	case rq.formID() == "":
+		return rq.goTo(Prefix + "sign-in")
 	}
 	kept := url.Values{}
-	for name, values := range v.r.PostForm {
+	for name, values := range rq.r.PostForm {
 		kept[keptPrefix+name] = values
 	}
-	return v.showSignIn(here, kept, link.Refuse(link.Unauthorized, "", "your session has ended, so nothing was saved. Sign in, and the form will be as you left it"))
+	return rq.showSignIn(here, kept, link.Refuse(link.Unauthorized, "", "your session has ended, so nothing was saved. Sign in, and the form will be as you left it"))
 }
 
 // keptFields returns the hidden fields that the sign-in page has carried.
-func (v visit) keptFields() url.Values {
+func (rq request) keptFields() url.Values {
 	kept := url.Values{}
-	for name, values := range v.r.PostForm {
+	for name, values := range rq.r.PostForm {
 		if strings.HasPrefix(name, keptPrefix) {
 			kept[name] = values
 		}
@@ -72,65 +72,65 @@ func (v visit) keptFields() url.Values {
 }
 
 // resume puts a form that was kept through a sign-in in place of the one that was sent.
-func (v *visit) resume() {
-	kept := v.keptFields()
-	if len(kept) == 0 || v.r.URL.Path == Prefix+"sign-in" {
+func (rq *request) resume() {
+	kept := rq.keptFields()
+	if len(kept) == 0 || rq.r.URL.Path == Prefix+"sign-in" {
 		return
 	}
-	v.resumed, v.r.PostForm = true, url.Values{}
+	rq.resumed, rq.r.PostForm = true, url.Values{}
 	for name, values := range kept {
-		v.r.PostForm[strings.TrimPrefix(name, keptPrefix)] = values
+		rq.r.PostForm[strings.TrimPrefix(name, keptPrefix)] = values
 	}
 }
 
-func (v visit) signInPage() error {
-	if invitation := v.r.Form.Get("invitation"); invitation != "" {
-		caller, err := v.Sessions.AcceptInvitation(v.ctx, invitation)
-		if err != nil && v.caller.SignedIn() {
-			return v.goTo(Prefix) // the browser that used it has opened it again
+func (rq request) signInPage() error {
+	if invitation := rq.r.Form.Get("invitation"); invitation != "" {
+		caller, err := rq.Sessions.AcceptInvitation(rq.ctx, invitation)
+		if err != nil && rq.caller.SignedIn() {
+			return rq.goTo(Prefix) // the browser that used it has opened it again
 		}
-		return v.startSession(caller, err)
+		return rq.startSession(caller, err)
 	}
-	return v.showSignIn(v.r.Form.Get("next"), nil, nil)
+	return rq.showSignIn(rq.r.Form.Get("next"), nil, nil)
 }
 
-func (v visit) signIn() error {
+func (rq request) signIn() error {
 	// Single sign-on cannot carry a form along, so it is done in another tab, and this one then goes on.
-	if v.r.PostForm.Has("continue") {
-		if !v.caller.SignedIn() {
-			return v.showSignIn(v.r.Form.Get("next"), v.keptFields(), link.Refuse(link.Unauthorized, "", "you are not signed in yet"))
+	if rq.r.PostForm.Has("continue") {
+		if !rq.caller.SignedIn() {
+			return rq.showSignIn(rq.r.Form.Get("next"), rq.keptFields(), link.Refuse(link.Unauthorized, "", "you are not signed in yet"))
 		}
-		return v.redirect(http.StatusTemporaryRedirect, withinUI(v.r.Form.Get("next")))
+		return rq.redirect(http.StatusTemporaryRedirect, withinUI(rq.r.Form.Get("next")))
 	}
-	caller, err := v.Authenticator.Authenticate(v.ctx, strings.TrimSpace(v.r.PostForm.Get("token")))
+	caller, err := rq.Authenticator.Authenticate(rq.ctx, strings.TrimSpace(rq.r.PostForm.Get("token")))
 	if refusal, wrong := errors.AsType[*link.Error](err); wrong && refusal.Cause == link.TokenNotInForce {
 		err = link.Refuse(link.Unauthorized, "token", "%s", refusal.Message)
 	} else if wrong {
 		err = link.Refuse(link.Unauthorized, "token", "that token is wrong, or has been revoked")
 	}
-	return v.startSession(caller, err)
+	return rq.startSession(caller, err)
 }
 
-func (v visit) startSession(caller auth.Principal, err error) error {
-	next, kept := v.r.Form.Get("next"), v.keptFields()
+func (rq request) startSession(caller auth.Principal, err error) error {
+	next, kept := rq.r.Form.Get("next"), rq.keptFields()
 	if err != nil {
-		return v.showSignIn(next, kept, v.refusal(err))
+		return rq.showSignIn(next, kept, rq.refusal(err))
 	}
-	v.setSession(v.Sessions.Start(caller), int(auth.TokenSessionLife.Seconds()))
+	rq.setSession(rq.Sessions.Start(caller), int(auth.TokenSessionLife.Seconds()))
 	if len(kept) > 0 {
-		return v.redirect(http.StatusTemporaryRedirect, withinUI(next))
+		return rq.redirect(http.StatusTemporaryRedirect, withinUI(next))
 	}
-	return v.goTo(withinUI(next))
+	return rq.goTo(withinUI(next))
 }
 
-func (v visit) showSignIn(next string, kept url.Values, refusal *link.Error) error {
-	v.caller = auth.Principal{}
+func (rq request) showSignIn(next string, kept url.Values, refusal *link.Error) error {
+	rq.caller = auth.Principal{}
 	// The token is the one thing typed that is not sent back.
 	f := form{fields: []field{{Name: "token"}}, values: url.Values{"next": {next}}, refusal: refusal}
-	view := signInView{v.frame("Sign in", ""), f, kept, v.singleSignOnAddress(next)}
+	view := signInView{rq.frame("Sign in", ""), f, kept, rq.singleSignOnAddress(next)}
 	if len(kept) > 0 {
-		view.SingleSignOn = v.singleSignOnAddress("")
+		view.SingleSignOn = rq.singleSignOnAddress("")
 	}
-	v.render(v.statusOf(refusal), "sign-in", view)
+	rq.render(rq.statusOf(refusal), "sign-in", view)
 	return nil
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"billet/internal/link"
+	"billet/internal/store"
 )
 
 type siteHistoryView struct {
@@ -16,27 +16,27 @@ type siteHistoryView struct {
 	Older     string
 }
 
-func (v visit) siteHistoryPage() error {
-	changes, next, err := v.SiteHistory.Page(v.ctx, v.caller, v.r.Form.Get("cursor"), 0)
+func (rq request) siteHistoryPage() error {
+	changes, next, err := rq.SiteHistory.Page(rq.ctx, rq.caller, rq.r.Form.Get("cursor"), 0)
 	if err != nil {
 		return err
 	}
-	view := siteHistoryView{frame: v.frame("History", "Admin"), AdminTabs: v.adminTabs("history")}
+	view := siteHistoryView{frame: rq.frame("History", "Admin"), AdminTabs: rq.adminTabs("history")}
 	for _, c := range changes {
 		view.Changes = append(view.Changes, shownChange{
-			When: v.dateAndTime(c.ID.Time()), By: author(c.By, c.ByName), What: inWords(c.Action) + ": " + c.Subject, Differences: differencesOf(c),
+			When: rq.dateAndTime(c.ID.Time()), By: author(c.By, c.ByName), What: inWords(c.Action) + ": " + c.Subject, Differences: differencesOf(c),
 		})
 	}
 	if next != "" {
 		view.Older = withQuery(Prefix+"admin/history", "cursor", next)
 	}
-	v.render(http.StatusOK, "site-history", view)
+	rq.render(http.StatusOK, "site-history", view)
 	return nil
 }
 
 func inWords(name string) string { return capitalized(strings.ReplaceAll(name, "_", " ")) }
 
-func differencesOf(c link.SiteChange) (differences []fieldChange) {
+func differencesOf(c store.SiteChange) (differences []fieldChange) {
 	names := slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(c.Before)), maps.Keys(c.After))))
 	for _, name := range slices.Compact(names) {
 		switch before, after := c.Before[name], c.After[name]; {

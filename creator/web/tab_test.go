@@ -17,7 +17,7 @@ import (
 	"billet/creator"
 	"billet/creator/auth"
 	"billet/creator/creatortest"
-	"billet/internal/link"
+	"billet/internal/account"
 )
 
 // home is where a tab finds the UI. Every test so also shows that its pages work under a proxy's path.
@@ -67,7 +67,7 @@ func memberTab(t *testing.T, changes ...func(*creator.Config)) *tab {
 func adminTab(t *testing.T) *tab { return newTab(t).signIn(creatortest.AdminToken) }
 
 func (b *tab) newToken() (id, secret string) {
-	token, secret, err := b.Tokens.Create(b.Context(), creatortest.Admin(), auth.TokenRequest{Owner: creatortest.Member().Owner, Role: link.Member})
+	token, secret, err := b.Tokens.Create(b.Context(), creatortest.Admin(), auth.TokenRequest{Owner: creatortest.Member().Owner, Role: account.Member})
 	b.Check(err)
 	return token.ID, secret
 }

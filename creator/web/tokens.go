@@ -8,31 +8,31 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"billet/creator/auth"
-	"billet/internal/link"
+	"billet/internal/account"
 )
 
-func (v visit) tokenSet() adminSet {
+func (rq request) tokenSet() adminSet {
 	set := adminSet{
 		name: "tokens", title: "Tokens", Verb: "Make a token", forMembers: true,
 		Columns:    []string{"Owner", "Name", "Role", "Rate limit", "Id", "Made", "Expires", "Last used"},
 		Intro:      "A token signs in here and calls the API. Tokens of one owner share its links.",
 		Empty:      "No tokens yet.",
 		RemoveVerb: "Revoke", removeWarning: "It stops working, and its sessions end, within 5 seconds. Its links stay with its owner, and so do any webhooks that it made.",
-		fields: v.tokenFields(), list: v.tokenRecords, add: v.makeToken,
-		remove: func(id string) (notice, error) { return v.revoke(auth.Revocation{ID: id}) },
+		fields: rq.tokenFields(), list: rq.tokenRecords, add: rq.makeToken,
+		remove: func(id string) (notice, error) { return rq.revoke(auth.Revocation{ID: id}) },
 	}
-	if v.caller.IsAdmin() {
+	if rq.caller.IsAdmin() {
 		set.Empty = "No tokens yet, apart from the first admin's."
 		set.More = choice{Label: "End all that a person or a token made…", Href: revokeByMakerPath}
 	}
 	return set
 }
 
-func (v visit) tokenFields() []field {
+func (rq request) tokenFields() []field {
 	name := field{Name: "name", Label: "Name", Hint: "What it is for"}
 	role := field{Name: "role", Label: "Role", Options: []option{{"member", "Member: manages its links"}, {"reader", "Reader: only looks"}}}
-	expiry := timeField("expires_at", "Expires", v.zone)
-	if !v.caller.IsAdmin() {
+	expiry := timeField("expires_at", "Expires", rq.zone)
+	if !rq.caller.IsAdmin() {
 		return []field{name, role, expiry}
 	}
 	role.Options = append(role.Options, option{"admin", "Admin: does anything"})
@@ -42,18 +42,18 @@ func (v visit) tokenFields() []field {
 	}
 }
 
-func (v visit) tokenRecords() (records []record, err error) {
-	owner, _ := v.caller.Scope("") // which refuses only a named one
-	tokens, err := v.Tokens.List(v.ctx, v.caller, auth.TokenFilter{Owner: owner})
+func (rq request) tokenRecords() (records []record, err error) {
+	owner, _ := rq.caller.Scope("") // which refuses only a named one
+	tokens, err := rq.Tokens.List(rq.ctx, rq.caller, auth.TokenFilter{Owner: owner})
 	for _, t := range tokens {
 		limit := "Default"
 		switch {
-		case t.Role == link.Admin, t.RateLimit != nil && t.RateLimit.Count == 0:
+		case t.Role == account.Admin, t.RateLimit != nil && t.RateLimit.Count == 0:
 			limit = "None"
 		case t.RateLimit != nil:
 			limit = t.RateLimit.InWords("link")
 		}
-		expires, warning, alsoRemoved := cmp.Or(v.date(t.ExpiresAt), "Never"), "", ""
+		expires, warning, alsoRemoved := cmp.Or(rq.date(t.ExpiresAt), "Never"), "", ""
 		if t.State == auth.Expired {
 			expires = "Expired " + expires
 		} else if t.State != auth.Active {
@@ -65,20 +65,20 @@ func (v visit) tokenRecords() (records []record, err error) {
 		records = append(records, record{
 			id: t.ID, name: author(t.ID, t.Label) + ", of " + t.Owner, made: t.CreatedAt, Links: withQuery(Prefix+"links", "owner", t.Owner),
 			Warning: warning, alsoRemoved: alsoRemoved,
-			Cells: []string{t.Owner, t.Label, string(t.Role), limit, t.ID, v.date(t.CreatedAt) + " by " + t.CreatedBy, expires, cmp.Or(v.date(t.LastUsedAt), "Never")},
+			Cells: []string{t.Owner, t.Label, string(t.Role), limit, t.ID, rq.date(t.CreatedAt) + " by " + t.CreatedBy, expires, cmp.Or(rq.date(t.LastUsedAt), "Never")},
 		})
 	}
 	return records, err
 }
 
-func (v visit) makeToken(typed url.Values) (secret string, err error) {
-	expires, err := readTime("expires_at", typed.Get("expires_at"), v.zone)
+func (rq request) makeToken(typed url.Values) (secret string, err error) {
+	expires, err := readTime("expires_at", typed.Get("expires_at"), rq.zone)
 	if err != nil {
 		return "", err
 	}
-	_, secret, err = v.Tokens.Create(v.ctx, v.caller, auth.TokenRequest{
-		Name: typed.Get("name"), Owner: typed.Get("owner"), Role: link.Role(typed.Get("role")), ExpiresAt: expires,
-		RateLimit: strings.TrimSpace(typed.Get("rate_limit")), IdempotencyKey: v.idempotencyKey(),
+	_, secret, err = rq.Tokens.Create(rq.ctx, rq.caller, auth.TokenRequest{
+		Name: typed.Get("name"), Owner: typed.Get("owner"), Role: account.Role(typed.Get("role")), ExpiresAt: expires,
+		RateLimit: strings.TrimSpace(typed.Get("rate_limit")), IdempotencyKey: rq.idempotencyKey(),
 	})
 	return secret, err
 }

@@ -68,48 +68,48 @@ func (r *importResult) Unlisted() int64 {
 	return r.Failed + r.Warnings - int64(len(r.Failures)+len(r.Warned))
 }
 
-func (v visit) importFields() []field {
+func (rq request) importFields() []field {
 	fields := []field{
 		{Name: "dry_run", Label: "Action", Options: []option{{"", "Import"}, {"true", "Only check the file"}}},
 		{Name: "update", Label: "Links that are already there", Options: []option{{"", "Stay as they are"}, {"true", "Are edited to match the file"}, {"force", "Are edited, even if they are newer"}}},
 		{Name: "date_order", Label: "03/04/2024 means", Options: []option{{"", "Tell from the file"}, {"dmy", "3 April"}, {"mdy", "March 4"}, {"ymd", "The year is first"}}},
 		{Name: "tz", Label: "Time zone", Hint: "Of times that name none; UTC if empty"},
 	}
-	if v.caller.IsAdmin() {
+	if rq.caller.IsAdmin() {
 		fields = append(fields, field{Name: "owner", Label: "Owner", Hint: "If empty, the file's, or you"})
 	}
 	return append(fields, field{Name: "file"})
 }
 
-func (v visit) transferPage() error {
-	v.render(http.StatusOK, "transfer", transferView{frame: v.frame("Import & export", "Transfer"), Form: form{fields: v.importFields()}})
+func (rq request) transferPage() error {
+	rq.render(http.StatusOK, "transfer", transferView{frame: rq.frame("Import & export", "Transfer"), Form: form{fields: rq.importFields()}})
 	return nil
 }
 
-func (v visit) upload() error {
-	stream := httpx.NewStream(v.w, v.r.Body, nil)
-	v.r.Body = io.NopCloser(stream)
-	view := transferView{frame: v.frame("Import & export", "Transfer"), Form: form{fields: v.importFields(), values: url.Values{}}}
-	file, err := v.uploadedFile(view.Form.values)
-	result := &importResult{DryRun: view.Form.Value("dry_run") != "", wording: v.wording}
+func (rq request) upload() error {
+	stream := httpx.NewStream(rq.w, rq.r.Body, nil)
+	rq.r.Body = io.NopCloser(stream)
+	view := transferView{frame: rq.frame("Import & export", "Transfer"), Form: form{fields: rq.importFields(), values: url.Values{}}}
+	file, err := rq.uploadedFile(view.Form.values)
+	result := &importResult{DryRun: view.Form.Value("dry_run") != "", wording: rq.wording}
 	if err == nil {
 		options := bulk.ImportOptions{
 			Owner: view.Form.Value("owner"), DryRun: result.DryRun, Update: view.Form.Value("update") != "", Force: view.Form.Value("update") == "force",
 			DateOrder: view.Form.Value("date_order"), Zone: view.Form.Value("tz"),
 		}
-		result.ImportSummary, err = v.Importer.Import(v.ctx, v.caller, file, options, result)
+		result.ImportSummary, err = rq.Importer.Import(rq.ctx, rq.caller, file, options, result)
 	}
 	switch {
 	case err != nil && !result.Began():
-		view.Form.refusal = v.refusal(err)
+		view.Form.refusal = rq.refusal(err)
 	case err != nil:
-		result.Stopped = sentence(v.refusal(err).Error())
+		result.Stopped = sentence(rq.refusal(err).Error())
 		fallthrough
 	default:
 		view.Result = result
 	}
 	discardUpload(stream)
-	v.render(v.statusOf(view.Form.refusal), "transfer", view)
+	rq.render(rq.statusOf(view.Form.refusal), "transfer", view)
 	return nil
 }
 
@@ -121,9 +121,9 @@ func discardUpload(stream *httpx.Stream) {
 }
 
 // uploadedFile reads the form's other fields, which the page puts before the file so that it need not be stored.
-func (v visit) uploadedFile(values url.Values) (*multipart.Part, error) {
+func (rq request) uploadedFile(values url.Values) (*multipart.Part, error) {
 	const maxFields, maxValue = 10, 1 << 10
-	parts, err := v.r.MultipartReader()
+	parts, err := rq.r.MultipartReader()
 	for i := 0; err == nil && i < maxFields; i++ {
 		var part *multipart.Part
 		if part, err = parts.NextPart(); err != nil {
@@ -142,19 +142,19 @@ func (v visit) uploadedFile(values url.Values) (*multipart.Part, error) {
 	return nil, link.Refuse(link.Invalid, "file", "is missing")
 }
 
-func (v visit) downloadSample() error {
-	v.w.Header().Set("Content-Type", "text/csv; charset=utf-8")
-	v.w.Header().Set("Content-Disposition", `attachment; filename="billet-sample.csv"`)
-	_, _ = io.WriteString(v.w, transfer.Sample) // fails only if the visitor has left
+func (rq request) downloadSample() error {
+	rq.w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+	rq.w.Header().Set("Content-Disposition", `attachment; filename="billet-sample.csv"`)
+	_, _ = io.WriteString(rq.w, transfer.Sample) // fails only if the visitor has left
 	return nil
 }
 
-func (v visit) download() error {
-	format := v.r.Form.Get("format")
-	stream := httpx.NewStream(v.w, v.r.Body, httpx.ExportHeader(format))
-	err := v.Exporter.Export(v.ctx, v.caller, bulk.ExportOptions{Format: transfer.Format(format), Owner: v.r.Form.Get("owner")}, stream)
+func (rq request) download() error {
+	format := rq.r.Form.Get("format")
+	stream := httpx.NewStream(rq.w, rq.r.Body, httpx.ExportHeader(format))
+	err := rq.Exporter.Export(rq.ctx, rq.caller, bulk.ExportOptions{Format: transfer.Format(format), Owner: rq.r.Form.Get("owner")}, stream)
 	if err != nil && stream.Begun() {
-		_ = v.refusal(err) // which logs a fault
+		_ = rq.refusal(err) // which logs a fault
 		stream.Abort()
 	}
 	return err

@@ -16,7 +16,7 @@ type tryView struct {
 	Variants     []link.Variant
 }
 
-func (v visit) tryFields(l link.Link) []field {
+func (rq request) tryFields(l link.Link) []field {
 	visitor := field{Name: "visitor", Label: "Visitor"}
 	for _, sample := range resolve.SampleAgents() {
 		visitor.Options = append(visitor.Options, option{sample.Name, sample.Label})
@@ -30,13 +30,13 @@ func (v visit) tryFields(l link.Link) []field {
 	if l.ForwardPath {
 		fields = append(fields, field{Name: "path", Label: "Path after the key", Hint: "Such as guide/start"})
 	}
-	return append(fields, timeField("at", "When, if not now", v.zone))
+	return append(fields, timeField("at", "When, if not now", rq.zone))
 }
 
 // try answers the form if the page's address has it.
-func (v visit) try(l link.Link) tryView {
-	typed := v.r.URL.Query()
-	view := tryView{Form: form{fields: v.tryFields(l), values: typed}}
+func (rq request) try(l link.Link) tryView {
+	typed := rq.r.URL.Query()
+	view := tryView{Form: form{fields: rq.tryFields(l), values: typed}}
 	if !typed.Has("visitor") {
 		return view
 	}
@@ -46,11 +46,11 @@ func (v visit) try(l link.Link) tryView {
 	}
 	var d links.Destination
 	var err error
-	if trial.At, err = readTime("at", typed.Get("at"), v.zone); err == nil {
-		d, err = v.Editor.Try(v.ctx, v.caller, l.Ref, trial)
+	if trial.At, err = readTime("at", typed.Get("at"), rq.zone); err == nil {
+		d, err = rq.Editor.Try(rq.ctx, rq.caller, l.Ref, trial)
 	}
 	if err != nil {
-		view.Form.refusal = v.refusal(err)
+		view.Form.refusal = rq.refusal(err)
 		return view
 	}
 	view.Says, view.Target, view.Variants = destinationInWords(d), d.Target, d.Split

@@ -73,8 +73,8 @@ type ui struct {
 	assets    map[string]asset
 }
 
-// visit is one request, and who made it. Each page and each form's action is a method of it.
-type visit struct {
+// request is one HTTP request, and who made it. Each page and each form's action is a method of it.
+type request struct {
 	*ui
 	w      http.ResponseWriter
 	r      *http.Request
@@ -104,58 +104,58 @@ func Handler(services Services, reference httpx.Reference, proxies clientip.Prox
 }
 
 // action answers a request. If it returns an error, a page says so.
-type action func(visit) error
+type action func(request) error
 
 func routes() map[string]action {
 	routes := map[string]action{
-		"GET /-/sign-in": visit.signInPage, "POST /-/sign-in": visit.signIn, "POST /-/sign-out": visit.signOut,
-		"GET /-/api": visit.referencePage,
-		"/":          func(visit) error { return errNoPage() },
+		"GET /-/sign-in": request.signInPage, "POST /-/sign-in": request.signIn, "POST /-/sign-out": request.signOut,
+		"GET /-/api": request.referencePage,
+		"/":          func(request) error { return errNoPage() },
 
-		"GET /-/oidc/start":       visit.startSingleSignOn,
-		"GET " + sso.CallbackPath: visit.finishSingleSignOn,
-		"POST /-/switch-owner":    signedIn(visit.switchOwner),
+		"GET /-/oidc/start":       request.startSingleSignOn,
+		"GET " + sso.CallbackPath: request.finishSingleSignOn,
+		"POST /-/switch-owner":    signedIn(request.switchOwner),
 
-		"GET /-/links/{key}/history": signedIn(visit.historyPage),
-		"GET /-/admin/history":       signedIn(visit.siteHistoryPage),
-		"GET /-/admin/abuse":         signedIn(visit.abusePage),
-		"GET /-/links":               signedIn(visit.listPage),
-		"GET /-/tags":                signedIn(visit.tagsPage),
-		"GET /-/links/{key}/qr.png":  signedIn(func(v visit) error { return v.downloadQR("png") }),
-		"GET /-/links/{key}/qr.svg":  signedIn(func(v visit) error { return v.downloadQR("svg") }),
-		"GET /-/overview":            signedIn(visit.reportPage),
-		"GET /-/transfer":            signedIn(visit.transferPage),
-		uploadRoute:                  signedIn(visit.upload),
-		"GET /-/transfer/sample.csv": signedIn(visit.downloadSample),
-		exportRoute:                  signedIn(visit.download),
+		"GET /-/links/{key}/history": signedIn(request.historyPage),
+		"GET /-/admin/history":       signedIn(request.siteHistoryPage),
+		"GET /-/admin/abuse":         signedIn(request.abusePage),
+		"GET /-/links":               signedIn(request.listPage),
+		"GET /-/tags":                signedIn(request.tagsPage),
+		"GET /-/links/{key}/qr.png":  signedIn(func(rq request) error { return rq.downloadQR("png") }),
+		"GET /-/links/{key}/qr.svg":  signedIn(func(rq request) error { return rq.downloadQR("svg") }),
+		"GET /-/overview":            signedIn(request.reportPage),
+		"GET /-/transfer":            signedIn(request.transferPage),
+		uploadRoute:                  signedIn(request.upload),
+		"GET /-/transfer/sample.csv": signedIn(request.downloadSample),
+		exportRoute:                  signedIn(request.download),
 	}
 	// Each form's address also shows the form, for a reload and for the return from a sign-in.
 	addForm := func(path string, show, submit action) {
 		routes["GET "+path] = show
-		routes["POST "+path] = func(v visit) error {
-			if v.resumed {
-				return show(v)
+		routes["POST "+path] = func(rq request) error {
+			if rq.resumed {
+				return show(rq)
 			}
-			return submit(v)
+			return submit(rq)
 		}
 	}
-	addForm("/-/{$}", visit.shortenPage, visit.shorten)
-	addForm("/-/links/{key}", signedIn(visit.linkPage), signedIn(visit.edit))
-	addForm("/-/links/{key}/enable", signedIn(visit.linkPage), signedIn(visit.enable))
-	addForm("/-/links/{key}/disable", signedIn(visit.linkPage), signedIn(visit.disable))
-	addForm("/-/links/{key}/delete", signedIn(visit.deletePage), signedIn(visit.delete))
-	addForm("/-/links/{key}/restore", signedIn(visit.historyPage), signedIn(visit.restore))
-	addForm(manyPath, signedIn(visit.manyPage), signedIn(visit.changeMany))
-	addForm(ReportPath, visit.reportFormPage, visit.reportAbuse)
-	addForm("/-/admin/abuse/{id}/resolve", signedIn(visit.toAbusePage), signedIn(visit.resolveReport))
-	addForm("/-/events", signedIn(visit.eventsPage), signedIn(visit.addWebhook))
-	addForm("/-/webhooks/{id}/test", signedIn(visit.toEventsPage), signedIn(visit.testWebhook))
-	addForm("/-/webhooks/{id}/remove", signedIn(visit.removeWebhookPage), signedIn(visit.removeWebhook))
-	addForm("/-/webhooks/{id}/enable", signedIn(visit.toEventsPage), signedIn(visit.enableWebhook))
-	addForm(revokeByMakerPath, signedIn(visit.revokeByMakerPage), signedIn(visit.revokeByMaker))
-	addForm("/-/admin/{set}", signedIn(visit.adminPage), signedIn(visit.adminAdd))
-	addForm("/-/admin/domains/{host}", signedIn(visit.domainPage), signedIn(visit.editDomain))
-	addForm("/-/admin/{set}/{id}/remove", signedIn(visit.adminRemovePage), signedIn(visit.adminRemove))
+	addForm("/-/{$}", request.shortenPage, request.shorten)
+	addForm("/-/links/{key}", signedIn(request.linkPage), signedIn(request.edit))
+	addForm("/-/links/{key}/enable", signedIn(request.linkPage), signedIn(request.enable))
+	addForm("/-/links/{key}/disable", signedIn(request.linkPage), signedIn(request.disable))
+	addForm("/-/links/{key}/delete", signedIn(request.deletePage), signedIn(request.delete))
+	addForm("/-/links/{key}/restore", signedIn(request.historyPage), signedIn(request.restore))
+	addForm(manyPath, signedIn(request.manyPage), signedIn(request.changeMany))
+	addForm(ReportPath, request.reportFormPage, request.reportAbuse)
+	addForm("/-/admin/abuse/{id}/resolve", signedIn(request.toAbusePage), signedIn(request.resolveReport))
+	addForm("/-/events", signedIn(request.eventsPage), signedIn(request.addWebhook))
+	addForm("/-/webhooks/{id}/test", signedIn(request.toEventsPage), signedIn(request.testWebhook))
+	addForm("/-/webhooks/{id}/remove", signedIn(request.removeWebhookPage), signedIn(request.removeWebhook))
+	addForm("/-/webhooks/{id}/enable", signedIn(request.toEventsPage), signedIn(request.enableWebhook))
+	addForm(revokeByMakerPath, signedIn(request.revokeByMakerPage), signedIn(request.revokeByMaker))
+	addForm("/-/admin/{set}", signedIn(request.adminPage), signedIn(request.adminAdd))
+	addForm("/-/admin/domains/{host}", signedIn(request.domainPage), signedIn(request.editDomain))
+	addForm("/-/admin/{set}/{id}/remove", signedIn(request.adminRemovePage), signedIn(request.adminRemove))
 	return routes
 }
 
@@ -170,46 +170,46 @@ func (u *ui) handle(do action) http.HandlerFunc {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("Referrer-Policy", "same-origin")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		v := visit{ui: u, w: w, r: r, ctx: r.Context(), zone: time.UTC}
-		err := v.readForm()
+		rq := request{ui: u, w: w, r: r, ctx: r.Context(), zone: time.UTC}
+		err := rq.readForm()
 		if sameOrigin.Check(r) != nil {
 			err = link.Refuse(link.Forbidden, "", "this form was sent from another site, so nothing was done")
 		}
 		// Signing out must work while the store is away.
 		if err == nil && r.URL.Path != Prefix+"sign-out" {
-			v.resume()
-			v.zone = v.findZone()
-			v.caller, err = v.session()
+			rq.resume()
+			rq.zone = rq.findZone()
+			rq.caller, err = rq.session()
 		}
 		if err == nil {
-			err = v.checkSameOwner()
+			err = rq.checkSameOwner()
 		}
 		if err == nil {
-			err = v.act(do)
+			err = rq.act(do)
 		}
-		v.showError(err)
+		rq.showError(err)
 	}
 }
 
 // act runs an action. A page is a read, which has a rate limit and a share of the memory for answers.
-func (v visit) act(do action) error {
-	if v.r.Method != http.MethodGet || v.r.Pattern == exportRoute || v.caller.ID == "" {
-		return do(v)
+func (rq request) act(do action) error {
+	if rq.r.Method != http.MethodGet || rq.r.Pattern == exportRoute || rq.caller.ID == "" {
+		return do(rq)
 	}
-	if err := v.RateLimiter.ChargeRead(v.caller); err != nil {
+	if err := rq.RateLimiter.ChargeRead(rq.caller); err != nil {
 		return err
 	}
-	return httpx.Answer(v.Answers, admission.Read{Owner: v.caller.Owner, IsExpensive: v.isExpensive()}, v.w, v.r, func(w http.ResponseWriter) {
-		v.w = w
-		v.showError(do(v))
+	return httpx.Answer(rq.Answers, admission.Read{Owner: rq.caller.Owner, IsExpensive: rq.isExpensive()}, rq.w, rq.r, func(w http.ResponseWriter) {
+		rq.w = w
+		rq.showError(do(rq))
 	})
 }
 
 // isExpensive is true of the pages that have a search, a report or a QR code.
-func (v visit) isExpensive() bool {
-	switch strings.TrimPrefix(v.r.Pattern, "GET "+Prefix) {
+func (rq request) isExpensive() bool {
+	switch strings.TrimPrefix(rq.r.Pattern, "GET "+Prefix) {
 	case "links":
-		return httpx.IsSearch(v.r.Form)
+		return httpx.IsSearch(rq.r.Form)
 	case "tags", "overview", "links/{key}", "links/{key}/enable", "links/{key}/disable", "links/{key}/qr.png", "links/{key}/qr.svg":
 		return true
 	}
@@ -217,12 +217,12 @@ func (v visit) isExpensive() bool {
 }
 
 // showError answers with a page about err, unless that is nil.
-func (v visit) showError(err error) {
+func (rq request) showError(err error) {
 	if err == nil {
 		return
 	}
-	refusal := v.refusal(err)
-	v.render(v.statusOf(refusal), "message", message{frame: v.frame(headingOf(refusal.Code), ""), Text: sentence(refusal.Error()), Back: Prefix})
+	refusal := rq.refusal(err)
+	rq.render(rq.statusOf(refusal), "message", message{frame: rq.frame(headingOf(refusal.Code), ""), Text: sentence(refusal.Error()), Back: Prefix})
 }
 
 // headingOf is the heading of a page that refuses something.
@@ -238,17 +238,17 @@ func headingOf(code link.Code) string {
 	return "That did not work"
 }
 
-func (v visit) readForm() error {
+func (rq request) readForm() error {
 	// ParseForm leaves a multipart body alone, and reads 10 MB of any other.
-	if v.r.Pattern != uploadRoute || !strings.HasPrefix(v.r.Header.Get("Content-Type"), "multipart/form-data") {
-		v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxForm)
+	if rq.r.Pattern != uploadRoute || !strings.HasPrefix(rq.r.Header.Get("Content-Type"), "multipart/form-data") {
+		rq.r.Body = http.MaxBytesReader(rq.w, rq.r.Body, maxForm)
 	}
-	err := v.r.ParseForm()
+	err := rq.r.ParseForm()
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return link.Refuse(link.TooLarge, "", "the form is over the limit of %d KiB; a URL may have %d bytes", maxForm>>10, link.MaxTargetBytes)
 	}
-	bad := err != nil || notText(v.r.URL.Path) || len(v.r.URL.Path) > 2048
-	for _, values := range v.r.Form {
+	bad := err != nil || notText(rq.r.URL.Path) || len(rq.r.URL.Path) > 2048
+	for _, values := range rq.r.Form {
 		bad = bad || slices.ContainsFunc(values, notText)
 	}
 	if bad {
@@ -264,9 +264,9 @@ func errNotText() error {
 }
 
 // findZone returns the zone in which a form showed its times, or else the browser's.
-func (v visit) findZone() *time.Location {
-	name := cmp.Or(v.r.PostForm.Get("zone"), v.r.URL.Query().Get("zone"))
-	cookie, err := v.r.Cookie("billet_zone")
+func (rq request) findZone() *time.Location {
+	name := cmp.Or(rq.r.PostForm.Get("zone"), rq.r.URL.Query().Get("zone"))
+	cookie, err := rq.r.Cookie("billet_zone")
 	if name == "" && err == nil {
 		name = cookie.Value
 	}
@@ -291,4 +291,4 @@ func wording() httpx.Wording {
 }
 
 // refusal is what a page says of an error. It logs a fault.
-func (v visit) refusal(err error) *link.Error { return v.wording.Apply(v.faults.Refusal(err)) }
+func (rq request) refusal(err error) *link.Error { return rq.wording.Apply(rq.faults.Refusal(err)) }

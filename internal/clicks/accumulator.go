@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"billet/internal/link"
+	"billet/internal/units"
 )
 
 // The heap that each part of an accumulator takes, with the slack of its slice or map.
@@ -28,7 +29,7 @@ type accumulatorKey struct {
 	hour int32 // as an Hour's Number
 }
 
-func (k accumulatorKey) day() link.Day { return link.Day(k.hour / 24) }
+func (k accumulatorKey) day() units.Day { return units.Day(k.hour / 24) }
 
 // click is a visit as it is counted. A bot's has only its time and agent.
 type click struct {

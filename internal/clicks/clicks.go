@@ -19,10 +19,10 @@ package clicks
 import (
 	"time"
 
-	"billet/internal/link"
+	"billet/internal/units"
 )
 
 // writable reports whether a day's rows may still be written. A redirector drops
 // clicks that it has not stored within 24 hours of their day's end, so that the
 // day can then be summed once and for all.
-func writable(day link.Day, now time.Time) bool { return day >= link.DayOf(now)-1 }
+func writable(day units.Day, now time.Time) bool { return day >= units.DayOf(now)-1 }

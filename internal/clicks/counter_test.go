@@ -19,6 +19,7 @@ import (
 	"billet/internal/link"
 	"billet/internal/store"
 	"billet/internal/store/storetest"
+	"billet/internal/units"
 )
 
 // The states of a faultyStore.
@@ -36,7 +37,7 @@ type faultyStore struct {
 	rows atomic.Int64
 }
 
-func (s *faultyStore) PutClicks(ctx context.Context, rows []link.ClickRow) error {
+func (s *faultyStore) PutClicks(ctx context.Context, rows []store.ClickRow) error {
 	switch s.mode.Load() {
 	case down:
 		return errors.New("down")
@@ -211,7 +212,7 @@ func TestALinkThatIsClickedNowAndThenKeepsItsRowWhenMemoryIsShort(t *testing.T) 
 			}
 			h.awaitFlushes(2)
 		}
-		if rows, err := h.db.ClickRows(h.Context(), []link.ID{regular.ID}, []link.Day{link.DayOf(time.Now())}, false); len(rows) != 1 {
+		if rows, err := h.db.ClickRows(h.Context(), []link.ID{regular.ID}, []units.Day{units.DayOf(time.Now())}, false); len(rows) != 1 {
 			t.Errorf("it has %d rows, %v", len(rows), err)
 		}
 	})

@@ -4,12 +4,13 @@ import (
 	"maps"
 	"slices"
 
-	"billet/internal/link"
+	"billet/internal/store"
+	"billet/internal/units"
 )
 
 // DayTally is all of a link's visits on one UTC day.
 type DayTally struct {
-	Day link.Day
+	Day units.Day
 	Tally
 	// Parts add up to the Tally, and let a range take some of its hours. There is one for each hour, and
 	// perhaps another for the clicks that have no hourly detail. A day that cannot be split has no parts.
@@ -25,14 +26,14 @@ func (d *DayTally) finestTallies() []Tally {
 }
 
 // sums returns the day as it is stored once it is closed.
-func (d *DayTally) sums() []link.ClickSum {
-	sum := link.ClickSum{Period: link.OneDay, Start: d.Day, Through: d.Day, Count: d.Count(), Detail: d.Append(nil)}
+func (d *DayTally) sums() []store.ClickSum {
+	sum := store.ClickSum{Period: store.OneDay, Start: d.Day, Through: d.Day, Count: d.Count(), Detail: d.Append(nil)}
 	if d.Parts == nil {
-		return []link.ClickSum{sum}
+		return []store.ClickSum{sum}
 	}
 	byHour := sum
-	byHour.Period, byHour.Detail = link.DayByHour, encodeParts(d.Parts)
-	return []link.ClickSum{sum, byHour}
+	byHour.Period, byHour.Detail = store.DayByHour, encodeParts(d.Parts)
+	return []store.ClickSum{sum, byHour}
 }
 
 // severalHours is the hourKeyOf a tally that has more than one.
@@ -47,7 +48,7 @@ func hourKeyOf(t *Tally) int64 {
 }
 
 // AddUpDay takes one link's tallies of one day, and keeps those of each hour apart.
-func AddUpDay(day link.Day, tallies []Tally) (DayTally, error) {
+func AddUpDay(day units.Day, tallies []Tally) (DayTally, error) {
 	byHour := map[int64]*tallyAdder{}
 	for i := range tallies {
 		key := hourKeyOf(&tallies[i])
@@ -69,7 +70,7 @@ func AddUpDay(day link.Day, tallies []Tally) (DayTally, error) {
 	return DayTally{day, whole, parts}, err
 }
 
-func addUpEncoded(day link.Day, details [][]byte) (DayTally, error) {
+func addUpEncoded(day units.Day, details [][]byte) (DayTally, error) {
 	tallies := make([]Tally, len(details))
 	for i, detail := range details {
 		if err := tallies[i].decode(detail); err != nil {
@@ -79,7 +80,7 @@ func addUpEncoded(day link.Day, details [][]byte) (DayTally, error) {
 	return AddUpDay(day, tallies)
 }
 
-func addUpRows(rows []link.ClickRow) (DayTally, error) {
+func addUpRows(rows []store.ClickRow) (DayTally, error) {
 	details := make([][]byte, len(rows))
 	for i, row := range rows {
 		details[i] = row.Detail

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"billet/internal/backoff"
-	"billet/internal/link"
+	"billet/internal/store"
 )
 
 // batchRows is about how many rows are encoded before they are sent.
@@ -73,7 +73,7 @@ func (c *Counter) flush(ctx context.Context) error {
 
 // batch is rows on their way to the store.
 type batch struct {
-	rows    []link.ClickRow
+	rows    []store.ClickRow
 	sources []*accumulator // one for each row
 	details []byte         // the buffer that the rows' Details point into
 }
@@ -114,7 +114,7 @@ func (s *shard) collect(into *batch, scratch *Tally) {
 		a.fillTally(scratch, key.hour)
 		start := len(into.details)
 		into.details = scratch.Append(into.details)
-		into.rows = append(into.rows, link.ClickRow{Link: key.link, Day: key.day(), Writer: a.writer, Count: a.Count, Detail: into.details[start:]})
+		into.rows = append(into.rows, store.ClickRow{Link: key.link, Day: key.day(), Writer: a.writer, Count: a.Count, Detail: into.details[start:]})
 		into.sources = append(into.sources, a)
 	}
 }

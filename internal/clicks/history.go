@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"billet/internal/link"
+	"billet/internal/store"
+	"billet/internal/units"
 )
 
 // maxHistoryBytes bounds the stored hourly detail that History reads. An export has no room for more.
@@ -18,7 +20,7 @@ func (r *Reader) History(ctx context.Context, snapshot Snapshot) ([]DayTally, er
 	if err != nil {
 		return nil, err
 	}
-	rowsByDay := map[link.Day][]link.ClickRow{}
+	rowsByDay := map[units.Day][]store.ClickRow{}
 	for _, row := range snapshot.rows {
 		if row.Day > snapshot.allTime.Through {
 			rowsByDay[row.Day] = append(rowsByDay[row.Day], row)
@@ -34,11 +36,11 @@ func (r *Reader) History(ctx context.Context, snapshot Snapshot) ([]DayTally, er
 	return history, nil
 }
 
-func (r *Reader) closedDays(ctx context.Context, id link.ID, through link.Day) ([]DayTally, error) {
+func (r *Reader) closedDays(ctx context.Context, id link.ID, through units.Day) ([]DayTally, error) {
 	if through == 0 {
 		return nil, nil
 	}
-	sums, err := r.store.Sums(ctx, []link.ID{id}, link.OneDay, 0, through)
+	sums, err := r.store.Sums(ctx, []link.ID{id}, store.OneDay, 0, through)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +64,7 @@ func (r *Reader) closedDays(ctx context.Context, id link.ID, through link.Day) (
 
 // readParts fills in those of some closed days, and returns the bytes that it read.
 func (r *Reader) readParts(ctx context.Context, id link.ID, days []DayTally) (bytes int, err error) {
-	sums, err := r.store.Sums(ctx, []link.ID{id}, link.DayByHour, days[0].Day, days[len(days)-1].Day)
+	sums, err := r.store.Sums(ctx, []link.ID{id}, store.DayByHour, days[0].Day, days[len(days)-1].Day)
 	if err != nil {
 		return 0, err
 	}
@@ -87,7 +89,7 @@ func (r *Reader) Erase(ctx context.Context, id link.ID) error {
 	if len(snapshot.rows) == 0 && snapshot.allTime.Through == 0 {
 		return nil
 	}
-	days := map[link.Day]bool{}
+	days := map[units.Day]bool{}
 	for _, row := range snapshot.rows {
 		days[row.Day] = true
 	}

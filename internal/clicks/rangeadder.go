@@ -8,15 +8,16 @@ import (
 	"github.com/axiomhq/hyperloglog"
 
 	"billet/internal/link"
+	"billet/internal/units"
 )
 
 // rangeAdder adds up those parts of tallies that lie in a range. It is safe for concurrent use.
 type rangeAdder struct {
 	fromHour, toHour  int64 // toHour is not included
-	firstDay, lastDay link.Day
+	firstDay, lastDay units.Day
 
 	mu      sync.Mutex
-	days    map[link.Day]*[24]link.Count
+	days    map[units.Day]*[24]link.Count
 	byLink  []link.Count
 	details tallyAdder
 	unsplit int64
@@ -26,11 +27,11 @@ type rangeAdder struct {
 }
 
 func newRangeAdder(s *series, fromTheBeginning bool, links int) *rangeAdder {
-	a := &rangeAdder{toHour: nearestHour(s.to), days: map[link.Day]*[24]link.Count{}, byLink: make([]link.Count, links)}
+	a := &rangeAdder{toHour: nearestHour(s.to), days: map[units.Day]*[24]link.Count{}, byLink: make([]link.Count, links)}
 	if !fromTheBeginning {
 		a.fromHour = max(0, nearestHour(s.from))
 	}
-	a.firstDay, a.lastDay = link.Day(a.fromHour/24), link.Day((a.toHour-1)/24)
+	a.firstDay, a.lastDay = units.Day(a.fromHour/24), units.Day((a.toHour-1)/24)
 	return a
 }
 
@@ -56,7 +57,7 @@ func (a *rangeAdder) add(index int, t *Tally) error {
 		if !a.holds(hour) {
 			continue
 		}
-		if day := link.Day(hour.Number / 24); hoursOfDay == nil || hour.Number/24 != t.Hours[i-1].Number/24 {
+		if day := units.Day(hour.Number / 24); hoursOfDay == nil || hour.Number/24 != t.Hours[i-1].Number/24 {
 			if a.days[day] == nil {
 				a.days[day] = new([24]link.Count)
 			}

@@ -7,15 +7,17 @@ import (
 	"time"
 
 	"billet/internal/link"
+	"billet/internal/store"
+	"billet/internal/units"
 )
 
 // ReaderStore is the part of store.Clicks that a Reader needs.
 type ReaderStore interface {
 	sumReader
-	OpenDays(ctx context.Context) ([]link.Day, error)
-	AllTimeSums(ctx context.Context, ids []link.ID) ([]link.ClickSum, error)
-	ClickRows(ctx context.Context, ids []link.ID, days []link.Day, withDetail bool) ([]link.ClickRow, error)
-	EraseClicks(ctx context.Context, id link.ID, days []link.Day) error
+	OpenDays(ctx context.Context) ([]units.Day, error)
+	AllTimeSums(ctx context.Context, ids []link.ID) ([]store.ClickSum, error)
+	ClickRows(ctx context.Context, ids []link.ID, days []units.Day, withDetail bool) ([]store.ClickRow, error)
+	EraseClicks(ctx context.Context, id link.ID, days []units.Day) error
 }
 
 // Reader answers questions about stored clicks.
@@ -25,7 +27,7 @@ type Reader struct {
 }
 
 type openDayList struct {
-	days   []link.Day
+	days   []units.Day
 	readAt time.Time
 }
 
@@ -33,7 +35,7 @@ type openDayList struct {
 func NewReader(s ReaderStore) *Reader { return &Reader{store: s} }
 
 // openDays lists the days that may have rows. It asks the store once a minute at most.
-func (r *Reader) openDays(ctx context.Context) ([]link.Day, error) {
+func (r *Reader) openDays(ctx context.Context) ([]units.Day, error) {
 	const maxAge = time.Minute
 	now := time.Now()
 	cached := r.cachedDays.Load()
@@ -45,7 +47,7 @@ func (r *Reader) openDays(ctx context.Context) ([]link.Day, error) {
 		return nil, err
 	}
 	// Redirectors may open these days before the list is read again.
-	days = append(days, link.DayOf(now)-1, link.DayOf(now), link.DayOf(now.Add(2*maxAge)))
+	days = append(days, units.DayOf(now)-1, units.DayOf(now), units.DayOf(now.Add(2*maxAge)))
 	slices.Sort(days)
 	days = slices.Compact(days)
 	r.cachedDays.Store(&openDayList{days, now})
@@ -62,8 +64,8 @@ const (
 // all-time sum. The sum already includes any row of a day up to its Through.
 type Snapshot struct {
 	id      link.ID
-	rows    []link.ClickRow
-	allTime link.ClickSum
+	rows    []store.ClickRow
+	allTime store.ClickSum
 }
 
 // Snapshots reads one for each id. The rows are read first, so that one which is
@@ -84,7 +86,7 @@ func (r *Reader) Snapshots(ctx context.Context, ids []link.ID, detail bool) ([]S
 	if err != nil {
 		return nil, err
 	}
-	rowsByLink := map[link.ID][]link.ClickRow{}
+	rowsByLink := map[link.ID][]store.ClickRow{}
 	for _, row := range rows {
 		rowsByLink[row.Link] = append(rowsByLink[row.Link], row)
 	}
@@ -121,25 +123,19 @@ func (r *Reader) Total(ctx context.Context, id link.ID) (link.Count, error) {
 	return snapshot.Total(), err
 }
 
-// Counted is a link and its visits.
-type Counted struct {
-	link.Link
-	link.Count
-}
-
 // Count returns l with all the visits that it ever had, imported ones included.
-func (r *Reader) Count(ctx context.Context, l link.Link) (Counted, error) {
+func (r *Reader) Count(ctx context.Context, l link.Link) (link.Counted, error) {
 	counted, err := r.CountAll(ctx, []link.Link{l})
 	if err != nil {
-		return Counted{Link: l}, err
+		return link.Counted{Link: l}, err
 	}
 	return counted[0], nil
 }
 
 // CountAll is Count for many links.
-func (r *Reader) CountAll(ctx context.Context, links []link.Link) ([]Counted, error) {
+func (r *Reader) CountAll(ctx context.Context, links []link.Link) ([]link.Counted, error) {
 	const linksAtOnce = 500 // which bounds the memory
-	counted := make([]Counted, 0, len(links))
+	counted := make([]link.Counted, 0, len(links))
 	for some := range slices.Chunk(links, linksAtOnce) {
 		snapshots, err := r.Snapshots(ctx, link.IDsOf(some), WithoutDetail)
 		if err != nil {
@@ -148,7 +144,7 @@ func (r *Reader) CountAll(ctx context.Context, links []link.Link) ([]Counted, er
 		for i, l := range some {
 			total := snapshots[i].Total()
 			total.Clicks += l.ImportedClicks
-			counted = append(counted, Counted{l, total})
+			counted = append(counted, link.Counted{Link: l, Count: total})
 		}
 	}
 	return counted, nil

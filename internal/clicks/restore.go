@@ -5,12 +5,13 @@ import (
 	"time"
 
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
 // RestoreStore is the part of store.Clicks that Restore needs.
 type RestoreStore interface {
-	PutClicks(ctx context.Context, rows []link.ClickRow) error
-	PutSums(ctx context.Context, id link.ID, sums []link.ClickSum) error
+	PutClicks(ctx context.Context, rows []store.ClickRow) error
+	PutSums(ctx context.Context, id link.ID, sums []store.ClickSum) error
 }
 
 // Restore stores a History, as an import does, under an id that has no visits
@@ -18,14 +19,14 @@ type RestoreStore interface {
 func Restore(ctx context.Context, s RestoreStore, id link.ID, history []DayTally) error {
 	now := time.Now()
 	var closed []DayTally
-	var rows []link.ClickRow
+	var rows []store.ClickRow
 	for _, day := range history {
 		if !writable(day.Day, now) {
 			closed = append(closed, day)
 			continue
 		}
 		for i, part := range day.finestTallies() {
-			rows = append(rows, link.ClickRow{Link: id, Day: day.Day, Writer: int64(i), Count: part.Count(), Detail: part.Append(nil)})
+			rows = append(rows, store.ClickRow{Link: id, Day: day.Day, Writer: int64(i), Count: part.Count(), Detail: part.Append(nil)})
 		}
 	}
 	if err := restoreSums(ctx, s, id, closed); err != nil {
@@ -37,11 +38,11 @@ func Restore(ctx context.Context, s RestoreStore, id link.ID, history []DayTally
 // restoreSums makes one write for each month, with the all-time sum up to its end. A busy month takes several.
 func restoreSums(ctx context.Context, s RestoreStore, id link.ID, history []DayTally) error {
 	const maxWriteBytes = 1 << 20
-	allTime := link.ClickSum{Period: link.AllTime}
+	allTime := store.ClickSum{Period: store.AllTime}
 	var ever tallyAdder
 	for _, days := range splitByMonth(history) {
 		var month tallyAdder
-		var sums []link.ClickSum
+		var sums []store.ClickSum
 		bytes := 0
 		for _, day := range days {
 			if bytes > maxWriteBytes {
@@ -61,7 +62,7 @@ func restoreSums(ctx context.Context, s RestoreStore, id link.ID, history []DayT
 		ever.addTimes(&tally)
 		allTime.Add(tally.Count())
 		allTime.Through, allTime.Detail = through, allTimeDetail(ever.first, ever.last)
-		monthSum := link.ClickSum{Period: link.OneMonth, Start: through.Month(), Through: through, Count: tally.Count(), Detail: tally.Append(nil)}
+		monthSum := store.ClickSum{Period: store.OneMonth, Start: through.Month(), Through: through, Count: tally.Count(), Detail: tally.Append(nil)}
 		if err := s.PutSums(ctx, id, append(sums, monthSum, allTime)); err != nil {
 			return err
 		}

@@ -8,6 +8,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"billet/internal/link"
+	"billet/internal/store"
+	"billet/internal/units"
 )
 
 // Stats is the visits to some links in a range. The Series, each list of Shares, the
@@ -73,8 +75,8 @@ func (r *Reader) addUp(ctx context.Context, ids []link.ID, asked Range, beginnin
 // summedLink is a link whose sums are being read.
 type summedLink struct {
 	id      link.ID
-	index   int      // among all that were asked about
-	through link.Day // the last day that its snapshot leaves to the sums
+	index   int       // among all that were asked about
+	through units.Day // the last day that its snapshot leaves to the sums
 }
 
 func idsOf(links []summedLink) []link.ID {
@@ -101,13 +103,13 @@ func (r *Reader) addLinks(ctx context.Context, sum *rangeAdder, ids []link.ID, f
 			summed = append(summed, summedLink{ids[i], firstIndex + i, through})
 		}
 	}
-	cutMonths, err := r.addWholeSums(ctx, sum, summed, link.OneMonth, sum.firstDay.Month(), sum.lastDay)
+	cutMonths, err := r.addWholeSums(ctx, sum, summed, store.OneMonth, sum.firstDay.Month(), sum.lastDay)
 	if err != nil {
 		return err
 	}
 	for month, cut := range cutMonths {
 		endOfMonth := (month + 31).Month() - 1
-		cutDays, err := r.addWholeSums(ctx, sum, cut.links, link.OneDay, max(month, sum.firstDay), min(endOfMonth, sum.lastDay))
+		cutDays, err := r.addWholeSums(ctx, sum, cut.links, store.OneDay, max(month, sum.firstDay), min(endOfMonth, sum.lastDay))
 		if err != nil {
 			return err
 		}
@@ -127,7 +129,7 @@ type cutSums struct {
 }
 
 // addWholeSums adds the sums of one period that lie within the range. It returns, by their Start, those that need a closer look.
-func (r *Reader) addWholeSums(ctx context.Context, sum *rangeAdder, links []summedLink, period link.Period, from, to link.Day) (map[link.Day]cutSums, error) {
+func (r *Reader) addWholeSums(ctx context.Context, sum *rangeAdder, links []summedLink, period store.Period, from, to units.Day) (map[units.Day]cutSums, error) {
 	if len(links) == 0 || to < from {
 		return nil, nil
 	}
@@ -135,7 +137,7 @@ func (r *Reader) addWholeSums(ctx context.Context, sum *rangeAdder, links []summ
 	if err != nil {
 		return nil, err
 	}
-	left := map[link.Day]cutSums{}
+	left := map[units.Day]cutSums{}
 	var tally Tally
 	for i, l := range links {
 		for _, stored := range sumsByLink[i] {
@@ -157,8 +159,8 @@ func (r *Reader) addWholeSums(ctx context.Context, sum *rangeAdder, links []summ
 }
 
 // addHours adds the part of a day that lies in the range.
-func (r *Reader) addHours(ctx context.Context, sum *rangeAdder, day link.Day, cut cutSums) error {
-	sumsByLink, err := r.store.Sums(ctx, idsOf(cut.links), link.DayByHour, day, day)
+func (r *Reader) addHours(ctx context.Context, sum *rangeAdder, day units.Day, cut cutSums) error {
+	sumsByLink, err := r.store.Sums(ctx, idsOf(cut.links), store.DayByHour, day, day)
 	if err != nil {
 		return err
 	}

@@ -14,21 +14,23 @@ import (
 	"billet/internal/backoff"
 	"billet/internal/jobs"
 	"billet/internal/link"
+	"billet/internal/store"
+	"billet/internal/units"
 )
 
 // sumReader is store.Clicks' Sums.
 type sumReader interface {
-	Sums(ctx context.Context, ids []link.ID, period link.Period, from, to link.Day) ([][]link.ClickSum, error)
+	Sums(ctx context.Context, ids []link.ID, period store.Period, from, to units.Day) ([][]store.ClickSum, error)
 }
 
 // SumStore is the part of store.Clicks that summing needs.
 type SumStore interface {
 	sumReader
-	OpenDays(ctx context.Context) ([]link.Day, error)
-	ClickShards(ctx context.Context, day link.Day) ([]int, error)
-	EachClickedLink(ctx context.Context, day link.Day, shard int, visit func([]link.ClickRow) error) error
-	PutSums(ctx context.Context, id link.ID, sums []link.ClickSum) error
-	CloseDay(ctx context.Context, day link.Day) error
+	OpenDays(ctx context.Context) ([]units.Day, error)
+	ClickShards(ctx context.Context, day units.Day) ([]int, error)
+	EachClickedLink(ctx context.Context, day units.Day, shard int, visit func([]store.ClickRow) error) error
+	PutSums(ctx context.Context, id link.ID, sums []store.ClickSum) error
+	CloseDay(ctx context.Context, day units.Day) error
 }
 
 // KeepSumming calls SumClosedDays every five to ten minutes, until ctx ends.
@@ -66,7 +68,7 @@ func SumClosedDays(ctx context.Context, s SumStore, runner *jobs.Runner) error {
 }
 
 // sumAndClose runs a job whose parts are groups of shards. A checkpoint is the last shard that is done.
-func sumAndClose(ctx context.Context, s SumStore, runner *jobs.Runner, day link.Day) error {
+func sumAndClose(ctx context.Context, s SumStore, runner *jobs.Runner, day units.Day) error {
 	const parts = 16
 	shards, err := s.ClickShards(ctx, day)
 	if err != nil {
@@ -87,7 +89,7 @@ func sumAndClose(ctx context.Context, s SumStore, runner *jobs.Runner, day link.
 				if shard <= lastDone {
 					continue
 				}
-				if err := s.EachClickedLink(ctx, day, shard, func(rows []link.ClickRow) error { return addToSums(ctx, s, rows) }); err != nil {
+				if err := s.EachClickedLink(ctx, day, shard, func(rows []store.ClickRow) error { return addToSums(ctx, s, rows) }); err != nil {
 					return err
 				}
 				save(strconv.Itoa(shard))
@@ -102,15 +104,15 @@ func sumAndClose(ctx context.Context, s SumStore, runner *jobs.Runner, day link.
 // addToSums takes one link's rows of one day. Some may be missing if another
 // creator has closed the day meanwhile. The sums are read after the rows, so they
 // then include the day already, and nothing is written.
-func addToSums(ctx context.Context, s SumStore, rows []link.ClickRow) error {
+func addToSums(ctx context.Context, s SumStore, rows []store.ClickRow) error {
 	id, day := rows[0].Link, rows[0].Day
-	allTime, err := readSum(ctx, s, id, link.AllTime, 0)
+	allTime, err := readSum(ctx, s, id, store.AllTime, 0)
 	if err != nil {
 		return err
 	}
-	month := link.ClickSum{Period: link.OneMonth, Start: day.Month()}
+	month := store.ClickSum{Period: store.OneMonth, Start: day.Month()}
 	if allTime.Through >= month.Start && allTime.Through < day {
-		month, err = readSum(ctx, s, id, link.OneMonth, month.Start)
+		month, err = readSum(ctx, s, id, store.OneMonth, month.Start)
 		if err != nil {
 			return err
 		}
@@ -139,7 +141,7 @@ func addToSums(ctx context.Context, s SumStore, rows []link.ClickRow) error {
 }
 
 // firstAndLastClick adds up only the times of a link's rows and its all-time sum.
-func firstAndLastClick(rows []link.ClickRow, allTime link.ClickSum) (ever tallyAdder, err error) {
+func firstAndLastClick(rows []store.ClickRow, allTime store.ClickSum) (ever tallyAdder, err error) {
 	tally, err := decodeTally(allTime.Detail)
 	ever.addTimes(&tally)
 	for i := 0; i < len(rows) && err == nil; i++ {
@@ -156,10 +158,10 @@ func allTimeDetail(first, last int64) []byte {
 }
 
 // readSum returns an empty sum if there is none.
-func readSum(ctx context.Context, s sumReader, id link.ID, period link.Period, start link.Day) (link.ClickSum, error) {
+func readSum(ctx context.Context, s sumReader, id link.ID, period store.Period, start units.Day) (store.ClickSum, error) {
 	sums, err := s.Sums(ctx, []link.ID{id}, period, start, start)
 	if err != nil || len(sums[0]) == 0 {
-		return link.ClickSum{Period: period, Start: start}, err
+		return store.ClickSum{Period: period, Start: start}, err
 	}
 	return sums[0][0], nil
 }

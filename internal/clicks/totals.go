@@ -11,6 +11,7 @@ import (
 
 	"billet/internal/link"
 	"billet/internal/store"
+	"billet/internal/units"
 )
 
 // A total is the visits to all of a scope's links on one domain. A scope is an owner, or the
@@ -101,7 +102,7 @@ type totalKey struct{ scope, domain string }
 type pendingTotal struct {
 	undated int64
 	// The tallies are encoded, which takes a tenth of the memory. The inner key is their hourKeyOf.
-	days map[link.Day]map[int64][][]byte
+	days map[units.Day]map[int64][][]byte
 }
 
 // Add takes a link that was just imported, and the scopes whose totals it joins. It stores what it has gathered whenever that is a lot.
@@ -129,7 +130,7 @@ func (im *TotalsImporter) addTo(key totalKey, l link.Link, history []DayTally) e
 	}
 	total := im.pending[key]
 	if total == nil {
-		total = &pendingTotal{days: map[link.Day]map[int64][][]byte{}}
+		total = &pendingTotal{days: map[units.Day]map[int64][][]byte{}}
 		im.pending[key], im.bytes = total, im.bytes+overhead
 	}
 	total.undated += l.ImportedClicks

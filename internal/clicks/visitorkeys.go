@@ -14,8 +14,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"billet/internal/backoff"
-	"billet/internal/link"
 	"billet/internal/store"
+	"billet/internal/units"
 )
 
 // visitorKeys holds the secrets with which visitors are told apart. All redirectors share one
@@ -29,7 +29,7 @@ type visitorKeys struct {
 }
 
 type visitorKey struct {
-	day    link.Day
+	day    units.Day
 	secret [16]byte
 	cipher cipher.Block
 	shared bool // false while the store has not answered, and the secret is this process's own
@@ -37,7 +37,7 @@ type visitorKey struct {
 
 // hash stands for a visitor on a day. It is one block of AES, which processors do in hardware.
 // The block must be on the heap, so the caller lends one.
-func (k *visitorKeys) hash(block *[aes.BlockSize]byte, day link.Day, address netip.Addr, agent string) uint64 {
+func (k *visitorKeys) hash(block *[aes.BlockSize]byte, day units.Day, address netip.Addr, agent string) uint64 {
 	keys := k.current.Load()
 	key := &keys[0]
 	if day > key.day {
@@ -62,7 +62,7 @@ func (k *visitorKeys) refresh(ctx context.Context) {
 	defer cancel()
 	var keys [2]visitorKey
 	for i := range keys {
-		keys[i] = k.heldOrNew(link.DayOf(time.Now()) + link.Day(i))
+		keys[i] = k.heldOrNew(units.DayOf(time.Now()) + units.Day(i))
 		if keys[i].shared {
 			continue
 		}
@@ -82,7 +82,7 @@ func (k *visitorKeys) refresh(ctx context.Context) {
 	k.current.Store(&keys)
 }
 
-func (k *visitorKeys) heldOrNew(day link.Day) visitorKey {
+func (k *visitorKeys) heldOrNew(day units.Day) visitorKey {
 	if held := k.current.Load(); held != nil {
 		for _, key := range held {
 			if key.day == day {

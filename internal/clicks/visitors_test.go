@@ -15,6 +15,7 @@ import (
 
 	"billet/internal/link"
 	"billet/internal/store/storetest"
+	"billet/internal/units"
 )
 
 func (h harness) visitFrom(l link.Link, person int, agent string) {
@@ -23,7 +24,7 @@ func (h harness) visitFrom(l link.Link, person int, agent string) {
 }
 
 // VisitorKey fails while the store is down. Otherwise it makes the key the same in every run, and with it the estimates.
-func (s *faultyStore) VisitorKey(ctx context.Context, day link.Day, _ []byte) ([]byte, error) {
+func (s *faultyStore) VisitorKey(ctx context.Context, day units.Day, _ []byte) ([]byte, error) {
 	if s.mode.Load() == down {
 		return nil, errors.New("down")
 	}
@@ -65,7 +66,7 @@ func TestAVisitorCountsOnceForEachDayAndBrowser(t *testing.T) {
 		if s := h.stats(l); s.Clicks != 9 || s.Visitors != 6 {
 			t.Errorf("%d clicks had %d visitors", s.Clicks, s.Visitors)
 		}
-		yesterday := link.DayOf(time.Now()) - 1
+		yesterday := units.DayOf(time.Now()) - 1
 		if key, err := h.db.Store.VisitorKey(h.Context(), yesterday, []byte("new")); err != nil || string(key) != "new" || h.keys.current.Load()[0].day < yesterday {
 			t.Errorf("yesterday's key is still %q, %v", key, err)
 		}

@@ -100,13 +100,13 @@ func (r *Runner) Run(ctx context.Context, job Job) (joined bool, err error) {
 }
 
 // joinOrStart returns the claim of the job's present run. Its LinkID names the run, and Settled means that it is over.
-func (r *Runner) joinOrStart(ctx context.Context, jobName string) (run link.Claim, joined bool, err error) {
+func (r *Runner) joinOrStart(ctx context.Context, jobName string) (run store.Claim, joined bool, err error) {
 	name := link.DigestOf("job", jobName)
 	run, err = store.ZeroIfNotFound(r.store.Claim(ctx, name))
 	if err != nil || run.Version > 0 && !run.Settled {
 		return run, true, err
 	}
-	ours := link.Claim{Name: name, Version: run.Version + 1, LinkID: link.NewID(), ExpiresAt: link.Now().Add(stateLife)}
+	ours := store.Claim{Name: name, Version: run.Version + 1, LinkID: link.NewID(), ExpiresAt: link.Now().Add(stateLife)}
 	run, err = r.store.PutClaim(ctx, ours)
 	return run, run.LinkID != ours.LinkID, err
 }

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"billet/internal/jobs"
-	"billet/internal/link"
 	"billet/internal/store"
 	"billet/internal/store/storetest"
 )
@@ -87,9 +86,9 @@ type cutOff struct {
 	from, until time.Time
 }
 
-func (s cutOff) PutClaim(ctx context.Context, c link.Claim) (link.Claim, error) {
+func (s cutOff) PutClaim(ctx context.Context, c store.Claim) (store.Claim, error) {
 	if time.Now().After(s.from) && time.Now().Before(s.until) {
-		return link.Claim{}, errors.New("cut off")
+		return store.Claim{}, errors.New("cut off")
 	}
 	return s.Claims.PutClaim(ctx, c)
 }

@@ -26,7 +26,7 @@ var errLeaseLost = errors.New("another process has taken over the part")
 // means done, and Key is the end of the lease in Unix milliseconds, a space and the checkpoint.
 type lease struct {
 	store  store.Claims
-	claim  link.Claim
+	claim  store.Claim
 	until  time.Time
 	holder link.ID // that this process writes
 
@@ -68,7 +68,7 @@ func (l *lease) take(ctx context.Context) (bool, error) {
 func (l *lease) write(ctx context.Context, life time.Duration, done bool) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), renewEvery)
 	defer cancel()
-	next := link.Claim{Name: l.claim.Name, Version: l.claim.Version + 1, LinkID: l.holder, Settled: done, ExpiresAt: link.Now().Add(stateLife)}
+	next := store.Claim{Name: l.claim.Name, Version: l.claim.Version + 1, LinkID: l.holder, Settled: done, ExpiresAt: link.Now().Add(stateLife)}
 	l.mu.Lock()
 	next.Key = strconv.FormatInt(time.Now().Add(life).UnixMilli(), 10) + " " + l.checkpoint
 	l.mu.Unlock()

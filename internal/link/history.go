@@ -142,15 +142,3 @@ func OptionNames() (names []string) {
 	}
 	return names
 }
-
-// SiteChange is a change to a token, a domain, a block or a webhook. It is stored, so fields may only be added.
-type SiteChange struct {
-	ID      ID     `json:"id"` // which also says when
-	Action  string `json:"action"`
-	By      string `json:"by"`
-	ByName  string `json:"by_name,omitempty"`
-	Subject string `json:"subject"` // an id or a host
-	// Before is empty for something new, and After for something that was removed. Neither has a secret.
-	Before map[string]string `json:"before,omitempty"`
-	After  map[string]string `json:"after,omitempty"`
-}

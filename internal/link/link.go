@@ -1,16 +1,10 @@
-// Package link owns the types that Billet stores, the checks on keys and
+// Package link owns a link, the domains and blocks that bear on it, the checks on keys and
 // targets, and the kinds of error that users are told about.
 package link
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
-	"errors"
 	"strings"
 	"time"
-
-	"github.com/google/uuid"
 )
 
 // Ref names a link. The default domain is the empty string, so that the base
@@ -34,40 +28,6 @@ func ParseRef(name string) Ref {
 		return Ref{Domain: domain, Key: key}
 	}
 	return Ref{Key: name}
-}
-
-// ID identifies a link, a write or a notice.
-type ID [16]byte
-
-// NewID returns an ID that sorts after every earlier one of this process.
-func NewID() ID { return ID(uuid.Must(uuid.NewV7())) }
-
-// MarshalText writes the id in hexadecimal.
-func (id ID) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, id[:]), nil }
-
-// UnmarshalText undoes MarshalText.
-func (id *ID) UnmarshalText(text []byte) error {
-	if hex.DecodedLen(len(text)) != len(id) {
-		return errors.New("an id must have 32 hexadecimal digits")
-	}
-	_, err := hex.Decode(id[:], text)
-	return err
-}
-
-// Time is when NewID made the id.
-func (id ID) Time() time.Time { return time.Unix(uuid.UUID(id).Time().UnixTime()).UTC() }
-
-// Digest is a fingerprint of a list of strings.
-type Digest [16]byte
-
-// DigestOf fingerprints parts. Digests are stored, so the encoding is fixed.
-func DigestOf(parts ...string) Digest {
-	var buf []byte
-	for _, p := range parts {
-		buf = append(binary.AppendUvarint(buf, uint64(len(p))), p...)
-	}
-	sum := sha256.Sum256(buf)
-	return Digest(sum[:16])
 }
 
 // DisabledBy says who, if anyone, disabled a link. The values are stored.
@@ -224,46 +184,3 @@ func FromMillis(ms int64) time.Time {
 
 // Now is the present at the precision that the stores keep.
 func Now() time.Time { return FromMillis(time.Now().UnixMilli()) }
-
-// Claim reserves a key for a request, so that everyone who sends that request
-// works towards the same link.
-type Claim struct {
-	Name    Digest
-	Version int64 // counts writes from 1
-	// RequestDigest tells a retry from a different request with the same idempotency key.
-	RequestDigest Digest
-	Key           string
-	LinkID        ID
-	// Settled means that the link exists and the claim will not change again.
-	Settled   bool
-	ExpiresAt time.Time // zero for never
-}
-
-// Subject is the kind of thing that a Notice is about. The values are stored.
-type Subject string
-
-// The subjects.
-const (
-	AboutLink   Subject = "link"
-	AboutDomain Subject = "domain"
-	AboutBlock  Subject = "block"
-)
-
-// Notice tells other processes that their copy of a link, domain or block may be out of date.
-type Notice struct {
-	ID      ID
-	At      time.Time
-	Subject Subject
-	Name    string // a Ref's String, a domain's host or a block's id
-	Version int64  // of a link, which may be about to be written
-}
-
-// NewNotice returns a notice about a domain or a block.
-func NewNotice(subject Subject, name string) Notice {
-	return Notice{ID: NewID(), Subject: subject, Name: name}
-}
-
-// Notice returns a notice that l's key has reached l's version, or is about to.
-func (l Link) Notice() Notice {
-	return Notice{ID: NewID(), Subject: AboutLink, Name: l.String(), Version: l.Version}
-}

@@ -9,11 +9,10 @@ import (
 	"time"
 )
 
-// Each process can hold all domains, blocks or tokens in memory, so their numbers are limited.
+// Each process can hold all domains and blocks in memory, so their numbers are limited.
 const (
 	MaxDomains = 10_000
 	MaxBlocks  = 100_000
-	MaxTokens  = 10_000
 )
 
 // Block forbids the targets on a host and its subdomains, or those of them

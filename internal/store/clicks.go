@@ -6,6 +6,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"billet/internal/link"
+	"billet/internal/units"
 )
 
 // ClickWriter is what a redirector needs in order to store the clicks that it
@@ -13,11 +14,11 @@ import (
 // whichever order the two arrive.
 type ClickWriter interface {
 	// PutClicks writes the rows. Their days are then listed by OpenDays.
-	PutClicks(ctx context.Context, rows []link.ClickRow) error
+	PutClicks(ctx context.Context, rows []ClickRow) error
 
 	// VisitorKey returns the secret that all redirectors share for a day. If there is
 	// none yet, it is the proposal. The store forgets it soon after the day's end.
-	VisitorKey(ctx context.Context, day link.Day, proposal []byte) ([]byte, error)
+	VisitorKey(ctx context.Context, day units.Day, proposal []byte) ([]byte, error)
 }
 
 // Clicks is what a creator needs in order to read clicks and to sum them.
@@ -28,52 +29,52 @@ type Clicks interface {
 	ClickWriter
 
 	// OpenDays lists the open days, oldest first.
-	OpenDays(ctx context.Context) ([]link.Day, error)
+	OpenDays(ctx context.Context) ([]units.Day, error)
 
 	// ClickRows returns some links' rows for the given open days, in no order.
-	ClickRows(ctx context.Context, ids []link.ID, days []link.Day, withDetail bool) ([]link.ClickRow, error)
+	ClickRows(ctx context.Context, ids []link.ID, days []units.Day, withDetail bool) ([]ClickRow, error)
 
 	// ClickShards lists, lowest first, the shards over which an open day's links are spread.
-	ClickShards(ctx context.Context, day link.Day) ([]int, error)
+	ClickShards(ctx context.Context, day units.Day) ([]int, error)
 
 	// EachClickedLink calls visit once for each link that has rows in a shard of a
 	// day, with all of that link's rows. Calls may be concurrent. The number of rows
 	// in memory is bounded.
-	EachClickedLink(ctx context.Context, day link.Day, shard int, visit func([]link.ClickRow) error) error
+	EachClickedLink(ctx context.Context, day units.Day, shard int, visit func([]ClickRow) error) error
 
 	// CloseDay removes a day's rows.
-	CloseDay(ctx context.Context, day link.Day) error
+	CloseDay(ctx context.Context, day units.Day) error
 
 	// Sums returns each link's sums of one period with from <= Start <= to, oldest first.
-	Sums(ctx context.Context, ids []link.ID, period link.Period, from, to link.Day) ([][]link.ClickSum, error)
+	Sums(ctx context.Context, ids []link.ID, period Period, from, to units.Day) ([][]ClickSum, error)
 
 	// AllTimeSums returns that sum of each link. Where there is none, it gives the zero ClickSum.
-	AllTimeSums(ctx context.Context, ids []link.ID) ([]link.ClickSum, error)
+	AllTimeSums(ctx context.Context, ids []link.ID) ([]ClickSum, error)
 
 	// PutSums writes all of the sums or none. If a sum is written twice, the write
 	// with the later Through is kept.
-	PutSums(ctx context.Context, id link.ID, sums []link.ClickSum) error
+	PutSums(ctx context.Context, id link.ID, sums []ClickSum) error
 
 	// EraseClicks removes a link's sums, and its rows for the given open days.
 	// Clicks cannot be stored under that id again.
-	EraseClicks(ctx context.Context, id link.ID, days []link.Day) error
+	EraseClicks(ctx context.Context, id link.ID, days []units.Day) error
 }
 
 // VisitByLink helps a store to implement EachClickedLink. It reads pages of rows
 // and groups them by link. readPage must return the rows that follow a given row,
 // sorted by link and then by writer.
-func VisitByLink(ctx context.Context, visit func([]link.ClickRow) error, readPage func(after link.ClickRow, limit int) ([]link.ClickRow, error)) error {
+func VisitByLink(ctx context.Context, visit func([]ClickRow) error, readPage func(after ClickRow, limit int) ([]ClickRow, error)) error {
 	const pageSize, parallelVisits = 1000, 16
 	visits, ctx := errgroup.WithContext(ctx)
 	visits.SetLimit(parallelVisits)
-	startVisit := func(rows []link.ClickRow) {
+	startVisit := func(rows []ClickRow) {
 		if len(rows) > 0 {
 			visits.Go(func() error { return visit(rows) })
 		}
 	}
 
-	var lastRow link.ClickRow
-	var rowsOfLink []link.ClickRow // one link's rows can span several pages
+	var lastRow ClickRow
+	var rowsOfLink []ClickRow // one link's rows can span several pages
 	for {
 		page, err := readPage(lastRow, pageSize)
 		if err == nil {

@@ -19,12 +19,24 @@ type History interface {
 	EraseRevisions(ctx context.Context, id link.ID, through int64) error
 }
 
+// SiteChange is a change to a token, a domain, a block or a webhook. It is stored, so fields may only be added.
+type SiteChange struct {
+	ID      link.ID `json:"id"` // which also says when
+	Action  string  `json:"action"`
+	By      string  `json:"by"`
+	ByName  string  `json:"by_name,omitempty"`
+	Subject string  `json:"subject"` // an id or a host
+	// Before is empty for something new, and After for something that was removed. Neither has a secret.
+	Before map[string]string `json:"before,omitempty"`
+	After  map[string]string `json:"after,omitempty"`
+}
+
 // SiteHistory keeps the changes to tokens, domains, blocks and webhooks, for ever.
 type SiteHistory interface {
-	AddSiteChange(ctx context.Context, c link.SiteChange) error
+	AddSiteChange(ctx context.Context, c SiteChange) error
 
 	// SiteChanges returns up to limit changes whose ids are lower than before, newest first.
-	SiteChanges(ctx context.Context, before link.ID, limit int) ([]link.SiteChange, error)
+	SiteChanges(ctx context.Context, before link.ID, limit int) ([]SiteChange, error)
 }
 
 // AfterEverySiteChange is where to start reading them. An id starts with its time, so this one is later than any that a creator will make.
@@ -32,7 +44,7 @@ func AfterEverySiteChange() link.ID { return link.ID{0: 0x08, 6: 0x70} }
 
 // historyRow is what the stores keep as JSON in a history.
 type historyRow interface {
-	link.Revision | link.SiteChange
+	link.Revision | SiteChange
 }
 
 // EncodeRow returns the body under which a row of a history is stored.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"billet/internal/account"
 	"billet/internal/link"
 )
 
@@ -20,15 +21,15 @@ type Set[T Record] string
 
 // The sets.
 const (
-	Tokens   Set[link.Token]   = "token"
-	Domains  Set[link.Domain]  = "domain"
-	Blocks   Set[link.Block]   = "block"
-	Webhooks Set[link.Webhook] = "webhook"
-	Secrets  Set[Secret]       = "secret"
-	People   Set[link.Person]  = "person"
+	Tokens   Set[account.Token]   = "token"
+	Domains  Set[link.Domain]     = "domain"
+	Blocks   Set[link.Block]      = "block"
+	Webhooks Set[account.Webhook] = "webhook"
+	Secrets  Set[Secret]          = "secret"
+	People   Set[account.Person]  = "person"
 
-	TokenUses    Set[link.TokenUse]    = "token use"
-	AbuseReports Set[link.AbuseReport] = "abuse report"
+	TokenUses    Set[account.TokenUse] = "token use"
+	AbuseReports Set[AbuseReport]      = "abuse report"
 
 	removedTokens   Set[marker] = "removed token"
 	removedBlocks   Set[marker] = "removed block"
@@ -59,9 +60,9 @@ func (m marker) Name() string { return m.Of }
 // markerOf returns the marker that removing a record would leave. The set is empty for a kind that is never removed.
 func markerOf(record Record) (Set[marker], marker) {
 	switch r := record.(type) {
-	case link.Token:
+	case account.Token:
 		return removedTokens, marker{r.ID}
-	case link.Webhook:
+	case account.Webhook:
 		return removedWebhooks, marker{r.ID}
 	case link.Block:
 		// The same target may be blocked again later, under the same name.

@@ -124,17 +124,17 @@ type VisitEraser interface {
 // Claims reads and writes the reservations of keys.
 type Claims interface {
 	// Claim returns a claim that has not expired, or ErrNotFound.
-	Claim(ctx context.Context, name link.Digest) (link.Claim, error)
+	Claim(ctx context.Context, name link.Digest) (Claim, error)
 
 	// ClaimsNamed returns the claim of each name. Where there is none, it gives the zero Claim.
-	ClaimsNamed(ctx context.Context, names []link.Digest) ([]link.Claim, error)
+	ClaimsNamed(ctx context.Context, names []link.Digest) ([]Claim, error)
 
 	// PutClaim is a compare-and-set on the version, as Commit is.
-	PutClaim(ctx context.Context, c link.Claim) (stored link.Claim, err error)
+	PutClaim(ctx context.Context, c Claim) (stored Claim, err error)
 
 	// SeedClaims cheaply writes many claims of version 1. It settles no race, so all who seed a
 	// name must give it the same values. It never overwrites what PutClaim wrote.
-	SeedClaims(ctx context.Context, claims []link.Claim) error
+	SeedClaims(ctx context.Context, claims []Claim) error
 }
 
 // NoticeReader reads the notices of changes.

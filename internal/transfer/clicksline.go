@@ -10,6 +10,7 @@ import (
 
 	"billet/internal/clicks"
 	"billet/internal/link"
+	"billet/internal/units"
 )
 
 // No Billet counts more than this in a day, so a line that has more is refused.
@@ -58,9 +59,9 @@ func (c *clicksLine) breakdowns() []*map[string]int64 {
 }
 
 // firstHour returns the number of a day's first hour. A tally counts its hours from 1970.
-func firstHour(day link.Day) int64 { return int64(day) * 24 }
+func firstHour(day units.Day) int64 { return int64(day) * 24 }
 
-func newClicksLine(kind lineType, ref link.Ref, day link.Day, tally clicks.Tally) clicksLine {
+func newClicksLine(kind lineType, ref link.Ref, day units.Day, tally clicks.Tally) clicksLine {
 	result := clicksLine{
 		typed:  typed{kind},
 		Domain: ref.Domain,
@@ -92,7 +93,7 @@ func byName(shares []clicks.Share) map[string]int64 {
 
 // toTally is the reverse of newClicksLine. It refuses what no Billet could have
 // counted, since the file may have been edited.
-func (c clicksLine) toTally(previousDay link.Day) (clicks.DayTally, error) {
+func (c clicksLine) toTally(previousDay units.Day) (clicks.DayTally, error) {
 	day, err := c.parseDay(previousDay)
 	if err != nil {
 		return clicks.DayTally{}, err
@@ -130,10 +131,10 @@ func (c clicksLine) toTally(previousDay link.Day) (clicks.DayTally, error) {
 	return tally, clicks.CheckSketch(c.Visitors)
 }
 
-func (c clicksLine) parseDay(previousDay link.Day) (link.Day, error) {
+func (c clicksLine) parseDay(previousDay units.Day) (units.Day, error) {
 	const clockSkew = time.Minute // the exporting machine's clock may be a little ahead
 	start, err := time.Parse(time.DateOnly, c.Day)
-	day := link.DayOf(start)
+	day := units.DayOf(start)
 	if err != nil || day <= previousDay || start.After(time.Now().Add(clockSkew)) {
 		return 0, fmt.Errorf("%.20q is not a past day that follows the one before", c.Day)
 	}
@@ -143,14 +144,14 @@ func (c clicksLine) parseDay(previousDay link.Day) (link.Day, error) {
 	return day, nil
 }
 
-func (c clicksLine) clickTimesLieIn(day link.Day) bool {
+func (c clicksLine) clickTimesLieIn(day units.Day) bool {
 	if c.First.IsZero() && c.Last.IsZero() {
 		return true // only bots came that day
 	}
-	return link.DayOf(c.First) == day && link.DayOf(c.Last) == day && !c.Last.Before(c.First)
+	return units.DayOf(c.First) == day && units.DayOf(c.Last) == day && !c.Last.Before(c.First)
 }
 
-func (c clicksLine) parseHours(day link.Day) ([]clicks.Hour, error) {
+func (c clicksLine) parseHours(day units.Day) ([]clicks.Hour, error) {
 	var hours []clicks.Hour
 	previousHour := int64(-1)
 	for _, count := range c.Hours {

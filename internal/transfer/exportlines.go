@@ -6,8 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"billet/internal/account"
 	"billet/internal/clicks"
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
 // This file and clicksline.go define the lines of Billet's JSON Lines. People keep
@@ -74,22 +76,22 @@ type tokenLine struct {
 
 type webhookLine struct {
 	typed
-	link.Webhook
+	account.Webhook
 }
 
 type personLine struct {
 	typed
-	link.Person
+	account.Person
 }
 
 type abuseReportLine struct {
 	typed
-	link.AbuseReport
+	store.AbuseReport
 }
 
 type siteChangeLine struct {
 	typed
-	link.SiteChange
+	store.SiteChange
 }
 
 type linkLine struct {

@@ -9,6 +9,7 @@ import (
 
 	"billet/internal/clicks"
 	"billet/internal/link"
+	"billet/internal/units"
 )
 
 // This file writes and reads the lines of clicks that follow a link. Each day has a line that
@@ -151,7 +152,7 @@ func (h *clickHistory) addDay(l clicksLine) error {
 	if l.Parts < 0 || l.Parts > maxParts {
 		return errors.New("parts is out of range")
 	}
-	var previousDay link.Day
+	var previousDay units.Day
 	if len(h.days) > 0 {
 		previousDay = h.days[len(h.days)-1].Day
 	}

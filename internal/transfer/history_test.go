@@ -9,13 +9,14 @@ import (
 
 	"billet/internal/clicks"
 	"billet/internal/link"
+	"billet/internal/units"
 )
 
 // busyLink has a click in each hour of its days, and a sketch of the largest size for each.
 func busyLink(days int) Link {
 	sketch := append([]byte("\x02\x0e\x00\x00\x00\x00\x40\x00"), make([]byte, 1<<14)...)
 	l := Link{Link: link.Link{Ref: link.Ref{Key: "busy"}}, Clicks: int64(24 * days)}
-	for day := link.Day(20_000); len(l.History) < days; day++ {
+	for day := units.Day(20_000); len(l.History) < days; day++ {
 		tally := clicks.DayTally{Day: day, Tally: clicks.Tally{Visitors: sketch, Identified: 24}}
 		for hour := range int64(24) {
 			part := clicks.Tally{Hours: []clicks.Hour{{Number: firstHour(day) + hour, Count: link.Count{Clicks: 1}}}, Visitors: sketch, Identified: 1}

@@ -17,8 +17,10 @@ package transfer
 import (
 	"time"
 
+	"billet/internal/account"
 	"billet/internal/clicks"
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
 const (
@@ -58,17 +60,17 @@ type Record struct {
 // SiteRecord is one of the things that a backup has beside links. At most one field is set.
 type SiteRecord struct {
 	Token       *Token
-	Person      *link.Person
+	Person      *account.Person
 	Domain      *link.Domain
 	Block       *link.Block
-	Webhook     *link.Webhook
-	AbuseReport *link.AbuseReport
-	SiteChange  *link.SiteChange
+	Webhook     *account.Webhook
+	AbuseReport *store.AbuseReport
+	SiteChange  *store.SiteChange
 }
 
 // Token is a token that is being imported or exported.
 type Token struct {
-	link.Token
+	account.Token
 	LastUsedAt time.Time `json:"last_used_at,omitzero"`
 }
 

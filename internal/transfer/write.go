@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
 // Format is the file format of an export.
@@ -78,7 +79,7 @@ func (w *Writer) Site(r SiteRecord) error {
 }
 
 // fittingInRow shortens the values of a change that no import could read whole, such as one between a domain's largest files.
-func fittingInRow(c link.SiteChange) link.SiteChange {
+func fittingInRow(c store.SiteChange) store.SiteChange {
 	if line, _ := json.Marshal(siteChangeLine{typed{typeSiteChange}, c}); len(line) <= MaxRow { // it came from JSON
 		return c
 	}

@@ -18,7 +18,9 @@ import (
 	"billet/internal/clicks"
 	"billet/internal/jobs"
 	"billet/internal/link"
+	"billet/internal/store"
 	"billet/internal/store/sqlite"
+	"billet/internal/units"
 )
 
 // TestEveryPageFitsADesktopAndAPhone opens every page with sample data. If
@@ -153,7 +155,7 @@ func (f fixture) sampleData(data string) {
 }
 
 func (f fixture) sampleClicks(db *sqlite.Store, l link.Link, daily float64) {
-	random, today := rand.New(rand.NewPCG(uint64(daily), 0)), link.DayOf(time.Now())
+	random, today := rand.New(rand.NewPCG(uint64(daily), 0)), units.DayOf(time.Now())
 	for day := today - 59; day <= today; day++ {
 		age := float64(today - day)
 		count := link.Count{Clicks: int64(daily * (0.5 + 0.5*random.Float64() + 1.6*math.Exp(-math.Abs(age-9)/2.5)))}
@@ -180,6 +182,6 @@ func (f fixture) sampleClicks(db *sqlite.Store, l link.Link, daily float64) {
 		var err error
 		tally.Visitors, err = visitors.MarshalBinary()
 		tally.Identified = count.Clicks
-		f.check(errors.Join(err, db.PutClicks(f.Context(), []link.ClickRow{{Link: l.ID, Day: day, Count: count, Detail: tally.Append(nil)}})))
+		f.check(errors.Join(err, db.PutClicks(f.Context(), []store.ClickRow{{Link: l.ID, Day: day, Count: count, Detail: tally.Append(nil)}})))
 	}
 }

@@ -8,7 +8,9 @@ import (
 	"billet/client"
 	"billet/internal/clicks"
 	"billet/internal/link"
+	"billet/internal/store"
 	"billet/internal/store/cassandra"
+	"billet/internal/units"
 	"billet/test/testbed"
 )
 
@@ -68,27 +70,27 @@ func (b *bench) seedHistory(links []client.Link, process *testbed.Billet) (total
 	if err != nil {
 		return 0, err
 	}
-	store, err := b.openStore(ring.Config("history"))
+	db, err := b.openStore(ring.Config("history"))
 	if err != nil {
 		return 0, err
 	}
-	defer func() { err = errors.Join(err, store.Close()) }()
-	ids, err := b.idsOf(store, links)
+	defer func() { err = errors.Join(err, db.Close()) }()
+	ids, err := b.idsOf(db, links)
 	if err != nil {
 		return 0, err
 	}
 	b.logf("Storing %d days of hourly clicks on %d links from %d redirectors", historyDays, len(links), historyWriters)
 	now := time.Now()
-	for day := link.DayOf(now) - historyDays; day <= link.DayOf(now); day++ {
+	for day := units.DayOf(now) - historyDays; day <= units.DayOf(now); day++ {
 		count, detail := busyDay(day, now)
 		total += historyWriters * count.Clicks
-		var rows []link.ClickRow
+		var rows []store.ClickRow
 		for _, id := range ids {
 			for writer := range int64(historyWriters) {
-				rows = append(rows, link.ClickRow{Link: id, Day: day, Writer: writer, Count: count, Detail: detail})
+				rows = append(rows, store.ClickRow{Link: id, Day: day, Writer: writer, Count: count, Detail: detail})
 			}
 		}
-		if err := store.PutClicks(b.ctx, rows); err != nil {
+		if err := db.PutClicks(b.ctx, rows); err != nil {
 			return 0, err
 		}
 	}
@@ -99,7 +101,7 @@ func (b *bench) seedHistory(links []client.Link, process *testbed.Billet) (total
 	}
 	err = process.Await(15*time.Minute, func() error {
 		time.Sleep(time.Second)
-		days, err := store.OpenDays(b.ctx)
+		days, err := db.OpenDays(b.ctx)
 		if err == nil && len(days) > 3 {
 			err = fmt.Errorf("%d days are still open", len(days))
 		}
@@ -120,9 +122,9 @@ func (b *bench) idsOf(store *cassandra.Store, links []client.Link) ([]link.ID, e
 
 // busyDay is one redirector's day: 60 clicks and a bot in each hour up to now, from
 // 20 referrers and 20 countries that change from day to day.
-func busyDay(day link.Day, now time.Time) (count link.Count, detail []byte) {
+func busyDay(day units.Day, now time.Time) (count link.Count, detail []byte) {
 	tally := clicks.Tally{First: day.Start().UnixMilli()}
-	for at := day.Start(); link.DayOf(at) == day && !at.After(now); at = at.Add(time.Hour) {
+	for at := day.Start(); units.DayOf(at) == day && !at.After(now); at = at.Add(time.Hour) {
 		hour := clicks.Hour{Number: at.Unix() / 3600, Count: link.Count{Clicks: 60, Bots: 1}}
 		tally.Hours = append(tally.Hours, hour)
 		tally.Last = at.UnixMilli()

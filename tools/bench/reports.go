@@ -16,6 +16,7 @@ import (
 	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/store/cassandra"
+	"billet/internal/units"
 )
 
 const (
@@ -161,7 +162,7 @@ func (b *bench) seedOwner(server reportServer, owner string, count, clicked int)
 
 // yearOfClicks ends two days ago. Each hour has new visitors, and each click is from one of 20 referrers and 20 countries.
 func yearOfClicks(random *rand.Rand) (history []clicks.DayTally) {
-	for day := link.DayOf(time.Now()) - 366; len(history) < 365; day++ {
+	for day := units.DayOf(time.Now()) - 366; len(history) < 365; day++ {
 		var rows []clicks.Tally
 		for part := range int64(hoursADay) {
 			hour := clicks.Hour{Number: int64(day)*24 + part*8 + random.Int64N(8), Count: link.Count{Clicks: 1}}

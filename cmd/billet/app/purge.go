@@ -15,12 +15,13 @@ import (
 	"billet/internal/link"
 	"billet/internal/store/cassandra"
 	"billet/internal/store/sqlite"
+	"billet/internal/units"
 	"billet/ticket"
 )
 
 // Purge is the job that erases the links that expired or were deleted long ago. It works on the store itself.
 type Purge struct {
-	ExpiredFor link.Span          `required:"" env:"BILLET_EXPIRED_FOR" placeholder:"SPAN" help:"How long a link must have been expired or deleted, such as 30d."`
+	ExpiredFor units.Span         `required:"" env:"BILLET_EXPIRED_FOR" placeholder:"SPAN" help:"How long a link must have been expired or deleted, such as 30d."`
 	DryRun     bool               `help:"Count the links, and erase nothing."`
 	Data       DataDir            `embed:""`
 	Cassandra  cassandra.Config   `embed:""`

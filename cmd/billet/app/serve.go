@@ -89,7 +89,7 @@ func (c Serve) Start(ctx context.Context, stderr io.Writer, ready func(Addresses
 		if err != nil {
 			return err
 		}
-		c.Creator.RedirectorLacks = site.Shortcomings{Countries: !c.Redirector.KnowsCountries(), Counting: c.Redirector.NoClicks}
+		c.Creator.RedirectorLimits = site.RedirectorLimits{NoCountries: !c.Redirector.KnowsCountries(), NoCounting: c.Redirector.NoClicks}
 		creatorRole, handler, err := p.startCreator(ctx, c.Creator, c.Base, c.Front, c.APIListen, s, tickets)
 		if err != nil {
 			return err

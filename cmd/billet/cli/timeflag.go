@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"billet/internal/link"
+	"billet/internal/units"
 )
 
 // timeFlag is a time as people type it: RFC 3339, a local date with or without a
@@ -18,7 +19,7 @@ func (m *timeFlag) UnmarshalText(text []byte) error {
 		m.Time = time.Time{}
 		return nil
 	}
-	var span link.Span
+	var span units.Span
 	if span.UnmarshalText(text) == nil {
 		m.Time = span.After(time.Now())
 		return nil
@@ -37,7 +38,7 @@ func (m *timeFlag) UnmarshalText(text []byte) error {
 type pastTime struct{ start, end time.Time }
 
 func (p *pastTime) UnmarshalText(text []byte) error {
-	var span link.Span
+	var span units.Span
 	if span.UnmarshalText(text) == nil && !span.IsZero() {
 		p.start = span.Before(time.Now())
 		p.end = p.start

@@ -156,6 +156,6 @@ type deletedLink struct {
 
 func (a *api) delete(ctx context.Context, call *endpoint.Call) (endpoint.Answer, error) {
 	ref := a.refOf(call.Subject)
-	err := a.Editor.Delete(ctx, call.Caller, ref, links.Guard{})
+	err := a.Editor.Delete(ctx, call.Caller, ref, links.Precondition{})
 	return endpoint.JSON(http.StatusOK, deletion{[]deletedLink{{a.idOf(ref)}}}), err
 }

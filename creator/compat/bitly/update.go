@@ -62,7 +62,7 @@ func (a *api) update(ctx context.Context, call *endpoint.Call) (endpoint.Answer,
 		if err != nil {
 			return endpoint.Answer{}, err
 		}
-		edited, err := a.Editor.Edit(ctx, call.Caller, l.Ref, patch, links.Guard{Versions: []int64{l.Version}})
+		edited, err := a.Editor.Edit(ctx, call.Caller, l.Ref, patch, links.Precondition{Versions: []int64{l.Version}})
 		if !link.HasCode(err, link.VersionMismatch) {
 			return endpoint.JSON(http.StatusOK, a.wireBitlink(call, edited.Link)), err
 		}

@@ -12,7 +12,6 @@ import (
 	"billet/creator/reports"
 	"billet/creator/search"
 	"billet/creator/site"
-	"billet/internal/clicks"
 	"billet/internal/link"
 )
 
@@ -96,8 +95,8 @@ func listQueryOf(call *endpoint.Call) (q reports.ListQuery, err error) {
 
 func isOn(param string) bool { return param == "true" || param == "1" }
 
-func linkOrders() map[string]func(a, b clicks.Counted) int {
-	type counted = clicks.Counted
+func linkOrders() map[string]func(a, b link.Counted) int {
+	type counted = link.Counted
 	return map[string]func(a, b counted) int{
 		"dateCreated": func(a, b counted) int {
 			return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), slices.Compare(a.ID[:], b.ID[:]))

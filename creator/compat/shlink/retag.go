@@ -68,8 +68,8 @@ func (a *api) deleteTags(ctx context.Context, call *endpoint.Call) (endpoint.Ans
 func (a *api) replaceTag(ctx context.Context, call *endpoint.Call, tag string, replacements ...string) error {
 	var first *link.Error
 	summary, err := a.Updater.Update(ctx, call.Caller, bulk.Update{
-		Filter:     search.Filter{Tags: []string{tag}},
-		Alteration: links.Alteration{Patch: links.Patch{RemoveTags: []string{tag}, AddTags: replacements}},
+		Filter:   search.Filter{Tags: []string{tag}},
+		BulkEdit: links.BulkEdit{Patch: links.Patch{RemoveTags: []string{tag}, AddTags: replacements}},
 	}, bulk.UpdateWatcher{Link: func(ref link.Ref, refusal *link.Error) error {
 		if refusal != nil && first == nil {
 			first = &link.Error{Code: refusal.Code, Message: ref.String() + ": " + refusal.Error(), RetryAfter: refusal.RetryAfter}

@@ -65,7 +65,7 @@ func (a *api) setRules(ctx context.Context, call *endpoint.Call) (endpoint.Answe
 		}
 		patch.Values.Rules = append(patch.Values.Rules, stored)
 	}
-	edited, err := a.Editor.Edit(ctx, call.Caller, refOf(call), patch, links.Guard{})
+	edited, err := a.Editor.Edit(ctx, call.Caller, refOf(call), patch, links.Precondition{})
 	if err != nil {
 		return endpoint.Answer{}, err
 	}

@@ -10,7 +10,6 @@ import (
 
 	"billet/creator/compat/endpoint"
 	"billet/creator/links"
-	"billet/internal/clicks"
 	"billet/internal/link"
 )
 
@@ -156,7 +155,7 @@ func wantsText(call *endpoint.Call) bool {
 func (a *api) answerCreate(ctx context.Context, call *endpoint.Call, result links.Result) (endpoint.Answer, error) {
 	if result.Created {
 		// It has no visits yet, and a read that failed would hide that it was made.
-		return endpoint.JSON(http.StatusOK, a.wireShortURL(call, clicks.Counted{Link: result.Link})), nil
+		return endpoint.JSON(http.StatusOK, a.wireShortURL(call, link.Counted{Link: result.Link})), nil
 	}
 	return a.answerLink(ctx, call, result.Link)
 }
@@ -183,7 +182,7 @@ func (a *api) edit(ctx context.Context, call *endpoint.Call) (endpoint.Answer, e
 	if err != nil {
 		return endpoint.Answer{}, err
 	}
-	edited, err := a.Editor.Edit(ctx, call.Caller, refOf(call), patch, links.Guard{})
+	edited, err := a.Editor.Edit(ctx, call.Caller, refOf(call), patch, links.Precondition{})
 	if err != nil {
 		return endpoint.Answer{}, err
 	}
@@ -191,5 +190,5 @@ func (a *api) edit(ctx context.Context, call *endpoint.Call) (endpoint.Answer, e
 }
 
 func (a *api) delete(ctx context.Context, call *endpoint.Call) (endpoint.Answer, error) {
-	return endpoint.Answer{Status: http.StatusNoContent}, a.Editor.Delete(ctx, call.Caller, refOf(call), links.Guard{})
+	return endpoint.Answer{Status: http.StatusNoContent}, a.Editor.Delete(ctx, call.Caller, refOf(call), links.Precondition{})
 }

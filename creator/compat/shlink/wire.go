@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"billet/creator/compat/endpoint"
-	"billet/internal/clicks"
 	"billet/internal/link"
 )
 
@@ -38,7 +37,7 @@ type visitsSummary struct {
 	Bots    int64 `json:"bots"`
 }
 
-func (a *api) wireShortURL(call *endpoint.Call, l clicks.Counted) shortURL {
+func (a *api) wireShortURL(call *endpoint.Call, l link.Counted) shortURL {
 	return shortURL{
 		ShortCode: l.Key, ShortURL: a.Site.Base.ShortURL(l.Ref), LongURL: l.URL, DateCreated: formatTime(l.CreatedAt),
 		Tags: append([]string{}, l.Tags...), Domain: orNull(l.Domain), Title: orNull(l.Title), ForwardQuery: l.ForwardQuery,

@@ -9,7 +9,6 @@ import (
 	"billet/creator/compat/endpoint"
 	"billet/creator/reports"
 	"billet/creator/search"
-	"billet/internal/clicks"
 	"billet/internal/link"
 )
 
@@ -18,7 +17,7 @@ type totals struct {
 	Clicks int64 `json:"total_clicks,string" xml:"total_clicks"`
 }
 
-func totalsOf(all []clicks.Counted) *totals {
+func totalsOf(all []link.Counted) *totals {
 	sum := &totals{Links: len(all)}
 	for _, l := range all {
 		sum.Clicks += l.Clicks
@@ -42,7 +41,7 @@ func (a *api) stats(ctx context.Context, call *endpoint.Call) (result, error) {
 		return result{}, err
 	}
 	r, filter := success(), call.Params.Get("filter")
-	var shown []clicks.Counted
+	var shown []link.Counted
 	switch all, err := a.Reporter.AllLinks(ctx, call.Caller, search.Filter{}, nil); {
 	case err == nil:
 		sortLinks(all, filter)
@@ -64,14 +63,14 @@ func (a *api) stats(ctx context.Context, call *endpoint.Call) (result, error) {
 }
 
 // sortLinks takes them newest first. An unknown filter means top, as in YOURLS.
-func sortLinks(links []clicks.Counted, filter string) {
+func sortLinks(links []link.Counted, filter string) {
 	switch filter {
 	case "last":
 	case "rand", "random":
 		rand.Shuffle(len(links), func(i, j int) { links[i], links[j] = links[j], links[i] })
 	case "bottom":
-		slices.SortStableFunc(links, func(a, b clicks.Counted) int { return cmp.Compare(a.Clicks, b.Clicks) })
+		slices.SortStableFunc(links, func(a, b link.Counted) int { return cmp.Compare(a.Clicks, b.Clicks) })
 	default:
-		slices.SortStableFunc(links, func(a, b clicks.Counted) int { return cmp.Compare(b.Clicks, a.Clicks) })
+		slices.SortStableFunc(links, func(a, b link.Counted) int { return cmp.Compare(b.Clicks, a.Clicks) })
 	}
 }

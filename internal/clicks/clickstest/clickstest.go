@@ -17,6 +17,7 @@ import (
 	"billet/internal/jobs"
 	"billet/internal/link"
 	"billet/internal/store"
+	"billet/internal/units"
 	"billet/test/testbed/seeded"
 )
 
@@ -47,7 +48,7 @@ func (c click) tally() clicks.Tally {
 	return t
 }
 
-func (c click) visitorOfDay() string { return fmt.Sprint(link.DayOf(c.at), " ", c.visitor) }
+func (c click) visitorOfDay() string { return fmt.Sprint(units.DayOf(c.at), " ", c.visitor) }
 
 // interruptedStore closes a number of days, and then fails to close any more.
 type interruptedStore struct {
@@ -55,7 +56,7 @@ type interruptedStore struct {
 	closesLeft int
 }
 
-func (s *interruptedStore) CloseDay(ctx context.Context, day link.Day) error {
+func (s *interruptedStore) CloseDay(ctx context.Context, day units.Day) error {
 	if s.closesLeft == 0 {
 		return errors.New("interrupted")
 	}
@@ -72,14 +73,14 @@ func CheckAgreement(t *testing.T, s store.Store) {
 		ids[i] = link.NewID()
 	}
 	var model []click
-	var rows []link.ClickRow
+	var rows []store.ClickRow
 	for i := range 500 {
 		// They fall in three days of every nine, so that those are full, and there are fewer to sum.
 		ago := time.Duration(random.IntN(daysOfPast/9)*9*24*60+random.IntN(3*24*60)) * time.Minute
 		c := click{random.IntN(linkCount), now.Add(-ago), fmt.Sprintf("r%d.example", random.IntN(4)), random.IntN(3), random.IntN(12)}
 		tally := c.tally()
 		model = append(model, c)
-		rows = append(rows, link.ClickRow{Link: ids[c.link], Day: link.DayOf(c.at), Writer: int64(i), Count: tally.Count(), Detail: tally.Append(nil)})
+		rows = append(rows, store.ClickRow{Link: ids[c.link], Day: units.DayOf(c.at), Writer: int64(i), Count: tally.Count(), Detail: tally.Append(nil)})
 	}
 	if err := s.PutClicks(t.Context(), rows); err != nil {
 		t.Fatal(err)

@@ -9,6 +9,7 @@ import (
 	"github.com/gocql/gocql"
 
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
 const claimColumns = "version, request, key, link_id, settled, expires_at"
@@ -20,39 +21,39 @@ var (
 )
 
 // Claim implements store.Claims.
-func (s *Store) Claim(ctx context.Context, name link.Digest) (link.Claim, error) {
+func (s *Store) Claim(ctx context.Context, name link.Digest) (store.Claim, error) {
 	return s.readClaim(ctx, gocql.LocalQuorum, name)
 }
 
-func (s *Store) readClaim(ctx context.Context, level gocql.Consistency, name link.Digest) (link.Claim, error) {
-	c := link.Claim{Name: name}
+func (s *Store) readClaim(ctx context.Context, level gocql.Consistency, name link.Digest) (store.Claim, error) {
+	c := store.Claim{Name: name}
 	err := s.readRow(toReplicasOf(ctx, tokenOf(name[:])), level, cql(`SELECT `+claimColumns+` FROM claims WHERE name = ?`, name[:]), claimFields(&c)...)
 	if err != nil {
-		return link.Claim{}, err
+		return store.Claim{}, err
 	}
 	return c, nil
 }
 
 // claimFields returns the destinations for scanning claimColumns.
-func claimFields(c *link.Claim) []any {
+func claimFields(c *store.Claim) []any {
 	return []any{&c.Version, (*blob16)(&c.RequestDigest), &c.Key, (*blob16)(&c.LinkID), &c.Settled, &c.ExpiresAt}
 }
 
 // claimValues returns the values of claimColumns, and then the name.
-func claimValues(c link.Claim) []any {
+func claimValues(c store.Claim) []any {
 	return []any{c.Version, c.RequestDigest[:], c.Key, c.LinkID[:], c.Settled, c.ExpiresAt, c.Name[:]}
 }
 
 // ClaimsNamed implements store.Claims.
-func (s *Store) ClaimsNamed(ctx context.Context, names []link.Digest) ([]link.Claim, error) {
+func (s *Store) ClaimsNamed(ctx context.Context, names []link.Digest) ([]store.Claim, error) {
 	var queries []statement
 	for some := range slices.Chunk(names, partitionsPerQuery) {
 		queries = append(queries, cql(`SELECT `+claimColumns+`, name FROM claims WHERE name IN ?`, blobsOf(some)))
 	}
-	claims, err := readEach(ctx, s, queries, func(iter *gocql.Iter, c *link.Claim) bool {
+	claims, err := readEach(ctx, s, queries, func(iter *gocql.Iter, c *store.Claim) bool {
 		return iter.Scan(append(claimFields(c), (*blob16)(&c.Name))...)
 	})
-	found := map[link.Digest]link.Claim{}
+	found := map[link.Digest]store.Claim{}
 	for _, c := range claims {
 		found[c.Name] = c
 	}
@@ -61,7 +62,7 @@ func (s *Store) ClaimsNamed(ctx context.Context, names []link.Digest) ([]link.Cl
 
 // SeedClaims implements store.Claims. These are plain writes to a table of transactions,
 // which is safe because their timestamps are in seconds: any transaction's is far later.
-func (s *Store) SeedClaims(ctx context.Context, claims []link.Claim) error {
+func (s *Store) SeedClaims(ctx context.Context, claims []store.Claim) error {
 	timestamp := time.Now().Unix()
 	var rows []partitionRows
 	for _, c := range claims {
@@ -72,7 +73,7 @@ func (s *Store) SeedClaims(ctx context.Context, claims []link.Claim) error {
 }
 
 // ttlOf is 0 for a claim that never expires.
-func ttlOf(c link.Claim) int {
+func ttlOf(c store.Claim) int {
 	if c.ExpiresAt.IsZero() {
 		return 0
 	}
@@ -82,7 +83,7 @@ func ttlOf(c link.Claim) int {
 }
 
 // PutClaim implements store.Claims.
-func (s *Store) PutClaim(ctx context.Context, c link.Claim) (stored link.Claim, err error) {
+func (s *Store) PutClaim(ctx context.Context, c store.Claim) (stored store.Claim, err error) {
 	ttl := ttlOf(c)
 	write := cql(insertClaim, claimValues(c)...)
 	// Even a new claim is written by UPDATE if it expires. An INSERT gives the row

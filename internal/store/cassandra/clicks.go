@@ -9,6 +9,7 @@ import (
 
 	"billet/internal/link"
 	"billet/internal/store"
+	"billet/internal/units"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 	clickShards = 1024
 	// The table click_directory has a partition for each open day, which lists that
 	// day's shards in use. The partition of the day listOfDays lists the open days.
-	listOfDays link.Day = 0
+	listOfDays units.Day = 0
 )
 
 // clickShard picks a link's shard by the last two bytes of its id, which are random.
@@ -26,14 +27,14 @@ func clickShard(id link.ID) int { return int(binary.BigEndian.Uint16(id[14:])) %
 
 // PutClicks implements store.ClickWriter. A write's timestamp is its number of
 // visits, so Cassandra keeps the write with the most.
-func (s *Store) PutClicks(ctx context.Context, rows []link.ClickRow) error {
+func (s *Store) PutClicks(ctx context.Context, rows []store.ClickRow) error {
 	type dayShard struct {
-		day   link.Day
+		day   units.Day
 		shard int
 	}
 	var groups []partitionRows
 	currentGroup := map[dayShard]int{} // an index into groups
-	unlistedShards := map[link.Day][]int{}
+	unlistedShards := map[units.Day][]int{}
 	for i := range rows {
 		row := &rows[i]
 		key := dayShard{row.Day, clickShard(row.Link)}
@@ -60,7 +61,7 @@ func (s *Store) PutClicks(ctx context.Context, rows []link.ClickRow) error {
 }
 
 // addToClickDirectory lists a day as open, and the shards as in use on that day.
-func (s *Store) addToClickDirectory(ctx context.Context, day link.Day, shards []int) error {
+func (s *Store) addToClickDirectory(ctx context.Context, day units.Day, shards []int) error {
 	const insert = `INSERT INTO click_directory (day, entry) VALUES (?,?)`
 	dayRow := oneRow(cql(insert, listOfDays, day), 0)
 	var shardRows partitionRows
@@ -75,18 +76,18 @@ func (s *Store) addToClickDirectory(ctx context.Context, day link.Day, shards []
 }
 
 // readClickDirectory returns a day's shards in use or, for listOfDays, the open days.
-func readClickDirectory[T link.Day | int](ctx context.Context, s *Store, day link.Day) ([]T, error) {
+func readClickDirectory[T units.Day | int](ctx context.Context, s *Store, day units.Day) ([]T, error) {
 	return readAll(ctx, s, cql(`SELECT entry FROM click_directory WHERE day = ?`, day),
 		func(iter *gocql.Iter, entry *T) bool { return iter.Scan(entry) })
 }
 
 // OpenDays implements store.Clicks.
-func (s *Store) OpenDays(ctx context.Context) ([]link.Day, error) {
-	return readClickDirectory[link.Day](ctx, s, listOfDays)
+func (s *Store) OpenDays(ctx context.Context) ([]units.Day, error) {
+	return readClickDirectory[units.Day](ctx, s, listOfDays)
 }
 
 // ClickRows implements store.Clicks.
-func (s *Store) ClickRows(ctx context.Context, ids []link.ID, days []link.Day, withDetail bool) ([]link.ClickRow, error) {
+func (s *Store) ClickRows(ctx context.Context, ids []link.ID, days []units.Day, withDetail bool) ([]store.ClickRow, error) {
 	var queries []statement
 	for someDays := range slices.Chunk(days, parallelQueries) {
 		// The query looks for each link in each of the shards, so its cost grows with their square.
@@ -109,20 +110,20 @@ func selectClickRows(withDetail bool, where string, values ...any) statement {
 	return cql(`SELECT `+columns+` FROM click_rows WHERE `+where, values...)
 }
 
-func scanClickRow(iter *gocql.Iter, r *link.ClickRow) bool {
+func scanClickRow(iter *gocql.Iter, r *store.ClickRow) bool {
 	fields := []any{&r.Day, (*blob16)(&r.Link), &r.Writer, &r.Clicks, &r.Bots, &r.Detail}
 	selected := fields[:len(iter.Columns())] // Detail is last, and may not have been asked for
 	return iter.Scan(selected...)
 }
 
 // ClickShards implements store.Clicks.
-func (s *Store) ClickShards(ctx context.Context, day link.Day) ([]int, error) {
+func (s *Store) ClickShards(ctx context.Context, day units.Day) ([]int, error) {
 	return readClickDirectory[int](ctx, s, day)
 }
 
 // EachClickedLink implements store.Clicks.
-func (s *Store) EachClickedLink(ctx context.Context, day link.Day, shard int, visit func([]link.ClickRow) error) error {
-	return store.VisitByLink(ctx, visit, func(after link.ClickRow, limit int) ([]link.ClickRow, error) {
+func (s *Store) EachClickedLink(ctx context.Context, day units.Day, shard int, visit func([]store.ClickRow) error) error {
+	return store.VisitByLink(ctx, visit, func(after store.ClickRow, limit int) ([]store.ClickRow, error) {
 		query := selectClickRows(true, `day = ? AND shard = ? AND (link_id, writer) > (?, ?) LIMIT ?`, day, shard, after.Link[:], after.Writer, limit)
 		return readAll(ctx, s, query, scanClickRow)
 	})
@@ -131,7 +132,7 @@ func (s *Store) EachClickedLink(ctx context.Context, day link.Day, shard int, vi
 // CloseDay implements store.Clicks. It deletes the rows, then the day's list of
 // shards, then the day itself from the list of days. In that order, a repeat after
 // a crash can still find whatever is left.
-func (s *Store) CloseDay(ctx context.Context, day link.Day) error {
+func (s *Store) CloseDay(ctx context.Context, day units.Day) error {
 	shards, err := readClickDirectory[int](ctx, s, day)
 	if err != nil {
 		return err
@@ -151,11 +152,11 @@ func (s *Store) CloseDay(ctx context.Context, day link.Day) error {
 
 type sumOfLink struct {
 	id link.ID
-	link.ClickSum
+	store.ClickSum
 }
 
 // Sums implements store.Clicks.
-func (s *Store) Sums(ctx context.Context, ids []link.ID, period link.Period, from, to link.Day) ([][]link.ClickSum, error) {
+func (s *Store) Sums(ctx context.Context, ids []link.ID, period store.Period, from, to units.Day) ([][]store.ClickSum, error) {
 	var queries []statement
 	for some := range slices.Chunk(ids, partitionsPerQuery) {
 		queries = append(queries, cql(`SELECT link_id, start, through, clicks, bots, detail FROM click_sums
@@ -165,7 +166,7 @@ func (s *Store) Sums(ctx context.Context, ids []link.ID, period link.Period, fro
 		sum.Period = period
 		return iter.Scan((*blob16)(&sum.id), &sum.Start, &sum.Through, &sum.Clicks, &sum.Bots, &sum.Detail)
 	})
-	found := map[link.ID][]link.ClickSum{}
+	found := map[link.ID][]store.ClickSum{}
 	for _, sum := range sums {
 		found[sum.id] = append(found[sum.id], sum.ClickSum)
 	}
@@ -173,18 +174,18 @@ func (s *Store) Sums(ctx context.Context, ids []link.ID, period link.Period, fro
 }
 
 // AllTimeSums implements store.Clicks.
-func (s *Store) AllTimeSums(ctx context.Context, ids []link.ID) ([]link.ClickSum, error) {
+func (s *Store) AllTimeSums(ctx context.Context, ids []link.ID) ([]store.ClickSum, error) {
 	var queries []statement
 	for some := range slices.Chunk(ids, partitionsPerQuery) {
 		// Naming the row spares the server the range that Sums would have it look through.
 		queries = append(queries, cql(`SELECT link_id, through, clicks, bots, detail FROM click_sums WHERE link_id IN ? AND period = ? AND start = 0`,
-			blobsOf(some), link.AllTime))
+			blobsOf(some), store.AllTime))
 	}
 	sums, err := readEach(ctx, s, queries, func(iter *gocql.Iter, sum *sumOfLink) bool {
-		sum.Period = link.AllTime
+		sum.Period = store.AllTime
 		return iter.Scan((*blob16)(&sum.id), &sum.Through, &sum.Clicks, &sum.Bots, &sum.Detail)
 	})
-	found := map[link.ID]link.ClickSum{}
+	found := map[link.ID]store.ClickSum{}
 	for _, sum := range sums {
 		found[sum.id] = sum.ClickSum
 	}
@@ -193,7 +194,7 @@ func (s *Store) AllTimeSums(ctx context.Context, ids []link.ID) ([]link.ClickSum
 
 // PutSums implements store.Clicks. A link's sums share a partition, so the batch
 // is atomic. A write's timestamp is its Through, so Cassandra keeps the latest.
-func (s *Store) PutSums(ctx context.Context, id link.ID, sums []link.ClickSum) error {
+func (s *Store) PutSums(ctx context.Context, id link.ID, sums []store.ClickSum) error {
 	var rows []statement
 	for _, sum := range sums {
 		rows = append(rows, cql(`INSERT INTO click_sums (link_id, period, start, through, clicks, bots, detail) VALUES (?,?,?,?,?,?,?) USING TIMESTAMP ?`,
@@ -204,7 +205,7 @@ func (s *Store) PutSums(ctx context.Context, id link.ID, sums []link.ClickSum) e
 
 // EraseClicks implements store.Clicks. A delete's timestamp is the present time,
 // which is greater than any count of visits or days, so it wins over every row and sum.
-func (s *Store) EraseClicks(ctx context.Context, id link.ID, days []link.Day) error {
+func (s *Store) EraseClicks(ctx context.Context, id link.ID, days []units.Day) error {
 	deletes := []partitionRows{oneRow(cql(`DELETE FROM click_sums WHERE link_id = ?`, id[:]), 0)}
 	for _, day := range days {
 		deletes = append(deletes, oneRow(cql(`DELETE FROM click_rows WHERE day = ? AND shard = ? AND link_id = ?`, day, clickShard(id), id[:]), 0))

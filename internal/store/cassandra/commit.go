@@ -24,7 +24,7 @@ import (
 
 const (
 	// maxDecideTime bounds the first two steps, so that an older intent is that of a process which has given up.
-	// It must stay below feed.MaxWriteLag, for which redirectors expect the version that a notice names.
+	// It must stay below follow.MaxWriteLag, for which redirectors expect the version that a notice names.
 	maxDecideTime = 12 * time.Second
 	// maxNoticeLead is how old a notice may get before another is written. Redirectors, also those that have just started, look back 5 seconds.
 	maxNoticeLead = 2 * time.Second

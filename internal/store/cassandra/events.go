@@ -9,8 +9,8 @@ import (
 
 	"github.com/gocql/gocql"
 
-	"billet/internal/link"
 	"billet/internal/store"
+	"billet/internal/units"
 )
 
 // An entry's place in the log is the time at which its write began. A reader must not pass
@@ -43,7 +43,7 @@ func (s *Store) appendInTime(ctx context.Context, entries []store.NewEntry, rows
 	now := time.Now()
 	ctx, cancel := context.WithDeadline(ctx, now.Add(maxAppendTime))
 	defer cancel()
-	second, day, writer := now.Unix(), link.DayOf(now), rand.Int64N(1<<62)
+	second, day, writer := now.Unix(), units.DayOf(now), rand.Int64N(1<<62)
 	var newlyListed []string
 	for i, entry := range entries {
 		for _, scope := range [2]string{entry.Owner, ""} {
@@ -107,8 +107,8 @@ func (s *Store) EventsFrom(ctx context.Context, scope string, from store.LogPosi
 
 // secondsWithEvents returns the seconds between two times that have entries, up to as many as one query can name.
 func (s *Store) secondsWithEvents(ctx context.Context, scope string, from, to time.Time) ([]int64, error) {
-	var days []link.Day
-	for day := link.DayOf(from); day <= link.DayOf(to); day++ {
+	var days []units.Day
+	for day := units.DayOf(from); day <= units.DayOf(to); day++ {
 		days = append(days, day)
 	}
 	query := cql(`SELECT second FROM event_seconds WHERE scope = ? AND day IN ? AND second >= ? AND second <= ? LIMIT ?`, scope, days, from.Unix(), to.Unix(), partitionsPerQuery)

@@ -17,3 +17,6 @@ func (s *Store) BeginLongAgo(ctx context.Context, before, after link.Link) (deci
 		return err
 	}, s.prepare(ctx, change, begun)
 }
+
+// LinkToken lets a test compare it with the server's.
+func LinkToken(ref link.Ref) int64 { return int64(linkToken(ref)) }

@@ -69,7 +69,7 @@ func (s *Store) EraseRevisions(ctx context.Context, id link.ID, through int64) e
 func hourOf(id link.ID) int64 { return id.Time().Unix() / int64(time.Hour/time.Second) }
 
 // AddSiteChange implements store.SiteHistory.
-func (s *Store) AddSiteChange(ctx context.Context, c link.SiteChange) error {
+func (s *Store) AddSiteChange(ctx context.Context, c store.SiteChange) error {
 	body := store.EncodeRow(c)
 	return s.writeAll(ctx, parallelQueries, []partitionRows{
 		oneRow(cql(`INSERT INTO site_history_hours (shard, hour) VALUES (0,?)`, hourOf(c.ID)), 0),
@@ -78,7 +78,7 @@ func (s *Store) AddSiteChange(ctx context.Context, c link.SiteChange) error {
 }
 
 // SiteChanges implements store.SiteHistory.
-func (s *Store) SiteChanges(ctx context.Context, before link.ID, limit int) ([]link.SiteChange, error) {
+func (s *Store) SiteChanges(ctx context.Context, before link.ID, limit int) ([]store.SiteChange, error) {
 	// Each hour has a change, but those of the first may all be newer than before.
 	hours, err := readAll(ctx, s, cql(`SELECT hour FROM site_history_hours WHERE shard = 0 AND hour <= ? LIMIT ?`, hourOf(before), limit+1),
 		func(iter *gocql.Iter, hour *int64) bool { return iter.Scan(hour) })
@@ -88,7 +88,7 @@ func (s *Store) SiteChanges(ctx context.Context, before link.ID, limit int) ([]l
 		some, err = readAll(ctx, s, cql(`SELECT body FROM site_history WHERE hour = ? AND id < ? LIMIT ?`, hours[i], before[:], limit-len(bodies)), scanText)
 		bodies = append(bodies, some...)
 	}
-	return store.DecodeRows[link.SiteChange](bodies, err)
+	return store.DecodeRows[store.SiteChange](bodies, err)
 }
 
 func scanText(iter *gocql.Iter, text *string) bool { return iter.Scan(text) }

@@ -3,12 +3,7 @@ package cassandra
 import (
 	"fmt"
 	"testing"
-
-	"billet/internal/link"
 )
-
-// LinkToken lets a test compare it with the server's.
-func LinkToken(ref link.Ref) int64 { return int64(linkToken(ref)) }
 
 func TestReplicasFollowTheTokenAndSpreadOverRacks(t *testing.T) {
 	nodes := func(racks string) (all []ringNode) {

@@ -7,12 +7,12 @@ import (
 
 	"github.com/gocql/gocql"
 
-	"billet/internal/link"
 	"billet/internal/store"
+	"billet/internal/units"
 )
 
 // VisitorKey implements store.ClickWriter.
-func (s *Store) VisitorKey(ctx context.Context, day link.Day, proposal []byte) (key []byte, err error) {
+func (s *Store) VisitorKey(ctx context.Context, day units.Day, proposal []byte) (key []byte, err error) {
 	read := func(level gocql.Consistency) (found bool, err error) {
 		err = s.readRow(ctx, level, cql(`SELECT key FROM visitor_keys WHERE day = ?`, day), &key)
 		return err == nil, err

@@ -18,26 +18,26 @@ const (
 )
 
 // Claim implements store.Claims.
-func (s *Store) Claim(ctx context.Context, name link.Digest) (link.Claim, error) {
+func (s *Store) Claim(ctx context.Context, name link.Digest) (store.Claim, error) {
 	return scanClaim(name, s.reads.queryRow(ctx, selectClaim, name[:], time.Now().UnixMilli()))
 }
 
-func scanClaim(name link.Digest, row scanner) (link.Claim, error) {
-	c := link.Claim{Name: name}
+func scanClaim(name link.Digest, row scanner) (store.Claim, error) {
+	c := store.Claim{Name: name}
 	err := row.Scan(&c.Version, (*blob16)(&c.RequestDigest), &c.Key, (*blob16)(&c.LinkID), &c.Settled, (*millis)(&c.ExpiresAt))
 	if err != nil {
-		return link.Claim{}, translateNoRows(err)
+		return store.Claim{}, translateNoRows(err)
 	}
 	return c, nil
 }
 
 // ClaimsNamed implements store.Claims.
-func (s *Store) ClaimsNamed(ctx context.Context, names []link.Digest) ([]link.Claim, error) {
+func (s *Store) ClaimsNamed(ctx context.Context, names []link.Digest) ([]store.Claim, error) {
 	return readEach(ctx, names, s.Claim)
 }
 
 // SeedClaims implements store.Claims.
-func (s *Store) SeedClaims(ctx context.Context, claims []link.Claim) error {
+func (s *Store) SeedClaims(ctx context.Context, claims []store.Claim) error {
 	return s.write(ctx, func(tx *transaction) error {
 		for _, c := range claims {
 			if _, err := compareAndSetClaim(tx, c, claimValues(c)); err != nil {
@@ -48,12 +48,12 @@ func (s *Store) SeedClaims(ctx context.Context, claims []link.Claim) error {
 	})
 }
 
-func claimValues(c link.Claim) []any {
+func claimValues(c store.Claim) []any {
 	return []any{c.Name[:], c.Version, c.RequestDigest[:], c.Key, c.LinkID[:], c.Settled, link.Millis(c.ExpiresAt)}
 }
 
 // PutClaim implements store.Claims.
-func (s *Store) PutClaim(ctx context.Context, c link.Claim) (stored link.Claim, err error) {
+func (s *Store) PutClaim(ctx context.Context, c store.Claim) (stored store.Claim, err error) {
 	values := claimValues(c)
 	err = s.write(ctx, func(tx *transaction) (err error) {
 		stored, err = compareAndSetClaim(tx, c, values)
@@ -67,7 +67,7 @@ func (s *Store) PutClaim(ctx context.Context, c link.Claim) (stored link.Claim, 
 
 // compareAndSetClaim returns the claim now stored. For a missing one it returns the zero Claim and no
 // error, because an error would fail every other write in the transaction.
-func compareAndSetClaim(tx *transaction, c link.Claim, values []any) (link.Claim, error) {
+func compareAndSetClaim(tx *transaction, c store.Claim, values []any) (store.Claim, error) {
 	expires := !c.ExpiresAt.IsZero()
 	if c.Version == 1 && !expires {
 		added, err := tx.Change(insertClaim, values...)

@@ -33,16 +33,16 @@ func (s *Store) EraseRevisions(ctx context.Context, id link.ID, through int64) e
 }
 
 // AddSiteChange implements store.SiteHistory.
-func (s *Store) AddSiteChange(ctx context.Context, c link.SiteChange) error {
+func (s *Store) AddSiteChange(ctx context.Context, c store.SiteChange) error {
 	return s.write(ctx, func(tx *transaction) error {
 		return tx.Exec(`INSERT OR IGNORE INTO site_history (id, body) VALUES (?, ?)`, c.ID[:], store.EncodeRow(c))
 	})
 }
 
 // SiteChanges implements store.SiteHistory.
-func (s *Store) SiteChanges(ctx context.Context, before link.ID, limit int) ([]link.SiteChange, error) {
+func (s *Store) SiteChanges(ctx context.Context, before link.ID, limit int) ([]store.SiteChange, error) {
 	rows, err := s.reads.query(ctx, `SELECT body FROM site_history WHERE id < ? ORDER BY id DESC LIMIT ?`, before[:], limit)
-	return store.DecodeRows[link.SiteChange](bodiesOf(rows, err))
+	return store.DecodeRows[store.SiteChange](bodiesOf(rows, err))
 }
 
 // bodiesOf takes the result of a query for one column of text.

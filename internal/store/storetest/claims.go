@@ -10,7 +10,7 @@ import (
 )
 
 func testClaimCompareAndSet(t *testing.T, s store.Store) {
-	first := link.Claim{Name: link.DigestOf(rand.Text()), Version: 1, RequestDigest: link.DigestOf("r"), Key: "one", LinkID: link.NewID()}
+	first := store.Claim{Name: link.DigestOf(rand.Text()), Version: 1, RequestDigest: link.DigestOf("r"), Key: "one", LinkID: link.NewID()}
 	rival, second := first, first
 	rival.Key = "rival"
 	second.Version, second.Key = 2, "two"
@@ -27,7 +27,7 @@ func testClaimCompareAndSet(t *testing.T, s store.Store) {
 }
 
 func testClaimExpiry(t *testing.T, s store.Store) {
-	c := link.Claim{Name: link.DigestOf(rand.Text()), Version: 1, Key: "old", ExpiresAt: link.Now().Add(time.Second)}
+	c := store.Claim{Name: link.DigestOf(rand.Text()), Version: 1, Key: "old", ExpiresAt: link.Now().Add(time.Second)}
 	wantResult(t, c)(s.PutClaim(t.Context(), c))
 	giveUpAt := time.Now().Add(10 * time.Second)
 	for {

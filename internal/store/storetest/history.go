@@ -46,12 +46,12 @@ func testRevisions(t *testing.T, s store.Store) {
 
 func testSiteChanges(t *testing.T, s store.Store) {
 	// An id starts with its time, so these are hours apart, and later than any other test's.
-	var newestFirst []link.SiteChange
+	var newestFirst []store.SiteChange
 	for _, step := range []byte{3, 2, 2, 1} {
 		id := link.NewID()
 		id[0], id[1], id[2], id[3], id[4], id[5], id[7] = 9, 0, step, 0, 0, 0, byte(9-len(newestFirst))
 		id[6] = 0x70
-		change := link.SiteChange{ID: id, Action: "block_added", By: "admin", Subject: "a.test", After: map[string]string{"reason": "phishing"}}
+		change := store.SiteChange{ID: id, Action: "block_added", By: "admin", Subject: "a.test", After: map[string]string{"reason": "phishing"}}
 		must(t, s.AddSiteChange(t.Context(), change))
 		newestFirst = append(newestFirst, change)
 	}

@@ -80,18 +80,18 @@ func testRemovedRecordsStayRemoved(t *testing.T, s store.Store) {
 }
 
 func testSeededClaims(t *testing.T, s store.Store) {
-	newClaim := func(key string) link.Claim {
-		return link.Claim{Name: link.DigestOf(rand.Text()), Version: 1, Key: key, LinkID: link.NewID(), ExpiresAt: link.Now().Add(time.Hour)}
+	newClaim := func(key string) store.Claim {
+		return store.Claim{Name: link.DigestOf(rand.Text()), Version: 1, Key: key, LinkID: link.NewID(), ExpiresAt: link.Now().Add(time.Hour)}
 	}
 	seeded, moved, taken := newClaim("seeded"), newClaim("planned"), newClaim("taken")
 	wantResult(t, taken)(s.PutClaim(t.Context(), taken))
 	overTaken := taken
 	overTaken.Key = "lost"
-	seeds := []link.Claim{seeded, moved, overTaken}
+	seeds := []store.Claim{seeded, moved, overTaken}
 	must(t, s.SeedClaims(t.Context(), seeds))
 
 	moved.Version, moved.Key = 2, "moved"
 	wantResult(t, moved)(s.PutClaim(t.Context(), moved))
 	must(t, s.SeedClaims(t.Context(), seeds)) // by a retry
-	wantResult(t, []link.Claim{seeded, {}, moved, taken})(s.ClaimsNamed(t.Context(), []link.Digest{seeded.Name, {1}, moved.Name, taken.Name}))
+	wantResult(t, []store.Claim{seeded, {}, moved, taken})(s.ClaimsNamed(t.Context(), []link.Digest{seeded.Name, {1}, moved.Name, taken.Name}))
 }

@@ -1,8 +1,10 @@
-package link
+package store
 
 import (
 	"encoding/hex"
 	"time"
+
+	"billet/internal/link"
 )
 
 // MaxAbuseReports is how many links can have reports waiting at once.
@@ -20,14 +22,14 @@ type AbuseReport struct {
 	URL           string   `json:"url"`
 	ReportedHosts []string `json:"hosts"`
 	// LastIDs are those of the latest reports, so that none is counted twice.
-	LastIDs []ID `json:"last_ids"`
+	LastIDs []link.ID `json:"last_ids"`
 }
 
 // Name is the report's id.
 func (r AbuseReport) Name() string {
-	digest := DigestOf(r.Ref().String())
+	digest := link.DigestOf(r.Ref().String())
 	return hex.EncodeToString(digest[:8])
 }
 
 // Ref names the link.
-func (r AbuseReport) Ref() Ref { return Ref{Domain: r.Domain, Key: r.Key} }
+func (r AbuseReport) Ref() link.Ref { return link.Ref{Domain: r.Domain, Key: r.Key} }

@@ -1,7 +1,7 @@
-// Package feed owns following the notices that creators store with each change.
+// Package follow owns following the notices that creators store with each change.
 // It keeps a process's copy of the domains and blocks current, and tells a
 // listener which links have changed.
-package feed
+package follow
 
 import (
 	"context"

@@ -7,9 +7,9 @@ import (
 	"syscall"
 )
 
-// Guard keeps members' webhooks out of the operator's network. It lists the networks
+// AllowedNetworks keeps members' webhooks out of the operator's network. It lists the networks
 // that are not public, and to which they may go nonetheless.
-type Guard []netip.Prefix
+type AllowedNetworks []netip.Prefix
 
 // These are not public either, though package netip calls them global and not private.
 var specialNetworks = []netip.Prefix{
@@ -33,19 +33,19 @@ var specialNetworks = []netip.Prefix{
 var globalIPv6 = netip.MustParsePrefix("2000::/3")
 
 // Allows reports whether a webhook may connect to an address.
-func (g Guard) Allows(addr netip.Addr) bool {
+func (allowed AllowedNetworks) Allows(addr netip.Addr) bool {
 	addr = addr.Unmap().WithZone("")
 	isIn := func(network netip.Prefix) bool { return network.Contains(addr) }
 	isPublic := addr.IsGlobalUnicast() && !addr.IsPrivate() && (addr.Is4() || isIn(globalIPv6)) && !slices.ContainsFunc(specialNetworks, isIn)
-	return isPublic || slices.ContainsFunc(g, isIn)
+	return isPublic || slices.ContainsFunc(allowed, isIn)
 }
 
 var errNotPublic = errors.New("its address is not public, and the operator has not allowed that network")
 
 // control is a net.Dialer's Control. It sees the very address that is about to be
 // dialled, so a name that changes its address after a check gains nothing.
-func (g Guard) control(_, address string, _ syscall.RawConn) error {
-	if to, err := netip.ParseAddrPort(address); err != nil || !g.Allows(to.Addr()) {
+func (allowed AllowedNetworks) control(_, address string, _ syscall.RawConn) error {
+	if to, err := netip.ParseAddrPort(address); err != nil || !allowed.Allows(to.Addr()) {
 		return errNotPublic
 	}
 	return nil

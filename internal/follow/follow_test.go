@@ -1,4 +1,4 @@
-package feed_test
+package follow_test
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"billet/internal/feed"
+	"billet/internal/follow"
 	"billet/internal/link"
 	"billet/internal/store"
 	"billet/internal/store/storetest"
@@ -22,7 +22,7 @@ import (
 type harness struct {
 	*testing.T
 	store.Store
-	follower *feed.Follower
+	follower *follow.Follower
 
 	mu           sync.Mutex
 	heard        []string      // the names that the listener was given
@@ -37,7 +37,7 @@ func withFakeClock(t *testing.T, test func(*harness)) {
 	synctest.Test(t, func(t *testing.T) {
 		h := &harness{T: t, Store: storetest.SQLite(t)}
 		var err error
-		h.follower, err = feed.Start(t.Context(), h, h, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+		h.follower, err = follow.Start(t.Context(), h, h, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
 		h.check(err)
 		test(h)
 		h.check(h.follower.Close())
@@ -174,7 +174,7 @@ func TestAFloodOfNoticesCannotKeepABlockOut(t *testing.T) {
 		time.Sleep(time.Second)
 		h.block("heard.test", true)
 		h.block("missed.test", false)
-		time.Sleep(feed.MaxLag)
+		time.Sleep(follow.MaxLag)
 		h.locked(func() { h.reloadDelay = 0 })
 		time.Sleep(3 * time.Second)
 		h.expectBlocked("heard.test", true)
@@ -186,7 +186,7 @@ func TestASlowReloadNeitherDelaysNorUndoesANotice(t *testing.T) {
 	withFakeClock(t, func(h *harness) {
 		h.block("unannounced.test", false)
 		h.locked(func() { h.reloadDelay = 10 * time.Second })
-		time.Sleep(feed.MaxCacheAge + 15*time.Second) // the blocks are read, and on their way back
+		time.Sleep(follow.MaxCacheAge + 15*time.Second) // the blocks are read, and on their way back
 		h.block("meanwhile.test", true)
 		time.Sleep(time.Second)
 		h.expectBlocked("meanwhile.test", true)

@@ -1,9 +1,15 @@
-package link
+// Package account owns what an owner has beside links: tokens, people and webhooks, as they are stored.
+package account
 
 import (
 	"strings"
 	"time"
+
+	"billet/internal/units"
 )
+
+// MaxTokens is limited because a process may hold them all in memory.
+const MaxTokens = 10_000
 
 // Role is what a token may do.
 type Role string
@@ -17,13 +23,13 @@ const (
 
 // Token is the stored record of an API token. Only a hash of its secret is kept.
 type Token struct {
-	ID        string    `json:"id"`
-	Hash      []byte    `json:"hash"`
-	Owner     string    `json:"owner"`
-	Role      Role      `json:"role"`
-	RateLimit *Rate     `json:"rate_limit,omitempty"` // nil for the creator's default
-	CreatedBy string    `json:"created_by"`
-	CreatedAt time.Time `json:"created_at"`
+	ID        string      `json:"id"`
+	Hash      []byte      `json:"hash"`
+	Owner     string      `json:"owner"`
+	Role      Role        `json:"role"`
+	RateLimit *units.Rate `json:"rate_limit,omitempty"` // nil for the creator's default
+	CreatedBy string      `json:"created_by"`
+	CreatedAt time.Time   `json:"created_at"`
 
 	// Label is the name that people know the token by.
 	Label     string    `json:"name,omitempty"`

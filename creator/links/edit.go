@@ -10,8 +10,8 @@ import (
 	"billet/internal/link"
 )
 
-// change is the work on one edit, delete or restore.
-type change struct {
+// edit is the work on one edit, delete or restore.
+type edit struct {
 	*Editor
 	caller   auth.Principal
 	action   link.Action
@@ -23,17 +23,17 @@ type change struct {
 	takesDeleted bool
 }
 
-func (e *Editor) newChange(caller auth.Principal, action link.Action, g Guard, description string, alter func(link.Link) (link.Link, error)) change {
+func (e *Editor) newEdit(caller auth.Principal, action link.Action, pre Precondition, description string, alter func(link.Link) (link.Link, error)) edit {
 	writeID := link.NewID()
-	if g.IdempotencyKey != "" {
+	if pre.IdempotencyKey != "" {
 		// A retry works out the same id, and so recognises its own write in the row.
-		writeID = link.ID(link.DigestOf(caller.ID, g.IdempotencyKey, description))
+		writeID = link.ID(link.DigestOf(caller.ID, pre.IdempotencyKey, description))
 	}
-	return change{Editor: e, caller: caller, action: action, versions: g.Versions, writeID: writeID, alter: alter}
+	return edit{Editor: e, caller: caller, action: action, versions: pre.Versions, writeID: writeID, alter: alter}
 }
 
 // run makes the change as a request of its own.
-func (c change) run(ctx context.Context, ref link.Ref) (l link.Link, err error) {
+func (c edit) run(ctx context.Context, ref link.Ref) (l link.Link, err error) {
 	if err := c.RateLimiter.ChargeEdit(c.caller); err != nil {
 		return l, err
 	}
@@ -52,7 +52,7 @@ func (c change) run(ctx context.Context, ref link.Ref) (l link.Link, err error) 
 
 // writeWithRetries starts from l as it was read, and tries again whenever another
 // writer comes first. With a refusal, it still returns the newest row that it saw.
-func (c change) writeWithRetries(ctx context.Context, l link.Link) (link.Link, error) {
+func (c edit) writeWithRetries(ctx context.Context, l link.Link) (link.Link, error) {
 	err := c.rowLocks.Do(ctx, linkLockName(l.Ref), func(waited bool) (err error) {
 		if waited {
 			if l, err = c.Store.Link(ctx, l.Ref); err != nil {
@@ -80,7 +80,7 @@ func isSame(l, next link.Link) bool {
 func isBack(l, next link.Link) bool { return l.Deleted && !next.Deleted }
 
 // nextVersion checks that the change may be made to l, and returns what l would become.
-func (c change) nextVersion(l link.Link) (link.Link, error) {
+func (c edit) nextVersion(l link.Link) (link.Link, error) {
 	if l.Deleted && !c.takesDeleted || !c.caller.MayRead(l) {
 		return l, errNoLink()
 	}
@@ -102,7 +102,7 @@ func changeBy(caller auth.Principal, action link.Action, l link.Link) link.Chang
 }
 
 // write tries once to replace l with next, and returns the row that is now stored.
-func (c change) write(ctx context.Context, l, next link.Link) (link.Link, error) {
+func (c edit) write(ctx context.Context, l, next link.Link) (link.Link, error) {
 	if err := c.prepare(ctx, l, next); err != nil {
 		return l, err
 	}
@@ -116,7 +116,7 @@ func (c change) write(ctx context.Context, l, next link.Link) (link.Link, error)
 }
 
 // prepare makes the checks that need the store, and takes the claims that must come before the link's own.
-func (c change) prepare(ctx context.Context, l, next link.Link) error {
+func (c edit) prepare(ctx context.Context, l, next link.Link) error {
 	handedOver := next.Owner != l.Owner
 	if isBack(l, next) {
 		if err := c.checkSpellingStillFree(ctx, l); err != nil {

@@ -1,4 +1,5 @@
-package link
+// Package units owns rates and lengths of time as people write them, such as 100/s and 30d, and days as they are stored.
+package units
 
 import (
 	"fmt"

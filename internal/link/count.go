@@ -1,0 +1,19 @@
+package link
+
+// Count is visits by people and by bots.
+type Count struct {
+	Clicks, Bots int64
+}
+
+// Add adds o to c.
+func (c *Count) Add(o Count) { c.Clicks, c.Bots = c.Clicks+o.Clicks, c.Bots+o.Bots }
+
+// Visits is people and bots together. It grows with every change to a ClickRow,
+// so the stores use it to tell the newer of two writes.
+func (c Count) Visits() int64 { return c.Clicks + c.Bots }
+
+// Counted is a link and its visits.
+type Counted struct {
+	Link
+	Count
+}
