@@ -114,7 +114,7 @@ func wireStats(r reports.Report, by string, period reports.Period) client.Stats 
 		Browsers: shares(clicks.Browsers), Systems: shares(clicks.Systems),
 		Visitors: r.Visitors, ClicksWithoutVisitors: r.Unidentified, UnsplitClicks: r.Unsplit, Notes: r.Notes(),
 		Destinations: wireAll(r.Destinations, func(d clicks.Destination) client.DestinationShare {
-			return client.DestinationShare{Name: d.Name, Rule: d.Place.RuleIndex(), Variant: d.Place.VariantIndex(), URL: d.URL, Clicks: d.Clicks}
+			return client.DestinationShare{Name: d.Name, Rule: d.Place().RuleIndex(), Variant: d.Place().VariantIndex(), URL: d.URL, Clicks: d.Clicks}
 		}),
 	}
 }

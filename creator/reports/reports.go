@@ -136,8 +136,13 @@ func (r *Reporter) fromLinks(ctx context.Context, links []link.Link, q Query) (R
 			beginning = l.CreatedAt
 		}
 	}
+	var counts []link.Count
 	report, err := q.read(func(during clicks.Range) (clicks.Stats, error) {
-		return r.Clicks.StatsOfAll(ctx, link.IDsOf(links), during, beginning)
+		stats, byLink, err := r.addUp(ctx, link.IDsOf(links), during, beginning)
+		if during == q.Range {
+			counts = byLink
+		}
+		return stats, err
 	})
 	if err != nil {
 		return Report{}, err
@@ -145,8 +150,25 @@ func (r *Reporter) fromLinks(ctx context.Context, links []link.Link, q Query) (R
 	for _, l := range links {
 		report.addImported(q.undated(l.ImportedClicks))
 	}
-	report.list(links, report.ByLink, q)
+	report.list(links, counts, q)
 	return report, nil
+}
+
+// addUp returns the visits of some links or totals together, and of each.
+func (r *Reporter) addUp(ctx context.Context, ids []link.ID, during clicks.Range, beginning time.Time) (stats clicks.Stats, counts []link.Count, err error) {
+	adder, err := r.Clicks.NewAdder(during)
+	if err != nil {
+		return stats, nil, err
+	}
+	for some := range slices.Chunk(ids, 500) {
+		added, err := adder.Add(ctx, some)
+		if err != nil {
+			return stats, nil, err
+		}
+		counts = append(counts, added...)
+	}
+	stats, err = adder.Stats(beginning)
+	return stats, counts, err
 }
 
 // read makes a report from the clicks of the period, and of the one before.

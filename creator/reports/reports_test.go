@@ -205,7 +205,7 @@ func TestAnExportKeepsHoursVisitorsAndDestinations(t *testing.T) {
 
 	for _, day := range []string{midnight.UTC().Format(time.DateOnly), "2025-03-01"} {
 		r := other.report(creatortest.Member(), reports.Query{Period: during(t, day+"T05:00:00Z", day+"T13:00:00Z", "")})
-		if got := fmt.Sprint(r.Clicks, r.Visitors, r.Notes(), r.Destinations); got != "5 3 [] [{split[0] split[0]  3} {split[1] split[1]  2}]" {
+		if got := fmt.Sprint(r.Clicks, r.Visitors, r.Notes(), r.Destinations); got != "5 3 [] [{split[0] [split[0]]  3 0} {split[1] [split[1]]  2 0}]" {
 			t.Errorf("%s: got %s", day, got)
 		}
 	}

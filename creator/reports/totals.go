@@ -40,7 +40,8 @@ func (r *Reporter) fromTotals(ctx context.Context, selection search.Selection, q
 		return Report{}, err
 	}
 	report, err := q.read(func(during clicks.Range) (clicks.Stats, error) {
-		return r.Clicks.StatsOfAll(ctx, ids, during, time.Now())
+		stats, _, err := r.addUp(ctx, ids, during, time.Now())
+		return stats, err
 	})
 	if err != nil {
 		return Report{}, err
@@ -58,10 +59,11 @@ func (r *Reporter) fromTotals(ctx context.Context, selection search.Selection, q
 	}
 	scope := selection.Scope()
 	top = slices.DeleteFunc(top, func(l link.Link) bool { return !l.Exists() || l.Deleted || scope != "" && l.Owner != scope })
-	ofTop, err := r.Clicks.StatsOfAll(ctx, link.IDsOf(top), q.Range, time.Now())
+	ofTop, counts, err := r.addUp(ctx, link.IDsOf(top), q.Range, time.Now())
 	if err != nil {
 		return Report{}, err
 	}
-	report.list(top, ofTop.ByLink, q)
+	report.LabelDestinations(ofTop)
+	report.list(top, counts, q)
 	return report, nil
 }

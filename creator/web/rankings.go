@@ -39,7 +39,7 @@ func rankings(visits clicks.Stats) []ranking {
 		newRanking("Devices", named(clicks.Devices, shareName)), newRanking("Browsers", named(clicks.Browsers, shareName)),
 		newRanking("Systems", named(clicks.Systems, shareName)),
 	}
-	if slices.ContainsFunc(visits.Destinations, func(d clicks.Destination) bool { return d.Place != link.Place{} }) {
+	if slices.ContainsFunc(visits.Destinations, func(d clicks.Destination) bool { return d.Place() != link.Place{} }) {
 		all = slices.Insert(all, 0, newRanking("Destinations", destinationRows(visits.Destinations)))
 	}
 	return all
@@ -95,7 +95,7 @@ func destinationRows(all []clicks.Destination) (rows []rank) {
 	hasURLs := slices.ContainsFunc(all, func(d clicks.Destination) bool { return d.URL != "" })
 	for _, d := range all {
 		row := rank{Name: "The long URL", Detail: bare(d.URL), Clicks: d.Clicks}
-		switch p := d.Place; {
+		switch p := d.Place(); {
 		case d.Name == clicks.Other:
 			row.Name = shareName(d.Name)
 		case p.Rule > 0 && p.Variant > 0:

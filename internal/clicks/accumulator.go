@@ -1,6 +1,7 @@
 package clicks
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -191,7 +192,7 @@ func (a *accumulator) fillTally(t *Tally, hour int32) {
 		t.Destinations = append(t.Destinations, Share{d.String(), clicks})
 	}
 	if a.isTotal() {
-		t.TopLinks = a.topLinks.clicks.top(MaxShares)
+		t.TopLinks = a.topLinks.clicks.Top(MaxShares)
 	}
 
 	for d := range t.Shares {
@@ -217,3 +218,11 @@ func (a *accumulator) fillTally(t *Tally, hour int32) {
 		addShare(Systems, agent.system(), c.clicks)
 	}
 }
+
+// destination is a target that a rule or a split chose.
+type destination struct {
+	place   link.Place
+	urlHash uint32 // 0 in a total, which has many links' URLs
+}
+
+func (d destination) String() string { return fmt.Sprintf("%s %08x", d.place, d.urlHash) }

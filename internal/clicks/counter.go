@@ -139,7 +139,7 @@ func (c *Counter) Count(v *Visit) {
 		visit.country, visit.referrer = v.Country, referrerHost(v.Referrer)
 	}
 	if v.Place != (link.Place{}) {
-		visit.destination = destination{v.Place, hashOfURL(v.Target)}
+		visit.destination = destination{v.Place, hashOf(v.Target)}
 	}
 	used := c.used.Load()
 	if used >= c.limits.stopGrowing {

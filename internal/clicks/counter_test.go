@@ -95,6 +95,17 @@ func (h harness) stats(l link.Link) Stats {
 	return s
 }
 
+func (h harness) addUp(ids ...link.ID) (Stats, error) {
+	adder, err := NewReader(h.db).NewAdder(Range{Zone: time.UTC})
+	if err == nil {
+		_, err = adder.Add(h.Context(), ids)
+	}
+	if err != nil {
+		return Stats{}, err
+	}
+	return adder.Stats(time.Now())
+}
+
 func (h harness) expectClicks(l link.Link, clicks int64) {
 	h.Helper()
 	if got, err := NewReader(h.db).Total(h.Context(), l.ID); got.Clicks != clicks {
@@ -293,7 +304,7 @@ func TestATotalIsExactAndNamesTheTopLinksOfItsScope(t *testing.T) {
 			clicks int64
 			best   []link.Ref
 		}{{wholeSite, 704, []link.Ref{links[0].Ref, links[1].Ref, links[2].Ref}}, {"owner1", 346, []link.Ref{links[1].Ref, links[3].Ref}}} {
-			total, err := NewReader(h.db).StatsOfAll(h.Context(), []link.ID{TotalID(c.scope, "")}, Range{Zone: time.UTC}, time.Now())
+			total, err := h.addUp(TotalID(c.scope, ""))
 			if err != nil {
 				t.Fatal(err)
 			}

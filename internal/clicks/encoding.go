@@ -13,7 +13,7 @@ const formatVersion = 1
 // Append encodes the tally as formatVersion and then varints, in the order of its
 // fields. Last, and each hour's number, are differences from the one before.
 //
-// The fields after the Shares are left out if they are all empty.
+// The fields after the Shares are left out if they are all empty, and so are the Owners if there are none.
 func (t *Tally) Append(b []byte) []byte {
 	b = append(b, formatVersion)
 	b = binary.AppendVarint(b, t.First)
@@ -29,11 +29,19 @@ func (t *Tally) Append(b []byte) []byte {
 	for _, shares := range t.Shares {
 		b = appendShares(b, shares)
 	}
-	if len(t.Destinations)+len(t.TopLinks)+len(t.Visitors) == 0 {
+	if len(t.Destinations)+len(t.TopLinks)+len(t.Visitors)+len(t.Owners) == 0 {
 		return b
 	}
 	b = appendShares(appendShares(b, t.Destinations), t.TopLinks)
-	return binary.AppendVarint(appendText(b, t.Visitors), t.Identified)
+	b = binary.AppendVarint(appendText(b, t.Visitors), t.Identified)
+	if len(t.Owners) == 0 {
+		return b
+	}
+	b = binary.AppendVarint(b, int64(len(t.Owners)))
+	for _, owner := range t.Owners {
+		b = binary.AppendVarint(binary.AppendVarint(appendText(b, owner.Total[:]), owner.Clicks), owner.Bots)
+	}
+	return b
 }
 
 func appendShares(b []byte, shares []Share) []byte {
@@ -66,6 +74,12 @@ func (t *Tally) decode(b []byte) error {
 	if len(d.rest) > 0 {
 		t.Destinations, t.TopLinks = d.shares(t.Destinations), d.shares(t.TopLinks)
 		t.Visitors, t.Identified = d.bytes(), d.number()
+	}
+	t.Owners = t.Owners[:0]
+	if len(d.rest) > 0 {
+		for range d.length() {
+			t.Owners = append(t.Owners, OwnerCount{d.id(), link.Count{Clicks: d.number(), Bots: d.number()}})
+		}
 	}
 	return d.err
 }
@@ -146,6 +160,15 @@ func (d *decoder) bytes() []byte {
 	b := d.rest[:n:n]
 	d.rest = d.rest[n:]
 	return b
+}
+
+func (d *decoder) id() (id link.ID) {
+	b := d.bytes()
+	if len(b) != len(id) {
+		d.rest, d.err = nil, errDamaged
+	}
+	copy(id[:], b)
+	return id
 }
 
 func (d *decoder) text() string {

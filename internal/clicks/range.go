@@ -1,9 +1,11 @@
 package clicks
 
 import (
+	"slices"
 	"time"
 
 	"billet/internal/link"
+	"billet/internal/units"
 )
 
 // Range says which visits to show, and how.
@@ -39,13 +41,38 @@ func ParseRange(from, to, by, tz string) (Range, error) {
 	return r, nil
 }
 
-// Before returns the range of the same length that ends where one from from to to begins.
+// Before returns the period with which the one from from to to, in whole hours, is compared. It has the same
+// hours of the day, as many days earlier as that one touches. Hours that are yet to come are left out of it.
 func (r Range) Before(from, to time.Time) Range {
-	r.From, r.To = from.Add(-to.Sub(from)), from
-	// Whole days stay whole across a change to or from summer time.
-	if from, to = from.In(r.Zone), to.In(r.Zone); from.Hour() == to.Hour() {
-		const day = 24 * time.Hour
-		r.From = from.AddDate(0, 0, -int(to.Sub(from).Round(day)/day))
+	const day = 24 * time.Hour
+	days := int(r.dateOfHour(to.Add(-time.Hour)).Sub(r.dateOfHour(from))/day) + 1
+	if endOfThisHour := time.Now().Truncate(time.Hour).Add(time.Hour); to.After(endOfThisHour) {
+		to = link.Later(from, endOfThisHour)
+	}
+	r.From, r.To = r.daysBefore(from, days), r.daysBefore(to, days)
+	return r
+}
+
+// dateOfHour returns the day in the zone in which most of an hour lies, as that date's midnight in UTC.
+func (r Range) dateOfHour(start time.Time) time.Time {
+	year, month, day := start.Add(30*time.Minute - time.Nanosecond).In(r.Zone).Date()
+	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
+}
+
+// daysBefore goes by the zone's clocks, so it keeps the hour across a change to or from summer time.
+func (r Range) daysBefore(hour time.Time, days int) time.Time {
+	// Where summer time skips midnight, a day starts at another hour than the rest.
+	year, month, day := r.dateOfHour(hour).Date()
+	if hour.Equal(link.DayStart(year, month, day, r.Zone).Round(time.Hour)) {
+		return link.DayStart(year, month, day-days, r.Zone).Round(time.Hour)
+	}
+	return hour.In(r.Zone).AddDate(0, 0, -days).Round(time.Hour)
+}
+
+// endingBy gives a range without a To the end that includes now.
+func (r Range) endingBy(now time.Time) Range {
+	if r.To.IsZero() {
+		r.To = now.Add(time.Nanosecond)
 	}
 	return r
 }
@@ -57,4 +84,25 @@ func (r Range) parseHour(field, text string, isEnd bool) (time.Time, error) {
 		bound = bound.Round(time.Hour)
 	}
 	return bound, err
+}
+
+// hourRange is a Range widened to whole hours, as the Numbers of Hours. Its to is not included.
+type hourRange struct{ from, to int64 }
+
+// hours takes a range that has a To.
+func (r Range) hours() hourRange {
+	return hourRange{max(0, r.From.Unix()/3600), nearestHour(r.To.Add(time.Hour - time.Nanosecond).Truncate(time.Hour))}
+}
+
+func (r hourRange) firstDay() units.Day { return units.Day(r.from / 24) }
+func (r hourRange) lastDay() units.Day  { return units.Day((r.to - 1) / 24) }
+
+func (r hourRange) holds(hour Hour) bool { return r.from <= hour.Number && hour.Number < r.to }
+
+// cuts reports whether the tally has hours both inside and outside the range.
+func (r hourRange) cuts(t *Tally) bool {
+	if len(t.Hours) == 0 || r.holds(t.Hours[0]) && r.holds(t.Hours[len(t.Hours)-1]) {
+		return false
+	}
+	return slices.ContainsFunc(t.Hours, r.holds)
 }

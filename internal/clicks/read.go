@@ -20,6 +20,9 @@ type ReaderStore interface {
 	EraseClicks(ctx context.Context, id link.ID, days []units.Day) error
 }
 
+// linksAtOnce is how many links are read together, which bounds the memory.
+const linksAtOnce = 500
+
 // Reader answers questions about stored clicks.
 type Reader struct {
 	store      ReaderStore
@@ -134,7 +137,6 @@ func (r *Reader) Count(ctx context.Context, l link.Link) (link.Counted, error) {
 
 // CountAll is Count for many links.
 func (r *Reader) CountAll(ctx context.Context, links []link.Link) ([]link.Counted, error) {
-	const linksAtOnce = 500 // which bounds the memory
 	counted := make([]link.Counted, 0, len(links))
 	for some := range slices.Chunk(links, linksAtOnce) {
 		snapshots, err := r.Snapshots(ctx, link.IDsOf(some), WithoutDetail)

@@ -65,7 +65,7 @@ func TestABadRangeNamesItsField(t *testing.T) {
 	} {
 		r, err := ParseRange(query[0], query[1], query[2], query[3])
 		if err == nil {
-			_, err = newSeries(r, time.Now())
+			_, err = NewReader(nil).NewAdder(r)
 		}
 		if e, ok := errors.AsType[*link.Error](err); !ok || e.Field != field {
 			t.Errorf("%q: got %v, want a refusal of %s", query, err, field)
@@ -96,20 +96,7 @@ func TestWhatTheFirstReleaseLacksFollowsWhatItReads(t *testing.T) {
 	if got := string(tally.Append(nil)); got != stored || err != nil || !cmp.Equal(tally, decoded) {
 		t.Errorf("wrote %q, and read %+v, %v", got, decoded, err)
 	}
-	if TotalID("shop", "go.test") != link.ID(link.DigestOf("total", "shop", "go.test")) || (destination{link.Place{Rule: 3, Variant: 1}, hashOfURL("")}).String() != "rules[2].split[0] 51d8e999" {
+	if TotalID("shop", "go.test") != link.ID(link.DigestOf("total", "shop", "go.test")) || (destination{link.Place{Rule: 3, Variant: 1}, hashOf("")}).String() != "rules[2].split[0] 51d8e999" {
 		t.Error("a stored name has changed")
-	}
-}
-
-func TestThePeriodBeforeHasAsManyWholeDays(t *testing.T) {
-	// Summer time ended in Oslo on 26 October 2025.
-	for query, want := range map[[2]string]string{
-		{"2025-10-27", "2025-11-02"}: "2025-10-20T00:00:00+02:00", {"2025-10-20", "2025-10-26"}: "2025-10-13T00:00:00+02:00",
-		{"2025-06-02T10:00:00Z", "2025-06-02T13:00:00Z"}: "2025-06-02T09:00:00+02:00",
-	} {
-		r, err := ParseRange(query[0], query[1], "", "Europe/Oslo")
-		if before := r.Before(r.From, r.To); err != nil || before.From.In(r.Zone).Format(time.RFC3339) != want || !before.To.Equal(r.From) {
-			t.Errorf("%q: got %v to %v, %v; want it from %s", query, before.From, before.To, err, want)
-		}
 	}
 }

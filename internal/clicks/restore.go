@@ -39,7 +39,7 @@ func Restore(ctx context.Context, s RestoreStore, id link.ID, history []DayTally
 func restoreSums(ctx context.Context, s RestoreStore, id link.ID, history []DayTally) error {
 	const maxWriteBytes = 1 << 20
 	allTime := store.ClickSum{Period: store.AllTime}
-	var ever tallyAdder
+	var ever clickTimes
 	for _, days := range splitByMonth(history) {
 		var month tallyAdder
 		var sums []store.ClickSum
@@ -59,7 +59,7 @@ func restoreSums(ctx context.Context, s RestoreStore, id link.ID, history []DayT
 			}
 		}
 		tally, through := month.tally(), days[len(days)-1].Day
-		ever.addTimes(&tally)
+		ever.add(tally.First, tally.Last)
 		allTime.Add(tally.Count())
 		allTime.Through, allTime.Detail = through, allTimeDetail(ever.first, ever.last)
 		monthSum := store.ClickSum{Period: store.OneMonth, Start: through.Month(), Through: through, Count: tally.Count(), Detail: tally.Append(nil)}

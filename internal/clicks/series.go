@@ -31,14 +31,11 @@ type series struct {
 // nearestHour returns an Hour's Number.
 func nearestHour(t time.Time) int64 { return t.Round(time.Hour).Unix() / 3600 }
 
-// newSeries returns empty points for a range. One without a From starts at the link's beginning.
+// newSeries returns empty points for a range that has a To. One without a From starts at the link's beginning.
 func newSeries(r Range, beginning time.Time) (*series, error) {
 	from, to := r.From, r.To
 	if from.IsZero() {
 		from = beginning
-	}
-	if to.IsZero() {
-		to = time.Now().Add(time.Nanosecond) // the end is not included, and now must be
 	}
 	s := &series{
 		from: from.Truncate(time.Hour).In(r.Zone),
@@ -48,8 +45,7 @@ func newSeries(r Range, beginning time.Time) (*series, error) {
 		s.from = s.to
 		return s, nil
 	}
-	// The first hour belongs to the day in which most of it lies.
-	year, month, day := s.from.Add(30*time.Minute - time.Nanosecond).Date()
+	year, month, day := r.dateOfHour(s.from).Date()
 	for i := 0; ; i++ {
 		start := s.from.Add(time.Duration(i) * time.Hour)
 		if !r.ByHour {

@@ -78,12 +78,17 @@ func decodeSketch(b []byte) (*hyperloglog.Sketch, error) {
 	return sketch, sketch.UnmarshalBinary(b)
 }
 
+const (
+	denseHeader, sparseHeader = "\x02\x0e\x00\x00", "\x02\x0e\x00\x01"
+	// listHeaderBytes is the count, the last value and the length of a sparse sketch's list.
+	listHeaderBytes = 12
+)
+
 var errBadSketch = errors.New("the sketch of visitors is damaged")
 
 // CheckSketch refuses bytes that are no Tally.Visitors. They may come from a file, and the
 // library trusts the lengths in them, so that it would panic or take gigabytes.
 func CheckSketch(b []byte) error {
-	const denseHeader, sparseHeader = "\x02\x0e\x00\x00", "\x02\x0e\x00\x01"
 	if len(b) < 8 {
 		return errBadSketch
 	}
@@ -92,11 +97,11 @@ func CheckSketch(b []byte) error {
 		return nil
 	}
 	// A sparse one has size loose hashes, and then a list of varints after its count, last value and length.
-	if header != sparseHeader || int64(len(rest)) < 4*size+12 {
+	if header != sparseHeader || int64(len(rest)) < 4*size+listHeaderBytes {
 		return errBadSketch
 	}
 	rest = rest[4*size:]
-	list := rest[12:]
+	list := rest[listHeaderBytes:]
 	if int64(binary.BigEndian.Uint32(rest[8:])) != int64(len(list)) || len(list) > 0 && list[len(list)-1] >= 0x80 {
 		return errBadSketch
 	}

@@ -141,12 +141,12 @@ func addToSums(ctx context.Context, s SumStore, rows []store.ClickRow) error {
 }
 
 // firstAndLastClick adds up only the times of a link's rows and its all-time sum.
-func firstAndLastClick(rows []store.ClickRow, allTime store.ClickSum) (ever tallyAdder, err error) {
+func firstAndLastClick(rows []store.ClickRow, allTime store.ClickSum) (ever clickTimes, err error) {
 	tally, err := decodeTally(allTime.Detail)
-	ever.addTimes(&tally)
+	ever.add(tally.First, tally.Last)
 	for i := 0; i < len(rows) && err == nil; i++ {
 		err = tally.decode(rows[i].Detail)
-		ever.addTimes(&tally)
+		ever.add(tally.First, tally.Last)
 	}
 	return ever, err
 }

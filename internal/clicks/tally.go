@@ -33,6 +33,8 @@ const (
 const (
 	// MaxShares bounds the names of a dimension in a sum.
 	MaxShares = 100
+	// MaxTopLinks bounds Stats.TopLinks.
+	MaxTopLinks = 1000
 	// MaxDestinations is more than the places that one link can have.
 	MaxDestinations = 600
 )
@@ -56,13 +58,16 @@ type Tally struct {
 	Hours       []Hour
 	Shares      [dimensions][]Share
 
-	// Destinations are named as destination.go says. The clicks that they leave over went to the link's own URL.
+	// Destinations are named as destination.go says. The clicks that they leave over went to the link's
+	// own URL: a total does not name those, and nor do stored formats 1 and 2.
 	Destinations []Share
 	// TopLinks is the most clicked links of a total, by Ref.String. Their clicks may be too low.
 	TopLinks []Share
 	// Visitors is a HyperLogLog sketch of who made Identified of the clicks.
 	Visitors   []byte
 	Identified int64
+	// Owners says for whose totals a link's visits were counted. It may leave some over, and is not exported.
+	Owners []OwnerCount
 }
 
 // Count adds up the hours.
@@ -74,20 +79,20 @@ func (t *Tally) Count() link.Count {
 	return sum
 }
 
-// clicksByName adds up shares. Its zero value is ready to use.
-type clicksByName map[string]int64
+// ClicksByName adds up shares. Its zero value is ready to use.
+type ClicksByName map[string]int64
 
-func (c *clicksByName) add(shares ...Share) {
+func (c *ClicksByName) add(shares ...Share) {
 	if *c == nil && len(shares) > 0 {
-		*c = clicksByName{}
+		*c = ClicksByName{}
 	}
 	for _, s := range shares {
 		(*c)[s.Name] += s.Clicks
 	}
 }
 
-// top returns the largest shares. Ties go by name, so that every creator gives the same answer.
-func (c clicksByName) top(limit int) []Share {
+// Top returns the largest shares. Ties go by name, so that every creator gives the same answer.
+func (c ClicksByName) Top(limit int) []Share {
 	var shares []Share
 	for name, clicks := range c {
 		shares = append(shares, Share{name, clicks})
@@ -96,30 +101,42 @@ func (c clicksByName) top(limit int) []Share {
 	return shares[:min(len(shares), limit)]
 }
 
-// trim keeps only the largest shares once there are twice too many, and returns the
+// Trim keeps only the largest shares once there are twice too many, and returns the
 // clicks of the smallest that it kept. It returns 0 if it did nothing.
-func (c *clicksByName) trim(keep int) (smallest int64) {
+func (c *ClicksByName) Trim(keep int) (smallest int64) {
 	if len(*c) < 2*keep {
 		return 0
 	}
-	kept := c.top(keep)
+	kept := c.Top(keep)
 	clear(*c)
 	c.add(kept...)
 	return kept[keep-1].Clicks
 }
 
-// tallyAdder adds up tallies, or only some parts of them. Its zero value is ready to use.
+// clickTimes is the first and the last of some clicks, in Unix milliseconds. They are 0 for none.
+type clickTimes struct{ first, last int64 }
+
+func (c *clickTimes) add(first, last int64) {
+	if first != 0 && (c.first == 0 || first < c.first) {
+		c.first = first
+	}
+	c.last = max(c.last, last)
+}
+
+// tallyAdder adds up tallies. Its zero value is ready to use.
 type tallyAdder struct {
-	first, last            int64
+	times                  clickTimes
+	owners                 []OwnerCount
 	hours                  map[int64]link.Count
-	shares                 [dimensions]clicksByName
-	destinations, topLinks clicksByName
+	shares                 [dimensions]ClicksByName
+	destinations, topLinks ClicksByName
 	visitors               *hyperloglog.Sketch
 	identified             int64
 }
 
 func (a *tallyAdder) add(t *Tally) error {
-	a.addTimes(t)
+	a.times.add(t.First, t.Last)
+	a.owners = addOwners(a.owners, t.Owners)
 	if a.hours == nil {
 		a.hours = map[int64]link.Count{}
 	}
@@ -128,17 +145,6 @@ func (a *tallyAdder) add(t *Tally) error {
 		count.Add(hour.Count)
 		a.hours[hour.Number] = count
 	}
-	return a.addBreakdown(t)
-}
-
-func (a *tallyAdder) addTimes(t *Tally) {
-	if t.First != 0 && (a.first == 0 || t.First < a.first) {
-		a.first = t.First
-	}
-	a.last = max(a.last, t.Last)
-}
-
-func (a *tallyAdder) addBreakdown(t *Tally) error {
 	for d, shares := range t.Shares {
 		a.shares[d].add(shares...)
 	}
@@ -160,14 +166,14 @@ func (a *tallyAdder) addBreakdown(t *Tally) error {
 
 // tally is the sum of all that was added.
 func (a *tallyAdder) tally() Tally {
-	t := Tally{First: a.first, Last: a.last, TopLinks: a.topLinks.top(MaxShares), Visitors: appendSketch(nil, a.visitors), Identified: a.identified}
+	t := Tally{First: a.times.first, Last: a.times.last, TopLinks: a.topLinks.Top(MaxShares), Visitors: appendSketch(nil, a.visitors), Identified: a.identified}
 	for _, number := range slices.Sorted(maps.Keys(a.hours)) {
 		t.Hours = append(t.Hours, Hour{number, a.hours[number]})
 	}
 	for d := range dimensions {
-		t.Shares[d] = a.shares[d].top(MaxShares)
+		t.Shares[d] = a.shares[d].Top(MaxShares)
 	}
-	t.Destinations = foldDestinations(a.destinations)
+	t.Destinations, t.Owners = foldDestinations(a.destinations), topOwners(a.owners)
 	return t
 }
 

@@ -26,7 +26,7 @@ func TotalID(scope, domain string) link.ID { return link.ID(link.DigestOf("total
 
 // topLinks is the most clicked links of a total in an hour.
 type topLinks struct {
-	clicks clicksByName
+	clicks ClicksByName
 	cutoff int64 // a link needs more clicks than this to get in
 }
 
@@ -38,7 +38,7 @@ func (t *topLinks) offer(name string, clicks int64) (growth int) {
 	}
 	before := len(t.clicks)
 	t.clicks.add(Share{name, clicks - t.clicks[name]})
-	t.cutoff = max(t.cutoff, t.clicks.trim(MaxShares))
+	t.cutoff = max(t.cutoff, t.clicks.Trim(MaxShares))
 	return len(t.clicks) - before
 }
 
@@ -140,6 +140,7 @@ func (im *TotalsImporter) addTo(key totalKey, l link.Link, history []DayTally) e
 		}
 		for _, part := range day.finestTallies() {
 			part.TopLinks = []Share{{l.String(), part.Count().Clicks}}
+			part.Destinations, part.Owners = destinationsForTotal(part.Destinations), nil
 			waiting := total.days[day.Day][hourKeyOf(&part)]
 			if len(waiting) == mergeAfter {
 				merged, err := addUpEncoded(day.Day, append(waiting, part.Append(nil)))

@@ -45,7 +45,7 @@ func TestVisitorsAreMergedAcrossRedirectorsHoursAndLinksWithinTwoPercent(t *test
 			h.visitFrom(b, people, crawler)
 			h.awaitFlushes(1)
 			for name, ids := range map[string][]link.ID{"one link": {a.ID}, "both": {a.ID, b.ID}, "the total": {TotalID(a.Owner, "")}} {
-				s, err := NewReader(h.db).StatsOfAll(h.Context(), ids, Range{Zone: time.UTC}, time.Now())
+				s, err := h.addUp(ids...)
 				if err != nil || math.Abs(float64(s.Visitors)/float64(people)-1) > 0.02 || s.Unidentified != 0 {
 					h.Errorf("%s has %d visitors of %d, and %d clicks without; %v", name, s.Visitors, people, s.Unidentified, err)
 				}
@@ -106,7 +106,7 @@ func TestADamagedSketchIsAnErrorOrHarmless(t *testing.T) {
 			damaged[random.IntN(min(len(damaged), []int{24, 1000}[random.IntN(2)]))] = byte(random.Uint32())
 			// The library must not panic, with a sparse sum or with a dense one.
 			for _, sum := range []tallyAdder{{}, {visitors: hyperloglog.NewNoSparse()}} {
-				if err := sum.addBreakdown(&Tally{Visitors: damaged}); (err == nil) != (CheckSketch(damaged) == nil) {
+				if err := sum.add(&Tally{Visitors: damaged}); (err == nil) != (CheckSketch(damaged) == nil) {
 					t.Fatalf("adding gave %v, and the check %v", err, CheckSketch(damaged))
 				}
 			}
@@ -126,9 +126,9 @@ func TestClicksAreCountedByDestinationEvenAfterAnEdit(t *testing.T) {
 			}
 		}
 		h.awaitFlushes(1)
-		total, err := NewReader(h.db).StatsOfAll(h.Context(), []link.ID{TotalID(l.Owner, "")}, Range{Zone: time.UTC}, time.Now())
-		const want = "[{split[1] split[1] https://b.test/ 4} {split[1] split[1]  3} {split[0] split[0] https://a.test/ 2} {url url https://example.com/ 1}]" +
-			" [{split[1] split[1]  7} {split[0] split[0]  2} {url url  1}]"
+		total, err := h.addUp(TotalID(l.Owner, ""))
+		const want = "[{split[1] [split[1]] https://b.test/ 4 0} {split[1] [split[1]]  3 0} {split[0] [split[0]] https://a.test/ 2 0} {url [url] https://example.com/ 1 0}]" +
+			" [{split[1] [split[1]]  7 0} {split[0] [split[0]]  2 0} {url [url]  1 0}]"
 		if got := fmt.Sprint(h.stats(l).Destinations, total.Destinations); got != want || err != nil {
 			t.Errorf("got %s, %v", got, err)
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/language"
@@ -17,6 +18,8 @@ const (
 	MinVariants = 2
 	MaxVariants = 10
 	MaxWeight   = 1_000_000
+	// MaxDestinationName is in characters.
+	MaxDestinationName = 60
 
 	// maxChoices is the most values in one list of a condition. There are about 250 countries.
 	maxChoices = 300
@@ -202,4 +205,23 @@ func CheckCountry(place, value string) (string, error) {
 		return "", Refuse(Invalid, place, "%.30q is not a country's ISO code of two letters, such as DE", value)
 	}
 	return region.String(), nil
+}
+
+// IsReservedDestinationName reports whether reports use a name for clicks that have none.
+func IsReservedDestinationName(name string) bool {
+	_, isPlace := ParsePlace(name)
+	return isPlace || name == "other"
+}
+
+// CheckDestinationName returns the name of a rule or a variant as it is stored. It may be empty.
+func CheckDestinationName(field, name string) (string, error) {
+	switch name = strings.TrimSpace(name); {
+	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
+		return "", Refuse(Invalid, field, "must be one line of text")
+	case utf8.RuneCountInString(name) > MaxDestinationName:
+		return "", Refuse(OverLimit, field, "has %d characters; the limit is %d", utf8.RuneCountInString(name), MaxDestinationName)
+	case IsReservedDestinationName(name):
+		return "", Refuse(Invalid, field, "cannot be %q, which reports use for clicks without a name", name)
+	}
+	return name, nil
 }

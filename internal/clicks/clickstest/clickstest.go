@@ -24,6 +24,8 @@ import (
 const (
 	linkCount  = 4
 	daysOfPast = 70
+
+	presentOwner, earlierOwner = "heir", "shop"
 )
 
 // click is one visit in the model.
@@ -33,6 +35,7 @@ type click struct {
 	referrer string
 	variant  int
 	visitor  int
+	owner    string // empty for no record
 }
 
 // tally is the row that a redirector would write if it saw only this click.
@@ -41,6 +44,9 @@ func (c click) tally() clicks.Tally {
 	t.Shares[clicks.Referrers] = []clicks.Share{{Name: c.referrer, Clicks: 1}}
 	if c.variant > 0 {
 		t.Destinations = []clicks.Share{{Name: link.Place{Variant: c.variant}.String() + " 00000001", Clicks: 1}}
+	}
+	if c.owner != "" {
+		t.Owners = []clicks.OwnerCount{{Total: clicks.TotalID(c.owner, ""), Count: t.Count()}}
 	}
 	sketch := hyperloglog.New14()
 	sketch.Insert([]byte(c.visitorOfDay()))
@@ -68,16 +74,17 @@ func (s *interruptedStore) CloseDay(ctx context.Context, day units.Day) error {
 // far summing has got. The store must never have summed any of the last 70 days.
 func CheckAgreement(t *testing.T, s store.Store) {
 	random, now := rand.New(rand.NewPCG(19, 0)), time.Now()
-	ids := make([]link.ID, linkCount)
-	for i := range ids {
-		ids[i] = link.NewID()
+	links := make([]link.Link, linkCount)
+	for i := range links {
+		links[i] = link.Link{ID: link.NewID(), Owner: presentOwner}
 	}
+	ids := link.IDsOf(links)
 	var model []click
 	var rows []store.ClickRow
 	for i := range 500 {
 		// They fall in three days of every nine, so that those are full, and there are fewer to sum.
 		ago := time.Duration(random.IntN(daysOfPast/9)*9*24*60+random.IntN(3*24*60)) * time.Minute
-		c := click{random.IntN(linkCount), now.Add(-ago), fmt.Sprintf("r%d.example", random.IntN(4)), random.IntN(3), random.IntN(12)}
+		c := click{random.IntN(linkCount), now.Add(-ago), fmt.Sprintf("r%d.example", random.IntN(4)), random.IntN(3), random.IntN(12), []string{"", presentOwner, earlierOwner}[i%3]}
 		tally := c.tally()
 		model = append(model, c)
 		rows = append(rows, store.ClickRow{Link: ids[c.link], Day: units.DayOf(c.at), Writer: int64(i), Count: tally.Count(), Detail: tally.Append(nil)})
@@ -93,11 +100,19 @@ func CheckAgreement(t *testing.T, s store.Store) {
 		reader, ctx := clicks.NewReader(s), t.Context()
 		seeded.Check(t, 25, func(t *rapid.T) {
 			asked := drawRange(t, now)
-			stats, err := reader.StatsOfAll(ctx, ids, asked, now)
+			adder, err := reader.NewAdder(asked)
 			if err != nil {
 				t.Fatal(err)
 			}
-			if diff := cmp.Diff(expected(model, asked), found(stats, asked)); diff != "" {
+			first, firstErr := adder.Add(ctx, ids[:1])
+			rest, restErr := adder.Add(ctx, ids[1:])
+			owned, ownedErr := reader.CountsWhileOwned(ctx, links, asked)
+			stats, err := adder.Stats(now)
+			err = errors.Join(firstErr, restErr, ownedErr, err)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if diff := cmp.Diff(expected(model, asked), found(stats, append(first, rest...), owned, asked)); diff != "" {
 				t.Fatalf("with up to %d days closed (-want +got):\n%s", closes, diff)
 			}
 		})
@@ -149,12 +164,15 @@ func expected(model []click, asked clicks.Range) numbers {
 		want.add("country", clicks.Other, 1)
 		want.add("destination", link.Place{Variant: c.variant}.String(), 1)
 		want.add("link", fmt.Sprint(c.link), 1)
+		if c.owner != earlierOwner {
+			want.add("while owned", fmt.Sprint(c.link), 1)
+		}
 	}
 	want.add("visitors", "", int64(len(visitors)))
 	return want
 }
 
-func found(stats clicks.Stats, asked clicks.Range) numbers {
+func found(stats clicks.Stats, byLink, owned []link.Count, asked clicks.Range) numbers {
 	got := numbers{}
 	got.add("total", "", stats.Clicks)
 	got.add("visitors", "", stats.Visitors)
@@ -174,7 +192,8 @@ func found(stats clicks.Stats, asked clicks.Range) numbers {
 	for _, d := range stats.Destinations {
 		got.add("destination", d.Name, d.Clicks)
 	}
-	for i, count := range stats.ByLink {
+	for i, count := range byLink {
+		got.add("while owned", fmt.Sprint(i), owned[i].Clicks)
 		got.add("link", fmt.Sprint(i), count.Clicks)
 	}
 	return got
