@@ -15,16 +15,17 @@ const CutShort = `,"THIS EXPORT WAS CUT SHORT AND LACKS LINKS`
 
 // ExportOptions are the settings of an export. Every field may be empty.
 type ExportOptions struct {
-	Format string // "jsonl" (the default), which loses nothing, or "csv"
-	Owner  string // lets an admin export one owner's links instead of everything
-	Part   string // lets an admin export a share of everything, such as "3/16"
+	Format string  // "jsonl" (the default), which loses nothing, or "csv"
+	Owner  string  // lets an admin export one owner's links instead of everything
+	Part   string  // lets an admin export a share of everything, such as "3/16"
+	Filter *Filter // exports only the links that match
 }
 
 // Export writes the links of the caller's owner to w. An admin gets everything.
 // It is retried only until the server starts to send. If it fails after that, it
 // ends what it has written with [CutShort].
 func (c *Client) Export(ctx context.Context, w io.Writer, o ExportOptions) error {
-	path := withQuery("/export", map[string]string{"format": o.Format, "owner": o.Owner, "part": o.Part})
+	path := withValues("/export", o.Filter.addTo(nonEmpty(map[string]string{"format": o.Format, "owner": o.Owner, "part": o.Part})))
 	var body io.ReadCloser
 	err := c.retry(ctx, call{}, func() (err error) {
 		body, err = c.stream(ctx, http.MethodGet, path, nil)

@@ -7,13 +7,15 @@ import (
 )
 
 // ReportQuery chooses the links and the range of a [Report]. With no field set, that is
-// all the links of the caller's owner, or for an admin of the site, over their whole life.
+// every click on the account of the caller's owner, or for an admin of the site. With more than an
+// owner or a domain, it is the clicks of the links that match now, deleted ones included.
 type ReportQuery struct {
 	StatsQuery
 	Tags   []string // a link must have them all
 	Domain string   // the short URL's domain, or "default" for the default one
 	Owner  string   // lets an admin see one owner instead of the whole site
 	Limit  int      // the number of links to list, up to 20,000; 0 means 1,000
+	Filter Filter   // narrows the links further
 }
 
 // Report is the [Stats] of many links together. Its Links and OtherLinks add up to its Clicks.
@@ -22,13 +24,14 @@ type Report struct {
 	Owner           string       `json:"owner" doc:"Empty for the whole site."`
 	Links           []ReportLink `json:"links" nullable:"false" doc:"Most clicked first."`
 	OtherLinks      Count        `json:"other_links" doc:"The visits to links that are not listed."`
-	IncludesDeleted bool         `json:"includes_deleted" doc:"Whether other_links has deleted links too. It does only if there are more links than both limit and 1,000."`
+	IncludesDeleted bool         `json:"includes_deleted" doc:"Whether deleted links count. They do unless the filter has another state."`
 }
 
 // ReportLink is a link with its visits in a [Report]'s range.
 type ReportLink struct {
 	TopLink
 	BotClicks int64 `json:"bot_clicks"`
+	Deleted   bool  `json:"deleted,omitempty"`
 }
 
 // Count is visits by people and by bots.
@@ -37,7 +40,7 @@ type Count struct {
 	BotClicks int64 `json:"bot_clicks"`
 }
 
-// Report adds up the clicks of a tag, a domain, an owner or the site.
+// Report adds up the clicks of an account, or of the links that match a filter.
 func (c *Client) Report(ctx context.Context, q ReportQuery) (r Report, err error) {
 	err = c.do(ctx, call{method: http.MethodGet, path: q.path(""), response: &r})
 	return r, err
@@ -58,5 +61,5 @@ func (q ReportQuery) path(format string) string {
 	if q.Limit != 0 {
 		values.Set("limit", strconv.Itoa(q.Limit))
 	}
-	return withValues("/reports/clicks", values)
+	return withValues("/reports/clicks", q.Filter.addTo(values))
 }

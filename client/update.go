@@ -8,20 +8,6 @@ import (
 	"net/http"
 )
 
-// Filter chooses the links of an update, as a [Query] does those of a list. It must not be empty.
-type Filter struct {
-	Search      string   `json:"q,omitempty"`
-	Tags        []string `json:"tag,omitempty" doc:"A tag, or a list of tags that a link must all have."`
-	URL         string   `json:"url,omitempty"`
-	ExternalID  string   `json:"external_id,omitempty"`
-	Domain      string   `json:"domain,omitempty"`
-	State       string   `json:"state,omitempty"`
-	CreatedFrom string   `json:"created_from,omitempty" doc:"A date in tz, or a time."`
-	CreatedTo   string   `json:"created_to,omitempty" doc:"A date in tz, which is included, or a time, which is not."`
-	Zone        string   `json:"tz,omitempty" doc:"The default is UTC."`
-	Owner       string   `json:"owner,omitempty" doc:"An admin who names none changes every owner's links."`
-}
-
 // UpdateRequest is one change to all the links that match a filter.
 type UpdateRequest struct {
 	Filter     Filter   `json:"filter"`

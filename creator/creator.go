@@ -106,15 +106,13 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	c.Blocks = &site.Blocks{Store: s, View: view, Queue: queue, Audit: auditLog}
 	c.SiteHistory = &site.History{Store: s}
 	c.Clicks = clicks.NewReader(s)
-	c.Index = search.NewIndex(s, view, c.Clicks, reg)
-	c.Reporter = &reports.Reporter{Store: s, Clicks: c.Clicks, Index: c.Index, Site: view, MaxLinks: reports.MaxLinks}
+	c.Index = search.NewIndex(s, view, reg)
+	c.Reporter = &reports.Reporter{Store: s, Clicks: c.Clicks, Index: c.Index, Site: view}
 	shared := &links.Services{
 		Hasher: password.NewHasher(), Agents: clicks.NewAgents(),
 		Store: s, Site: view, Index: c.Index, Clicks: c.Clicks, Queue: queue, Audit: auditLog, RateLimiter: c.RateLimiter,
 	}
-	c.Editor = &links.Editor{Services: shared, BeforeHandOver: func(ctx context.Context, from, to string) error {
-		return reports.NoteHandOver(ctx, s, from, to)
-	}}
+	c.Editor = &links.Editor{Services: shared}
 	c.Maker = &links.Maker{
 		Services: shared, Retention: cfg.Retention, Public: cfg.Public,
 		Keys: links.NewKeyGenerator(cfg.Keys, keySecret, tickets, s, log, reg),

@@ -16,6 +16,8 @@ import (
 const (
 	// WorkTimeout is how long one read or write may work with the store.
 	WorkTimeout = 15 * time.Second
+	// LongReadTimeout is for a read that may go through millions of links. A listener gives an answer 90 seconds.
+	LongReadTimeout = 75 * time.Second
 	// waitTimeout is how long a write may wait for a worker.
 	waitTimeout = 10 * time.Second
 )

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -35,10 +36,8 @@ type statsInput struct {
 }
 
 type reportInput struct {
-	Tags   []string `query:"tag,explode" nullable:"false" doc:"A whole tag. If it is repeated, a link must have them all."`
-	Domain string   `query:"domain" doc:"The short URL's domain, or default for the default one."`
-	Owner  string   `query:"owner" doc:"For admins, who otherwise see the whole site."`
-	Limit  int      `query:"limit" minimum:"1" maximum:"20000" doc:"How many links to list. The default is 1,000."`
+	FilterInput
+	Limit int `query:"limit" minimum:"1" maximum:"20000" doc:"How many links to list. The default is 1,000."`
 	RangeInput
 }
 
@@ -49,7 +48,7 @@ func (a *api) reportRoutes() {
 		Responses: a.jsonOrCSV(reflect.TypeFor[client.Stats]()),
 	}, a.linkStats)
 	route(a, huma.Operation{
-		OperationID: "report", Method: http.MethodGet, Path: "/reports/clicks", Summary: "Add up the clicks of a tag, a domain, an owner or the site", Tags: tags,
+		OperationID: "report", Method: http.MethodGet, Path: "/reports/clicks", Summary: "Add up the clicks of an account, or of the links that match a filter", Tags: tags,
 		Responses: a.jsonOrCSV(reflect.TypeFor[client.Report]()),
 	}, a.report)
 }
@@ -77,19 +76,20 @@ func (a *api) linkStats(ctx context.Context, caller auth.Principal, in *statsInp
 }
 
 func (a *api) report(ctx context.Context, caller auth.Principal, in *reportInput) (*fileOutput, error) {
-	period, err := in.period()
-	if err != nil {
+	period, periodErr := in.period()
+	filter, err := in.filter(in.Zone)
+	if err := cmp.Or(periodErr, err); err != nil {
 		return nil, err
 	}
-	r, err := a.Reporter.ForLinks(ctx, caller, reports.Query{Tags: in.Tags, Domain: in.Domain, Owner: in.Owner, Limit: in.Limit, Period: period})
+	r, err := a.Reporter.ForLinks(ctx, caller, reports.Query{Filter: filter, Limit: in.Limit, Period: period})
 	if in.Format == "csv" {
 		return &fileOutput{reports.CSVType, r.CSV(a.Site.Base)}, err
 	}
 	return asJSON(client.Report{
-		Stats: wireStats(r, in.By, period), Owner: r.Owner, IncludesDeleted: r.FromTotals,
+		Stats: wireStats(r, in.By, period), Owner: r.Owner, IncludesDeleted: r.IncludesDeleted,
 		OtherLinks: client.Count{Clicks: r.OtherLinks.Clicks, BotClicks: r.OtherLinks.Bots},
 		Links: wireAll(r.Links, func(l link.Counted) client.ReportLink {
-			return client.ReportLink{TopLink: a.wireTopLink(l.Link, l.Clicks), BotClicks: l.Bots}
+			return client.ReportLink{TopLink: a.wireTopLink(l.Link, l.Clicks), BotClicks: l.Bots, Deleted: l.Deleted}
 		}),
 	}, err)
 }

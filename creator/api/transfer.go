@@ -34,8 +34,9 @@ type importInput struct {
 
 type exportInput struct {
 	Format string `query:"format" enum:"jsonl,csv" default:"jsonl"`
-	Owner  string `query:"owner" doc:"For admins, who otherwise get everything."`
-	Part   string `query:"part" doc:"Such as 3/16, for that share of an admin's export of everything."`
+	FilterInput
+	Zone string `query:"tz" default:"UTC" doc:"Of the dates in created_from and created_to."`
+	Part string `query:"part" doc:"Such as 3/16, for that share of an admin's export of everything."`
 }
 
 func (a *api) transferRoutes() {
@@ -49,7 +50,7 @@ func (a *api) transferRoutes() {
 		}},
 	}, streamed(a.importFile))
 	route(a, huma.Operation{
-		OperationID: exportOperation, Method: http.MethodGet, Path: "/export", Summary: "Export your links, or as an admin everything", Tags: tags,
+		OperationID: exportOperation, Method: http.MethodGet, Path: "/export", Summary: "Export the links that match a filter, or as an admin everything", Tags: tags,
 		Responses: map[string]*huma.Response{"200": {
 			Description: "The file. If it fails part-way, the connection is broken off.", Content: fileBody(httpx.JSONLinesType, "text/csv"),
 		}},
@@ -168,7 +169,10 @@ func wireSummary(s bulk.ImportSummary) *client.ImportSummary {
 func (a *api) export(ctx huma.Context, caller auth.Principal, in *exportInput) *problem {
 	r, w := humago.Unwrap(ctx)
 	stream := httpx.NewStream(w, r.Body, httpx.ExportHeader(in.Format))
-	err := a.Exporter.Export(r.Context(), caller, bulk.ExportOptions{Format: transfer.Format(in.Format), Owner: in.Owner, Part: in.Part}, stream)
+	filter, err := in.filter(in.Zone)
+	if err == nil {
+		err = a.Exporter.Export(r.Context(), caller, bulk.ExportOptions{Format: transfer.Format(in.Format), Filter: filter, Part: in.Part}, stream)
+	}
 	if err == nil {
 		return nil
 	}

@@ -42,11 +42,15 @@ func (updateBody) Schema(r huma.Registry) *huma.Schema {
 	return request
 }
 
-// oneOrMore is a string, or a list of them.
+// oneOrMore is a string, a list of them, or true or false.
 type oneOrMore []string
 
 func (values *oneOrMore) UnmarshalJSON(data []byte) error {
 	var one string
+	if text := string(data); text == "true" || text == "false" {
+		*values = oneOrMore{text}
+		return nil
+	}
 	if json.Unmarshal(data, &one) == nil {
 		*values = oneOrMore{one}
 		return nil
@@ -63,14 +67,9 @@ func (b updateBody) update() (update bulk.Update, err error) {
 		}
 		given[strings.ToLower(name)] = values
 	}
-	one := func(name string) string { return strings.Join(given[name], "") }
-	list := listInput{
-		Search: one("q"), Tags: given["tag"], URL: one("url"), ExternalID: one("external_id"), Domain: one("domain"), State: one("state"),
-		CreatedFrom: one("created_from"), CreatedTo: one("created_to"), Zone: one("tz"), Owner: one("owner"),
-	}
 	update.BulkEdit = links.BulkEdit{Patch: b.Set.patch, Delete: b.Delete, DryRun: b.DryRun}
 	update.AddTags, update.RemoveTags = b.AddTags, b.RemoveTags
-	update.Filter, err = list.filter()
+	update.Filter, err = parseFilter(given)
 	return update, err
 }
 

@@ -4,6 +4,7 @@ package bulk
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"regexp"
@@ -52,7 +53,8 @@ type Exporter struct {
 // ExportOptions are a caller's choices.
 type ExportOptions struct {
 	Format transfer.Format
-	Owner  string // empty for the caller's own links, or for an admin the site's
+	// Filter is empty for the caller's own links, or for an admin the site's.
+	Filter search.Filter
 	Part   string // such as 3/16, for that share of the site's links; empty for all
 }
 
@@ -72,18 +74,19 @@ type exportRun struct {
 	out     io.Writer
 }
 
-// Export writes an owner's links, or the site's for an admin who names no owner.
+// Export writes the links that match a filter, or the site's for an admin who gives none.
 // The site's JSON Lines is a backup: it also has the deleted keys, and all that
 // exportsite.go writes. After an error, what was written is not whole.
 func (e *Exporter) Export(ctx context.Context, caller auth.Principal, o ExportOptions, out io.Writer) error {
-	scope, err := caller.Scope(o.Owner)
-	if err != nil {
+	selection, err := e.Index.Select(caller, o.Filter)
+	if err := cmp.Or(o.Filter.CheckNoBlankTag(), err); err != nil {
 		return err
 	}
+	isWholeSite := selection.Query().Owner == "" && o.Filter.IsEmpty()
 	if o.Format != transfer.JSONLines && o.Format != transfer.CSV {
 		return link.Refuse(link.Invalid, "format", "must be jsonl or csv")
 	}
-	part, err := parsePart(o.Part, scope)
+	part, err := parsePart(o.Part, isWholeSite)
 	if err != nil {
 		return err
 	}
@@ -94,14 +97,14 @@ func (e *Exporter) Export(ctx context.Context, caller auth.Principal, o ExportOp
 	defer end()
 
 	r := &exportRun{
-		Exporter: e, caller: caller, format: o.Format, isBackup: scope == "" && o.Format == transfer.JSONLines,
+		Exporter: e, caller: caller, format: o.Format, isBackup: isWholeSite && o.Format == transfer.JSONLines,
 		pace: e.Expensive.PaceOf(caller.Owner), out: out,
 	}
 	r.writer = transfer.NewWriter(&r.encoded, o.Format, e.Base)
-	if scope != "" {
-		err = e.Index.WalkOwner(ctx, scope, r.pace, func(page []link.Link) error { return r.writePage(ctx, page) })
-	} else {
+	if isWholeSite {
 		err = r.writeSite(ctx, part)
+	} else {
+		err = selection.Walk(ctx, r.pace, func(page []link.Link) error { return r.writePage(ctx, page) })
 	}
 	if err != nil {
 		return err
@@ -111,12 +114,12 @@ func (e *Exporter) Export(ctx context.Context, caller auth.Principal, o ExportOp
 
 var partShape = regexp.MustCompile(`^(\d{1,6})/(\d{1,6})$`)
 
-func parsePart(text, scope string) (store.Part, error) {
+func parsePart(text string, isWholeSite bool) (store.Part, error) {
 	if text == "" {
 		return store.Whole(), nil
 	}
-	if scope != "" {
-		return store.Part{}, link.Refuse(link.Invalid, "part", "only an admin's export of every owner's links can be split")
+	if !isWholeSite {
+		return store.Part{}, link.Refuse(link.Invalid, "part", "only an admin's export with no owner or other filter can be split")
 	}
 	if match := partShape.FindStringSubmatch(text); match != nil {
 		number, _ := strconv.Atoi(match[1])
@@ -137,7 +140,9 @@ func (r *exportRun) writeSite(ctx context.Context, part store.Part) error {
 	walks, walking := errgroup.WithContext(ctx)
 	for _, piece := range part.Split(min(parallelWalks, r.Store.WalkParts())) {
 		walks.Go(func() error {
-			return r.Store.WalkLinks(walking, piece, "", func(page []link.Link, _ store.Checkpoint) error { return r.writePage(walking, page) })
+			return r.Store.WalkLinks(walking, piece, "", func(page []link.Link, _ store.Checkpoint) error {
+				return r.writePage(walking, slices.DeleteFunc(page, func(l link.Link) bool { return l.Deleted && !r.isBackup }))
+			})
 		})
 	}
 	if err := walks.Wait(); err != nil || !r.isBackup {
@@ -150,9 +155,6 @@ func (r *exportRun) writeSite(ctx context.Context, part store.Part) error {
 func (r *exportRun) writePage(ctx context.Context, page []link.Link) error {
 	if err := r.caller.CheckStillValid(ctx); err != nil {
 		return err
-	}
-	if !r.isBackup {
-		page = slices.DeleteFunc(page, func(l link.Link) bool { return l.Deleted })
 	}
 	if r.format == transfer.JSONLines {
 		return r.writeWithHistories(ctx, page)

@@ -154,19 +154,11 @@ func (r *importRun) createLink(ctx context.Context, j *job, imported *links.Impo
 	return nil
 }
 
-// addToTotals leaves the site's alone for a member, whose file could claim any number of clicks.
 func (r *importRun) addToTotals(ctx context.Context, l link.Link, history []clicks.DayTally) error {
-	if l.Deleted {
-		return nil
-	}
-	scopes := []string{l.Owner}
-	if r.caller.IsAdmin() {
-		scopes = append(scopes, "")
-	}
 	// The totals hold other rows' clicks too, which must not be lost with this row's time or its caller.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), totalsTimeout)
 	defer cancel()
-	return r.totals.Add(ctx, r.Store, scopes, l, history)
+	return r.totals.Add(ctx, r.Store, []string{l.Owner, ""}, l, history)
 }
 
 // planLink is createLink for a dry run.

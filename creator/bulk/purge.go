@@ -50,12 +50,11 @@ type PurgeSummary struct {
 // their keys stay their owners'. It is safe to repeat, and to run beside creators.
 func Purge(ctx context.Context, s PurgeStore, o PurgeOptions, progress func(PurgeSummary)) (PurgeSummary, error) {
 	p := &purger{store: s, clicks: clicks.NewReader(s), PurgeOptions: o, progress: progress}
-	p.done = make([]float64, s.WalkParts())
-	job := jobs.OverLinks("purge "+o.Name, s, func(ctx context.Context, part int, page []link.Link, done float64) error {
+	job := jobs.OverLinks("purge "+o.Name, s, func(ctx context.Context, page []link.Link, done float64) error {
 		if err := cmp.Or(p.purgePage(ctx, page), ctx.Err()); err != nil {
 			return err
 		}
-		p.report(part, len(page), done)
+		p.report(len(page), done)
 		return nil
 	})
 	if o.DryRun {
@@ -80,24 +79,20 @@ type purger struct {
 	mu       sync.Mutex // guards the fields below
 	progress func(PurgeSummary)
 	examined int64
-	done     []float64 // of each part
+	done     float64
 }
 
-func (p *purger) report(part, examined int, done float64) {
+func (p *purger) report(examined int, done float64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.examined += int64(examined)
-	p.done[part] = done
+	p.done = max(p.done, done)
 	p.progress(p.summary())
 }
 
 // summary needs the lock while parts are being worked on.
 func (p *purger) summary() PurgeSummary {
-	sum := PurgeSummary{Examined: p.examined, Purged: p.purged.Load(), Spared: p.spared.Load()}
-	for _, done := range p.done {
-		sum.Done += done / float64(len(p.done))
-	}
-	return sum
+	return PurgeSummary{Examined: p.examined, Purged: p.purged.Load(), Spared: p.spared.Load(), Done: p.done}
 }
 
 func (p *purger) purgePage(ctx context.Context, page []link.Link) error {

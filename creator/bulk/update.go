@@ -92,6 +92,8 @@ func (u Update) checkChoice() error {
 	switch {
 	case len(u.Refs) > MaxChosenLinks:
 		return link.Refuse(link.OverLimit, "", "%d links are chosen; the limit is %d", len(u.Refs), MaxChosenLinks)
+	case len(u.Refs) == 0 && u.Filter.State == link.Deleted:
+		return link.Refuse(link.Invalid, "state", "cannot be deleted, since a deleted link must be restored before it is changed")
 	case len(u.Refs) == 0 && u.Filter.IsEmpty():
 		return link.Refuse(link.Invalid, "filter", "must not be empty; for all of an owner's links, name the owner")
 	}

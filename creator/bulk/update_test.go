@@ -68,8 +68,8 @@ func TestAnUpdateChangesWhatMatchesAndNamesWhatItCannot(t *testing.T) {
 	expectUpdate(h, creatortest.Member(), rename, "{1 0 1} [c forbidden]")
 	expectLinks(h, "a v2 A [keep old]; b v2 B [old]; c v2 C [spring] admin; d v1 D [autumn]; e v1 [spring]")
 
-	var february search.Filter
-	h.Check(february.SetCreated("2024-02-01", "2024-02-29", time.UTC))
+	february, err := search.ParseFilter(map[string][]string{"created_from": {"2024-02-01"}, "created_to": {"2024-02-29"}}, time.UTC)
+	h.Check(err)
 	expectUpdate(h, creatortest.Member(), bulk.Update{Filter: february, BulkEdit: links.BulkEdit{Delete: true}}, "{1 1 0} []")
 	expectLinks(h, "a v2 A [keep old]; c v2 C [spring] admin; d v1 D [autumn]; e v1 [spring]")
 }

@@ -142,7 +142,7 @@ func TestALongListIsPagedToItsEnd(t *testing.T) {
 	}
 	_, err := s.Importer.Import(s.Context(), creatortest.Member(), strings.NewReader(file.String()), bulk.ImportOptions{}, creatortest.Unwatched{})
 	s.Check(err)
-	s.shlink("GET /short-urls?page=100", "").is(200, `{"shortUrls":{"pagination":{"pagesCount":101,"totalItems":1001}}}`).hasHeader("Billet-Partial-Total", "true")
+	s.shlink("GET /short-urls?page=100", "").is(200, `{"shortUrls":{"pagination":{"pagesCount":101,"totalItems":1010}}}`).hasHeader("Billet-Partial-Total", "")
 	s.shlink("GET /short-urls?page=101", "").is(200, `{"shortUrls":{"pagination":{"pagesCount":101,"itemsInCurrentPage":10,"totalItems":1010}}}`)
 	s.shlink("GET /short-urls?itemsPerPage=20", "").is(200, `{"shortUrls":{"pagination":{"totalItems":1010}}}`).hasHeader("Billet-Partial-Total", "")
 	s.shlink("GET /short-urls?itemsPerPage=-1", "").is(400, invalidInShlink("itemsPerPage"))
@@ -150,14 +150,12 @@ func TestALongListIsPagedToItsEnd(t *testing.T) {
 
 func TestWhatIsTooLongToCountIsMarkedOrRefused(t *testing.T) {
 	s := newServer(t)
-	s.Reporter.MaxLinks = 4
+	s.DB.TooManyToCount = true
 	for i := range 5 {
 		s.add(fmt.Sprint("k", i), "many")
 	}
 	s.listsInShlink("itemsPerPage=3", "k4 k3 k2").is(200, `{"shortUrls":{"pagination":{"pagesCount":2,"totalItems":4}}}`).hasHeader("Billet-Partial-Total", "true")
-	s.shlink("GET /short-urls?itemsPerPage=3&page=2", "").is(400, invalidInShlink("page"))
-	s.shlink("GET /short-urls?orderBy=visits-DESC", "").is(400, "").says("too many links")
-	s.shlink("GET /tags/stats", "").is(400, "").says("too many links")
+	s.listsInShlink("itemsPerPage=3&page=2", "k1 k0").is(200, `{"shortUrls":{"pagination":{"pagesCount":2,"totalItems":5}}}`)
 
 	s.yourls("action=db-stats").is(400, `{"errorCode":400}`).says("too many links")
 	newest := s.yourls("action=stats&filter=last&limit=1").is(200, `{"links":{"link_1":{"shorturl":"https://sho.rt/k4"}}}`)

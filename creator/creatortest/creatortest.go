@@ -3,6 +3,7 @@
 package creatortest
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -22,6 +23,7 @@ import (
 	"billet/internal/clicks"
 	"billet/internal/clientip"
 	"billet/internal/link"
+	"billet/internal/store"
 	"billet/internal/store/storetest"
 )
 
@@ -147,8 +149,12 @@ func (h Harness) List(f search.Filter) (all []link.Counted) {
 // comes from a host of facebook.com, and gets the variants of a split in turn.
 func (h Harness) Click(at time.Time, visited ...link.Link) {
 	h.Helper()
+	h.Check(countClicks(h.Context(), h.DB, at, visited...))
+}
+
+func countClicks(ctx context.Context, s store.ClickWriter, at time.Time, visited ...link.Link) error {
 	const chrome = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
-	counter := clicks.NewCounter(h.DB, 1<<20, time.Hour, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+	counter := clicks.NewCounter(s, 1<<20, time.Hour, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
 	for n, l := range visited {
 		visit := clicks.Visit{
 			Link: l.ID, Ref: l.Ref, Owner: l.Owner, At: at, Agent: chrome, Address: netip.AddrFrom4([4]byte{192, 0, 2, byte(n)}),
@@ -159,7 +165,7 @@ func (h Harness) Click(at time.Time, visited ...link.Link) {
 		}
 		counter.Count(&visit)
 	}
-	h.Check(counter.Close(h.Context()))
+	return counter.Close(ctx)
 }
 
 // Unwatched is a bulk.ImportWatcher that does nothing.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,12 +23,12 @@ type Store struct {
 	Hook func(call string) error
 	// Padding is how many more records of each kind there seem to be.
 	Padding map[string]int
+	// TooManyToCount refuses every count of links, as Cassandra does past its limit.
+	TooManyToCount bool
 	// NoNotices makes polls for notices find none, without reading.
 	NoNotices atomic.Bool
 	// RecordReads counts the reads of a single record, such as a token.
 	RecordReads atomic.Int64
-
-	hints map[store.Term][]store.Entry
 }
 
 // Notices implements store.NoticeReader.
@@ -126,26 +125,10 @@ func (s *Store) Commit(ctx context.Context, before, after link.Link) (link.Link,
 	stored, err := s.Store.Commit(ctx, before, after)
 	return stored, errors.Join(err, s.before("Commit's answer"))
 }
-
-// AddHint lists a link that has no row, as a create on Cassandra does if it is never made.
-func (s *Store) AddHint(l link.Link, terms ...store.Term) {
-	if s.hints == nil {
-		s.hints = map[store.Term][]store.Entry{}
+// CountLinks implements store.LinkFinder.
+func (s *Store) CountLinks(ctx context.Context, q store.Query, withClicks bool) (store.Sum, error) {
+	if s.TooManyToCount {
+		return store.Sum{}, link.Refuse(link.OverLimit, "", "there are too many links").Because(link.TooManyLinks)
 	}
-	for _, term := range terms {
-		term.Rare = false
-		s.hints[term] = append(s.hints[term], store.EntryOf(l))
-	}
-}
-
-// IndexEntries implements store.Index.
-func (s *Store) IndexEntries(ctx context.Context, term store.Term, before store.Position, limit int) ([]store.Entry, error) {
-	entries, err := s.Store.IndexEntries(ctx, term, before, limit)
-	for _, hint := range s.hints[term] {
-		if hint.Compare(before) < 0 {
-			entries = append(entries, hint)
-		}
-	}
-	slices.SortFunc(entries, func(a, b store.Entry) int { return b.Compare(a.Position) })
-	return entries[:min(limit, len(entries))], err
+	return s.Store.CountLinks(ctx, q, withClicks)
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 
 	"billet/creator/admission"
@@ -16,7 +17,9 @@ import (
 func IsSearch(query url.Values) bool {
 	const longPage = 100
 	limit, _ := strconv.Atoi(query.Get("limit")) // the handler refuses a bad one
-	return limit > longPage || len(query["tag"]) > 1 || query.Get("q")+query.Get("state")+query.Get("domain") != ""
+	isGiven := func(name string) bool { return query.Get(name) != "" }
+	return limit > longPage || len(query["tag"]) > 1 || query.Get("sort") == "clicks" ||
+		slices.ContainsFunc([]string{"q", "state", "domain", "clicked", "created_by", "total"}, isGiven)
 }
 
 // Answer has handle make the answer to a read in memory, and sends it if the budget

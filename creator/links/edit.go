@@ -133,11 +133,6 @@ func (c edit) prepare(ctx context.Context, l, next link.Link) error {
 			return err
 		}
 	}
-	if handedOver {
-		if err := c.BeforeHandOver(ctx, l.Owner, next.Owner); err != nil {
-			return err
-		}
-	}
 	// A new owner who sends the link's request should get this link. And no owner may get round an admin by
 	// sending it again. Both go through the reuse claim, which a link made without reuse lacks.
 	newlyLocked := next.Disabled == link.DisabledByAdmin && l.Disabled != link.DisabledByAdmin

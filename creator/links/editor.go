@@ -12,8 +12,6 @@ import (
 // Editor reads, edits, deletes and restores links. Another owner's link does not exist for a caller who is no admin.
 type Editor struct {
 	*Services
-	// BeforeHandOver must succeed before a link gets another owner.
-	BeforeHandOver func(ctx context.Context, from, to string) error
 }
 
 // Precondition makes a change safe against other writers, and safe to retry.

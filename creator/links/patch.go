@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"billet/creator/auth"
-	"billet/creator/search"
 	"billet/creator/site"
+	"billet/internal/folding"
 	"billet/internal/link"
 )
 
@@ -41,7 +41,7 @@ func (p Patch) newOwner(caller auth.Principal) (string, error) {
 // retagged returns tags with the patch's removed and added. One that is in both lists gets the new spelling.
 func (p Patch) retagged(tags []string) []string {
 	isIn := func(list []string, tag string) bool {
-		return slices.ContainsFunc(list, func(other string) bool { return search.SameTag(strings.TrimSpace(other), strings.TrimSpace(tag)) })
+		return slices.ContainsFunc(list, func(other string) bool { return folding.Same(strings.TrimSpace(other), strings.TrimSpace(tag)) })
 	}
 	tags = slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return isIn(p.RemoveTags, tag) && !slices.Contains(p.AddTags, tag) })
 	for _, tag := range p.AddTags {

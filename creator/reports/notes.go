@@ -13,11 +13,8 @@ func (r Report) Notes() (notes []string) {
 			notes = append(notes, fmt.Sprintf("%s of the clicks %s", humanize.Comma(clicks), text))
 		}
 	}
-	if r.FromTotals {
-		notes = append(notes, "There are too many links to list, so this comes from running totals. They include the clicks of deleted links, under other links.")
-	}
-	if r.FromTotals && r.Owner == "" {
-		notes = append(notes, "The site's totals leave out any clicks that members have imported.")
+	if r.MatchesNothing {
+		notes = append(notes, "No link matches.")
 	}
 	note(r.Imported, "were imported, and have no dates, so they are in no chart or breakdown.")
 	note(r.Unsplit, `cannot be broken down, and are under "other". This range cuts a UTC day that was stored without hourly detail.`)

@@ -1,16 +1,13 @@
 // Package reports owns what a link, a tag, a domain, an owner or the site was clicked in a range of time.
 //
-// A report is added up from its links when it is asked for, so it agrees with their own
-// pages, and tagging a link brings its past. An owner or a site with more links than a
-// report lists is read from the running totals instead (totals.go).
+// A report answers one of two questions, whatever its size. With no filter but an owner or a domain, it has every
+// click that was made on that account (account.go). With any other, it has those of the links that match now (matching.go).
 package reports
 
 import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
-	"time"
 
 	"billet/creator/admission"
 	"billet/creator/auth"
@@ -21,16 +18,16 @@ import (
 	"billet/internal/store"
 )
 
+// How many links a report lists.
 const (
-	// MaxLinks is the most links that one report adds up, or lists.
-	MaxLinks = 20_000
-	// DefaultLimit is how many links a report lists. Up to so many, it is always added up from them.
 	DefaultLimit = 1000
+	MaxLimit     = 20_000
 )
 
-// Store is what reports need beside the clicks and the index.
+// Store is what reports need beside the clicks.
 type Store interface {
 	store.LinkReader
+	store.LinkFinder
 	store.RecordReader
 }
 
@@ -40,24 +37,13 @@ type Reporter struct {
 	Clicks *clicks.Reader
 	Index  *search.Index
 	Site   *site.View
-	// MaxLinks is the constant of that name, which only tests lower.
-	MaxLinks int
 }
 
-// Query says which links to report on. A link must match every field that is set.
+// Query says what to report on.
 type Query struct {
-	Tags   []string
-	Domain string // a host, or site.DefaultDomain
-	Owner  string // an admin's choice
-	Limit  int    // of the links that are listed; 0 for DefaultLimit
+	search.Filter
+	Limit int // of the links that are listed; 0 for DefaultLimit
 	Period
-}
-
-// Period is the time that a report covers.
-type Period struct {
-	clicks.Range
-	// Compare asks for the period before as well. A range without a From has none.
-	Compare bool
 }
 
 // Report is the clicks of some links. Links and OtherLinks add up to the Count, as all else in it does.
@@ -72,15 +58,22 @@ type Report struct {
 	Owner      string         // empty for the site
 	Links      []link.Counted // most clicked first; nil in the report on one link
 	OtherLinks link.Count     // of those that are not listed
-	// FromTotals means that it was not added up from its links, and so includes the deleted ones.
-	FromTotals bool
+	// IsAccount means that it has every click on an owner's or the site's account, whatever became of the link.
+	IsAccount       bool
+	IncludesDeleted bool
+	MatchesNothing  bool
 }
 
 // ForLink reports on one link. It leaves permissions to whoever found that.
 func (r *Reporter) ForLink(ctx context.Context, l link.Link, p Period) (Report, error) {
 	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
 	defer cancel()
-	report, err := p.read(func(during clicks.Range) (clicks.Stats, error) { return r.Clicks.Stats(ctx, l, during) })
+	stats, err := r.Clicks.Stats(ctx, l, p.Range)
+	report := Report{Stats: stats, ByHour: p.ByHour}
+	if err == nil && p.isCompared() {
+		stats, err = r.Clicks.Stats(ctx, l, p.before())
+		report.Before = &stats
+	}
 	report.Owner = l.Owner
 	report.addImported(p.undated(l.ImportedClicks))
 	return report, err
@@ -88,106 +81,32 @@ func (r *Reporter) ForLink(ctx context.Context, l link.Link, p Period) (Report, 
 
 // ForLinks reports on many links. It gives the whole sum, or refuses.
 func (r *Reporter) ForLinks(ctx context.Context, caller auth.Principal, q Query) (report Report, err error) {
-	if q.Limit = cmp.Or(q.Limit, DefaultLimit); q.Limit < 1 || q.Limit > MaxLinks {
-		return Report{}, link.Refuse(link.Invalid, "limit", "must be from 1 to %d, not %d", MaxLinks, q.Limit)
+	if q.Limit = cmp.Or(q.Limit, DefaultLimit); q.Limit < 1 || q.Limit > MaxLimit {
+		return Report{}, link.Refuse(link.Invalid, "limit", "must be from 1 to %d, not %d", MaxLimit, q.Limit)
 	}
-	// A script with an unset variable would otherwise be told of every link.
-	if slices.ContainsFunc(q.Tags, func(tag string) bool { return strings.TrimSpace(tag) == "" }) {
-		return Report{}, link.Refuse(link.Invalid, "tag", "must not be empty")
-	}
-	selection, err := r.Index.Select(caller, search.Filter{Tags: q.Tags, Domain: q.Domain, Owner: q.Owner})
-	if err != nil {
+	selection, err := r.Index.Select(caller, q.Filter)
+	if err := cmp.Or(q.CheckNoBlankTag(), err); err != nil {
 		return Report{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, 2*admission.WorkTimeout)
+	ctx, cancel := context.WithTimeout(ctx, admission.LongReadTimeout)
 	defer cancel()
-
-	totalsSince, err := r.totalsSince(ctx, selection.Scope())
-	if err != nil {
-		return Report{}, err
+	// Deleting a link changes no past.
+	matching := selection.Query()
+	matching.WithDeleted = true
+	if q.IsAccount() {
+		report, err = r.ofAccount(ctx, matching, q, max(q.Limit, DefaultLimit))
+	} else {
+		report, err = r.ofMatchingLinks(ctx, matching, q)
 	}
-	mostLinks, totalsServe := r.MaxLinks, len(q.Tags) == 0 && !q.From.Before(totalsSince)
-	if totalsServe {
-		mostLinks = max(q.Limit, DefaultLimit)
-	}
-	links, fewEnough, err := selection.Links(ctx, mostLinks)
-	switch {
-	case err != nil:
-		return Report{}, err
-	case fewEnough:
-		report, err = r.fromLinks(ctx, links, q)
-	case totalsServe:
-		report, err = r.fromTotals(ctx, selection, q, totalsSince)
-	case len(q.Tags) > 0:
-		err = link.Refuse(link.OverLimit, "tag", "has more than %d links, which is the most that one report adds up; name a second tag or an owner", r.MaxLinks)
-	default:
-		err = link.Refuse(link.OverLimit, "from", "must be %s or later for more than %d links, since links were handed over before then; or name a tag",
-			totalsSince.In(q.Zone).Add(24*time.Hour).Format(time.DateOnly), r.MaxLinks)
-	}
-	report.Owner = selection.Scope()
+	report.Owner, report.IncludesDeleted = matching.Owner, q.State == "" || q.State == link.Deleted
 	return report, err
 }
 
-func (r *Reporter) fromLinks(ctx context.Context, links []link.Link, q Query) (Report, error) {
-	beginning := time.Now()
-	for _, l := range links {
-		// An imported link may have any date, and one from 1970 must not make the series too long.
-		if l.CreatedAt.Before(beginning) && l.CreatedAt.After(clicks.Earliest()) {
-			beginning = l.CreatedAt
-		}
-	}
-	var counts []link.Count
-	report, err := q.read(func(during clicks.Range) (clicks.Stats, error) {
-		stats, byLink, err := r.addUp(ctx, link.IDsOf(links), during, beginning)
-		if during == q.Range {
-			counts = byLink
-		}
-		return stats, err
-	})
-	if err != nil {
-		return Report{}, err
-	}
-	for _, l := range links {
-		report.addImported(q.undated(l.ImportedClicks))
-	}
-	report.list(links, counts, q)
-	return report, nil
-}
-
-// addUp returns the visits of some links or totals together, and of each.
-func (r *Reporter) addUp(ctx context.Context, ids []link.ID, during clicks.Range, beginning time.Time) (stats clicks.Stats, counts []link.Count, err error) {
-	adder, err := r.Clicks.NewAdder(during)
-	if err != nil {
-		return stats, nil, err
-	}
-	for some := range slices.Chunk(ids, 500) {
-		added, err := adder.Add(ctx, some)
-		if err != nil {
-			return stats, nil, err
-		}
-		counts = append(counts, added...)
-	}
-	stats, err = adder.Stats(beginning)
-	return stats, counts, err
-}
-
-// read makes a report from the clicks of the period, and of the one before.
-func (p Period) read(stats func(clicks.Range) (clicks.Stats, error)) (report Report, err error) {
-	report.ByHour = p.ByHour
-	if report.Stats, err = stats(p.Range); err != nil || !p.Compare || p.From.IsZero() {
-		return report, err
-	}
-	before, err := stats(p.Before(report.From, report.To))
-	report.Before = &before
-	return report, err
-}
-
-// undated returns those of some clicks without dates that belong in the period.
-func (p Period) undated(clicks int64) int64 {
-	if p.From.IsZero() && p.To.IsZero() {
-		return clicks
-	}
-	return 0
+// Count returns l with all the visits that it ever had. It leaves permissions to whoever found l.
+func (r *Reporter) Count(ctx context.Context, l link.Link) (link.Counted, error) {
+	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
+	defer cancel()
+	return r.Clicks.Count(ctx, l)
 }
 
 func (r *Report) addImported(clicks int64) {
@@ -195,18 +114,22 @@ func (r *Report) addImported(clicks int64) {
 	r.Clicks += clicks
 }
 
-// list ranks the links, and leaves the rest of the Count to OtherLinks.
-func (r *Report) list(links []link.Link, counts []link.Count, q Query) {
-	r.Links = []link.Counted{}
-	for i, l := range links {
-		counted := link.Counted{Link: l, Count: counts[i]}
-		counted.Clicks += q.undated(l.ImportedClicks)
-		r.Links = append(r.Links, counted)
+// list takes the links with visits, and then as many of the others as there is room for. It leaves the rest of the Count to OtherLinks.
+func (r *Report) list(visited []link.Counted, others []link.Link, limit int) {
+	r.Links = append([]link.Counted{}, visited...)
+	isListed := map[link.ID]bool{}
+	for _, l := range visited {
+		isListed[l.ID] = true
 	}
-	slices.SortStableFunc(r.Links, func(a, b link.Counted) int {
-		return cmp.Or(cmp.Compare(b.Clicks, a.Clicks), cmp.Compare(b.Bots, a.Bots))
+	for _, l := range others {
+		if !isListed[l.ID] {
+			r.Links = append(r.Links, link.Counted{Link: l})
+		}
+	}
+	slices.SortFunc(r.Links, func(a, b link.Counted) int {
+		return cmp.Or(b.Count.Compare(a.Count), store.PositionOf(&b.Link).Compare(store.PositionOf(&a.Link)))
 	})
-	r.Links, r.OtherLinks = r.Links[:min(len(r.Links), q.Limit)], r.Count
+	r.Links, r.OtherLinks = r.Links[:min(len(r.Links), limit)], r.Count
 	for i := range r.Links {
 		// A link that is read after its total may be a flush ahead of it.
 		l := &r.Links[i]

@@ -16,9 +16,9 @@ import (
 	"billet/creator/creatortest"
 	"billet/creator/links"
 	"billet/creator/reports"
+	"billet/creator/search"
 	"billet/internal/clicks"
 	"billet/internal/link"
-	"billet/internal/store"
 	"billet/internal/store/storetest"
 	"billet/internal/transfer"
 )
@@ -88,12 +88,9 @@ func (h harness) expect(want string, caller auth.Principal, q reports.Query) rep
 	return r
 }
 
-// pad lists links that have no row, which is quicker than making them, and counts the same towards a limit.
-func (h harness) pad(count int, list store.Term) {
-	for range count {
-		h.DB.AddHint(storetest.NewLink(), list)
-	}
-}
+func tagged(tags ...string) reports.Query { return reports.Query{Filter: search.Filter{Tags: tags}} }
+
+func ofOwner(owner string) reports.Query { return reports.Query{Filter: search.Filter{Owner: owner}} }
 
 func (h harness) mustImport(file string) {
 	h.Helper()
@@ -115,19 +112,25 @@ func TestAReportIsTheSumOfItsLinksAsTheyAreNow(t *testing.T) {
 	theirs, err := h.Maker.Create(t.Context(), creatortest.Admin(), links.Request{Key: "theirs", Settings: a.Settings}, "")
 	h.Check(err)
 	h.Click(time.Now(), a, b, b, b, gone, gone, theirs.Link)
-	spring := reports.Query{Tags: []string{"spring"}}
+	spring := tagged("spring")
 	h.expect("3: gone=2 a=1 others=0", member, spring)
 
 	_, err = h.Editor.Edit(t.Context(), member, b.Ref, links.Patch{Fields: []string{"tags"}, Values: link.Settings{Tags: []string{"spring", "mail"}}}, links.Precondition{})
 	h.Check(errors.Join(err, h.Editor.Delete(t.Context(), member, gone.Ref, links.Precondition{})))
-	h.expect("4: b=3 a=1 others=0", member, spring)
-	h.expect("3: b=3 others=0", member, reports.Query{Tags: []string{"spring", "mail"}})
-	h.expect("4: b=3 others=1", member, reports.Query{Limit: 1, Domain: "default"})
-	h.expect("5: b=3 theirs=1 a=1 others=0", creatortest.Admin(), spring)
-	h.expect("4: b=3 a=1 others=0", creatortest.Admin(), reports.Query{Owner: member.Owner})
-	h.expect("0: others=0", member, reports.Query{Tags: []string{"nobody's"}})
+	h.expect("6: b=3 gone=2 a=1 others=0", member, spring)
+	h.expect("3: b=3 others=0", member, tagged("spring", "mail"))
+	h.expect("6: b=3 others=3", member, reports.Query{Limit: 1, Filter: search.Filter{Domain: "default"}})
+	h.expect("7: b=3 gone=2 theirs=1 a=1 others=0", creatortest.Admin(), spring)
+	h.expect("6: b=3 gone=2 a=1 others=0", creatortest.Admin(), ofOwner(member.Owner))
+	h.expect("4: b=3 a=1 others=0", member, reports.Query{Filter: search.Filter{State: link.Active}})
+	h.expect("2: gone=2 others=0", member, reports.Query{Filter: search.Filter{Search: "gone"}})
+	for _, q := range []reports.Query{tagged("nobody's"), ofOwner("nobody")} {
+		if r := h.expect("0: others=0", creatortest.Admin(), q); fmt.Sprint(r.Notes()) != "[No link matches.]" {
+			t.Errorf("%+v has the notes %q", q, r.Notes())
+		}
+	}
 
-	for code, q := range map[link.Code]reports.Query{link.Forbidden: {Owner: "admin"}, link.Invalid: {Tags: []string{" "}}} {
+	for code, q := range map[link.Code]reports.Query{link.Forbidden: ofOwner("admin"), link.Invalid: tagged(" ")} {
 		_, err = h.Reporter.ForLinks(t.Context(), member, q)
 		h.Refused(code, err)
 	}
@@ -144,48 +147,37 @@ func TestADayWithoutHourlyDetailStillAddsUpAndSaysWhy(t *testing.T) {
 	}
 }
 
-func TestManyLinksAreReadFromTotalsWhichSayThatTheyKeepDeletedLinks(t *testing.T) {
+func TestReportsAgreeWithAModel(t *testing.T) { creatortest.CheckReports(t, storetest.SQLite(t)) }
+
+func TestAnAccountsReportFindsItsTopLinksBehindNewerOnesAndMeansTheSame(t *testing.T) {
 	h, member := newHarness(t), creatortest.Member()
 	a, b, gone := h.link("a"), h.link("b"), h.link("gone")
 	h.mustImport(released)
 	h.Click(time.Now(), a, b, b, b, gone, gone)
 	h.Check(h.Editor.Delete(t.Context(), member, gone.Ref, links.Precondition{}))
-	h.pad(reports.DefaultLimit, store.Term{Scope: "shop", Text: store.AllLinks})
+	const want = "15: old=9 b=3 gone=2 a=1 others=0"
+	h.expect(want, member, reports.Query{})
+	h.Check(h.Maker.CreateBatch(t.Context(), member, slices.Repeat([]links.Row{{Request: links.Request{NoReuse: true, Settings: a.Settings}}}, reports.DefaultLimit), ""))
 
-	h.DB.Calls = nil
-	r := h.expect("15: old=9 b=3 a=1 others=2", member, reports.Query{})
-	if !r.FromTotals || !strings.Contains(r.Notes()[0], "deleted links") || r.Visitors != 6 || len(h.DB.Calls) != 4 {
-		t.Errorf("it has %d visitors and the notes %q, and read %d links", r.Visitors, r.Notes(), len(h.DB.Calls))
-	}
-	h.expect("3: old=3 others=0", member, reports.Query{Domain: "default", Period: during(t, "2025-11-30", "2025-11-30", "Asia/Tokyo")})
-	h.pad(reports.DefaultLimit, store.Term{Text: store.AllLinks})
-	if r := h.expect("6: b=3 a=1 others=2", creatortest.Admin(), reports.Query{}); !strings.Contains(r.Notes()[1], "members have imported") {
-		t.Errorf("the site's notes are %q", r.Notes())
-	}
-	// A report that can list them all is added up from them.
-	if r := h.expect("13: old=9 b=3 a=1 others=0", member, reports.Query{Limit: 2000}); r.FromTotals {
-		t.Error("it came from the totals")
-	}
-}
-
-func TestPastItsLimitAReportIsRefusedBeforeAnyLinkIsRead(t *testing.T) {
-	h := newHarness(t)
-	h.Click(time.Now(), h.link("a", "huge", "small"))
-	h.Reporter.MaxLinks = 1200
-	h.Check(reports.NoteHandOver(t.Context(), h.DB, "shop", "heir"))
-	h.pad(1200, store.Term{Scope: "shop", Text: "tag:huge"})
-	h.pad(1200, store.Term{Scope: "shop", Text: store.AllLinks})
-	h.DB.Calls = nil
-	for field, tags := range map[string][]string{"tag": {"huge"}, "from": nil} {
-		_, err := h.Reporter.ForLinks(t.Context(), creatortest.Member(), reports.Query{Tags: tags, Period: during(t, "", "", "")})
-		if refusal := h.Refused(link.OverLimit, err); refusal.Field != field || !strings.Contains(refusal.Message, "1200 links") || len(h.DB.Calls) > 0 {
-			t.Errorf("got %v, after reading %d links", err, len(h.DB.Calls))
+	for _, caller := range []auth.Principal{member, creatortest.Admin()} {
+		if r := h.expect(want, caller, reports.Query{}); r.Visitors != 6 || len(r.Links) != reports.DefaultLimit {
+			t.Errorf("it has %d visitors and %d links", r.Visitors, len(r.Links))
 		}
 	}
-	h.expect("1: a=1 others=0", creatortest.Member(), reports.Query{Tags: []string{"huge", "small"}})
-	from, to := time.Now().Add(3*time.Hour).Format(time.RFC3339), time.Now().Add(9*time.Hour).Format(time.RFC3339)
-	if r := h.report(creatortest.Member(), reports.Query{Period: during(t, from, to, "")}); !r.FromTotals || r.Before != nil {
-		t.Error("it is compared with a time that the totals do not cover")
+	h.expect(want, member, reports.Query{Filter: search.Filter{CreatedBy: member.ID}})
+	h.expect("3: old=3 others=0", member, reports.Query{Period: during(t, "2025-11-30", "2025-11-30", "Asia/Tokyo")})
+}
+
+func TestAReportListsALinkAsItIs(t *testing.T) {
+	h := newHarness(t)
+	l := h.Create(links.Request{Key: "once", Settings: link.Settings{URL: "a.test", Tags: []string{"t"}, Options: link.Options{MaxVisits: 1}}}).Link
+	_, err := h.DB.PutVisitCount(t.Context(), link.VisitCount{Link: l.ID, Spent: 1}, 0)
+	h.Check(err)
+	h.Click(time.Now(), l)
+	for _, q := range []reports.Query{{}, tagged("t")} {
+		if state := h.report(creatortest.Member(), q).Links[0].State(time.Now()); state != link.Expired {
+			t.Errorf("a link that is used up is %s", state)
+		}
 	}
 }
 
@@ -244,23 +236,10 @@ func TestAnImportsManyLinksMakeOneTotalAndAnAbsurdDateSpoilsNoReport(t *testing.
 		file += strings.ReplaceAll(released, `"key":"old"`, fmt.Sprintf(`"key":"old%d"`, i))
 	}
 	h.mustImport(file)
-	fromLinks := h.report(creatortest.Member(), reports.Query{})
-	h.pad(reports.DefaultLimit, store.Term{Scope: "shop", Text: store.AllLinks})
+	fromLinks := h.report(creatortest.Member(), reports.Query{Filter: search.Filter{CreatedBy: creatortest.Member().ID}})
 	fromTotals := h.report(creatortest.Member(), reports.Query{})
 	imports, err := clicks.ImportedTotals("shop").All(t.Context(), h.DB)
-	if h.summary(fromTotals)[:5] != "360: " || len(fromTotals.Links) != 40 || !cmp.Equal(fromLinks.Shares, fromTotals.Shares) || len(imports) != 1 {
+	if h.summary(fromTotals)[:5] != "360: " || len(fromTotals.Links) != 41 || !cmp.Equal(fromLinks.Shares, fromTotals.Shares) || len(imports) != 1 {
 		t.Errorf("the %d totals give %s and %v, and the links %v; %v", len(imports), h.summary(fromTotals), fromTotals.Shares, fromLinks.Shares, err)
-	}
-}
-
-func TestAfterAHandOverBothOwnersReportsAreAddedUpFromTheirLinks(t *testing.T) {
-	h := newHarness(t)
-	moved, kept := h.link("moved"), h.link("kept")
-	h.Click(time.Now(), moved, moved, kept)
-	_, err := h.Editor.Edit(t.Context(), creatortest.Admin(), moved.Ref, links.Patch{Owner: new("heir")}, links.Precondition{})
-	h.Check(err)
-	for owner, want := range map[string]string{"shop": "1: kept=1 others=0", "heir": "2: moved=2 others=0"} {
-		h.pad(reports.DefaultLimit, store.Term{Scope: owner, Text: store.AllLinks})
-		h.expect(want, creatortest.Admin(), reports.Query{Owner: owner})
 	}
 }

@@ -9,65 +9,47 @@ import (
 	"billet/internal/store"
 )
 
-// cursor says what the pages so far have shown.
-type cursor struct {
-	// all is the position down to which every match has been shown.
-	all store.Position
-	// whole is the position down to which the matches of whole terms have been
-	// shown. It is the same as all, unless a search has looked further for those.
-	whole store.Position
+// wireCursor is a store.Cursor in fields of a fixed size. Its text leaves out the zeros at its end.
+type wireCursor struct {
+	ID           link.ID
+	At           int64
+	Order        uint8
+	Clicks, Bots int64
+	GuessedID    link.ID
+	GuessedAt    int64
 }
 
-// positionBytes is the size of a position in a cursor: its id, and then its time in milliseconds.
-const positionBytes = len(link.ID{}) + 8
-
-// topOfList is an hour from now, because another creator's clock may be ahead of this one's.
-func topOfList() store.Position { return store.Position{At: link.Now().Add(time.Hour)} }
-
-// movedTo returns the cursor once every match down to a position has been shown.
-func (c cursor) movedTo(p store.Position) cursor {
-	return cursor{all: older(c.all, p), whole: older(c.whole, p)}
-}
-
-func older(a, b store.Position) store.Position {
-	if a.Compare(b) < 0 {
-		return a
+// FormatCursor is empty for the end of a list.
+func FormatCursor(c store.Cursor, order store.Order) string {
+	if c == (store.Cursor{}) {
+		return ""
 	}
-	return b
-}
-
-// String leaves out a second position that says nothing more.
-func (c cursor) String() string {
-	raw := appendPosition(nil, c.all)
-	if c.whole.Compare(c.all) != 0 {
-		raw = appendPosition(raw, c.whole)
+	raw, _ := binary.Append(nil, binary.BigEndian, wireCursor{c.ID, c.At.UnixMilli(), uint8(order), c.Clicks, c.Bots, c.Guessed.ID, link.Millis(c.Guessed.At)}) // its size is fixed
+	for len(raw) > positionBytes && raw[len(raw)-1] == 0 {
+		raw = raw[:len(raw)-1]
 	}
 	return base64.RawURLEncoding.EncodeToString(raw)
 }
 
-func appendPosition(raw []byte, p store.Position) []byte {
-	return binary.BigEndian.AppendUint64(append(raw, p.ID[:]...), uint64(p.At.UnixMilli()))
-}
+const positionBytes = len(link.ID{}) + 8
 
-// parseCursor undoes String. Empty text is the top of the list.
-func parseCursor(text string) (cursor, error) {
-	top := topOfList()
+// ParseCursor undoes FormatCursor.
+func ParseCursor(text string, order store.Order) (store.Cursor, error) {
 	if text == "" {
-		return cursor{top, top}, nil
+		return store.Cursor{}, nil
 	}
-	invalid := link.Refuse(link.Invalid, "cursor", "is not the next_cursor of a page")
+	var c wireCursor
 	raw, err := base64.RawURLEncoding.DecodeString(text)
-	if err != nil || len(raw) != positionBytes && len(raw) != 2*positionBytes {
-		return cursor{}, invalid
+	padded := make([]byte, binary.Size(c))
+	copy(padded, raw)
+	_, _ = binary.Decode(padded, binary.BigEndian, &c) // it has the right size
+	// Another creator's clock may be ahead of this one's.
+	latest := time.Now().Add(time.Hour).UnixMilli()
+	if err != nil || len(raw) < positionBytes || len(raw) > len(padded) || c.At <= 0 || c.At > latest || c.GuessedAt < 0 || c.GuessedAt > latest || c.Order != uint8(order) {
+		return store.Cursor{}, link.Refuse(link.Invalid, "cursor", "is not the next_cursor of a page in this order")
 	}
-	c := cursor{all: readPosition(raw), whole: readPosition(raw[len(raw)-positionBytes:])}
-	if link.Millis(c.whole.At) <= 0 || c.whole.Compare(c.all) > 0 || c.all.At.After(top.At) {
-		return cursor{}, invalid
-	}
-	return c, nil
-}
-
-func readPosition(raw []byte) store.Position {
-	ms := binary.BigEndian.Uint64(raw[len(link.ID{}):])
-	return store.Position{ID: link.ID(raw), At: link.FromMillis(int64(ms))}
+	return store.Cursor{
+		Position: store.Position{At: link.FromMillis(c.At), ID: c.ID}, Count: link.Count{Clicks: c.Clicks, Bots: c.Bots},
+		Guessed: store.Position{At: link.FromMillis(c.GuessedAt), ID: c.GuessedID},
+	}, nil
 }

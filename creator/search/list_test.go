@@ -7,15 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"pgregory.net/rapid"
-
 	"billet/creator/creatortest"
 	"billet/creator/links"
 	"billet/creator/search"
 	"billet/creator/site"
 	"billet/internal/link"
 	"billet/internal/store"
-	"billet/test/testbed/seeded"
 )
 
 func keysOf(found []link.Counted) (keys []string) {
@@ -65,7 +62,7 @@ func TestSearchFindsWhatPeopleType(t *testing.T) {
 			expectKeys(h, search.Filter{Search: text}, key)
 		}
 	}
-	for _, text := range []string{"bazel zurich", "#bazel", "tag:github", "?!", "%q", "_x", "host:hub.com", "オビ", "sho.rt/Plan"} {
+	for _, text := range []string{"bazel zurich", "#bazel", "tag:github", "?!", ";", "\x00\xff", "%q", "_x", "host:hub.com", "オビ", "sho.rt/Plan"} {
 		expectKeys(h, search.Filter{Search: text}, "")
 	}
 }
@@ -89,6 +86,7 @@ func TestFiltersCombine(t *testing.T) {
 	fourth := create("disabled", "go.test", link.Settings{Tags: []string{"b", "a"}})
 	edit(fourth, links.Patch{Disabled: new(true)})
 	create("blocked", "", link.Settings{})
+	h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), create("deleted", "", link.Settings{Tags: []string{"a", "b"}}).Ref, links.Precondition{}))
 	_, _, err = h.Blocks.Add(t.Context(), creatortest.Admin(), "blocked.test", "", "")
 	h.Check(err)
 
@@ -96,102 +94,13 @@ func TestFiltersCombine(t *testing.T) {
 		expectKeys(h, search.Filter{State: state}, string(state))
 	}
 	expectKeys(h, search.Filter{Tags: []string{"A", "b"}}, "disabled active")
+	expectKeys(h, search.Filter{State: link.Deleted, Tags: []string{"a"}, Search: "elet", URL: "deleted.test", CreatedBy: "m"}, "deleted")
+	expectKeys(h, search.Filter{CreatedBy: "a"}, "")
 	expectKeys(h, search.Filter{Domain: "GO.test"}, "disabled scheduled")
 	expectKeys(h, search.Filter{Domain: "default", Tags: []string{"b"}}, "expired active")
 	expectKeys(h, search.Filter{Domain: "sho.rt", Search: "ed", State: link.Blocked}, "blocked")
 	expectKeys(h, search.Filter{CreatedFrom: second.CreatedAt, CreatedTo: fourth.CreatedAt}, "expired scheduled")
 	expectKeys(h, search.Filter{CreatedFrom: second.CreatedAt.Add(1), CreatedTo: fourth.CreatedAt.Add(1)}, "disabled expired")
-}
-
-// fill makes n links that no search below is looking for.
-func fill(h creatortest.Harness, n int, tags ...string) {
-	rows := make([]links.Row, n)
-	for i := range rows {
-		rows[i].Request = links.Request{NoReuse: true, Settings: link.Settings{URL: "filler.test", Title: "common", Tags: tags}}
-	}
-	h.Check(h.Maker.CreateBatch(h.Context(), creatortest.Member(), rows, ""))
-}
-
-func TestPastItsBoundASearchFindsWholeTermsAtOnceAndSaysHowFarItLooked(t *testing.T) {
-	h := creatortest.New(t)
-	h.Index.ScanAtMost(20)
-	h.Create(links.Request{Key: "oldest", Settings: link.Settings{URL: "docs.example.com/guide", Title: "common handbook", Tags: []string{"finance"}}})
-	fill(h, 200, "busy")
-	firstPage := func(f search.Filter) search.Page {
-		page, err := h.Index.List(t.Context(), creatortest.Member(), f, "", 5)
-		h.Check(err)
-		return page
-	}
-	for _, text := range []string{"finance", "#Finance", "example.com", "https://docs.example.com", "docs.example.com/guide", "/oldest", "handbook"} {
-		if page := firstPage(search.Filter{Search: text}); len(page.Links) != 1 || page.SearchedBackTo.IsZero() {
-			t.Errorf("%s: the first page is %+v", text, page)
-		}
-		expectKeys(h, search.Filter{Search: text}, "oldest")
-	}
-	for _, f := range []search.Filter{{Tags: []string{"finance"}, Search: "common"}, {Tags: []string{"busy", "finance"}}, {URL: "docs.example.com/guide", Search: "omm"}} {
-		if page := firstPage(f); page.Next != "" {
-			t.Errorf("%+v needs a second page", f)
-		}
-	}
-
-	page := firstPage(search.Filter{Search: "handb"})
-	if newest := h.List(search.Filter{}); len(page.Links) != 0 || !page.SearchedBackTo.Equal(newest[19].CreatedAt) {
-		t.Errorf("a part of a word gave %+v", page)
-	}
-	expectKeys(h, search.Filter{Search: "handb"}, "oldest")
-}
-
-func TestASearchReadsOnlyTheLinksThatMatch(t *testing.T) {
-	h := creatortest.New(t)
-	h.Create(links.Request{Key: "k", Settings: link.Settings{URL: "a.test", Title: "Handbook"}})
-	fill(h, 100)
-	h.DB.Calls = nil
-	expectKeys(h, search.Filter{Search: "handb"}, "k")
-	if len(h.DB.Calls) != 1 {
-		t.Errorf("it made the calls %v", h.DB.Calls)
-	}
-}
-
-func TestARequestIsBoundedAmongEntriesWhoseCreatesNeverFinished(t *testing.T) {
-	h := creatortest.New(t)
-	h.Index.ScanAtMost(100)
-	oldest := h.Create(creatortest.To("example.com"))
-	for range 120 {
-		l := link.Link{Ref: oldest.Ref, ID: link.NewID(), Owner: creatortest.Member().Owner, CreatedAt: link.Now()}
-		h.DB.AddHint(l, store.TermsOf(l)...)
-	}
-	h.DB.Calls = nil
-	page, err := h.Index.List(t.Context(), creatortest.Member(), search.Filter{}, "", 10)
-	if len(page.Links) != 0 || page.Next == "" || len(h.DB.Calls) != 100 {
-		t.Fatalf("got %+v, %v after %d reads", page, err, len(h.DB.Calls))
-	}
-	expectKeys(h, search.Filter{}, oldest.Key)
-}
-
-func TestPagingASearchGivesEachMatchOnceWhateverTheBounds(t *testing.T) {
-	h := creatortest.New(t)
-	titles := []string{"other", "news", "other", "newsletter", "other", "other", "renews"}
-	for i := range 70 {
-		h.Create(links.Request{Key: fmt.Sprint("k", i), Settings: link.Settings{URL: "a.test", Title: titles[i%7], Tags: []string{fmt.Sprint("t", i%2)}}})
-	}
-	all := h.List(search.Filter{})
-	seeded.Check(t, 60, func(t *rapid.T) {
-		h.Index.ScanAtMost(rapid.IntRange(1, 80).Draw(t, "bound"))
-		f := search.Filter{Search: "news", Tags: rapid.SampledFrom([][]string{nil, {"t0"}}).Draw(t, "tags")}
-		var got []string
-		for cursor, more := "", true; more; more = cursor != "" {
-			limit := rapid.IntRange(1, 12).Draw(t, "limit")
-			page, err := h.Index.List(t.Context(), creatortest.Member(), f, cursor, limit)
-			if err != nil || len(page.Links) > limit {
-				t.Fatalf("got %d links, %v", len(page.Links), err)
-			}
-			got, cursor = append(got, keysOf(page.Links)...), page.Next
-		}
-		want := keysOf(slices.DeleteFunc(slices.Clone(all), func(l link.Counted) bool { return l.Title == "other" || f.Tags != nil && l.Tags[0] != "t0" }))
-		if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
-			t.Fatalf("got %v, want %v", got, want)
-		}
-	})
 }
 
 func TestTagsAreThoseInUseByTheCaller(t *testing.T) {
@@ -200,7 +109,6 @@ func TestTagsAreThoseInUseByTheCaller(t *testing.T) {
 		return h.Create(links.Request{NoReuse: true, Settings: link.Settings{URL: "a.test", Tags: tags}}).Ref
 	}
 	create("oldest", "ads")
-	fill(h, 10)
 	h.Check(h.Editor.Delete(t.Context(), creatortest.Member(), create("deleted"), links.Precondition{}))
 	_, editErr := h.Editor.Edit(t.Context(), creatortest.Member(), create("removed"), links.Patch{Fields: []string{"tags"}}, links.Precondition{})
 	h.Check(editErr)
@@ -208,15 +116,35 @@ func TestTagsAreThoseInUseByTheCaller(t *testing.T) {
 	_, err := h.Maker.Create(t.Context(), creatortest.Admin(), links.Request{Settings: link.Settings{URL: "a.test", Tags: []string{"foreign"}}}, "")
 	h.Check(err)
 
-	expect := func(cursor, want string) search.TagPage {
-		t.Helper()
-		page, err := h.Index.Tags(t.Context(), creatortest.Member(), "", cursor)
-		if got := strings.Join(page.Names, " "); got != want || err != nil {
-			t.Errorf("got %q, %v; want %q", got, err, want)
-		}
-		return page
+	page, err := h.Index.Tags(t.Context(), creatortest.Member(), "", "", true)
+	if got := fmt.Sprint(page.Tags); got != "[{ADS {2 {0 0}}} {oldest {1 {0 0}}} {Zoo {1 {0 0}}}]" || err != nil {
+		t.Errorf("got %s, %v", got, err)
 	}
-	expect("", "ADS oldest Zoo")
-	h.Index.ScanAtMost(2)
-	expect(expect("", "ADS Zoo").Next, "ads oldest")
+}
+
+func TestAListByClicksPagesWithCursorsOfItsOwn(t *testing.T) {
+	h := creatortest.New(t)
+	for key, clicks := range map[string]int{"a": 1, "b": 3, "c": 0, "d": 2} {
+		h.Click(time.Now(), slices.Repeat([]link.Link{h.Create(links.Request{Key: key, Settings: link.Settings{URL: "a.test"}}).Link}, clicks)...)
+	}
+	all, err := h.Index.Select(creatortest.Member(), search.Filter{})
+	h.Check(err)
+	first, err := all.Page(t.Context(), "clicks", "", 2)
+	h.Check(err)
+	second, err := all.Page(t.Context(), "clicks", first.Next, 2)
+	if got := keysOf(append(first.Links, second.Links...)); fmt.Sprint(got) != "[b d a c]" || second.Next != "" || err != nil {
+		t.Errorf("got %v and the cursor %q, %v", got, second.Next, err)
+	}
+	_, err = all.Page(t.Context(), "created", first.Next, 2)
+	h.Refused(link.Invalid, err)
+	expectKeys(h, search.Filter{Clicked: new(false)}, "c")
+}
+
+func TestACursorComesBackWhole(t *testing.T) {
+	at := store.Position{At: link.FromMillis(1 << 40), ID: link.NewID()}
+	for _, want := range []store.Cursor{{}, {Position: at}, {Position: at, Count: link.Count{Clicks: 256}}, {Position: store.Position{At: at.At}, Guessed: at}} {
+		if got, err := search.ParseCursor(search.FormatCursor(want, store.ByTime), store.ByTime); got != want || err != nil {
+			t.Errorf("got %v, %v; want %v", got, err, want)
+		}
+	}
 }

@@ -15,10 +15,7 @@ import (
 	"billet/internal/store"
 )
 
-const (
-	maxPathPrefixBytes = 1000
-	maxReasonLength    = 500
-)
+const maxReasonLength = 500
 
 // Blocks lets admins forbid targets, and allow them again.
 type Blocks struct {
@@ -131,8 +128,8 @@ func checkPathPrefix(prefix string) (string, error) {
 	}
 	target, err := link.Schemes{}.Target("https://host/" + strings.TrimPrefix(strings.TrimSpace(prefix), "/"))
 	path := link.Split(target).Path
-	if err != nil || len(path) > maxPathPrefixBytes {
-		return "", link.Refuse(link.OverLimit, "path_prefix", "the limit is %d bytes once percent-encoded", maxPathPrefixBytes)
+	if err != nil || len(path) > link.MaxPathPrefixBytes {
+		return "", link.Refuse(link.OverLimit, "path_prefix", "the limit is %d bytes once percent-encoded", link.MaxPathPrefixBytes)
 	}
 	if path == "/" && strings.Trim(prefix, "/ ") != "" {
 		return "", link.Refuse(link.Invalid, "path_prefix", "reads as /; to block the whole host, leave it out")

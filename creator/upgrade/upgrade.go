@@ -1,14 +1,13 @@
 // Package upgrade owns adding to stored data what an earlier stored format lacked. The stores change their own schemas.
 //
-// Stored format 1 had no spellings of keys, no summaries for searches and no running totals. Format 2 had
-// them only for what happened under it, and did not know when a person last signed in.
+// Stored format 1 had no spellings of keys and no running totals. Format 2 had them only for what
+// happened under it, and did not know when a person last signed in. Both had another index.
 package upgrade
 
 import (
 	"context"
 	"errors"
 	"log/slog"
-	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -36,11 +35,19 @@ const workLeft store.Set[work] = "totals"
 // lastFlush is how long after an hour's end redirectors have stored its visits.
 const lastFlush = time.Minute
 
-var errHasLinks = errors.New("the store has links")
+// index is a record that says that every link is in today's index.
+type index struct{}
+
+func (index) Name() string { return "lists and counts" }
+
+const indexes store.Set[index] = "index"
 
 // Run does the upgrade, while no creator runs. It is safe to repeat, and on data that is up to date it reads no link.
 func Run(ctx context.Context, s store.Store, log *slog.Logger) error {
 	if err := auth.DateUpgrade(ctx, s); err != nil {
+		return err
+	}
+	if err := indexLinks(ctx, s, log); err != nil {
 		return err
 	}
 	left, err := workLeft.Get(ctx, s, work{}.Name())
@@ -48,14 +55,10 @@ func Run(ctx context.Context, s store.Store, log *slog.Logger) error {
 	if !isFormat1 && (err != nil || left.TotalsSince.IsZero()) {
 		return err
 	}
-	switch err := s.WalkLinks(ctx, store.Whole(), "", func([]link.Link, store.Checkpoint) error { return errHasLinks }); {
-	case err == nil:
+	if found, err := hasLinks(ctx, s); err != nil {
+		return err
+	} else if !found {
 		return record(ctx, s, work{})
-	case !errors.Is(err, errHasLinks):
-		return err
-	}
-	if err := indexLinks(ctx, s, log); err != nil {
-		return err
 	}
 
 	// The old redirectors go on counting, so the present hour is not complete yet.
@@ -114,26 +117,37 @@ func record(ctx context.Context, s store.Records, left work) error {
 	return err
 }
 
-// indexLinks lets chosen keys answer in any case, and gives every link its summary.
+func hasLinks(ctx context.Context, s store.LinkWalker) (bool, error) {
+	errFound := errors.New("there is a link")
+	err := s.WalkLinks(ctx, store.Whole(), "", func([]link.Link, store.Checkpoint) error { return errFound })
+	if errors.Is(err, errFound) {
+		return true, nil
+	}
+	return false, err
+}
+
 func indexLinks(ctx context.Context, s store.Store, log *slog.Logger) error {
-	report := newProgress(log, "indexing every link", s.WalkParts())
-	_, err := jobs.NewRunner(s, "upgrade", nil).Run(ctx, jobs.OverLinks("index links", s, func(ctx context.Context, part int, page []link.Link, done float64) error {
-		var withCapitals []link.Ref
-		for _, l := range page {
-			if l.HasCapitals() {
-				withCapitals = append(withCapitals, l.Ref)
-			}
-		}
-		report(part, done)
-		return errors.Join(s.AddSpellings(ctx, withCapitals), s.RefreshSummaries(ctx, page))
-	}))
+	if _, err := indexes.Get(ctx, s, index{}.Name()); !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	found, err := hasLinks(ctx, s)
+	if found {
+		report := newProgress(log, "indexing every link")
+		_, err = jobs.NewRunner(s, "upgrade", nil).Run(ctx, jobs.OverLinks("index lists and counts", s, func(ctx context.Context, page []link.Link, done float64) error {
+			report(done)
+			return s.Reindex(ctx, page)
+		}))
+	}
+	if err == nil {
+		_, err = indexes.Add(ctx, s, index{})
+	}
 	return err
 }
 
 func mendTotals(ctx context.Context, s store.Store, from, to time.Time, log *slog.Logger) error {
-	mender, report := clicks.NewTotalsMender(s, from, to), newProgress(log, "adding past clicks to the running totals", 1)
+	mender, report := clicks.NewTotalsMender(s, from, to), newProgress(log, "adding past clicks to the running totals")
 	err := s.WalkLinks(ctx, store.Whole(), "", func(page []link.Link, after store.Checkpoint) error {
-		report(0, after.Done)
+		report(after.Done)
 		return mender.Add(ctx, page)
 	})
 	if err != nil {
@@ -142,20 +156,8 @@ func mendTotals(ctx context.Context, s store.Store, from, to time.Time, log *slo
 	return mender.Flush(ctx)
 }
 
-// newProgress returns a function that takes how much of a part is done, and logs every few seconds. It is safe for concurrent use.
-func newProgress(log *slog.Logger, what string, parts int) func(part int, done float64) {
-	var mu sync.Mutex
-	doneOfPart, sometimes := make([]float64, parts), rate.Sometimes{Interval: 5 * time.Second}
-	return func(part int, done float64) {
-		mu.Lock()
-		defer mu.Unlock()
-		doneOfPart[part] = done
-		sometimes.Do(func() {
-			var sum float64
-			for _, done := range doneOfPart {
-				sum += done
-			}
-			log.Info(what, "percent", int(100*sum)/parts)
-		})
-	}
+// newProgress returns a function that takes how much is done, and logs every few seconds. It is safe for concurrent use.
+func newProgress(log *slog.Logger, what string) func(done float64) {
+	sometimes := &rate.Sometimes{Interval: 5 * time.Second}
+	return func(done float64) { sometimes.Do(func() { log.Info(what, "percent", int(100*done)) }) }
 }

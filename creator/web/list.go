@@ -1,33 +1,42 @@
 package web
 
 import (
+	"context"
 	"maps"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"billet/creator/search"
 	"billet/creator/site"
+	"billet/internal/folding"
 	"billet/internal/link"
 )
 
 const (
 	pageSize = 20
-	// The index reads only from new to old, so a page's address has the cursors of the
+	// A cursor leads only onwards, so a page's address has the cursors of the
 	// pages before it. Past maxPagesBack of them, the way back leads to the newest.
 	backField    = "back"
 	maxPagesBack = 50
+	// maxCountingTime is how long a list waits for its total, unless that was asked for.
+	maxCountingTime = 400 * time.Millisecond
 )
 
 type listView struct {
 	frame
 	Form      form
 	Filtered  bool
+	MayChange bool
 	Owner     string
 	Tags      []choice // the chosen ones are Current, and lead to the list without them
 	AllTags   string   // the address of that page
-	Report    string   // the address of the report on these links; empty if it cannot choose them
+	Report    string   // the address of the report on these links
+	Export    string
+	ByClicks  bool
+	Total     *int64 // nil if counting takes long
+	CountAll  string // the address of this list with its total
 	Links     []shownLink
 	Carried   url.Values // the filters, which the form of ticked links sends along for the way back
 	ChangeAll string     // the address at which all that match are changed; empty without filters
@@ -50,6 +59,10 @@ func (rq request) listFields() []field {
 	}
 	return append(fields,
 		field{Name: "state", Label: "State", Options: states},
+		field{Name: "clicked", Label: "Clicked", Options: []option{{"", "Any"}, {"true", "Yes"}, {"false", "Never"}}},
+		field{Name: "sort", Label: "Order", Options: []option{{"", "Newest first"}, {"clicks", "Most clicked first"}}},
+		field{Name: "url", Label: "Long URL"},
+		field{Name: "created_by", Label: "Made by"},
 		field{Name: "external_id", Label: "External id"},
 		field{Name: "created_from", Label: "Created from", Type: "date"},
 		field{Name: "created_to", Label: "Created up to", Type: "date"})
@@ -68,57 +81,74 @@ func (rq request) queryValues(names ...string) url.Values {
 	return values
 }
 
-func (rq request) listFilters() url.Values {
-	return rq.queryValues("q", "tag", "owner", "domain", "state", "external_id", "created_from", "created_to")
-}
+func (rq request) listFilters() url.Values { return rq.queryValues(search.Parameters()...) }
 
 func (rq request) filterOf(filters url.Values) (search.Filter, error) {
-	f := search.Filter{
-		Search: filters.Get("q"), Tags: filters["tag"], Owner: filters.Get("owner"), Domain: filters.Get("domain"), State: link.State(filters.Get("state")),
-		ExternalID: filters.Get("external_id"),
-	}
-	err := f.SetCreated(filters.Get("created_from"), filters.Get("created_to"), rq.zone)
-	return f, err
+	return search.ParseFilter(filters, rq.zone)
 }
 
-func (rq request) findLinks(filters url.Values) (search.Page, error) {
+// findLinks also returns the total, unless that is slow to count or too large.
+func (rq request) findLinks(filters url.Values) (page search.Page, total *int64, err error) {
 	f, err := rq.filterOf(filters)
 	if err != nil {
-		return search.Page{}, err
+		return page, nil, err
 	}
-	return rq.Index.List(rq.ctx, rq.caller, f, rq.r.Form.Get("cursor"), pageSize)
+	selection, err := rq.Index.Select(rq.caller, f)
+	if err != nil {
+		return page, nil, err
+	}
+	if page, err = selection.Page(rq.ctx, rq.r.Form.Get("sort"), rq.r.Form.Get("cursor"), pageSize); err != nil {
+		return page, nil, err
+	}
+	if rq.r.Form.Has("total") {
+		count, err := selection.Count(rq.ctx)
+		return page, &count, err
+	}
+	briefly, cancel := context.WithTimeout(rq.ctx, maxCountingTime)
+	defer cancel()
+	if count, err := selection.Count(briefly); err == nil {
+		total = &count
+	}
+	return page, total, nil
 }
 
 func (rq request) listPage() error {
-	filters := rq.listFilters()
+	filters, choices := rq.listFilters(), rq.queryValues(append(search.Parameters(), "sort")...)
 	view := listView{
-		frame: rq.frame("Links", "Links"), Form: form{fields: rq.listFields(), values: maps.Clone(filters)},
+		frame: rq.frame("Links", "Links"), Form: form{fields: rq.listFields(), values: maps.Clone(choices)}, ByClicks: choices.Get("sort") == "clicks",
 		Filtered: len(filters) > 0, Owner: filters.Get("owner"), AllTags: withQuery(Prefix+"tags", "owner", filters.Get("owner")),
 	}
 	// The chosen tags stand by themselves, and the field is for one more.
 	view.Form.values.Del("tag")
-	view.Tags = rq.tagChoices(filters)
-	if subject := rq.queryValues("tag", "domain", "owner"); len(subject) == len(filters) && view.Filtered {
-		view.Report = withValues(Prefix+"overview", subject)
-	}
-
-	page, err := rq.findLinks(filters)
+	page, total, err := rq.findLinks(filters)
 	if err != nil {
 		view.Form.refusal = rq.refusal(err)
+	} else {
+		view.Total, view.CountAll = total, withValues(Prefix+"links", with(choices, "total", "true"))
 	}
-	view.Links, view.Carried = rq.showAll(page.Links), filters
+	view.Tags, view.Links, view.Carried = rq.tagChoices(choices), rq.showAll(page.Links), filters
+	// A deleted link must be restored before it is changed.
+	view.MayChange = view.MayWrite && filters.Get("state") != string(link.Deleted)
 	for i := range view.Links {
-		view.Links[i].Tickable = view.MayWrite
+		view.Links[i].Tickable = view.MayChange
 	}
 	if view.Filtered {
-		view.ChangeAll = withValues(manyPath, filters)
+		view.ChangeAll, view.Report = withValues(manyPath, filters), withValues(Prefix+"overview", filters)
+		view.Export = withValues(Prefix+"export", with(filters, "format", "csv"))
 	}
 	if !page.SearchedBackTo.IsZero() {
 		view.SearchedBackTo = rq.dateAndTime(page.SearchedBackTo)
 	}
-	view.Newest, view.Newer, view.Older = rq.neighbouringPages(filters, page.Next)
+	view.Newest, view.Newer, view.Older = rq.neighbouringPages(choices, page.Next)
 	rq.render(rq.statusOf(view.Form.refusal), "links", view)
 	return nil
+}
+
+// with returns a copy of values in which a name has other values.
+func with(values url.Values, name string, others ...string) url.Values {
+	values = maps.Clone(values)
+	values[name] = others
+	return values
 }
 
 func (rq request) neighbouringPages(filters url.Values, next string) (newest, newer, older string) {
@@ -146,18 +176,20 @@ func (rq request) neighbouringPages(filters url.Values, next string) (newest, ne
 // tagChoices returns the chosen tags, and then those of the newest links.
 func (rq request) tagChoices(filters url.Values) (choices []choice) {
 	chosen := filters["tag"]
-	listWith := func(tags []string) string {
-		query := maps.Clone(filters)
-		query["tag"] = tags
-		return withValues(Prefix+"links", query)
-	}
+	listWith := func(tags []string) string { return withValues(Prefix+"links", with(filters, "tag", tags...)) }
 	for i, tag := range chosen {
 		choices = append(choices, choice{tag, listWith(slices.Concat(chosen[:i], chosen[i+1:])), true})
 	}
 	// The list itself reports whatever is wrong, and is of use without its tags.
-	recent, _ := rq.Index.RecentTags(rq.ctx, rq.caller, filters.Get("owner"))
-	const maxOffered = 20
-	for _, tag := range recent.Names[:min(len(recent.Names), maxOffered)] {
+	const linksLookedAt, maxOffered = 100, 20
+	recent, _ := rq.Index.List(rq.ctx, rq.caller, search.Filter{Owner: filters.Get("owner")}, "", linksLookedAt)
+	var tags []string
+	for _, l := range recent.Links {
+		tags = append(tags, l.Tags...)
+	}
+	slices.SortStableFunc(tags, func(a, b string) int { return strings.Compare(folding.Fold(a), folding.Fold(b)) })
+	tags = slices.CompactFunc(tags, folding.Same)
+	for _, tag := range tags[:min(len(tags), maxOffered)] {
 		if !slices.ContainsFunc(chosen, func(own string) bool { return strings.EqualFold(own, tag) }) {
 			choices = append(choices, choice{tag, listWith(append(slices.Clone(chosen), tag)), false})
 		}
@@ -165,26 +197,10 @@ func (rq request) tagChoices(filters url.Values) (choices []choice) {
 	return choices
 }
 
-type tagsView struct {
-	frame
-	Tags           []choice
-	SearchedBackTo string // a date, if there are older links
-	Older          string
-}
-
-func (rq request) tagsPage() error {
-	owner := rq.r.Form.Get("owner")
-	page, err := rq.Index.Tags(rq.ctx, rq.caller, owner, rq.r.Form.Get("cursor"))
-	if err != nil {
-		return err
+// filtersInWords gives "Created from: 2030-01-31" and the like.
+func filtersInWords(filters url.Values) (phrases []string) {
+	for _, name := range slices.Sorted(maps.Keys(filters)) {
+		phrases = append(phrases, strings.Replace(inWords(name), "Q", "Search", 1)+": "+strings.Join(filters[name], ", "))
 	}
-	view := tagsView{frame: rq.frame("Tags", "Links")}
-	for _, tag := range page.Names {
-		view.Tags = append(view.Tags, choice{Label: tag, Href: withQuery(Prefix+"links", "tag", tag, "owner", owner)})
-	}
-	if page.Next != "" {
-		view.SearchedBackTo, view.Older = rq.dateAndTime(page.SearchedBackTo), withQuery(Prefix+"tags", "owner", owner, "cursor", page.Next)
-	}
-	rq.render(http.StatusOK, "tags", view)
-	return nil
+	return phrases
 }

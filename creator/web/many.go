@@ -85,9 +85,7 @@ func (rq request) manyView() manyView {
 		view.Chosen = append(view.Chosen, bare(rq.Site.Base.ShortURL(link.ParseRef(name))))
 	}
 	if !view.Ticked {
-		for _, name := range slices.Sorted(maps.Keys(filters)) {
-			view.Chosen = append(view.Chosen, strings.Replace(inWords(name), "Q", "Search", 1)+": "+strings.Join(filters[name], ", "))
-		}
+		view.Chosen = filtersInWords(filters)
 	}
 	return view
 }

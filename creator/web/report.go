@@ -123,8 +123,12 @@ type reportView struct {
 	frame
 	Filters form
 	Range   url.Values // which the filters keep
-	Clicks  clicksView
-	Top     []shownLink
+	// Narrowed has the filters that came from the list, and that this page has no fields for.
+	Narrowed        url.Values
+	NarrowedInWords []string
+	List            string // the address of the same links there
+	Clicks          clicksView
+	Top             []shownLink
 }
 
 func (rq request) reportFields() []field {
@@ -139,14 +143,17 @@ func (rq request) reportFields() []field {
 }
 
 func (rq request) reportPage() error {
-	subject := rq.queryValues("tag", "domain", "owner")
-	query := reports.Query{Tags: subject["tag"], Domain: subject.Get("domain"), Owner: subject.Get("owner")}
+	subject := rq.listFilters()
+	filter, err := rq.filterOf(subject)
+	query := reports.Query{Filter: filter}
 	if !rq.wantsCSV() {
 		query.Limit = linksOnReportPage
 	}
 	var report reports.Report
-	var err error
-	if query.Period, err = rq.period(); err == nil {
+	if err == nil {
+		query.Period, err = rq.period()
+	}
+	if err == nil {
 		report, err = rq.Reporter.ForLinks(rq.ctx, rq.caller, query)
 	}
 	if rq.wantsCSV() && err == nil {
@@ -154,6 +161,9 @@ func (rq request) reportPage() error {
 	}
 
 	view := reportView{frame: rq.frame("Reports", "Reports"), Filters: form{fields: rq.reportFields(), values: subject}, Range: rq.queryValues("from", "to", "tz", "range")}
+	view.Narrowed, view.List = maps.Clone(subject), withValues(Prefix+"links", subject)
+	maps.DeleteFunc(view.Narrowed, func(name string, _ []string) bool { return name == "tag" || name == "domain" || name == "owner" })
+	view.NarrowedInWords = filtersInWords(view.Narrowed)
 	var refusal *link.Error
 	if err != nil {
 		refusal = rq.refusal(err)

@@ -152,7 +152,10 @@ func (rq request) downloadSample() error {
 func (rq request) download() error {
 	format := rq.r.Form.Get("format")
 	stream := httpx.NewStream(rq.w, rq.r.Body, httpx.ExportHeader(format))
-	err := rq.Exporter.Export(rq.ctx, rq.caller, bulk.ExportOptions{Format: transfer.Format(format), Owner: rq.r.Form.Get("owner")}, stream)
+	filter, err := rq.filterOf(rq.listFilters())
+	if err == nil {
+		err = rq.Exporter.Export(rq.ctx, rq.caller, bulk.ExportOptions{Format: transfer.Format(format), Filter: filter}, stream)
+	}
 	if err != nil && stream.Begun() {
 		_ = rq.refusal(err) // which logs a fault
 		stream.Abort()

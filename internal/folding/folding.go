@@ -1,7 +1,9 @@
 // Package folding owns making texts comparable, whatever their case or their accents.
+// The stores keep its results in their indexes, so a change to one needs an upgrade that indexes every link again.
 package folding
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -13,6 +15,19 @@ import (
 // Fold makes text compare equal whatever its case.
 func Fold(text string) string {
 	return lowerOr(text, func(word string) string { return cases.Fold().String(norm.NFC.String(word)) })
+}
+
+// Same reports whether two texts differ by case at most.
+func Same(a, b string) bool { return a == b || Fold(a) == Fold(b) }
+
+// FoldAll folds each text, and returns each result once, in order.
+func FoldAll(texts []string) []string {
+	folded := make([]string, len(texts))
+	for i, text := range texts {
+		folded[i] = Fold(text)
+	}
+	slices.Sort(folded)
+	return slices.Compact(folded)
 }
 
 // Words returns the words of a text, folded.
@@ -35,9 +50,9 @@ var plainLetters = strings.NewReplacer(
 )
 
 // Simplify removes what people do not type the same way twice: case, accents, and
-// the wide and narrow forms of East Asian text. Unlike Fold, its result is never stored.
+// the wide and narrow forms of East Asian text. Its result is valid UTF-8 without a NUL, as a database needs.
 func Simplify(text string) string {
-	return lowerOr(text, func(word string) string {
+	return lowerOr(strings.ReplaceAll(text, "\x00", " "), func(word string) string {
 		word = strings.Map(func(r rune) rune {
 			if isAccent(r) {
 				return -1

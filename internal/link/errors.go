@@ -44,6 +44,7 @@ const (
 	FirstAdminToken      Cause = "first_admin_token"
 	WouldReplace         Cause = "would_replace"
 	OlderRow             Cause = "older_row"
+	TooManyLinks         Cause = "too_many_links"
 	AmbiguousYear        Cause = "ambiguous_year"
 	AmbiguousDayAndMonth Cause = "ambiguous_day_and_month"
 	// DateOrderGuessed marks a note of an import, which refuses nothing.
@@ -95,6 +96,12 @@ func oneLine(text string, maxBytes int) string {
 func HasCode(err error, code Code) bool {
 	refusal, ok := errors.AsType[*Error](err)
 	return ok && refusal.Code == code
+}
+
+// HasCause is like HasCode.
+func HasCause(err error, cause Cause) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && refusal.Cause == cause
 }
 
 // ErrDiskFull is a fault of a store that users are told about, since waiting will not cure it.

@@ -3,8 +3,11 @@
 package link
 
 import (
+	"slices"
 	"strings"
 	"time"
+
+	"billet/internal/folding"
 )
 
 // Ref names a link. The default domain is the empty string, so that the base
@@ -69,7 +72,7 @@ type Link struct {
 	Change Change
 	// Earlier is zero unless the key had other links before this one.
 	Earlier EarlierLinks
-	// ListedAt is the time by which lists sort the link, if that is not CreatedAt.
+	// ListedAt is the time by which lists sort the link, if that is not CreatedAt, as for some imported links.
 	ListedAt time.Time
 	// ImportedClicks were counted by another shortener, and have no dates.
 	ImportedClicks int64
@@ -80,6 +83,11 @@ type Link struct {
 
 // VisitsLeft is 0 for a link without a limit too.
 func (l Link) VisitsLeft() int64 { return max(0, l.MaxVisits-l.VisitsSpent) }
+
+// HasTag reports whether the link has a tag, in any case.
+func (l *Link) HasTag(tag string) bool {
+	return slices.ContainsFunc(l.Tags, func(own string) bool { return folding.Same(own, tag) })
+}
 
 // IsUsedUp reports whether the link has a limit, and has reached it.
 func (l Link) IsUsedUp() bool { return l.MaxVisits > 0 && l.VisitsLeft() == 0 }

@@ -2,6 +2,7 @@ package link
 
 import (
 	"encoding/hex"
+	"iter"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -14,6 +15,9 @@ const (
 	MaxDomains = 10_000
 	MaxBlocks  = 100_000
 )
+
+// MaxPathPrefixBytes bounds a block's.
+const MaxPathPrefixBytes = 1000
 
 // Block forbids the targets on a host and its subdomains, or those of them
 // whose path starts with PathPrefix.
@@ -28,12 +32,12 @@ type Block struct {
 // Name is the block's id. It follows from what is blocked, so that adding a
 // block twice makes one.
 func (b Block) Name() string {
-	digest := DigestOf(b.Host, canonicalPath(b.PathPrefix))
+	digest := DigestOf(b.Host, CanonicalPath(b.PathPrefix))
 	return hex.EncodeToString(digest[:8])
 }
 
-// canonicalPath undoes the spellings that most servers read as the same path.
-func canonicalPath(path string) string {
+// CanonicalPath undoes the spellings that most servers read as the same path.
+func CanonicalPath(path string) string {
 	path = Unescape(path)
 	for strings.Contains(path, "//") {
 		path = strings.ReplaceAll(path, "//", "/")
@@ -44,7 +48,7 @@ func canonicalPath(path string) string {
 // blockScope is the host and the canonical path prefix that a block forbids.
 type blockScope struct{ host, prefix string }
 
-func (b Block) scope() blockScope { return blockScope{b.Host, canonicalPath(b.PathPrefix)} }
+func (b Block) scope() blockScope { return blockScope{b.Host, CanonicalPath(b.PathPrefix)} }
 
 // Site is a snapshot of the domains and blocks. It never changes, so it is
 // read without a lock. The zero Site holds none.
@@ -85,6 +89,22 @@ func (s *Site) Hosts() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.domains)), func(host string) bool { return !s.domains[host].IsInUse() })
 }
 
+// RemovedHosts lists the others, in no order.
+func (s *Site) RemovedHosts() []string {
+	return slices.DeleteFunc(slices.Collect(maps.Keys(s.domains)), func(host string) bool { return !s.domains[host].Removed })
+}
+
+// BlockedPrefixes yields each block's host, and the CanonicalPath of its prefix.
+func (s *Site) BlockedPrefixes() iter.Seq2[string, string] {
+	return func(yield func(host, prefix string) bool) {
+		for scope := range s.blocks {
+			if !yield(scope.host, scope.prefix) {
+				return
+			}
+		}
+	}
+}
+
 // Block finds a block that forbids target.
 func (s *Site) Block(target string) (Block, bool) {
 	if len(s.blocks) == 0 {
@@ -97,7 +117,7 @@ func (s *Site) Block(target string) (Block, bool) {
 			continue
 		}
 		// Trying each prefix of the path costs the same however many blocks share the host.
-		path := canonicalPath(p.Path)
+		path := CanonicalPath(p.Path)
 		for n := range min(longest, len(path)) + 1 {
 			if b, ok := s.blocks[blockScope{host, path[:n]}]; ok {
 				return b, true

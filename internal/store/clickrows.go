@@ -14,6 +14,8 @@ type ClickRow struct {
 	Writer int64
 	link.Count
 	Detail []byte // in package clicks' format
+	// IsRepeat tells a write that the store has acknowledged this row before.
+	IsRepeat bool
 }
 
 // Period is what a ClickSum covers. The values are stored.

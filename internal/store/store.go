@@ -1,5 +1,5 @@
 // Package store owns the contract that Cassandra and SQLite both keep. A store
-// holds no rules of Billet's: it keeps rows, and says who won a race.
+// holds no rules of Billet's: it commits changes, says who won a race, and answers queries.
 //
 // A write that returns nil is durable, and every later read in the same
 // datacenter sees it. A write that returns an error may still have happened.
@@ -33,10 +33,10 @@ type Store interface {
 	Links
 	LinkWalker
 	Claims
-	SpellingWriter
+	LinkFinder
+	Reindexer
 	Visits
 	VisitEraser
-	Index
 	NoticeWriter
 	Records
 	Clicks
@@ -97,12 +97,6 @@ type SpellingReader interface {
 	// Spellings returns the keys that were added with this Caseless ref. They are
 	// written before their links, so a key may have none.
 	Spellings(ctx context.Context, caseless link.Ref) ([]string, error)
-}
-
-// SpellingWriter records such keys. Commit does that by itself, so it is only for upgrading stored format 1.
-type SpellingWriter interface {
-	// AddSpellings files each ref under its Caseless form, for ever.
-	AddSpellings(ctx context.Context, refs []link.Ref) error
 }
 
 // Visits counts the visits to links that have a limit. A redirector writes these, and still cannot change a link.

@@ -67,7 +67,7 @@ func (b *bench) suites() []suite {
 		{"scan", b.scan},
 		{"history", b.history},
 		{"reports", b.reports},
-		{"totals", b.totals},
+		{"campaign", b.campaign},
 		{"events", b.events},
 		{"growth", b.growth},
 		{"search", b.search},

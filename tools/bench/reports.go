@@ -24,8 +24,6 @@ const (
 	// Each link of a campaign has these many clicks in each of these many hours of every day.
 	hoursADay, clicksAnHour, visitorsAnHour = 3, 4, 3
 	clicksAYear                             = 365 * hoursADay * clicksAnHour
-	// clickedLinks is how many of a large owner's links have clicks. A report from totals reads no more.
-	clickedLinks = 100
 )
 
 // reportServer is a Billet on Cassandra, and its store, into which clicks are written directly.
@@ -63,7 +61,7 @@ func pastYear(withEnd bool) client.StatsQuery {
 // reports measures a year's report on a tag.
 func (b *bench) reports() error {
 	return b.withReportServer("reports", func(s reportServer) error {
-		if err := b.seedOwner(s, "campaign", campaignLinks, campaignLinks); err != nil {
+		if err := b.seedOwner(s, "campaign", campaignLinks); err != nil {
 			return err
 		}
 		twoSeconds := func() (float64, error) { return 2000, nil }
@@ -73,30 +71,6 @@ func (b *bench) reports() error {
 		return errors.Join(
 			b.compare(result{name: "A year of a tag of 1,000 links, up to now", unit: "ms", against: "the limit", target: 1}, b.rounds, ofTag(false), twoSeconds),
 			b.compare(result{name: "The same, cut at both ends", unit: "ms", against: "the limit", target: 1}, b.rounds, ofTag(true), twoSeconds))
-	})
-}
-
-// totals measures an owner's report as its links grow tenfold, and a tag's at its limit.
-func (b *bench) totals() error {
-	return b.withReportServer("totals", func(s reportServer) error {
-		if err := errors.Join(b.seedOwner(s, "small", 2000, clickedLinks), b.seedOwner(s, "large", reports.MaxLinks+1, clickedLinks)); err != nil {
-			return err
-		}
-		of := func(owner string, tags ...string) client.ReportQuery {
-			return client.ReportQuery{Owner: owner, Tags: tags, StatsQuery: pastYear(false)}
-		}
-		refusal := func() (float64, error) {
-			millis, err := b.reportMillis(s, of("large", "all"), clickedLinks)()
-			if problem, ok := errors.AsType[*client.Problem](err); !ok || problem.Status != http.StatusUnprocessableEntity {
-				return 0, errors.Join(errors.New("a report past the limit was not refused"), err)
-			}
-			return millis, nil
-		}
-		return errors.Join(
-			b.compare(result{name: "A year of an owner with 20,001 links", unit: "ms", against: "2,000 links", target: 1.2}, b.rounds,
-				b.reportMillis(s, of("large"), clickedLinks), b.reportMillis(s, of("small"), clickedLinks)),
-			b.compare(result{name: "Refusing a tag of 20,001 links", unit: "ms", against: "adding up 20,000"}, min(3, b.rounds),
-				refusal, b.reportMillis(s, of("large", "most"), clickedLinks)))
 	})
 }
 
@@ -117,10 +91,10 @@ func (b *bench) reportMillis(s reportServer, q client.ReportQuery, links int64) 
 	}
 }
 
-// seedOwner makes links with the tag "all", and all but the last with "most". The first few get a year of clicks, as an import would give them.
-func (b *bench) seedOwner(server reportServer, owner string, count, clicked int) error {
+// seedOwner makes links with the tag "all". Each gets a year of clicks, as an import would give them.
+func (b *bench) seedOwner(server reportServer, owner string, count int) error {
 	store := server.store
-	b.logf("Making %d links, of which %d have a year of clicks", count, clicked)
+	b.logf("Making %d links with a year of clicks", count)
 	token, err := server.client.CreateToken(b.ctx, client.TokenRequest{Owner: owner, Role: "member", RateLimit: "0"})
 	if err != nil {
 		return err
@@ -131,9 +105,8 @@ func (b *bench) seedOwner(server reportServer, owner string, count, clicked int)
 	}
 	requests := make([]client.CreateRequest, count)
 	for i := range requests {
-		requests[i] = client.CreateRequest{URL: fmt.Sprint(targetPrefix, owner, i), Tags: []string{"all", "most"}, Reuse: new(false)}
+		requests[i] = client.CreateRequest{URL: fmt.Sprint(targetPrefix, owner, i), Tags: []string{"all"}, Reuse: new(false)}
 	}
-	requests[count-1].Tags = []string{"all"}
 	var made []client.Result
 	for some := range slices.Chunk(requests, client.MaxBatch) {
 		results, err := api.CreateBatch(b.ctx, some)
@@ -145,19 +118,14 @@ func (b *bench) seedOwner(server reportServer, owner string, count, clicked int)
 		}
 		made = append(made, results...)
 	}
-	var totals clicks.TotalsImporter
-	err = b.inParallel(clicked, func(i int) error {
+	return b.inParallel(count, func(i int) error {
 		l, err := store.Link(b.ctx, link.Ref{Key: made[i].Link.Key})
 		if err != nil {
 			return err
 		}
 		history := yearOfClicks(rand.New(rand.NewChaCha8(sha256.Sum256([]byte(l.URL)))))
-		return errors.Join(clicks.Restore(b.ctx, store, l.ID, history), totals.Add(b.ctx, store, []string{owner}, l, history))
+		return clicks.Restore(b.ctx, store, l.ID, history)
 	})
-	if err != nil {
-		return err
-	}
-	return totals.Flush(b.ctx, store)
 }
 
 // yearOfClicks ends two days ago. Each hour has new visitors, and each click is from one of 20 referrers and 20 countries.

@@ -87,6 +87,7 @@ func (p *process) startLeaser(ctx context.Context, source ticket.Source) (*ticke
 // lookAfter does for Cassandra what only creators do.
 func (p *process) lookAfter(ring *cassandra.Store) {
 	p.runUntilStop(func(watching context.Context) { ring.WatchCommitLog(watching, p.metrics) })
+	p.runUntilStop(ring.ListClicksOfUpgrade)
 	p.runUntilStop(func(finishing context.Context) { ring.FinishAbandonedChanges(finishing, p.metrics) })
 }
 

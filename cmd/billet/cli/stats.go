@@ -29,17 +29,20 @@ type statsCmd struct {
 	Limit  int      `placeholder:"N" help:"Without a key: the most links to list (default: 20, or 1,000 in CSV and JSON)."`
 	CSV    bool     `name:"csv" help:"Print a table for a spreadsheet."`
 	Period string   `placeholder:"week" help:"Without a key: day, week or month, for the last 1, 7 or 30 days."`
-	Remote remote   `embed:""`
+
+	Search    []string       `sep:"none" placeholder:"TEXT" group:"Without a key, more filters" help:"Only links with this in the key, title, tags or target; or host:HOST."`
+	Narrowing narrowingFlags `embed:"" group:"Without a key, more filters"`
+	Remote    remote         `embed:""`
 }
 
 func (c statsCmd) Run(ctx context.Context, t terminal) error {
-	choosesLinks := c.Tags != nil || c.Limit != 0
+	choosesLinks := c.Tags != nil || c.Limit != 0 || c.Search != nil || c.Narrowing != (narrowingFlags{})
 	hasReportFlags := choosesLinks || c.Domain != "" || c.From != "" || c.To != "" || c.Zone != "" || c.By != "day" || c.CSV
 	switch {
 	case c.CSV && c.Remote.JSON:
 		return errors.New("--json cannot go with --csv")
 	case c.Key != "" && (choosesLinks || c.Period != "" || c.Owner != ""):
-		return errors.New("--period and --owner go without a key, as do --tag and --limit")
+		return errors.New("--period and --owner go without a key, as do --tag and --limit, and the other filters")
 	case c.Key != "":
 		return c.showLink(ctx, t)
 	case !hasReportFlags:
@@ -83,11 +86,12 @@ func (c statsCmd) showLink(ctx context.Context, t terminal) error {
 }
 
 func (c statsCmd) showReport(ctx context.Context, t terminal) error {
+	filter, filterErr := filterArgs{Search: c.Search, Narrowing: c.Narrowing}.filter()
 	api, err := c.Remote.client()
-	if err != nil {
+	if err := cmp.Or(filterErr, err); err != nil {
 		return err
 	}
-	query := client.ReportQuery{StatsQuery: c.during(), Tags: c.Tags, Domain: c.Domain, Owner: c.Owner, Limit: c.Limit}
+	query := client.ReportQuery{Filter: filter, StatsQuery: c.during(), Tags: c.Tags, Domain: c.Domain, Owner: c.Owner, Limit: c.Limit}
 	if c.CSV {
 		return t.printFile(api.ReportCSV(ctx, query))
 	}
@@ -107,7 +111,12 @@ func (c statsCmd) showReport(ctx context.Context, t terminal) error {
 		rows = append(rows, client.ReportLink{TopLink: client.TopLink{ShortURL: "other links", Clicks: others}})
 	}
 	fmt.Fprintln(t.out)
-	return printList(t, c.Remote, rows, topLinkHeader(), func(l client.ReportLink) []string { return topLinkCells(l.TopLink) })
+	return printList(t, c.Remote, rows, topLinkHeader(), func(l client.ReportLink) []string {
+		if l.Deleted {
+			l.ShortURL += " (deleted)"
+		}
+		return topLinkCells(l.TopLink)
+	})
 }
 
 func (t terminal) printFile(file []byte, err error) error {
@@ -172,7 +181,7 @@ func (c statsCmd) showOverview(ctx context.Context, t terminal) error {
 		return nil
 	}
 	err = printList(t, c.Remote, overview.TopLinks, topLinkHeader(), topLinkCells)
-	fmt.Fprintln(t.err, "\nThe totals include deleted links, and links far down the list may show too few clicks. --from DATE gives a full report.")
+	fmt.Fprintln(t.err, "\nThe totals include deleted links. --from DATE gives a full report.")
 	return err
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -12,7 +11,7 @@ import (
 )
 
 type linksUpdateCmd struct {
-	Filter updateFilter `embed:"" group:"Which links"`
+	Filter filterArgs `embed:"" group:"Which links"`
 
 	URL        *string      `name:"set-url" group:"What changes" help:"The new target."`
 	Settings   settingFlags `embed:"" prefix:"set-" group:"What changes"`
@@ -25,46 +24,6 @@ type linksUpdateCmd struct {
 
 	DryRun bool   `help:"Print the links that would change, but write nothing."`
 	Remote remote `embed:""`
-}
-
-// updateFilter has the flags of links list. Each is nil unless it is given, so that an empty one can be refused.
-type updateFilter struct {
-	Search      []string  `arg:"" optional:"" sep:"none" help:"Parts of the key, title, tags or target; a short URL; or host:HOST."`
-	Tags        []string  `name:"tag" sep:"none" help:"Only links with this tag. Repeat it for links that have them all."`
-	URL         *string   `name:"url" help:"Only links to this long URL."`
-	ExternalID  *string   `name:"external-id" placeholder:"ID" help:"Only the link that has this external id."`
-	Domain      *string   `placeholder:"HOST" help:"Only links on this domain; default is the default one."`
-	State       *string   `help:"Only links that are active, scheduled, expired, disabled or blocked."`
-	CreatedFrom *pastTime `placeholder:"TIME" help:"Only links made since this date or time, or in a span such as the last 30d."`
-	CreatedTo   *pastTime `placeholder:"TIME" help:"Only links made before this time, or up to the end of this date."`
-	Owner       *string   `help:"Only this owner's links. An admin who names none changes every owner's."`
-}
-
-// filter refuses an empty value, with which a script's unset variable would change more links than were meant.
-func (f updateFilter) filter() (filter client.Filter, err error) {
-	given := func(name string, value *string) string {
-		if value == nil {
-			return ""
-		}
-		if strings.TrimSpace(*value) == "" {
-			err = fmt.Errorf("%s must not be empty", name)
-		}
-		return *value
-	}
-	filter = client.Filter{
-		Tags: f.Tags, URL: given("--url", f.URL), ExternalID: given("--external-id", f.ExternalID),
-		Domain: given("--domain", f.Domain), State: given("--state", f.State), Owner: given("--owner", f.Owner),
-	}
-	if f.Search != nil {
-		filter.Search = given("the search text", new(strings.Join(f.Search, " ")))
-	}
-	if f.CreatedFrom != nil {
-		filter.CreatedFrom = given("--created-from", new(rfc3339(f.CreatedFrom.start)))
-	}
-	if f.CreatedTo != nil {
-		filter.CreatedTo = given("--created-to", new(rfc3339(f.CreatedTo.end)))
-	}
-	return filter, err
 }
 
 func (c linksUpdateCmd) request() (client.UpdateRequest, error) {

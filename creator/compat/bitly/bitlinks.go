@@ -9,7 +9,7 @@ import (
 
 	"billet/creator/compat/endpoint"
 	"billet/creator/links"
-	"billet/creator/search"
+	"billet/internal/folding"
 	"billet/internal/link"
 )
 
@@ -57,10 +57,10 @@ func (a *api) wireBitlink(call *endpoint.Call, l link.Link) bitlink {
 	}
 }
 
-func isArchived(l link.Link) bool { return search.HasTag(l, archivedTag) }
+func isArchived(l link.Link) bool { return l.HasTag(archivedTag) }
 
 func withoutArchivedTag(tags []string) []string {
-	return slices.DeleteFunc(append([]string{}, tags...), func(tag string) bool { return search.SameTag(tag, archivedTag) })
+	return slices.DeleteFunc(append([]string{}, tags...), func(tag string) bool { return folding.Same(tag, archivedTag) })
 }
 
 // domainOf takes Bitly's own domains, which clients send unasked, as the default one.

@@ -145,7 +145,7 @@ func (a *api) breakdown(facet string, dimension clicks.Dimension) func(context.C
 		}
 		w, report, err := a.report(ctx, call, false)
 		metrics := []metric{}
-		for _, share := range reports.Part(report.Shares[dimension], 0, size) {
+		for _, share := range endpoint.Part(report.Shares[dimension], 0, size) {
 			metrics = append(metrics, metric{share.Name, share.Clicks})
 		}
 		return endpoint.JSON(http.StatusOK, breakdown{w, facet, metrics}), err

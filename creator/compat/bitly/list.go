@@ -12,8 +12,9 @@ import (
 	"time"
 
 	"billet/creator/compat/endpoint"
-	"billet/creator/reports"
+	"billet/creator/search"
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
 type bitlinkList struct {
@@ -28,7 +29,7 @@ type pagination struct {
 	SearchAfter string `json:"search_after"`
 	Size        int    `json:"size"`
 	Page        int    `json:"page,omitempty"`
-	Total       *int   `json:"total,omitempty"` // only when it is known
+	Total       *int64 `json:"total,omitempty"` // only when it is known
 }
 
 func sizeOf(call *endpoint.Call) (int, error) {
@@ -37,40 +38,49 @@ func sizeOf(call *endpoint.Call) (int, error) {
 }
 
 func (a *api) list(ctx context.Context, call *endpoint.Call) (endpoint.Answer, error) {
-	q, queryErr := listQueryOf(call)
+	filter, filterErr := filterOf(call)
 	size, sizeErr := sizeOf(call)
-	page, pageErr := call.Int("page", 1, 1, reports.MaxLinks)
-	if err := cmp.Or(queryErr, sizeErr, pageErr); err != nil {
+	page, pageErr := call.Int("page", 1, 1, endpoint.MaxPage)
+	after, afterErr := search.ParseCursor(call.Params.Get("search_after"), store.ByTime)
+	if err := cmp.Or(filterErr, sizeErr, pageErr, afterErr); err != nil {
 		return endpoint.Answer{}, err
 	}
-	q.Limit = size
-	if q.Cursor == "" {
-		const countedLinks = 1000
-		q.Offset, q.CountTo = (page-1)*size, countedLinks
+	p := pagination{Size: size}
+	var listing endpoint.Listing
+	var err error
+	if after == (store.Cursor{}) {
+		p.Page = page
+		listing, err = a.List(ctx, call, filter, store.Paging{Offset: (page - 1) * size, Limit: size})
+	} else {
+		listing.Found, err = a.listAfter(ctx, call, filter, store.Paging{After: after, Limit: size})
 	}
-	listing, err := a.Reporter.List(ctx, call.Caller, q)
 	if err != nil {
 		return endpoint.Answer{}, err
 	}
-
-	p := pagination{Size: size, SearchAfter: listing.Next}
-	if listing.Next != "" {
-		p.Next = pageURL(call, "search_after", listing.Next)
+	if p.SearchAfter = search.FormatCursor(listing.Next, store.ByTime); p.SearchAfter != "" {
+		p.Next = pageURL(call, "search_after", p.SearchAfter)
 	}
-	if q.Cursor == "" {
-		p.Page = page
-		if page > 1 {
-			p.Prev = pageURL(call, "page", strconv.Itoa(page-1))
-		}
-		if listing.Complete {
-			p.Total = &listing.Found
-		}
+	if p.Page > 1 {
+		p.Prev = pageURL(call, "page", strconv.Itoa(page-1))
+	}
+	if listing.IsCounted {
+		p.Total = &listing.Total
 	}
 	list := bitlinkList{[]bitlink{}, p}
 	for _, l := range listing.Links {
 		list.Links = append(list.Links, a.wireBitlink(call, l.Link))
 	}
 	return endpoint.JSON(http.StatusOK, list), nil
+}
+
+// listAfter leaves out the total, which a client that follows cursors does not need.
+func (a *api) listAfter(ctx context.Context, call *endpoint.Call, f search.Filter, p store.Paging) (store.Found, error) {
+	selection, err := a.Index.Select(call.Caller, f)
+	if err != nil {
+		return store.Found{}, err
+	}
+	p.MayStop = true
+	return selection.Find(ctx, p)
 }
 
 // pageURL is the call's own URL, for another page.
@@ -81,7 +91,7 @@ func pageURL(call *endpoint.Call, name, value string) string {
 	return originOf(call) + call.Request.URL.EscapedPath() + "?" + params.Encode()
 }
 
-func listQueryOf(call *endpoint.Call) (q reports.ListQuery, err error) {
+func filterOf(call *endpoint.Call) (q search.Filter, err error) {
 	params := call.Params
 	// To ignore a filter would hand a script more links than it meant to work on.
 	for _, name := range []string{
@@ -91,11 +101,11 @@ func listQueryOf(call *endpoint.Call) (q reports.ListQuery, err error) {
 			return q, link.Refuse(link.Invalid, name, "is not a filter that Billet has")
 		}
 	}
-	q.Cursor, q.Search = params.Get("search_after"), strings.TrimSpace(params.Get("query")+" "+params.Get("keyword"))
+	q.Search = strings.TrimSpace(params.Get("query") + " " + params.Get("keyword"))
 	q.Tags = slices.Concat(params["tags"], params["tags[]"])
 	switch cmp.Or(params.Get("archived"), "off") {
 	case "off":
-		q.Keep = func(l link.Link) bool { return !isArchived(l) }
+		q.NoTag = []string{archivedTag}
 	case "on":
 		q.Tags = append(q.Tags, archivedTag)
 	case "both":

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"billet/creator/compat/endpoint"
-	"billet/creator/reports"
 	"billet/internal/link"
 )
 
@@ -31,8 +30,8 @@ type pagination struct {
 type paging struct{ page, size int }
 
 func pagingOf(call *endpoint.Call, defaultSize int) (paging, error) {
-	page, pageErr := call.Int("page", 1, 1, reports.MaxLinks)
-	size, sizeErr := call.Int("itemsPerPage", defaultSize, everything, reports.MaxLinks)
+	page, pageErr := call.Int("page", 1, 1, endpoint.MaxPage)
+	size, sizeErr := call.Int("itemsPerPage", defaultSize, everything, endpoint.MaxPage)
 	if size < 1 {
 		return paging{1, everything}, cmp.Or(pageErr, sizeErr)
 	}
@@ -56,7 +55,7 @@ func cutPage[Item any](p paging, all []Item) pageOf[Item] {
 	if p.size == everything {
 		return newPage(p, all, len(all))
 	}
-	return newPage(p, reports.Part(all, p.offset(), p.size), len(all))
+	return newPage(p, endpoint.Part(all, p.offset(), p.size), len(all))
 }
 
 // markPartial says that a list has more than its totalItems. Shlink's JSON has no place for that.
@@ -67,20 +66,15 @@ func markPartial(answer endpoint.Answer, complete bool) endpoint.Answer {
 	return answer
 }
 
-// orderOf reads the parameter orderBy, such as title-DESC. It returns nil if there is none.
-func orderOf[Item any](call *endpoint.Call, ascending map[string]func(a, b Item) int) (func(a, b Item) int, error) {
+// orderOf reads the parameter orderBy, such as title-DESC. Without one, it returns the zero Order, and false.
+func orderOf[Order any](call *endpoint.Call, orders map[string]Order) (order Order, isAscending bool, err error) {
 	text := call.Params.Get("orderBy")
 	field, direction, _ := strings.Cut(text, "-")
-	compare, known := ascending[field]
-	switch {
-	case text == "":
-		return nil, nil
-	case known && (direction == "ASC" || direction == ""):
-		return compare, nil
-	case known && direction == "DESC":
-		return func(a, b Item) int { return compare(b, a) }, nil
+	order, known := orders[field]
+	if text != "" && (!known || direction != "ASC" && direction != "DESC" && direction != "") {
+		err = link.Refuse(link.Invalid, "orderBy", "must be one of %s, and then -ASC or -DESC", strings.Join(slices.Sorted(maps.Keys(orders)), ", "))
 	}
-	return nil, link.Refuse(link.Invalid, "orderBy", "must be one of %s, and then -ASC or -DESC", strings.Join(slices.Sorted(maps.Keys(ascending)), ", "))
+	return order, known && direction != "DESC", err
 }
 
 // listParam reads a parameter that PHP would take as an array: name[]=a&name[]=b, or name[0]=a.

@@ -10,6 +10,7 @@ import (
 	"billet/creator/compat/endpoint"
 	"billet/creator/links"
 	"billet/creator/search"
+	"billet/internal/folding"
 	"billet/internal/link"
 )
 
@@ -38,7 +39,7 @@ func (a *api) renameTag(ctx context.Context, call *endpoint.Call) (endpoint.Answ
 		p := newProblem(http.StatusNotFound, "tag-not-found", "Tag not found", fmt.Sprintf("no link has the tag %q", oldName))
 		p.Tag = oldName
 		return p.answer(), nil
-	case newInUse && !search.SameTag(oldName, newName):
+	case newInUse && !folding.Same(oldName, newName):
 		p := newProblem(http.StatusConflict, "tag-conflict", "Tag conflict", fmt.Sprintf("there is already a tag %q", newName))
 		p.OldName, p.NewName = oldName, newName
 		return p.answer(), nil

@@ -9,6 +9,7 @@ import (
 
 	"billet/creator/compat/endpoint"
 	"billet/internal/folding"
+	"billet/internal/store"
 )
 
 type tagList[Item string | tagStats] struct {
@@ -22,55 +23,48 @@ type tagStats struct {
 	VisitsCount    *int64        `json:"visitsCount,omitempty"`
 }
 
-func compareTags(a, b string) int { return cmp.Compare(folding.Fold(a), folding.Fold(b)) }
+type tagOrder = func(a, b store.Tag) int
 
-// isSought reports whether a tag has the call's searchTerm in it.
-func isSought(call *endpoint.Call, tag string) bool {
-	return strings.Contains(folding.Fold(tag), folding.Fold(call.Params.Get("searchTerm")))
-}
+func byName(a, b store.Tag) int { return cmp.Compare(folding.Fold(a.Name), folding.Fold(b.Name)) }
 
 func (a *api) listTags(ctx context.Context, call *endpoint.Call) (endpoint.Answer, error) {
-	p, pagingErr := pagingOf(call, everything)
-	order, orderErr := orderOf(call, map[string]func(a, b string) int{"tag": compareTags})
-	if err := cmp.Or(pagingErr, orderErr); err != nil {
-		return endpoint.Answer{}, err
-	}
-	found, err := a.Index.Tags(ctx, call.Caller, "", "")
-	if err != nil {
-		return endpoint.Answer{}, err
-	}
-	names := slices.DeleteFunc(found.Names, func(name string) bool { return !isSought(call, name) })
-	return markPartial(answerTags(p, order, names), found.Next == ""), nil
+	return answerTags(ctx, a, call, false, map[string]tagOrder{"tag": byName}, func(tag store.Tag) string { return tag.Name })
 }
 
 func (a *api) tagStats(ctx context.Context, call *endpoint.Call) (endpoint.Answer, error) {
-	p, pagingErr := pagingOf(call, everything)
-	order, orderErr := orderOf(call, map[string]func(a, b tagStats) int{
-		"tag":            func(a, b tagStats) int { return compareTags(a.Tag, b.Tag) },
-		"shortUrlsCount": func(a, b tagStats) int { return cmp.Compare(a.ShortURLsCount, b.ShortURLsCount) },
-		"visits":         func(a, b tagStats) int { return cmp.Compare(a.VisitsSummary.Total, b.VisitsSummary.Total) },
-		"nonBotVisits":   func(a, b tagStats) int { return cmp.Compare(a.VisitsSummary.NonBots, b.VisitsSummary.NonBots) },
+	return answerTags(ctx, a, call, true, map[string]tagOrder{
+		"tag":            byName,
+		"shortUrlsCount": func(a, b store.Tag) int { return cmp.Compare(a.Links, b.Links) },
+		"visits":         func(a, b store.Tag) int { return cmp.Compare(a.Visits(), b.Visits()) },
+		"nonBotVisits":   func(a, b store.Tag) int { return cmp.Compare(a.Clicks, b.Clicks) },
+	}, func(tag store.Tag) tagStats {
+		return tagStats{tag.Name, int(tag.Links), summaryOf(tag.Count), olderCount(call, tag.Count)}
 	})
+}
+
+func answerTags[Item string | tagStats](ctx context.Context, a *api, call *endpoint.Call, withCounts bool, orders map[string]tagOrder, wire func(store.Tag) Item) (endpoint.Answer, error) {
+	p, pagingErr := pagingOf(call, everything)
+	order, isAscending, orderErr := orderOf(call, orders)
 	if err := cmp.Or(pagingErr, orderErr); err != nil {
 		return endpoint.Answer{}, err
 	}
-	counted, err := a.Reporter.Tags(ctx, call.Caller)
-	if err != nil {
-		return endpoint.Answer{}, err
-	}
-	var tags []tagStats
-	for _, tag := range counted {
-		if isSought(call, tag.Name) {
-			tags = append(tags, tagStats{tag.Name, tag.Links, summaryOf(tag.Count), olderCount(call, tag.Count)})
+	found, err := a.Index.Tags(ctx, call.Caller, "", "", withCounts)
+	// This API has no cursor, and only the tags with their counts are sure to come on one page.
+	if err == nil && found.Next != "" {
+		if all, err := a.Index.Tags(ctx, call.Caller, "", "", true); err == nil {
+			found = all
 		}
 	}
-	return answerTags(p, order, tags), nil
-}
-
-// answerTags takes all tags, in alphabetical order.
-func answerTags[Item string | tagStats](p paging, order func(a, b Item) int, tags []Item) endpoint.Answer {
-	if order != nil {
-		slices.SortStableFunc(tags, order)
+	if isAscending {
+		slices.SortStableFunc(found.Tags, order)
+	} else if order != nil {
+		slices.SortStableFunc(found.Tags, func(a, b store.Tag) int { return order(b, a) })
 	}
-	return endpoint.JSON(http.StatusOK, tagList[Item]{cutPage(p, tags)})
+	var items []Item
+	for _, tag := range found.Tags {
+		if strings.Contains(folding.Fold(tag.Name), folding.Fold(call.Params.Get("searchTerm"))) {
+			items = append(items, wire(tag))
+		}
+	}
+	return markPartial(endpoint.JSON(http.StatusOK, tagList[Item]{cutPage(p, items)}), found.Next == ""), err
 }

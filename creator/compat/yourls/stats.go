@@ -3,13 +3,11 @@ package yourls
 import (
 	"cmp"
 	"context"
-	"math/rand/v2"
-	"slices"
 
 	"billet/creator/compat/endpoint"
-	"billet/creator/reports"
 	"billet/creator/search"
 	"billet/internal/link"
+	"billet/internal/store"
 )
 
 type totals struct {
@@ -17,60 +15,49 @@ type totals struct {
 	Clicks int64 `json:"total_clicks,string" xml:"total_clicks"`
 }
 
-func totalsOf(all []link.Counted) *totals {
-	sum := &totals{Links: len(all)}
-	for _, l := range all {
-		sum.Clicks += l.Clicks
+func (a *api) countAll(ctx context.Context, call *endpoint.Call) (all search.Selection, _ *totals, err error) {
+	if all, err = a.Index.Select(call.Caller, search.Filter{}); err != nil {
+		return all, nil, err
 	}
-	return sum
+	sum, err := all.Sum(ctx, true)
+	if err != nil {
+		return all, nil, err
+	}
+	return all, &totals{int(sum.Links), sum.Clicks}, nil
 }
 
-func (a *api) totals(ctx context.Context, call *endpoint.Call) (result, error) {
-	all, err := a.Reporter.AllLinks(ctx, call.Caller, search.Filter{}, nil)
-	r := success()
-	r.DBStats = totalsOf(all)
+func (a *api) totals(ctx context.Context, call *endpoint.Call) (r result, err error) {
+	r = success()
+	_, r.DBStats, err = a.countAll(ctx, call)
 	return r, err
 }
 
 // stats lists no links unless it is given a limit, as in YOURLS.
 func (a *api) stats(ctx context.Context, call *endpoint.Call) (result, error) {
-	const maxLimit = 1000
-	limit, limitErr := call.Int("limit", 0, 0, maxLimit)
-	start, startErr := call.Int("start", 0, 0, reports.MaxLinks)
+	limit, limitErr := call.Int("limit", 0, 0, search.MaxPageSize)
+	start, startErr := call.Int("start", 0, 0, endpoint.MaxPage)
 	if err := cmp.Or(limitErr, startErr); err != nil {
 		return result{}, err
 	}
-	r, filter := success(), call.Params.Get("filter")
-	var shown []link.Counted
-	switch all, err := a.Reporter.AllLinks(ctx, call.Caller, search.Filter{}, nil); {
-	case err == nil:
-		sortLinks(all, filter)
-		shown, r.Stats = reports.Part(all, start, limit), totalsOf(all)
-	case link.HasCode(err, link.OverLimit) && filter == "last" && limit > 0:
-		// The newest links are known even when the totals are not.
-		newest, err := a.Reporter.List(ctx, call.Caller, reports.ListQuery{Offset: start, Limit: limit})
-		if err != nil {
-			return result{}, err
-		}
-		shown = newest.Links
-	default:
-		return result{}, err
+	// An unknown filter means top, as in YOURLS.
+	p := store.Paging{Order: store.ByClicks, Offset: start, Limit: limit}
+	switch call.Params.Get("filter") {
+	case "last":
+		p.Order = store.ByTime
+	case "rand", "random":
+		p.Order = store.AtRandom
+	case "bottom":
+		p.Ascending = true
 	}
-	for _, l := range shown {
+	r := success()
+	all, totals, err := a.countAll(ctx, call)
+	// The newest links are known even when the totals are not.
+	if r.Stats = totals; limit == 0 || err != nil && (p.Order != store.ByTime || !link.HasCause(err, link.TooManyLinks)) {
+		return r, err
+	}
+	found, err := all.Find(ctx, p)
+	for _, l := range found.Links {
 		r.Links = append(r.Links, a.wireCounted(l.Link, l.Clicks))
 	}
-	return r, nil
-}
-
-// sortLinks takes them newest first. An unknown filter means top, as in YOURLS.
-func sortLinks(links []link.Counted, filter string) {
-	switch filter {
-	case "last":
-	case "rand", "random":
-		rand.Shuffle(len(links), func(i, j int) { links[i], links[j] = links[j], links[i] })
-	case "bottom":
-		slices.SortStableFunc(links, func(a, b link.Counted) int { return cmp.Compare(a.Clicks, b.Clicks) })
-	default:
-		slices.SortStableFunc(links, func(a, b link.Counted) int { return cmp.Compare(b.Clicks, a.Clicks) })
-	}
+	return r, err
 }

@@ -16,6 +16,7 @@ import (
 	"billet/internal/backoff"
 	"billet/internal/link"
 	"billet/internal/store"
+	"billet/internal/store/cassandra/index"
 )
 
 // This file finishes the changes that a process began, and left. Every creator looks for them. A lease
@@ -174,7 +175,8 @@ func (f *finisher) finishOne(ctx context.Context, i intent) (decided bool, err e
 	}
 	change, err := f.rebuild(ctx, i, row)
 	if err == nil {
-		err = f.finish(ctx, change, true)
+		// Later changes wrote only the entries that they added, so the row gets them all.
+		err = f.finish(ctx, change, &row, index.Moves{Written: index.TermsOf(&row), Left: index.MovesOf(change).Left}, true)
 	}
 	if err == nil {
 		f.finished.Inc()

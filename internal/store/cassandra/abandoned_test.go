@@ -11,6 +11,7 @@ import (
 
 	"billet/internal/link"
 	"billet/internal/store"
+	"billet/internal/store/cassandra/index"
 	"billet/internal/store/storetest"
 	"billet/test/testbed"
 )
@@ -64,10 +65,10 @@ func TestChangesThatWereLeftHalfWayAreFinishedAndThoseNeverMadeAreNot(t *testing
 	must(decideLate())
 	expectEvents("link.created 1 first", "link.updated 2 second", "link.updated 3 third", "link.updated 4 fourth")
 
-	storetest.ExpectListed(t, s, owner, fourth)
+	storetest.ExpectFound(t, s, store.Query{Owner: owner, Words: []store.Word{{Text: "fourth"}}}, fourth)
 	for word, want := range map[string]int{"first": 0, "second": 0, "third": 0, "fourth": 1} {
-		entries, err := s.IndexEntries(t.Context(), store.Term{Scope: owner, Text: store.WordTerm(word)}, store.Position{At: time.Now()}, 5)
-		if entries = slices.DeleteFunc(entries, store.Entry.IsGap); len(entries) != want || err != nil {
+		entries, err := s.Entries(t.Context(), index.Term{Scope: owner, Text: "word:" + word}, store.Position{At: time.Now()}, time.Time{}, 5)
+		if entries = slices.DeleteFunc(entries, index.Entry.IsGap); len(entries) != want || err != nil {
 			t.Errorf("the word %q has the entries %v, %v", word, entries, err)
 		}
 	}

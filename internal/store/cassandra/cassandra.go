@@ -20,18 +20,20 @@ import (
 
 	"billet/internal/backoff"
 	"billet/internal/link"
-	"billet/internal/store"
+	"billet/internal/store/cassandra/index"
 )
 
 // Store is a store.Store on Cassandra.
 type Store struct {
+	index.Finder
+
 	cfg      Config
 	replicas int // of each partition in the local datacenter
 	log      *slog.Logger
 	session  atomic.Pointer[session] // keepConnected may replace it
 
 	// The rows that this process has already written to each directory table.
-	listedMinutes directoryCache[store.Term] // link_index_minutes; a period is a minute
+	listedMinutes directoryCache[index.Term] // list_minutes; a period is a minute
 	listedYears   directoryCache[scopeYear]  // link_index_years; the period is always onlyPeriod
 	listedShards  directoryCache[int]        // click_directory; a period is a day
 	listedSeconds directoryCache[string]     // event_seconds, by scope; a period is a second
@@ -71,6 +73,7 @@ func open(ctx context.Context, cfg Config, replicas int, log *slog.Logger, reg p
 		return nil, err
 	}
 	s.seenTerms = otter.Must(&otter.Options[link.Digest, struct{}]{MaximumSize: maxSeenTerms})
+	s.Finder = index.Finder{Tables: s, Limits: index.DefaultLimits()}
 	s.session.Store(session)
 	s.registerMetrics(reg)
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"billet/creator/creatortest"
 	"billet/internal/clicks/clickstest"
 	"billet/internal/link"
 	"billet/internal/store"
@@ -74,7 +75,9 @@ func TestEveryNumberOfAReportAgreesForAnyRangeAndZone(t *testing.T) {
 	if _, err := cassandra.Migrate(t.Context(), node(t).Config("reports"), nil, nil, quiet); err != nil {
 		t.Fatal(err)
 	}
-	clickstest.CheckAgreement(t, openKeyspace(t, "reports"))
+	s := openKeyspace(t, "reports")
+	clickstest.CheckAgreement(t, s)
+	creatortest.CheckReports(t, s)
 }
 
 func TestMigratingAgainKeepsTheLinks(t *testing.T) {

@@ -57,7 +57,7 @@ func (s *Store) PutClicks(ctx context.Context, rows []store.ClickRow) error {
 			return err
 		}
 	}
-	return s.writeAll(ctx, parallelClickWrites, groups)
+	return s.writeAll(ctx, parallelClickWrites, append(byPartition(openDayRows(rows)), groups...))
 }
 
 // addToClickDirectory lists a day as open, and the shards as in use on that day.
@@ -197,6 +197,12 @@ func (s *Store) AllTimeSums(ctx context.Context, ids []link.ID) ([]store.ClickSu
 func (s *Store) PutSums(ctx context.Context, id link.ID, sums []store.ClickSum) error {
 	var rows []statement
 	for _, sum := range sums {
+		// The copy comes first, since summing passes over a link whose sums are done.
+		if sum.Period == store.AllTime {
+			if err := s.groupedWrites.write(ctx, s, []groupedRow{allTimeRow(id, sum)}); err != nil {
+				return err
+			}
+		}
 		rows = append(rows, cql(`INSERT INTO click_sums (link_id, period, start, through, clicks, bots, detail) VALUES (?,?,?,?,?,?,?) USING TIMESTAMP ?`,
 			id[:], sum.Period, sum.Start, sum.Through, sum.Clicks, sum.Bots, sum.Detail, int64(sum.Through)))
 	}
@@ -206,7 +212,10 @@ func (s *Store) PutSums(ctx context.Context, id link.ID, sums []store.ClickSum) 
 // EraseClicks implements store.Clicks. A delete's timestamp is the present time,
 // which is greater than any count of visits or days, so it wins over every row and sum.
 func (s *Store) EraseClicks(ctx context.Context, id link.ID, days []units.Day) error {
-	deletes := []partitionRows{oneRow(cql(`DELETE FROM click_sums WHERE link_id = ?`, id[:]), 0)}
+	deletes := []partitionRows{
+		oneRow(cql(`DELETE FROM click_sums WHERE link_id = ?`, id[:]), 0),
+		oneRow(cql(`DELETE FROM visited_links WHERE period = ? AND link_id = ?`, periodOf(id), id[:]), 0),
+	}
 	for _, day := range days {
 		deletes = append(deletes, oneRow(cql(`DELETE FROM click_rows WHERE day = ? AND shard = ? AND link_id = ?`, day, clickShard(id), id[:]), 0))
 	}

@@ -2,16 +2,15 @@ package cassandra
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/gocql/gocql"
-	"golang.org/x/sync/errgroup"
 
 	"billet/internal/eventlog"
 	"billet/internal/link"
 	"billet/internal/store"
+	"billet/internal/store/cassandra/index"
 )
 
 // Cassandra has no transaction across tables, so a change takes three round trips:
@@ -32,9 +31,9 @@ const (
 
 // Commit implements store.Links.
 func (s *Store) Commit(ctx context.Context, before, after link.Link) (link.Link, error) {
-	change := store.NewChange(before, after)
-	begun := newIntent(change)
-	stored, err := s.prepareAndDecide(ctx, change, begun)
+	change := store.Change{Before: before, After: after}
+	begun, moves := newIntent(change), index.MovesOf(change)
+	stored, err := s.prepareAndDecide(ctx, change, moves, begun)
 	if err != nil {
 		return link.Link{}, err
 	}
@@ -43,8 +42,8 @@ func (s *Store) Commit(ctx context.Context, before, after link.Link) (link.Link,
 		return stored, nil
 	}
 	if stored.WriteID == after.WriteID {
-		if err := s.finish(ctx, store.Change{Before: before, After: stored}, time.Since(begun.at) > maxNoticeLead); err != nil {
-			s.log.Warn("a change is stored, and its event is left for later", "link", after.String(), "error", err)
+		if err := s.finish(ctx, store.Change{Before: before, After: stored}, &stored, moves, time.Since(begun.at) > maxNoticeLead); err != nil {
+			s.log.Warn("a change is stored, and its event and lists are left for later", "link", after.String(), "error", err)
 			return stored, nil
 		}
 	}
@@ -52,42 +51,34 @@ func (s *Store) Commit(ctx context.Context, before, after link.Link) (link.Link,
 	return stored, nil
 }
 
-func (s *Store) prepareAndDecide(ctx context.Context, change store.Change, begun intent) (link.Link, error) {
+func (s *Store) prepareAndDecide(ctx context.Context, change store.Change, moves index.Moves, begun intent) (link.Link, error) {
 	ctx, cancel := context.WithTimeout(ctx, maxDecideTime)
 	defer cancel()
-	var steps errgroup.Group
-	var counted link.Link
-	steps.Go(func() (err error) {
-		counted, err = s.withVisitsSpent(ctx, gocql.LocalQuorum, change.After)
-		return err
-	})
-	if err := errors.Join(s.prepare(ctx, change, begun), steps.Wait()); err != nil {
+	counted, err := s.withVisitsSpent(ctx, gocql.LocalQuorum, change.After)
+	if err != nil {
+		return link.Link{}, err
+	}
+	if err := s.prepare(ctx, change, moves, begun); err != nil {
 		return link.Link{}, err
 	}
 	return s.decide(ctx, counted)
 }
 
 // prepare's notice has redirectors read the link for each visitor until they see the new version. So they need no later step.
-func (s *Store) prepare(ctx context.Context, c store.Change, begun intent) error {
-	// Once a purge has erased the row, nothing tells which lists had it.
+func (s *Store) prepare(ctx context.Context, c store.Change, moves index.Moves, begun intent) error {
 	if c.Before.IsPurged() {
-		if err := s.removeEntriesNow(ctx, c); err != nil {
+		if err := s.removePurged(ctx, c); err != nil {
 			return err
 		}
 	}
 	began := time.Now()
-	rows, remember := s.entryRows(c.After, c.TermsGained())
-	rows = slices.Concat(rows, revisionRows(c.Before.HistoryID(), c.Revisions(), c.Before.WriteID), spellingRows(c.NewSpellings()), []groupedRow{begun.row()})
-	if c.Before.Exists() && !c.Before.Deleted {
-		rows = append(rows, summaryRows(c.Before, "", summaryTimestamp(c.After.Version)-1)...)
-	}
+	rows := slices.Concat(doubtRows(c, moves.Left), revisionRows(c.Before.HistoryID(), c.Revisions(), c.Before.WriteID), spellingRows(c.NewSpellings()), []groupedRow{begun.row()})
 	if c.NeedsNotice() {
 		rows = append(rows, noticeRow(c.After.Notice()))
 	}
 	if err := s.groupedWrites.write(ctx, s, rows); err != nil {
 		return err
 	}
-	remember()
 	// Readers look back only a few seconds, and would miss a notice that was slow to be written.
 	if c.NeedsNotice() && time.Since(began) > maxNoticeLead {
 		return s.PublishNotice(ctx, c.After.Notice())
@@ -108,16 +99,10 @@ func (s *Store) decide(ctx context.Context, l link.Link) (stored link.Link, err 
 	return stored, err
 }
 
-// finish is safe to do twice, and after later changes, but for a repeated event.
-func (s *Store) finish(ctx context.Context, c store.Change, isLate bool) error {
-	var lost []store.Term
-	if !c.Before.IsPurged() {
-		lost = c.TermsLost()
-	}
-	rows := removalRows(c, lost)
-	if c.Before.Exists() && !c.After.Deleted {
-		rows = append(rows, summaryRows(c.After, encodeSummary(c.After), summaryTimestamp(c.After.Version))...)
-	}
+// finish is safe to do twice, and after later changes, but for a repeated event. The entries that it writes are those of listed.
+func (s *Store) finish(ctx context.Context, c store.Change, listed *link.Link, moves index.Moves, isLate bool) error {
+	rows, remember := s.entryRows(listed, moves.Written)
+	rows = append(rows, removalRows(c, moves.Left)...)
 	if isLate && c.NeedsNotice() {
 		if err := s.PublishNotice(ctx, c.After.Notice()); err != nil {
 			return err
@@ -126,6 +111,7 @@ func (s *Store) finish(ctx context.Context, c store.Change, isLate bool) error {
 	if err := s.appendEvents(ctx, eventlog.EntriesOf(c), rows); err != nil {
 		return err
 	}
-	s.unlistInBackground(ctx, c.Before, lost)
+	remember()
+	s.unlistInBackground(ctx, &c.Before, moves.Left)
 	return nil
 }

@@ -142,6 +142,10 @@ func (s *session) migrate(ctx context.Context, cfg Config, upgradeData func(*Sto
 	if version < siteRecordsApartSince {
 		err = migrated.moveSiteRecords(ctx)
 	}
+	if err == nil && 0 < version && version < visitedSince {
+		_, err = unlisted.Add(ctx, migrated, unlistedRows{})
+		err = errors.Join(err, migrated.listOpenDays(ctx))
+	}
 	if err == nil && upgradeData != nil {
 		err = upgradeData(migrated)
 	}

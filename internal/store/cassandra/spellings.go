@@ -16,11 +16,6 @@ func (s *Store) Spellings(ctx context.Context, caseless link.Ref) ([]string, err
 	return readAll(toReplicasOf(ctx, linkToken(caseless)), s, query, func(iter *gocql.Iter, key *string) bool { return iter.Scan(key) })
 }
 
-// AddSpellings implements store.SpellingWriter.
-func (s *Store) AddSpellings(ctx context.Context, refs []link.Ref) error {
-	return s.writeAll(ctx, parallelQueries, byPartition(spellingRows(refs)))
-}
-
 func spellingRows(refs []link.Ref) (rows []groupedRow) {
 	for _, ref := range refs {
 		caseless := ref.Caseless().Key

@@ -59,7 +59,7 @@ func checkBackup(ctx context.Context, db *sql.DB) error {
 		return fmt.Errorf("it is damaged: %s", verdict)
 	}
 	var version, tables int
-	err := db.QueryRowContext(ctx, `SELECT user_version, (SELECT count(*) FROM sqlite_schema WHERE name IN ('links', 'link_index'))
+	err := db.QueryRowContext(ctx, `SELECT user_version, (SELECT count(*) FROM sqlite_schema WHERE name IN ('links', 'claims'))
 		FROM pragma_user_version`).Scan(&version, &tables)
 	if err == nil && tables != 2 {
 		return errors.New("it holds no data of Billet's")

@@ -11,15 +11,15 @@ import (
 // commit is a change, with all that is costly to work out done before it takes the one writer's time.
 type commit struct {
 	store.Change
-	row          []any // in the order of linkColumns
-	gained, lost []store.Term
-	events       []store.NewEntry
+	row                 []any // in the order of linkColumns
+	wasListed, isListed listing
+	events              []store.NewEntry
 }
 
 // Commit implements store.Links, in one transaction.
 func (s *Store) Commit(ctx context.Context, before, after link.Link) (stored link.Link, err error) {
-	c := commit{Change: store.NewChange(before, after)}
-	c.gained, c.lost, c.events = c.TermsGained(), c.TermsLost(), eventlog.EntriesOf(c.Change)
+	c := commit{Change: store.Change{Before: before, After: after}}
+	c.wasListed, c.isListed, c.events = listingOf(&before), listingOf(&after), eventlog.EntriesOf(c.Change)
 	if c.row, err = linkValues(c.After); err != nil {
 		return link.Link{}, err
 	}
@@ -56,10 +56,7 @@ func (c commit) writeTheRest(tx *transaction) error {
 	if err := addRevisions(tx, c.Before.HistoryID(), c.Revisions()); err != nil {
 		return err
 	}
-	if err := removeEntry(tx, store.EntryOf(c.Before), c.lost); err != nil {
-		return err
-	}
-	if err := addEntry(tx, store.EntryOf(c.After), c.gained); err != nil {
+	if err := replaceListing(tx, c.wasListed, c.isListed); err != nil {
 		return err
 	}
 	if err := addSpellings(tx, c.NewSpellings()); err != nil {

@@ -45,14 +45,16 @@ func (s *Store) LinkFromAnyReplica(ctx context.Context, ref link.Ref) (link.Link
 	return s.LinkForRedirect(ctx, ref)
 }
 
-// scanLink reads a row of selectLinks.
-func scanLink(row scanner) (l link.Link, err error) {
+// scanLink reads a row of selectLinks, which may have more columns at its end.
+func scanLink(row scanner, more ...any) (l link.Link, err error) {
 	var options, change, earlier string
 	var spent sql.NullInt64
-	err = row.Scan(&l.Domain, &l.Key, (*blob16)(&l.ID), &l.Version, (*blob16)(&l.WriteID), (*blob16)(&l.RequestDigest), &l.URL, &l.Title,
+	err = row.Scan(append([]any{
+		&l.Domain, &l.Key, (*blob16)(&l.ID), &l.Version, (*blob16)(&l.WriteID), (*blob16)(&l.RequestDigest), &l.URL, &l.Title,
 		(*jsonList)(&l.Tags), &l.Status, &l.ForwardQuery, (*millis)(&l.StartsAt), (*millis)(&l.ExpiresAt),
 		&l.Custom, &l.Disabled, &l.Deleted, &l.Owner, &l.CreatedBy, (*millis)(&l.CreatedAt), (*millis)(&l.UpdatedAt),
-		&l.Imported, &l.ImportedClicks, (*millis)(&l.ListedAt), &options, &change, &earlier, &spent)
+		&l.Imported, &l.ImportedClicks, (*millis)(&l.ListedAt), &options, &change, &earlier, &spent,
+	}, more...)...)
 	if err != nil {
 		return link.Link{}, translateNoRows(err)
 	}

@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"context"
-	"encoding/json"
 )
 
 // Record implements store.RecordReader.
@@ -18,8 +17,7 @@ func (s *Store) Records(ctx context.Context, kind string) ([]string, error) {
 
 // RecordsNamed implements store.RecordReader.
 func (s *Store) RecordsNamed(ctx context.Context, kind string, names []string) ([]string, error) {
-	list, _ := json.Marshal(names) // which cannot fail for strings
-	return bodiesOf(s.reads.query(ctx, `SELECT body FROM records WHERE kind = ? AND name IN (SELECT value FROM json_each(?))`, kind, string(list)))
+	return bodiesOf(s.reads.query(ctx, `SELECT body FROM records WHERE kind = ? AND name IN (SELECT value FROM json_each(?))`, kind, asJSON(names)))
 }
 
 // AddRecord implements store.Records.

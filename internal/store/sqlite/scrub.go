@@ -17,18 +17,15 @@ func askForScrub(tx *transaction) error {
 	return tx.Exec(`REPLACE INTO records (kind, name, body) VALUES (?, ?, '{}')`, scrubKind, scrubName)
 }
 
-// Scrub removes from the files the last traces of purged links: entries that are left in the index, expired
+// Scrub removes from the files the last traces of purged links: their trigrams, expired
 // events, and copies in the log and in the unused parts of pages. It works in small steps, so other writers go on.
 func (s *Store) Scrub(ctx context.Context) error {
-	if err := s.deleteErasedEntries(ctx); err != nil {
-		return err
-	}
 	if _, err := s.Record(ctx, scrubKind, scrubName); errors.Is(err, store.ErrNotFound) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context) error{s.deleteExpiredEvents, s.clearUnusedSpace, s.emptyLogGently} {
+	for _, step := range []func(context.Context) error{s.mergeTrigrams, s.deleteExpiredEvents, s.clearUnusedSpace, s.emptyLogGently} {
 		if err := step(ctx); err != nil {
 			return fmt.Errorf("clear the last traces from the database's files: %w", err)
 		}
@@ -60,44 +57,21 @@ func (s *Store) emptyLogGently(ctx context.Context) error {
 	}
 }
 
-// indexRow is the primary key of link_index.
-type indexRow struct {
-	scope, term string
-	at          int64
-	id          []byte
-}
-
-func (s *Store) deleteErasedEntries(ctx context.Context) error {
-	after := indexRow{id: []byte{}}
-	for {
-		page, err := s.erasedEntriesAfter(ctx, after)
-		if err != nil || len(page) == 0 {
-			return err
-		}
-		after = page[len(page)-1]
+// mergeTrigrams rewrites that index, which until then only marks a deleted text as gone.
+func (s *Store) mergeTrigrams(ctx context.Context) error {
+	const pagesPerWrite = 100
+	err := s.write(ctx, indexBacklog)
+	// A negative number begins a merge of everything, and a positive one goes on with it.
+	for pages, more := -pagesPerWrite, true; more && err == nil; pages = pagesPerWrite {
 		err = s.write(ctx, func(tx *transaction) error {
-			for _, row := range page {
-				if err := tx.Exec(`DELETE FROM link_index WHERE scope = ? AND term = ? AND at = ? AND id = ?`, row.scope, row.term, row.at, row.id); err != nil {
-					return err
-				}
-			}
-			return askForScrub(tx)
-		})
-		if err != nil {
+			var before, after int64
+			err := errors.Join(
+				tx.QueryRow(`SELECT total_changes()`).Scan(&before),
+				tx.Exec(`INSERT INTO listing_trigrams (listing_trigrams, rank) VALUES ('merge', ?)`, pages),
+				tx.QueryRow(`SELECT total_changes()`).Scan(&after))
+			more = after-before > 1 // the command itself counts as one
 			return err
-		}
+		})
 	}
-}
-
-// erasedEntriesAfter returns a page of the entries whose link was purged, or has given way
-// to a newer one. Ids rise with time, so the entry of a create that is under way is spared.
-func (s *Store) erasedEntriesAfter(ctx context.Context, after indexRow) ([]indexRow, error) {
-	rows, err := s.reads.query(ctx, `SELECT e.scope, e.term, e.at, e.id
-		FROM link_index e CROSS JOIN links l ON l.domain = e.domain AND l.key = e.key
-		WHERE (e.scope, e.term, e.at, e.id) > (?, ?, ?, ?) AND (e.id = l.id AND l.deleted AND l.url = '' OR e.id < l.id)
-		ORDER BY e.scope, e.term, e.at, e.id LIMIT ?`, after.scope, after.term, after.at, after.id, store.WalkPage)
-	if err != nil {
-		return nil, err
-	}
-	return collect(rows, func(row *indexRow) error { return rows.Scan(&row.scope, &row.term, &row.at, &row.id) })
+	return err
 }

@@ -17,11 +17,6 @@ func (s *Store) Spellings(ctx context.Context, caseless link.Ref) ([]string, err
 	return collect(rows, func(key *string) error { return rows.Scan(key) })
 }
 
-// AddSpellings implements store.SpellingWriter.
-func (s *Store) AddSpellings(ctx context.Context, refs []link.Ref) error {
-	return s.write(ctx, func(tx *transaction) error { return addSpellings(tx, refs) })
-}
-
 func addSpellings(tx *transaction, refs []link.Ref) error {
 	return execEach(tx, `INSERT OR IGNORE INTO key_spellings (domain, caseless, key) VALUES (?,?,?)`,
 		refs, func(ref link.Ref) []any { return []any{ref.Domain, ref.Caseless().Key, ref.Key} })

@@ -143,6 +143,7 @@ type transaction struct {
 	statementCache
 	tickets         ticketCounter
 	eventsExpiredAt time.Time
+	backlogRoom     int // how many more texts may wait for the trigram index
 }
 
 // Exec runs a statement that returns no rows.

@@ -49,8 +49,10 @@ func testVisitCounts(t *testing.T, s store.Store) {
 func testSpellings(t *testing.T, s store.Store) {
 	stem := strings.ToLower(NewLink().Key)
 	refs := []link.Ref{{Key: stem + "/ÉtÉ"}, {Key: stem + "/Été"}, {Domain: "other.test", Key: stem + "/éTé"}}
-	for range 2 {
-		must(t, s.AddSpellings(t.Context(), refs))
+	for _, ref := range refs {
+		l := NewLink()
+		l.Ref, l.Custom = ref, true
+		must(t, s.Reindex(t.Context(), []link.Link{l}))
 	}
 	wantResult(t, []string{refs[0].Key, refs[1].Key})(s.Spellings(t.Context(), link.Ref{Key: stem + "/été"}))
 	wantResult(t, []string(nil))(s.Spellings(t.Context(), link.Ref{Key: stem}))

@@ -10,12 +10,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"billet/internal/store"
+	"billet/internal/store/cassandra/index"
 )
 
-// The index has three tables:
+// The lists that package index reads have three tables:
 //
-//   - link_index holds the entries, in a partition for each term and minute.
-//   - link_index_minutes lists the minutes in which a term has entries, in a
+//   - list_entries holds the entries, in a partition for each term and minute.
+//   - list_minutes lists the minutes in which a term has entries, in a
 //     partition for each year. It also holds some entries itself (inline.go).
 //   - link_index_years lists the years before firstYear in which a scope has entries.
 
@@ -23,7 +24,7 @@ import (
 // are older. A reader tries every year back to firstYear, and then only the listed ones.
 const firstYear = 2026
 
-// minutesPerQuery is how many partitions of link_index one query names. An owner
+// minutesPerQuery is how many partitions of list_entries one query names. An owner
 // who makes a few links a day has a partition for each, and a search reads thousands.
 const minutesPerQuery = 100
 
@@ -41,19 +42,14 @@ func minuteOf(t time.Time) int64 { return t.Unix() / 60 }
 
 func yearOf(t time.Time) int { return t.UTC().Year() }
 
-// IndexEntries implements store.Index. It goes back through the minutes in which
-// the term has entries, until it has enough.
-func (s *Store) IndexEntries(ctx context.Context, term store.Term, before store.Position, limit int) ([]store.Entry, error) {
-	// A cursor from the far future must not cost a query for each year until then.
-	year := min(yearOf(before.At), yearOf(time.Now())+1)
-	beforeMinute := minuteOf(before.At) + 1
+// Entries implements index.Tables. It goes back through the minutes in which the term has entries, until it has enough.
+func (s *Store) Entries(ctx context.Context, term index.Term, before store.Position, notOlder time.Time, limit int) ([]index.Entry, error) {
 	// A busy term fills a page from one minute, and a quiet one needs a minute for
 	// each entry. So the first round reads one minute, and later rounds go by what was found.
 	minutesPerRound, minutesRead := 1, 0
-
-	var entries []store.Entry
-	for year > 0 && len(entries) < limit {
-		minutes, err := s.minutesInUse(ctx, term, year, beforeMinute, minutesPerRound)
+	var entries []index.Entry
+	for directory := s.newDirectory(term, before.At, notOlder); !directory.hasEnded() && len(entries) < limit; {
+		minutes, err := directory.next(ctx, minutesPerRound)
 		if err != nil {
 			return nil, err
 		}
@@ -62,30 +58,40 @@ func (s *Store) IndexEntries(ctx context.Context, term store.Term, before store.
 			return nil, err
 		}
 		entries = append(entries, found...)
-
-		if len(minutes) > 0 {
-			beforeMinute = minutes[len(minutes)-1].minute
-		}
-		yearIsFinished := len(minutes) < minutesPerRound
-		if yearIsFinished {
-			year, err = s.previousYear(ctx, term.Scope, year)
-			if err != nil {
-				return nil, err
-			}
-		}
 		minutesRead += len(minutes)
 		likelyNeeded := (limit-len(entries))*(minutesRead+1)/(len(entries)+1) + 1
 		minutesPerRound = min(likelyNeeded, 16*(minutesRead+1), parallelQueries*minutesPerQuery)
 	}
-	return entries[:min(limit, len(entries))], nil
+	return slices.DeleteFunc(entries[:min(limit, len(entries))], func(e index.Entry) bool { return e.At.Before(notOlder) }), nil
 }
 
-// minutesInUse returns minutes of one year in which a term has entries, newest first.
-func (s *Store) minutesInUse(ctx context.Context, term store.Term, year int, beforeMinute int64, limit int) ([]listedMinute, error) {
-	return readAll(ctx, s,
-		cql(`SELECT minute, inline_entries FROM link_index_minutes WHERE scope = ? AND term = ? AND year = ? AND minute < ? LIMIT ?`,
-			term.Scope, term.Text, year, beforeMinute, limit),
+// directoryReader goes back through the minutes in which a term has entries.
+type directoryReader struct {
+	*Store
+	term           index.Term
+	year           int
+	newest, oldest int64 // minutes that are yet to be read
+}
+
+func (s *Store) newDirectory(term index.Term, newest, oldest time.Time) *directoryReader {
+	return &directoryReader{Store: s, term: term, year: yearOf(newest), newest: minuteOf(newest), oldest: minuteOf(oldest)}
+}
+
+func (d *directoryReader) hasEnded() bool { return d.year < yearOf(time.Unix(60*d.oldest, 0)) }
+
+// next returns some minutes of one year, newest first. It may return none and not have ended.
+func (d *directoryReader) next(ctx context.Context, limit int) ([]listedMinute, error) {
+	minutes, err := readAll(ctx, d.Store,
+		cql(`SELECT minute, inline_entries FROM list_minutes WHERE scope = ? AND term = ? AND year = ? AND minute <= ? AND minute >= ? LIMIT ?`,
+			d.term.Scope, d.term.Text, d.year, d.newest, d.oldest, limit),
 		func(iter *gocql.Iter, m *listedMinute) bool { return iter.Scan(&m.minute, &m.inline) })
+	if len(minutes) > 0 {
+		d.newest = minutes[len(minutes)-1].minute - 1
+	}
+	if err == nil && len(minutes) < limit {
+		d.year, err = d.previousYear(ctx, d.term.Scope, d.year)
+	}
+	return minutes, err
 }
 
 // previousYear returns the next older year in which a scope may have entries, or 0 if there is none.
@@ -104,16 +110,16 @@ func (s *Store) previousYear(ctx context.Context, scope string, year int) (int, 
 
 // entriesInMinutes takes minutes newest first. It returns their newest entries, in
 // order: all of them, or at least limit.
-func (s *Store) entriesInMinutes(ctx context.Context, term store.Term, listed []listedMinute, before store.Position, limit int) ([]store.Entry, error) {
+func (s *Store) entriesInMinutes(ctx context.Context, term index.Term, listed []listedMinute, before store.Position, limit int) ([]index.Entry, error) {
 	var minutes []int64
-	var inline []store.Entry
+	var inline []index.Entry
 	hasInline := map[int64]bool{}
 	for _, m := range listed {
 		minutes, inline = append(minutes, m.minute), append(inline, m.entriesBefore(before)...)
 		hasInline[m.minute] = len(m.inline) > 0
 	}
 	groups := slices.Collect(slices.Chunk(minutes, minutesPerQuery))
-	byGroup := make([][]store.Entry, len(groups))
+	byGroup := make([][]index.Entry, len(groups))
 	var reads errgroup.Group
 	for i, group := range groups {
 		reads.Go(func() (err error) {
@@ -128,22 +134,18 @@ func (s *Store) entriesInMinutes(ctx context.Context, term store.Term, listed []
 	if inline == nil {
 		return entries, nil
 	}
-	entries = append(slices.DeleteFunc(entries, func(e store.Entry) bool { return e.IsGap() && hasInline[minuteOf(e.At)] }), inline...)
-	slices.SortFunc(entries, func(a, b store.Entry) int { return b.Compare(a.Position) })
+	entries = append(slices.DeleteFunc(entries, func(e index.Entry) bool { return e.IsGap() && hasInline[minuteOf(e.At)] }), inline...)
 	// A write that was repeated may have put an entry in both places.
-	return slices.CompactFunc(entries, func(a, b store.Entry) bool { return a.Compare(b.Position) == 0 }), nil
+	return index.NewestFirst(entries), nil
 }
 
 // entriesInGroup returns the newest entries of a few minutes, up to limit.
-func (s *Store) entriesInGroup(ctx context.Context, term store.Term, minutes []int64, before store.Position, limit int) ([]store.Entry, error) {
-	query := cql(`SELECT at, id, domain, key, summary FROM link_index WHERE scope = ? AND term = ? AND minute IN ? AND (at, id) < (?, ?) LIMIT ?`,
+func (s *Store) entriesInGroup(ctx context.Context, term index.Term, minutes []int64, before store.Position, limit int) ([]index.Entry, error) {
+	query := cql(`SELECT at, id, domain, key, summary FROM list_entries WHERE scope = ? AND term = ? AND minute IN ? AND (at, id) < (?, ?) LIMIT ?`,
 		term.Scope, term.Text, minutes, before.At, before.ID[:], limit+1)
 	query.unpaged = true
-	var summary string
-	entries, err := readAll(ctx, s, query, func(iter *gocql.Iter, e *store.Entry) bool {
-		scanned := iter.Scan(&e.At, (*blob16)(&e.ID), &e.Domain, &e.Key, &summary)
-		e.Summary = decodeSummary(summary)
-		return scanned
+	entries, err := readAll(ctx, s, query, func(iter *gocql.Iter, e *index.Entry) bool {
+		return iter.Scan(&e.At, (*blob16)(&e.ID), &e.Domain, &e.Key, &e.Summary)
 	})
 	if err != nil {
 		return nil, err
@@ -153,7 +155,7 @@ func (s *Store) entriesInGroup(ctx context.Context, term store.Term, minutes []i
 		entries = append(entries, gapsIn(minutes, entries, before)...)
 	}
 	if hasAll || len(minutes) == 1 {
-		slices.SortFunc(entries, func(a, b store.Entry) int { return b.Compare(a.Position) })
+		entries = index.NewestFirst(entries)
 		return entries[:min(limit, len(entries))], nil
 	}
 
@@ -168,14 +170,14 @@ func (s *Store) entriesInGroup(ctx context.Context, term store.Term, minutes []i
 }
 
 // gapsIn returns a gap for each of the minutes whose entries have all been removed.
-func gapsIn(minutes []int64, entries []store.Entry, before store.Position) (gaps []store.Entry) {
+func gapsIn(minutes []int64, entries []index.Entry, before store.Position) (gaps []index.Entry) {
 	inUse := map[int64]bool{minuteOf(before.At): true} // whose entries may only have been read already
 	for _, e := range entries {
 		inUse[minuteOf(e.At)] = true
 	}
 	for _, minute := range minutes {
 		if !inUse[minute] {
-			gaps = append(gaps, store.Gap(time.Unix(minute*60, 0).UTC()))
+			gaps = append(gaps, index.Gap(time.Unix(minute*60, 0).UTC()))
 		}
 	}
 	return gaps

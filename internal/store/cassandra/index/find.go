@@ -1,0 +1,211 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"billet/internal/folding"
+	"billet/internal/link"
+	"billet/internal/store"
+)
+
+// Tables is what a Finder reads.
+type Tables interface {
+	store.LinkReader
+	// Entries returns a list's newest entries that come strictly before a position, and are
+	// not older than a time. It returns fewer than limit only if there are no more. Some may be a Gap.
+	Entries(ctx context.Context, term Term, before store.Position, notOlder time.Time, limit int) ([]Entry, error)
+	// EstimateEntries errs on the low side, and may stop once it has found enough.
+	EstimateEntries(ctx context.Context, term Term, before, notOlder time.Time, enough int) (int, error)
+	// Visits returns those of the links that have any, without their imported clicks.
+	Visits(ctx context.Context, ids []link.ID) (map[link.ID]link.Count, error)
+}
+
+// Limits bound the work of one request.
+type Limits struct {
+	// Whole is the most entries for an answer that needs every match.
+	Whole int
+	// Quick is as many as take no noticeable time.
+	Quick int
+	// PageTime ends a page that may stop early.
+	PageTime time.Duration
+}
+
+// DefaultLimits are those of the manual.
+func DefaultLimits() Limits {
+	return Limits{Whole: 2_000_000, Quick: 20_000, PageTime: 5 * time.Second}
+}
+
+// Finder is a store.LinkFinder.
+type Finder struct {
+	Tables Tables
+	Limits Limits
+}
+
+// FindLinks implements store.LinkFinder.
+func (f *Finder) FindLinks(ctx context.Context, q store.Query, p store.Paging) (found store.Found, err error) {
+	var page []Entry
+	if p.Order == store.ByTime && !p.Ascending {
+		page, found.Progress, err = f.newest(ctx, &q, p)
+	} else {
+		page, found.Next, err = f.ranked(ctx, &q, p)
+	}
+	if err != nil {
+		return found, err
+	}
+	if found.Links, err = f.readMatches(ctx, &q, page); err != nil {
+		return found, err
+	}
+	return found, f.addClicks(ctx, found.Links)
+}
+
+// outOfTime returns a function that tells when a page has taken too long.
+func (w *walk) outOfTime() func() bool {
+	end := time.Now().Add(w.Limits.PageTime)
+	return func() bool { return time.Now().After(end) }
+}
+
+// eachMatchUntil is eachMatch for a walk that may stop early, and so has no limit on its length. It takes at least one step.
+func (w *walk) eachMatchUntil(ctx context.Context, mustStop func() bool, visit func([]link.Counted) (more bool, err error)) error {
+	ctx, stopReadingAhead := context.WithCancel(ctx)
+	defer func() { stopReadingAhead(); w.readAhead = nil }()
+	for {
+		some, err := w.step(ctx)
+		if err != nil {
+			return err
+		}
+		if more, err := visit(some); err != nil || !more || w.ended || mustStop() {
+			return err
+		}
+	}
+}
+
+// newest returns a page that is newest first, but for any guesses at its end.
+func (f *Finder) newest(ctx context.Context, q *store.Query, p store.Paging) (page []Entry, _ store.Progress, err error) {
+	guesses, toSkip := sourceOfGuesses(p.Guesses, q), p.Offset
+	// One link more than the page holds shows whether there is a next.
+	gather := func(some []link.Counted) (bool, error) {
+		for i := 0; i < len(some) && len(page) <= p.Limit; i++ {
+			l := &some[i].Link
+			wasGuessed := p.After.Guessed != store.Position{} && store.PositionOf(l).Compare(p.After.Guessed) >= 0 && guesses.has(l)
+			if !wasGuessed && toSkip > 0 {
+				toSkip--
+			} else if !wasGuessed {
+				page = append(page, EntryOf(l))
+			}
+		}
+		return len(page) <= p.Limit, nil
+	}
+	w := f.newWalk(q, sourcesOf(q), p.After.Position, p.Offset+p.Limit+1)
+	isCutShort := func() bool { return err == nil && !w.ended && len(page) <= p.Limit }
+	next := store.Cursor{Guessed: p.After.Guessed}
+	if outOfTime := w.outOfTime(); !p.MayStop {
+		err = w.eachMatch(ctx, gather)
+	} else if err = w.eachMatchUntil(ctx, func() bool { return w.examined >= f.Limits.Quick || outOfTime() }, gather); isCutShort() {
+		// A search for a whole word should not wait for a long look at everything in between.
+		var guessed []Entry
+		guessed, next.Guessed, err = f.guess(ctx, q, guesses, older(w.position, cmp.Or(next.Guessed, w.position)), p.Limit-len(page))
+		if page = append(page, guessed...); len(guessed) == 0 && err == nil && !outOfTime() {
+			next.Guessed, err = p.After.Guessed, w.eachMatchUntil(ctx, outOfTime, gather)
+		}
+	}
+
+	switch {
+	case len(page) > p.Limit:
+		next.Position = page[p.Limit-1].Position
+		return page[:p.Limit], store.Progress{Next: next}, err
+	case isCutShort():
+		next.Position = w.position
+		return page, store.Progress{Next: next, SearchedBackTo: w.position.At}, nil
+	}
+	return page, store.Progress{}, err
+}
+
+// guess returns up to limit matches from one step through the guesses' lists, and how far back those have now been shown.
+func (f *Finder) guess(ctx context.Context, q *store.Query, guesses source, after store.Position, limit int) (found []Entry, shownTo store.Position, err error) {
+	some, err := f.newWalk(q, []source{guesses}, after, maxLinksAtOnce).step(ctx)
+	shownTo = after
+	for i := 0; i < len(some) && len(found) < limit; i++ {
+		// A hint may have led to a link that is no longer in its list, and so will be met in its place.
+		if l := &some[i].Link; guesses.has(l) {
+			found, shownTo = append(found, EntryOf(l)), store.PositionOf(l)
+		}
+	}
+	return found, shownTo, err
+}
+
+// rank is a link's place in some order.
+type rank struct {
+	Entry
+	link.Count        // only the order's own numbers
+	text       string // likewise
+}
+
+func rankOf(l *link.Counted, order store.Order) rank {
+	r := rank{Entry: EntryOf(&l.Link)}
+	switch order {
+	case store.ByClicks:
+		r.Count = l.Count
+	case store.ByVisits:
+		r.Clicks = l.Visits()
+	case store.AtRandom:
+		r.Clicks = rand.Int64()
+	case store.ByKey:
+		r.text = l.Key
+	case store.ByTarget:
+		r.text = l.URL
+	case store.ByTitle:
+		r.text = folding.Fold(l.Title)
+	}
+	return r
+}
+
+// ranked meets every match, and keeps only the best that the page can need.
+func (f *Finder) ranked(ctx context.Context, q *store.Query, p store.Paging) (page []Entry, next store.Cursor, err error) {
+	// All the links before the page are held in memory.
+	if deepest := f.Limits.Whole / 10; p.Offset > deepest {
+		return nil, next, link.Refuse(link.OverLimit, "page", "must start within the first %d links in this order; narrow the list by its dates, or go newest first", deepest)
+	}
+	compare := func(a, b rank) int {
+		order := cmp.Or(b.Count.Compare(a.Count), strings.Compare(b.text, a.text))
+		if p.Ascending && p.Order == store.ByTime {
+			return a.Position.Compare(b.Position)
+		} else if p.Ascending {
+			order = -order
+		}
+		return cmp.Or(order, b.Position.Compare(a.Position))
+	}
+	var best []rank
+	last, needed := rank{Entry: Entry{Position: p.After.Position}, Count: p.After.Count}, p.Offset+p.Limit+1
+	var worst *rank // that is still needed, once there are enough
+	keepBest := func() {
+		if slices.SortFunc(best, compare); len(best) >= needed {
+			best, worst = best[:needed], new(best[needed-1])
+		}
+	}
+	err = f.wholeWalk(q, p.Order == store.ByClicks || p.Order == store.ByVisits).eachMatch(ctx, func(some []link.Counted) (bool, error) {
+		for i := range some {
+			r := rankOf(&some[i], p.Order)
+			if wasShown := p.After != (store.Cursor{}) && compare(r, last) <= 0; !wasShown && (worst == nil || compare(r, *worst) < 0) {
+				best = append(best, r)
+			}
+		}
+		if len(best) >= 2*needed {
+			keepBest()
+		}
+		return true, nil
+	})
+	keepBest()
+	best = best[min(p.Offset, len(best)):]
+	for _, r := range best[:min(p.Limit, len(best))] {
+		page = append(page, r.Entry)
+	}
+	if len(best) > p.Limit && p.HasCursors() {
+		next = store.Cursor{Position: best[p.Limit-1].Position, Count: best[p.Limit-1].Count}
+	}
+	return page, next, err
+}
