@@ -78,12 +78,9 @@ func (r *useRecorder) write(ctx context.Context, use account.TokenUse) {
 
 // StoreUse records a token's use, unless a later one is known.
 func StoreUse(ctx context.Context, s store.Records, use account.TokenUse) error {
-	stored, err := store.TokenUses.Add(ctx, s, use)
-	if err == nil && stored.At.Before(use.At) {
-		_, err = store.TokenUses.Update(ctx, s, use.Token, func(stored account.TokenUse) (account.TokenUse, error) {
-			return account.TokenUse{Token: use.Token, At: link.Later(stored.At, use.At)}, nil
-		})
-	}
+	_, err := store.TokenUses.AddOrUpdate(ctx, s, use, func(stored account.TokenUse) (account.TokenUse, error) {
+		return account.TokenUse{Token: use.Token, At: link.Later(stored.At, use.At)}, nil
+	})
 	return err
 }
 

@@ -3,6 +3,7 @@ package auth
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -105,21 +106,21 @@ func (p *People) noteSignIn(ctx context.Context, who Identity) (person account.P
 }
 
 // save keeps no record of a stranger, since anyone may have an account at the provider.
-func (p *People) save(ctx context.Context, person account.Person) (account.Person, error) {
+func (p *People) save(ctx context.Context, person account.Person) (stored account.Person, err error) {
 	defer p.cache.Invalidate(person.ID)
-	if len(person.Groups) > 0 {
-		if _, err := store.People.Add(ctx, p.store, person); err != nil {
-			return person, err
-		}
-	}
-	stored, err := store.ZeroIfNotFound(store.People.Update(ctx, p.store, person.ID, func(stored account.Person) (account.Person, error) {
+	keepLatest := func(stored account.Person) (account.Person, error) {
 		if !stored.SignedInAt.After(person.SignedInAt) {
 			stored.Address, stored.Groups, stored.SignedInAt = person.Address, person.Groups, person.SignedInAt
 		}
 		return stored, nil
-	}))
-	if stored.ID == "" {
-		return person, err
+	}
+	if len(person.Groups) > 0 {
+		stored, err = store.People.AddOrUpdate(ctx, p.store, person, keepLatest)
+	} else {
+		stored, err = store.People.Update(ctx, p.store, person.ID, keepLatest)
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		return person, nil
 	}
 	return stored, err
 }

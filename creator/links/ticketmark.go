@@ -31,9 +31,7 @@ func (m *ticketMark) note(ctx context.Context, ticket uint64) {
 	if ticket <= known || !m.stored.CompareAndSwap(known, next) {
 		return
 	}
-	if _, err := ticketMarks.Add(ctx, m.store, markRecord{next}); err == nil {
-		_, _ = ticketMarks.Update(ctx, m.store, markRecord{}.Name(), func(r markRecord) (markRecord, error) { return markRecord{max(r.Above, next)}, nil })
-	}
+	_, _ = ticketMarks.AddOrUpdate(ctx, m.store, markRecord{next}, func(r markRecord) (markRecord, error) { return markRecord{max(r.Above, next)}, nil })
 }
 
 // read returns 0 if there is no mark, or the store fails.

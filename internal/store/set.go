@@ -164,6 +164,19 @@ func (set Set[T]) Update(ctx context.Context, s Records, name string, change fun
 	}
 }
 
+// AddOrUpdate is Update, but first adds the record if none has its name.
+func (set Set[T]) AddOrUpdate(ctx context.Context, s Records, record T, change func(T) (T, error)) (T, error) {
+	// The record is usually there, and a read is cheaper than an Add that fails.
+	stored, err := set.Update(ctx, s, record.Name(), change)
+	if !errors.Is(err, ErrNotFound) {
+		return stored, err
+	}
+	if stored, err = set.Add(ctx, s, record); err != nil {
+		return stored, err
+	}
+	return set.Update(ctx, s, record.Name(), change) // a rival's may have been added first
+}
+
 // Remove removes a token, a block or a webhook for good, and returns it. If there is none, it returns ErrNotFound.
 func (set Set[T]) Remove(ctx context.Context, s Records, name string) (T, error) {
 	// This finds a row that already has its marker too, so a retry finishes the work.
