@@ -52,7 +52,7 @@ func (t *Tokens) Revoke(ctx context.Context, caller Principal, r Revocation) (re
 		}
 		return err
 	})
-	slices.SortFunc(revoked.Tokens, func(a, b account.Token) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(revoked.Tokens, oldestFirst)
 	return revoked, err
 }
 

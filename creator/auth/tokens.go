@@ -165,6 +165,10 @@ func (t *Tokens) List(ctx context.Context, caller Principal, f TokenFilter) (lis
 		}
 		list = append(list, ListedToken{token, standing, uses[token.ID], len(family.dependentsOf(token.ID))})
 	}
-	slices.SortFunc(list, func(a, b ListedToken) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(list, func(a, b ListedToken) int { return oldestFirst(a.Token, b.Token) })
 	return list, nil
+}
+
+func oldestFirst(a, b account.Token) int {
+	return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
 }

@@ -48,11 +48,9 @@ func (d *Domains) Add(ctx context.Context, caller auth.Principal, host string, p
 			d.Audit.Domain(ctx, caller.Actor(), audit.DomainAdded, domain)
 		}
 		if pages != (PagesPatch{}) {
-			if domain, err = d.writePages(ctx, caller, host, pages); err != nil {
-				return err
-			}
+			domain, err = d.writePages(ctx, caller, host, pages)
 		}
-		return nil
+		return err
 	}))
 	if err != nil {
 		return domain, false, err
@@ -144,21 +142,17 @@ func (d *Domains) Remove(ctx context.Context, caller auth.Principal, host string
 		if err != nil {
 			return err
 		}
-		found := domain.IsInUse()
-		if found {
-			_, err := store.Domains.Update(ctx, d.Store, host, func(domain link.Domain) (link.Domain, error) {
-				domain.Removed = true
-				return domain, nil
-			})
-			if err != nil {
-				return err
-			}
-			d.Audit.Domain(ctx, caller.Actor(), audit.DomainRemoved, domain)
-		}
-		if !found {
+		if !domain.IsInUse() {
 			return errNoDomain()
 		}
-		return nil
+		_, err = store.Domains.Update(ctx, d.Store, host, func(domain link.Domain) (link.Domain, error) {
+			domain.Removed = true
+			return domain, nil
+		})
+		if err == nil {
+			d.Audit.Domain(ctx, caller.Actor(), audit.DomainRemoved, domain)
+		}
+		return err
 	}))
 }
 

@@ -27,6 +27,10 @@ func (d *Domains) Get(ctx context.Context, caller auth.Principal, name string) (
 	if err != nil {
 		return link.Domain{}, err
 	}
+	return d.read(ctx, caller, host)
+}
+
+func (d *Domains) read(ctx context.Context, caller auth.Principal, host string) (link.Domain, error) {
 	domain, err := store.ZeroIfNotFound(store.Domains.Get(ctx, d.Store, host))
 	if err == nil && (host != "" && !domain.IsInUse() || !maySee(caller, domain)) {
 		return link.Domain{}, errNoDomain()
@@ -44,7 +48,7 @@ func (d *Domains) Edit(ctx context.Context, caller auth.Principal, name string, 
 		return domain, err
 	}
 	err = d.Queue.Write(ctx, caller, d.View.announced(d.Store, link.AboutDomain, host, func(ctx context.Context) (err error) {
-		if domain, err = d.Get(ctx, caller, name); err != nil {
+		if domain, err = d.read(ctx, caller, host); err != nil {
 			return err
 		}
 		if _, err := d.withPages(domain, pages); err != nil {
@@ -55,10 +59,8 @@ func (d *Domains) Edit(ctx context.Context, caller auth.Principal, name string, 
 				return err
 			}
 		}
-		if domain, err = d.writePages(ctx, caller, domain.Host, pages); err != nil {
-			return err
-		}
-		return nil
+		domain, err = d.writePages(ctx, caller, host, pages)
+		return err
 	}))
 	return domain, err
 }
