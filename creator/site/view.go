@@ -105,7 +105,7 @@ func (v *View) AllowTarget(target string) error {
 
 // ErrOwnLink refuses a target that is one of our own short URLs.
 func ErrOwnLink() error {
-	return link.Refuse(link.Invalid, "url", "is already a short link of this Billet")
+	return link.Refuse(link.Invalid, "url", "is already a short link of this Billet").Because(link.OwnLink)
 }
 
 // AllowTargets is AllowTarget for each of a link's URLs.

@@ -43,6 +43,7 @@ const (
 	NetworkNotAllowed    Cause = "network_not_allowed"
 	FirstAdminToken      Cause = "first_admin_token"
 	WouldReplace         Cause = "would_replace"
+	OwnLink              Cause = "own_link" // the target is one of this Billet's short URLs
 	OlderRow             Cause = "older_row"
 	TooManyLinks         Cause = "too_many_links"
 	AmbiguousYear        Cause = "ambiguous_year"

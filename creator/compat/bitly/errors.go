@@ -45,7 +45,7 @@ func (a *api) Refuse(call *endpoint.Call, refusal *link.Error) endpoint.Answer {
 	case field == "":
 		// The fault is in the request as a whole, such as JSON that cannot be read.
 		status = http.StatusUnprocessableEntity
-	case endpoint.IsOwnLink(refusal):
+	case refusal.Cause == link.OwnLink:
 		f.Message = "ALREADY_A_BITLY_LINK"
 	default:
 		f.Message, f.Errors = "INVALID_ARG_"+strings.ToUpper(field), []fieldError{{field, "invalid"}}

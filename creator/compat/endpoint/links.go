@@ -1,10 +1,8 @@
 package endpoint
 
 import (
-	"errors"
 	"strings"
 
-	"billet/creator/site"
 	"billet/internal/link"
 )
 
@@ -23,9 +21,3 @@ func RefOfShortURL(base link.Base, shortURL string) link.Ref {
 
 // NeverReplace is for links.Request.MayReplace. In other shorteners, an expired link keeps its key and its clicks.
 func NeverReplace(link.ID) bool { return false }
-
-// IsOwnLink reports whether a target was refused for being one of this Billet's short URLs.
-func IsOwnLink(refusal *link.Error) bool {
-	ownLink, _ := errors.AsType[*link.Error](site.ErrOwnLink())
-	return refusal.Message == ownLink.Message
-}

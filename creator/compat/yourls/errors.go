@@ -47,7 +47,7 @@ func notFound(call *endpoint.Call) result {
 // shortenErrorCode is empty where YOURLS has no code, and clients then show the message.
 func shortenErrorCode(refusal *link.Error) string {
 	switch {
-	case endpoint.IsOwnLink(refusal):
+	case refusal.Cause == link.OwnLink:
 		return "error:noloop"
 	case refusal.Field == "url":
 		return "error:nourl"
