@@ -78,8 +78,8 @@ func (c *Client) Import(ctx context.Context, file io.Reader, o ImportOptions, wa
 		"tz":         o.Zone,
 		"dry_run":    strconv.FormatBool(o.DryRun),
 		"report":     strconv.FormatBool(o.Report),
-		"update":     map[bool]string{true: "true"}[o.Update], // an older server refuses the name
-		"force":      map[bool]string{true: "true"}[o.Force],
+		"update":     strconv.FormatBool(o.Update),
+		"force":      strconv.FormatBool(o.Force),
 	})
 	// net/http would close a file that has a Close method, and the file is the caller's.
 	body, err := c.stream(ctx, http.MethodPost, path, io.NopCloser(file))
