@@ -111,7 +111,10 @@ func open(ctx context.Context, path string, isGuest bool) (*Store, error) {
 	}
 	s.tx.db = s.writeConn
 	s.stopped.Go(s.commitWrites)
-	if err := s.write(ctx, migrate); err != nil {
+	if err = s.write(ctx, migrate); err == nil {
+		err = s.loadTickets(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), s.Close())
 	}
 	return s, nil
@@ -126,9 +129,10 @@ func dsnOf(path string) (string, error) {
 
 // Close finishes the writes under way and closes the file.
 func (s *Store) Close() error {
+	err := s.flushTickets()
 	close(s.closing)
 	s.stopped.Wait()
-	return errors.Join(s.closeReadPools(), s.tx.close(), s.writeConn.Close(), s.writePool.Close())
+	return errors.Join(err, s.closeReadPools(), s.tx.close(), s.writeConn.Close(), s.writePool.Close())
 }
 
 // migrate applies the migrations that the file lacks. It refuses a file that a newer Billet has migrated.

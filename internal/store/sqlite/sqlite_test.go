@@ -67,6 +67,20 @@ func TestTicketsDrawnAtOnceAreDistinctAndNoneIsWasted(t *testing.T) {
 	}
 }
 
+func TestATicketIsSavedWithTheNextWrite(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "billet.db")
+	first := open(t, path)
+	used, nextErr := first.Next(t.Context())
+	_, err := storetest.Put(t.Context(), first, storetest.NewLink())
+	if err := errors.Join(nextErr, err); err != nil {
+		t.Fatal(err)
+	}
+	// The first store has not closed, so the second finds what a crash would leave.
+	if next, err := open(t, path).Next(t.Context()); err != nil || next != used+1 {
+		t.Errorf("ticket %d was followed by %d, %v", used, next, err)
+	}
+}
+
 // execSQL changes a database file behind the store's back, as another version of Billet would.
 func execSQL(t *testing.T, path, statements string, values ...any) {
 	t.Helper()

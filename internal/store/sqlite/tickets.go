@@ -1,50 +1,57 @@
 package sqlite
 
-import "context"
+import (
+	"context"
+	"sync"
+)
 
-// Next returns a ticket, the number that a new key is made from. It never returns
-// the same one twice.
-func (s *Store) Next(ctx context.Context) (ticket uint64, err error) {
-	err = s.write(ctx, func(tx *transaction) error {
-		if err := tx.tickets.load(tx); err != nil {
-			return err
-		}
-		tx.tickets.last++
-		ticket = tx.tickets.last
-		return nil
-	})
-	return ticket, err
+// ticketCounter hands out tickets from memory, so that one costs no commit. Every transaction saves it.
+// A crash can therefore repeat only tickets that nothing stored was made from.
+type ticketCounter struct {
+	mu       sync.Mutex
+	last     uint64
+	hasMoved bool // since the file was opened
+}
+
+// Next returns a ticket, the number that a new key is made from.
+func (s *Store) Next(context.Context) (uint64, error) {
+	c := &s.tx.tickets
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.last, c.hasMoved = c.last+1, true
+	return c.last, nil
 }
 
 // Raise makes every later ticket greater than floor.
-func (s *Store) Raise(ctx context.Context, floor uint64) error {
-	return s.write(ctx, func(tx *transaction) error {
-		if err := tx.tickets.load(tx); err != nil {
-			return err
-		}
-		tx.tickets.last = max(tx.tickets.last, floor)
-		return nil
-	})
+func (s *Store) Raise(_ context.Context, floor uint64) error {
+	c := &s.tx.tickets
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.last, c.hasMoved = max(c.last, floor), true
+	return nil
 }
 
-// ticketCounter keeps the last ticket in memory during one transaction. The
-// transaction then reads and writes the row once, however many tickets it hands out.
-type ticketCounter struct {
-	loaded bool
-	last   uint64
+func (s *Store) loadTickets(ctx context.Context) error {
+	return s.reads.queryRow(ctx, "SELECT last FROM tickets").Scan(&s.tx.tickets.last)
 }
 
-func (c *ticketCounter) load(tx *transaction) error {
-	if c.loaded {
+// flushTickets saves the tickets that were drawn after the last transaction.
+func (s *Store) flushTickets() error {
+	if _, hasMoved := s.tx.tickets.read(); !hasMoved {
 		return nil
 	}
-	c.loaded = true
-	return tx.QueryRow("SELECT last FROM tickets").Scan(&c.last)
+	return s.write(context.Background(), func(*transaction) error { return nil })
+}
+
+func (c *ticketCounter) read() (last uint64, hasMoved bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.last, c.hasMoved
 }
 
 func (c *ticketCounter) save(tx *transaction) error {
-	if !c.loaded {
-		return nil
+	if last, hasMoved := c.read(); hasMoved {
+		return tx.Exec("UPDATE tickets SET last = ?1 WHERE last < ?1", last)
 	}
-	return tx.Exec("UPDATE tickets SET last = ?", c.last)
+	return nil
 }

@@ -100,7 +100,6 @@ func (s *Store) commitGroup(first pendingWrite) ([]pendingWrite, error) {
 	if err := s.tx.Exec("BEGIN IMMEDIATE"); err != nil {
 		return []pendingWrite{first}, err
 	}
-	s.tx.tickets = ticketCounter{}
 	group, err := s.applyGroup(first)
 	if err == nil {
 		err = s.tx.tickets.save(&s.tx)
