@@ -6,9 +6,7 @@ import (
 	"net/url"
 	"time"
 
-	"billet/creator/admission"
 	"billet/internal/link"
-	"billet/internal/store"
 )
 
 // An invitation signs one browser in as the first admin. It is printed, and so lands in a log.
@@ -29,14 +27,11 @@ func (s *Sessions) AcceptInvitation(ctx context.Context, invitation string) (Pri
 	if values == nil {
 		return Principal{}, link.Refuse(link.Unauthorized, "", "that sign-in link has expired; sign in with the admin token")
 	}
-	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
-	defer cancel()
-	ours := store.Claim{Name: link.DigestOf("invitation", values.Get("id")), Version: 1, LinkID: link.NewID(), ExpiresAt: expires.Add(clockMargin)}
-	stored, err := s.claims.PutClaim(ctx, ours)
+	isFirst, err := spentClaim{link.DigestOf("invitation", values.Get("id")), expires}.put(ctx, s.claims)
 	switch {
 	case err != nil:
 		return Principal{}, err
-	case stored.LinkID != ours.LinkID:
+	case !isFirst:
 		return Principal{}, link.Refuse(link.Unauthorized, "", "that sign-in link has been used, and works only once; sign in with the admin token")
 	}
 	return FirstAdmin(), nil

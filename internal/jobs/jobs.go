@@ -79,7 +79,7 @@ func (r *Runner) Run(ctx context.Context, job Job) (joined bool, err error) {
 		return false, err
 	}
 	for left := job.Parts; ; {
-		if left, err = r.workOnFreeParts(ctx, job, run.LinkID, left); err != nil {
+		if left, err = r.workOnFreeParts(ctx, job, run.id, left); err != nil {
 			return joined, err
 		}
 		if len(left) == 0 {
@@ -94,21 +94,35 @@ func (r *Runner) Run(ctx context.Context, job Job) (joined bool, err error) {
 			return joined, err
 		}
 	}
-	run.Version, run.Settled = run.Version+1, true
-	_, err = store.ZeroIfNotFound(r.store.PutClaim(ctx, run))
+	run.version, run.isOver = run.version+1, true
+	_, err = store.ZeroIfNotFound(r.store.PutClaim(ctx, run.encode()))
 	return joined, err
 }
 
-// joinOrStart returns the claim of the job's present run. Its LinkID names the run, and Settled means that it is over.
-func (r *Runner) joinOrStart(ctx context.Context, jobName string) (run store.Claim, joined bool, err error) {
-	name := link.DigestOf("job", jobName)
-	run, err = store.ZeroIfNotFound(r.store.Claim(ctx, name))
-	if err != nil || run.Version > 0 && !run.Settled {
+// runClaim says which run of a job is the latest.
+type runClaim struct {
+	name    link.Digest
+	version int64
+	id      link.ID // names the leases of the run's parts
+	isOver  bool
+}
+
+func (c runClaim) encode() store.Claim {
+	return store.Claim{Name: c.name, Version: c.version, LinkID: c.id, Settled: c.isOver, ExpiresAt: link.Now().Add(stateLife)}
+}
+
+func decodeRunClaim(c store.Claim, err error) (runClaim, error) {
+	return runClaim{name: c.Name, version: c.Version, id: c.LinkID, isOver: c.Settled}, err
+}
+
+func (r *Runner) joinOrStart(ctx context.Context, jobName string) (run runClaim, joined bool, err error) {
+	run, err = decodeRunClaim(store.ReadClaim(ctx, r.store, link.DigestOf("job", jobName)))
+	if err != nil || run.version > 0 && !run.isOver {
 		return run, true, err
 	}
-	ours := store.Claim{Name: name, Version: run.Version + 1, LinkID: link.NewID(), ExpiresAt: link.Now().Add(stateLife)}
-	run, err = r.store.PutClaim(ctx, ours)
-	return run, run.LinkID != ours.LinkID, err
+	ours := runClaim{name: run.name, version: run.version + 1, id: link.NewID()}
+	run, err = decodeRunClaim(r.store.PutClaim(ctx, ours.encode()))
+	return run, run.id != ours.id, err
 }
 
 // workOnFreeParts returns the parts that others are still working on.
@@ -137,7 +151,7 @@ func (r *Runner) workOnPart(ctx context.Context, job Job, run link.ID, part int)
 		return false, ctx.Err()
 	}
 	l, err := readLease(ctx, r.store, run, part)
-	if err != nil || l.isDone() {
+	if err != nil || l.claim.isDone {
 		return err == nil, err
 	}
 	if taken, err := l.take(ctx); err != nil || !taken {

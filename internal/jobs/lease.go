@@ -22,28 +22,41 @@ const (
 
 var errLeaseLost = errors.New("another process has taken over the part")
 
-// lease is the state of one part of a run. In its claim, LinkID is the holder, Settled
-// means done, and Key is the end of the lease in Unix milliseconds, a space and the checkpoint.
+// leaseClaim is the stored state of one part of a run.
+type leaseClaim struct {
+	name       link.Digest
+	version    int64
+	holder     link.ID
+	until      time.Time
+	checkpoint string
+	isDone     bool
+}
+
+func (c leaseClaim) encode() store.Claim {
+	text := strconv.FormatInt(c.until.UnixMilli(), 10) + " " + c.checkpoint
+	return store.Claim{Name: c.name, Version: c.version, Key: text, LinkID: c.holder, Settled: c.isDone, ExpiresAt: link.Now().Add(stateLife)}
+}
+
+func decodeLeaseClaim(c store.Claim, err error) (leaseClaim, error) {
+	untilText, checkpoint, _ := strings.Cut(c.Key, " ")
+	until, _ := strconv.ParseInt(untilText, 10, 64) // 0 for a part that nobody has begun
+	return leaseClaim{name: c.Name, version: c.Version, holder: c.LinkID, until: time.UnixMilli(until), checkpoint: checkpoint, isDone: c.Settled}, err
+}
+
+// lease is this process's hold on a part, or its try for one.
 type lease struct {
 	store  store.Claims
-	claim  store.Claim
-	until  time.Time
-	holder link.ID // that this process writes
+	claim  leaseClaim // as it was last read or written
+	holder link.ID    // that this process writes
 
 	mu         sync.Mutex
-	checkpoint string
+	checkpoint string // the latest, which may not be stored yet
 }
 
 func readLease(ctx context.Context, s store.Claims, run link.ID, part int) (*lease, error) {
-	name := link.DigestOf("part", string(run[:]), strconv.Itoa(part))
-	claim, err := store.ZeroIfNotFound(s.Claim(ctx, name))
-	claim.Name = name
-	untilText, checkpoint, _ := strings.Cut(claim.Key, " ")
-	until, _ := strconv.ParseInt(untilText, 10, 64) // 0 for a part that nobody has begun
-	return &lease{store: s, claim: claim, until: time.UnixMilli(until), holder: link.NewID(), checkpoint: checkpoint}, err
+	claim, err := decodeLeaseClaim(store.ReadClaim(ctx, s, link.DigestOf("part", string(run[:]), strconv.Itoa(part))))
+	return &lease{store: s, claim: claim, holder: link.NewID(), checkpoint: claim.checkpoint}, err
 }
-
-func (l *lease) isDone() bool { return l.claim.Settled }
 
 func (l *lease) save(checkpoint string) {
 	l.mu.Lock()
@@ -53,7 +66,7 @@ func (l *lease) save(checkpoint string) {
 
 // take reports whether this process now holds the lease.
 func (l *lease) take(ctx context.Context) (bool, error) {
-	if time.Now().Before(l.until) {
+	if time.Now().Before(l.claim.until) {
 		return false, nil
 	}
 	err := l.write(ctx, leaseLife, false)
@@ -68,15 +81,14 @@ func (l *lease) take(ctx context.Context) (bool, error) {
 func (l *lease) write(ctx context.Context, life time.Duration, done bool) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), renewEvery)
 	defer cancel()
-	next := store.Claim{Name: l.claim.Name, Version: l.claim.Version + 1, LinkID: l.holder, Settled: done, ExpiresAt: link.Now().Add(stateLife)}
 	l.mu.Lock()
-	next.Key = strconv.FormatInt(time.Now().Add(life).UnixMilli(), 10) + " " + l.checkpoint
+	next := leaseClaim{name: l.claim.name, version: l.claim.version + 1, holder: l.holder, until: time.Now().Add(life), checkpoint: l.checkpoint, isDone: done}
 	l.mu.Unlock()
-	stored, err := l.store.PutClaim(ctx, next)
+	stored, err := decodeLeaseClaim(l.store.PutClaim(ctx, next.encode()))
 	if err != nil {
 		return err
 	}
-	if stored.LinkID != l.holder {
+	if stored.holder != l.holder {
 		return errLeaseLost
 	}
 	l.claim = stored
@@ -107,5 +119,5 @@ func (l *lease) holdDuring(ctx context.Context, work func(context.Context) error
 	if errors.Is(err, errLeaseLost) {
 		return false, workErr
 	}
-	return l.isDone(), errors.Join(workErr, err)
+	return l.claim.isDone, errors.Join(workErr, err)
 }

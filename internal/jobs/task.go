@@ -19,8 +19,8 @@ func (r *Runner) Keep(ctx context.Context, name string, task Task) {
 	for pause := time.Duration(0); backoff.Sleep(ctx, pause) == nil; {
 		pause = renewEvery
 		l, err := readLease(ctx, r.store, taskID(name), 0)
-		if err == nil && time.Now().Before(l.until) {
-			pause = min(pause, time.Until(l.until))
+		if err == nil && time.Now().Before(l.claim.until) {
+			pause = min(pause, time.Until(l.claim.until))
 			continue
 		}
 		var taken bool

@@ -115,7 +115,7 @@ type VisitEraser interface {
 	EraseVisitCount(ctx context.Context, id link.ID) error
 }
 
-// Claims reads and writes the reservations of keys.
+// Claims reads and writes claims.
 type Claims interface {
 	// Claim returns a claim that has not expired, or ErrNotFound.
 	Claim(ctx context.Context, name link.Digest) (Claim, error)
