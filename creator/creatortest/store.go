@@ -117,6 +117,20 @@ func (s *Store) PutClaim(ctx context.Context, c store.Claim) (store.Claim, error
 	return s.Store.PutClaim(ctx, c)
 }
 
+// ClaimAndCommit implements store.Claims. With a Hook it takes Cassandra's steps, so that a test can come between any two.
+func (s *Store) ClaimAndCommit(ctx context.Context, claims []store.Claim, l link.Link) ([]store.Claim, link.Link, error) {
+	s.mu.Lock()
+	hasHook := s.Hook != nil
+	if !hasHook {
+		s.Calls = append(s.Calls, "ClaimAndCommit")
+	}
+	s.mu.Unlock()
+	if hasHook {
+		return store.ClaimAndCommitInSteps(ctx, s, claims, l)
+	}
+	return s.Store.ClaimAndCommit(ctx, claims, l)
+}
+
 // Commit implements store.Links.
 func (s *Store) Commit(ctx context.Context, before, after link.Link) (link.Link, error) {
 	if err := s.before("Commit"); err != nil {

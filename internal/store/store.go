@@ -126,6 +126,11 @@ type Claims interface {
 	// PutClaim is a compare-and-set on the version, as Commit is.
 	PutClaim(ctx context.Context, c Claim) (stored Claim, err error)
 
+	// ClaimAndCommit writes claims as PutClaimsInOrder does, and then commits l if its key is free. If a rival wrote one
+	// of the claims first, it leaves l unwritten and returns the zero Link. Otherwise it returns the row, as Commit does.
+	// After an error the first few writes may have happened, but none without those before it.
+	ClaimAndCommit(ctx context.Context, claims []Claim, l link.Link) (tried []Claim, stored link.Link, err error)
+
 	// SeedClaims cheaply writes many claims of version 1. It settles no race, so all who seed a
 	// name must give it the same values. It never overwrites what PutClaim wrote.
 	SeedClaims(ctx context.Context, claims []Claim) error

@@ -102,6 +102,11 @@ func (s *Store) PutClaim(ctx context.Context, c store.Claim) (stored store.Claim
 	return stored, err
 }
 
+// ClaimAndCommit implements store.Claims.
+func (s *Store) ClaimAndCommit(ctx context.Context, claims []store.Claim, l link.Link) ([]store.Claim, link.Link, error) {
+	return store.ClaimAndCommitInSteps(ctx, s, claims, l)
+}
+
 // previousVersion is the version that a row must have for version to be written.
 // For version 1 the row must be missing, and a missing row's version is null.
 func previousVersion(version int64) *int64 {

@@ -40,7 +40,7 @@ func (s *Store) ClaimsNamed(ctx context.Context, names []link.Digest) ([]store.C
 func (s *Store) SeedClaims(ctx context.Context, claims []store.Claim) error {
 	return s.write(ctx, func(tx *transaction) error {
 		for _, c := range claims {
-			if _, err := compareAndSetClaim(tx, c, claimValues(c)); err != nil {
+			if _, err := compareAndSetClaim(tx, c); err != nil {
 				return err
 			}
 		}
@@ -54,9 +54,8 @@ func claimValues(c store.Claim) []any {
 
 // PutClaim implements store.Claims.
 func (s *Store) PutClaim(ctx context.Context, c store.Claim) (stored store.Claim, err error) {
-	values := claimValues(c)
 	err = s.write(ctx, func(tx *transaction) (err error) {
-		stored, err = compareAndSetClaim(tx, c, values)
+		stored, err = compareAndSetClaim(tx, c)
 		return err
 	})
 	if err == nil && stored.Version == 0 {
@@ -65,10 +64,31 @@ func (s *Store) PutClaim(ctx context.Context, c store.Claim) (stored store.Claim
 	return stored, err
 }
 
+// ClaimAndCommit implements store.Claims, in one transaction.
+func (s *Store) ClaimAndCommit(ctx context.Context, claims []store.Claim, l link.Link) (tried []store.Claim, stored link.Link, err error) {
+	change, err := newCommit(link.Link{}, l)
+	if err != nil {
+		return nil, link.Link{}, err
+	}
+	err = s.write(ctx, func(tx *transaction) (err error) {
+		put := func(_ context.Context, c store.Claim) (store.Claim, error) { return compareAndSetClaim(tx, c) }
+		var wroteAll bool
+		if tried, wroteAll, err = store.PutClaimsInOrder(ctx, claims, put); wroteAll {
+			stored, err = change.apply(tx)
+		}
+		return err
+	})
+	// The last that was tried may have expired since it was read.
+	if err == nil && len(tried) > 0 && tried[len(tried)-1].Version == 0 {
+		err = store.ErrNotFound
+	}
+	return tried, stored, err
+}
+
 // compareAndSetClaim returns the claim now stored. For a missing one it returns the zero Claim and no
 // error, because an error would fail every other write in the transaction.
-func compareAndSetClaim(tx *transaction, c store.Claim, values []any) (store.Claim, error) {
-	expires := !c.ExpiresAt.IsZero()
+func compareAndSetClaim(tx *transaction, c store.Claim) (store.Claim, error) {
+	values, expires := claimValues(c), !c.ExpiresAt.IsZero()
 	if c.Version == 1 && !expires {
 		added, err := tx.Change(insertClaim, values...)
 		if err != nil || added {

@@ -18,28 +18,40 @@ type commit struct {
 
 // Commit implements store.Links, in one transaction.
 func (s *Store) Commit(ctx context.Context, before, after link.Link) (stored link.Link, err error) {
-	c := commit{Change: store.Change{Before: before, After: after}}
-	c.wasListed, c.isListed, c.events = listingOf(&before), listingOf(&after), eventlog.EntriesOf(c.Change)
-	if c.row, err = linkValues(c.After); err != nil {
+	c, err := newCommit(before, after)
+	if err != nil {
 		return link.Link{}, err
 	}
-	err = s.write(ctx, func(tx *transaction) error {
-		written, err := c.writeRow(tx)
-		if err == nil && written {
-			err = c.writeTheRest(tx)
-		}
-		// Only a read gives a rival's row, or the visits of a link with a limit.
-		if stored = c.After; err == nil && (!written || stored.MaxVisits > 0) {
-			// A missing row is no error here, since that would fail every other write in the transaction.
-			stored, err = store.ZeroIfNotFound(scanLink(tx.QueryRow(selectLink, after.Domain, after.Key)))
-		}
+	err = s.write(ctx, func(tx *transaction) (err error) {
+		stored, err = c.apply(tx)
 		return err
 	})
-	if stored.MaxVisits == 0 {
-		stored.VisitsSpent = 0
-	}
 	if err == nil && !stored.Exists() {
 		return stored, store.ErrNotFound
+	}
+	return stored, err
+}
+
+func newCommit(before, after link.Link) (c commit, err error) {
+	c = commit{Change: store.Change{Before: before, After: after}}
+	c.wasListed, c.isListed, c.events = listingOf(&before), listingOf(&after), eventlog.EntriesOf(c.Change)
+	c.row, err = linkValues(c.After)
+	return c, err
+}
+
+// apply returns the row now stored, or the zero Link if there is none.
+func (c commit) apply(tx *transaction) (stored link.Link, err error) {
+	written, err := c.writeRow(tx)
+	if err == nil && written {
+		err = c.writeTheRest(tx)
+	}
+	// Only a read gives a rival's row, or the visits of a link with a limit.
+	if stored = c.After; err == nil && (!written || stored.MaxVisits > 0) {
+		// A missing row is no error here, since that would fail every other write in the transaction.
+		stored, err = store.ZeroIfNotFound(scanLink(tx.QueryRow(selectLink, c.After.Domain, c.After.Key)))
+	}
+	if stored.MaxVisits == 0 {
+		stored.VisitsSpent = 0
 	}
 	return stored, err
 }

@@ -46,3 +46,35 @@ func testClaimExpiry(t *testing.T, s store.Store) {
 	c.Key, c.ExpiresAt = "new", time.Time{}
 	wantResult(t, c)(s.PutClaim(t.Context(), c))
 }
+
+func testClaimAndCommit(t *testing.T, s store.Store) {
+	claimFor := func(l link.Link) store.Claim {
+		return store.Claim{Name: link.DigestOf(rand.Text()), Version: 1, Key: l.Key, LinkID: l.ID}
+	}
+	expect := func(claims []store.Claim, l link.Link, wantTried []store.Claim, wantRow link.Link) {
+		t.Helper()
+		tried, stored, err := s.ClaimAndCommit(t.Context(), claims, l)
+		wantResult(t, wantTried)(tried, err)
+		wantResult(t, wantRow)(stored, err)
+	}
+	winner, loser := NewLink(), NewLink()
+	won := []store.Claim{claimFor(winner), claimFor(winner)}
+	expect(won, winner, won, winner)
+	wantResult(t, winner)(s.Link(t.Context(), winner.Ref))
+
+	first, contested, last := claimFor(loser), claimFor(loser), claimFor(loser)
+	contested.Name = won[1].Name
+	expect([]store.Claim{first, contested, last}, loser, []store.Claim{first, won[1]}, link.Link{})
+	wantResult(t, []store.Claim{first, won[1], {}})(s.ClaimsNamed(t.Context(), []link.Digest{first.Name, contested.Name, last.Name}))
+	must(t, wantNotFound(s.Link(t.Context(), loser.Ref)))
+
+	// A key that is taken does not undo the claim.
+	loser.Ref = winner.Ref
+	expect([]store.Claim{last}, loser, []store.Claim{last}, winner)
+	wantResult(t, last)(s.Claim(t.Context(), last.Name))
+
+	missing := claimFor(loser)
+	missing.Version = 2
+	_, stored, err := s.ClaimAndCommit(t.Context(), []store.Claim{missing}, NewLink())
+	must(t, wantNotFound(stored, err))
+}

@@ -25,6 +25,7 @@ func Run(t *testing.T, s store.Store) {
 		"rivals for a key agree on one winner":          testRaceForOneKey,
 		"a walk sees every link once":                   testWalkLinks,
 		"a claim is written only at its version":        testClaimCompareAndSet,
+		"a link is written only with all its claims":    testClaimAndCommit,
 		"a claim expires and can be taken again":        testClaimExpiry,
 		"links page newest first through time":          testPagingThroughTime,
 		"a write that loses is in no list":              testWritesThatLoseLeaveNoTrace,
