@@ -88,6 +88,7 @@ func TestARepeatedBatchGetsItsLinksEvenAfterTheyWereEdited(t *testing.T) {
 
 func TestCreatesWithAnIdempotencyKeyTakeFewTransactions(t *testing.T) {
 	h := creatortest.New(t)
+	h.DB.Hook = func(string) error { return nil } // so that the calls are Cassandra's steps
 	transactions := func() (n int) {
 		for _, call := range h.DB.Calls {
 			if call == "PutClaim" || call == "Commit" {

@@ -23,25 +23,41 @@ import (
 // maxPlanningTime leaves the rows time to go on alone if no tickets come.
 const maxPlanningTime = 2 * time.Second
 
-// batchClaim is the stored claim of a batch. Its Key has each row's planned key, or nothing, with spaces between.
+// batchClaim ties an idempotency key to a list of rows.
 type batchClaim struct {
-	store.Claim
-	// isFirstTry means that this call stored the claim, and so that no row has one yet.
+	name        link.Digest
+	request     link.Digest // of all the rows
+	id          link.ID     // from which the ids of the rows' links are made
+	plannedKeys []string    // by row, and empty or absent for a row that has none
+	expiresAt   time.Time
+	// isFirstTry is not stored. It means that this call stored the claim, and so that no row has one yet.
 	isFirstTry bool
 }
 
+func (b batchClaim) encode() store.Claim {
+	keys := strings.TrimRight(strings.Join(b.plannedKeys, " "), " ")
+	return store.Claim{Name: b.name, Version: 1, RequestDigest: b.request, Key: keys, LinkID: b.id, ExpiresAt: b.expiresAt}
+}
+
+func decodeBatchClaim(c store.Claim) batchClaim {
+	return batchClaim{name: c.Name, request: c.RequestDigest, id: c.LinkID, plannedKeys: strings.Split(c.Key, " "), expiresAt: c.ExpiresAt}
+}
+
 func (b batchClaim) rowClaimName(row int) link.Digest {
-	return link.DigestOf("row", string(b.Name[:]), strconv.Itoa(row))
+	return link.DigestOf("row", string(b.name[:]), strconv.Itoa(row))
 }
 
 // rowClaim returns a row's claim at its first version. The id that it gives the link is
 // the same in every try. Like any id, it starts with the time and ends at random.
-func (b batchClaim) rowClaim(row int, c *creation) store.Claim {
-	name, id := b.rowClaimName(row), b.LinkID
+func (b batchClaim) rowClaim(row int, c *creation, key string) idempotencyClaim {
+	id := b.id
 	binary.BigEndian.PutUint16(id[9:], uint16(row))
 	random := link.DigestOf(string(id[:]))
 	copy(id[11:], random[:])
-	return store.Claim{Name: name, Version: 1, RequestDigest: c.req.idempotencyDigest(), LinkID: id, ExpiresAt: b.ExpiresAt}
+	return idempotencyClaim{
+		linkClaim: linkClaim{name: b.rowClaimName(row), version: 1, key: key, linkID: id},
+		request:   c.req.idempotencyDigest(), expiresAt: b.expiresAt,
+	}
 }
 
 // claimBatch ties an idempotency key to the whole list of rows, and seeds the claims of the planned keys.
@@ -52,27 +68,29 @@ func (m *Maker) claimBatch(ctx context.Context, name link.Digest, rows []Row, cr
 		digest := row.Request.idempotencyDigest()
 		parts = append(parts, string(digest[:]))
 	}
-	err = m.rowLocks.Do(ctx, name, func(bool) (err error) {
-		if batch.Claim, err = m.readIdempotencyClaim(ctx, name, link.DigestOf(parts...)); err != nil || batch.Version > 0 {
-			return err
+	ours := batchClaim{name: name, request: link.DigestOf(parts...), id: link.NewID(), expiresAt: link.Now().Add(idempotencyLife)}
+	err = m.rowLocks.Do(ctx, name, func(bool) error {
+		stored, err := store.ReadClaim(ctx, m.Store, name)
+		if err == nil && stored.Version == 0 {
+			ours.plannedKeys = planKeys(ctx, creations)
+			stored, err = m.Store.PutClaim(ctx, ours.encode())
 		}
-		ours := batch.LinkID
-		batch.Key = planKeys(ctx, creations)
-		err = m.advanceClaim(ctx, &batch.Claim)
-		batch.isFirstTry = batch.LinkID == ours
+		batch = decodeBatchClaim(stored)
 		return err
 	})
-	if err != nil {
+	switch {
+	case err != nil:
 		return batch, err
+	case batch.request != ours.request:
+		return batch, errIdempotencyKeyReused()
 	}
+	batch.isFirstTry = batch.id == ours.id
 
 	var seeds []store.Claim
-	for row, key := range strings.Split(batch.Key, " ") {
-		if key != "" && creations[row] != nil {
-			seed := batch.rowClaim(row, creations[row])
-			seed.Key = key
-			seeds = append(seeds, seed)
-			creations[row].idempotency = seed
+	for row, key := range batch.plannedKeys {
+		if c := creations[row]; key != "" && c != nil {
+			c.idempotency = batch.rowClaim(row, c, key)
+			seeds = append(seeds, c.idempotency.encode())
 		}
 	}
 	if seeds == nil {
@@ -83,7 +101,7 @@ func (m *Maker) claimBatch(ctx context.Context, name link.Digest, rows []Row, cr
 
 // planKeys proposes a key for each row that needs a new one. A row that gets none
 // meets the same obstacle later, when it can fail alone.
-func planKeys(ctx context.Context, creations []*creation) string {
+func planKeys(ctx context.Context, creations []*creation) []string {
 	ctx, cancel := context.WithTimeout(ctx, maxPlanningTime)
 	defer cancel()
 	keys := make([]string, len(creations))
@@ -97,13 +115,13 @@ func planKeys(ctx context.Context, creations []*creation) string {
 		}
 		keys[row] = c.proposed.key
 	}
-	return strings.TrimRight(strings.Join(keys, " "), " ")
+	return keys
 }
 
 // runRow is creation.run for a row of a batch that has a claim. The result has a
 // claim that is yet to be seeded, or else one with no name.
 func (b batchClaim) runRow(ctx context.Context, row int, c *creation) (result Result, toSeed store.Claim, err error) {
-	isPlanned := c.idempotency.Key != ""
+	isPlanned := c.idempotency.key != ""
 	switch {
 	case b.isFirstTry && isPlanned:
 		result, err = c.createAndRecord(ctx)
@@ -111,8 +129,9 @@ func (b batchClaim) runRow(ctx context.Context, row int, c *creation) (result Re
 	case b.isFirstTry && !c.req.NoReuse:
 		result, err = c.run(ctx, link.Digest{})
 		if err == nil {
-			toSeed = b.rowClaim(row, c)
-			toSeed.Key, toSeed.LinkID, toSeed.Settled = result.Key, result.ID, true
+			claim := b.rowClaim(row, c, result.Key)
+			claim.linkID, claim.isSettled = result.ID, true
+			toSeed = claim.encode()
 		}
 	default:
 		result, err = c.run(ctx, b.rowClaimName(row))

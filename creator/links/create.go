@@ -7,7 +7,6 @@ import (
 	"billet/creator/audit"
 	"billet/creator/auth"
 	"billet/internal/link"
-	"billet/internal/store"
 )
 
 // creation is the work on one checked Request.
@@ -21,7 +20,9 @@ type creation struct {
 	imported *link.Link
 	charged  bool // against the caller's rate limit
 	// idempotency is the claim of the request's idempotency key, and has no name if there is none.
-	idempotency store.Claim
+	idempotency idempotencyClaim
+	// readAhead is the reuse claim, if a batch has read it along with other rows'.
+	readAhead linkClaim
 	// proposed is the last key that this request proposed. A rival's may have won the claim.
 	proposed candidate
 }
@@ -61,7 +62,7 @@ func (c *creation) run(ctx context.Context, claimName link.Digest) (result Resul
 		if err := c.checkAllowedNow(); err != nil {
 			return Result{}, err
 		}
-		result, err = c.findOrCreate(ctx, &store.Claim{LinkID: link.NewID()})
+		result, err = c.findOrCreate(ctx, &linkClaim{linkID: link.NewID()})
 	}
 	return c.finish(ctx, result, err)
 }
@@ -97,13 +98,13 @@ func (c *creation) checkAllowedNow() error {
 
 // findOrCreate chooses among the three kinds of create. The claim is that of an
 // idempotency key, or else has no name and is never stored.
-func (c *creation) findOrCreate(ctx context.Context, claim *store.Claim) (Result, error) {
+func (c *creation) findOrCreate(ctx context.Context, claim *linkClaim) (Result, error) {
 	if holder, err := c.linkWithExternalID(ctx); err != nil || holder.Exists() {
 		return existing(holder), err
 	}
 	switch {
 	case c.req.Key != "":
-		return c.createWithCustomKey(ctx, claim.LinkID)
+		return c.createWithCustomKey(ctx, claim.linkID)
 	case c.req.NoReuse:
 		return c.createWithoutReuse(ctx, claim)
 	}
@@ -165,33 +166,46 @@ func (c *creation) newLink(key string, id link.ID) link.Link {
 // writeLink writes a new link in place of the key's previous one, which is zero if there is none.
 // If another writer got there first, the result is that writer's row, and is not marked Created.
 func (c *creation) writeLink(ctx context.Context, previous, l link.Link) (Result, error) {
+	l, err := c.prepareLink(ctx, l)
+	if err != nil {
+		return Result{}, err
+	}
+	stored, err := c.Store.Commit(ctx, previous, l)
+	if err != nil {
+		return Result{}, err
+	}
+	return c.resultOfWrite(ctx, l, stored), nil
+}
+
+// prepareLink checks and stores all that must come before a new link's row, and returns the link to write.
+func (c *creation) prepareLink(ctx context.Context, l link.Link) (_ link.Link, err error) {
 	// An import brings its links in any order, and a backup must come back whole.
 	if c.imported == nil {
 		if err := c.checkNoLoop(ctx, l); err != nil {
-			return Result{}, err
+			return l, err
 		}
 	}
 	if err := c.claimExternalID(ctx, l); err != nil {
-		return Result{}, err
+		return l, err
 	}
 	// An imported link must never be there without the visits that it had used.
 	if l.VisitsSpent > 0 {
-		if _, err := c.Store.PutVisitCount(ctx, link.VisitCount{Link: l.ID, Spent: l.VisitsSpent}, 0); err != nil {
-			return Result{}, err
-		}
+		_, err = c.Store.PutVisitCount(ctx, link.VisitCount{Link: l.ID, Spent: l.VisitsSpent}, 0)
 	}
 	// Without a token's name, the row's other columns say all there is to say of a create.
 	if c.imported == nil && c.caller.Name != "" && l.Change.Version == 0 {
 		l.Change = changeBy(c.caller, link.ActionCreated, l)
 	}
-	stored, err := c.Store.Commit(ctx, previous, l)
+	return l, err
+}
+
+// resultOfWrite takes the row that is stored after a try to write l, and logs the create if that row is l.
+func (c *creation) resultOfWrite(ctx context.Context, l, stored link.Link) Result {
 	result := existing(stored)
-	if err != nil || stored.WriteID != l.WriteID {
-		return result, err
+	if result.Created = stored.WriteID == l.WriteID; result.Created {
+		c.Audit.Link(ctx, c.caller.Actor(), audit.LinkCreated, l)
 	}
-	c.Audit.Link(ctx, c.caller.Actor(), audit.LinkCreated, l)
-	result.Created = true
-	return result, nil
+	return result
 }
 
 func errLockedByAdmin() error {

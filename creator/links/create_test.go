@@ -15,17 +15,35 @@ import (
 	"billet/internal/link"
 )
 
-func TestAPlainCreateIsThreeCallsAndARepeatTwoReads(t *testing.T) {
-	h := creatortest.New(t)
-	for _, want := range [][]string{{"Claim", "PutClaim", "Commit", "Commit's answer"}, {"Claim", "Link"}} {
-		h.DB.Calls = nil
-		h.Create(creatortest.To("example.com"))
-		if !slices.Equal(h.DB.Calls, want) {
-			t.Errorf("got %q, want %q", h.DB.Calls, want)
+func TestACreateWritesOnceAndARepeatOnlyReads(t *testing.T) {
+	for idempotencyKey, firstCalls := range map[string][]string{"": {"Claim", "ClaimAndCommit"}, "k": {"Claim", "Claim", "ClaimAndCommit"}} {
+		h := creatortest.New(t)
+		for _, want := range [][]string{firstCalls, {"Claim", "Link"}} {
+			h.DB.Calls = nil
+			_, err := h.Maker.Create(t.Context(), creatortest.Member(), creatortest.To("example.com"), idempotencyKey)
+			if err != nil || !slices.Equal(h.DB.Calls, want) {
+				t.Errorf("with the idempotency key %q: got %q, %v; want %q", idempotencyKey, h.DB.Calls, err, want)
+			}
+		}
+		if next, _ := h.DB.Next(t.Context()); next != 2 {
+			t.Errorf("the next ticket is %d, so the repeat spent one", next)
 		}
 	}
-	if next, _ := h.DB.Next(t.Context()); next != 2 {
-		t.Errorf("the next ticket is %d, so the repeat spent one", next)
+}
+
+func TestOfTwoRequestsThatRaceForAnIdempotencyKeyOnlyOneMakesALink(t *testing.T) {
+	h := creatortest.New(t)
+	rival := h.Another()
+	overtake := func() error {
+		_, err := rival.Maker.Create(t.Context(), creatortest.Member(), creatortest.To("fast.test"), "k")
+		return err
+	}
+	const firstWrite = 3 // after the reads of its two claims
+	var err error
+	interruptAt(h, firstWrite, overtake, func() { _, err = h.Maker.Create(t.Context(), creatortest.Member(), creatortest.To("slow.test"), "k") })
+	h.Refused(link.IdempotencyKeyReused, err)
+	if made := h.List(search.Filter{}); len(made) != 1 || made[0].URL != "https://fast.test/" {
+		t.Errorf("the links are %+v", made)
 	}
 }
 
@@ -40,6 +58,7 @@ func eachKindOfCreate(t *testing.T, test func(h creatortest.Harness, req links.R
 		"not reused, once":      {links.Request{NoReuse: true}, "k"},
 		"custom":                {Request: links.Request{Key: "mine"}},
 		"custom, not reused":    {links.Request{Key: "mine", NoReuse: true}, "k"},
+		"external id, once":     {withExternalID("", "order"), "k"},
 		"random, though reused": {Request: links.Request{KeyLength: 12}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -49,6 +68,9 @@ func eachKindOfCreate(t *testing.T, test func(h creatortest.Harness, req links.R
 				req.URL = fmt.Sprintf("https://example.com/%d", step)
 				if req.Key != "" {
 					req.Key += fmt.Sprint(step)
+				}
+				if req.ExternalID != "" {
+					req.ExternalID += fmt.Sprint(step)
 				}
 				if idempotencyKey != "" {
 					idempotencyKey += fmt.Sprint(step)

@@ -22,30 +22,44 @@ const (
 	maxExternalIDWait = 3 * time.Second
 )
 
-// externalIDClaim is a claim whose Key is its time in Unix milliseconds, a version and a quoted Ref's
-// String, with spaces between them. Its LinkID is new with each write, and so tells who wrote it.
+// externalIDClaim names the row, and the version of it, that has or is about to get an external id.
 type externalIDClaim struct {
-	store.Claim
-	writtenAt time.Time
-	ref       link.Ref
-	version   int64
-	row       link.Link // at ref
+	name        link.Digest
+	version     int64
+	writeID     link.ID // tells whose write won
+	writtenAt   time.Time
+	ref         link.Ref
+	linkVersion int64
+	row         link.Link // as it is now at ref. It is no part of what is stored
 }
 
-func (s *Services) readExternalIDClaim(ctx context.Context, owner, externalID string) (c externalIDClaim, err error) {
-	name := link.DigestOf("external id", owner, externalID)
-	c.Claim, err = store.ZeroIfNotFound(s.Store.Claim(ctx, name))
-	c.Name = name
-	if err != nil || c.Version == 0 {
+// externalIDClaimFormat packs the time in Unix milliseconds, the link's version and its Ref into one text.
+const externalIDClaimFormat = "%d %d %q"
+
+func (c externalIDClaim) encode() store.Claim {
+	text := fmt.Sprintf(externalIDClaimFormat, c.writtenAt.UnixMilli(), c.linkVersion, c.ref.String())
+	return store.Claim{Name: c.name, Version: c.version, Key: text, LinkID: c.writeID}
+}
+
+func decodeExternalIDClaim(stored store.Claim, err error) (externalIDClaim, error) {
+	c := externalIDClaim{name: stored.Name, version: stored.Version, writeID: stored.LinkID}
+	if err != nil || c.version == 0 {
 		return c, err
 	}
 	var millis int64
 	var ref string
-	if _, err := fmt.Sscanf(c.Key, "%d %d %q", &millis, &c.version, &ref); err != nil {
+	if _, err := fmt.Sscanf(stored.Key, externalIDClaimFormat, &millis, &c.linkVersion, &ref); err != nil {
 		return c, fmt.Errorf("the claim on an external id: %w", err)
 	}
 	c.writtenAt, c.ref = time.UnixMilli(millis), link.ParseRef(ref)
-	c.row, err = s.readLink(ctx, c.ref)
+	return c, nil
+}
+
+func (s *Services) readExternalIDClaim(ctx context.Context, owner, externalID string) (externalIDClaim, error) {
+	c, err := decodeExternalIDClaim(store.ReadClaim(ctx, s.Store, link.DigestOf("external id", owner, externalID)))
+	if err == nil && c.version > 0 {
+		c.row, err = s.readLink(ctx, c.ref)
+	}
 	return c, err
 }
 
@@ -54,7 +68,7 @@ func (c externalIDClaim) isHeld(owner, externalID string) bool {
 }
 
 func (c externalIDClaim) isBeingWritten() bool {
-	return c.row.Version < c.version && time.Now().Before(c.writtenAt.Add(externalIDClaimLife))
+	return c.row.Version < c.linkVersion && time.Now().Before(c.writtenAt.Add(externalIDClaimLife))
 }
 
 // holderOfExternalID returns the link that has it, or the zero Link.
@@ -107,11 +121,11 @@ func (s *Services) claimExternalID(ctx context.Context, l link.Link) error {
 			return err
 		// Writers of one row need not keep each other out, since only one can write each version.
 		case claim.ref == l.Ref:
-			claim.version = max(claim.version, l.Version)
+			claim.linkVersion = max(claim.linkVersion, l.Version)
 		case claim.isHeld(l.Owner, l.ExternalID):
 			return errExternalIDTaken(claim.row)
 		case !claim.isBeingWritten():
-			claim.version = l.Version
+			claim.linkVersion = l.Version
 		case time.Now().After(giveUpAt):
 			return &link.Error{Code: link.Overloaded, Field: "external_id", Message: "is being given to another link", RetryAfter: 5 * time.Second}
 		default:
@@ -120,10 +134,9 @@ func (s *Services) claimExternalID(ctx context.Context, l link.Link) error {
 			}
 			continue
 		}
-		ours := store.Claim{Name: claim.Name, Version: claim.Version + 1, LinkID: link.NewID()}
-		ours.Key = fmt.Sprintf("%d %d %q", time.Now().UnixMilli(), claim.version, l.String())
-		stored, err := s.Store.PutClaim(ctx, ours)
-		if err != nil || stored.LinkID == ours.LinkID {
+		claim.version, claim.writeID, claim.writtenAt, claim.ref = claim.version+1, link.NewID(), time.Now(), l.Ref
+		stored, err := decodeExternalIDClaim(s.Store.PutClaim(ctx, claim.encode()))
+		if err != nil || stored.writeID == claim.writeID {
 			return err
 		}
 	}

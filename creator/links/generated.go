@@ -1,6 +1,7 @@
 package links
 
 import (
+	"cmp"
 	"context"
 
 	"billet/internal/link"
@@ -14,28 +15,17 @@ import (
 // under that key. So one who crashes after claiming leaves work for the next,
 // and never a second link.
 
-// reuseClaimName names the claim that all of an owner's equal requests share.
-func reuseClaimName(owner string, request link.Digest) link.Digest {
-	return link.DigestOf("reuse", owner, string(request[:]))
-}
-
-// claimForReuse makes l the link that a repeat of its request finds, unless another already is.
-func (s *Services) claimForReuse(ctx context.Context, l link.Link) error {
-	_, err := s.Store.PutClaim(ctx, store.Claim{Name: reuseClaimName(l.Owner, l.RequestDigest), Version: 1, Key: l.Key, LinkID: l.ID})
-	return err
-}
-
 // reuseOrCreate gives an owner one link for one request, however many ask at once.
 func (c *creation) reuseOrCreate(ctx context.Context) (result Result, err error) {
-	var claim store.Claim
+	var claim linkClaim
 	isDone := func() (done bool, err error) {
-		claim, result.Link, err = c.readReuseClaim(ctx)
+		claim, result.Link, err = c.readLinkClaim(ctx, c.reuseClaimName())
 		if err != nil || !result.Exists() {
 			return false, err
 		}
 		return c.canReuse(result.Link)
 	}
-	err = c.rowLocks.DoUnlessDone(ctx, reuseClaimName(c.owner, c.digest), isDone, func() (err error) {
+	err = c.rowLocks.DoUnlessDone(ctx, c.reuseClaimName(), isDone, func() (err error) {
 		result, err = c.createUnderClaim(ctx, &claim, c.canReuse)
 		return err
 	})
@@ -43,8 +33,8 @@ func (c *creation) reuseOrCreate(ctx context.Context) (result Result, err error)
 }
 
 // createWithoutReuse makes a new link, even if the owner has one for the same request.
-func (c *creation) createWithoutReuse(ctx context.Context, claim *store.Claim) (Result, error) {
-	_, earlier, err := c.readReuseClaim(ctx)
+func (c *creation) createWithoutReuse(ctx context.Context, claim *linkClaim) (Result, error) {
+	_, earlier, err := c.readLinkClaim(ctx, c.reuseClaimName())
 	if err != nil {
 		return Result{}, err
 	}
@@ -72,22 +62,6 @@ func (c *creation) wouldEvadeAdmin(l link.Link) bool {
 	return l.URL == c.req.URL && c.caller.LockedOutOf(l)
 }
 
-// readReuseClaim returns the request's claim, at version 0 if there is none yet,
-// and the claim's link, which is zero if it has not been written.
-func (c *creation) readReuseClaim(ctx context.Context) (store.Claim, link.Link, error) {
-	name := reuseClaimName(c.owner, c.digest)
-	claim, err := store.ZeroIfNotFound(c.Store.Claim(ctx, name))
-	claim.Name = name
-	if err != nil || claim.Key == "" {
-		return claim, link.Link{}, err
-	}
-	l, err := c.readLink(ctx, c.refOf(claim.Key))
-	if l.ID != claim.LinkID {
-		return claim, link.Link{}, err
-	}
-	return claim, l, err
-}
-
 // createUnderClaim writes the link under the claim's key. If that key has some
 // other link, or the claim's own link is one that accept turns down, it moves the
 // claim to a new key and tries again.
@@ -96,54 +70,89 @@ func (c *creation) readReuseClaim(ctx context.Context) (store.Claim, link.Link, 
 // So a slow rival who still has the old key cannot write a second link there.
 //
 // On return, *claim is the claim as it was last stored, by this call or by a rival.
-func (c *creation) createUnderClaim(ctx context.Context, claim *store.Claim, accept func(link.Link) (bool, error)) (Result, error) {
+func (c *creation) createUnderClaim(ctx context.Context, claim *linkClaim, accept func(link.Link) (bool, error)) (result Result, err error) {
 	for {
-		if claim.Key != "" {
-			proposedHere := claim.Key == c.proposed.key
-			result, err := c.writeClaimedLink(ctx, *claim, proposedHere)
-			if err != nil || result.Created {
+		if keyIsTaken := result.Exists(); keyIsTaken || claim.key == "" {
+			result, err = c.writeUnderNewKey(ctx, claim)
+		} else {
+			result, err = c.writeClaimedLink(ctx, *claim)
+		}
+		switch {
+		case err != nil || result.Created:
+			return result, err
+		case !result.Exists():
+			// Only claims were written, by this request or a rival. The next turn writes the link.
+		case result.ID == claim.linkID:
+			if accepted, err := accept(result.Link); accepted || err != nil {
 				return result, err
 			}
-			if result.ID == claim.LinkID {
-				accepted, err := accept(result.Link)
-				if accepted || err != nil {
-					return result, err
-				}
-			} else if proposedHere {
-				c.Keys.noteCollision(ctx, c.proposed, result.Link)
-			}
-		}
-		if err := c.claimNewKey(ctx, claim); err != nil {
-			return Result{}, err
+		case claim.key == c.proposed.key:
+			c.Keys.noteCollision(ctx, c.proposed, result.Link)
 		}
 	}
 }
 
-// claimNewKey proposes a key, and moves the claim to it. If a rival moved the
-// claim first, the claim is left with the rival's key.
-func (c *creation) claimNewKey(ctx context.Context, claim *store.Claim) (err error) {
+// writeUnderNewKey proposes a key, moves the claim to it, writes the link, and returns the row at that key. The result
+// is zero if the link is still to be written, as when a rival moved the claim first. The claim then has the rival's key.
+func (c *creation) writeUnderNewKey(ctx context.Context, claim *linkClaim) (_ Result, err error) {
 	if err := c.chargeOnce(); err != nil {
-		return err
+		return Result{}, err
 	}
-	firstTry := claim.Key == ""
+	firstTry := claim.key == ""
 	if c.proposed, err = c.Keys.next(ctx, c.req.URL, c.req.KeyLength, firstTry); err != nil {
-		return err
+		return Result{}, err
 	}
-	claim.Key, claim.LinkID = c.proposed.key, link.NewID()
-	if claim.Name == (link.Digest{}) {
-		return nil
+	l := c.newLink(c.proposed.key, link.NewID())
+	claims := c.claimsFor(l, *claim)
+	if claims == nil {
+		*claim = claim.movedTo(l)
+		return Result{}, nil
 	}
-	if err := c.recordProposal(ctx, *claim); err != nil {
-		return err
+	// An external id or a count of visits is stored before its link, and only for the link that the rivals have agreed on.
+	if l.ExternalID != "" || l.VisitsSpent > 0 {
+		tried, _, err := store.PutClaimsInOrder(ctx, claims, c.Store.PutClaim)
+		return Result{}, cmp.Or(err, c.adoptClaims(tried, claim))
 	}
-	return c.advanceClaim(ctx, claim)
+	if l, err = c.prepareLink(ctx, l); err != nil {
+		return Result{}, err
+	}
+	tried, stored, err := c.Store.ClaimAndCommit(ctx, claims, l)
+	if err != nil {
+		return Result{}, err
+	}
+	return c.resultOfWrite(ctx, l, stored), c.adoptClaims(tried, claim)
+}
+
+// claimsFor returns the claims that must lead to l before it is written. A request with neither reuse nor an idempotency key has none.
+func (c *creation) claimsFor(l link.Link, reuse linkClaim) (claims []store.Claim) {
+	// With reuse, the idempotency claim need not follow each move, since a retry finds the link by the reuse claim.
+	if once := c.idempotency; once.name != (link.Digest{}) && (once.version == 0 || c.req.NoReuse) {
+		once.linkClaim = once.movedTo(l)
+		claims = append(claims, once.encode())
+	}
+	if !c.req.NoReuse {
+		claims = append(claims, reuse.movedTo(l).encode())
+	}
+	return claims
+}
+
+// adoptClaims brings the request's claims up to date with what is stored, whoever wrote that.
+func (c *creation) adoptClaims(stored []store.Claim, reuse *linkClaim) (err error) {
+	for _, claim := range stored {
+		if claim.Name == c.idempotency.name {
+			err = c.idempotency.adopt(claim)
+		} else {
+			*reuse = decodeLinkClaim(claim)
+		}
+	}
+	return err
 }
 
 // writeClaimedLink writes the link if the claim's key is free, and returns the row there.
-func (c *creation) writeClaimedLink(ctx context.Context, claim store.Claim, proposedHere bool) (Result, error) {
-	l := c.newLink(claim.Key, claim.LinkID)
+func (c *creation) writeClaimedLink(ctx context.Context, claim linkClaim) (Result, error) {
+	l := c.newLink(claim.key, claim.linkID)
 	// Whoever else proposed the key has probably written it, and a read is cheaper than a failed write.
-	if !proposedHere {
+	if claim.key != c.proposed.key {
 		stored, err := c.readLink(ctx, l.Ref)
 		if err != nil || stored.Exists() {
 			return existing(stored), err

@@ -52,7 +52,7 @@ func (i *Import) SetHistory(revisions []link.Revision) {
 // Name is the same for two imports that would write the same row.
 func (i *Import) Name() link.Digest {
 	if i.Link.Key == "" {
-		return reuseClaimName(i.creation.owner, i.creation.digest)
+		return i.creation.reuseClaimName()
 	}
 	return linkLockName(i.Link.Ref)
 }
@@ -68,7 +68,7 @@ func (i *Import) Existing(ctx context.Context) (link.Link, error) {
 		}
 		return link.Link{}, cmp.Or(i.checkDomain(), i.checkLookAlikes(ctx), i.checkExternalID(ctx))
 	}
-	_, l, err := c.readReuseClaim(ctx)
+	_, l, err := c.readLinkClaim(ctx, c.reuseClaimName())
 	if err != nil {
 		return link.Link{}, err
 	}
@@ -161,7 +161,7 @@ func AreReused(ctx context.Context, s store.Claims, links []link.Link) ([]bool, 
 	claims, err := s.ClaimsNamed(ctx, names)
 	claimed := map[link.ID]bool{}
 	for _, claim := range claims {
-		claimed[claim.LinkID] = true
+		claimed[decodeLinkClaim(claim).linkID] = true
 	}
 	reused := make([]bool, len(links))
 	for i, l := range links {

@@ -5,7 +5,6 @@ import (
 
 	"billet/creator/search"
 	"billet/internal/link"
-	"billet/internal/store"
 )
 
 // A row without a key finds its link by the reuse claim, as long as the row stays exactly as it was. This file
@@ -27,14 +26,12 @@ func (i *Import) claimTarget(ctx context.Context, l link.Link) error {
 	if i.Name() == i.plainName() {
 		return nil // the reuse claim serves, and a plain list of URLs is spared a transaction for each
 	}
-	_, err := i.creation.Store.PutClaim(ctx, store.Claim{Name: i.TargetName(), Version: 1, Key: l.Key, LinkID: l.ID})
-	return err
+	return i.creation.addLinkClaim(ctx, i.TargetName(), l)
 }
 
 // ClaimRow makes l the link that this row finds from now on.
 func (i *Import) ClaimRow(ctx context.Context, l link.Link) error {
-	_, err := i.creation.Store.PutClaim(ctx, store.Claim{Name: i.Name(), Version: 1, Key: l.Key, LinkID: l.ID})
-	return err
+	return i.creation.addLinkClaim(ctx, i.Name(), l)
 }
 
 // Candidates returns the owner's links that a corrected row could mean. It leaves out those whose keys were chosen, and
@@ -61,12 +58,8 @@ func (i *Import) Candidates(ctx context.Context) (found []link.Link, err error) 
 
 // linkOfClaim returns one link, or none.
 func (i *Import) linkOfClaim(ctx context.Context, name link.Digest) ([]link.Link, error) {
-	claim, err := store.ZeroIfNotFound(i.creation.Store.Claim(ctx, name))
-	if err != nil || claim.Key == "" {
-		return nil, err
-	}
-	l, err := i.creation.readLink(ctx, i.creation.refOf(claim.Key))
-	if err != nil || l.ID != claim.LinkID {
+	_, l, err := i.creation.readLinkClaim(ctx, name)
+	if err != nil || !l.Exists() {
 		return nil, err
 	}
 	return []link.Link{l}, nil

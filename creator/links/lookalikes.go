@@ -90,13 +90,29 @@ func (s *Services) lookAlikes(ctx context.Context, ref link.Ref) (alike []link.L
 	return alike, nil
 }
 
+// spellingClaim is named after a key without its capitals, and says which spelling of it is being made.
+type spellingClaim struct {
+	name     link.Digest
+	version  int64
+	spelling string // empty if there is no claim
+}
+
+func (c spellingClaim) encode() store.Claim {
+	return store.Claim{Name: c.name, Version: c.version, Key: c.spelling, ExpiresAt: link.Now().Add(spellingClaimLife)}
+}
+
+// decodeSpellingClaim takes a missing claim for no error, since one may expire between a read and a write.
+func decodeSpellingClaim(c store.Claim, err error) (spellingClaim, error) {
+	return store.ZeroIfNotFound(spellingClaim{name: c.Name, version: c.Version, spelling: c.Key}, err)
+}
+
 // claimSpelling settles a race between "Sale" and "SALE", which have different rows.
 func (c *creation) claimSpelling(ctx context.Context, ref link.Ref, mayShadow func(link.Link) bool) error {
 	name := link.DigestOf("spelling", ref.Caseless().String())
-	claim, err := store.ZeroIfNotFound(c.Store.Claim(ctx, name))
-	for ours := false; err == nil && !ours; {
-		if claim.Version > 0 && claim.Key != ref.Key {
-			rival := link.Ref{Domain: ref.Domain, Key: claim.Key}
+	claim, err := decodeSpellingClaim(c.Store.Claim(ctx, name))
+	for ours := false; err == nil && !ours; ours = claim.spelling == ref.Key {
+		if claim.spelling != "" && claim.spelling != ref.Key {
+			rival := link.Ref{Domain: ref.Domain, Key: claim.spelling}
 			l, err := c.readLink(ctx, rival)
 			if err != nil {
 				return err
@@ -106,9 +122,8 @@ func (c *creation) claimSpelling(ctx context.Context, ref link.Ref, mayShadow fu
 				return errLooksAlike(ref, rival)
 			}
 		}
-		claim, err = c.Store.PutClaim(ctx, store.Claim{Name: name, Version: claim.Version + 1, Key: ref.Key, ExpiresAt: link.Now().Add(spellingClaimLife)})
-		claim, err = store.ZeroIfNotFound(claim, err) // it may have expired meanwhile
-		ours = claim.Key == ref.Key
+		next := spellingClaim{name: name, version: claim.version + 1, spelling: ref.Key}
+		claim, err = decodeSpellingClaim(c.Store.PutClaim(ctx, next.encode()))
 	}
 	return err
 }
