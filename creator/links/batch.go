@@ -19,6 +19,10 @@ const (
 	// batchTimeout is when a batch stops starting rows. The rest are refused as
 	// overloaded, so that the caller gets an answer before its own timeout.
 	batchTimeout = 40 * time.Second
+	// rowsReadAhead is how many rows' reuse claims are read in one call. With more, they would be older when their rows start.
+	rowsReadAhead = 100
+	// maxReadAheadTime leaves the rows time to read for themselves if that call hangs.
+	maxReadAheadTime = time.Second
 )
 
 // Row is one request of a batch, and then its outcome.
@@ -96,7 +100,11 @@ func (m *Maker) createRows(ctx context.Context, rows []Row, creations []*creatio
 	defer cancel()
 	var running errgroup.Group
 	running.SetLimit(m.Queue.BulkWorkers())
+	unrivalled := withOwnReuseClaim(creations)
 	for i, c := range creations {
+		if i%rowsReadAhead == 0 {
+			m.readReuseClaimsAhead(ctx, unrivalled[i:min(i+rowsReadAhead, len(unrivalled))])
+		}
 		if c == nil {
 			continue
 		}
@@ -109,4 +117,42 @@ func (m *Maker) createRows(ctx context.Context, rows []Row, creations []*creatio
 		})
 	}
 	_ = running.Wait() // each row keeps its own error
+}
+
+// withOwnReuseClaim returns the creations, with nil in place of each that has no reuse claim or shares it with
+// another row. Such a row must read the claim when its turn comes, or it would be charged for the other's link.
+func withOwnReuseClaim(creations []*creation) []*creation {
+	rowsOf := map[link.Digest]int{}
+	for _, c := range creations {
+		if c != nil {
+			rowsOf[c.reuseClaimName()]++
+		}
+	}
+	own := make([]*creation, len(creations))
+	for i, c := range creations {
+		if c != nil && c.req.Key == "" && rowsOf[c.reuseClaimName()] == 1 {
+			own[i] = c
+		}
+	}
+	return own
+}
+
+// readReuseClaimsAhead spares each row a read of its own, unless the store fails. A claim
+// that has changed by the time its row starts does no harm, since it is written by compare-and-set.
+func (m *Maker) readReuseClaimsAhead(ctx context.Context, creations []*creation) {
+	creations = slices.DeleteFunc(slices.Clone(creations), func(c *creation) bool { return c == nil })
+	names := make([]link.Digest, len(creations))
+	for i, c := range creations {
+		names[i] = c.reuseClaimName()
+	}
+	ctx, cancel := context.WithTimeout(ctx, maxReadAheadTime)
+	defer cancel()
+	claims, err := m.Store.ClaimsNamed(ctx, names)
+	if err != nil {
+		return
+	}
+	for i, c := range creations {
+		c.readAhead = decodeLinkClaim(claims[i])
+		c.readAhead.name = names[i] // which a missing claim lacks
+	}
 }

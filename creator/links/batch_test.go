@@ -3,6 +3,7 @@ package links_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"testing"
 
 	"billet/creator"
@@ -109,5 +110,27 @@ func TestCreatesWithAnIdempotencyKeyTakeFewTransactions(t *testing.T) {
 	_, err := h.Maker.Create(t.Context(), creatortest.Member(), creatortest.To("example.org"), "single")
 	if n := transactions(); n != 3 || err != nil {
 		t.Errorf("a single create took %d, %v", n, err)
+	}
+}
+
+func TestOnlyTheRepeatedRowsOfABatchReadTheirOwnReuseClaims(t *testing.T) {
+	const distinct = 120
+	h := creatortest.New(t, oneRowAtATime)
+	earlier := h.Create(creatortest.To("example.com/110"))
+	rows := make([]links.Row, distinct+1)
+	for i := range rows {
+		rows[i].Request = creatortest.To(fmt.Sprint("example.com/", i%distinct))
+	}
+	h.DB.Calls = nil
+	h.Check(h.Maker.CreateBatch(t.Context(), creatortest.Member(), rows, ""))
+	calls := map[string]int{}
+	for _, call := range h.DB.Calls {
+		calls[call]++
+	}
+	if want := map[string]int{"Claim": 2, "Link": 2, "ClaimAndCommit": distinct - 1}; !maps.Equal(calls, want) {
+		t.Errorf("the calls were %v, want %v", calls, want)
+	}
+	if rows[110].Result.ID != earlier.ID || rows[distinct].Result.ID != rows[0].Result.ID {
+		t.Errorf("%s was not reused as %s, or %s as %s", earlier.Key, rows[110].Result.Key, rows[0].Result.Key, rows[distinct].Result.Key)
 	}
 }
