@@ -134,3 +134,9 @@ func TestOnlyTheRepeatedRowsOfABatchReadTheirOwnReuseClaims(t *testing.T) {
 		t.Errorf("%s was not reused as %s, or %s as %s", earlier.Key, rows[110].Result.Key, rows[0].Result.Key, rows[distinct].Result.Key)
 	}
 }
+
+func TestAnEmptyBatchStillTakesItsIdempotencyKey(t *testing.T) {
+	h := creatortest.New(t)
+	h.Check(h.Maker.CreateBatch(t.Context(), creatortest.Member(), nil, "k"))
+	h.Refused(link.IdempotencyKeyReused, h.Maker.CreateBatch(t.Context(), creatortest.Member(), mixedBatch("other"), "k"))
+}

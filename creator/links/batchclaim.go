@@ -40,7 +40,11 @@ func (b batchClaim) encode() store.Claim {
 }
 
 func decodeBatchClaim(c store.Claim) batchClaim {
-	return batchClaim{name: c.Name, request: c.RequestDigest, id: c.LinkID, plannedKeys: strings.Split(c.Key, " "), expiresAt: c.ExpiresAt}
+	var keys []string
+	if c.Key != "" {
+		keys = strings.Split(c.Key, " ")
+	}
+	return batchClaim{name: c.Name, request: c.RequestDigest, id: c.LinkID, plannedKeys: keys, expiresAt: c.ExpiresAt}
 }
 
 func (b batchClaim) rowClaimName(row int) link.Digest {
