@@ -30,7 +30,7 @@ func (r *Reader) NewAdder(asked Range) (*Adder, error) {
 }
 
 // Add adds some links or totals, and returns each one's visits in the range. It reads
-// all of their open days at once, so a caller passes some hundreds at most.
+// all of their open days at once, so a caller passes some hundreds at most, and each only once.
 func (a *Adder) Add(ctx context.Context, ids []link.ID) ([]link.Count, error) {
 	// These links are added up apart first. Calls then seldom wait for each other, and
 	// a name is not dropped for lack of room while only some of its link's clicks are in.

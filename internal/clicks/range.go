@@ -46,6 +46,10 @@ func ParseRange(from, to, by, tz string) (Range, error) {
 func (r Range) Before(from, to time.Time) Range {
 	const day = 24 * time.Hour
 	days := int(r.dateOfHour(to.Add(-time.Hour)).Sub(r.dateOfHour(from))/day) + 1
+	// The last 24 hours touch two dates, but are one day.
+	if start, end := from.In(r.Zone), to.In(r.Zone); start.Hour() == end.Hour() && to.Sub(from) > day/2 {
+		days = int(to.Sub(from).Round(day) / day)
+	}
 	if endOfThisHour := time.Now().Truncate(time.Hour).Add(time.Hour); to.After(endOfThisHour) {
 		to = link.Later(from, endOfThisHour)
 	}
