@@ -11,6 +11,7 @@ type Rule struct {
 	If    Condition `json:"if"`
 	URL   string    `json:"url,omitempty"`
 	Split []Variant `json:"split,omitempty"`
+	Name  string    `json:"name,omitempty" doc:"What its clicks are reported under, unless their variant has a name. Up to 60 characters."`
 }
 
 // Condition describes visitors. A list means any of its values, and all fields that are set must hold.
@@ -28,6 +29,7 @@ type Condition struct {
 type Variant struct {
 	URL    string `json:"url"`
 	Weight int    `json:"weight" doc:"From 1 to 1,000,000. The variant's share of visitors is its share of the weights."`
+	Name   string `json:"name,omitempty" doc:"What its clicks are reported under. Up to 60 characters."`
 }
 
 // Visitor describes someone who follows a link. A field that is empty matches no rule.

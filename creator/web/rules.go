@@ -27,11 +27,11 @@ const (
 type typedRule struct {
 	Devices, Systems                           []string `json:",omitempty"`
 	Languages, Countries, Query, After, Before string   `json:",omitempty"`
-	URL                                        string   `json:",omitempty"`
+	URL, Name                                  string   `json:",omitempty"`
 	Split                                      []typedVariant
 }
 
-type typedVariant struct{ URL, Weight string }
+type typedVariant struct{ URL, Weight, Name string }
 
 // asText is empty for an empty list.
 func asText[T typedRule | typedVariant](list []T) string {
@@ -86,7 +86,7 @@ func showRule(rule link.Rule, zone *time.Location) typedRule {
 	return typedRule{
 		Devices: inOrderOf(link.Devices(), c.Devices), Systems: inOrderOf(link.Systems(), c.Systems),
 		Languages: strings.Join(c.Languages, ", "), Countries: strings.Join(c.Countries, ", "), Query: link.FormatQueryCondition(c.Query),
-		After: showExactTime(c.After, zone), Before: showExactTime(c.Before, zone), URL: rule.URL, Split: showSplit(rule.Split),
+		After: showExactTime(c.After, zone), Before: showExactTime(c.Before, zone), URL: rule.URL, Name: rule.Name, Split: showSplit(rule.Split),
 	}
 }
 
@@ -97,7 +97,7 @@ func inOrderOf(all, chosen []string) []string {
 
 func showSplit(split []link.Variant) (typed []typedVariant) {
 	for _, variant := range split {
-		typed = append(typed, typedVariant{variant.URL, strconv.Itoa(variant.Weight)})
+		typed = append(typed, typedVariant{variant.URL, strconv.Itoa(variant.Weight), variant.Name})
 	}
 	return typed
 }
@@ -113,7 +113,7 @@ func (t typedRule) read(place string, zone *time.Location) (link.Rule, error) {
 	condition := link.Condition{
 		Devices: t.Devices, Systems: t.Systems, Languages: list(t.Languages), Countries: list(t.Countries), Query: query, After: after, Before: before,
 	}
-	return link.Rule{If: condition, URL: t.URL, Split: split}, cmp.Or(queryErr, afterErr, beforeErr, splitErr)
+	return link.Rule{If: condition, URL: t.URL, Split: split, Name: t.Name}, cmp.Or(queryErr, afterErr, beforeErr, splitErr)
 }
 
 // readSplit shares the visitors equally if no weight is given at all.
@@ -126,7 +126,7 @@ func readSplit(place string, typed []typedVariant) (split []link.Variant, err er
 		} else if err != nil {
 			return nil, link.Refuse(link.Invalid, fmt.Sprintf("%s[%d].weight", place, i), "must be a whole number, such as 50")
 		}
-		split = append(split, link.Variant{URL: variant.URL, Weight: weight})
+		split = append(split, link.Variant{URL: variant.URL, Weight: weight, Name: variant.Name})
 	}
 	return split, nil
 }
@@ -172,7 +172,7 @@ func gatherRule(typed url.Values, place string) typedRule {
 	return typedRule{
 		Devices: typed[place+".if.devices"], Systems: typed[place+".if.systems"],
 		Languages: text(".if.languages"), Countries: text(".if.countries"), Query: text(".if.query"), After: text(".if.after"), Before: text(".if.before"),
-		URL: text(".url"), Split: gatherSplit(typed, place+".split"),
+		URL: text(".url"), Name: text(".name"), Split: gatherSplit(typed, place+".split"),
 	}
 }
 
@@ -182,7 +182,7 @@ func gatherSplit(typed url.Values, place string) (split []typedVariant) {
 			return strings.TrimSpace(typed.Get(fmt.Sprintf("%s[%d].%s", place, i, name)))
 		}
 		if text("url") != "" {
-			split = append(split, typedVariant{text("url"), text("weight")})
+			split = append(split, typedVariant{text("url"), text("weight"), text("name")})
 		}
 	}
 	return split

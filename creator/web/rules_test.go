@@ -88,3 +88,15 @@ func TestADomainsPagesAreEditedByAnAdmin(t *testing.T) {
 	}
 	memberTab(t).open("admin/domains/default").expect(http.StatusForbidden)
 }
+
+func TestRulesAndVariantsAreNamedInTheForm(t *testing.T) {
+	b := linkTab(t).fill("rules[0].if.systems", "ios", "rules[0].url", "ios.test", "rules[0].name", " <b>App</b> ",
+		"split[0].url", "x.test", "split[0].name", "split[1]", "split[1].url", "y.test").press("Save").
+		expect(http.StatusUnprocessableEntity, "which reports use for clicks without a name").
+		fill("split[0].name", "Blue button").press("Save").expect(http.StatusOK, "Saved", "iOS → <b>App</b>: ios.test/")
+	b.fill("title", "Only this").press("Save")
+	b.expectRules(link.Rule{If: link.Condition{Systems: []string{"ios"}}, URL: "https://ios.test/", Name: "<b>App</b>"})
+	if diff := cmp.Diff([]link.Variant{{URL: "https://x.test/", Weight: 1, Name: "Blue button"}, {URL: "https://y.test/", Weight: 1}}, b.Get("k").Split); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -20,13 +20,13 @@ type rulesView struct {
 }
 
 type ruleView struct {
-	Place, Summary   string
-	IsNew, IsOpen    bool
-	Error            string // unless a control has it
-	Devices, Systems []checkbox
-	Conditions       []field
-	URL, Position    field
-	Split            splitView
+	Place, Summary      string
+	IsNew, IsOpen       bool
+	Error               string // unless a control has it
+	Devices, Systems    []checkbox
+	Conditions          []field
+	URL, Name, Position field
+	Split               splitView
 }
 
 type checkbox struct {
@@ -40,7 +40,7 @@ type splitView struct {
 	Variants []variantView
 }
 
-type variantView struct{ URL, Weight field }
+type variantView struct{ URL, Weight, Name field }
 
 // Rules lays out the form's values, with a blank rule after them.
 func (l linkView) Rules() rulesView {
@@ -76,6 +76,7 @@ func (f form) ruleView(place string, rule typedRule, zone *time.Location) ruleVi
 			f.filled(timeField(place+".if.before", "Until", zone), rule.Before),
 		},
 		URL:   f.filled(field{Name: place + ".url", Label: "Send them to"}, rule.URL),
+		Name:  f.filled(field{Name: place + ".name", Label: "Name in reports", Hint: "Optional"}, rule.Name),
 		Split: f.splitView(place+".split", rule.Split),
 	}
 }
@@ -107,6 +108,7 @@ func (f form) splitView(place string, typed []typedVariant) splitView {
 		view.Variants = append(view.Variants, variantView{
 			URL:    f.filled(field{Name: fmt.Sprintf("%s[%d].url", place, i), Label: fmt.Sprint("Target ", i+1)}, variant.URL),
 			Weight: f.filled(field{Name: fmt.Sprintf("%s[%d].weight", place, i), Label: "Weight", Numeric: true}, variant.Weight),
+			Name:   f.filled(field{Name: fmt.Sprintf("%s[%d].name", place, i), Label: "Name in reports"}, variant.Name),
 		})
 	}
 	return view
@@ -139,13 +141,20 @@ func (t typedRule) inWords() string {
 	add("query ", t.Query)
 	add("from ", strings.Replace(t.After, "T", " ", 1))
 	add("until ", strings.Replace(t.Before, "T", " ", 1))
-	return strings.Join(conditions, " · ") + " → " + bare(t.URL) + splitInWords(t.Split)
+	return strings.Join(conditions, " · ") + " → " + nameInWords(t.Name) + bare(t.URL) + splitInWords(t.Split)
+}
+
+func nameInWords(name string) string {
+	if name == "" {
+		return ""
+	}
+	return name + ": "
 }
 
 func splitInWords(split []typedVariant) string {
 	var variants []string
 	for _, variant := range split {
-		variants = append(variants, fmt.Sprintf("%s (weight %s)", bare(variant.URL), variant.Weight))
+		variants = append(variants, fmt.Sprintf("%s%s (weight %s)", nameInWords(variant.Name), bare(variant.URL), variant.Weight))
 	}
 	return strings.Join(variants, " or ")
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/language"
@@ -30,6 +29,7 @@ type Rule struct {
 	If    Condition `json:"if"`
 	URL   string    `json:"url,omitempty"`
 	Split []Variant `json:"split,omitempty"`
+	Name  string    `json:"name,omitempty"` // which its clicks are reported under
 }
 
 // Condition describes visitors. A list means any of its values, and all fields that are set must hold.
@@ -47,6 +47,7 @@ type Condition struct {
 type Variant struct {
 	URL    string `json:"url"`
 	Weight int    `json:"weight"`
+	Name   string `json:"name,omitempty"` // as a Rule's, and in place of that
 }
 
 // Devices lists the values of Condition.Devices.
@@ -94,6 +95,9 @@ func checkRules(rules []Rule) (checked []Rule, err error) {
 		if rule.If, err = rule.If.checked(place + ".if"); err != nil {
 			return nil, err
 		}
+		if rule.Name, err = CheckDestinationName(place+".name", rule.Name); err != nil {
+			return nil, err
+		}
 		if rule.Split, err = checkSplit(place+".split", rule.Split); err != nil {
 			return nil, err
 		}
@@ -108,7 +112,7 @@ func checkRules(rules []Rule) (checked []Rule, err error) {
 	return checked, nil
 }
 
-func checkSplit(place string, split []Variant) ([]Variant, error) {
+func checkSplit(place string, split []Variant) (checked []Variant, err error) {
 	switch {
 	case len(split) == 0:
 		return nil, nil
@@ -121,8 +125,12 @@ func checkSplit(place string, split []Variant) ([]Variant, error) {
 		if variant.Weight < 1 || variant.Weight > MaxWeight {
 			return nil, Refuse(Invalid, fmt.Sprintf("%s[%d].weight", place, i), "must be a whole number from 1 to %d", MaxWeight)
 		}
+		if variant.Name, err = CheckDestinationName(fmt.Sprintf("%s[%d].name", place, i), variant.Name); err != nil {
+			return nil, err
+		}
+		checked = append(checked, variant)
 	}
-	return split, nil
+	return checked, nil
 }
 
 func (c Condition) checked(place string) (_ Condition, err error) {
@@ -216,12 +224,10 @@ func IsReservedDestinationName(name string) bool {
 // CheckDestinationName returns the name of a rule or a variant as it is stored. It may be empty.
 func CheckDestinationName(field, name string) (string, error) {
 	switch name = strings.TrimSpace(name); {
-	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
-		return "", Refuse(Invalid, field, "must be one line of text")
-	case utf8.RuneCountInString(name) > MaxDestinationName:
-		return "", Refuse(OverLimit, field, "has %d characters; the limit is %d", utf8.RuneCountInString(name), MaxDestinationName)
+	case name == "":
+		return "", nil
 	case IsReservedDestinationName(name):
 		return "", Refuse(Invalid, field, "cannot be %q, which reports use for clicks without a name", name)
 	}
-	return name, nil
+	return CheckName(field, name, MaxDestinationName)
 }

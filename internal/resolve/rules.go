@@ -19,7 +19,7 @@ import (
 // rule is a link.Rule in a form that is quick to test. Most of a redirect's time goes on
 // waiting for memory, so it is small, and its lists are shared by all links that have them.
 type rule struct {
-	url                  string
+	url, name            string
 	after, before        int64                 // in Unix milliseconds
 	languages, countries unique.Handle[string] // with commas between them; empty for any
 	devices, systems     choices
@@ -44,7 +44,7 @@ func compileRules(stored []link.Rule) []rule {
 	rules := make([]rule, len(stored))
 	for i, r := range stored {
 		rules[i] = rule{
-			url: r.URL, after: link.Millis(r.If.After), before: cmp.Or(link.Millis(r.If.Before), math.MaxInt64),
+			url: r.URL, name: r.Name, after: link.Millis(r.If.After), before: cmp.Or(link.Millis(r.If.Before), math.MaxInt64),
 			languages: unique.Make(strings.Join(r.If.Languages, ",")), countries: unique.Make(strings.Join(r.If.Countries, ",")),
 			devices: choicesOf(link.Devices(), r.If.Devices...), systems: choicesOf(link.Systems(), r.If.Systems...),
 			hasQuery: r.If.Query != nil, hasSplit: r.Split != nil,
@@ -92,6 +92,20 @@ func (l *Link) TargetAt(p link.Place) string {
 		return l.options.rules[p.Rule-1].url
 	}
 	return l.options.Rules[p.Rule-1].Split[p.Variant-1].URL
+}
+
+// NameAt returns the name of the variant at an Answer's Place, or else of the rule. Most have none.
+func (l *Link) NameAt(p link.Place) string {
+	switch {
+	case p == link.Place{}:
+		return ""
+	case p.Rule == 0:
+		return l.options.Split[p.Variant-1].Name
+	case p.Variant == 0:
+		return l.options.rules[p.Rule-1].name
+	}
+	chosen := &l.options.Rules[p.Rule-1]
+	return cmp.Or(chosen.Split[p.Variant-1].Name, chosen.Name)
 }
 
 // anyCovers is also true if the list is empty, since the rule then does not ask.

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -17,6 +18,19 @@ import (
 //
 //	system=ios,android country=DE https://example.com/app
 //	query=beta=1 after=2030-01-01 70=https://example.com/a 30=https://example.com/b
+//
+// A name belongs to the variant before it, or to the rule if there is none:
+//
+//	system=ios name=App 70=https://example.com/a name="Blue button" 30=https://example.com/b
+
+// quotedName is the only word that may hold spaces.
+const quotedName = `(?i:name)="(?:[^"\\]|\\.)*"`
+
+var (
+	splitWord = regexp.MustCompile(quotedName + `|[^\s\pZ]+`)
+	// In a rule, a space may follow a list's comma.
+	ruleWord = regexp.MustCompile(quotedName + `|(?:, |[^\s\pZ])+`)
+)
 
 // ruleFlags and splitFlags are nil if their flag is not given. An empty value leaves
 // a list that is empty but not nil, which in an edit removes the old one.
@@ -46,7 +60,13 @@ func (split *splitFlags) Decode(ctx *kong.DecodeContext) error {
 		return err
 	}
 	*split = append(splitFlags{}, *split...)
-	for word := range strings.FieldsSeq(text) {
+	for _, word := range splitWord.FindAllString(text, -1) {
+		if isName(word) && len(*split) > 0 {
+			if err := parseName(word, &(*split)[len(*split)-1].Name); err != nil {
+				return err
+			}
+			continue
+		}
 		variant, ok := parseVariant(word)
 		if !ok {
 			return fmt.Errorf("%q is not a weight and a URL, such as 70=https://example.com/a", word)
@@ -56,6 +76,29 @@ func (split *splitFlags) Decode(ctx *kong.DecodeContext) error {
 	return nil
 }
 
+func isName(word string) bool { return strings.HasPrefix(strings.ToLower(word), "name=") }
+
+func parseName(word string, into *string) (err error) {
+	if *into != "" {
+		return fmt.Errorf("%q is a second name; a rule's own name comes before its split, and a variant's after it", word)
+	}
+	if _, *into, _ = strings.Cut(word, "="); !strings.HasPrefix(*into, `"`) {
+		return nil
+	}
+	if *into, err = strconv.Unquote(*into); err != nil {
+		return fmt.Errorf(`%s is not a name in quotes, such as name="Blue button"`, word)
+	}
+	return nil
+}
+
+// formatName quotes only a name that needs it.
+func formatName(name string) string {
+	if quoted := strconv.Quote(name); strings.ContainsAny(quoted, ` ,\`) {
+		return quoted
+	}
+	return name
+}
+
 func parseVariant(word string) (client.Variant, bool) {
 	weightText, target, found := strings.Cut(word, "=")
 	weight, err := strconv.Atoi(strings.TrimSuffix(weightText, "%"))
@@ -63,7 +106,18 @@ func parseVariant(word string) (client.Variant, bool) {
 }
 
 func parseRule(text string) (rule client.Rule, err error) {
-	for word := range strings.FieldsSeq(strings.ReplaceAll(text, ", ", ",")) {
+	for _, word := range ruleWord.FindAllString(text, -1) {
+		if isName(word) {
+			named := &rule.Name
+			if len(rule.Split) > 0 {
+				named = &rule.Split[len(rule.Split)-1].Name
+			}
+			if err := parseName(word, named); err != nil {
+				return rule, err
+			}
+			continue
+		}
+		word = strings.ReplaceAll(word, ", ", ",")
 		name, value, hasValue := strings.Cut(word, "=")
 		isURL := !hasValue || strings.ContainsAny(name, ":/.?")
 		variant, isVariant := parseVariant(word)
@@ -140,6 +194,7 @@ func formatRule(rule client.Rule) string {
 	add("query", link.FormatQueryCondition(rule.If.Query))
 	addTime("after", rule.If.After)
 	addTime("before", rule.If.Before)
+	add("name", formatName(rule.Name))
 	return strings.Join(append(words, rule.URL+formatSplit(rule.Split)), " ")
 }
 
@@ -147,6 +202,9 @@ func formatSplit(split []client.Variant) string {
 	words := make([]string, len(split))
 	for i, variant := range split {
 		words[i] = fmt.Sprintf("%d=%s", variant.Weight, variant.URL)
+		if variant.Name != "" {
+			words[i] += " name=" + formatName(variant.Name)
+		}
 	}
 	return strings.Join(words, " ")
 }

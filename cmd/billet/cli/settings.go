@@ -28,8 +28,8 @@ type settingFlags struct {
 	Starts       *timeFlag `json:"starts_at,omitempty" name:"starts-at" placeholder:"TIME" help:"When the link starts: a date, a time, a span from now such as 2h, or none."`
 	Expires      *timeFlag `json:"expires_at,omitempty" name:"expires-at" placeholder:"TIME" help:"When the link expires: a date, a time, a span from now such as 30d, or never."`
 
-	Rules       ruleFlags  `json:"rules,omitzero" name:"rule" placeholder:"RULE" help:"Conditions and then a target, such as 'system=ios country=DE,AT https://example.com/de'. The conditions are device, system, language, country, query, after and before. Repeatable, as --tag is."`
-	Split       splitFlags `json:"split,omitzero" placeholder:"WEIGHT=URL" help:"One of 2 to 10 targets among which visitors are split, such as 70=https://example.com/a. Repeatable, as --tag is."`
+	Rules       ruleFlags  `json:"rules,omitzero" name:"rule" placeholder:"RULE" help:"Conditions and then a target, such as 'system=ios country=DE,AT https://example.com/de'. The conditions are device, system, language, country, query, after and before. Add name=NAME to report its clicks under a name. Repeatable, as --tag is."`
+	Split       splitFlags `json:"split,omitzero" placeholder:"WEIGHT=URL" help:"One of 2 to 10 targets among which visitors are split, such as 70=https://example.com/a, or with a name for reports '70=https://example.com/a name=Blue'. Repeatable, as --tag is."`
 	Password    *string    `json:"password,omitempty" xor:"password" help:"A password that visitors must enter; empty for none."`
 	MaxVisits   *int64     `json:"max_visits,omitempty" placeholder:"N" help:"End the link after this many visits; 0 for no limit."`
 	ExpiredURL  *string    `json:"expired_url,omitempty" name:"expired-url" placeholder:"URL" help:"Where visitors go once the link has expired or is used up; empty for nowhere."`
