@@ -33,19 +33,19 @@ type Stats struct {
 	Browsers       []Share    `json:"browsers" nullable:"false"`
 	Systems        []Share    `json:"systems" nullable:"false"`
 
-	Destinations          []DestinationShare `json:"destinations" nullable:"false" doc:"By rule and by variant of a split."`
+	Destinations          []DestinationShare `json:"destinations" nullable:"false" doc:"Where the clicks went: a row for each name, and for each place and URL without one."`
 	Visitors              int64              `json:"visitors" doc:"An estimate, within about 2%. A visitor is an address with a browser, and counts once for each UTC day."`
 	ClicksWithoutVisitors int64              `json:"clicks_without_visitors" doc:"Clicks with no record of who made them."`
 	UnsplitClicks         int64              `json:"unsplit_clicks" doc:"Clicks under other, because the range cuts a UTC day that has no hourly breakdown."`
 	Notes                 []string           `json:"notes,omitempty" doc:"Sentences that explain what the numbers leave out."`
 }
 
-// DestinationShare is the clicks that went to one of a link's targets.
+// DestinationShare is the clicks that went to one name, or else to one URL at one place.
 type DestinationShare struct {
-	Name    string `json:"name" doc:"The target's place: url, split[0], rules[0] or rules[0].split[1]."`
-	Rule    *int   `json:"rule" doc:"Counts from 0."`
-	Variant *int   `json:"variant" doc:"Counts from 0."`
-	URL     string `json:"url,omitempty" doc:"Absent for many links, and for a target that the link no longer has."`
+	Name    string `json:"name" doc:"The rule's or variant's name. Without one, its place: url, split[0], rules[0] or rules[0].split[1]. Or other."`
+	Rule    *int   `json:"rule" doc:"Counts from 0. Null too where the clicks under a name differ in it."`
+	Variant *int   `json:"variant" doc:"Counts from 0. Null too where the clicks under a name differ in it."`
+	URL     string `json:"url,omitempty" doc:"As it was at the click. It has its query only for one link that still has this URL. Absent if it is not known, or if a name had several."`
 	Clicks  int64  `json:"clicks"`
 }
 

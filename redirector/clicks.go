@@ -67,7 +67,8 @@ func (c *clickRecorder) record(req *fasthttp.RequestCtx, visited match, place li
 		return
 	}
 	visit := clicks.Visit{
-		Link: visited.id, Ref: visited.ref, Owner: visited.owner.Value(), At: now, Place: place, Target: visited.link.TargetAt(place),
+		Link: visited.id, Ref: visited.ref, Owner: visited.owner.Value(), At: now,
+		Place: place, Target: visited.link.TargetAt(place), TargetName: visited.link.NameAt(place),
 		Address: visitorOf(req, c.countries.proxies), Agent: borrowString(req.UserAgent()), Referrer: referrer, Country: c.countries.of(req),
 	}
 	c.counter.Count(&visit)

@@ -157,11 +157,12 @@ func countClicks(ctx context.Context, s store.ClickWriter, at time.Time, visited
 	counter := clicks.NewCounter(s, 1<<20, time.Hour, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
 	for n, l := range visited {
 		visit := clicks.Visit{
-			Link: l.ID, Ref: l.Ref, Owner: l.Owner, At: at, Agent: chrome, Address: netip.AddrFrom4([4]byte{192, 0, 2, byte(n)}),
+			Link: l.ID, Ref: l.Ref, Owner: l.Owner, At: at, Target: l.URL, Agent: chrome, Address: netip.AddrFrom4([4]byte{192, 0, 2, byte(n)}),
 			Referrer: []string{"https://l.facebook.com/", "https://lm.facebook.com/"}[n%2],
 		}
 		if l.Split != nil {
-			visit.Place.Variant, visit.Target = n%len(l.Split)+1, l.Split[n%len(l.Split)].URL
+			variant := l.Split[n%len(l.Split)]
+			visit.Place.Variant, visit.Target, visit.TargetName = n%len(l.Split)+1, variant.URL, variant.Name
 		}
 		counter.Count(&visit)
 	}

@@ -183,7 +183,7 @@ func TestAReportListsALinkAsItIs(t *testing.T) {
 
 func TestAnExportKeepsHoursVisitorsAndDestinations(t *testing.T) {
 	h, other := newHarness(t), newHarness(t)
-	split := link.Options{Split: []link.Variant{{URL: "a.test", Weight: 1}, {URL: "b.test", Weight: 1}}}
+	split := link.Options{Split: []link.Variant{{URL: "a.test", Weight: 1}, {URL: "b.test", Weight: 1, Name: "Blue"}}}
 	l := h.Create(links.Request{Key: "a", Settings: link.Settings{URL: "a.test", Options: split}}).Link
 	midnight := time.Now().Truncate(24 * time.Hour).Add(-24 * time.Hour)
 	for hour := range 4 {
@@ -197,7 +197,7 @@ func TestAnExportKeepsHoursVisitorsAndDestinations(t *testing.T) {
 
 	for _, day := range []string{midnight.UTC().Format(time.DateOnly), "2025-03-01"} {
 		r := other.report(creatortest.Member(), reports.Query{Period: during(t, day+"T05:00:00Z", day+"T13:00:00Z", "")})
-		if got := fmt.Sprint(r.Clicks, r.Visitors, r.Notes(), r.Destinations); got != "5 3 [] [{split[0] [split[0]]  3 0} {split[1] [split[1]]  2 0}]" {
+		if got := fmt.Sprint(r.Clicks, r.Visitors, r.Notes(), r.Destinations); got != "5 3 [] [{split[0] [split[0]] https://a.test/ 3 0} {Blue [split[1]] https://b.test/ 2 0}]" {
 			t.Errorf("%s: got %s", day, got)
 		}
 	}

@@ -39,8 +39,8 @@ func rankings(visits clicks.Stats) []ranking {
 		newRanking("Devices", named(clicks.Devices, shareName)), newRanking("Browsers", named(clicks.Browsers, shareName)),
 		newRanking("Systems", named(clicks.Systems, shareName)),
 	}
-	if slices.ContainsFunc(visits.Destinations, func(d clicks.Destination) bool { return d.Place() != link.Place{} }) {
-		all = slices.Insert(all, 0, newRanking("Destinations", destinationRows(visits.Destinations)))
+	if clicks.WorthShowing(visits.Destinations) {
+		all = slices.Insert(all, 0, newRanking("Destinations", destinationRows(visits)))
 	}
 	return all
 }
@@ -90,27 +90,37 @@ func referrersBySite(shares []clicks.Share) (rows []rank) {
 	return rows
 }
 
-// destinationRows counts rules and variants from 1, as the link's form does.
-func destinationRows(all []clicks.Destination) (rows []rank) {
-	hasURLs := slices.ContainsFunc(all, func(d clicks.Destination) bool { return d.URL != "" })
-	for _, d := range all {
-		row := rank{Name: "The long URL", Detail: bare(d.URL), Clicks: d.Clicks}
-		switch p := d.Place(); {
+// destinationRows leads with the place for one link, and with the URL for many, whose places need not be alike.
+func destinationRows(visits clicks.Stats) (rows []rank) {
+	for _, d := range visits.ShownDestinations() {
+		row := rank{Name: placeInWords(d.Place()), Detail: bare(d.URL), Clicks: d.Clicks}
+		places := d.DifferingPlaces(placeInWords)
+		switch {
 		case d.Name == clicks.Other:
 			row.Name = shareName(d.Name)
-		case p.Rule > 0 && p.Variant > 0:
-			row.Name = fmt.Sprintf("Rule %d, variant %d", p.Rule, p.Variant)
-		case p.Rule > 0:
-			row.Name = fmt.Sprintf("Rule %d", p.Rule)
-		case p.Variant > 0:
-			row.Name = fmt.Sprintf("Variant %d", p.Variant)
-		}
-		if hasURLs && d.URL == "" {
-			row.Detail = "an earlier URL"
+		case d.IsNamed():
+			row.Name, row.Detail = d.Name, strings.Join(slices.DeleteFunc([]string{row.Detail, places}, func(part string) bool { return part == "" }), " · ")
+		case d.URL == "":
+			row.Detail = "URL not known"
+		case !visits.OfOneLink:
+			row.Name, row.Detail = bare(d.URL), places
 		}
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+// placeInWords counts rules and variants from 1, as the link's form does.
+func placeInWords(p link.Place) string {
+	switch {
+	case p.Rule > 0 && p.Variant > 0:
+		return fmt.Sprintf("Rule %d, variant %d", p.Rule, p.Variant)
+	case p.Rule > 0:
+		return fmt.Sprintf("Rule %d", p.Rule)
+	case p.Variant > 0:
+		return fmt.Sprintf("Variant %d", p.Variant)
+	}
+	return "The long URL"
 }
 
 func shareName(name string) string {

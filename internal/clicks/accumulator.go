@@ -1,7 +1,6 @@
 package clicks
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -12,10 +11,9 @@ import (
 
 // The heap that each part of an accumulator takes, with the slack of its slice or map.
 const (
-	accumulatorBytes = 400
+	accumulatorBytes = 480
 	categoryBytes    = 16
 	referrerBytes    = 48
-	destinationBytes = 64
 	topLinkBytes     = 100
 )
 
@@ -34,12 +32,12 @@ func (k accumulatorKey) day() units.Day { return units.Day(k.hour / 24) }
 
 // click is a visit as it is counted. A bot's has only its time and agent.
 type click struct {
-	millis      int64
-	agent       agentClass
-	country     Country
-	referrer    string // empty for Other
-	visitor     uint64
-	destination destination
+	millis   int64
+	agent    agentClass
+	country  Country
+	referrer string // empty for Other
+	visitor  uint64
+	label    label
 }
 
 // accumulator is a link's visits in one hour, since this process began to count
@@ -53,10 +51,14 @@ type accumulator struct {
 	referrers  []Share
 	visitors   visitorSet
 
-	totals       [2]link.ID // of a link: its owner's and the site's
-	name         string     // of a link
-	topLinks     *topLinks  // of a total
-	destinations map[destination]int64
+	// These are a link's.
+	name         string
+	siteTotal    link.ID
+	owners       ownerCounts
+	destinations linkDestinations
+	// These are a total's.
+	topLinks *topLinks
+	labels   labelCounts
 
 	writer      int64      // tells its row from the other rows of the link and day
 	stored      link.Count // what the store has acknowledged
@@ -84,7 +86,7 @@ func newLinkAccumulator(v *Visit) *accumulator {
 	name := strings.Clone(v.Ref.String())
 	return &accumulator{
 		writer: rand.Int64(), name: name, bytes: accumulatorBytes + int32(len(name)),
-		totals: [2]link.ID{TotalID(v.Owner, v.Ref.Domain), TotalID(wholeSite, v.Ref.Domain)},
+		siteTotal: TotalID(wholeSite, v.Ref.Domain),
 	}
 }
 
@@ -109,9 +111,6 @@ func (a *accumulator) add(c *click, mayGrow bool) (folded bool) {
 		a.first = c.millis
 	}
 	a.last = max(a.last, c.millis)
-	if c.destination != (destination{}) {
-		a.countDestination(c.destination)
-	}
 	if mayGrow {
 		before := a.visitors.bytes()
 		a.visitors.add(c.visitor)
@@ -121,17 +120,6 @@ func (a *accumulator) add(c *click, mayGrow bool) (folded bool) {
 	countryFits := a.countCategory(countryCategory(c.country), mayGrow)
 	referrerFits := c.referrer == "" || a.countReferrer(c.referrer, mayGrow)
 	return !agentFits || !countryFits || !referrerFits
-}
-
-// countDestination always finds room, since a click that it left out would seem to have gone to the link's own URL.
-func (a *accumulator) countDestination(d destination) {
-	if a.destinations == nil {
-		a.destinations = map[destination]int64{}
-		a.bytes += 4 * destinationBytes
-	}
-	if a.destinations[d]++; a.destinations[d] == 1 {
-		a.bytes += destinationBytes
-	}
 }
 
 func (a *accumulator) countCategory(c category, mayGrow bool) (counted bool) {
@@ -187,10 +175,8 @@ func (a *accumulator) dropBreakdown() (freed int32, folded int64) {
 func (a *accumulator) fillTally(t *Tally, hour int32) {
 	t.First, t.Last, t.Hours = a.first, a.last, append(t.Hours[:0], Hour{int64(hour), a.Count})
 	t.Visitors, t.Identified = a.visitors.appendTo(t.Visitors[:0]), int64(a.visitors.clicks)
-	t.Destinations, t.TopLinks = t.Destinations[:0], nil
-	for d, clicks := range a.destinations {
-		t.Destinations = append(t.Destinations, Share{d.String(), clicks})
-	}
+	t.Destinations = a.labels.appendTo(a.destinations.appendTo(t.Destinations[:0]))
+	t.Owners, t.TopLinks = a.owners.appendTo(t.Owners[:0]), nil
 	if a.isTotal() {
 		t.TopLinks = a.topLinks.clicks.Top(MaxShares)
 	}
@@ -218,11 +204,3 @@ func (a *accumulator) fillTally(t *Tally, hour int32) {
 		addShare(Systems, agent.system(), c.clicks)
 	}
 }
-
-// destination is a target that a rule or a split chose.
-type destination struct {
-	place   link.Place
-	urlHash uint32 // 0 in a total, which has many links' URLs
-}
-
-func (d destination) String() string { return fmt.Sprintf("%s %08x", d.place, d.urlHash) }

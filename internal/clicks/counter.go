@@ -31,7 +31,8 @@ type Visit struct {
 	Agent, Referrer string
 	Country         Country
 	Place           link.Place
-	Target          string // the URL at Place
+	// Target is the URL at Place, and TargetName its name if it has one. Both are kept, as Owner is.
+	Target, TargetName string
 }
 
 // Details is what is kept of a visit. A bot has no device, browser or system.
@@ -138,9 +139,6 @@ func (c *Counter) Count(v *Visit) {
 	if visit.agent != bot {
 		visit.country, visit.referrer = v.Country, referrerHost(v.Referrer)
 	}
-	if v.Place != (link.Place{}) {
-		visit.destination = destination{v.Place, hashOf(v.Target)}
-	}
 	used := c.used.Load()
 	if used >= c.limits.stopGrowing {
 		select {
@@ -149,28 +147,27 @@ func (c *Counter) Count(v *Visit) {
 		}
 	}
 
-	a, clicks := c.countForLink(key, v, &visit, used)
+	a, owner, clicks := c.countForLink(key, v, &visit, used)
 	if a == nil {
 		c.lostToMemory.Inc()
 		return
 	}
-	visit.destination.urlHash = 0
-	for _, id := range a.totals {
-		c.countForTotal(accumulatorKey{id, key.hour}, &visit, Share{a.name, clicks}, used)
-	}
+	c.countForTotal(accumulatorKey{owner.Total, key.hour}, &visit, Share{a.name, owner.Clicks}, used)
+	c.countForTotal(accumulatorKey{a.siteTotal, key.hour}, &visit, Share{a.name, clicks}, used)
 }
 
 func (c *Counter) shardOf(key accumulatorKey) *shard { return &c.shards[key.link[len(key.link)-1]] }
 
-// countForLink fills in the visitor. It returns the link's accumulator and its clicks, or nil if there is no room for one.
-func (c *Counter) countForLink(key accumulatorKey, v *Visit, visit *click, used int64) (_ *accumulator, clicks int64) {
+// countForLink fills in the visitor and the label. It returns the link's accumulator, or nil if there is
+// no room for one, and its clicks so far: for the visit's owner, and in all.
+func (c *Counter) countForLink(key accumulatorKey, v *Visit, visit *click, used int64) (_ *accumulator, owner OwnerCount, clicks int64) {
 	s := c.shardOf(key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	a := s.accumulators[key]
 	if a == nil {
 		if used >= c.limits.full {
-			return nil, 0
+			return nil, OwnerCount{}, 0
 		}
 		a = c.keep(s, key, newLinkAccumulator(v))
 	}
@@ -179,9 +176,15 @@ func (c *Counter) countForLink(key accumulatorKey, v *Visit, visit *click, used 
 	if folded := a.add(visit, used < c.limits.stopGrowing); folded {
 		c.folded.Inc()
 	}
+	a.bytes += a.owners.add(v, visit.agent == bot)
+	if visit.agent != bot {
+		var bytes int32
+		visit.label, bytes = a.destinations.add(v)
+		a.bytes += bytes
+	}
 	c.noteGrowth(a.bytes - bytesBefore)
 	c.counted.Add(1)
-	return a, a.Clicks
+	return a, a.owners.latest, a.Clicks
 }
 
 // countForTotal makes room even if memory is full, so that a total has all that its links have.
@@ -195,6 +198,7 @@ func (c *Counter) countForTotal(key accumulatorKey, visit *click, visited Share,
 	}
 	bytesBefore, mayGrow := a.bytes, used < c.limits.stopGrowing
 	a.add(visit, mayGrow)
+	a.bytes += a.labels.add(visit.label, mayGrow)
 	if mayGrow {
 		a.bytes += topLinkBytes * int32(a.topLinks.offer(visited.Name, visited.Clicks))
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
+	"billet/internal/jobs"
 	"billet/internal/link"
 	"billet/internal/store"
 	"billet/internal/store/storetest"
@@ -95,15 +96,27 @@ func (h harness) stats(l link.Link) Stats {
 	return s
 }
 
-func (h harness) addUp(ids ...link.ID) (Stats, error) {
+func (h harness) addUp(ids ...link.ID) Stats {
+	h.Helper()
 	adder, err := NewReader(h.db).NewAdder(Range{Zone: time.UTC})
-	if err == nil {
-		_, err = adder.Add(h.Context(), ids)
-	}
 	if err != nil {
-		return Stats{}, err
+		h.Fatal(err)
 	}
-	return adder.Stats(time.Now())
+	_, addErr := adder.Add(h.Context(), ids)
+	stats, err := adder.Stats(time.Now())
+	if err = errors.Join(addErr, err); err != nil {
+		h.Fatal(err)
+	}
+	return stats
+}
+
+// sumAllDays waits until the days so far are closed, and sums them.
+func (h harness) sumAllDays() {
+	h.Helper()
+	time.Sleep(50 * time.Hour)
+	if err := SumClosedDays(h.Context(), h.db, jobs.NewRunner(h.db, "test", nil)); err != nil {
+		h.Fatal(err)
+	}
 }
 
 func (h harness) expectClicks(l link.Link, clicks int64) {
@@ -304,10 +317,7 @@ func TestATotalIsExactAndNamesTheTopLinksOfItsScope(t *testing.T) {
 			clicks int64
 			best   []link.Ref
 		}{{wholeSite, 704, []link.Ref{links[0].Ref, links[1].Ref, links[2].Ref}}, {"owner1", 346, []link.Ref{links[1].Ref, links[3].Ref}}} {
-			total, err := h.addUp(TotalID(c.scope, ""))
-			if err != nil {
-				t.Fatal(err)
-			}
+			total := h.addUp(TotalID(c.scope, ""))
 			if top := total.TopLinks[:len(c.best)]; total.Clicks != c.clicks || !slices.Equal(top, c.best) {
 				t.Errorf("scope %q: got %d led by %s, want %d led by %s", c.scope, total.Clicks, top, c.clicks, c.best)
 			}

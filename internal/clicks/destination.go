@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -22,6 +23,8 @@ import (
 const (
 	maxBareURLBytes = 200
 	noHash          = "00000000"
+	// MaxDestinationBytes bounds a name in Tally.Destinations.
+	MaxDestinationBytes = len("rules[49].split[9] 00000000  ") + maxBareURLBytes + utf8.UTFMax*link.MaxDestinationName
 )
 
 // storedDestination is a name in Tally.Destinations, taken apart. What its form lacks is zero.
@@ -83,6 +86,12 @@ func IsDestination(stored string) bool {
 	d, ok := parseDestination(stored)
 	name, err := link.CheckDestinationName("name", d.name)
 	return stored == Other || ok && d.labelHash == 0 && d.bareURL == bareURL(d.bareURL) && name == d.name && err == nil
+}
+
+// WithoutLabel shortens a link's destination to its place and hash.
+func WithoutLabel(stored string) string {
+	words := strings.SplitN(stored, " ", 3)
+	return strings.Join(words[:min(len(words), 2)], " ")
 }
 
 // withoutURLHash gives one name to the destinations of many links whose URLs differ only in their query.

@@ -3,6 +3,7 @@ package clicks
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"billet/internal/link"
 )
@@ -44,6 +45,23 @@ func (d Destination) Label() string {
 		return d.Name
 	}
 	return cmp.Or(d.URL, d.Name)
+}
+
+// DifferingPlaces lists the Places in the caller's words. It is empty unless there are several.
+func (d Destination) DifferingPlaces(inWords func(link.Place) string) string {
+	if len(d.Places) < 2 {
+		return ""
+	}
+	words := make([]string, len(d.Places))
+	for i, place := range d.Places {
+		words[i] = inWords(place)
+	}
+	return strings.Join(words, "; ")
+}
+
+// WorthShowing is false if every click went to one URL, and no rule or split chose it.
+func WorthShowing(all []Destination) bool {
+	return len(all) > 1 || len(all) == 1 && all[0].Name != link.Place{}.String()
 }
 
 // listDestinations accounts for all of the clicks, largest first. The link is nil unless the sum is of one.
@@ -144,6 +162,14 @@ func GroupByLabel(all []Destination) []Destination {
 		}
 		return destinationKey{url: d.URL}
 	})
+}
+
+// ShownDestinations returns the rows that people see: one link's as they are, and those of many links by their labels.
+func (s Stats) ShownDestinations() []Destination {
+	if s.OfOneLink {
+		return s.Destinations
+	}
+	return GroupByLabel(s.Destinations)
 }
 
 // LabelDestinations gives the destinations of a total their names and URLs, as far as the Stats

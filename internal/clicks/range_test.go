@@ -1,9 +1,14 @@
 package clicks
 
 import (
+	"errors"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"billet/internal/link"
+	"billet/internal/store"
+	"billet/internal/store/storetest"
 )
 
 func TestThePeriodBeforeHasTheSameHoursWholeDaysBack(t *testing.T) {
@@ -15,6 +20,7 @@ func TestThePeriodBeforeHasTheSameHoursWholeDaysBack(t *testing.T) {
 			{"2025-10-20", "2025-10-26", "Europe/Oslo"}:             "10-13 00:00 to 10-20 00:00",
 			{"2025-06-02T10:00:00Z", "2025-06-02T13:00:00Z", "UTC"}: "06-01 10:00 to 06-01 13:00",
 			{"2025-06-02T22:00:00Z", "2025-06-03T02:00:00Z", "UTC"}: "05-31 22:00 to 06-01 02:00",
+			{"2025-11-05T09:20:00Z", "", "UTC"}:                     "11-04 09:00 to 11-05 09:00",
 			{"2025-10-31", "", "UTC"}:                               "10-24 00:00 to 10-30 09:00",
 			{"2025-10-24", "", "Europe/Oslo"}:                       "10-10 00:00 to 10-23 10:00",
 			{"2025-11-03", "2025-11-09", "UTC"}:                     "10-27 00:00 to 10-30 09:00",
@@ -34,6 +40,33 @@ func TestThePeriodBeforeHasTheSameHoursWholeDaysBack(t *testing.T) {
 			before := r.Before(shown.from, shown.to)
 			if got := before.From.In(r.Zone).Format(layout) + " to " + before.To.In(r.Zone).Format(layout); got != want {
 				t.Errorf("%q: got %s, want %s", query, got, want)
+			}
+		}
+	})
+}
+
+func TestSteadyClicksInAWeekInProgressAreAsBefore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		thursday := time.Date(2025, 11, 6, 0, 0, 0, 0, time.UTC)
+		time.Sleep(time.Until(thursday.Add(9 * time.Hour)))
+		s, evenings, fridays := storetest.SQLite(t), storetest.NewLink(), storetest.NewLink()
+		var rows []store.ClickRow
+		for ago := 1; ago < 30; ago++ {
+			day := thursday.AddDate(0, 0, -ago)
+			rows = append(rows, rowWith(evenings.ID, tallyAt(day.Add(20*time.Hour), 50)))
+			if day.Weekday() == time.Friday {
+				rows = append(rows, rowWith(fridays.ID, tallyAt(day.Add(12*time.Hour), 100)))
+			}
+		}
+		if err := s.PutClicks(t.Context(), rows); err != nil {
+			t.Fatal(err)
+		}
+		week := Range{From: thursday.AddDate(0, 0, -6), Zone: time.UTC}
+		for want, l := range map[int64]link.Link{300: evenings, 100: fridays} {
+			now, nowErr := NewReader(s).Stats(t.Context(), l, week)
+			before, err := NewReader(s).Stats(t.Context(), l, week.Before(now.From, now.To))
+			if err = errors.Join(nowErr, err); err != nil || now.Clicks != want || before.Clicks != want {
+				t.Errorf("got %d, and %d before, %v; want %d for both", now.Clicks, before.Clicks, err, want)
 			}
 		}
 	})

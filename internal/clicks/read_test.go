@@ -96,7 +96,7 @@ func TestWhatTheFirstReleaseLacksFollowsWhatItReads(t *testing.T) {
 	if got := string(tally.Append(nil)); got != stored || err != nil || !cmp.Equal(tally, decoded) {
 		t.Errorf("wrote %q, and read %+v, %v", got, decoded, err)
 	}
-	if TotalID("shop", "go.test") != link.ID(link.DigestOf("total", "shop", "go.test")) || (destination{link.Place{Rule: 3, Variant: 1}, hashOf("")}).String() != "rules[2].split[0] 51d8e999" {
+	if TotalID("shop", "go.test") != link.ID(link.DigestOf("total", "shop", "go.test")) || WithoutLabel(LinkDestination(link.Place{Rule: 3, Variant: 1}, "", "")) != "rules[2].split[0] 51d8e999" {
 		t.Error("a stored name has changed")
 	}
 }

@@ -45,9 +45,9 @@ func TestVisitorsAreMergedAcrossRedirectorsHoursAndLinksWithinTwoPercent(t *test
 			h.visitFrom(b, people, crawler)
 			h.awaitFlushes(1)
 			for name, ids := range map[string][]link.ID{"one link": {a.ID}, "both": {a.ID, b.ID}, "the total": {TotalID(a.Owner, "")}} {
-				s, err := h.addUp(ids...)
-				if err != nil || math.Abs(float64(s.Visitors)/float64(people)-1) > 0.02 || s.Unidentified != 0 {
-					h.Errorf("%s has %d visitors of %d, and %d clicks without; %v", name, s.Visitors, people, s.Unidentified, err)
+				s := h.addUp(ids...)
+				if math.Abs(float64(s.Visitors)/float64(people)-1) > 0.02 || s.Unidentified != 0 {
+					h.Errorf("%s has %d visitors of %d, and %d clicks without", name, s.Visitors, people, s.Unidentified)
 				}
 			}
 		})
@@ -104,6 +104,10 @@ func TestADamagedSketchIsAnErrorOrHarmless(t *testing.T) {
 		for range 300 {
 			damaged := bytes.Clone(whole)
 			damaged[random.IntN(min(len(damaged), []int{24, 1000}[random.IntN(2)]))] = byte(random.Uint32())
+			var union visitorUnion
+			if err := union.add(damaged); (err == nil) != (CheckSketch(damaged) == nil) {
+				t.Fatalf("a union gave %v, and the check %v", err, CheckSketch(damaged))
+			}
 			// The library must not panic, with a sparse sum or with a dense one.
 			for _, sum := range []tallyAdder{{}, {visitors: hyperloglog.NewNoSparse()}} {
 				if err := sum.add(&Tally{Visitors: damaged}); (err == nil) != (CheckSketch(damaged) == nil) {
@@ -112,27 +116,6 @@ func TestADamagedSketchIsAnErrorOrHarmless(t *testing.T) {
 			}
 		}
 	}
-}
-
-func TestClicksAreCountedByDestinationEvenAfterAnEdit(t *testing.T) {
-	withFakeClock(t, 1<<20, func(h harness) {
-		l := storetest.NewLink()
-		l.Split = []link.Variant{{URL: "https://a.test/", Weight: 1}, {URL: "https://b.test/", Weight: 1}}
-		for i, to := range []Visit{{}, {Place: link.Place{Variant: 1}, Target: "https://a.test/"}, {Place: link.Place{Variant: 2}, Target: "https://old.test/"},
-			{Place: link.Place{Variant: 2}, Target: "https://b.test/"}} {
-			to.Link, to.Owner, to.At, to.Agent = l.ID, l.Owner, time.Now(), chrome
-			for range i + 1 {
-				h.Count(&to)
-			}
-		}
-		h.awaitFlushes(1)
-		total, err := h.addUp(TotalID(l.Owner, ""))
-		const want = "[{split[1] [split[1]] https://b.test/ 4 0} {split[1] [split[1]]  3 0} {split[0] [split[0]] https://a.test/ 2 0} {url [url] https://example.com/ 1 0}]" +
-			" [{split[1] [split[1]]  7 0} {split[0] [split[0]]  2 0} {url [url]  1 0}]"
-		if got := fmt.Sprint(h.stats(l).Destinations, total.Destinations); got != want || err != nil {
-			t.Errorf("got %s, %v", got, err)
-		}
-	})
 }
 
 func TestAReferrerBelongsToItsSite(t *testing.T) {

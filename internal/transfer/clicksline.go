@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -80,7 +81,23 @@ func newClicksLine(kind lineType, ref link.Ref, day units.Day, tally clicks.Tall
 	for dimension, breakdown := range result.breakdowns() {
 		*breakdown = byName(tally.Shares[dimension])
 	}
+	result.fitDestinationsInRow(tally.Destinations)
 	return result
+}
+
+// fitDestinationsInRow takes the URLs and names from the last destinations, until an import can read the line.
+func (c *clicksLine) fitDestinationsInRow(all []clicks.Share) {
+	const alwaysFit = 8
+	for labelled := len(all); len(all) > alwaysFit && labelled > 0; {
+		if line, _ := json.Marshal(c); len(line) < MaxRow-100 { // it has nothing that can fail, and its parts are yet to be counted
+			return
+		}
+		labelled /= 2
+		c.Destinations = byName(all[:labelled])
+		for _, share := range all[labelled:] {
+			c.Destinations[clicks.WithoutLabel(share.Name)] += share.Clicks
+		}
+	}
 }
 
 func byName(shares []clicks.Share) map[string]int64 {
@@ -108,12 +125,12 @@ func (c clicksLine) toTally(previousDay units.Day) (clicks.DayTally, error) {
 		return clicks.DayTally{}, err
 	}
 	for dimension, breakdown := range c.breakdowns() {
-		tally.Shares[dimension], err = parseBreakdown(*breakdown, tally.Count().Clicks, clicks.MaxShares)
+		tally.Shares[dimension], err = parseBreakdown(*breakdown, tally.Count().Clicks, clicks.MaxShares, maxBreakdownNameLen)
 		if err != nil {
 			return clicks.DayTally{}, err
 		}
 	}
-	if tally.Destinations, err = parseBreakdown(c.Destinations, tally.Count().Clicks, clicks.MaxDestinations); err != nil {
+	if tally.Destinations, err = parseBreakdown(c.Destinations, tally.Count().Clicks, clicks.MaxDestinations, clicks.MaxDestinationBytes); err != nil {
 		return clicks.DayTally{}, err
 	}
 	for name := range c.Destinations {
@@ -167,12 +184,12 @@ func (c clicksLine) parseHours(day units.Day) ([]clicks.Hour, error) {
 }
 
 // parseBreakdown returns the shares with the largest first. Together they may not exceed the day's clicks.
-func parseBreakdown(clicksByName map[string]int64, dayClicks int64, maxNames int) ([]clicks.Share, error) {
+func parseBreakdown(clicksByName map[string]int64, dayClicks int64, maxNames, maxNameBytes int) ([]clicks.Share, error) {
 	var shares []clicks.Share
 	remaining := dayClicks
 	for _, name := range slices.Sorted(maps.Keys(clicksByName)) {
 		count := clicksByName[name]
-		if count < 1 || count > remaining || len(clicksByName) > maxNames || len(name) > maxBreakdownNameLen {
+		if count < 1 || count > remaining || len(clicksByName) > maxNames || len(name) > maxNameBytes {
 			return nil, fmt.Errorf("it has more names, or clicks for %.40q, than it can", name)
 		}
 		shares = append(shares, clicks.Share{Name: name, Clicks: count})

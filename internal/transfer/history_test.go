@@ -80,3 +80,18 @@ func TestDamageToADaysPartsFailsItsLink(t *testing.T) {
 		}
 	}
 }
+
+func TestADayWithManyLongDestinationsCanStillBeImported(t *testing.T) {
+	l := busyLink(1)
+	day := &l.History[0]
+	day.Parts, day.Hours[0].Clicks = nil, clicks.MaxDestinations
+	l.Clicks = day.Count().Clicks
+	for i := range clicks.MaxDestinations {
+		name := clicks.LinkDestination(link.Place{Rule: 50, Variant: 10}, fmt.Sprint("https://a.test/", i, strings.Repeat("x", 300)), strings.Repeat("😀", link.MaxDestinationName))
+		day.Destinations = append(day.Destinations, clicks.Share{Name: name, Clicks: 1})
+	}
+	file := exported(t, l)
+	if reportsDamage(t, file) || !strings.Contains(file, day.Destinations[0].Name) || strings.Count(file, "rules[49].split[9]") != clicks.MaxDestinations {
+		t.Errorf("it is refused, or lacks destinations: %.300s", file)
+	}
+}

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"billet/client"
+	"billet/internal/clicks"
 	"billet/internal/link"
 )
 
@@ -82,6 +82,7 @@ func (c statsCmd) showLink(ctx context.Context, t terminal) error {
 		return printJSON(t.out, stats)
 	}
 	printStats(t.out, stats)
+	printDestinations(t.out, readDestinations(stats.Destinations), true)
 	return nil
 }
 
@@ -106,6 +107,7 @@ func (c statsCmd) showReport(ctx context.Context, t terminal) error {
 		return printJSON(t.out, report)
 	}
 	printStats(t.out, report.Stats)
+	printDestinations(t.out, readDestinations(report.Destinations), false)
 	rows := report.Links
 	if others := report.OtherLinks.Clicks; others > 0 {
 		rows = append(rows, client.ReportLink{TopLink: client.TopLink{ShortURL: "other links", Clicks: others}})
@@ -143,17 +145,43 @@ func printStats(w io.Writer, stats client.Stats) {
 	printBreakdown(w, "Devices", stats.Devices)
 	printBreakdown(w, "Browsers", stats.Browsers)
 	printBreakdown(w, "Systems", stats.Systems)
-	printDestinations(w, stats.Destinations)
 }
 
-// printDestinations prints nothing if every click went to the link's own URL.
-func printDestinations(w io.Writer, all []client.DestinationShare) {
-	if !slices.ContainsFunc(all, func(d client.DestinationShare) bool { return d.Name != "url" }) {
+func readDestinations(shares []client.DestinationShare) (all []clicks.Destination) {
+	for _, share := range shares {
+		d := clicks.Destination{Name: share.Name, URL: share.URL, Clicks: share.Clicks}
+		if place, ok := link.ParsePlace(share.Name); ok {
+			d.Places = []link.Place{place}
+		}
+		all = append(all, d)
+	}
+	return all
+}
+
+// printDestinations prints one link's by their places, and those of many links by their labels.
+func printDestinations(w io.Writer, all []clicks.Destination, ofOneLink bool) {
+	if !clicks.WorthShowing(all) {
 		return
 	}
+	if !ofOneLink {
+		all = clicks.GroupByLabel(all)
+	}
+	const mostRows = 20
 	fmt.Fprintln(w, "\nDestinations")
-	for _, d := range all {
-		fmt.Fprintln(w, strings.TrimRight(fmt.Sprintf("  %-28s %11s  %s", printable(d.Name), humanize.Comma(d.Clicks), clip(printable(d.URL), 60)), " "))
+	for i, d := range all {
+		if i == mostRows && !ofOneLink {
+			fmt.Fprintf(w, "  and %d more, which --csv lists\n", len(all)-i)
+			return
+		}
+		name, detail, width := d.Name, d.URL, 28
+		if !ofOneLink {
+			name, width = d.Label(), 60
+		}
+		if !ofOneLink && !d.IsNamed() {
+			detail = d.DifferingPlaces(link.Place.String)
+		}
+		line := fmt.Sprintf("  %-*s %11s  %s", width, printable(name), humanize.Comma(d.Clicks), clip(printable(detail), 60))
+		fmt.Fprintln(w, strings.TrimRight(line, " "))
 	}
 }
 

@@ -1,0 +1,51 @@
+package clicks
+
+import (
+	"slices"
+
+	"billet/internal/link"
+)
+
+// ownerBytes is the heap that an earlier owner takes.
+const ownerBytes = 64
+
+// ownerCounts is a link's visits by the owner who had it. Nearly every link has one in an hour.
+type ownerCounts struct {
+	name    string // of the latest
+	latest  OwnerCount
+	earlier []OwnerCount
+}
+
+// add counts a visit for its owner, who becomes the latest. It returns the memory that it took.
+func (o *ownerCounts) add(v *Visit, isBot bool) (bytes int32) {
+	if v.Owner != o.name || o.latest.Visits() == 0 {
+		bytes = o.changeTo(v.Owner, TotalID(v.Owner, v.Ref.Domain))
+	}
+	if isBot {
+		o.latest.Bots++
+	} else {
+		o.latest.Clicks++
+	}
+	return bytes
+}
+
+func (o *ownerCounts) changeTo(name string, total link.ID) (bytes int32) {
+	o.name = name
+	// A link can be handed back.
+	if i := slices.IndexFunc(o.earlier, func(c OwnerCount) bool { return c.Total == total }); i >= 0 {
+		o.latest, o.earlier[i] = o.earlier[i], o.latest
+		return 0
+	}
+	if o.latest.Visits() > 0 {
+		o.earlier, bytes = append(o.earlier, o.latest), ownerBytes
+	}
+	o.latest = OwnerCount{Total: total}
+	return bytes
+}
+
+func (o *ownerCounts) appendTo(counts []OwnerCount) []OwnerCount {
+	if o.latest.Visits() == 0 {
+		return counts
+	}
+	return append(append(counts, o.earlier...), o.latest)
+}
