@@ -6,6 +6,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/page"
 	"billet/internal/resolve"
@@ -98,6 +99,9 @@ func (r *Redirector) writeContinueForm(req *fasthttp.RequestCtx, found match) {
 
 func (r *Redirector) writeForm(req *fasthttp.RequestCtx, found match, status int, form page.Page) {
 	form.PostTo = r.addressOf(req, found)
+	if referrer, _ := referrerAndPrefetch(req); referrer != "" {
+		form.Referrer = clicks.ReferrerName(referrer)
+	}
 	r.writePage(req, status, form.HTML())
 	req.Response.Header.Set("Content-Security-Policy", r.formPolicy)
 }

@@ -59,6 +59,13 @@ func referrerAndPrefetch(req *fasthttp.RequestCtx) (referrer string, isPrefetch 
 			isPrefetch = isPrefetch || len(value) >= 3 && bytes.EqualFold(value[:3], []byte("pre"))
 		}
 	}
+	// A link's form names the host of the page that led to it. The visitor can change that as
+	// freely as the header, so it goes through the same checks.
+	if req.IsPost() {
+		if host := req.PostArgs().Peek("referrer"); len(host) > 0 {
+			referrer = "https://" + string(host)
+		}
+	}
 	return referrer, isPrefetch
 }
 

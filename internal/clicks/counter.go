@@ -1,7 +1,6 @@
 package clicks
 
 import (
-	"cmp"
 	"context"
 	"crypto/aes"
 	"hash/maphash"
@@ -127,7 +126,7 @@ func (c *Counter) waiting() int64 {
 func (c *Counter) Describe(v *Visit) Details {
 	agent := c.agents.classify(v.Agent)
 	return Details{
-		Referrer: strings.Clone(cmp.Or(referrerHost(v.Referrer), Other)), Country: v.Country.String(),
+		Referrer: strings.Clone(ReferrerName(v.Referrer)), Country: v.Country.String(),
 		Device: agent.device(), Browser: agent.browser(), System: agent.system(), IsBot: agent == bot,
 	}
 }

@@ -1,6 +1,7 @@
 package clicks
 
 import (
+	"cmp"
 	"strings"
 
 	"golang.org/x/net/publicsuffix"
@@ -9,6 +10,9 @@ import (
 )
 
 const maxReferrerHost = 100
+
+// ReferrerName returns the name under which a Referer header is counted: a host, Direct or Other.
+func ReferrerName(referrer string) string { return cmp.Or(referrerHost(referrer), Other) }
 
 // referrerHost returns the name under which a Referer header is counted, or "" for
 // Other. An IP address is never a name, since it could be the visitor's own.

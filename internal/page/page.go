@@ -41,6 +41,7 @@ type Page struct {
 	PostTo       string
 	AsksPassword bool
 	Problem      string // with the password that was sent
+	Referrer     string // unless empty, the form sends it back as the field "referrer"
 }
 
 // layoutData is what page.html is rendered with.
