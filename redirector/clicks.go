@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/valyala/fasthttp"
 
-	"billet/internal/clicks"
+	"billet/internal/clicks/counting"
 	"billet/internal/eventlog"
 	"billet/internal/link"
 )
@@ -25,9 +25,9 @@ type ClickConfig struct {
 func (c ClickConfig) eventMemory() ByteSize { return c.ClickMemory / 4 }
 
 // clickRecorder reads a visit's details from its request, and hands them to a
-// clicks.Counter. A nil clickRecorder records nothing, as --no-clicks asks.
+// counting.Counter. A nil clickRecorder records nothing, as --no-clicks asks.
 type clickRecorder struct {
-	counter   *clicks.Counter
+	counter   *counting.Counter
 	events    *eventlog.Clicks
 	countries *countries
 }
@@ -37,7 +37,7 @@ func newClickRecorder(cfg ClickConfig, c *countries, s Store, log *slog.Logger, 
 		return nil, link.Misconfigured("--click-flush must be 10ms or more")
 	}
 	return &clickRecorder{
-		counter:   clicks.NewCounter(s, int64(cfg.ClickMemory), cfg.ClickFlush, log, reg),
+		counter:   counting.NewCounter(s, int64(cfg.ClickMemory), cfg.ClickFlush, log, reg),
 		events:    eventlog.NewClicks(s, int64(cfg.eventMemory()), min(cfg.ClickFlush, time.Second), log, reg),
 		countries: c,
 	}, nil
@@ -66,7 +66,7 @@ func (c *clickRecorder) record(req *fasthttp.RequestCtx, visited match, place li
 	if isPrefetch {
 		return
 	}
-	visit := clicks.Visit{
+	visit := counting.Visit{
 		Link: visited.id, Ref: visited.ref, Owner: visited.owner.Value(), At: now,
 		Place: place, Target: visited.link.TargetAt(place), TargetName: visited.link.NameAt(place),
 		Address: visitorOf(req, c.countries.proxies), Agent: borrowString(req.UserAgent()), Referrer: referrer, Country: c.countries.of(req),
@@ -77,7 +77,7 @@ func (c *clickRecorder) record(req *fasthttp.RequestCtx, visited match, place li
 	}
 }
 
-func (c *clickRecorder) logEvent(visit *clicks.Visit, visited match) {
+func (c *clickRecorder) logEvent(visit *counting.Visit, visited match) {
 	externalID, metadata := visited.link.Labels()
 	details := c.counter.Describe(visit)
 	c.events.Add(&eventlog.Click{

@@ -7,7 +7,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"billet/internal/clicks"
+	"billet/internal/clicks/counting"
 	"billet/internal/clientip"
 	"billet/internal/link"
 	"billet/internal/resolve"
@@ -73,7 +73,7 @@ func referrerAndPrefetch(req *fasthttp.RequestCtx) (referrer string, isPrefetch 
 type countries struct {
 	CountryConfig
 	proxies clientip.Proxies
-	geo     *clicks.Geo // nil without --geoip
+	geo     *counting.Geo // nil without --geoip
 }
 
 func newCountries(cfg CountryConfig, proxies clientip.Proxies) (c *countries, err error) {
@@ -82,30 +82,30 @@ func newCountries(cfg CountryConfig, proxies clientip.Proxies) (c *countries, er
 	}
 	c = &countries{CountryConfig: cfg, proxies: proxies}
 	if cfg.GeoIP != "" {
-		c.geo, err = clicks.OpenGeo(cfg.GeoIP)
+		c.geo, err = counting.OpenGeo(cfg.GeoIP)
 	}
 	return c, err
 }
 
 // of prefers what a trusted proxy says to a look-up of the visitor's address.
-func (c *countries) of(req *fasthttp.RequestCtx) clicks.Country {
+func (c *countries) of(req *fasthttp.RequestCtx) counting.Country {
 	country := c.fromProxy(req)
-	if country != (clicks.Country{}) || c.geo == nil {
+	if country != (counting.Country{}) || c.geo == nil {
 		return country
 	}
 	return c.geo.Country(visitorOf(req, c.proxies))
 }
 
-func (c *countries) fromProxy(req *fasthttp.RequestCtx) clicks.Country {
+func (c *countries) fromProxy(req *fasthttp.RequestCtx) counting.Country {
 	if c.CountryHeader == "" || !c.proxies.Trusts(remoteOf(req)) {
-		return clicks.Country{}
+		return counting.Country{}
 	}
 	values := req.Request.Header.PeekAll(c.CountryHeader)
 	if len(values) == 0 {
-		return clicks.Country{}
+		return counting.Country{}
 	}
 	// The visitor may have sent the header too. A proxy that appends puts its own value last.
-	return clicks.ParseCountry(borrowString(values[len(values)-1]))
+	return counting.ParseCountry(borrowString(values[len(values)-1]))
 }
 
 func remoteOf(req *fasthttp.RequestCtx) netip.Addr {

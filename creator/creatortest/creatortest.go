@@ -20,7 +20,7 @@ import (
 	"billet/creator/links"
 	"billet/creator/search"
 	"billet/internal/account"
-	"billet/internal/clicks"
+	"billet/internal/clicks/counting"
 	"billet/internal/clientip"
 	"billet/internal/link"
 	"billet/internal/store"
@@ -154,9 +154,9 @@ func (h Harness) Click(at time.Time, visited ...link.Link) {
 
 func countClicks(ctx context.Context, s store.ClickWriter, at time.Time, visited ...link.Link) error {
 	const chrome = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
-	counter := clicks.NewCounter(s, 1<<20, time.Hour, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+	counter := counting.NewCounter(s, 1<<20, time.Hour, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
 	for n, l := range visited {
-		visit := clicks.Visit{
+		visit := counting.Visit{
 			Link: l.ID, Ref: l.Ref, Owner: l.Owner, At: at, Target: l.URL, Agent: chrome, Address: netip.AddrFrom4([4]byte{192, 0, 2, byte(n)}),
 			Referrer: []string{"https://l.facebook.com/", "https://lm.facebook.com/"}[n%2],
 		}

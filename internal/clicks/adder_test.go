@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/axiomhq/hyperloglog"
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sync/errgroup"
 
@@ -28,14 +26,6 @@ func tallyAt(at time.Time, clicks int64) Tally {
 
 func rowWith(id link.ID, t Tally) store.ClickRow {
 	return store.ClickRow{Link: id, Day: units.Day(t.Hours[0].Number / 24), Writer: rand.Int64(), Count: t.Count(), Detail: t.Append(nil)}
-}
-
-func sketchOfPeople(from, to int) []byte {
-	sketch := hyperloglog.New14()
-	for person := from; person < to; person++ {
-		sketch.Insert(fmt.Append(nil, person))
-	}
-	return appendSketch(nil, sketch)
 }
 
 // storeCampaign gives each link a visitor, a URL and some referrers of its own, and one referrer that all share.
@@ -100,22 +90,6 @@ func TestEndlessNamesAreBoundedAndAddUpAlikeInAnyOrder(t *testing.T) {
 	_, again, err := addUpInBatches(t.Context(), s, ids, 70)
 	if diff := cmp.Diff(stats, again); diff != "" || err != nil {
 		t.Error(diff, err)
-	}
-}
-
-func TestAUnionOfSketchesCountsEachVisitorOnce(t *testing.T) {
-	// Sketches of these sizes have loose hashes, a list, or registers. Each shares half of its people with the next.
-	for _, c := range []struct{ each, sketches int }{{2, 10}, {1000, 10}, {1000, 200}, {40_000, 2}} {
-		var union visitorUnion
-		for i := range c.sketches {
-			if err := union.add(sketchOfPeople(i*c.each/2, i*c.each/2+c.each)); err != nil {
-				t.Fatal(err)
-			}
-		}
-		got, err := union.estimate()
-		if want := (c.sketches + 1) * c.each / 2; err != nil || math.Abs(float64(got)/float64(want)-1) > 0.02 || len(union.loose) > 4*maxLooseHashes {
-			t.Errorf("%+v: got %d of %d, with %d loose bytes; %v", c, got, want, len(union.loose), err)
-		}
 	}
 }
 

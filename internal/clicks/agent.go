@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	// The names that a User-Agent can have in each dimension. An agentClass holds an index into each.
+	// The names that a User-Agent can have in each dimension. An AgentClass holds an index into each.
 	deviceNames  = []string{Unknown, "Desktop", "Mobile", "Tablet", "TV"}
 	systemNames  = []string{Unknown, "Android", "ChromeOS", "iOS", "Linux", "FreeBSD", "OpenBSD", "MacOS", "Windows"}
 	browserNames = []string{
@@ -21,29 +21,35 @@ var (
 	agentParser = sync.OnceValue(useragent.NewParser)
 )
 
-// agentClass is what a User-Agent says about a visitor. From the lowest bit up, it
+// AgentClass is what a User-Agent says about a visitor. From the lowest bit up, it
 // has 4 bits for the device, 4 for the system, 7 for the browser, and one for a bot.
-type agentClass uint16
+type AgentClass uint16
 
 const (
-	systemShift             = 4
-	browserShift            = 8
-	bot          agentClass = 1 << 15
+	systemShift  = 4
+	browserShift = 8
+	// Bot is the class of every bot.
+	Bot AgentClass = 1 << 15
 )
 
-func (c agentClass) device() string  { return deviceNames[c&0xf] }
-func (c agentClass) system() string  { return systemNames[(c>>systemShift)&0xf] }
-func (c agentClass) browser() string { return browserNames[(c>>browserShift)&0x7f] }
+// Device is a name in the dimension Devices.
+func (c AgentClass) Device() string { return deviceNames[c&0xf] }
+
+// System is a name in the dimension Systems.
+func (c AgentClass) System() string { return systemNames[(c>>systemShift)&0xf] }
+
+// Browser is a name in the dimension Browsers.
+func (c AgentClass) Browser() string { return browserNames[(c>>browserShift)&0x7f] }
 
 // classify parses a User-Agent. One that no browser would send counts as a bot's.
 //
 // The parser's own idea of a bot is not used: it misses most crawlers, and takes
 // some of iOS's build numbers for one.
-func classify(agent string) agentClass {
+func classify(agent string) AgentClass {
 	parsed, lower := agentParser().Parse(agent), strings.ToLower(agent)
 	isBrowser := parsed.Browser() != "" || namesEngine(lower)
 	if !isBrowser || namesCrawler(lower) {
-		return bot
+		return Bot
 	}
 	device, system := deviceAndSystem(parsed, lower)
 	browser := indexOrUnknown(browserNames, string(parsed.Browser()))
@@ -81,6 +87,6 @@ func containsAny(text string, words ...string) bool {
 }
 
 // indexOrUnknown relies on Unknown being the first of the names.
-func indexOrUnknown(names []string, name string) agentClass {
-	return agentClass(max(0, slices.Index(names, name)))
+func indexOrUnknown(names []string, name string) AgentClass {
+	return AgentClass(max(0, slices.Index(names, name)))
 }

@@ -8,7 +8,7 @@ import (
 const (
 	// maxAgentBytes is how much of a User-Agent is read.
 	maxAgentBytes = 400
-	// classBits is the size of an agentClass.
+	// classBits is the size of an AgentClass.
 	classBits = 16
 )
 
@@ -36,13 +36,22 @@ type Agents struct{ cache agentCache }
 // NewAgents returns one with an empty cache.
 func NewAgents() *Agents { return &Agents{agentCache{seed: maphash.MakeSeed()}} }
 
+// PrepareAgents builds the parsers now, so that no visitor waits for them.
+func PrepareAgents() {
+	agentParser()
+	crawlerEraser()
+}
+
+// Classify is Describe in the compact form that is counted.
+func (a *Agents) Classify(userAgent string) AgentClass { return a.cache.classify(userAgent) }
+
 // Describe allocates nothing for an agent that it has seen lately.
 func (a *Agents) Describe(userAgent string) Agent {
 	class := a.cache.classify(userAgent)
-	return Agent{Device: class.device(), System: class.system(), IsBot: class&bot != 0}
+	return Agent{Device: class.Device(), System: class.System(), IsBot: class&Bot != 0}
 }
 
-func (c *agentCache) classify(agent string) agentClass {
+func (c *agentCache) classify(agent string) AgentClass {
 	agent = agent[:min(len(agent), maxAgentBytes)]
 	hash := maphash.String(c.seed, agent)
 	class, ok := c.get(hash)
@@ -53,19 +62,19 @@ func (c *agentCache) classify(agent string) agentClass {
 	return class
 }
 
-func (c *agentCache) get(hash uint64) (class agentClass, ok bool) {
+func (c *agentCache) get(hash uint64) (class AgentClass, ok bool) {
 	bucket := &c.buckets[hash%uint64(len(c.buckets))]
 	for i := range bucket {
 		slot := bucket[i].Load()
 		if slot>>classBits == hash>>classBits {
-			return agentClass(slot), true
+			return AgentClass(slot), true
 		}
 	}
 	return 0, false
 }
 
 // put fills a bucket's first slot and moves the others along, so the oldest drops out.
-func (c *agentCache) put(hash uint64, class agentClass) {
+func (c *agentCache) put(hash uint64, class AgentClass) {
 	bucket := &c.buckets[hash%uint64(len(c.buckets))]
 	slot := (hash>>classBits)<<classBits | uint64(class)
 	for i := range bucket {

@@ -57,7 +57,7 @@ func (m *TotalsMender) Add(ctx context.Context, links []link.Link) error {
 			return err
 		}
 		for i, l := range some {
-			for _, scope := range []string{l.Owner, wholeSite} {
+			for _, scope := range []string{l.Owner, WholeSite} {
 				if err := m.addToTotal(ctx, scope, l, histories[i]); err != nil {
 					return err
 				}

@@ -12,23 +12,13 @@ import (
 	"billet/internal/link"
 	"billet/internal/store"
 	"billet/internal/store/storetest"
-	"billet/internal/units"
 )
-
-// clickAt is the row of an accumulator that saw one click.
-func clickAt(id link.ID, at time.Time, referrer string) store.ClickRow {
-	a := newLinkAccumulator(&Visit{})
-	a.add(&click{millis: at.UnixMilli(), agent: classify(chrome), referrer: referrer}, true)
-	var t Tally
-	a.fillTally(&t, int32(at.Unix()/3600))
-	return store.ClickRow{Link: id, Day: units.DayOf(at), Writer: a.writer, Count: a.Count, Detail: t.Append(nil)}
-}
 
 func TestSeriesFollowTheViewersZoneToTheNearestHour(t *testing.T) {
 	s, l := storetest.SQLite(t), storetest.NewLink()
 	// A click in each hour around the end of summer time in Oslo, on 26 October 2025.
 	for at := time.Date(2025, 10, 24, 0, 10, 0, 0, time.UTC); at.Day() < 29; at = at.Add(time.Hour) {
-		if err := s.PutClicks(t.Context(), []store.ClickRow{clickAt(l.ID, at, Direct)}); err != nil {
+		if err := s.PutClicks(t.Context(), []store.ClickRow{rowWith(l.ID, tallyAt(at, 1))}); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -12,11 +12,11 @@ import (
 const maxReferrerHost = 100
 
 // ReferrerName returns the name under which a Referer header is counted: a host, Direct or Other.
-func ReferrerName(referrer string) string { return cmp.Or(referrerHost(referrer), Other) }
+func ReferrerName(referrer string) string { return cmp.Or(ReferrerHost(referrer), Other) }
 
-// referrerHost returns the name under which a Referer header is counted, or "" for
+// ReferrerHost returns the name under which a Referer header is counted, or "" for
 // Other. An IP address is never a name, since it could be the visitor's own.
-func referrerHost(referrer string) string {
+func ReferrerHost(referrer string) string {
 	if referrer == "" {
 		return Direct
 	}

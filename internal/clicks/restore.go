@@ -21,7 +21,7 @@ func Restore(ctx context.Context, s RestoreStore, id link.ID, history []DayTally
 	var closed []DayTally
 	var rows []store.ClickRow
 	for _, day := range history {
-		if !writable(day.Day, now) {
+		if !Writable(day.Day, now) {
 			closed = append(closed, day)
 			continue
 		}

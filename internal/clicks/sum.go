@@ -57,7 +57,7 @@ func SumClosedDays(ctx context.Context, s SumStore, runner *jobs.Runner) error {
 		return err
 	}
 	for _, day := range days {
-		if writable(day, time.Now().Add(-margin)) {
+		if Writable(day, time.Now().Add(-margin)) {
 			break
 		}
 		if err := sumAndClose(ctx, s, runner, day); err != nil {

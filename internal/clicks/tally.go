@@ -166,7 +166,7 @@ func (a *tallyAdder) add(t *Tally) error {
 
 // tally is the sum of all that was added.
 func (a *tallyAdder) tally() Tally {
-	t := Tally{First: a.times.first, Last: a.times.last, TopLinks: a.topLinks.Top(MaxShares), Visitors: appendSketch(nil, a.visitors), Identified: a.identified}
+	t := Tally{First: a.times.first, Last: a.times.last, TopLinks: a.topLinks.Top(MaxShares), Visitors: AppendSketch(nil, a.visitors), Identified: a.identified}
 	for _, number := range slices.Sorted(maps.Keys(a.hours)) {
 		t.Hours = append(t.Hours, Hour{number, a.hours[number]})
 	}

@@ -18,29 +18,11 @@ import (
 // whole site. A total is counted, stored and summed as if it were one link, so a report on
 // it takes the same time however many links there are. Deleting a link takes nothing from it.
 
-// wholeSite is the site's scope.
-const wholeSite = ""
+// WholeSite is the site's scope.
+const WholeSite = ""
 
 // TotalID is the id under which redirectors count a total. It is stored.
 func TotalID(scope, domain string) link.ID { return link.ID(link.DigestOf("total", scope, domain)) }
-
-// topLinks is the most clicked links of a total in an hour.
-type topLinks struct {
-	clicks ClicksByName
-	cutoff int64 // a link needs more clicks than this to get in
-}
-
-// offer takes a link's running count, and returns by how many links the list grew.
-func (t *topLinks) offer(name string, clicks int64) (growth int) {
-	// Past the first few clicks, every eighth is enough for a ranking.
-	if clicks <= t.cutoff || clicks > 64 && clicks%8 != 0 {
-		return 0
-	}
-	before := len(t.clicks)
-	t.clicks.add(Share{name, clicks - t.clicks[name]})
-	t.cutoff = max(t.cutoff, t.clicks.Trim(MaxShares))
-	return len(t.clicks) - before
-}
 
 // ImportedTotal records that an import added to a total. Sums cannot be added to once their
 // days are closed, so what each import brings is stored under an id of its own.

@@ -31,8 +31,8 @@ func TestAgentsAreToldApart(t *testing.T) {
 		chrome + " SkypeUriPreview": "bot", strings.Replace(chrome, "Chrome", "HeadlessChrome", 1): "bot",
 	} {
 		got := "bot"
-		if c := classify(agent); c != bot {
-			got = c.device() + " " + c.browser() + " " + c.system()
+		if c := classify(agent); c != Bot {
+			got = c.Device() + " " + c.Browser() + " " + c.System()
 		}
 		if got != want {
 			t.Errorf("%q: got %s, want %s", agent, got, want)
@@ -44,7 +44,7 @@ func TestNoBuildNumberOfIOSMakesAnAppsBrowserABot(t *testing.T) {
 	for letter := 'A'; letter <= 'Z'; letter++ {
 		agent := "Mozilla/5.0 (iPhone; CPU iPhone OS 18_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Mobile/22" + string(letter) +
 			"76 Instagram 390.0.0.28.85 (iPhone15,2; iOS 18_5; en_US; en; scale=3.00; 1179x2556; IABMV/1)"
-		if c := classify(agent); c == bot || c.device() != "Mobile" || c.system() != "iOS" {
+		if c := classify(agent); c == Bot || c.Device() != "Mobile" || c.System() != "iOS" {
 			t.Errorf("%q has the class %#x", agent, c)
 		}
 	}
@@ -66,16 +66,8 @@ func TestAReferrerIsCountedByItsHostAndNeverByAnAddress(t *testing.T) {
 		"nonsense":                             "",
 		"https://" + strings.Repeat("a", 200) + ".example/": "",
 	} {
-		if got := referrerHost(referrer); got != want {
+		if got := ReferrerHost(referrer); got != want {
 			t.Errorf("%q: got %q, want %q", referrer, got, want)
-		}
-	}
-}
-
-func TestCountriesAreTwoLetters(t *testing.T) {
-	for code, want := range map[string]string{"NO": "NO", "no": "NO", "": Unknown, "XX": Unknown, "T1": Unknown, "NOR": Unknown, "é": Unknown} {
-		if got := ParseCountry(code).String(); got != want {
-			t.Errorf("%q: got %s, want %s", code, got, want)
 		}
 	}
 }
@@ -85,12 +77,23 @@ func TestAgentsThatShareABucketAreAllRememberedUntilItIsFull(t *testing.T) {
 	const bucket = 7
 	hash := func(n int) uint64 { return uint64(n+1)<<classBits | bucket }
 	for n := range 5 {
-		cache.put(hash(n), agentClass(n))
+		cache.put(hash(n), AgentClass(n))
 	}
 	for n := range 5 {
 		wantKnown := n > 0 // the fifth pushed the first out
-		if class, known := cache.get(hash(n)); known != wantKnown || class != agentClass(n) {
+		if class, known := cache.get(hash(n)); known != wantKnown || class != AgentClass(n) {
 			t.Errorf("agent %d of 5: class %d, known %t", n+1, class, known)
+		}
+	}
+}
+
+func TestAReferrerBelongsToItsSite(t *testing.T) {
+	for referrer, want := range map[string]string{
+		"l.facebook.com": "facebook.com", "lm.facebook.com": "facebook.com", "news.bbc.co.uk": "bbc.co.uk", "ann.github.io": "ann.github.io",
+		"t.co": "t.co", Direct: Direct, "com.google.android.gm": "com.google.android.gm",
+	} {
+		if got := SiteOf(referrer); got != want {
+			t.Errorf("%s belongs to %s, want %s", referrer, got, want)
 		}
 	}
 }

@@ -1,8 +1,10 @@
-package clicks
+package counting
 
 import (
 	"math/rand/v2"
 	"time"
+
+	"billet/internal/clicks"
 )
 
 // memoryLimits are the steps by which a Counter gives up detail, and at last
@@ -23,7 +25,7 @@ func (c *Counter) freeMemory() {
 	now := time.Now()
 	c.evict(func(key accumulatorKey, a *accumulator) bool {
 		hourIsOver := int64(key.hour) < now.Unix()/3600
-		return !writable(key.day(), now) || hourIsOver && a.fullyStored()
+		return !clicks.Writable(key.day(), now) || hourIsOver && a.fullyStored()
 	})
 
 	// The longest idle go first, since a link that is visited again then needs a new row.

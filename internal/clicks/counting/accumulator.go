@@ -1,17 +1,18 @@
-package clicks
+package counting
 
 import (
 	"math/rand/v2"
 	"slices"
 	"strings"
 
+	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/units"
 )
 
 // The heap that each part of an accumulator takes, with the slack of its slice or map.
 const (
-	accumulatorBytes = 480
+	accumulatorBytes = 500
 	categoryBytes    = 16
 	referrerBytes    = 48
 	topLinkBytes     = 100
@@ -33,7 +34,7 @@ func (k accumulatorKey) day() units.Day { return units.Day(k.hour / 24) }
 // click is a visit as it is counted. A bot's has only its time and agent.
 type click struct {
 	millis   int64
-	agent    agentClass
+	agent    clicks.AgentClass
 	country  Country
 	referrer string // empty for Other
 	visitor  uint64
@@ -48,7 +49,7 @@ type accumulator struct {
 	first, last int64 // clicks, in Unix milliseconds
 	// The categories, referrers and visitors are the breakdown. Clicks that it leaves out are shown as Other.
 	categories []categoryCount
-	referrers  []Share
+	referrers  []clicks.Share
 	visitors   visitorSet
 
 	// These are a link's.
@@ -66,7 +67,7 @@ type accumulator struct {
 	idleFlushes int32 // the flushes since its last visit
 }
 
-// category is an agentClass, or with countryFlag set a Country. One slice holds
+// category is an AgentClass, or with countryFlag set a Country. One slice holds
 // both, to keep an accumulator small.
 type category uint32
 
@@ -86,7 +87,7 @@ func newLinkAccumulator(v *Visit) *accumulator {
 	name := strings.Clone(v.Ref.String())
 	return &accumulator{
 		writer: rand.Int64(), name: name, bytes: accumulatorBytes + int32(len(name)),
-		siteTotal: TotalID(wholeSite, v.Ref.Domain),
+		siteTotal: clicks.TotalID(clicks.WholeSite, v.Ref.Domain),
 	}
 }
 
@@ -102,7 +103,7 @@ func (a *accumulator) fullyStored() bool { return a.Count == a.stored }
 // add counts a visit. The breakdown gains new entries only if mayGrow is true. The
 // result is whether some detail of the visit found no room, and so counts as Other.
 func (a *accumulator) add(c *click, mayGrow bool) (folded bool) {
-	if c.agent == bot {
+	if c.agent == clicks.Bot {
 		a.Bots++
 		return false
 	}
@@ -147,7 +148,7 @@ func (a *accumulator) countReferrer(host string, mayGrow bool) (counted bool) {
 	if !mayGrow || len(a.referrers) >= maxReferrers {
 		return false
 	}
-	a.referrers = append(a.referrers, Share{strings.Clone(host), 1})
+	a.referrers = append(a.referrers, clicks.Share{Name: strings.Clone(host), Clicks: 1})
 	a.bytes += referrerBytes + int32(len(host))
 	return true
 }
@@ -172,35 +173,35 @@ func (a *accumulator) dropBreakdown() (freed int32, folded int64) {
 }
 
 // fillTally overwrites t, reusing its memory.
-func (a *accumulator) fillTally(t *Tally, hour int32) {
-	t.First, t.Last, t.Hours = a.first, a.last, append(t.Hours[:0], Hour{int64(hour), a.Count})
+func (a *accumulator) fillTally(t *clicks.Tally, hour int32) {
+	t.First, t.Last, t.Hours = a.first, a.last, append(t.Hours[:0], clicks.Hour{Number: int64(hour), Count: a.Count})
 	t.Visitors, t.Identified = a.visitors.appendTo(t.Visitors[:0]), int64(a.visitors.clicks)
 	t.Destinations = a.labels.appendTo(a.destinations.appendTo(t.Destinations[:0]))
 	t.Owners, t.TopLinks = a.owners.appendTo(t.Owners[:0]), nil
 	if a.isTotal() {
-		t.TopLinks = a.topLinks.clicks.Top(MaxShares)
+		t.TopLinks = a.topLinks.clicks.Top(clicks.MaxShares)
 	}
 
 	for d := range t.Shares {
 		t.Shares[d] = t.Shares[d][:0]
 	}
-	t.Shares[Referrers] = append(t.Shares[Referrers], a.referrers...)
-	addShare := func(d Dimension, name string, clicks uint32) {
-		i := slices.IndexFunc(t.Shares[d], func(s Share) bool { return s.Name == name })
+	t.Shares[clicks.Referrers] = append(t.Shares[clicks.Referrers], a.referrers...)
+	addShare := func(d clicks.Dimension, name string, count uint32) {
+		i := slices.IndexFunc(t.Shares[d], func(s clicks.Share) bool { return s.Name == name })
 		if i < 0 {
-			t.Shares[d] = append(t.Shares[d], Share{name, int64(clicks)})
+			t.Shares[d] = append(t.Shares[d], clicks.Share{Name: name, Clicks: int64(count)})
 		} else {
-			t.Shares[d][i].Clicks += int64(clicks)
+			t.Shares[d][i].Clicks += int64(count)
 		}
 	}
 	for _, c := range a.categories {
 		if c.category.isCountry() {
-			t.Shares[Countries] = append(t.Shares[Countries], Share{c.category.country().String(), int64(c.clicks)})
+			t.Shares[clicks.Countries] = append(t.Shares[clicks.Countries], clicks.Share{Name: c.category.country().String(), Clicks: int64(c.clicks)})
 			continue
 		}
-		agent := agentClass(c.category)
-		addShare(Devices, agent.device(), c.clicks)
-		addShare(Browsers, agent.browser(), c.clicks)
-		addShare(Systems, agent.system(), c.clicks)
+		agent := clicks.AgentClass(c.category)
+		addShare(clicks.Devices, agent.Device(), c.clicks)
+		addShare(clicks.Browsers, agent.Browser(), c.clicks)
+		addShare(clicks.Systems, agent.System(), c.clicks)
 	}
 }

@@ -1,6 +1,9 @@
-package clicks
+package counting
 
-import "billet/internal/link"
+import (
+	"billet/internal/clicks"
+	"billet/internal/link"
+)
 
 // The heap that a destination takes, without its texts.
 const (
@@ -34,23 +37,23 @@ func (d *linkDestinations) add(v *Visit) (_ label, bytes int32) {
 		}
 	}
 	added := linkDestination{label: label{place: v.Place}, url: v.Target, name: v.TargetName, clicks: 1}
-	if len(d.list) == MaxDestinations-1 {
+	if len(d.list) == clicks.MaxDestinations-1 {
 		d.other++
 		return added.label, 0
 	}
 	if v.Place != (link.Place{}) {
-		added.hash = LabelHash(v.Target, v.TargetName)
+		added.hash = clicks.LabelHash(v.Target, v.TargetName)
 	}
 	d.list = append(d.list, added)
 	return added.label, destinationBytes + int32(len(v.Target)+len(v.TargetName))
 }
 
-func (d *linkDestinations) appendTo(shares []Share) []Share {
+func (d *linkDestinations) appendTo(shares []clicks.Share) []clicks.Share {
 	for _, known := range d.list {
-		shares = append(shares, Share{LinkDestination(known.place, known.url, known.name), known.clicks})
+		shares = append(shares, clicks.Share{Name: clicks.LinkDestination(known.place, known.url, known.name), Clicks: known.clicks})
 	}
 	if d.other > 0 {
-		shares = append(shares, Share{Other, d.other})
+		shares = append(shares, clicks.Share{Name: clicks.Other, Clicks: d.other})
 	}
 	return shares
 }
@@ -80,9 +83,9 @@ func (c *labelCounts) add(l label, mayGrow bool) (bytes int32) {
 	return bytes + labelBytes*int32(len(*c)-before)
 }
 
-func (c *labelCounts) appendTo(shares []Share) []Share {
-	for l, clicks := range *c {
-		shares = append(shares, Share{TotalDestination(l.place, l.hash), clicks})
+func (c *labelCounts) appendTo(shares []clicks.Share) []clicks.Share {
+	for l, count := range *c {
+		shares = append(shares, clicks.Share{Name: clicks.TotalDestination(l.place, l.hash), Clicks: count})
 	}
 	return shares
 }

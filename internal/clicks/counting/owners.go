@@ -1,8 +1,9 @@
-package clicks
+package counting
 
 import (
 	"slices"
 
+	"billet/internal/clicks"
 	"billet/internal/link"
 )
 
@@ -12,14 +13,14 @@ const ownerBytes = 64
 // ownerCounts is a link's visits by the owner who had it. Nearly every link has one in an hour.
 type ownerCounts struct {
 	name    string // of the latest
-	latest  OwnerCount
-	earlier []OwnerCount
+	latest  clicks.OwnerCount
+	earlier []clicks.OwnerCount
 }
 
 // add counts a visit for its owner, who becomes the latest. It returns the memory that it took.
 func (o *ownerCounts) add(v *Visit, isBot bool) (bytes int32) {
 	if v.Owner != o.name || o.latest.Visits() == 0 {
-		bytes = o.changeTo(v.Owner, TotalID(v.Owner, v.Ref.Domain))
+		bytes = o.changeTo(v.Owner, clicks.TotalID(v.Owner, v.Ref.Domain))
 	}
 	if isBot {
 		o.latest.Bots++
@@ -32,18 +33,18 @@ func (o *ownerCounts) add(v *Visit, isBot bool) (bytes int32) {
 func (o *ownerCounts) changeTo(name string, total link.ID) (bytes int32) {
 	o.name = name
 	// A link can be handed back.
-	if i := slices.IndexFunc(o.earlier, func(c OwnerCount) bool { return c.Total == total }); i >= 0 {
+	if i := slices.IndexFunc(o.earlier, func(c clicks.OwnerCount) bool { return c.Total == total }); i >= 0 {
 		o.latest, o.earlier[i] = o.earlier[i], o.latest
 		return 0
 	}
 	if o.latest.Visits() > 0 {
 		o.earlier, bytes = append(o.earlier, o.latest), ownerBytes
 	}
-	o.latest = OwnerCount{Total: total}
+	o.latest = clicks.OwnerCount{Total: total}
 	return bytes
 }
 
-func (o *ownerCounts) appendTo(counts []OwnerCount) []OwnerCount {
+func (o *ownerCounts) appendTo(counts []clicks.OwnerCount) []clicks.OwnerCount {
 	if o.latest.Visits() == 0 {
 		return counts
 	}

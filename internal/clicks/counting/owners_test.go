@@ -1,10 +1,11 @@
-package clicks
+package counting
 
 import (
 	"slices"
 	"testing"
 	"time"
 
+	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/store/storetest"
 )
@@ -24,17 +25,17 @@ func TestAClickStaysWithTheOwnerWhoHadTheLinkThen(t *testing.T) {
 			want := []link.Count{{Clicks: 3}, {Clicks: 2, Bots: 1}}
 			var owned []link.Count
 			for _, l := range []link.Link{ours, theirs} {
-				counts, err := NewReader(h.db).CountsWhileOwned(h.Context(), []link.Link{l}, Range{Zone: time.UTC})
+				counts, err := clicks.NewReader(h.db).CountsWhileOwned(h.Context(), []link.Link{l}, clicks.Range{Zone: time.UTC})
 				if err != nil {
 					t.Fatal(err)
 				}
 				owned = append(owned, counts...)
 			}
-			totals := []link.Count{h.addUp(TotalID(ours.Owner, "")).Count, h.addUp(TotalID(theirs.Owner, "")).Count}
+			totals := []link.Count{h.addUp(clicks.TotalID(ours.Owner, "")).Count, h.addUp(clicks.TotalID(theirs.Owner, "")).Count}
 			if !slices.Equal(owned, want) || !slices.Equal(totals, want) {
 				t.Errorf("the link has %v, and the totals %v", owned, totals)
 			}
-			h.expectClicks(link.Link{ID: TotalID(wholeSite, "")}, 5)
+			h.expectClicks(link.Link{ID: clicks.TotalID(clicks.WholeSite, "")}, 5)
 		}
 		check()
 		h.sumAllDays()

@@ -1,9 +1,14 @@
-package clicks
+// Package counting owns counting visits in a redirector. It keeps no visitor's address.
+//
+// A Counter adds each visit to an accumulator in memory, one for each link and hour
+// (counter.go, accumulator.go). It does the same for the totals of the link's owner and of
+// the site. Every few seconds it flushes: each accumulator overwrites its own row in the
+// store with its running totals (flush.go). Package clicks has the rows' format, and reads them.
+package counting
 
 import (
 	"context"
 	"crypto/aes"
-	"hash/maphash"
 	"log/slog"
 	"net/netip"
 	"strings"
@@ -14,6 +19,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -54,7 +60,7 @@ type Counter struct {
 	log    *slog.Logger
 	limits memoryLimits
 	used   atomic.Int64 // the accumulators' bytes
-	agents agentCache
+	agents *clicks.Agents
 	keys   visitorKeys
 	// The last byte of a link's id picks its shard. The end of the id also picks its
 	// partition in Cassandra, so the rows of one shard make large batches.
@@ -80,12 +86,9 @@ type Counter struct {
 // NewCounter returns a Counter that flushes at each interval until Close, and
 // takes about memory bytes at most.
 func NewCounter(writer store.ClickWriter, memory int64, interval time.Duration, log *slog.Logger, reg prometheus.Registerer) *Counter {
-	// These are built now, so that no visitor waits for them.
-	agentParser()
-	crawlerEraser()
+	clicks.PrepareAgents()
 	ctx, stop := context.WithCancel(context.Background())
-	c := &Counter{store: writer, log: log, limits: newMemoryLimits(memory), memoryShort: make(chan struct{}, 1), stop: stop}
-	c.agents.seed = maphash.MakeSeed()
+	c := &Counter{store: writer, log: log, agents: clicks.NewAgents(), limits: newMemoryLimits(memory), memoryShort: make(chan struct{}, 1), stop: stop}
 	for i := range c.shards {
 		c.shards[i].accumulators = map[accumulatorKey]*accumulator{}
 	}
@@ -124,19 +127,19 @@ func (c *Counter) waiting() int64 {
 
 // Describe names a visit's details as they are counted.
 func (c *Counter) Describe(v *Visit) Details {
-	agent := c.agents.classify(v.Agent)
+	agent := c.agents.Classify(v.Agent)
 	return Details{
-		Referrer: strings.Clone(ReferrerName(v.Referrer)), Country: v.Country.String(),
-		Device: agent.device(), Browser: agent.browser(), System: agent.system(), IsBot: agent == bot,
+		Referrer: strings.Clone(clicks.ReferrerName(v.Referrer)), Country: v.Country.String(),
+		Device: agent.Device(), Browser: agent.Browser(), System: agent.System(), IsBot: agent == clicks.Bot,
 	}
 }
 
 // Count adds a visit. It never waits for the store.
 func (c *Counter) Count(v *Visit) {
-	visit := click{millis: v.At.UnixMilli(), agent: c.agents.classify(v.Agent)}
+	visit := click{millis: v.At.UnixMilli(), agent: c.agents.Classify(v.Agent)}
 	key := accumulatorKey{v.Link, int32(visit.millis / time.Hour.Milliseconds())}
-	if visit.agent != bot {
-		visit.country, visit.referrer = v.Country, referrerHost(v.Referrer)
+	if visit.agent != clicks.Bot {
+		visit.country, visit.referrer = v.Country, clicks.ReferrerHost(v.Referrer)
 	}
 	used := c.used.Load()
 	if used >= c.limits.stopGrowing {
@@ -146,27 +149,27 @@ func (c *Counter) Count(v *Visit) {
 		}
 	}
 
-	a, owner, clicks := c.countForLink(key, v, &visit, used)
+	a, owner, count := c.countForLink(key, v, &visit, used)
 	if a == nil {
 		c.lostToMemory.Inc()
 		return
 	}
-	c.countForTotal(accumulatorKey{owner.Total, key.hour}, &visit, Share{a.name, owner.Clicks}, used)
-	c.countForTotal(accumulatorKey{a.siteTotal, key.hour}, &visit, Share{a.name, clicks}, used)
+	c.countForTotal(accumulatorKey{owner.Total, key.hour}, &visit, clicks.Share{Name: a.name, Clicks: owner.Clicks}, used)
+	c.countForTotal(accumulatorKey{a.siteTotal, key.hour}, &visit, clicks.Share{Name: a.name, Clicks: count}, used)
 }
 
 func (c *Counter) shardOf(key accumulatorKey) *shard { return &c.shards[key.link[len(key.link)-1]] }
 
 // countForLink fills in the visitor and the label. It returns the link's accumulator, or nil if there is
 // no room for one, and its clicks so far: for the visit's owner, and in all.
-func (c *Counter) countForLink(key accumulatorKey, v *Visit, visit *click, used int64) (_ *accumulator, owner OwnerCount, clicks int64) {
+func (c *Counter) countForLink(key accumulatorKey, v *Visit, visit *click, used int64) (_ *accumulator, owner clicks.OwnerCount, count int64) {
 	s := c.shardOf(key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	a := s.accumulators[key]
 	if a == nil {
 		if used >= c.limits.full {
-			return nil, OwnerCount{}, 0
+			return nil, clicks.OwnerCount{}, 0
 		}
 		a = c.keep(s, key, newLinkAccumulator(v))
 	}
@@ -175,8 +178,8 @@ func (c *Counter) countForLink(key accumulatorKey, v *Visit, visit *click, used 
 	if folded := a.add(visit, used < c.limits.stopGrowing); folded {
 		c.folded.Inc()
 	}
-	a.bytes += a.owners.add(v, visit.agent == bot)
-	if visit.agent != bot {
+	a.bytes += a.owners.add(v, visit.agent == clicks.Bot)
+	if visit.agent != clicks.Bot {
 		var bytes int32
 		visit.label, bytes = a.destinations.add(v)
 		a.bytes += bytes
@@ -187,7 +190,7 @@ func (c *Counter) countForLink(key accumulatorKey, v *Visit, visit *click, used 
 }
 
 // countForTotal makes room even if memory is full, so that a total has all that its links have.
-func (c *Counter) countForTotal(key accumulatorKey, visit *click, visited Share, used int64) {
+func (c *Counter) countForTotal(key accumulatorKey, visit *click, visited clicks.Share, used int64) {
 	s := c.shardOf(key)
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -1,18 +1,15 @@
-package clicks
+package counting
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"net/netip"
 	"testing"
 	"time"
 
-	"github.com/axiomhq/hyperloglog"
-
+	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/store/storetest"
 	"billet/internal/units"
@@ -44,7 +41,7 @@ func TestVisitorsAreMergedAcrossRedirectorsHoursAndLinksWithinTwoPercent(t *test
 			}
 			h.visitFrom(b, people, crawler)
 			h.awaitFlushes(1)
-			for name, ids := range map[string][]link.ID{"one link": {a.ID}, "both": {a.ID, b.ID}, "the total": {TotalID(a.Owner, "")}} {
+			for name, ids := range map[string][]link.ID{"one link": {a.ID}, "both": {a.ID, b.ID}, "the total": {clicks.TotalID(a.Owner, "")}} {
 				s := h.addUp(ids...)
 				if math.Abs(float64(s.Visitors)/float64(people)-1) > 0.02 || s.Unidentified != 0 {
 					h.Errorf("%s has %d visitors of %d, and %d clicks without", name, s.Visitors, people, s.Unidentified)
@@ -88,43 +85,4 @@ func TestARedirectorThatStartsWithoutTheKeyCountsVisitorsAndThenSharesIt(t *test
 			t.Errorf("one visitor counted as %d without the key, and as %d with it", a, b)
 		}
 	})
-}
-
-func TestADamagedSketchIsAnErrorOrHarmless(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for _, visitors := range []int{1, 200, 20_000} {
-		var set visitorSet
-		for range visitors {
-			set.add(random.Uint64())
-		}
-		whole := set.appendTo(nil)
-		if err := CheckSketch(whole); err != nil || CheckSketch(whole[:len(whole)-1]) == nil {
-			t.Fatalf("%d visitors: the whole gives %v, or a part passes", visitors, err)
-		}
-		for range 300 {
-			damaged := bytes.Clone(whole)
-			damaged[random.IntN(min(len(damaged), []int{24, 1000}[random.IntN(2)]))] = byte(random.Uint32())
-			var union visitorUnion
-			if err := union.add(damaged); (err == nil) != (CheckSketch(damaged) == nil) {
-				t.Fatalf("a union gave %v, and the check %v", err, CheckSketch(damaged))
-			}
-			// The library must not panic, with a sparse sum or with a dense one.
-			for _, sum := range []tallyAdder{{}, {visitors: hyperloglog.NewNoSparse()}} {
-				if err := sum.add(&Tally{Visitors: damaged}); (err == nil) != (CheckSketch(damaged) == nil) {
-					t.Fatalf("adding gave %v, and the check %v", err, CheckSketch(damaged))
-				}
-			}
-		}
-	}
-}
-
-func TestAReferrerBelongsToItsSite(t *testing.T) {
-	for referrer, want := range map[string]string{
-		"l.facebook.com": "facebook.com", "lm.facebook.com": "facebook.com", "news.bbc.co.uk": "bbc.co.uk", "ann.github.io": "ann.github.io",
-		"t.co": "t.co", Direct: Direct, "com.google.android.gm": "com.google.android.gm",
-	} {
-		if got := SiteOf(referrer); got != want {
-			t.Errorf("%s belongs to %s, want %s", referrer, got, want)
-		}
-	}
 }

@@ -1,4 +1,4 @@
-package clicks
+package counting
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/store/storetest"
 	"billet/internal/units"
@@ -19,7 +20,7 @@ func (h harness) send(l link.Link, count, variant int, url, name string) {
 	}
 }
 
-func (h harness) expectDestinations(all []Destination, want ...string) {
+func (h harness) expectDestinations(all []clicks.Destination, want ...string) {
 	h.Helper()
 	var got []string
 	for _, d := range all {
@@ -63,12 +64,12 @@ func TestManyLinksAndTheirTotalAreReportedByLabel(t *testing.T) {
 		h.expectDestinations(listed.ShownDestinations(), "split[0] [split[0] split[1]] https://a.test/A=15", "split[1] [split[0] split[1]] https://a.test/B=13",
 			"Blue [split[2] split[3]] =4", "url [url] https://a.test/own=1")
 
-		total := h.addUp(TotalID(one.Owner, ""))
+		total := h.addUp(clicks.TotalID(one.Owner, ""))
 		total.LabelDestinations(listed)
 		h.expectDestinations(total.Destinations, "split[0] [split[0]] https://a.test/A=10", "split[1] [split[1]] https://a.test/B=7",
 			"split[0] [split[0]] https://a.test/B=6", "split[1] [split[1]] https://a.test/A=5", "Blue [split[2] split[3]] =4", "split[0] [split[0]] =3", "url [url] =1")
 
-		rows, err := h.db.ClickRows(h.Context(), []link.ID{TotalID(one.Owner, ""), TotalID(wholeSite, "")}, []units.Day{units.DayOf(time.Now())}, true)
+		rows, err := h.db.ClickRows(h.Context(), []link.ID{clicks.TotalID(one.Owner, ""), clicks.TotalID(clicks.WholeSite, "")}, []units.Day{units.DayOf(time.Now())}, true)
 		if err != nil || len(rows) != 2 {
 			t.Fatal(len(rows), err)
 		}
@@ -87,12 +88,12 @@ func TestATotalKeepsOnlyThePlaceOfEndlessLabels(t *testing.T) {
 			h.send(l, 1, 1, fmt.Sprint("https://a.test/", i), "")
 		}
 		h.awaitFlushes(1)
-		total, ofLink := h.addUp(TotalID(l.Owner, "")), h.stats(l).Destinations
+		total, ofLink := h.addUp(clicks.TotalID(l.Owner, "")), h.stats(l).Destinations
 		if len(total.Destinations) != maxLabels+1 {
 			t.Errorf("the total has %d destinations", len(total.Destinations))
 		}
-		total.LabelDestinations(Stats{})
+		total.LabelDestinations(clicks.Stats{})
 		h.expectDestinations(total.Destinations, "split[0] [split[0]] =1000")
-		h.expectDestinations(ofLink[MaxDestinations-1:], "other [] =401")
+		h.expectDestinations(ofLink[clicks.MaxDestinations-1:], "other [] =401")
 	})
 }

@@ -1,4 +1,4 @@
-package clicks
+package counting
 
 import (
 	"net/netip"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/oschwald/maxminddb-golang/v2"
 
+	"billet/internal/clicks"
 	"billet/internal/link"
 )
 
@@ -28,7 +29,7 @@ func isUpperLetter(c byte) bool { return 'A' <= c && c <= 'Z' }
 
 func (c Country) String() string {
 	if c == (Country{}) {
-		return Unknown
+		return clicks.Unknown
 	}
 	return string(c[:])
 }

@@ -1,4 +1,4 @@
-package clicks
+package counting
 
 import (
 	"context"
@@ -16,11 +16,18 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
+	"billet/internal/clicks"
 	"billet/internal/jobs"
 	"billet/internal/link"
 	"billet/internal/store"
 	"billet/internal/store/storetest"
 	"billet/internal/units"
+)
+
+const (
+	chrome  = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
+	iphone  = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.5 Mobile/15E148 Safari/604.1"
+	crawler = "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)"
 )
 
 // The states of a faultyStore.
@@ -34,8 +41,8 @@ const (
 // faultyStore is the SQLite store, with faults and a count of the rows written.
 type faultyStore struct {
 	store.Store
-	mode atomic.Int32
-	rows atomic.Int64
+	mode          atomic.Int32
+	rows, repeats atomic.Int64
 }
 
 func (s *faultyStore) PutClicks(ctx context.Context, rows []store.ClickRow) error {
@@ -49,6 +56,11 @@ func (s *faultyStore) PutClicks(ctx context.Context, rows []store.ClickRow) erro
 		return ctx.Err()
 	}
 	s.rows.Add(int64(len(rows)))
+	for _, row := range rows {
+		if row.IsRepeat {
+			s.repeats.Add(1)
+		}
+	}
 	return s.Store.PutClicks(ctx, rows)
 }
 
@@ -87,18 +99,18 @@ func (h harness) awaitFlushes(n int) {
 	synctest.Wait()
 }
 
-func (h harness) stats(l link.Link) Stats {
+func (h harness) stats(l link.Link) clicks.Stats {
 	h.Helper()
-	s, err := NewReader(h.db).Stats(h.Context(), l, Range{Zone: time.UTC})
+	s, err := clicks.NewReader(h.db).Stats(h.Context(), l, clicks.Range{Zone: time.UTC})
 	if err != nil {
 		h.Fatal(err)
 	}
 	return s
 }
 
-func (h harness) addUp(ids ...link.ID) Stats {
+func (h harness) addUp(ids ...link.ID) clicks.Stats {
 	h.Helper()
-	adder, err := NewReader(h.db).NewAdder(Range{Zone: time.UTC})
+	adder, err := clicks.NewReader(h.db).NewAdder(clicks.Range{Zone: time.UTC})
 	if err != nil {
 		h.Fatal(err)
 	}
@@ -114,15 +126,15 @@ func (h harness) addUp(ids ...link.ID) Stats {
 func (h harness) sumAllDays() {
 	h.Helper()
 	time.Sleep(50 * time.Hour)
-	if err := SumClosedDays(h.Context(), h.db, jobs.NewRunner(h.db, "test", nil)); err != nil {
+	if err := clicks.SumClosedDays(h.Context(), h.db, jobs.NewRunner(h.db, "test", nil)); err != nil {
 		h.Fatal(err)
 	}
 }
 
-func (h harness) expectClicks(l link.Link, clicks int64) {
+func (h harness) expectClicks(l link.Link, count int64) {
 	h.Helper()
-	if got, err := NewReader(h.db).Total(h.Context(), l.ID); got.Clicks != clicks {
-		h.Errorf("%d clicks are stored, %v; want %d", got.Clicks, err, clicks)
+	if got, err := clicks.NewReader(h.db).Total(h.Context(), l.ID); got.Clicks != count {
+		h.Errorf("%d clicks are stored, %v; want %d", got.Clicks, err, count)
 	}
 }
 
@@ -173,7 +185,23 @@ func TestNoFailureOfTheStoreDelaysLosesOrDoublesAClick(t *testing.T) {
 			t.Fatal(err)
 		}
 		h.expectClicks(l, 12)
-		h.expectClicks(link.Link{ID: TotalID(l.Owner, "")}, 12)
+		h.expectClicks(link.Link{ID: clicks.TotalID(l.Owner, "")}, 12)
+	})
+}
+
+func TestARowIsARepeatOnlyOnceTheStoreHasAcknowledgedIt(t *testing.T) {
+	withFakeClock(t, 1<<20, func(h harness) {
+		l := storetest.NewLink()
+		var repeats []int64
+		for _, mode := range []int32{answersLost, healthy, healthy} {
+			h.db.mode.Store(mode)
+			h.click(l, chrome, "")
+			h.awaitFlushes(1)
+			repeats = append(repeats, h.db.repeats.Load())
+		}
+		if !slices.Equal(repeats, []int64{0, 0, 3}) {
+			t.Errorf("after each flush, %v rows had been repeats", repeats)
+		}
 	})
 }
 
@@ -196,8 +224,8 @@ func TestEndlessReferrersAndAgentsFoldIntoOther(t *testing.T) {
 			h.click(l, fmt.Sprint(chrome, " Build/", i), fmt.Sprintf("https://r%d.example/", i))
 		}
 		h.awaitFlushes(1)
-		referrers := h.stats(l).Shares[Referrers]
-		if last := referrers[len(referrers)-1]; last != (Share{Other, 3000 - maxReferrers}) || h.used.Load() > 3*(5000+maxSketchBytes) {
+		referrers := h.stats(l).Shares[clicks.Referrers]
+		if last := referrers[len(referrers)-1]; last != (clicks.Share{Name: clicks.Other, Clicks: 3000 - maxReferrers}) || h.used.Load() > 3*(5000+maxSketchBytes) {
 			t.Errorf("the last of %d referrers is %v, in %d bytes", len(referrers), last, h.used.Load())
 		}
 	})
@@ -266,14 +294,14 @@ func TestInALongOutageDetailGoesBeforeTotalsAndEachLossIsCounted(t *testing.T) {
 		for _, l := range links {
 			outcome := "lost"
 			if s := h.stats(l); s.Clicks > 0 {
-				outcome = s.Shares[Referrers][0].Name
+				outcome = s.Shares[clicks.Referrers][0].Name
 			}
 			outcomes = append(outcomes, outcome)
 			linksWith[outcome]++
 		}
 		h.expectClicks(links[0], 2)
-		if order := slices.Compact(outcomes); !slices.Equal(order, []string{Other, "lost"}) ||
-			linksWith[Other]+1 != testutil.ToFloat64(h.folded) || linksWith["lost"] != testutil.ToFloat64(h.lostToMemory) {
+		if order := slices.Compact(outcomes); !slices.Equal(order, []string{clicks.Other, "lost"}) ||
+			linksWith[clicks.Other]+1 != testutil.ToFloat64(h.folded) || linksWith["lost"] != testutil.ToFloat64(h.lostToMemory) {
 			t.Errorf("the links' outcomes were %q, %v; the metrics say %v and %v", order, linksWith, testutil.ToFloat64(h.folded), testutil.ToFloat64(h.lostToMemory))
 		}
 	})
@@ -316,8 +344,8 @@ func TestATotalIsExactAndNamesTheTopLinksOfItsScope(t *testing.T) {
 			scope  string
 			clicks int64
 			best   []link.Ref
-		}{{wholeSite, 704, []link.Ref{links[0].Ref, links[1].Ref, links[2].Ref}}, {"owner1", 346, []link.Ref{links[1].Ref, links[3].Ref}}} {
-			total := h.addUp(TotalID(c.scope, ""))
+		}{{clicks.WholeSite, 704, []link.Ref{links[0].Ref, links[1].Ref, links[2].Ref}}, {"owner1", 346, []link.Ref{links[1].Ref, links[3].Ref}}} {
+			total := h.addUp(clicks.TotalID(c.scope, ""))
 			if top := total.TopLinks[:len(c.best)]; total.Clicks != c.clicks || !slices.Equal(top, c.best) {
 				t.Errorf("scope %q: got %d led by %s, want %d led by %s", c.scope, total.Clicks, top, c.clicks, c.best)
 			}

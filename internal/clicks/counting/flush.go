@@ -1,4 +1,4 @@
-package clicks
+package counting
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"billet/internal/backoff"
+	"billet/internal/clicks"
 	"billet/internal/store"
 )
 
@@ -64,13 +65,6 @@ func (c *Counter) Close(ctx context.Context) error {
 	}
 }
 
-// flush writes every row that has grown, and then frees memory. A row holds
-// running totals, so a failed write needs no retry: the next flush covers it.
-func (c *Counter) flush(ctx context.Context) error {
-	defer c.freeMemory()
-	return c.flushAccumulators(ctx)
-}
-
 // batch is rows on their way to the store.
 type batch struct {
 	rows    []store.ClickRow
@@ -78,11 +72,15 @@ type batch struct {
 	details []byte         // the buffer that the rows' Details point into
 }
 
-// flushAccumulators stops at the first batch that fails. The next flush then starts
-// with the shards after it, so that the same ones are not always left out.
-func (c *Counter) flushAccumulators(ctx context.Context) error {
+// flush writes every row that has grown, and then frees memory. A row holds
+// running totals, so a failed write needs no retry: the next flush covers it.
+//
+// It stops at the first batch that fails. The next flush then starts with the
+// shards after it, so that the same ones are not always left out.
+func (c *Counter) flush(ctx context.Context) error {
+	defer c.freeMemory()
 	var pending batch
-	var scratch Tally
+	var scratch clicks.Tally
 	for i := range len(c.shards) {
 		index := (c.firstShard + i) % len(c.shards)
 		c.shards[index].collect(&pending, &scratch)
@@ -101,12 +99,12 @@ func (c *Counter) flushAccumulators(ctx context.Context) error {
 }
 
 // collect adds a row to the batch for each accumulator that has grown.
-func (s *shard) collect(into *batch, scratch *Tally) {
+func (s *shard) collect(into *batch, scratch *clicks.Tally) {
 	now := time.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for key, a := range s.accumulators {
-		if a.fullyStored() || !writable(key.day(), now) {
+		if a.fullyStored() || !clicks.Writable(key.day(), now) {
 			a.idleFlushes++
 			continue
 		}
@@ -114,7 +112,9 @@ func (s *shard) collect(into *batch, scratch *Tally) {
 		a.fillTally(scratch, key.hour)
 		start := len(into.details)
 		into.details = scratch.Append(into.details)
-		into.rows = append(into.rows, store.ClickRow{Link: key.link, Day: key.day(), Writer: a.writer, Count: a.Count, Detail: into.details[start:]})
+		into.rows = append(into.rows, store.ClickRow{
+			Link: key.link, Day: key.day(), Writer: a.writer, Count: a.Count, Detail: into.details[start:], IsRepeat: a.stored.Visits() > 0,
+		})
 		into.sources = append(into.sources, a)
 	}
 }
