@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/validation"
 
 	"billet/client"
 	"billet/creator/httpx"
@@ -105,6 +106,10 @@ func refusalOfFindings(details ...*huma.ErrorDetail) *link.Error {
 	}
 	if m := missingProperty.FindStringSubmatch(details[0].Message); m != nil {
 		return link.Refuse(link.Invalid, strings.TrimPrefix(fieldOf(details[0])+"."+m[1], "."), "is required")
+	}
+	// Only the times of an edit have a choice of schemas.
+	if details[0].Message == validation.MsgExpectedMatchAtLeastOneSchema {
+		return link.Refuse(link.Invalid, fieldOf(details[0]), "must be an RFC 3339 time such as 2030-12-31T18:00:00Z, or now")
 	}
 	return link.Refuse(link.Invalid, fieldOf(details[0]), "%s", details[0].Message)
 }

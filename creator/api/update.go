@@ -33,6 +33,7 @@ type updateBody struct {
 
 // Schema lets tag be one string too, as it is in a list's query.
 func (updateBody) Schema(r huma.Registry) *huma.Schema {
+	patchBody{}.Schema(r) // so that set takes what an edit takes
 	request := r.Schema(reflect.TypeFor[client.UpdateRequest](), true, "")
 	filter := r.SchemaFromRef(r.Schema(reflect.TypeFor[client.Filter](), true, "").Ref)
 	if list := filter.Properties["tag"]; list.OneOf == nil {

@@ -3,6 +3,8 @@ package api
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -61,8 +63,30 @@ func (b createBody) request() links.Request {
 // patchBody is the JSON of an edit, validated as a client.Patch. A null clears its field.
 type patchBody struct{ patch links.Patch }
 
+// timeSettings are those that an edit may give as "now".
+func timeSettings() []string { return []string{"starts_at", "expires_at"} }
+
 func (patchBody) Schema(r huma.Registry) *huma.Schema {
-	return r.Schema(reflect.TypeFor[client.Patch](), true, "")
+	patch := r.Schema(reflect.TypeFor[client.Patch](), true, "")
+	for _, name := range timeSettings() {
+		field := r.SchemaFromRef(patch.Ref).Properties[name]
+		field.Format, field.Description = "", "An RFC 3339 time, or now."
+		field.AnyOf = []*huma.Schema{{Type: huma.TypeString, Format: "date-time", Nullable: true}, {Type: huma.TypeString, Enum: []any{"now"}}}
+		field.PrecomputeMessages()
+	}
+	return patch
+}
+
+// resolveNow puts the present time in place of each "now", and returns the names of those settings.
+func resolveNow(given map[string]json.RawMessage) (names []string) {
+	now := json.RawMessage(strconv.Quote(time.Now().Format(time.RFC3339Nano)))
+	for name, value := range given {
+		var text string
+		if setting := strings.ToLower(name); slices.Contains(timeSettings(), setting) && json.Unmarshal(value, &text) == nil && link.IsNow(text) {
+			given[name], names = now, append(names, setting)
+		}
+	}
+	return names
 }
 
 func (b *patchBody) UnmarshalJSON(data []byte) error {
@@ -70,6 +94,7 @@ func (b *patchBody) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &given); err != nil {
 		return err
 	}
+	b.patch.GivenAsNow = resolveNow(given)
 	// Of a name that is given twice, the last counts. Decoding data itself would keep a value that a later null clears.
 	data, err := json.Marshal(given)
 	if err != nil {

@@ -17,6 +17,8 @@ type Patch struct {
 	// become. A zero value clears a setting.
 	Fields []string
 	Values link.Settings
+	// GivenAsNow names those of Fields whose time was given as "now", and so has another value in a retry.
+	GivenAsNow []string `json:",omitempty"`
 	// Password is in plain text, and empty to remove it. It and Disabled are nil to leave the link as it is.
 	Password *string
 	Disabled *bool
@@ -97,6 +99,7 @@ func (p Patch) apply(view *site.View, caller auth.Principal, l link.Link) (_ lin
 // describe is the text by which the retry of an edit is recognised. The password has been hashed by now.
 func (p Patch) describe() (string, error) {
 	p.Fields, p.Values, p.Password = slices.Sorted(slices.Values(p.Fields)), link.Settings{}.With(p.Values, p.Fields), nil
+	p.Values, p.GivenAsNow = p.Values.With(link.Settings{}, p.GivenAsNow), slices.Sorted(slices.Values(p.GivenAsNow))
 	text, err := json.Marshal(p)
 	if err != nil {
 		return "", link.Refuse(link.Invalid, "", "starts_at or expires_at has a year or an offset that RFC 3339 does not allow")

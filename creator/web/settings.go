@@ -143,7 +143,7 @@ func passwordField(label, hint string) field {
 // readSetting reads one control of the form that was sent.
 func (rq request) readSetting(f settingField, into *link.Settings) error {
 	typed, zone := rq.r.PostForm.Get(f.Name), rq.r.PostForm.Get("zone")
-	hasTime := f.Type == dateAndTimeControl && typed != "" ||
+	hasTime := f.Type == dateAndTimeControl && typed != "" && !link.IsNow(typed) ||
 		f.Type == rulesControl && slices.ContainsFunc(fromText[typedRule](typed), func(r typedRule) bool { return r.After+r.Before != "" })
 	if hasTime && zone != "" && zone != rq.zone.String() {
 		return link.Refuse(link.Invalid, f.Name, "Billet does not know your time zone, %.50s, so please give this time in UTC", zone)
@@ -181,6 +181,9 @@ func showExactTime(t time.Time, zone *time.Location) string {
 func readTime(name, typed string, zone *time.Location) (time.Time, error) {
 	if typed == "" {
 		return time.Time{}, nil
+	}
+	if link.IsNow(typed) {
+		return time.Now(), nil
 	}
 	layout := localTime
 	if len(typed) > len(localTime) {

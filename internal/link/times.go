@@ -28,11 +28,14 @@ func ParseZone(tz string) (*time.Location, error) {
 	return zone, nil
 }
 
-// ParseBound reads one end of a range of time: a date in zone, an RFC 3339 time, or
+// ParseBound reads one end of a range of time: a date in zone, an RFC 3339 time, "now", or
 // nothing for the zero time. A range includes the whole of a date at either end.
 func ParseBound(field, text string, zone *time.Location, isEnd bool) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
+	}
+	if IsNow(text) {
+		return time.Now(), nil
 	}
 	bound, err := time.Parse(time.DateOnly, text)
 	if err == nil {
@@ -44,10 +47,13 @@ func ParseBound(field, text string, zone *time.Location, isEnd bool) (time.Time,
 		bound, err = time.Parse(time.RFC3339, restorePlus(text))
 	}
 	if err != nil || bound.Year() < 1971 || bound.Year() > 9000 {
-		return time.Time{}, Refuse(Invalid, field, "must be a date such as 2030-12-31, or an RFC 3339 time, after 1970")
+		return time.Time{}, Refuse(Invalid, field, "must be a date such as 2030-12-31, or an RFC 3339 time, after 1970; or now")
 	}
 	return bound, nil
 }
+
+// IsNow reports whether a time was given as the word "now".
+func IsNow(text string) bool { return strings.EqualFold(strings.TrimSpace(text), "now") }
 
 // restorePlus repairs an offset whose plus sign was not escaped, and so arrived as a space.
 func restorePlus(text string) string { return strings.Replace(text, " ", "+", 1) }

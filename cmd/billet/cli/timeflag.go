@@ -10,13 +10,17 @@ import (
 )
 
 // timeFlag is a time as people type it: RFC 3339, a local date with or without a
-// time, a span from now, or "never" for the zero time.
+// time, a span from now, "now", or "never" for the zero time.
 type timeFlag struct{ time.Time }
 
 func (m *timeFlag) UnmarshalText(text []byte) error {
 	written := strings.TrimSpace(string(text))
 	if written == "" || strings.EqualFold(written, "never") || strings.EqualFold(written, "none") {
 		m.Time = time.Time{}
+		return nil
+	}
+	if link.IsNow(written) {
+		m.Time = time.Now()
 		return nil
 	}
 	var span units.Span
@@ -31,7 +35,7 @@ func (m *timeFlag) UnmarshalText(text []byte) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("%q is not a time such as 2030-12-31, \"2030-12-31 18:00\" or 2030-12-31T18:00:00Z, or a span such as 30d", written)
+	return fmt.Errorf("%q is not a time such as 2030-12-31, \"2030-12-31 18:00\" or 2030-12-31T18:00:00Z, or a span such as 30d, or now", written)
 }
 
 // pastTime is like timeFlag, but its span goes back from now. A date alone stands for that whole day.
