@@ -68,7 +68,7 @@ type Link struct {
 	VisitsLeft  *int64    `json:"visits_left,omitempty" doc:"Present with max_visits. At 0 the state is expired."`
 	ExpiredURL  string    `json:"expired_url,omitempty"`
 	ForwardPath bool      `json:"forward_path"`
-	Warnings    []string  `json:"warnings,omitempty" doc:"About settings that are known not to work on this server."`
+	Warnings    []string  `json:"warnings,omitempty" doc:"About settings that are known not to work on this server, and after an edit about a url that a split overrides."`
 
 	ExternalID  string            `json:"external_id,omitempty"`
 	Metadata    map[string]string `json:"metadata,omitempty"`

@@ -110,7 +110,12 @@ func (a *api) get(ctx context.Context, caller auth.Principal, in *LinkPath) (*li
 }
 
 func (a *api) edit(ctx context.Context, caller auth.Principal, in *editInput) (*linkOutput, error) {
-	return a.linkOutput(a.Editor.Edit(ctx, caller, in.ref(), in.Body.patch, in.guard()))
+	l, err := a.Editor.Edit(ctx, caller, in.ref(), in.Body.patch, in.guard())
+	out, err := a.linkOutput(l, err)
+	if warning := in.Body.patch.Warning(l.Link); err == nil && warning != "" {
+		out.Body.Warnings = append(out.Body.Warnings, warning)
+	}
+	return out, err
 }
 
 func (a *api) delete(ctx context.Context, caller auth.Principal, in *deleteInput) (*struct{}, error) {

@@ -2,10 +2,12 @@ package api
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"net/http"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -25,10 +27,12 @@ type updateInput struct{ Body updateBody }
 type updateBody struct {
 	Filter     map[string]oneOrMore `json:"filter"`
 	Set        patchBody            `json:"set"`
+	Replace    *links.Replacement   `json:"replace"`
 	AddTags    []string             `json:"add_tags"`
 	RemoveTags []string             `json:"remove_tags"`
 	Delete     bool                 `json:"delete"`
 	DryRun     bool                 `json:"dry_run"`
+	Expect     *int64               `json:"expect"`
 }
 
 // Schema lets tag be one string too, as it is in a list's query.
@@ -68,8 +72,8 @@ func (b updateBody) update() (update bulk.Update, err error) {
 		}
 		given[strings.ToLower(name)] = values
 	}
-	update.BulkEdit = links.BulkEdit{Patch: b.Set.patch, Delete: b.Delete, DryRun: b.DryRun}
-	update.AddTags, update.RemoveTags = b.AddTags, b.RemoveTags
+	update.BulkEdit = links.BulkEdit{Patch: b.Set.patch, Replace: b.Replace, Delete: b.Delete, DryRun: b.DryRun}
+	update.AddTags, update.RemoveTags, update.Expect = b.AddTags, b.RemoveTags, b.Expect
 	update.Filter, err = parseFilter(given)
 	return update, err
 }
@@ -95,7 +99,7 @@ func (a *api) update(ctx huma.Context, caller auth.Principal, in *updateInput) *
 	events := json.NewEncoder(out)
 	events.SetEscapeHTML(false)
 	sendSummary := func(kind string, sum bulk.UpdateSummary, stopped *client.Problem) error {
-		counts := &client.UpdateSummary{Matched: sum.Matched, Changed: sum.Changed, Failed: sum.Failed, DryRun: update.DryRun, Error: stopped}
+		counts := &client.UpdateSummary{Matched: sum.Matched, Changed: sum.Changed, Failed: sum.Failed, Warnings: sum.Warnings, DryRun: update.DryRun, Error: stopped}
 		if err := events.Encode(client.UpdateEvent{Type: kind, UpdateSummary: counts}); err != nil {
 			return err
 		}
@@ -103,14 +107,13 @@ func (a *api) update(ctx huma.Context, caller auth.Principal, in *updateInput) *
 	}
 	sum, err := a.Updater.Update(r.Context(), caller, update, bulk.UpdateWatcher{
 		Progress: func(sum bulk.UpdateSummary) error { return sendSummary("progress", sum, nil) },
-		Link: func(ref link.Ref, refusal *link.Error) error {
-			event := client.UpdateEvent{Type: "link", Key: ref.Key, Domain: ref.Domain, ShortURL: a.Site.Base.ShortURL(ref)}
-			if refusal != nil {
-				event.Type, event.Code, event.Detail = "failure", string(refusal.Code), a.wording.Apply(refusal).Error()
-			} else if !update.DryRun {
-				return nil
+		Link: func(l bulk.UpdatedLink) error {
+			for _, event := range a.eventsOf(l) {
+				if err := events.Encode(event); err != nil {
+					return err
+				}
 			}
-			return events.Encode(event)
+			return nil
 		},
 	})
 	var stopped *client.Problem
@@ -123,4 +126,44 @@ func (a *api) update(ctx huma.Context, caller auth.Principal, in *updateInput) *
 	}
 	_ = sendSummary("summary", sum, stopped) // fails only if the caller has left
 	return nil
+}
+
+// eventsOf returns the lines about one link. One that was simply changed gets none.
+func (a *api) eventsOf(l bulk.UpdatedLink) (events []client.UpdateEvent) {
+	add := func(event client.UpdateEvent) {
+		event.Key, event.Domain, event.ShortURL = l.Key, l.Domain, a.Site.Base.ShortURL(l.Ref)
+		events = append(events, event)
+	}
+	if l.Refusal != nil {
+		add(client.UpdateEvent{Type: "failure", Code: string(l.Refusal.Code), Detail: a.wording.Apply(l.Refusal).Error()})
+	}
+	if l.Preview != nil {
+		changed := l.Preview.Changed()
+		if l.Preview.Action == link.ActionDeleted {
+			changed = []string{"deleted"}
+		}
+		add(client.UpdateEvent{Type: "link", Before: wireFields(*l.Preview.Before, changed), After: wireFields(l.Preview.Revision, changed)})
+	}
+	if l.Warning != "" {
+		add(client.UpdateEvent{Type: "warning", Detail: l.Warning})
+	}
+	return events
+}
+
+// wireFields picks the named fields from a snapshot, which never has a password's hash.
+func wireFields(r link.Revision, names []string) *client.FieldValues {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(wireSnapshot(r)) // its settings have been checked
+	all := client.FieldValues{"deleted": strconv.AppendBool(nil, r.Action == link.ActionDeleted)}
+	_ = json.Unmarshal(encoded.Bytes(), &all)
+	picked := client.FieldValues{}
+	for _, name := range names {
+		if name == "password" {
+			name = "has_password"
+		}
+		picked[name] = all[name]
+	}
+	return &picked
 }

@@ -116,13 +116,13 @@ func (r *importRun) updateToMatch(ctx context.Context, j *job, wanted, stored li
 		}
 		return !newer.Exists()
 	}
-	changed, err := r.Editor.EditOneOfMany(ctx, r.caller, stored, links.BulkEdit{Patch: patch, DryRun: r.options.DryRun, Applies: rowIsCurrent})
+	outcome, err := r.Editor.EditOneOfMany(ctx, r.caller, stored, links.BulkEdit{Patch: patch, DryRun: r.options.DryRun, Applies: rowIsCurrent})
 	if err == nil && newer.Exists() {
 		return link.Refuse(link.VersionMismatch, "", "this row is older than its link, which was changed at %s, and would overwrite its %s; export again, or insist",
 			newer.UpdatedAt.Format(time.RFC3339), strings.Join(changes, ", ")).Because(link.OlderRow)
 	}
-	if changed {
-		j.Updated = changes
+	if outcome.Changed {
+		j.Updated, j.Warning = changes, cmp.Or(j.Warning, outcome.Warning)
 	}
 	return err
 }

@@ -33,17 +33,26 @@ type Update struct {
 	Filter search.Filter
 	// Refs, unless it is empty, names the links in place of the Filter.
 	Refs []link.Ref
+	// Expect, unless it is nil, is how many links must match for anything to be done.
+	Expect *int64
 	links.BulkEdit
 }
 
 // UpdateSummary counts what an update has done so far, or in a dry run would have.
 // A link that is already as it should be is only Matched.
-type UpdateSummary struct{ Matched, Changed, Failed int64 }
+type UpdateSummary struct{ Matched, Changed, Failed, Warnings int64 }
+
+// UpdatedLink is what became of one link.
+type UpdatedLink struct {
+	link.Ref
+	links.Outcome
+	Refusal *link.Error // nil unless it failed
+}
 
 // UpdateWatcher follows an update. Either function may be nil. They are never called at once, and an error from one ends the update.
 type UpdateWatcher struct {
-	// Link is told of each link that is changed, and of each that is refused.
-	Link     func(ref link.Ref, refusal *link.Error) error
+	// Link is told of each link that is changed, is refused or has a warning.
+	Link     func(UpdatedLink) error
 	Progress func(UpdateSummary) error
 }
 
@@ -78,6 +87,9 @@ func (u *Updater) Update(ctx context.Context, caller auth.Principal, update Upda
 		return r.summary, err
 	}
 	defer end()
+	if err := update.checkCount(ctx, selection); err != nil {
+		return r.summary, err
+	}
 
 	if len(update.Refs) > 0 {
 		err = r.changeChosen(ctx, update.Refs)
@@ -96,6 +108,24 @@ func (u Update) checkChoice() error {
 		return link.Refuse(link.Invalid, "state", "cannot be deleted, since a deleted link must be restored before it is changed")
 	case len(u.Refs) == 0 && u.Filter.IsEmpty():
 		return link.Refuse(link.Invalid, "filter", "must not be empty; for all of an owner's links, name the owner")
+	case u.Expect != nil && *u.Expect < 0:
+		return link.Refuse(link.Invalid, "expect", "must be 0 or more, not %d", *u.Expect)
+	}
+	return nil
+}
+
+func (u Update) checkCount(ctx context.Context, selection search.Selection) (err error) {
+	if u.Expect == nil {
+		return nil
+	}
+	count := int64(len(u.Refs))
+	if count == 0 {
+		if count, err = selection.Count(ctx); err != nil {
+			return err
+		}
+	}
+	if count != *u.Expect {
+		return link.Refuse(link.CountMismatch, "expect", "the number of links that match is %d, not the expected %d, so nothing was changed", count, *u.Expect)
 	}
 	return nil
 }
@@ -106,7 +136,7 @@ func (r *updateRun) changeChosen(ctx context.Context, refs []link.Ref) error {
 		l, err := r.Editor.FindEvenDeleted(ctx, r.caller, ref)
 		if err == nil && (!l.Deleted || !r.edit.Delete) {
 			found = append(found, l)
-		} else if err := r.count(ref, false, err); err != nil {
+		} else if err := r.count(ref, links.Outcome{}, err); err != nil {
 			return err
 		}
 	}
@@ -118,12 +148,12 @@ func (r *updateRun) changeAll(ctx context.Context, page []link.Link) error {
 	running.SetLimit(r.Queue.BulkWorkers())
 	for _, l := range page {
 		running.Go(func() error {
-			var changed bool
+			var outcome links.Outcome
 			err := onWorkerWithRetries(working, r.Queue, r.caller, func(ctx context.Context) (err error) {
-				changed, err = r.Editor.EditOneOfMany(ctx, r.caller, l, r.edit)
+				outcome, err = r.Editor.EditOneOfMany(ctx, r.caller, l, r.edit)
 				return err
 			})
-			return r.count(l.Ref, changed, err)
+			return r.count(l.Ref, outcome, err)
 		})
 	}
 	if err := running.Wait(); err != nil {
@@ -134,10 +164,10 @@ func (r *updateRun) changeAll(ctx context.Context, page []link.Link) error {
 }
 
 // count takes the outcome for one link, and returns any error that ends the update.
-func (r *updateRun) count(ref link.Ref, changed bool, outcome error) error {
-	refusal, refused := errors.AsType[*link.Error](outcome)
-	if outcome != nil && (!refused || refusal.Code == link.Unauthorized) {
-		return outcome
+func (r *updateRun) count(ref link.Ref, outcome links.Outcome, err error) error {
+	refusal, refused := errors.AsType[*link.Error](err)
+	if err != nil && (!refused || refusal.Code == link.Unauthorized) {
+		return err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -145,11 +175,14 @@ func (r *updateRun) count(ref link.Ref, changed bool, outcome error) error {
 	switch {
 	case refused:
 		r.summary.Failed++
-	case changed:
+	case outcome.Changed:
 		r.summary.Changed++
 	}
-	if r.watcher.Link != nil && (refused || changed) {
-		if err := r.watcher.Link(ref, refusal); err != nil {
+	if outcome.Warning != "" {
+		r.summary.Warnings++
+	}
+	if r.watcher.Link != nil && (refused || outcome != links.Outcome{}) {
+		if err := r.watcher.Link(UpdatedLink{ref, outcome, refusal}); err != nil {
 			return err
 		}
 	}

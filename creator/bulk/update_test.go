@@ -27,18 +27,21 @@ func spring() search.Filter { return search.Filter{Tags: []string{"spring"}} }
 
 func patch(p links.Patch) links.BulkEdit { return links.BulkEdit{Patch: p} }
 
-// expectUpdate takes the counts, and then each failure as "key code".
+// expectUpdate takes the counts, and then each failure as "key code" and each warning as "key warning".
 func expectUpdate(h creatortest.Harness, caller auth.Principal, update bulk.Update, want string) {
 	h.Helper()
 	var failed []string
-	sum, err := h.Updater.Update(h.Context(), caller, update, bulk.UpdateWatcher{Link: func(ref link.Ref, refusal *link.Error) error {
-		if refusal != nil {
-			failed = append(failed, ref.Key+" "+string(refusal.Code))
+	sum, err := h.Updater.Update(h.Context(), caller, update, bulk.UpdateWatcher{Link: func(l bulk.UpdatedLink) error {
+		if l.Refusal != nil {
+			failed = append(failed, l.Key+" "+string(l.Refusal.Code))
+		}
+		if l.Warning != "" {
+			failed = append(failed, l.Key+" warning")
 		}
 		return nil
 	}})
 	slices.Sort(failed)
-	if got := fmt.Sprint(sum, failed); err != nil || got != want {
+	if got := fmt.Sprintf("{%d %d %d} %v", sum.Matched, sum.Changed, sum.Failed, failed); err != nil || got != want || sum.Warnings != int64(strings.Count(want, "warning")) {
 		h.Fatalf("got %s, %v; want %s", got, err, want)
 	}
 }
@@ -79,12 +82,22 @@ func TestAnUpdateThatCouldNeverWorkIsRefusedWhole(t *testing.T) {
 	mustImport(h, creatortest.Member(), bulk.ImportOptions{}, campaign, 4, 0)
 	disable := patch(links.Patch{Disabled: new(true)})
 	for says, update := range map[string]bulk.Update{
-		"filter: must not be empty": {Filter: search.Filter{Search: " \u0301", Tags: []string{""}}, BulkEdit: disable},
-		"nothing to change":         {Filter: spring()},
-		"cannot go with":            {Filter: spring(), BulkEdit: links.BulkEdit{Delete: true, Patch: disable.Patch}},
-		"redirect_status":           {Filter: spring(), BulkEdit: patch(links.Patch{Fields: []string{"redirect_status"}, Values: link.Settings{Status: 200}})},
-		"only an admin may give":    {Filter: spring(), BulkEdit: patch(links.Patch{Owner: new("other")})},
-		"only an admin may see":     {Filter: search.Filter{Owner: "other"}, BulkEdit: disable},
+		"filter: must not be empty":       {Filter: search.Filter{Search: " \u0301", Tags: []string{""}}, BulkEdit: disable},
+		"nothing to change":               {Filter: spring()},
+		"cannot go with":                  {Filter: spring(), BulkEdit: links.BulkEdit{Delete: true, Patch: disable.Patch}},
+		"redirect_status":                 {Filter: spring(), BulkEdit: patch(links.Patch{Fields: []string{"redirect_status"}, Values: link.Settings{Status: 200}})},
+		"only an admin may give":          {Filter: spring(), BulkEdit: patch(links.Patch{Owner: new("other")})},
+		"replace.from: must not be empty": {Filter: spring(), BulkEdit: replace(" ", "a.test")},
+		"replace.to: must not be empty":   {Filter: spring(), BulkEdit: replace("a.test", "")},
+		"replace.to: the scheme":          {Filter: spring(), BulkEdit: replace("a.test", "javascript:")},
+		"replace.to: is the same":         {Filter: spring(), BulkEdit: replace("A.test", "https://a.test:443/")},
+		"delete: cannot go with":          {Filter: spring(), BulkEdit: links.BulkEdit{Delete: true, Replace: &links.Replacement{From: "a.test", To: "b.test"}}},
+		"replace: cannot go with":         {Filter: spring(), BulkEdit: links.BulkEdit{Patch: setURL("c.test").Patch, Replace: &links.Replacement{From: "a.test", To: "b.test"}}},
+		"expect: must be 0 or more":       {Filter: spring(), BulkEdit: disable, Expect: new(int64(-1))},
+		"is 3, not the expected 0":        {Filter: spring(), BulkEdit: disable, Expect: new(int64(0))},
+		"is 3, not the expected 4":        {Filter: spring(), BulkEdit: disable, Expect: new(int64(4))},
+		"is 1, not the expected 2":        {Refs: []link.Ref{{Key: "a"}}, BulkEdit: disable, Expect: new(int64(2))},
+		"only an admin may see":           {Filter: search.Filter{Owner: "other"}, BulkEdit: disable},
 	} {
 		if sum, err := h.Updater.Update(t.Context(), creatortest.Member(), update, bulk.UpdateWatcher{}); sum.Matched > 0 || !strings.Contains(fmt.Sprint(err), says) {
 			t.Errorf("got %+v, %v; want %q", sum, err, says)

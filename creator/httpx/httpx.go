@@ -24,7 +24,7 @@ func StatusOf(code link.Code) int {
 		return http.StatusNotFound
 	case link.RequestTimeout:
 		return http.StatusRequestTimeout
-	case link.KeyTaken, link.ExternalIDTaken:
+	case link.KeyTaken, link.ExternalIDTaken, link.CountMismatch:
 		return http.StatusConflict
 	case link.CursorExpired:
 		return http.StatusGone

@@ -79,6 +79,10 @@ func isSame(l, next link.Link) bool {
 
 func isBack(l, next link.Link) bool { return l.Deleted && !next.Deleted }
 
+func mayCloseLoop(l, next link.Link) bool {
+	return isBack(l, next) || !slices.Equal(l.Targets(), next.Targets()) || next.ForwardPath && !l.ForwardPath
+}
+
 // nextVersion checks that the change may be made to l, and returns what l would become.
 func (c edit) nextVersion(l link.Link) (link.Link, error) {
 	if l.Deleted && !c.takesDeleted || !c.caller.MayRead(l) {
@@ -123,7 +127,7 @@ func (c edit) prepare(ctx context.Context, l, next link.Link) error {
 			return err
 		}
 	}
-	if isBack(l, next) || !slices.Equal(l.Targets(), next.Targets()) || next.ForwardPath && !l.ForwardPath {
+	if mayCloseLoop(l, next) {
 		if err := c.checkNoLoop(ctx, next); err != nil {
 			return err
 		}

@@ -96,6 +96,17 @@ func (p Patch) apply(view *site.View, caller auth.Principal, l link.Link) (_ lin
 	return l, err
 }
 
+// splitOverridesURL is the warning for a new url that no visitor is sent to.
+const splitOverridesURL = "the link's split overrides its url, so no visitor will move; change or remove the split"
+
+// Warning says why the patch does less than it seems to, given the link that it made. It is usually empty.
+func (p Patch) Warning(edited link.Link) string {
+	if edited.Split != nil && slices.Contains(p.Fields, "url") {
+		return splitOverridesURL
+	}
+	return ""
+}
+
 // describe is the text by which the retry of an edit is recognised. The password has been hashed by now.
 func (p Patch) describe() (string, error) {
 	p.Fields, p.Values, p.Password = slices.Sorted(slices.Values(p.Fields)), link.Settings{}.With(p.Values, p.Fields), nil

@@ -119,12 +119,14 @@ func (rq request) save(s save) error {
 			return err
 		}
 		e := rq.compareForm(l.Link)
-		err = rq.apply(l.Link, e, s.disabled)
+		warned, err := rq.apply(l.Link, e, s.disabled)
 		switch {
 		case link.HasCode(err, link.VersionMismatch) && try < maxTries:
 			// Another write, often the first of two clicks, came between the read and this one.
 		case err != nil:
 			return rq.showUnsaved(l, e, s, err)
+		case warned:
+			return rq.goToWith(noticeSavedBehindSplit, linkPath(l.Ref, ""))
 		case len(e.changed) > 0 || e.password != nil:
 			return rq.goToWith(s.doneWithChange, linkPath(l.Ref, ""))
 		default:
@@ -133,9 +135,10 @@ func (rq request) save(s save) error {
 	}
 }
 
-func (rq request) apply(l link.Link, e edits, disabled *bool) error {
+// apply makes the edit, and reports whether it has a warning.
+func (rq request) apply(l link.Link, e edits, disabled *bool) (warned bool, err error) {
 	if rq.caller.LockedOutOf(l) {
-		return &question{
+		return false, &question{
 			code: link.Forbidden, Title: "An admin disabled this link after you opened it",
 			Text: "Only an admin can change it now.", Differences: e.differences(l, e.changed),
 		}
@@ -145,7 +148,7 @@ func (rq request) apply(l link.Link, e edits, disabled *bool) error {
 		for _, f := range e.conflicts {
 			e.values.Set(shownField(f.Name), fingerprint(l, f.show(l.Settings)))
 		}
-		return &question{
+		return false, &question{
 			code: link.VersionMismatch, Title: "Somebody changed this link after you opened it",
 			Text:        "You both changed the same setting. Save again to put your value in place of theirs. Their other changes are kept either way.",
 			Differences: e.differences(l, e.conflicts), Look: choice{Label: "Drop my changes", Href: linkPath(l.Ref, "")},
@@ -155,16 +158,16 @@ func (rq request) apply(l link.Link, e edits, disabled *bool) error {
 	for _, f := range e.changed {
 		if f.Name == "url" {
 			if err := rq.askAboutSlip(e.values); err != nil {
-				return err
+				return false, err
 			}
 		}
 		if err := rq.readSetting(f, &patch.Values); err != nil {
-			return err
+			return false, err
 		}
 		patch.Fields = append(patch.Fields, f.Name)
 	}
-	_, err := rq.Editor.Edit(rq.ctx, rq.caller, l.Ref, patch, links.Precondition{Versions: []int64{l.Version}})
-	return err
+	edited, err := rq.Editor.Edit(rq.ctx, rq.caller, l.Ref, patch, links.Precondition{Versions: []int64{l.Version}})
+	return patch.Warning(edited.Link) != "", err
 }
 
 func (rq request) showUnsaved(l link.Counted, e edits, s save, err error) error {

@@ -6,10 +6,12 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"billet/creator/bulk"
 	"billet/creator/httpx"
+	"billet/creator/links"
 	"billet/internal/link"
 )
 
@@ -22,8 +24,12 @@ const (
 	tickedField = "link"
 	// confirmedField has the fingerprint of the form as the dry run saw it.
 	confirmedField = "confirmed"
+	// expectField has the number of links that the dry run matched.
+	expectField = "expect"
 	// maxNamed is how many links of each kind the page names.
 	maxNamed = 200
+	// maxWarned is lower, because one warning often holds for all the links.
+	maxWarned = 10
 )
 
 type manyView struct {
@@ -37,13 +43,16 @@ type manyView struct {
 
 type manyResult struct {
 	bulk.UpdateSummary
-	DryRun, Deletes    bool
-	Stopped            string
-	Fingerprint        string
-	Examples, Failures []namedLink
+	DryRun, Deletes            bool
+	Stopped                    string
+	Fingerprint                string
+	Examples, Warned, Failures []namedLink
 }
 
-type namedLink struct{ ShortURL, Page, Text string }
+type namedLink struct {
+	ShortURL, Page, Text string
+	Differences          []fieldChange // of an example in a dry run
+}
 
 // manySettings are the settings that it makes sense to give many links.
 func (rq request) manySettings() []settingField {
@@ -62,6 +71,8 @@ func (rq request) manyFields() []field {
 	fields := []field{
 		{Name: "add_tags", Label: "Add tags", Hint: "Separated by commas"},
 		{Name: "remove_tags", Label: "Remove tags", Hint: "Separated by commas"},
+		{Name: "replace.from", Label: "In URLs that start with", Hint: "Those of rules and splits too"},
+		{Name: "replace.to", Label: "Replace that start with", Hint: "The rest of each URL is kept"},
 	}
 	for _, f := range rq.manySettings() {
 		fields = append(fields, f.field)
@@ -121,6 +132,9 @@ func (rq request) typedUpdate() (update bulk.Update, err error) {
 		update.Fields = append(update.Fields, f.Name)
 	}
 	update.AddTags, update.RemoveTags = splitTags(typed.Get("add_tags")), splitTags(typed.Get("remove_tags"))
+	if from, to := typed.Get("replace.from"), typed.Get("replace.to"); strings.TrimSpace(from+to) != "" {
+		update.Replace = &links.Replacement{From: from, To: to}
+	}
 	update.Delete = typed.Get("switch") == "delete"
 	update.Disabled = map[string]*bool{"disable": new(true), "enable": new(false)}[typed.Get("switch")]
 	if owner := strings.TrimSpace(typed.Get("owner")); owner != "" {
@@ -143,22 +157,22 @@ func (rq request) changeMany() error {
 	view := rq.manyView()
 	update, err := rq.typedUpdate()
 	result := &manyResult{Fingerprint: rq.manyFingerprint(), Deletes: update.Delete}
-	result.DryRun = rq.r.PostForm.Get(confirmedField) != result.Fingerprint
+	matched, matchedErr := strconv.ParseInt(rq.r.PostForm.Get(expectField), 10, 64)
+	result.DryRun = rq.r.PostForm.Get(confirmedField) != result.Fingerprint || matchedErr != nil
+	if !result.DryRun {
+		update.Expect = &matched
+	}
 	stream := httpx.NewStream(rq.w, rq.r.Body, nil) // which lifts the time limit of a request
 	if err == nil {
 		update.DryRun = result.DryRun
-		result.UpdateSummary, err = rq.Updater.Update(rq.ctx, rq.caller, update, bulk.UpdateWatcher{Link: func(ref link.Ref, refusal *link.Error) error {
-			named := namedLink{ShortURL: bare(rq.Site.Base.ShortURL(ref)), Page: linkPath(ref, "")}
-			if refusal != nil && len(result.Failures) < maxNamed {
-				named.Text = sentence(rq.wording.Apply(refusal).Error())
-				result.Failures = append(result.Failures, named)
-			} else if refusal == nil && len(result.Examples) < maxNamed {
-				result.Examples = append(result.Examples, named)
-			}
+		result.UpdateSummary, err = rq.Updater.Update(rq.ctx, rq.caller, update, bulk.UpdateWatcher{Link: func(l bulk.UpdatedLink) error {
+			rq.addToResult(result, l)
 			return nil
 		}})
 	}
 	switch {
+	case link.HasCode(err, link.CountMismatch):
+		view.Form.refusal = link.Refuse(link.CountMismatch, "", "%s. Please see again what would change", rq.refusal(err).Message)
 	case err != nil && result.Matched == 0:
 		view.Form.refusal = rq.refusal(err)
 	case err != nil:
@@ -170,4 +184,23 @@ func (rq request) changeMany() error {
 	stream.ExtendWriteDeadline()
 	rq.render(rq.statusOf(view.Form.refusal), "many", view)
 	return nil
+}
+
+func (rq request) addToResult(result *manyResult, l bulk.UpdatedLink) {
+	named := func(text string) namedLink {
+		return namedLink{ShortURL: bare(rq.Site.Base.ShortURL(l.Ref)), Page: linkPath(l.Ref, ""), Text: text}
+	}
+	if l.Refusal != nil && len(result.Failures) < maxNamed {
+		result.Failures = append(result.Failures, named(sentence(rq.wording.Apply(l.Refusal).Error())))
+	}
+	if l.Warning != "" && len(result.Warned) < maxWarned {
+		result.Warned = append(result.Warned, named(sentence(l.Warning)))
+	}
+	if l.Changed && len(result.Examples) < maxNamed {
+		example := named("")
+		if l.Preview != nil {
+			example.Differences = rq.showChange(*l.Preview).Differences
+		}
+		result.Examples = append(result.Examples, example)
+	}
 }

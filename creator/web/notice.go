@@ -20,6 +20,7 @@ type notice string
 // The notices.
 const (
 	noticeSaved               notice = "saved"
+	noticeSavedBehindSplit    notice = "saved-behind-split"
 	noticeDisabled            notice = "disabled"
 	noticeEnabled             notice = "enabled"
 	noticeSavedAndDisabled    notice = "saved-disabled"
@@ -57,6 +58,7 @@ func (n notice) Text() string {
 		noticeWebhookEnabled:      "The webhook is on again, and gets the events that it has missed.",
 		noticeReportedAgain:       "That link was reported again after you opened the page, so it stays on the list. Please look at the new reports.",
 		noticeSaved:               "Saved. Visitors get the change within 2 seconds.",
+		noticeSavedBehindSplit:    "Saved. But the split overrides the long URL, so no visitor will move. Change or remove the split.",
 		noticeDisabled:            "The link is disabled.",
 		noticeEnabled:             "The link is enabled.",
 		noticeSavedAndDisabled:    "Your changes are saved, and the link is disabled.",
@@ -106,7 +108,7 @@ func (n notice) Undo() string {
 
 // IsWarning tells a notice of a failure from one of success.
 func (n notice) IsWarning() bool {
-	return slices.Contains([]notice{noticeSessionEnded, noticeNotImported, noticeNotRestored, noticeNoneTicked, noticeSignedOutHereOnly, noticeReportedAgain}, n)
+	return slices.Contains([]notice{noticeSavedBehindSplit, noticeSessionEnded, noticeNotImported, noticeNotRestored, noticeNoneTicked, noticeSignedOutHereOnly, noticeReportedAgain}, n)
 }
 
 // goToWith is goTo, with a notice for the page there.

@@ -19,6 +19,7 @@ const (
 	RequestTimeout       Code = "request_timeout"
 	KeyTaken             Code = "key_taken"
 	ExternalIDTaken      Code = "external_id_taken"
+	CountMismatch        Code = "count_mismatch"
 	CursorExpired        Code = "cursor_expired"
 	VersionMismatch      Code = "version_mismatch"
 	TooLarge             Code = "body_too_large"

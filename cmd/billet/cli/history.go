@@ -74,16 +74,20 @@ func describeChange(change client.Change) string {
 	before, after := fieldsOf(change.Before), fieldsOf(change.After)
 	var parts []string
 	for _, name := range change.Changed {
-		switch {
-		case name != "password":
+		if name == "password" {
+			parts = append(parts, describePassword(change.After.HasPassword))
+		} else {
 			parts = append(parts, describeDifference(name, before[name], after[name]))
-		case change.After.HasPassword:
-			parts = append(parts, "password set")
-		default:
-			parts = append(parts, "password removed")
 		}
 	}
 	return strings.Join(parts, "; ")
+}
+
+func describePassword(isSet bool) string {
+	if isSet {
+		return "password set"
+	}
+	return "password removed"
 }
 
 // fieldsOf has each field that is set, as text, by its JSON name.
@@ -93,23 +97,28 @@ func fieldsOf(s *client.Snapshot) map[string]string {
 	_ = json.Unmarshal(encoded, &fields)
 	texts := map[string]string{}
 	for name, value := range fields {
-		var text string
-		if json.Unmarshal(value, &text) != nil {
-			text = string(value)
-		}
-		texts[name] = text
+		texts[name] = valueText(value)
 	}
 	return texts
 }
 
-func describeDifference(name, before, after string) string {
-	shown := func(value string) string {
-		if value == "" || value == "[]" {
-			return "none"
-		}
-		return clip(value, 60)
+// valueText unquotes a string, and is empty for null. Any other value stays JSON.
+func valueText(value json.RawMessage) (text string) {
+	if json.Unmarshal(value, &text) != nil {
+		return string(value)
 	}
-	return name + ": " + shown(before) + " → " + shown(after)
+	return text
+}
+
+func orNone(value string) string {
+	if value == "" || value == "[]" {
+		return "none"
+	}
+	return value
+}
+
+func describeDifference(name, before, after string) string {
+	return name + ": " + clip(orNone(before), 60) + " → " + clip(orNone(after), 60)
 }
 
 type linksRestoreCmd struct {

@@ -71,9 +71,9 @@ func (a *api) replaceTag(ctx context.Context, call *endpoint.Call, tag string, r
 	summary, err := a.Updater.Update(ctx, call.Caller, bulk.Update{
 		Filter:   search.Filter{Tags: []string{tag}},
 		BulkEdit: links.BulkEdit{Patch: links.Patch{RemoveTags: []string{tag}, AddTags: replacements}},
-	}, bulk.UpdateWatcher{Link: func(ref link.Ref, refusal *link.Error) error {
-		if refusal != nil && first == nil {
-			first = &link.Error{Code: refusal.Code, Message: ref.String() + ": " + refusal.Error(), RetryAfter: refusal.RetryAfter}
+	}, bulk.UpdateWatcher{Link: func(l bulk.UpdatedLink) error {
+		if refusal := l.Refusal; refusal != nil && first == nil {
+			first = &link.Error{Code: refusal.Code, Message: l.String() + ": " + refusal.Error(), RetryAfter: refusal.RetryAfter}
 		}
 		return nil
 	}})
