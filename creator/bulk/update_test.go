@@ -231,3 +231,33 @@ func TestAnOldOrForeignSpreadsheetUndoesNoProtectionAndHitsNoOtherLink(t *testin
 	mustImport(h, creatortest.Member(), update, "short url,long url,title\nhttps://sho.rt/b,a.test/2,Blocked\nsho.rt/c,a.test/new,\nsho.rt/e,a.test,\n", 0, 0, "3 target_blocked", "4 target_blocked")
 	expectLinks(h, "a v2 A [Spring keep] admin; b v2 Blocked [spring]; c v1 C [spring]; d v1 D [autumn]")
 }
+
+func TestASpreadsheetsExternalIDIsEditedInItsOwnColumn(t *testing.T) {
+	for _, c := range []struct{ stored, exported, saved, want string }{
+		{"order-1", "order-1", "order-2", "order-2"},
+		{"order-1", "order-1", "", ""},
+		{"", "", "order-1", "order-1"},
+		{"=1+1", "'=1+1", "'=1+1", "=1+1"},
+		{"1000001", "1000001", "1000002", "1000002"},
+		{"007", "007", "7", "007"},
+		{"1234567890123456789", "1234567890123456789", "1.23457E+18", "1234567890123456789"},
+		{"1234567890123456789", "1234567890123456789", "1234567890123450000", "1234567890123456789"},
+	} {
+		h := creatortest.New(t)
+		h.Create(links.Request{Key: "a", Settings: link.Settings{URL: "a.test", Options: link.Options{ExternalID: c.stored}}})
+		var file strings.Builder
+		h.Check(h.Exporter.Export(t.Context(), creatortest.Member(), bulk.ExportOptions{Format: transfer.CSV}, &file))
+		start, isLast := strings.CutSuffix(file.String(), ","+c.exported+"\n")
+		if !isLast {
+			t.Fatalf("%q does not end in %s", file.String(), c.exported)
+		}
+		var unchanged int64
+		if c.want == c.stored {
+			unchanged = 1
+		}
+		mustImport(h, creatortest.Member(), bulk.ImportOptions{Update: true}, start+","+c.saved+"\n", 0, unchanged)
+		if got := h.Get("a").ExternalID; got != c.want {
+			t.Errorf("%q saved as %q became %q, want %q", c.stored, c.saved, got, c.want)
+		}
+	}
+}

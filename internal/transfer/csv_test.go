@@ -38,6 +38,14 @@ func TestAnExportTellsExcelThatItIsUTF8(t *testing.T) {
 	}
 }
 
+func TestAnExportsColumnsKeepTheirNumbers(t *testing.T) {
+	const want = "\ufeffshort_url,domain,key,url,title,tags,redirect_status,forward_query,starts_at,expires_at,disabled,owner,clicks,created_at," +
+		"billet_options,visits_spent,billet_version,external_id\n"
+	if file := exportCSV(t, Link{}); !strings.HasPrefix(file, want) {
+		t.Errorf("got %q", file)
+	}
+}
+
 // encoding/csv would leave each of these cells bare: see CSVRow.
 func TestCSVRowQuotesEverySeparatorAndOuterSpace(t *testing.T) {
 	got := CSVRow("a;=1+1", "a\t=1+1", "a|b", "a ")
@@ -87,6 +95,7 @@ func drawAwkwardLink(t *rapid.T) link.Link {
 		URL:       "https://a.test/" + text("a,;|'=", 0).Draw(t, "path"),
 		Title:     text("a=+-@'\",;|\t\r\n é", 0).Draw(t, "title"),
 		Tags:      rapid.SliceOfN(text("a=-'\",;|[]", 1), 0, 3).Draw(t, "tags"),
+		Options:   link.Options{ExternalID: text("a0=+-@'\",;|", 0).Draw(t, "external id")},
 		ExpiresAt: link.FromMillis(rapid.Int64Range(0, 1<<45).Draw(t, "expiry")),
 	}.Checked()
 	if err != nil {

@@ -25,6 +25,7 @@ func KnownColumns() []Column {
 		{"When it starts", []string{"starts", "valid from"}},
 		{"When it expires", []string{"expires", "expiry", "valid until"}},
 		{"Its clicks so far", []string{"clicks", "visits", "hits"}},
+		{"Your own name for it, such as an order's number", []string{"external id"}},
 		{"Its owner, in an admin's import", []string{"owner"}},
 		{"Yes, for a link that is disabled", []string{"disabled"}},
 		{"301, 302, 307 or 308", []string{"redirect status"}},

@@ -34,13 +34,24 @@ func (row *row) options(dates *dateParser) link.Options {
 	o.MaxVisits = cmp.Or(parseCell(row, fieldMaxVisits, parseCount), o.MaxVisits)
 	o.ExpiredURL = cmp.Or(row.otherTarget(fieldExpiredURL), o.ExpiredURL)
 	o.ForwardPath = o.ForwardPath || parseCell(row, fieldForwardPath, parseBool) || row.columns.product.forwardsPath
-	if id := row.text(fieldExternalID); id != "" {
-		o.ExternalID = id
-	}
+	o.ExternalID = row.externalID(o.ExternalID)
 	if row.isSet(fieldHasRules) {
 		row.warn("it had redirect rules, which the file does not hold, so every visitor gets its main target")
 	}
 	return o
+}
+
+// externalID lets the id's own column count, even an empty one, over the copy in billet_options.
+func (row *row) externalID(inOptions string) string {
+	cell := row.text(fieldExternalID)
+	switch {
+	case !row.columns.has(fieldExternalID):
+	case cell != inOptions && isSavedAsNumber(inOptions, cell):
+		row.warn("its external id %q is read as %q, which a spreadsheet took for a number", cell, inOptions)
+	default:
+		return cell
+	}
+	return inOptions
 }
 
 // visitsSpent takes every click that a link has had for a visit, unless the file counts them apart.

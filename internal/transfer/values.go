@@ -52,6 +52,20 @@ func parseDecimal(text string) float64 {
 	return number
 }
 
+// isSavedAsNumber reports whether cell is what a spreadsheet makes of a text of digits.
+// It drops leading zeros and keeps 15 digits, or writes only the first few, as in 1.23E+18.
+func isSavedAsNumber(text, cell string) bool {
+	const kept = 15
+	digits := strings.TrimLeft(text, "0")
+	switch {
+	case digits == "" || notDigit.MatchString(text):
+		return false
+	case scientificNumber.MatchString(cell):
+		return math.Abs(parseDecimal(cell)/parseDecimal(digits)-1) < 0.01
+	}
+	return cell == digits || len(digits) > kept && cell == digits[:kept]+strings.Repeat("0", len(digits)-kept)
+}
+
 func parseBool(text string) (bool, error) {
 	switch strings.ToLower(text) {
 	case "true", "yes", "y", "t", "1", "x", "on":

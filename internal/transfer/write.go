@@ -140,7 +140,7 @@ func csvHeader() []string {
 	return []string{
 		"short_url", "domain", "key", "url", "title", "tags", "redirect_status", "forward_query",
 		"starts_at", "expires_at", "disabled", "owner", "clicks", "created_at",
-		"billet_options", "visits_spent", "billet_version",
+		"billet_options", "visits_spent", "billet_version", "external_id",
 	}
 }
 
@@ -170,6 +170,7 @@ func (w *Writer) csvCells(l Link) []string {
 		link.EncodeOptions(l.Options),
 		visitsSpent,
 		formatVersionCell(l.UpdatedAt),
+		l.ExternalID,
 	}
 }
 
