@@ -110,10 +110,7 @@ func catchUp(ctx context.Context, s store.Store, endOfHour time.Time, log *slog.
 }
 
 func record(ctx context.Context, s store.Records, left work) error {
-	if _, err := workLeft.Add(ctx, s, left); err != nil {
-		return err
-	}
-	_, err := workLeft.Update(ctx, s, left.Name(), func(work) (work, error) { return left, nil })
+	_, err := workLeft.AddOrUpdate(ctx, s, left, func(work) (work, error) { return left, nil })
 	return err
 }
 

@@ -5,14 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"slices"
 	"time"
 
-	"github.com/axiomhq/hyperloglog"
-
 	"billet/client"
-	"billet/creator/reports"
 	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/store/cassandra"
@@ -133,19 +129,13 @@ func yearOfClicks(random *rand.Rand) (history []clicks.DayTally) {
 	for day := units.DayOf(time.Now()) - 366; len(history) < 365; day++ {
 		var rows []clicks.Tally
 		for part := range int64(hoursADay) {
-			hour := clicks.Hour{Number: int64(day)*24 + part*8 + random.Int64N(8), Count: link.Count{Clicks: 1}}
+			hour := int64(day)*24 + part*8 + random.Int64N(8)
 			var visitor uint64
 			for click := range clicksAnHour {
 				if click < visitorsAnHour {
 					visitor = random.Uint64()
 				}
-				tally, sketch := clicks.Tally{First: hour.Number * 3_600_000, Last: hour.Number * 3_600_000, Hours: []clicks.Hour{hour}, Identified: 1}, hyperloglog.New14()
-				for dimension, names := range []int{clicks.Referrers: 20, clicks.Countries: 20, clicks.Devices: 3, clicks.Browsers: 6, clicks.Systems: 5} {
-					tally.Shares[dimension] = []clicks.Share{{Name: fmt.Sprint("name", random.IntN(names)), Clicks: 1}}
-				}
-				sketch.InsertHash(visitor)
-				tally.Visitors, _ = sketch.MarshalBinary() // which never fails
-				rows = append(rows, tally)
+				rows = append(rows, oneClick(random, hour, visitor))
 			}
 		}
 		tally, _ := clicks.AddUpDay(day, rows) // whose sketches are whole
