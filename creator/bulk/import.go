@@ -23,6 +23,8 @@ import (
 	"billet/internal/link"
 	"billet/internal/store"
 	"billet/internal/transfer"
+	"billet/internal/transfer/dates"
+	"billet/internal/transfer/importfile"
 )
 
 const (
@@ -122,7 +124,7 @@ func (im *Importer) Import(ctx context.Context, caller auth.Principal, file io.R
 	jobs := make(chan *job, maxUnreported)
 	var reporting sync.WaitGroup
 	reporting.Go(func() { report.reportAll(jobs) })
-	readErr := r.runJobs(working, transfer.Read(countingReader{file, &r.bytesRead}, reading), jobs)
+	readErr := r.runJobs(working, importfile.Read(countingReader{file, &r.bytesRead}, reading), jobs)
 	close(jobs)
 	reporting.Wait()
 
@@ -135,7 +137,7 @@ func (im *Importer) Import(ctx context.Context, caller auth.Principal, file io.R
 }
 
 // checkOptions also says how the file is to be read.
-func (r *importRun) checkOptions() (reading transfer.Options, err error) {
+func (r *importRun) checkOptions() (reading importfile.Options, err error) {
 	if err := r.caller.RequireWriter(); err != nil {
 		return reading, err
 	}
@@ -147,8 +149,8 @@ func (r *importRun) checkOptions() (reading transfer.Options, err error) {
 			return reading, err
 		}
 	}
-	reading = transfer.Options{DateOrder: transfer.DateOrder(r.options.DateOrder), Prefix: r.Site.Base.Prefix("")}
-	if !slices.Contains([]transfer.DateOrder{"", transfer.DayFirst, transfer.MonthFirst, transfer.YearFirst}, reading.DateOrder) {
+	reading = importfile.Options{DateOrder: dates.Order(r.options.DateOrder), Prefix: r.Site.Base.Prefix("")}
+	if !slices.Contains([]dates.Order{"", dates.DayFirst, dates.MonthFirst, dates.YearFirst}, reading.DateOrder) {
 		return reading, link.Refuse(link.Invalid, "date_order", "must be dmy, mdy or ymd")
 	}
 	reading.Zone, err = link.ParseZone(r.options.Zone)

@@ -11,6 +11,7 @@ import (
 	"billet/creator/httpx"
 	"billet/internal/link"
 	"billet/internal/transfer"
+	"billet/internal/transfer/rows"
 )
 
 const (
@@ -27,7 +28,7 @@ type transferView struct {
 }
 
 // Columns are those that an import knows.
-func (transferView) Columns() []transfer.Column { return transfer.KnownColumns() }
+func (transferView) Columns() []rows.Column { return rows.KnownColumns() }
 
 // importResult collects an import's outcome. A browser reads no answer until its
 // upload has ended, so the page shows it all at once.
@@ -145,7 +146,7 @@ func (rq request) uploadedFile(values url.Values) (*multipart.Part, error) {
 func (rq request) downloadSample() error {
 	rq.w.Header().Set("Content-Type", "text/csv; charset=utf-8")
 	rq.w.Header().Set("Content-Disposition", `attachment; filename="billet-sample.csv"`)
-	_, _ = io.WriteString(rq.w, transfer.Sample) // fails only if the visitor has left
+	_, _ = io.WriteString(rq.w, rows.Sample) // fails only if the visitor has left
 	return nil
 }
 

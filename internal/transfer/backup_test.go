@@ -1,22 +1,32 @@
-package transfer
+package transfer_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"billet/internal/link"
+	"billet/internal/transfer"
+	"billet/internal/transfer/importfile"
 )
 
-// format1Backup is format 1 as it lies on users' disks, so the file must never be edited.
-const format1Backup = "format-1.jsonl"
+// readFormat1Backup returns format 1 as it lies on users' disks, so the file must never be edited.
+func readFormat1Backup(t *testing.T) string {
+	t.Helper()
+	file, err := os.ReadFile("testdata/format-1.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(file)
+}
 
 func TestABackupInFormat1IsReadAndWrittenAgainUnchanged(t *testing.T) {
-	backup := readTestdata(t, format1Backup)
+	backup := readFormat1Backup(t)
 	var rewritten strings.Builder
-	writer := NewWriter(&rewritten, JSONLines, link.Base{})
-	for record, err := range Read(strings.NewReader(backup), Options{}) {
+	writer := transfer.NewWriter(&rewritten, transfer.JSONLines, link.Base{})
+	for record, err := range importfile.Read(strings.NewReader(backup), importfile.Options{}) {
 		if err != nil || record.Err != nil {
 			t.Fatal(err, record.Err)
 		}
@@ -32,17 +42,17 @@ func TestABackupInFormat1IsReadAndWrittenAgainUnchanged(t *testing.T) {
 	}
 }
 
-func writeRecord(writer *Writer, record Record) error {
+func writeRecord(writer *transfer.Writer, record transfer.Record) error {
 	if record.Link == nil {
 		return writer.Site(record.SiteRecord)
 	}
 	exported := *record.Link
-	exported.Clicks = exported.ImportedClicks + sumClicks(exported.History)
+	exported.Clicks = exported.ImportedClicks + transfer.SumClicks(exported.History)
 	return writer.Link(exported)
 }
 
 func TestABackupThatIsCutShortAnywhereIsReported(t *testing.T) {
-	backup := readTestdata(t, format1Backup)
+	backup := readFormat1Backup(t)
 	// The last byte is a line ending, without which the backup is still whole.
 	for length := 1; length < len(backup)-1; length++ {
 		if !reportsDamage(t, backup[:length]) {
@@ -52,7 +62,7 @@ func TestABackupThatIsCutShortAnywhereIsReported(t *testing.T) {
 }
 
 func TestABackupThatLacksALineIsReported(t *testing.T) {
-	backup := readTestdata(t, format1Backup)
+	backup := readFormat1Backup(t)
 	// Leaving out the first line is how a user imports only a part of an export.
 	_, afterFirstLine, _ := strings.Cut(backup, "\n")
 	for line := range strings.Lines(afterFirstLine) {
@@ -63,7 +73,7 @@ func TestABackupThatLacksALineIsReported(t *testing.T) {
 }
 
 func TestABackupWithAnImpossibleValueIsReported(t *testing.T) {
-	backup := readTestdata(t, format1Backup)
+	backup := readFormat1Backup(t)
 	for _, edit := range []struct{ before, after string }{
 		{`"hour":9`, `"hour":24`},
 		{`"day":"2026-02-01"`, `"day":"2999-01-01"`}, // in the future
@@ -85,7 +95,7 @@ func TestABackupWithAnImpossibleValueIsReported(t *testing.T) {
 // error. It also checks that the link with a history never arrives with only part of it.
 func reportsDamage(t *testing.T, file string) bool {
 	t.Helper()
-	for record, err := range Read(strings.NewReader(file), Options{}) {
+	for record, err := range importfile.Read(strings.NewReader(file), importfile.Options{}) {
 		if err != nil || record.Err != nil {
 			return true
 		}

@@ -1,118 +1,89 @@
 package transfer
 
 import (
+	"encoding/json"
+	"fmt"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
+
+	"billet/internal/link"
+	"billet/internal/transfer/textfile"
 )
 
-// separators are the characters that spreadsheets and databases put between cells.
-const separators = ",;\t|"
-
-// splitRow divides the row that begins on the line first into cells. It follows
-// RFC 4180, and also drops the space around a cell that is not quoted. A quoted
-// cell that holds a line break takes further lines from nextLine. The result is
-// false if the row's quotes do not pair up.
-//
-// It is not encoding/csv, which gets two kinds of real file wrong:
-//
-//   - The sqlite3 shell quotes nothing by default, so it writes a title such as
-//     `"Heroes" (album)` as it is. encoding/csv refuses that row, and with
-//     LazyQuotes it takes the following rows for the rest of the title.
-//   - Billet's own export keeps a CRLF inside a title, which encoding/csv turns into LF.
-//
-// It is not here for speed: encoding/csv would slow an import by about 1%.
-func splitRow(first line, separator string, nextLine func() (line, bool)) (cells []string, ok bool) {
-	cursor := rowCursor{rest: first.text, lineEnding: first.ending, separator: separator, nextLine: nextLine}
-	for !cursor.rowEnded {
-		cell, ok := cursor.readCell()
-		if !ok {
-			return nil, false
-		}
-		cells = append(cells, cell)
+// csvHeader names the cells of csvCells.
+func csvHeader() []string {
+	return []string{
+		"short_url", "domain", "key", "url", "title", "tags", "redirect_status", "forward_query",
+		"starts_at", "expires_at", "disabled", "owner", "clicks", "created_at",
+		"billet_options", "visits_spent", "billet_version", "external_id",
 	}
-	return cells, true
 }
 
-// splitLine is splitRow for a row that must end on its line. It returns no cells
-// if the line's quotes do not pair up.
-func splitLine(l line, separator string) []string {
-	cells, _ := splitRow(l, separator, func() (line, bool) { return line{}, false })
-	return cells
+// IsCSVHeader reports whether names head an export of any release. Columns are only ever added at the end.
+func IsCSVHeader(names []string) bool {
+	const fewestColumns = 14
+	return len(names) >= fewestColumns && slices.Equal(names, csvHeader()[:min(len(names), len(csvHeader()))])
 }
 
-// singleCell reads a whole line as one cell. A spreadsheet quotes such a line if
-// it holds a separator.
-func singleCell(l line) string {
-	const noSeparator = "\n" // no line holds one
-	if cells := splitLine(l, noSeparator); len(cells) == 1 {
-		return cells[0]
+func (w *Writer) csvCells(l Link) []string {
+	visitsSpent := ""
+	if l.MaxVisits > 0 {
+		visitsSpent = strconv.FormatInt(l.VisitsSpent, 10)
 	}
-	return strings.TrimSpace(l.text)
+	return []string{
+		w.base.ShortURL(l.Ref),
+		l.Domain,
+		l.Key,
+		l.URL,
+		l.Title,
+		formatTags(l.Tags),
+		strconv.Itoa(l.Status),
+		strconv.FormatBool(l.ForwardQuery),
+		formatTime(l.StartsAt),
+		formatTime(l.ExpiresAt),
+		strconv.FormatBool(l.Disabled != link.Enabled),
+		l.Owner,
+		strconv.FormatInt(l.Clicks, 10),
+		formatTime(l.CreatedAt),
+		link.EncodeOptions(l.Options),
+		visitsSpent,
+		formatVersionCell(l.UpdatedAt),
+		l.ExternalID,
+	}
 }
 
-// rowCursor is splitRow's position in a row.
-type rowCursor struct {
-	rest       string // what is left of the current line
-	lineEnding string
-	rowEnded   bool
-
-	separator string
-	nextLine  func() (line, bool)
+// formatVersionCell says how old a row is. A letter comes before the time, so that no spreadsheet rounds it as a number or a date.
+func formatVersionCell(updatedAt time.Time) string {
+	return "v" + strconv.FormatInt(link.Millis(updatedAt), 10)
 }
 
-func (c *rowCursor) readCell() (cell string, ok bool) {
-	afterQuote, isQuoted := strings.CutPrefix(strings.TrimLeft(c.rest, " "), `"`)
-	if !isQuoted {
-		return strings.TrimSpace(c.readToSeparator()), true
+// ParseVersionCell reads the column billet_version.
+func ParseVersionCell(text string) (time.Time, error) {
+	digits, hasLetter := strings.CutPrefix(strings.ToLower(text), "v")
+	millis, err := strconv.ParseInt(digits, 10, 64)
+	if !hasLetter || err != nil {
+		return time.Time{}, fmt.Errorf("%.40q is not what an export writes there; leave the cell as it was, or empty", text)
 	}
-	asWritten, _, _ := strings.Cut(c.rest, c.separator)
-	c.rest = afterQuote
-	quoted, ok := c.readToClosingQuote()
-	if !ok {
-		return "", false
-	}
-	if strings.TrimSpace(c.readToSeparator()) == "" {
-		return quoted, true
-	}
-	// Text follows the closing quote, so this may be an unquoted cell that begins
-	// with a quotation. It is more likely a badly quoted one, such as "say \"hi\"",
-	// if it ends with a quote too, or if it holds something that needed quoting.
-	if strings.HasSuffix(asWritten, `"`) || strings.ContainsAny(quoted, c.separator+"\r\n") {
-		return "", false
-	}
-	return strings.TrimSpace(asWritten), true
+	return link.FromMillis(millis), nil
 }
 
-// readToSeparator consumes the text up to the next separator, or else the rest of the row.
-func (c *rowCursor) readToSeparator() string {
-	text, rest, found := strings.Cut(c.rest, c.separator)
-	c.rest, c.rowEnded = rest, !found
-	return text
+func formatTime(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339Nano)
 }
 
-// readToClosingQuote consumes the inside of a quoted cell, in which "" stands for
-// one quote. The result is false if the lines run out first.
-func (c *rowCursor) readToClosingQuote() (string, bool) {
-	var cell strings.Builder
-	for {
-		text, afterQuote, found := strings.Cut(c.rest, `"`)
-		cell.WriteString(text)
-		switch {
-		case !found:
-			next, ok := c.nextLine()
-			if !ok {
-				return "", false
-			}
-			cell.WriteString(c.lineEnding)
-			c.rest, c.lineEnding = next.text, next.ending
-		case strings.HasPrefix(afterQuote, `"`):
-			cell.WriteByte('"')
-			c.rest = afterQuote[1:]
-		default:
-			c.rest = afterQuote
-			return cell.String(), true
-		}
+// formatTags joins tags with pipes. It writes a JSON list if an import would read that back differently.
+func formatTags(tags []string) string {
+	if strings.ContainsAny(strings.Join(tags, ""), ",;|[") {
+		list, _ := json.Marshal(tags) // a list of strings cannot fail
+		return string(list)
 	}
+	return strings.Join(tags, "|")
 }
 
 // CSVRow formats one row of CSV, so that a spreadsheet runs no cell as a formula
@@ -128,7 +99,7 @@ func CSVRow(cells ...string) string {
 			row.WriteByte(',')
 		}
 		cell = escapeFormula(cell)
-		if strings.ContainsAny(cell, separators+"\"\r\n") || cell != strings.TrimSpace(cell) {
+		if strings.ContainsAny(cell, textfile.Separators+"\"\r\n") || cell != strings.TrimSpace(cell) {
 			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
 		}
 		row.WriteString(cell)
@@ -149,8 +120,8 @@ func escapeFormula(cell string) string {
 	return cell
 }
 
-// unescapeFormula undoes escapeFormula. Dub's exports have the same apostrophe.
-func unescapeFormula(cell string) string {
+// UnescapeFormula undoes escapeFormula. Dub's exports have the same apostrophe.
+func UnescapeFormula(cell string) string {
 	if strings.HasPrefix(cell, "'") && formulaStart.MatchString(cell) {
 		return cell[1:]
 	}

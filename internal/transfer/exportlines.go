@@ -1,8 +1,10 @@
 package transfer
 
 import (
+	"cmp"
 	"encoding/hex"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -61,37 +63,37 @@ type endLine struct {
 
 type domainLine struct {
 	typed
-	link.Domain
+	*link.Domain
 }
 
 type blockLine struct {
 	typed
-	link.Block
+	*link.Block
 }
 
 type tokenLine struct {
 	typed
-	Token
+	*Token
 }
 
 type webhookLine struct {
 	typed
-	account.Webhook
+	*account.Webhook
 }
 
 type personLine struct {
 	typed
-	account.Person
+	*account.Person
 }
 
 type abuseReportLine struct {
 	typed
-	store.AbuseReport
+	*store.AbuseReport
 }
 
 type siteChangeLine struct {
 	typed
-	store.SiteChange
+	*store.SiteChange
 }
 
 type linkLine struct {
@@ -130,9 +132,7 @@ func newLinkLine(l Link) linkLine {
 		origin = originImported
 	}
 	settings := l.Settings
-	if settings.Tags == nil {
-		settings.Tags = []string{} // written as [] and not as null
-	}
+	settings.Tags = append([]string{}, l.Tags...) // written as [] and not as null
 	return linkLine{
 		typed:         typed{typeLink},
 		Domain:        l.Domain,
@@ -163,10 +163,7 @@ func (l linkLine) toLink(history clickHistory) (*Link, error) {
 	if err != nil {
 		return nil, err
 	}
-	origin := l.KeyOrigin
-	if origin == "" {
-		origin = originImported
-	}
+	origin := cmp.Or(l.KeyOrigin, originImported)
 	if !slices.Contains([]string{originGenerated, originCustom, originImported}, origin) {
 		return nil, errors.New("key_origin: must be generated, custom or imported")
 	}
@@ -174,10 +171,10 @@ func (l linkLine) toLink(history clickHistory) (*Link, error) {
 		return nil, errors.New("disabled_by: must be owner or admin")
 	}
 	undatedClicks := l.Clicks - sumClicks(history.days)
-	if l.Clicks < 0 || l.Clicks > maxCount || undatedClicks < 0 {
+	if l.Clicks < 0 || l.Clicks > MaxCount || undatedClicks < 0 {
 		return nil, errors.New("clicks: is less than those of its days, or out of range")
 	}
-	if l.VisitsSpent < 0 || l.VisitsSpent > maxCount {
+	if l.VisitsSpent < 0 || l.VisitsSpent > MaxCount {
 		return nil, errors.New("visits_spent: is out of range")
 	}
 	return &Link{
@@ -198,7 +195,7 @@ func (l linkLine) toLink(history clickHistory) (*Link, error) {
 		},
 		NeedsDomain:  l.Domain != "",
 		Native:       true,
-		Given:        everySetting(),
+		Given:        slices.AppendSeq([]string{"disabled"}, maps.Keys(maps.Collect(link.SettingFields()))),
 		Reused:       l.Reused,
 		History:      history.days,
 		HistoryBytes: history.bytes,
@@ -206,8 +203,7 @@ func (l linkLine) toLink(history clickHistory) (*Link, error) {
 }
 
 // parseDigest returns the zero digest for empty text.
-func parseDigest(text string) (link.Digest, error) {
-	var digest link.Digest
+func parseDigest(text string) (digest link.Digest, _ error) {
 	if text == "" {
 		return digest, nil
 	}
@@ -218,8 +214,7 @@ func parseDigest(text string) (link.Digest, error) {
 	return link.Digest(decoded), nil
 }
 
-func sumClicks(days []clicks.DayTally) int64 {
-	var sum int64
+func sumClicks(days []clicks.DayTally) (sum int64) {
 	for _, day := range days {
 		sum += day.Count().Clicks
 	}

@@ -9,6 +9,7 @@ import (
 
 	"billet/internal/clicks"
 	"billet/internal/link"
+	"billet/internal/transfer/textfile"
 	"billet/internal/units"
 )
 
@@ -69,7 +70,7 @@ func dayLines(ref link.Ref, day clicks.DayTally, level detail) ([]byte, error) {
 // readLinkWithHistory reads a link and the lines of clicks and versions after it. One bad day
 // fails the link: otherwise a second import would find the link already there,
 // and never add the missing days.
-func (r *reader) readLinkWithHistory(first line) (*Link, error) {
+func (r *BackupReader) readLinkWithHistory(first textfile.Line) (*Link, error) {
 	var decoded linkLine
 	err := decodeLine(first, &decoded)
 	history := clickHistory{ref: link.Ref{Domain: decoded.Domain, Key: decoded.Key}}
@@ -104,17 +105,17 @@ func (r *reader) readLinkWithHistory(first line) (*Link, error) {
 
 // nextClicksLine returns the next line if it is a part, or may be a day that is
 // wanted. A line with no type may be a damaged line of clicks.
-func (r *reader) nextClicksLine(wantsDay bool) (next line, kind lineType, ok bool) {
-	next, err := r.lines.nextNotBlank()
+func (r *BackupReader) nextClicksLine(wantsDay bool) (next textfile.Line, kind lineType, ok bool) {
+	next, err := r.Lines.NextNotBlank()
 	if err != nil {
-		return line{}, "", false // reading the next row meets the same error
+		return textfile.Line{}, "", false // reading the next row meets the same error
 	}
 	kind = typeOfLine(next)
 	if kind == typePart || wantsDay && (kind == typeClicks || kind == typeForeign) {
 		return next, kind, true
 	}
-	r.lines.unread(next)
-	return line{}, "", false
+	r.Lines.Unread(next)
+	return textfile.Line{}, "", false
 }
 
 // clickHistory collects one link's lines of clicks.
@@ -125,13 +126,13 @@ type clickHistory struct {
 	bytes     int
 }
 
-func (h *clickHistory) add(l line, kind lineType) error {
+func (h *clickHistory) add(l textfile.Line, kind lineType) error {
 	var decoded clicksLine
 	err := decodeLine(l, &decoded)
 	switch {
 	case err != nil:
 	case decoded.Domain != h.ref.Domain || decoded.Key != h.ref.Key:
-		return fmt.Errorf("the clicks on line %d are another link's", l.number)
+		return fmt.Errorf("the clicks on line %d are another link's", l.Number)
 	case (kind == typePart) != (h.partsLeft > 0):
 		err = errors.New("the day before it has more parts, or fewer, than it says")
 	case kind == typePart:
@@ -140,9 +141,9 @@ func (h *clickHistory) add(l line, kind lineType) error {
 		err = h.addDay(decoded)
 	}
 	if err != nil {
-		return fmt.Errorf("its clicks on line %d: %w", l.number, err)
+		return fmt.Errorf("its clicks on line %d: %w", l.Number, err)
 	}
-	if h.bytes += len(l.text); h.bytes > MaxHistory {
+	if h.bytes += len(l.Text); h.bytes > MaxHistory {
 		return fmt.Errorf("its clicks are over the limit of %d MiB", MaxHistory>>20)
 	}
 	return nil

@@ -1,4 +1,4 @@
-package transfer
+package transfer_test
 
 import (
 	"bytes"
@@ -9,17 +9,18 @@ import (
 
 	"billet/internal/clicks"
 	"billet/internal/link"
+	"billet/internal/transfer"
 	"billet/internal/units"
 )
 
 // busyLink has a click in each hour of its days, and a sketch of the largest size for each.
-func busyLink(days int) Link {
+func busyLink(days int) transfer.Link {
 	sketch := append([]byte("\x02\x0e\x00\x00\x00\x00\x40\x00"), make([]byte, 1<<14)...)
-	l := Link{Link: link.Link{Ref: link.Ref{Key: "busy"}}, Clicks: int64(24 * days)}
+	l := transfer.Link{Link: link.Link{Ref: link.Ref{Key: "busy"}}, Clicks: int64(24 * days)}
 	for day := units.Day(20_000); len(l.History) < days; day++ {
 		tally := clicks.DayTally{Day: day, Tally: clicks.Tally{Visitors: sketch, Identified: 24}}
 		for hour := range int64(24) {
-			part := clicks.Tally{Hours: []clicks.Hour{{Number: firstHour(day) + hour, Count: link.Count{Clicks: 1}}}, Visitors: sketch, Identified: 1}
+			part := clicks.Tally{Hours: []clicks.Hour{{Number: transfer.FirstHour(day) + hour, Count: link.Count{Clicks: 1}}}, Visitors: sketch, Identified: 1}
 			part.Destinations = []clicks.Share{{Name: "split[1] 0000000a", Clicks: 1}}
 			tally.Hours, tally.Parts = append(tally.Hours, part.Hours...), append(tally.Parts, part)
 		}
@@ -28,9 +29,9 @@ func busyLink(days int) Link {
 	return l
 }
 
-func exported(t *testing.T, l Link) string {
+func exported(t *testing.T, l transfer.Link) string {
 	var file bytes.Buffer
-	writer := NewWriter(&file, JSONLines, link.Base{})
+	writer := transfer.NewWriter(&file, transfer.JSONLines, link.Base{})
 	if err := errors.Join(writer.Link(l), writer.Finish()); err != nil {
 		t.Fatal(err)
 	}
@@ -39,14 +40,14 @@ func exported(t *testing.T, l Link) string {
 
 func TestAHistoryThatIsTooLargeToImportLosesItsOldestHoursFirst(t *testing.T) {
 	l := busyLink(3)
-	whole, err := historyLines(l.Ref, l.History, MaxHistory)
+	whole, err := transfer.HistoryLines(l.Ref, l.History, transfer.MaxHistory)
 	if err != nil {
 		t.Fatal(err)
 	}
 	day := len(whole[0])
 	// Each day is described by its lines and its sketches.
 	for limit, want := range map[int]string{3 * day: "25,25 25,25 25,25 ", 3*day - 1: "1,1 25,25 25,25 ", day / 20: "1,0 1,0 1,1 "} {
-		days, err := historyLines(l.Ref, l.History, limit)
+		days, err := transfer.HistoryLines(l.Ref, l.History, limit)
 		var got string
 		for _, lines := range days {
 			got += fmt.Sprintf("%d,%d ", bytes.Count(lines, []byte("\n")), bytes.Count(lines, []byte("visitor_sketch")))

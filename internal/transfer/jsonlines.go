@@ -6,48 +6,62 @@ import (
 	"io"
 	"strings"
 	"unicode/utf8"
+
+	"billet/internal/account"
+	"billet/internal/link"
+	"billet/internal/store"
+	"billet/internal/transfer/textfile"
 )
 
-// readJSONLines reads the lines of Billet's own export by their type, and any
-// other object by the names of its members.
-func (r *reader) readJSONLines() error {
-	var export exportCheck
-	return r.emitRows(func() (row, error) { return r.nextJSONRow(&export) })
+// BackupReader reads Billet's own JSON Lines.
+type BackupReader struct {
+	Lines  *textfile.Reader
+	export exportCheck
 }
 
-func (r *reader) nextJSONRow(export *exportCheck) (row, error) {
+// Next returns the next record, or io.EOF after the last. A line that Billet did not write is returned as foreign.
+func (r *BackupReader) Next() (_ Record, foreign string, _ error) {
 	for {
-		next, err := r.lines.nextNotBlank()
-		if errors.Is(err, io.EOF) && export.isOpen() {
-			return row{}, export.errCutShort()
+		next, err := r.Lines.NextNotBlank()
+		if errors.Is(err, io.EOF) && r.export.isOpen() {
+			err = r.export.errCutShort()
 		}
 		if err != nil {
-			return row{}, err
+			return Record{}, "", err
 		}
+		record := Record{Location: Location{Line: next.Number}}
 		switch kind := typeOfLine(next); kind {
 		case typeExport:
-			err = export.begin(next)
+			err = r.export.begin(next)
 		case typeEnd:
-			err = export.end(next)
+			err = r.export.end(next)
 		case typeClicks, typePart:
 			// A link reads its own lines of clicks, so this one is left over.
-			return failedRow(Location{Line: next.number}, rowError("these clicks follow no link that has room for them")), nil
+			record.Err = textfile.RowError("these clicks follow no link that has room for them")
 		case typeRevision:
-			return failedRow(Location{Line: next.number}, rowError("this version follows no link")), nil
+			record.Err = textfile.RowError("this version follows no link")
 		default:
-			export.records++
-			return r.recordRow(next, kind)
+			r.export.records++
+			if next.TooLong {
+				record.Err = textfile.ErrRowTooLong()
+			} else if kind == typeForeign {
+				return record, next.Text, nil
+			} else if err := r.decodeRecord(next, kind, &record); err != nil {
+				record = Record{Location: record.Location, Err: textfile.RowError("%.300s", strings.TrimPrefix(err.Error(), "json: "))}
+			} else {
+				return record, "", nil
+			}
 		}
-		if err != nil {
-			return row{}, err
+		if err != nil || record.Err != nil {
+			return record, "", err
 		}
 	}
 }
 
 // typeOfLine returns typeForeign for anything but a line of Billet's own export.
-func typeOfLine(l line) lineType {
+func typeOfLine(l textfile.Line) lineType {
 	var object typed
-	if json.Unmarshal([]byte(l.text), &object) != nil {
+	if json.Unmarshal([]byte(l.Text), &object) != nil {
 		return typeForeign
 	}
 	switch object.Type {
@@ -68,90 +82,72 @@ type exportCheck struct {
 func (e *exportCheck) isOpen() bool { return e.firstLine > 0 }
 
 func (e *exportCheck) errCutShort() error {
-	return fileError("the export that begins on line %d has no last line, so it was cut short and lacks links; export again", e.firstLine)
+	return textfile.FileError("the export that begins on line %d has no last line, so it was cut short and lacks links; export again", e.firstLine)
 }
 
-func (e *exportCheck) begin(l line) error {
+func (e *exportCheck) begin(l textfile.Line) error {
 	if e.isOpen() {
 		return e.errCutShort()
 	}
 	// Unknown members are allowed here, so that a later format is refused by its number.
 	var start startLine
-	if json.Unmarshal([]byte(l.text), &start) != nil || start.Format < 1 {
-		return fileError("line %d begins an export, but its format is not a number from 1 up", l.number)
+	if json.Unmarshal([]byte(l.Text), &start) != nil || start.Format < 1 {
+		return textfile.FileError("line %d begins an export, but its format is not a number from 1 up", l.Number)
 	}
 	if start.Format != formatVersion {
-		return fileError("it is in format %d and this Billet reads only %d, so import it into a newer one", start.Format, formatVersion)
+		return textfile.FileError("it is in format %d and this Billet reads only %d, so import it into a newer one", start.Format, formatVersion)
 	}
-	*e = exportCheck{firstLine: l.number}
+	*e = exportCheck{firstLine: l.Number}
 	return nil
 }
 
-func (e *exportCheck) end(l line) error {
+func (e *exportCheck) end(l textfile.Line) error {
 	var end endLine
 	err := decodeLine(l, &end)
 	lacksRecords := e.isOpen() && e.records < end.Records
 	if err != nil || lacksRecords {
-		return fileError("the export had %d records, and only %d are left; if that is meant, remove its first line", end.Records, e.records)
+		return textfile.FileError("the export had %d records, and only %d are left; if that is meant, remove its first line", end.Records, e.records)
 	}
 	e.firstLine = 0
 	return nil
 }
 
 // decodeLine refuses what encoding/json would silently change or drop: invalid UTF-8 and unknown members.
-func decodeLine[T exportLine](l line, into *T) error {
-	if !utf8.ValidString(l.text) {
-		return errRowNotUTF8()
+func decodeLine[T exportLine](l textfile.Line, into *T) error {
+	if !utf8.ValidString(l.Text) {
+		return textfile.ErrRowNotUTF8()
 	}
-	decoder := json.NewDecoder(strings.NewReader(l.text))
+	decoder := json.NewDecoder(strings.NewReader(l.Text))
 	decoder.DisallowUnknownFields()
 	return decoder.Decode(into)
 }
 
-// recordRow reads a line that holds a link or a SiteRecord.
-func (r *reader) recordRow(l line, kind lineType) (row, error) {
-	location := Location{Line: l.number}
-	if l.tooLong {
-		return failedRow(location, errRowTooLong()), nil
-	}
-	record := Record{Location: location}
-	var err error
+// decodeRecord reads a line that holds a link or a SiteRecord.
+func (r *BackupReader) decodeRecord(l textfile.Line, kind lineType, into *Record) (err error) {
 	switch kind {
-	case typeLink:
-		record.Link, err = r.readLinkWithHistory(l)
 	case typeToken:
-		var decoded tokenLine
-		err = decodeLine(l, &decoded)
-		record.Token = &decoded.Token
+		into.Token = new(Token)
+		err = decodeLine(l, &tokenLine{Token: into.Token})
 	case typeDomain:
-		var decoded domainLine
-		err = decodeLine(l, &decoded)
-		record.Domain = &decoded.Domain
+		into.Domain = new(link.Domain)
+		err = decodeLine(l, &domainLine{Domain: into.Domain})
 	case typeBlock:
-		var decoded blockLine
-		err = decodeLine(l, &decoded)
-		record.Block = &decoded.Block
+		into.Block = new(link.Block)
+		err = decodeLine(l, &blockLine{Block: into.Block})
 	case typeWebhook:
-		var decoded webhookLine
-		err = decodeLine(l, &decoded)
-		record.Webhook = &decoded.Webhook
+		into.Webhook = new(account.Webhook)
+		err = decodeLine(l, &webhookLine{Webhook: into.Webhook})
 	case typePerson:
-		var decoded personLine
-		err = decodeLine(l, &decoded)
-		record.Person = &decoded.Person
+		into.Person = new(account.Person)
+		err = decodeLine(l, &personLine{Person: into.Person})
 	case typeAbuseReport:
-		var decoded abuseReportLine
-		err = decodeLine(l, &decoded)
-		record.AbuseReport = &decoded.AbuseReport
+		into.AbuseReport = new(store.AbuseReport)
+		err = decodeLine(l, &abuseReportLine{AbuseReport: into.AbuseReport})
 	case typeSiteChange:
-		var decoded siteChangeLine
-		err = decodeLine(l, &decoded)
-		record.SiteChange = &decoded.SiteChange
+		into.SiteChange = new(store.SiteChange)
+		err = decodeLine(l, &siteChangeLine{SiteChange: into.SiteChange})
 	default:
-		return r.objectRow(location, []byte(l.text))
+		into.Link, err = r.readLinkWithHistory(l)
 	}
-	if err != nil {
-		return failedRow(location, rowError("%.300s", strings.TrimPrefix(err.Error(), "json: "))), nil
-	}
-	return row{decoded: &record}, nil
+	return err
 }

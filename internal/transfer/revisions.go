@@ -26,17 +26,17 @@ type revisionLine struct {
 }
 
 // readRevisions reads all of a link's, even after an error, so that it fails only once.
-func (r *reader) readRevisions(ref link.Ref) (revisions []link.Revision, size int, err error) {
+func (r *BackupReader) readRevisions(ref link.Ref) (revisions []link.Revision, size int, err error) {
 	for {
-		next, readErr := r.lines.nextNotBlank()
+		next, readErr := r.Lines.NextNotBlank()
 		if readErr != nil {
 			return revisions, size, err // reading the next row meets the same error
 		}
 		if typeOfLine(next) != typeRevision {
-			r.lines.unread(next)
+			r.Lines.Unread(next)
 			return revisions, size, err
 		}
-		if size += len(next.text); size > MaxRevisionBytes {
+		if size += len(next.Text); size > MaxRevisionBytes {
 			err = cmp.Or(err, fmt.Errorf("its history is over the limit of %d MiB", MaxRevisionBytes>>20))
 		}
 		if err != nil {
@@ -44,7 +44,7 @@ func (r *reader) readRevisions(ref link.Ref) (revisions []link.Revision, size in
 		}
 		var decoded revisionLine
 		if err = cmp.Or(decodeLine(next, &decoded), decoded.check(ref, revisions)); err != nil {
-			err = fmt.Errorf("its history on line %d: %w", next.number, err)
+			err = fmt.Errorf("its history on line %d: %w", next.Number, err)
 		}
 		revisions = append(revisions, decoded.Revision)
 	}

@@ -1,17 +1,6 @@
-// Package transfer owns the file formats of import and export. It turns a file
-// into records, and links into a file. Whether a record is allowed, and whether
-// its URL and key are valid, is for the creator to decide.
-//
-// Read first tells a file's shape from its opening bytes (shape.go):
-//
-//   - CSV, with any common separator (header.go, table.go, csv.go)
-//   - a plain list of URLs (list.go), or Netlify's rules (redirects.go)
-//   - JSON Lines, which is Billet's own export or any objects (jsonlines.go)
-//   - a JSON document, as other shorteners' APIs answer (document.go)
-//
-// Billet's own JSON Lines decode straight into links (exportlines.go). Every
-// other shape becomes rows of text (row.go), whose columns are recognised by
-// their names (columns.go). The names also show which product wrote the file (products.go).
+// Package transfer owns the records that an import or export carries, and Billet's own formats for them: it writes
+// CSV and JSON Lines, and reads the JSON Lines back. Package importfile, below it, reads any file.
+// Whether a record is allowed, and whether its URL and key are valid, is for the creator to decide.
 package transfer
 
 import (
@@ -21,14 +10,17 @@ import (
 	"billet/internal/clicks"
 	"billet/internal/link"
 	"billet/internal/store"
+	"billet/internal/transfer/textfile"
 )
 
 const (
 	// MaxRow is the most bytes that a row may have.
-	MaxRow = 64 << 10
+	MaxRow = textfile.MaxRow
 	// MaxHistory is the most bytes that one link's lines of clicks may have. Without
 	// hours and visitors, that is about 14 years of a link whose breakdowns are full on every day.
 	MaxHistory = 32 << 20
+	// MaxCount leaves room to add counts up, and fits a float64, which some JSON parsers use for every number.
+	MaxCount = 1 << 50
 )
 
 // Location is where a row begins in its file.
@@ -101,15 +93,4 @@ type Link struct {
 	Revisions []link.Revision
 	// HistoryBytes is the size of History and Revisions in the file, up to MaxHistory, by which an import limits its memory.
 	HistoryBytes int
-}
-
-// Options say how to read what a file leaves ambiguous.
-type Options struct {
-	// DateOrder may be empty, and is then inferred from the file's dates.
-	DateOrder DateOrder
-	// Zone is the time zone of times that have no offset.
-	Zone *time.Location
-	// Prefix is the path before the key in this Billet's short URLs. It is removed
-	// from the short URLs in the file.
-	Prefix string
 }

@@ -4,11 +4,8 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"io"
 	"maps"
-	"strconv"
-	"strings"
 	"time"
 
 	"billet/internal/link"
@@ -43,8 +40,7 @@ func NewWriter(out io.Writer, format Format, base link.Base) *Writer {
 	w.encoder.SetEscapeHTML(false)
 	if format == CSV {
 		// Without a byte order mark, Excel reads the file in the system's old character set.
-		_, w.err = w.out.WriteRune('\ufeff')
-		w.writeRow(csvHeader())
+		w.write([]byte("\ufeff" + CSVRow(csvHeader()...)))
 	} else {
 		writeLine(w, startLine{typed{typeExport}, formatVersion})
 	}
@@ -57,30 +53,30 @@ func (w *Writer) Site(r SiteRecord) error {
 	w.records++
 	switch {
 	case r.Domain != nil:
-		writeLine(w, domainLine{typed{typeDomain}, *r.Domain})
+		writeLine(w, domainLine{typed{typeDomain}, r.Domain})
 	case r.Block != nil:
-		writeLine(w, blockLine{typed{typeBlock}, *r.Block})
+		writeLine(w, blockLine{typed{typeBlock}, r.Block})
 	case r.Token != nil:
-		writeLine(w, tokenLine{typed{typeToken}, *r.Token})
+		writeLine(w, tokenLine{typed{typeToken}, r.Token})
 	case r.Person != nil:
-		line := personLine{typed{typePerson}, *r.Person}
+		line := personLine{typed{typePerson}, new(*r.Person)}
 		line.SessionSeries = ""
 		writeLine(w, line)
 	case r.Webhook != nil:
-		line := webhookLine{typed{typeWebhook}, *r.Webhook}
+		line := webhookLine{typed{typeWebhook}, new(*r.Webhook)}
 		line.Since = time.Time{}
 		writeLine(w, line)
 	case r.AbuseReport != nil:
-		writeLine(w, abuseReportLine{typed{typeAbuseReport}, *r.AbuseReport})
+		writeLine(w, abuseReportLine{typed{typeAbuseReport}, r.AbuseReport})
 	case r.SiteChange != nil:
-		writeLine(w, siteChangeLine{typed{typeSiteChange}, fittingInRow(*r.SiteChange)})
+		writeLine(w, siteChangeLine{typed{typeSiteChange}, new(fittingInRow(*r.SiteChange))})
 	}
 	return w.err
 }
 
 // fittingInRow shortens the values of a change that no import could read whole, such as one between a domain's largest files.
 func fittingInRow(c store.SiteChange) store.SiteChange {
-	if line, _ := json.Marshal(siteChangeLine{typed{typeSiteChange}, c}); len(line) <= MaxRow { // it came from JSON
+	if line, _ := json.Marshal(siteChangeLine{typed{typeSiteChange}, &c}); len(line) <= MaxRow { // it came from JSON
 		return c
 	}
 	c.Before, c.After = maps.Clone(c.Before), maps.Clone(c.After)
@@ -96,14 +92,14 @@ func fittingInRow(c store.SiteChange) store.SiteChange {
 func (w *Writer) Link(l Link) error {
 	w.records++
 	if w.format == CSV {
-		w.writeRow(w.csvCells(l))
+		w.write([]byte(CSVRow(w.csvCells(l)...)))
 		return w.err
 	}
 	writeLine(w, newLinkLine(l))
 	days, err := historyLines(l.Ref, l.History, MaxHistory)
 	w.err = cmp.Or(w.err, err)
-	for i := 0; i < len(days) && w.err == nil; i++ {
-		_, w.err = w.out.Write(days[i])
+	for _, day := range days {
+		w.write(day)
 	}
 	for _, revision := range l.Revisions {
 		revision.Replaced, revision.HandedOverFrom = link.ID{}, "" // they mean nothing in another store
@@ -129,68 +125,8 @@ func writeLine[T exportLine](w *Writer, line T) {
 	}
 }
 
-func (w *Writer) writeRow(cells []string) {
+func (w *Writer) write(text []byte) {
 	if w.err == nil {
-		_, w.err = w.out.WriteString(CSVRow(cells...))
+		_, w.err = w.out.Write(text)
 	}
-}
-
-// csvHeader names the cells of csvCells. An import recognises Billet's own CSV by this exact header.
-func csvHeader() []string {
-	return []string{
-		"short_url", "domain", "key", "url", "title", "tags", "redirect_status", "forward_query",
-		"starts_at", "expires_at", "disabled", "owner", "clicks", "created_at",
-		"billet_options", "visits_spent", "billet_version", "external_id",
-	}
-}
-
-// fewestColumns is how many of those every export has had. Columns are only ever added at the end.
-const fewestColumns = 14
-
-func (w *Writer) csvCells(l Link) []string {
-	visitsSpent := ""
-	if l.MaxVisits > 0 {
-		visitsSpent = strconv.FormatInt(l.VisitsSpent, 10)
-	}
-	return []string{
-		w.base.ShortURL(l.Ref),
-		l.Domain,
-		l.Key,
-		l.URL,
-		l.Title,
-		formatTags(l.Tags),
-		strconv.Itoa(l.Status),
-		strconv.FormatBool(l.ForwardQuery),
-		formatTime(l.StartsAt),
-		formatTime(l.ExpiresAt),
-		strconv.FormatBool(l.Disabled != link.Enabled),
-		l.Owner,
-		strconv.FormatInt(l.Clicks, 10),
-		formatTime(l.CreatedAt),
-		link.EncodeOptions(l.Options),
-		visitsSpent,
-		formatVersionCell(l.UpdatedAt),
-		l.ExternalID,
-	}
-}
-
-// formatVersionCell says how old a row is. A letter comes before the time, so that no spreadsheet rounds it as a number or a date.
-func formatVersionCell(updatedAt time.Time) string {
-	return "v" + strconv.FormatInt(link.Millis(updatedAt), 10)
-}
-
-func parseVersionCell(text string) (time.Time, error) {
-	digits, hasLetter := strings.CutPrefix(strings.ToLower(text), "v")
-	millis, err := strconv.ParseInt(digits, 10, 64)
-	if !hasLetter || err != nil {
-		return time.Time{}, fmt.Errorf("%.40q is not what an export writes there; leave the cell as it was, or empty", text)
-	}
-	return link.FromMillis(millis), nil
-}
-
-func formatTime(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.UTC().Format(time.RFC3339Nano)
 }

@@ -1,4 +1,4 @@
-package transfer
+package importfile
 
 import (
 	"errors"
@@ -11,6 +11,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"billet/client"
+	"billet/internal/transfer"
+	"billet/internal/transfer/dates"
 )
 
 func TestEachSourceIsRecognisedByItsHeader(t *testing.T) {
@@ -195,7 +197,7 @@ func TestABadRowOfATableNamesItsLineAndStopsNoOther(t *testing.T) {
 		{"x,https://x.test/,T,1.5", `clicks: "1.5" is not a whole number…`},
 		{"x,https://x.test/,T,-1", `clicks: "-1" is not a whole number…`},
 		{"https://old.test/,https://x.test/,T,1", `key: "https://old.test/" has no key after its host`},
-		{"x,https://x.test/" + strings.Repeat("x", MaxRow) + ",", "the row is over the limit of 64 KiB"},
+		{"x,https://x.test/" + strings.Repeat("x", transfer.MaxRow) + ",", "the row is over the limit of 64 KiB"},
 	} {
 		// The rows after the bad one have quotes with which its own could pair up.
 		file := lines(
@@ -238,7 +240,7 @@ func TestABadItemOfAJSONDocumentStopsNoOther(t *testing.T) {
 		`{"url":`,
 		`"https://a.test/"},`,
 		`7,`,
-		`{"url": "`+strings.Repeat("x", MaxRow)+`"},`,
+		`{"url": "`+strings.Repeat("x", transfer.MaxRow)+`"},`,
 	) + `{"url": "https://b.test/"}]}`
 	expectRead(t, Options{}, file,
 		" > https://a.test/",
@@ -337,4 +339,36 @@ type mustNotRead struct{ t *testing.T }
 func (r mustNotRead) Read([]byte) (int, error) {
 	r.t.Error("the reader waited for more of the file")
 	return 0, io.EOF
+}
+
+func TestAnAmbiguousDateIsSettledByTheOptionOrTheFileAndNeverGuessed(t *testing.T) {
+	const (
+		ambiguous = "url,created\na.test,03/04/2024\n"
+
+		inApril  = " > a.test created=2024-04-03T00:00:00Z"
+		inMarch  = " > a.test created=2024-03-04T00:00:00Z"
+		refused  = `line 2: created_at: "03/04/2024" is ambiguous; say whether the day or the month is first`
+		otherRow = " > b.test created=2024-03-25T00:00:00Z"
+	)
+	tests := []struct {
+		name  string
+		order dates.Order
+		file  string
+		want  []string
+	}{
+		{"alone", "", ambiguous, []string{refused}},
+		{"an ISO date proves nothing", "", ambiguous + "b.test,2024-03-25\n", []string{refused, otherRow}},
+		{"day first is given", dates.DayFirst, ambiguous + "b.test,2024-03-25\n", []string{inApril, otherRow}},
+		{
+			"month first is given, and another date breaks it", dates.MonthFirst, ambiguous + "b.test,25/03/2024\n",
+			[]string{inMarch, `line 3: created_at: "25/03/2024" is no date in the order mdy`},
+		},
+		{"year first is given", dates.YearFirst, "url,created\nb.test,24-03-25\n", []string{otherRow}},
+		{"a later date is day first", "", ambiguous + "b.test,25/03/2024\n", []string{inApril, otherRow}},
+		{"a later date is month first", "", ambiguous + "b.test,3/25/24\n", []string{inMarch, otherRow}},
+		{"later dates disagree", "", ambiguous + "b.test,25/03/2024\nb.test,3/25/24\n", []string{refused, otherRow, otherRow}},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) { expectRead(t, Options{DateOrder: test.order}, test.file, test.want...) })
+	}
 }

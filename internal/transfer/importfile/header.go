@@ -1,4 +1,4 @@
-package transfer
+package importfile
 
 import (
 	"errors"
@@ -6,6 +6,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"billet/internal/transfer/rows"
+	"billet/internal/transfer/textfile"
 )
 
 const (
@@ -31,7 +34,7 @@ func startsWithURL(text string) bool { return urlStart.MatchString(strings.TrimS
 type header struct {
 	index     int // of its line, among those that findHeader returns
 	separator string
-	columns   *columns
+	columns   *rows.Columns
 }
 
 // findHeader reads the first lines that have text, and returns them with the
@@ -39,12 +42,12 @@ type header struct {
 //
 // A title above the table can look like a header too. So of the lines before the
 // first row, the one that names the most known columns wins.
-func (r *reader) findHeader() (firstLines []line, best *header, err error) {
+func (r *reader) findHeader() (firstLines []textfile.Line, best *header, err error) {
 	bestKnown := 0
 	urlLines := 0
 	looksLikeList := false
 	for len(firstLines) < maxHeaderSearch && urlLines < maxURLLines {
-		next, err := r.lines.next()
+		next, err := r.lines.Next()
 		if errors.Is(err, io.EOF) {
 			break
 		}
@@ -54,13 +57,13 @@ func (r *reader) findHeader() (firstLines []line, best *header, err error) {
 		if isEmptyRow(next) {
 			continue
 		}
-		if best == nil && sqlDump.MatchString(next.text) {
-			return nil, nil, fileError("this is a database or its SQL dump; export the table of links as CSV with a header, " +
+		if best == nil && sqlDump.MatchString(next.Text) {
+			return nil, nil, textfile.FileError("this is a database or its SQL dump; export the table of links as CSV with a header, " +
 				"as with phpMyAdmin's Export, mysql --batch -e 'SELECT * FROM yourls_url', or sqlite3 -header -csv")
 		}
 		// UTF-16 without a byte order mark has a zero byte in every other place.
-		if len(firstLines) == 0 && strings.ContainsRune(next.text, 0) {
-			return nil, nil, fileError(`is not text in UTF-8; save it as "CSV UTF-8"`)
+		if len(firstLines) == 0 && strings.ContainsRune(next.Text, 0) {
+			return nil, nil, textfile.FileError(`is not text in UTF-8; save it as "CSV UTF-8"`)
 		}
 		candidates := headerCandidates(next, len(firstLines))
 		firstLines = append(firstLines, next)
@@ -71,11 +74,11 @@ func (r *reader) findHeader() (firstLines []line, best *header, err error) {
 		}
 		if hasURL {
 			urlLines++
-			looksLikeList = looksLikeList || startsWithURL(next.text)
+			looksLikeList = looksLikeList || startsWithURL(next.Text)
 		}
 		for _, candidate := range candidates {
-			known := candidate.columns.countKnown()
-			if !candidate.columns.has(fieldTarget) || known <= bestKnown {
+			known := candidate.columns.CountKnown()
+			if candidate.columns.Target() < 0 || known <= bestKnown {
 				continue
 			}
 			// A stray line that says "link" in a list of URLs is a bad row. Taking it
@@ -90,17 +93,16 @@ func (r *reader) findHeader() (firstLines []line, best *header, err error) {
 }
 
 // isEmptyRow reports whether a line has nothing but empty cells, whatever its separator.
-func isEmptyRow(l line) bool {
-	return !l.tooLong && strings.Trim(l.text, separators+` "`) == ""
+func isEmptyRow(l textfile.Line) bool {
+	return !l.TooLong && strings.Trim(l.Text, textfile.Separators+` "`) == ""
 }
 
 // headerCandidates reads a line as a header, once for each separator.
-func headerCandidates(l line, index int) []header {
-	var candidates []header
-	for separator := range strings.SplitSeq(separators, "") {
-		candidates = append(candidates, header{index: index, separator: separator, columns: matchColumns(splitLine(l, separator))})
+func headerCandidates(l textfile.Line, index int) (candidates []header) {
+	for separator := range strings.SplitSeq(textfile.Separators, "") {
+		candidates = append(candidates, header{index: index, separator: separator, columns: rows.Match(textfile.SplitLine(l, separator))})
 	}
 	return candidates
 }
 
-func (h header) hasURL() bool { return slices.ContainsFunc(h.columns.names, urlStart.MatchString) }
+func (h header) hasURL() bool { return slices.ContainsFunc(h.columns.Names, urlStart.MatchString) }

@@ -1,4 +1,4 @@
-package transfer
+package dates
 
 import (
 	"fmt"
@@ -8,14 +8,14 @@ import (
 	"billet/internal/link"
 )
 
-// DateOrder says how to read a date such as 03/04/24.
-type DateOrder string
+// Order says how to read a date such as 03/04/24.
+type Order string
 
 // The orders. If none is given, each date must show its own, or the file's other dates must.
 const (
-	DayFirst   DateOrder = "dmy"
-	MonthFirst DateOrder = "mdy"
-	YearFirst  DateOrder = "ymd"
+	DayFirst   Order = "dmy"
+	MonthFirst Order = "mdy"
+	YearFirst  Order = "ymd"
 )
 
 // numericDate is a date written as three numbers, such as 03/04/24.
@@ -23,7 +23,7 @@ type numericDate struct {
 	first, second, third int
 
 	// order is the one that the date's own form implies, or empty if it is ambiguous.
-	order DateOrder
+	order Order
 	// yearIsAmbiguous marks a date such as 24-03-25, whose year could be at either end.
 	yearIsAmbiguous bool
 }
@@ -61,7 +61,7 @@ func (d numericDate) provesOrder() bool {
 	return (d.order == DayFirst || d.order == MonthFirst) && max(d.first, d.second) > 12
 }
 
-func (d numericDate) inOrder(order DateOrder) calendarDate {
+func (d numericDate) inOrder(order Order) calendarDate {
 	switch order {
 	case YearFirst:
 		return calendarDate{year: d.first, month: d.second, day: d.third}
@@ -74,30 +74,30 @@ func (d numericDate) inOrder(order DateOrder) calendarDate {
 
 // orderFor chooses the order in which to read a date, and refuses to guess. The
 // cell's text is for the message.
-func (p *dateParser) orderFor(date numericDate, text string) (DateOrder, error) {
+func (p *Parser) orderFor(date numericDate, text string) (Order, error) {
 	switch {
 	case date.order == YearFirst:
 		return YearFirst, nil
-	case p.givenOrder != "":
-		return p.givenOrder, nil
+	case p.GivenOrder != "":
+		return p.GivenOrder, nil
 	case date.order != "":
 		return date.order, nil
 	case date.yearIsAmbiguous:
-		return "", rowError("%.40q is ambiguous; say where its year is", text).Because(link.AmbiguousYear)
+		return "", link.Refuse(link.Invalid, "", "%.40q is ambiguous; say where its year is", text).Because(link.AmbiguousYear)
 	case !date.dayAndMonthAreAmbiguous():
 		return DayFirst, nil // either order gives the same day
 	case p.inferredOrder() != "":
 		return p.inferredOrder(), nil
 	default:
-		return "", rowError("%.40q is ambiguous; say whether the day or the month is first", text).Because(link.AmbiguousDayAndMonth)
+		return "", link.Refuse(link.Invalid, "", "%.40q is ambiguous; say whether the day or the month is first", text).Because(link.AmbiguousDayAndMonth)
 	}
 }
 
-// observe notes what a cell shows about the order of the file's dates. It reports
+// Observe notes what a cell shows about the order of the file's dates. It reports
 // whether the cell is ambiguous, so that later rows should be observed before it is parsed.
-func (p *dateParser) observe(text string, lineNumber int) (needsMoreDates bool) {
+func (p *Parser) Observe(text string, lineNumber int) (needsMoreDates bool) {
 	// Most cells are empty or ISO dates, and are not worth the patterns below.
-	if p.givenOrder != "" || len(text) < len("1/2/24") || startsLikeISODate(text) {
+	if p.GivenOrder != "" || len(text) < len("1/2/24") || startsLikeISODate(text) {
 		return false
 	}
 	dateText, _ := cutTimeOfDay(text)
@@ -107,7 +107,7 @@ func (p *dateParser) observe(text string, lineNumber int) (needsMoreDates bool) 
 	}
 	if date.provesOrder() && p.proofs[date.order] == "" {
 		if p.proofs == nil {
-			p.proofs = map[DateOrder]string{}
+			p.proofs = map[Order]string{}
 		}
 		p.proofs[date.order] = fmt.Sprintf("%s on line %d", dateText, lineNumber)
 	}
@@ -127,7 +127,7 @@ func startsLikeISODate(text string) bool {
 
 // inferredOrder returns the order that the file's dates have proved. It is empty
 // if they have proved none, or both.
-func (p *dateParser) inferredOrder() DateOrder {
+func (p *Parser) inferredOrder() Order {
 	dayFirst, monthFirst := p.proofs[DayFirst] != "", p.proofs[MonthFirst] != ""
 	switch {
 	case dayFirst && !monthFirst:
@@ -139,14 +139,11 @@ func (p *dateParser) inferredOrder() DateOrder {
 	}
 }
 
-// announceInferredOrder returns a note for the user the first time that an
+// AnnounceInferredOrder returns a note for the user the first time that an
 // ambiguous date will be read in the inferred order. Otherwise it returns "".
-func (p *dateParser) announceInferredOrder() string {
-	if p.orderAnnounced || p.firstAmbiguous == "" {
-		return ""
-	}
+func (p *Parser) AnnounceInferredOrder() string {
 	order := p.inferredOrder()
-	if order == "" {
+	if p.orderAnnounced || p.firstAmbiguous == "" || order == "" {
 		return ""
 	}
 	p.orderAnnounced = true

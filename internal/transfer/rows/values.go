@@ -1,4 +1,4 @@
-package transfer
+package rows
 
 import (
 	"encoding/json"
@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-)
 
-// maxCount leaves room to add counts up, and fits a float64, which some JSON parsers use for every number.
-const maxCount = 1 << 50
+	"billet/internal/transfer"
+)
 
 var (
 	// wholeNumber captures the part of a count before any fraction of zeros. A count
@@ -32,13 +31,13 @@ func parseCount(text string) (int64, error) {
 	if match := wholeNumber.FindStringSubmatch(text); match != nil {
 		captured := strings.Join(match[1:], "") // only one group has matched
 		count, err := strconv.ParseInt(notDigit.ReplaceAllString(captured, ""), 10, 64)
-		if err == nil && count <= maxCount {
+		if err == nil && count <= transfer.MaxCount {
 			return count, nil
 		}
 	}
 	if scientificNumber.MatchString(text) {
 		count := parseDecimal(text)
-		if count == math.Trunc(count) && count <= maxCount {
+		if count == math.Trunc(count) && count <= transfer.MaxCount {
 			return int64(count), nil
 		}
 	}
@@ -93,8 +92,7 @@ func parseList(text string, isSeparator func(rune) bool) []string {
 	}
 	var items []string
 	for item := range strings.FieldsFuncSeq(text, isSeparator) {
-		item = strings.TrimSpace(item)
-		if item != "" {
+		if item = strings.TrimSpace(item); item != "" {
 			items = append(items, item)
 		}
 	}
@@ -130,13 +128,4 @@ func parseTags(text string, onlyPipes bool) []string {
 		tagSeparators = "|"
 	}
 	return parseList(text, func(r rune) bool { return strings.ContainsRune(tagSeparators, r) })
-}
-
-// formatTags joins tags with pipes. It writes a JSON list if parseTags would read that back differently.
-func formatTags(tags []string) string {
-	if strings.ContainsAny(strings.Join(tags, ""), ",;|[") {
-		list, _ := json.Marshal(tags) // a list of strings cannot fail
-		return string(list)
-	}
-	return strings.Join(tags, "|")
 }

@@ -1,4 +1,4 @@
-package transfer
+package importfile
 
 import (
 	"encoding/csv"
@@ -11,10 +11,11 @@ import (
 	"pgregory.net/rapid"
 
 	"billet/internal/link"
+	"billet/internal/transfer"
 	"billet/test/testbed/seeded"
 )
 
-// The next two tests have the files that encoding/csv gets wrong: see splitRow.
+// The next two tests have the files that encoding/csv gets wrong: see SplitRow.
 
 // SQLite 3.40 wrote these files, with `sqlite3 -header` and `sqlite3 -header -tabs`.
 func TestTheSQLiteShellsUnquotedTitlesAreReadAsWritten(t *testing.T) {
@@ -28,12 +29,12 @@ func TestTheSQLiteShellsUnquotedTitlesAreReadAsWritten(t *testing.T) {
 
 func TestAnExportedTitleKeepsItsLineEndings(t *testing.T) {
 	const title = "one\r\ntwo\nthree\rfour"
-	file := exportCSV(t, Link{Link: link.Link{Ref: link.Ref{Key: "a"}, Settings: link.Settings{URL: "https://a.test/", Title: title}}})
+	file := exportCSV(t, transfer.Link{Link: link.Link{Ref: link.Ref{Key: "a"}, Settings: link.Settings{URL: "https://a.test/", Title: title}}})
 	expectRead(t, Options{Prefix: "/s/"}, file, "sho.rt/a > https://a.test/ title="+title)
 }
 
 func TestAnExportTellsExcelThatItIsUTF8(t *testing.T) {
-	if file := exportCSV(t, Link{}); !strings.HasPrefix(file, "\xef\xbb\xbfshort_url,") {
+	if file := exportCSV(t, transfer.Link{}); !strings.HasPrefix(file, "\xef\xbb\xbfshort_url,") {
 		t.Errorf("it begins with %.20q", file)
 	}
 }
@@ -41,14 +42,14 @@ func TestAnExportTellsExcelThatItIsUTF8(t *testing.T) {
 func TestAnExportsColumnsKeepTheirNumbers(t *testing.T) {
 	const want = "\ufeffshort_url,domain,key,url,title,tags,redirect_status,forward_query,starts_at,expires_at,disabled,owner,clicks,created_at," +
 		"billet_options,visits_spent,billet_version,external_id\n"
-	if file := exportCSV(t, Link{}); !strings.HasPrefix(file, want) {
+	if file := exportCSV(t, transfer.Link{}); !strings.HasPrefix(file, want) {
 		t.Errorf("got %q", file)
 	}
 }
 
 // encoding/csv would leave each of these cells bare: see CSVRow.
 func TestCSVRowQuotesEverySeparatorAndOuterSpace(t *testing.T) {
-	got := CSVRow("a;=1+1", "a\t=1+1", "a|b", "a ")
+	got := transfer.CSVRow("a;=1+1", "a\t=1+1", "a|b", "a ")
 	want := "\"a;=1+1\",\"a\t=1+1\",\"a|b\",\"a \"\n"
 	if got != want {
 		t.Errorf("got %q, want %q", got, want)
@@ -58,7 +59,7 @@ func TestCSVRowQuotesEverySeparatorAndOuterSpace(t *testing.T) {
 func TestCSVCellsStayTextAndComeBackWhole(t *testing.T) {
 	seeded.Check(t, 500, func(t *rapid.T) {
 		want := drawAwkwardLink(t)
-		file := exportCSV(t, Link{Link: want, Clicks: want.ImportedClicks})
+		file := exportCSV(t, transfer.Link{Link: want, Clicks: want.ImportedClicks})
 
 		rows, err := csv.NewReader(strings.NewReader(file)).ReadAll()
 		if err != nil || len(rows) != 2 {
@@ -112,14 +113,14 @@ func drawAwkwardLink(t *rapid.T) link.Link {
 }
 
 // exportCSV exports one link from a Billet at https://sho.rt/s/.
-func exportCSV(t rapid.TB, l Link) string {
+func exportCSV(t rapid.TB, l transfer.Link) string {
 	t.Helper()
 	base, err := link.ParseBase("https://sho.rt/s/")
 	if err != nil {
 		t.Fatal(err)
 	}
 	var file strings.Builder
-	writer := NewWriter(&file, CSV, base)
+	writer := transfer.NewWriter(&file, transfer.CSV, base)
 	if err := errors.Join(writer.Link(l), writer.Finish()); err != nil {
 		t.Fatal(err)
 	}

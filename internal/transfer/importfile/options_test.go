@@ -1,4 +1,4 @@
-package transfer_test
+package importfile_test
 
 import (
 	"bytes"
@@ -11,11 +11,12 @@ import (
 	"billet/internal/link"
 	"billet/internal/link/linktest"
 	"billet/internal/transfer"
+	"billet/internal/transfer/importfile"
 )
 
 func onlyLinkIn(t *testing.T, file string) (l link.Link) {
 	t.Helper()
-	for record, err := range transfer.Read(strings.NewReader(file), transfer.Options{Zone: time.UTC, Prefix: "/"}) {
+	for record, err := range importfile.Read(strings.NewReader(file), importfile.Options{Zone: time.UTC, Prefix: "/"}) {
 		if err != nil || record.Err != nil {
 			t.Fatalf("%s: %v, %v", file, err, record.Err)
 		}

@@ -1,4 +1,4 @@
-package transfer
+package rows
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"billet/internal/link"
+	"billet/internal/transfer/textfile"
 )
 
 // shortURL is where a link used to be. Each part is empty if the file does not give it.
@@ -21,10 +22,10 @@ type shortURL struct {
 // parseShortURLs returns the short URLs that a row's links had: one from its key,
 // domain and short URL columns, and one for each of Bitly's custom links. A row
 // that names no key gets a single result with an empty Key.
-func (row *row) parseShortURLs(keyPrefix string) []shortURL {
+func (row *Row) parseShortURLs(keyPrefix string) []shortURL {
 	primary := row.parsePrimaryShortURL(keyPrefix)
 	all := []shortURL{primary}
-	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(separators, r) }
+	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(textfile.Separators, r) }
 	for _, text := range parseList(row.text(fieldCustomLinks), isSeparator) {
 		custom := row.parseShortURL(fieldCustomLinks, text, keyPrefix)
 		isRepeat := slices.ContainsFunc(all, func(other shortURL) bool { return other.Ref == custom.Ref })
@@ -40,7 +41,7 @@ func (row *row) parseShortURLs(keyPrefix string) []shortURL {
 
 // parsePrimaryShortURL combines the key, domain and short URL columns, of which a
 // file may have any. The key column may hold a whole short URL too.
-func (row *row) parsePrimaryShortURL(keyPrefix string) shortURL {
+func (row *Row) parsePrimaryShortURL(keyPrefix string) shortURL {
 	row.checkKeyCell()
 	keyText, urlText := row.text(fieldKey), row.text(fieldShortURL)
 	fromURL := row.parseShortURL(fieldShortURL, urlText, keyPrefix)
@@ -63,7 +64,7 @@ func (row *row) parsePrimaryShortURL(keyPrefix string) shortURL {
 	}
 }
 
-func (row *row) domain() string {
+func (row *Row) domain() string {
 	if domain := row.text(fieldDomain); domain != "DEFAULT" { // Shlink's word for its default domain
 		return domain
 	}
@@ -71,18 +72,18 @@ func (row *row) domain() string {
 }
 
 // checkKeyCell speaks up if the key's cell may mean something other than it is read as.
-func (row *row) checkKeyCell() {
+func (row *Row) checkKeyCell() {
 	key := strings.TrimSpace(row.cells[fieldKey])
 	if row.columns.isNamed(fieldKey, "code") && slices.Contains([]string{"301", "302", "303", "307", "308"}, key) {
 		row.fail(fieldKey, fmt.Errorf("the code %s could be a key or a status; rename the column to key or to redirect status", key))
 	}
 	if row.saysNull(fieldKey) && row.text(fieldShortURL) == "" {
-		row.warn("its key %s is read as empty; if it is meant, write /%[1]s", key)
+		row.Warn("its key %s is read as empty; if it is meant, write /%[1]s", key)
 	}
 }
 
 // parseShortURL reads text from the field f that is a key, a path or a whole short URL.
-func (row *row) parseShortURL(f field, text, keyPrefix string) shortURL {
+func (row *Row) parseShortURL(f field, text, keyPrefix string) shortURL {
 	var result shortURL
 	if text == "" {
 		return result

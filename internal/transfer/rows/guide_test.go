@@ -1,4 +1,4 @@
-package transfer
+package rows
 
 import (
 	"slices"
@@ -8,7 +8,7 @@ import (
 
 func TestEachHeadingThatPeopleAreToldOfMeansItsOwnColumn(t *testing.T) {
 	meaning := func(heading string) int {
-		name := normalizeName(heading)
+		name := NormalizeName(heading)
 		if slices.Contains(strings.Fields(vagueTargetNames), name) {
 			return int(fieldTarget)
 		}

@@ -1,4 +1,4 @@
-package transfer
+package rows
 
 import (
 	"cmp"
@@ -12,10 +12,11 @@ import (
 	"time"
 
 	"billet/internal/link"
+	"billet/internal/transfer/dates"
 )
 
 // options reads what a row says of rules, splits, limits and paths.
-func (row *row) options(dates *dateParser) link.Options {
+func (row *Row) options(parser *dates.Parser) link.Options {
 	var o link.Options
 	if text := row.text(fieldOptions); text != "" {
 		decoder := json.NewDecoder(strings.NewReader(text))
@@ -26,7 +27,7 @@ func (row *row) options(dates *dateParser) link.Options {
 	}
 	// This is Dub's order: the system, then the country, then a test.
 	o.Rules = slices.Concat(o.Rules, row.deviceRules(), row.countryRules())
-	if split, ends := row.test(dates); ends.IsZero() && split != nil {
+	if split, ends := row.test(parser); ends.IsZero() && split != nil {
 		o.Split = split
 	} else if split != nil && ends.After(time.Now()) {
 		o.Rules = append(o.Rules, link.Rule{If: link.Condition{Before: ends}, Split: split})
@@ -36,18 +37,18 @@ func (row *row) options(dates *dateParser) link.Options {
 	o.ForwardPath = o.ForwardPath || parseCell(row, fieldForwardPath, parseBool) || row.columns.product.forwardsPath
 	o.ExternalID = row.externalID(o.ExternalID)
 	if row.isSet(fieldHasRules) {
-		row.warn("it had redirect rules, which the file does not hold, so every visitor gets its main target")
+		row.Warn("it had redirect rules, which the file does not hold, so every visitor gets its main target")
 	}
 	return o
 }
 
 // externalID lets the id's own column count, even an empty one, over the copy in billet_options.
-func (row *row) externalID(inOptions string) string {
+func (row *Row) externalID(inOptions string) string {
 	cell := row.text(fieldExternalID)
 	switch {
 	case !row.columns.has(fieldExternalID):
 	case cell != inOptions && isSavedAsNumber(inOptions, cell):
-		row.warn("its external id %q is read as %q, which a spreadsheet took for a number", cell, inOptions)
+		row.Warn("its external id %q is read as %q, which a spreadsheet took for a number", cell, inOptions)
 	default:
 		return cell
 	}
@@ -55,7 +56,7 @@ func (row *row) externalID(inOptions string) string {
 }
 
 // visitsSpent takes every click that a link has had for a visit, unless the file counts them apart.
-func (row *row) visitsSpent(clicks int64) int64 {
+func (row *Row) visitsSpent(clicks int64) int64 {
 	if row.text(fieldVisitsSpent) == "" {
 		return clicks
 	}
@@ -63,7 +64,7 @@ func (row *row) visitsSpent(clicks int64) int64 {
 }
 
 // otherTarget leaves out what is clearly no URL. A column named "iOS" may just as well count clicks.
-func (row *row) otherTarget(f field) string {
+func (row *Row) otherTarget(f field) string {
 	text := row.text(f)
 	if _, err := parseCount(text); err == nil || !strings.ContainsAny(text, ".:") {
 		return ""
@@ -71,7 +72,7 @@ func (row *row) otherTarget(f field) string {
 	return text
 }
 
-func (row *row) deviceRules() (rules []link.Rule) {
+func (row *Row) deviceRules() (rules []link.Rule) {
 	for _, rule := range []link.Rule{
 		{If: link.Condition{Systems: []string{"ios"}}, URL: row.otherTarget(fieldIOSURL)},
 		{If: link.Condition{Systems: []string{"android"}}, URL: row.otherTarget(fieldAndroidURL)},
@@ -85,7 +86,7 @@ func (row *row) deviceRules() (rules []link.Rule) {
 }
 
 // countryRules reads {"DE": URL, "AT": URL}. Countries with the same URL share a rule.
-func (row *row) countryRules() (rules []link.Rule) {
+func (row *Row) countryRules() (rules []link.Rule) {
 	text := row.text(fieldCountryURLs)
 	if !strings.HasPrefix(text, "{") {
 		return nil
@@ -105,7 +106,7 @@ func (row *row) countryRules() (rules []link.Rule) {
 }
 
 // test reads Dub's A/B test, and when it ends.
-func (row *row) test(dates *dateParser) (split []link.Variant, ends time.Time) {
+func (row *Row) test(parser *dates.Parser) (split []link.Variant, ends time.Time) {
 	text := row.text(fieldTestVariants)
 	if text == "" || meansNone(text) {
 		return nil, ends
@@ -120,5 +121,5 @@ func (row *row) test(dates *dateParser) (split []link.Variant, ends time.Time) {
 	for _, v := range variants {
 		split = append(split, link.Variant{URL: v.URL, Weight: int(math.Round(v.Percentage))})
 	}
-	return split, parseCell(row, fieldTestEndsAt, dates.parse)
+	return split, parseCell(row, fieldTestEndsAt, parser.Parse)
 }

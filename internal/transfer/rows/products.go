@@ -1,8 +1,10 @@
-package transfer
+package rows
 
 import (
 	"slices"
 	"strings"
+
+	"billet/internal/transfer"
 )
 
 // product is what an import must know of the program that wrote a file, because the
@@ -23,12 +25,12 @@ type product struct {
 }
 
 // recognizeProduct goes by combinations of column names that a person would hardly choose.
-func (c *columns) recognizeProduct() product {
+func (c *Columns) recognizeProduct() product {
 	hasAll := func(names string) bool {
 		return !slices.ContainsFunc(strings.Fields(names), func(name string) bool { return !c.hasName(name) })
 	}
 	switch {
-	case len(c.names) >= fewestColumns && slices.Equal(c.names, csvHeader()[:min(len(c.names), len(csvHeader()))]):
+	case transfer.IsCSVHeader(c.Names):
 		return product{name: "Billet", leavesDefaultDomainOut: true, writesCellsExactly: true}
 	case hasAll("shorturl redirectstatus forwardquery"):
 		return product{name: "Billet", leavesDefaultDomainOut: true}
@@ -37,11 +39,21 @@ func (c *columns) recognizeProduct() product {
 	case hasAll("shortlink destinationurl createdat"), hasAll("shortlink destinationurl archived"), hasAll("shortlink destinationurl linkid"),
 		hasAll("link url clicks createdat"), hasAll("shortlink key url archived"):
 		return product{name: "Dub", forwardsQuery: true}
-	case slices.Contains(c.names, "Short") && slices.Contains(c.names, "Long") && c.hasName("lastedit"):
+	case slices.Contains(c.Names, "Short") && slices.Contains(c.Names, "Long") && c.hasName("lastedit"):
 		return product{name: "golink", forwardsQuery: true, forwardsPath: true, hasTemplates: true}
 	}
 	return product{tagsHoldCommas: hasAll("longurl visits"), hasTemplates: hasAll("short long")}
 }
+
+// NetlifyColumns are those of a rule in a _redirects file: key, target, status, and whether it forwards paths.
+func NetlifyColumns() *Columns {
+	c := Match([]string{"key", "url", "redirect_status", "forward_path"})
+	c.product = product{name: "Netlify", forwardsQuery: true}
+	return c
+}
+
+// AreExact reports whether the file is Billet's own export, whose cells are all there and rightly quoted.
+func (c *Columns) AreExact() bool { return c.product.writesCellsExactly }
 
 // describeHabits tells the user what follows from the product, or returns "".
 func (p product) describeHabits() string {

@@ -1,4 +1,4 @@
-package transfer
+package importfile
 
 import (
 	"fmt"
@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"billet/internal/link"
+	"billet/internal/transfer"
 )
 
 // summarize reads a file, and returns a line of text for each link, bad row and
@@ -42,7 +43,7 @@ func summarize(file io.Reader, options Options) []string {
 }
 
 // summarizeLink returns "domain/key > target", and then name=value for each field that is set.
-func summarizeLink(record Record) string {
+func summarizeLink(record transfer.Record) string {
 	l := record.Link
 	text := l.String() + " > " + l.URL
 	add := func(name, value string) {
@@ -100,4 +101,11 @@ func readTestdata(t *testing.T, name string) string {
 		t.Fatal(err)
 	}
 	return string(file)
+}
+
+func formatTime(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339Nano)
 }

@@ -1,4 +1,4 @@
-package transfer
+package rows
 
 // Sample is a spreadsheet for people to start from.
 const Sample = "url,key,title,tags,expires\r\n" +

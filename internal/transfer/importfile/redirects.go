@@ -1,4 +1,4 @@
-package transfer
+package importfile
 
 import (
 	"cmp"
@@ -8,6 +8,9 @@ import (
 	"strings"
 
 	"billet/internal/link"
+	"billet/internal/transfer"
+	"billet/internal/transfer/rows"
+	"billet/internal/transfer/textfile"
 )
 
 // This file reads the _redirects file of Netlify, which other static hosts share.
@@ -21,8 +24,8 @@ var pathPattern = regexp.MustCompile(`\*|/:\w`)
 
 type redirect struct{ from, query, to, status, conditions string }
 
-func parseRedirect(l line) (redirect, bool) {
-	match := redirectRule.FindStringSubmatch(l.text)
+func parseRedirect(l textfile.Line) (redirect, bool) {
+	match := redirectRule.FindStringSubmatch(l.Text)
 	if match == nil {
 		return redirect{}, false
 	}
@@ -30,41 +33,36 @@ func parseRedirect(l line) (redirect, bool) {
 }
 
 // looksLikeRedirects wants a path or a status, since two URLs alone could be in either order.
-func looksLikeRedirects(firstLines []line) bool {
-	return slices.ContainsFunc(firstLines, func(l line) bool {
+func looksLikeRedirects(firstLines []textfile.Line) bool {
+	return slices.ContainsFunc(firstLines, func(l textfile.Line) bool {
 		rule, ok := parseRedirect(l)
 		return ok && (strings.HasPrefix(rule.from, "/") || rule.status != "")
 	})
 }
 
-func (r *reader) readRedirects(firstLines []line) error {
-	ruleColumns := matchColumns([]string{"key", "url", "redirect_status", "forward_path"})
-	ruleColumns.product = product{name: "Netlify", forwardsQuery: true}
+func (r *reader) readRedirects(firstLines []textfile.Line) error {
+	ruleColumns := rows.NetlifyColumns()
 	if err := r.emitNote("reading each line as a rule of a _redirects file; as in Netlify, links forward a visitor's query"); err != nil {
 		return err
 	}
-	r.lines.unread(firstLines...)
-	return r.emitRows(func() (row, error) {
-		for {
-			next, err := r.lines.nextNotBlank()
-			if err != nil {
-				return row{}, err
-			}
-			if !isComment(next) {
-				return redirectRow(next, ruleColumns), nil
-			}
+	r.lines.Unread(firstLines...)
+	return r.emitRows(func() (rows.Row, error) {
+		next, err := r.lines.NextNotBlank()
+		for err == nil && isComment(next) {
+			next, err = r.lines.NextNotBlank()
 		}
+		return redirectRow(next, ruleColumns), err
 	})
 }
 
-func redirectRow(l line, ruleColumns *columns) row {
-	location := Location{Line: l.number}
-	if l.tooLong {
-		return failedRow(location, errRowTooLong())
+func redirectRow(l textfile.Line, ruleColumns *rows.Columns) rows.Row {
+	location := transfer.Location{Line: l.Number}
+	if l.TooLong {
+		return rows.Row{Location: location, Err: textfile.ErrRowTooLong()}
 	}
 	rule, ok := parseRedirect(l)
 	if !ok {
-		return failedRow(location, rowError("the line is not a rule such as /old https://example.com/new 301"))
+		return rows.Row{Location: location, Err: textfile.RowError("the line is not a rule such as /old https://example.com/new 301")}
 	}
 	// "/docs/* https://example.com/:splat" is a link that forwards paths.
 	folder, hasSplat := strings.CutSuffix(rule.from, "/*")
@@ -73,22 +71,21 @@ func redirectRow(l line, ruleColumns *columns) row {
 	if forwardsPath {
 		rule.from, rule.to = folder, target+"/"
 	}
-	result := row{Location: location, columns: ruleColumns, err: rule.checkIsPlainRedirect()}
-	result.cells[fieldForwardPath] = strconv.FormatBool(forwardsPath)
-	result.cells[fieldKey], result.cells[fieldTarget], result.cells[fieldRedirectStatus] = rule.from, rule.to, cmp.Or(rule.status, "301")
+	result := ruleColumns.Row(location, rule.from, rule.to, cmp.Or(rule.status, "301"), strconv.FormatBool(forwardsPath))
+	result.Err = rule.checkIsPlainRedirect()
 	return result
 }
 
 func (r redirect) checkIsPlainRedirect() *link.Error {
 	switch {
 	case r.status != "" && r.status[0] != '3':
-		return rowError("%.80q answers %s, and so is no redirect", r.from, r.status)
+		return textfile.RowError("%.80q answers %s, and so is no redirect", r.from, r.status)
 	case pathPattern.MatchString(r.from):
-		return rowError("%.80q has a splat or a placeholder, and a link has one fixed key", r.from)
+		return textfile.RowError("%.80q has a splat or a placeholder, and a link has one fixed key", r.from)
 	case r.query != "" || r.conditions != "":
-		return rowError("%.80q depends on %.80q, which an import cannot keep", r.from, strings.TrimSpace(r.query+r.conditions))
+		return textfile.RowError("%.80q depends on %.80q, which an import cannot keep", r.from, strings.TrimSpace(r.query+r.conditions))
 	case strings.HasPrefix(r.to, "/"):
-		return rowError("%.80q leads to the path %.80q; write the whole URL, with the site's host", r.from, r.to)
+		return textfile.RowError("%.80q leads to the path %.80q; write the whole URL, with the site's host", r.from, r.to)
 	}
 	return nil
 }

@@ -1,22 +1,24 @@
-package transfer
+// Package dates reads dates and times as people, spreadsheets and databases write them. It never guesses whether the day or the month is first.
+package dates
 
 import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
-// dateParser reads the dates and times of one file. It remembers what the file
-// has shown about the order of day and month: see dateorder.go.
-type dateParser struct {
-	givenOrder DateOrder      // the user's choice, if any
-	zone       *time.Location // for times that have no offset
+// Parser reads the dates and times of one file. It remembers what the file
+// has shown about the order of day and month: see order.go.
+type Parser struct {
+	GivenOrder Order          // the user's choice, if any
+	Zone       *time.Location // for times that have no offset
 
 	// proofs has, for each order, the first date that could be read in no other.
-	proofs         map[DateOrder]string
+	proofs         map[Order]string
 	firstAmbiguous string
 	orderAnnounced bool
 }
@@ -24,9 +26,9 @@ type dateParser struct {
 // calendarDate is a date that has not been checked yet. Its year may have two digits.
 type calendarDate struct{ year, month, day int }
 
-// parse reads a date, with or without a time of day. It returns the zero time for
+// Parse reads a date, with or without a time of day. It returns the zero time for
 // the values with which databases say that there is none.
-func (p *dateParser) parse(text string) (time.Time, error) {
+func (p *Parser) Parse(text string) (time.Time, error) {
 	if t, err := time.Parse(time.RFC3339, text); err == nil {
 		return t, nil
 	}
@@ -51,8 +53,8 @@ func (p *dateParser) parse(text string) (time.Time, error) {
 	if t, ok := p.combine(date, clock); ok {
 		return t, nil
 	}
-	if isNumeric && p.givenOrder != "" {
-		return time.Time{}, fmt.Errorf("%.40q is no date in the order %s", text, p.givenOrder)
+	if isNumeric && p.GivenOrder != "" {
+		return time.Time{}, fmt.Errorf("%.40q is no date in the order %s", text, p.GivenOrder)
 	}
 	return time.Time{}, fmt.Errorf("%.60q is not a date such as 2024-03-01, 1 Mar 2024 or 2024-03-01 09:30:00 +01:00", text)
 }
@@ -61,18 +63,18 @@ var plainNumber = regexp.MustCompile(`^\d+([.,]\d+)?$`)
 
 // parseNumber reads a date written as one number. The size of the number tells its
 // kind, because the kinds do not overlap in the years that a link's dates can have.
-func (p *dateParser) parseNumber(text string) (time.Time, bool) {
+func (p *Parser) parseNumber(text string) (time.Time, bool) {
 	if !plainNumber.MatchString(text) {
 		return time.Time{}, false
 	}
-	number := parseDecimal(text)
+	number, _ := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64) // one that is too large is no date below
 	switch {
 	case number == 0:
 		return time.Time{}, true
 	case 30_000 <= number && number < 80_000: // a spreadsheet's days since 30 December 1899
 		days, fraction := math.Modf(number)
 		seconds := math.Round(fraction * (24 * 60 * 60))
-		return time.Date(1899, time.December, 30+int(days), 0, 0, int(seconds), 0, p.zone), true
+		return time.Date(1899, time.December, 30+int(days), 0, 0, int(seconds), 0, p.Zone), true
 	case len(text) == len("20240301") && !strings.ContainsAny(text, ".,"):
 		return p.combine(calendarDate{year: atoi(text[:4]), month: atoi(text[4:6]), day: atoi(text[6:])}, timeOfDay{})
 	case 5e8 <= number && number < 5e9: // Unix seconds
@@ -97,9 +99,9 @@ func parseDateInWords(text string) calendarDate {
 		switch {
 		case number != "":
 			numbers = append(numbers, number)
-		case month == 0 && monthNumber(word) != 0:
-			month = monthNumber(word)
-		case word == "of", isWeekday(word):
+		case month == 0 && numberAmong(months, word) != 0:
+			month = numberAmong(months, word)
+		case word == "of", numberAmong(weekdays, word) != 0:
 			// These add nothing to the date.
 		default:
 			// It may be a zone, which can be neither ignored nor trusted: IST has three meanings.
@@ -116,28 +118,14 @@ func parseDateInWords(text string) calendarDate {
 	return calendarDate{year: atoi(year), month: month, day: atoi(day)}
 }
 
-// monthNumber returns 1 to 12 for a month's name, and 0 for any other word.
-func monthNumber(word string) int {
-	for month := time.January; month <= time.December; month++ {
-		if abbreviates(word, month.String()) {
-			return int(month)
-		}
-	}
-	return 0
-}
+const (
+	months   = "january february march april may june july august september october november december"
+	weekdays = "monday tuesday wednesday thursday friday saturday sunday"
+)
 
-func isWeekday(word string) bool {
-	for day := time.Sunday; day <= time.Saturday; day++ {
-		if abbreviates(word, day.String()) {
-			return true
-		}
-	}
-	return false
-}
-
-// abbreviates reports whether a lower-case word is at least the first three letters of name.
-func abbreviates(word, name string) bool {
-	return len(word) >= 3 && strings.HasPrefix(strings.ToLower(name), word)
+// numberAmong returns which of the names a word stands for, counting from 1, or 0 for none. Three letters are enough.
+func numberAmong(names, word string) int {
+	return 1 + slices.IndexFunc(strings.Fields(names), func(name string) bool { return len(word) >= 3 && strings.HasPrefix(name, word) })
 }
 
 // timeOfDay is a time as it was written, not checked yet. The zero value is
@@ -146,9 +134,8 @@ type timeOfDay struct {
 	hour, minute, second, nanosecond int
 	amOrPM                           string // "a", "p", or empty on a 24-hour clock
 
-	hasOffset                  bool
-	offsetIsNegative           bool
-	offsetHours, offsetMinutes int
+	hasOffset, offsetIsNegative bool
+	offsetHours, offsetMinutes  int
 }
 
 var timeOfDayPattern = regexp.MustCompile(`(?:^|[\st,])(?:at )?` +
@@ -187,17 +174,6 @@ func (t timeOfDay) isValid() bool {
 	return t.hour < 24 && t.minute < 60 && t.second < 60 && t.offsetHours < 15 && t.offsetMinutes < 60
 }
 
-func (t timeOfDay) hourOf24() int {
-	switch t.amOrPM {
-	case "a":
-		return t.hour % 12
-	case "p":
-		return t.hour%12 + 12
-	default:
-		return t.hour
-	}
-}
-
 // zoneOr returns the zone of the time's own offset, or fallback if it has none.
 func (t timeOfDay) zoneOr(fallback *time.Location) *time.Location {
 	if !t.hasOffset {
@@ -211,7 +187,7 @@ func (t timeOfDay) zoneOr(fallback *time.Location) *time.Location {
 }
 
 // combine makes a time of a date and a time of day. The result is false if either is invalid.
-func (p *dateParser) combine(date calendarDate, clock timeOfDay) (time.Time, bool) {
+func (p *Parser) combine(date calendarDate, clock timeOfDay) (time.Time, bool) {
 	year, month := date.year, time.Month(date.month)
 	switch {
 	case year < 70:
@@ -224,7 +200,10 @@ func (p *dateParser) combine(date calendarDate, clock timeOfDay) (time.Time, boo
 	if year < 1970 || month < time.January || month > time.December || !dayExists || !clock.isValid() {
 		return time.Time{}, false
 	}
-	return time.Date(year, month, date.day, clock.hourOf24(), clock.minute, clock.second, clock.nanosecond, clock.zoneOr(p.zone)), true
+	if clock.amOrPM != "" {
+		clock.hour = clock.hour%12 + map[string]int{"p": 12}[clock.amOrPM]
+	}
+	return time.Date(year, month, date.day, clock.hour, clock.minute, clock.second, clock.nanosecond, clock.zoneOr(p.Zone)), true
 }
 
 // atoi reads digits that a pattern has already matched. It returns 0 for none.

@@ -1,4 +1,4 @@
-package transfer
+package rows
 
 import (
 	"fmt"
@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"billet/internal/link"
 )
 
 // field is what a column can mean.
@@ -51,7 +53,7 @@ const (
 )
 
 // fieldNames has each field's label, which messages use, and the column names
-// that mean it. The names are as normalizeName leaves them, with the best first.
+// that mean it. The names are as NormalizeName leaves them, with the best first.
 var fieldNames = [fieldCount]struct{ label, names string }{
 	fieldTarget: {"url", "longurl destinationurl targeturl originalurl longlink destinationlink targetlink originallink fullurl desturl redirecturl " +
 		"destination target redirectto redirectsto landingpage landingpageurl long"},
@@ -104,14 +106,14 @@ const vagueTargetNames = "url urls link links website webaddress address href ur
 // noColumn is the index of a field that the file does not have.
 const noColumn = -1
 
-// columns says which column of a table, or which member of a JSON object, holds each field.
-type columns struct {
-	names      []string // as the file writes them
+// Columns says which column of a table, or which member of a JSON object, holds each field.
+type Columns struct {
+	Names      []string // as the file writes them
 	normalized []string
-	index      [fieldCount]int // into names, or noColumn
+	index      [fieldCount]int // into Names, or noColumn
 
-	// conflict is empty unless two names could mean the same field. It then says which.
-	conflict string
+	// Conflict is empty unless two names could mean the same field. It then says which.
+	Conflict string
 
 	given   []string // for each row's Link.Given
 	product product
@@ -119,11 +121,11 @@ type columns struct {
 	isJSON bool
 }
 
-// matchColumns works out from their names what the columns hold.
-func matchColumns(names []string) *columns {
-	c := &columns{names: names}
+// Match works out from their names what the columns hold.
+func Match(names []string) *Columns {
+	c := &Columns{Names: names}
 	for _, name := range names {
-		c.normalized = append(c.normalized, normalizeName(name))
+		c.normalized = append(c.normalized, NormalizeName(name))
 	}
 	for f, known := range fieldNames {
 		c.index[f] = c.find(known.names)
@@ -134,7 +136,7 @@ func matchColumns(names []string) *columns {
 	}
 	if c.has(fieldTarget) {
 		if url := slices.Index(c.normalized, "url"); url >= 0 {
-			c.conflict = fmt.Sprintf("both %q and %q could be where a link leads; rename the other, or call it short url",
+			c.Conflict = fmt.Sprintf("both %q and %q could be where a link leads; rename the other, or call it short url",
 				names[url], names[c.index[fieldTarget]])
 		}
 		// Since the target has a clear name, these vague ones are about the short URL.
@@ -155,10 +157,20 @@ func matchColumns(names []string) *columns {
 	return c
 }
 
+// MatchMembers is Match for the members of a JSON object.
+func MatchMembers(names []string) *Columns {
+	c := Match(names)
+	c.isJSON = true
+	return c
+}
+
+// Target returns the number of the targets' column, counting from 0, or -1 if there is none.
+func (c *Columns) Target() int { return c.index[fieldTarget] }
+
 // matchTableOfRedirects knows the files of the YOURLS plugin and of WordPress's, such as
 // source,target,code,hits. In other files, a source is where visitors come from, and a code is a key.
-func (c *columns) matchTableOfRedirects() {
-	isPairWithTarget := len(c.names) == 2 && c.has(fieldTarget)
+func (c *Columns) matchTableOfRedirects() {
+	isPairWithTarget := len(c.Names) == 2 && c.has(fieldTarget)
 	sourceIsPath := isPairWithTarget || c.hasAnyName("hits target") || c.has(fieldTarget) && c.hasAnyName("code statuscode")
 	switch {
 	case c.has(fieldKey):
@@ -174,7 +186,7 @@ func (c *columns) matchTableOfRedirects() {
 }
 
 // matchChosenKeys takes such a column for the key, or for a further one if there is a key already.
-func (c *columns) matchChosenKeys() {
+func (c *Columns) matchChosenKeys() {
 	for column, name := range c.normalized {
 		if !chosenKeyName.MatchString(name) || slices.Contains(c.index[:], column) {
 			continue
@@ -189,14 +201,14 @@ func (c *columns) matchChosenKeys() {
 
 // find returns the column that has the earliest of the space-separated names, or
 // noColumn. It records a conflict if two columns have that name.
-func (c *columns) find(names string) int {
+func (c *Columns) find(names string) int {
 	for name := range strings.FieldsSeq(names) {
 		column := slices.Index(c.normalized, name)
 		if column < 0 {
 			continue
 		}
 		if slices.Contains(c.normalized[column+1:], name) {
-			c.conflict = fmt.Sprintf("two columns are named %q; rename one", c.names[column])
+			c.Conflict = fmt.Sprintf("two columns are named %q; rename one", c.Names[column])
 		}
 		return column
 	}
@@ -204,40 +216,34 @@ func (c *columns) find(names string) int {
 }
 
 // fallBack tries further names for a field that has no column yet.
-func (c *columns) fallBack(f field, names string) {
+func (c *Columns) fallBack(f field, names string) {
 	if !c.has(f) {
 		c.index[f] = c.find(names)
 	}
 }
 
-func (c *columns) has(f field) bool { return c.index[f] != noColumn }
+func (c *Columns) has(f field) bool { return c.index[f] != noColumn }
 
-func (c *columns) hasName(normalized string) bool { return slices.Contains(c.normalized, normalized) }
+func (c *Columns) hasName(normalized string) bool { return slices.Contains(c.normalized, normalized) }
 
-func (c *columns) hasAnyName(names string) bool {
+func (c *Columns) hasAnyName(names string) bool {
 	return slices.ContainsFunc(strings.Fields(names), c.hasName)
 }
 
 // isNamed reports whether a field's column has this normalized name.
-func (c *columns) isNamed(f field, name string) bool {
+func (c *Columns) isNamed(f field, name string) bool {
 	return c.has(f) && c.normalized[c.index[f]] == name
 }
 
-// countKnown returns how many fields have a column.
-func (c *columns) countKnown() int {
-	count := 0
-	for f := range fieldCount {
-		if c.has(f) {
-			count++
-		}
-	}
-	return count
+// CountKnown returns how many fields have a column.
+func (c *Columns) CountKnown() int {
+	return len(slices.DeleteFunc(slices.Clone(c.index[:]), func(column int) bool { return column == noColumn }))
 }
 
-// describe tells the user how the columns are read, since a wrong guess would otherwise go unnoticed.
-func (c *columns) describe() string {
+// Describe tells the user how the columns are read, since a wrong guess would otherwise go unnoticed.
+func (c *Columns) Describe() string {
 	var used, ignored []string
-	for column, name := range c.names {
+	for column, name := range c.Names {
 		f := slices.Index(c.index[:], column)
 		if f < 0 {
 			if name != "" {
@@ -246,7 +252,7 @@ func (c *columns) describe() string {
 			continue
 		}
 		label := fieldNames[f].label
-		if c.normalized[column] == normalizeName(label) {
+		if c.normalized[column] == NormalizeName(label) {
 			used = append(used, label)
 		} else {
 			used = append(used, fmt.Sprintf("%q as %s", name, label))
@@ -268,8 +274,8 @@ func (c *columns) describe() string {
 // nameRemark matches the remarks that leave a name's meaning as it is, as in "Created (UTC)".
 var nameRemark = regexp.MustCompile(`\((utc|gmt|optional|required)\)`)
 
-// normalizeName keeps only the letters and digits of a column's name, in lower case.
-func normalizeName(name string) string {
+// NormalizeName keeps only the letters and digits of a column's name, in lower case.
+func NormalizeName(name string) string {
 	name = nameRemark.ReplaceAllString(strings.ToLower(name), "")
 	return strings.Map(func(r rune) rune {
 		if isLetterOrDigit(r) {
@@ -280,3 +286,26 @@ func normalizeName(name string) string {
 }
 
 func isLetterOrDigit(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// givenSettings returns what Link.Given is for the rows under these columns.
+func (c *Columns) givenSettings() (names []string) {
+	add := func(name string, from ...field) {
+		if slices.ContainsFunc(from, c.has) {
+			names = append(names, name)
+		}
+	}
+	// These fields have the names of their settings.
+	for _, f := range []field{
+		fieldTarget, fieldTitle, fieldTags, fieldRedirectStatus, fieldForwardQuery, fieldStartsAt, fieldExpiresAt,
+		fieldMaxVisits, fieldExpiredURL, fieldForwardPath, fieldExternalID,
+	} {
+		add(fieldNames[f].label, f)
+	}
+	add("disabled", fieldDisabled, fieldEnabled, fieldDisabledAt)
+	add("rules", fieldIOSURL, fieldAndroidURL, fieldDesktopURL, fieldCountryURLs)
+	add("split", fieldTestVariants)
+	for _, option := range link.OptionNames() {
+		add(option, fieldOptions)
+	}
+	return names
+}

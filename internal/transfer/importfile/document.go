@@ -1,34 +1,40 @@
-package transfer
+package importfile
 
 import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"strconv"
 
 	"billet/internal/link"
+	"billet/internal/transfer"
+	"billet/internal/transfer/rows"
+	"billet/internal/transfer/textfile"
 )
 
 const (
 	// maxJSONValue bounds the decoder's memory. It cannot skip a value without reading
 	// all of it, so a value larger than this ends the import, and not just its row.
-	maxJSONValue = 16 * MaxRow
+	maxJSONValue = 16 * textfile.MaxRow
 	maxJSONDepth = 10
 )
 
 // readDocument reads the objects in a JSON document's lists of links.
 func (r *reader) readDocument(text io.Reader) error {
-	document := newDocumentReader(text)
-	err := r.emitRows(func() (row, error) {
+	document := &documentReader{text: text}
+	document.decoder = json.NewDecoder(document)
+	err := r.emitRows(func() (rows.Row, error) {
 		item, err := document.nextItem()
 		if err != nil {
-			return row{}, document.explain(err)
+			return rows.Row{}, document.explain(err)
 		}
 		firstLine := document.currentLine() - countNewlines(item)
-		return r.objectRow(Location{Line: firstLine, Item: document.itemCount}, item)
+		return r.objectRow(transfer.Location{Line: firstLine, Item: document.itemCount}, item)
 	})
 	if warning := document.paging.warning(document.itemCount); err == nil && warning != "" {
-		return r.emit(Record{Location: Location{Line: 1}, Warning: warning})
+		return r.emit(transfer.Record{Location: transfer.Location{Line: 1}, Warning: warning})
 	}
 	return err
 }
@@ -47,18 +53,12 @@ type documentReader struct {
 	paging    paging
 }
 
-func newDocumentReader(text io.Reader) *documentReader {
-	d := &documentReader{text: text}
-	d.decoder = json.NewDecoder(d)
-	return d
-}
-
 // Read feeds the decoder, counts lines, and enforces maxJSONValue.
 func (d *documentReader) Read(p []byte) (int, error) {
 	// Small reads keep currentLine cheap, since it scans all that was read ahead.
 	const maxRead = 4 << 10
 	if d.bytesRead-d.decoder.InputOffset() > maxJSONValue {
-		return 0, link.Refuse(link.OverLimit, "file", "item %d is far over the limit of %d KiB for a row", d.itemCount, MaxRow>>10)
+		return 0, link.Refuse(link.OverLimit, "file", "item %d is far over the limit of %d KiB for a row", d.itemCount, textfile.MaxRow>>10)
 	}
 	n, err := d.text.Read(p[:min(len(p), maxRead)])
 	d.bytesRead += int64(n)
@@ -138,7 +138,7 @@ func (d *documentReader) nextToken() (json.Token, error) {
 		d.open = d.open[:len(d.open)-1]
 	}
 	if len(d.open) > maxJSONDepth {
-		return nil, fileError("the JSON is nested too deeply")
+		return nil, textfile.FileError("the JSON is nested too deeply")
 	}
 	return token, nil
 }
@@ -146,14 +146,52 @@ func (d *documentReader) nextToken() (json.Token, error) {
 // explain words an error of nextItem for the user. The end of a good document stays io.EOF.
 func (d *documentReader) explain(err error) error {
 	if syntaxErr, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fileError("the JSON is broken at or after line %d: %v", d.currentLine(), syntaxErr)
+		return textfile.FileError("the JSON is broken at or after line %d: %v", d.currentLine(), syntaxErr)
 	}
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return fileError("the JSON stops before its end, at line %d", d.newlinesRead+1)
+		return textfile.FileError("the JSON stops before its end, at line %d", d.newlinesRead+1)
 	case errors.Is(err, io.EOF) && !d.foundList:
-		return fileError(`the JSON has no list named "links" or "data"`)
+		return textfile.FileError(`the JSON has no list named "links" or "data"`)
 	default:
 		return err
 	}
+}
+
+// paging is what the pages of an API say about the pages that follow them.
+type paging struct {
+	total   int  // the most links that any page said there are
+	hasNext bool // said by the last page
+}
+
+// note reads a member that lies beside a page's list. A member that it does not know says nothing.
+func (p *paging) note(name string, value json.RawMessage) {
+	switch rows.NormalizeName(name) {
+	case "pagination":
+		var members map[string]json.RawMessage
+		_ = json.Unmarshal(value, &members) // anything but an object has no members
+		for name, value := range members {
+			if rows.NormalizeName(name) != "pagination" { // deep nesting would be slow
+				p.note(name, value)
+			}
+		}
+	case "total", "totalitems": // Kutt and Shlink
+		total, _ := strconv.Atoi(memberText(value))
+		p.total = max(p.total, total)
+	case "next", "nextcursor", "hasmore": // Bitly, Billet and others
+		text := memberText(value)
+		p.hasNext = p.hasNext || text != "" && text != "false"
+	}
+}
+
+// warning is empty unless the file lacks some pages.
+func (p *paging) warning(items int) string {
+	const advice = "; fetch the other pages, and import them too"
+	switch {
+	case p.total > items:
+		return fmt.Sprintf("the file says that there are %d links, and holds only %d", p.total, items) + advice
+	case p.hasNext:
+		return "the file says that another page of links follows" + advice
+	}
+	return ""
 }
