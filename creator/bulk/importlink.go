@@ -136,6 +136,7 @@ func (r *importRun) completeAuthors(l *link.Link, restoring bool) error {
 func (r *importRun) createLink(ctx context.Context, j *job, imported *links.Import) error {
 	// The clicks are written first, under the new link's id. So a link that is
 	// there has them all, and those of a try that was cut short are never seen.
+	clicks.CreditTo(imported.Link, j.Link.History)
 	result, err := imported.Create(ctx, func(id link.ID) error { return clicks.Restore(ctx, r.Store, id, j.Link.History) })
 	// A link can be made and its claim then fail. Importing it again would not add its clicks.
 	if result.Created {

@@ -125,7 +125,7 @@ func (r *Reporter) countOnAccount(ctx context.Context, links []link.Link, owner 
 // labelDestinations takes the names and URLs from the links, since a purge could not erase them from the totals.
 func (r *Reporter) labelDestinations(ctx context.Context, report *Report, visited []link.Counted, during clicks.Range) error {
 	if !slices.ContainsFunc(report.Destinations, func(d clicks.Destination) bool { return d.Place() != link.Place{} }) {
-		return nil
+		visited = nil // only rules and splits have labels
 	}
 	sums, err := r.newSums(Period{Range: during})
 	if err == nil {

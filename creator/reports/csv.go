@@ -38,12 +38,8 @@ func (r Report) CSV(base link.Base) []byte {
 			row(section, share.Name, number(share.Clicks))
 		}
 	}
-	for _, d := range r.ShownDestinations() {
-		name := d.Label()
-		if r.OfOneLink {
-			name = d.Name
-		}
-		row("destination", name, number(d.Clicks), "", "", d.URL, "", d.DifferingPlaces(link.Place.String))
+	for _, d := range r.Destinations {
+		row("destination", d.Name, number(d.Clicks), "", "", d.URL)
 	}
 	for _, l := range r.Links {
 		row("link", l.Key, number(l.Clicks), number(l.Bots), "", l.URL, base.ShortURL(l.Ref), l.Title)

@@ -39,8 +39,19 @@ func topOwners(owners []OwnerCount) []OwnerCount {
 	return sorted[:min(len(sorted), maxOwners)]
 }
 
+// CreditTo records in a history that is about to be imported that its visits are on the account of l's owner.
+func CreditTo(l link.Link, history []DayTally) {
+	credit := func(t *Tally) { t.Owners = []OwnerCount{{TotalID(l.Owner, l.Domain), t.Count()}} }
+	for i := range history {
+		credit(&history[i].Tally)
+		for j := range history[i].Parts {
+			credit(&history[i].Parts[j])
+		}
+	}
+}
+
 // CountsWhileOwned returns each link's visits in a range, less those that were made while it was another
-// owner's. Visits with no record of their owner, as imported ones are, count as the present owner's.
+// owner's. Visits with no record of their owner, as in stored format 2, count as the present owner's.
 func (r *Reader) CountsWhileOwned(ctx context.Context, links []link.Link, asked Range) ([]link.Count, error) {
 	hours := asked.endingBy(time.Now()).hours()
 	counts := make([]link.Count, 0, len(links))

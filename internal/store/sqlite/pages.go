@@ -15,31 +15,41 @@ import (
 
 const selectPage = `SELECT data FROM sqlite_dbpage WHERE pgno = ?`
 
-// clearUnusedSpace looks through the pages without a lock, and takes one only for those that need it.
-func (s *Store) clearUnusedSpace(ctx context.Context) error {
+// clearUnusedSpace goes through the pages several times, because another writer that rearranges some can give one
+// a number that was already passed. That writer also leaves harmless copies of its own, so no pass need come out clean.
+func (s *Store) clearUnusedSpace(ctx context.Context) (err error) {
+	const maxPasses = 3
+	for pass, found := 0, true; pass < maxPasses && found && err == nil; pass++ {
+		found, err = s.clearEachPage(ctx)
+	}
+	return err
+}
+
+// clearEachPage looks through them without a lock, and takes one only for those that need it. It reports whether any did.
+func (s *Store) clearEachPage(ctx context.Context) (found bool, err error) {
 	const pagesPerWrite = 64
 	var toClear []uint32
 	var pages uint32
 	if err := s.reads.queryRow(ctx, `PRAGMA page_count`).Scan(&pages); err != nil {
-		return err
+		return found, err
 	}
 	// The first page has only the schema, and later pages were made after the purge.
 	for number := uint32(2); number <= pages; number++ {
 		_, hasLeftovers, err := readAndClear(s.reads.queryRow(ctx, selectPage, number), pages)
 		if err != nil {
-			return err
+			return found, err
 		}
 		if hasLeftovers {
-			toClear = append(toClear, number)
+			toClear, found = append(toClear, number), true
 		}
 		if len(toClear) == pagesPerWrite || number == pages {
 			if err := s.write(ctx, func(tx *transaction) error { return clearPages(tx, toClear) }); err != nil {
-				return err
+				return found, err
 			}
 			toClear = nil
 		}
 	}
-	return nil
+	return found, nil
 }
 
 // clearPages reads each page again, since another writer may have changed it.

@@ -52,7 +52,7 @@ func testLinkRoundTrip(t *testing.T, s store.Store) {
 	}
 
 	// Writing the plain link over the full one must clear every field.
-	plain.Ref, plain.Version = full.Ref, 2
+	plain.Ref, plain.ID, plain.Version = full.Ref, link.NewID(), 2
 	wantResult(t, plain)(Put(t.Context(), s, plain))
 	wantResult(t, plain)(s.Link(t.Context(), full.Ref))
 }
