@@ -133,6 +133,7 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	ctx, c.stopBackground = context.WithCancel(context.WithoutCancel(ctx))
 	summing := jobs.NewRunner(s, "sum_clicks", reg)
 	c.background.Go(func() { clicks.KeepSumming(ctx, s, summing, log) })
+	c.background.Go(func() { clicks.KeepMendingImports(ctx, s, log) })
 	c.background.Go(func() { upgrade.CatchUp(ctx, s, log) })
 	c.background.Go(func() { c.Webhooks.Dispatcher.Run(ctx) })
 	return c, nil

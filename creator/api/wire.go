@@ -71,6 +71,8 @@ func (patchBody) Schema(r huma.Registry) *huma.Schema {
 	for _, name := range timeSettings() {
 		field := r.SchemaFromRef(patch.Ref).Properties[name]
 		field.Format, field.Description = "", "An RFC 3339 time, or now."
+		// The published schema keeps its format, by which generated clients give the field a type for times.
+		field.Extensions = map[string]any{"format": "date-time"}
 		field.AnyOf = []*huma.Schema{{Type: huma.TypeString, Format: "date-time", Nullable: true}, {Type: huma.TypeString, Enum: []any{"now"}}}
 		field.PrecomputeMessages()
 	}

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
@@ -30,8 +29,6 @@ import (
 const (
 	// maxUnreported is how many rows may be begun and not yet reported.
 	maxUnreported = 1024
-	// totalsTimeout is for storing the totals of the imported clicks, which may cover years for many owners.
-	totalsTimeout = 2 * time.Minute
 )
 
 // ImportStore is what an import needs beside what links.Maker has.
@@ -72,7 +69,7 @@ type importRun struct {
 	options ImportOptions
 
 	bytesRead   atomic.Int64
-	totals      clicks.TotalsImporter
+	totals      *clicks.ImportRun
 	planned     plannedWrites // in a dry run
 	rowsByKey   plannedWrites // in an update
 	recordCount recordCounts
@@ -104,7 +101,7 @@ func newJob(record transfer.Record) *job {
 // Import reads a file of links, and makes those that are not there yet. A bad row
 // is an Outcome. An error means that the rest of the file was not tried.
 func (im *Importer) Import(ctx context.Context, caller auth.Principal, file io.Reader, o ImportOptions, watcher ImportWatcher) (ImportSummary, error) {
-	r := &importRun{Importer: im, caller: caller, options: o, addedDomains: map[string]bool{}}
+	r := &importRun{Importer: im, caller: caller, options: o, totals: clicks.NewImportRun(im.Store), addedDomains: map[string]bool{}}
 	reading, err := r.checkOptions()
 	if err != nil {
 		return ImportSummary{}, err
@@ -128,10 +125,7 @@ func (im *Importer) Import(ctx context.Context, caller auth.Principal, file io.R
 	close(jobs)
 	reporting.Wait()
 
-	// The links are made, so their clicks belong in the totals even if the caller has left.
-	ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), totalsTimeout)
-	defer cancel()
-	flushErr := r.totals.Flush(ending, im.Store)
+	flushErr := r.totals.Finish(ctx)
 	waitErr := r.waitForRedirectors(ctx, report.lastDomainAdded)
 	return report.finalSummary(), cmp.Or(report.err, readErr, flushErr, waitErr)
 }

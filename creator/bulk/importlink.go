@@ -137,11 +137,15 @@ func (r *importRun) createLink(ctx context.Context, j *job, imported *links.Impo
 	// The clicks are written first, under the new link's id. So a link that is
 	// there has them all, and those of a try that was cut short are never seen.
 	clicks.CreditTo(imported.Link, j.Link.History)
-	result, err := imported.Create(ctx, func(id link.ID) error { return clicks.Restore(ctx, r.Store, id, j.Link.History) })
-	// A link can be made and its claim then fail. Importing it again would not add its clicks.
-	if result.Created {
-		err = cmp.Or(err, r.addToTotals(ctx, result.Link, j.Link.History))
-	}
+	var result links.Result
+	err := r.totals.AddLink(ctx, imported.Link, j.Link.History, func() (made link.Link, err error) {
+		result, err = imported.Create(ctx, r.totals.NewID, func(id link.ID) error { return clicks.Restore(ctx, r.Store, id, j.Link.History) })
+		// A link can be made and its claim then fail. Importing it again would not add its clicks.
+		if result.Created {
+			made = result.Link
+		}
+		return made, err
+	})
 	if err != nil {
 		return err
 	}
@@ -153,13 +157,6 @@ func (r *importRun) createLink(ctx context.Context, j *job, imported *links.Impo
 		return imported.ClaimForReuse(ctx, result.Link)
 	}
 	return nil
-}
-
-func (r *importRun) addToTotals(ctx context.Context, l link.Link, history []clicks.DayTally) error {
-	// The totals hold other rows' clicks too, which must not be lost with this row's time or its caller.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), totalsTimeout)
-	defer cancel()
-	return r.totals.Add(ctx, r.Store, []string{l.Owner, ""}, l, history)
 }
 
 // planLink is createLink for a dry run.

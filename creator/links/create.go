@@ -18,7 +18,8 @@ type creation struct {
 	digest link.Digest // of req
 	// imported is the link that an import wants, but for its key and id. It is nil for a create.
 	imported *link.Link
-	charged  bool // against the caller's rate limit
+	newID    func() link.ID // of the link
+	charged  bool           // against the caller's rate limit
 	// idempotency is the claim of the request's idempotency key, and has no name if there is none.
 	idempotency idempotencyClaim
 	// readAhead is the reuse claim, if a batch has read it along with other rows'.
@@ -51,7 +52,7 @@ func (m *Maker) newCreation(ctx context.Context, caller auth.Principal, req Requ
 			return nil, err
 		}
 	}
-	return &creation{Maker: m, req: req, caller: caller, owner: owner, digest: req.digest()}, nil
+	return &creation{Maker: m, req: req, caller: caller, owner: owner, digest: req.digest(), newID: link.NewID}, nil
 }
 
 // run makes or finds the link. claimName names the idempotency key's claim, and is zero if there is no such key.

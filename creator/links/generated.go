@@ -102,7 +102,7 @@ func (c *creation) writeUnderNewKey(ctx context.Context, claim *linkClaim) (_ Re
 	if c.proposed, err = c.Keys.next(ctx, c.req.URL, c.req.KeyLength, firstTry); err != nil {
 		return Result{}, err
 	}
-	l := c.newLink(c.proposed.key, link.NewID())
+	l := c.newLink(c.proposed.key, c.newID())
 	claims := c.claimsFor(l, *claim)
 	if claims == nil {
 		*claim = claim.movedTo(l)

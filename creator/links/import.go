@@ -82,7 +82,8 @@ func (i *Import) Existing(ctx context.Context) (link.Link, error) {
 // Create makes the link unless its key has a row, which it then returns whatever
 // that is. A link without a key is made as a create would make it, so that a
 // second import finds it. For one with a key, beforeWrite is told the new id.
-func (i *Import) Create(ctx context.Context, beforeWrite func(link.ID) error) (result Result, err error) {
+func (i *Import) Create(ctx context.Context, newID func() link.ID, beforeWrite func(link.ID) error) (result Result, err error) {
+	i.creation.newID = newID
 	if i.Link.Key != "" {
 		return i.createWithKey(ctx, beforeWrite)
 	}
@@ -108,7 +109,7 @@ func (i *Import) createWithKey(ctx context.Context, beforeWrite func(link.ID) er
 		if err := c.chargeOnce(); err != nil {
 			return err
 		}
-		l := c.newLink(i.Link.Key, link.NewID())
+		l := c.newLink(i.Link.Key, c.newID())
 		if err := beforeWrite(l.ID); err != nil {
 			return err
 		}

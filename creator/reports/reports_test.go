@@ -168,6 +168,29 @@ func TestAnAccountsReportFindsItsTopLinksBehindNewerOnesAndMeansTheSame(t *testi
 	h.expect("3: old=3 others=0", member, reports.Query{Period: during(t, "2025-11-30", "2025-11-30", "Asia/Tokyo")})
 }
 
+func TestTheClicksOfAnImportThatDiedReachTheTotalsOnce(t *testing.T) {
+	h := newHarness(t)
+	h.mustImport(strings.ReplaceAll(released, `"key":"old"`, `"key":"finished"`))
+	// The link is stored, and the import never learns of it.
+	h.DB.Hook = func(call string) error { return map[string]error{"Commit's answer": creatortest.ErrCrash}[call] }
+	_, _ = h.Importer.Import(t.Context(), creatortest.Member(), strings.NewReader(released), bulk.ImportOptions{}, creatortest.Unwatched{})
+	h.DB.Hook = nil
+	h.mustImport(released)
+	h.Click(time.Now(), h.Get("old").Link)
+
+	for _, step := range []struct {
+		after time.Duration
+		want  int64
+	}{{0, 10}, {time.Hour, 19}, {time.Hour, 19}} {
+		h.Check(clicks.MendDeadImports(t.Context(), h.DB, time.Now().Add(step.after)))
+		for _, caller := range []auth.Principal{creatortest.Member(), creatortest.Admin()} {
+			if got := h.report(caller, reports.Query{}).Clicks; got != step.want {
+				t.Errorf("after %s, %s has %d clicks, want %d", step.after, caller.Owner, got, step.want)
+			}
+		}
+	}
+}
+
 func TestAReportListsALinkAsItIs(t *testing.T) {
 	h := newHarness(t)
 	l := h.Create(links.Request{Key: "once", Settings: link.Settings{URL: "a.test", Tags: []string{"t"}, Options: link.Options{MaxVisits: 1}}}).Link

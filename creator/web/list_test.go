@@ -3,6 +3,8 @@ package web_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -26,12 +28,29 @@ func TestTheListPagesForwardAndBackUnderItsFilters(t *testing.T) {
 	both := first.follow("mod0").expect(http.StatusOK, "k36", "k00").expectNo("k44")
 	both.fill("q", "k3").press("Search").expect(http.StatusOK, "k36").expectNo("k00").expectNo("k35")
 	both.follow("mod0 ×").expect(http.StatusOK, "k44")
-	both.follow("All tags").expect(http.StatusOK, "all mod0 mod1").follow("mod8").expect(http.StatusOK, "k44").expectNo("k43")
+	both.follow("All tags").expect(http.StatusOK, "all 45 0 mod0 5 0 mod1").follow("mod8").expect(http.StatusOK, "k44").expectNo("k43")
 
 	today := time.Now().UTC().Format(time.DateOnly)
 	first.fill("state", "active", "created_from", "2020-01-01").press("Apply").expect(http.StatusOK, "k44").expectValues("state", "active")
 	first.fill("state", "expired").press("Apply").expect(http.StatusOK, "No link matches")
 	first.fill("created_from", today, "created_to", "2020-01-01").press("Apply").expect(http.StatusUnprocessableEntity, "This must be after the first date")
+}
+
+func TestTheListCountsRanksAndLeadsToAReportAndAnExportOfItsFilter(t *testing.T) {
+	b := memberTab(t)
+	for i := range 22 {
+		l := b.Create(links.Request{Key: fmt.Sprintf("k%02d", i), Settings: link.Settings{URL: "a.test", Tags: []string{"all"}}}).Link
+		b.Click(time.Now(), slices.Repeat([]link.Link{l}, max(0, 2-i))...)
+	}
+	list := b.open("links").expect(http.StatusOK, "22 links").expectNo("k00")
+	list.fill("sort", "clicks").press("Apply").expect(http.StatusOK, "k00", "k01").follow("Next").expect(http.StatusOK, "k02").expectNo("k00")
+	clicked := list.fill("sort", "", "clicked", "true").press("Apply").expect(http.StatusOK, "2 links")
+	clicked.follow("Report on these links").expect(http.StatusOK, "Clicked: true", "Clicks 3").fill("tag", "none").press("Show these links").expect(http.StatusOK, "Clicked: true", "No link matches")
+	if href, _ := attribute(clicked.find("a", "Export as CSV"), "href"); !strings.HasSuffix(href, "/export?clicked=true&format=csv") {
+		t.Errorf("the export is at %s", href)
+	}
+	b.Check(b.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "k05"}, links.Precondition{}))
+	b.open("links?state=deleted&tag=all").expect(http.StatusOK, "1 link", "k05 deleted").expectNo("Change ticked")
 }
 
 // ignoredOutcomes is a bulk.Reporter for a test that needs only the summary.

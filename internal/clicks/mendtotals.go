@@ -43,13 +43,23 @@ func NewTotalsMender(s MendStore, from, to time.Time) *TotalsMender {
 	m := &TotalsMender{store: s, reader: NewReader(s), from: max(0, nearestHour(from)), to: nearestHour(to), unmatched: map[totalKey]*visitsByHour{}}
 	m.missing.nameMend = func(key totalKey) string {
 		m.unmatched[key].parts++
-		return fmt.Sprintf("part %d on %q", m.unmatched[key].parts, key.domain)
+		return fmt.Sprintf("part %d on %q%s", m.unmatched[key].parts, key.domain, m.missing.mark)
 	}
+	return m
+}
+
+// newImportMender looks only at one import's links, and at the totals that it stored.
+func newImportMender(s MendStore, mark string) *TotalsMender {
+	m := NewTotalsMender(s, time.Time{}, time.Now())
+	m.missing.mark = mark
 	return m
 }
 
 // Add takes some links.
 func (m *TotalsMender) Add(ctx context.Context, links []link.Link) error {
+	if m.missing.mark != "" {
+		links = slices.DeleteFunc(links, func(l link.Link) bool { return markOf(l.ID) != m.missing.mark })
+	}
 	// Only a few histories are held at a time, because each can be large.
 	for some := range slices.Chunk(links, 4*store.ParallelReads) {
 		histories, err := m.historiesOf(ctx, link.IDsOf(some))
@@ -99,6 +109,10 @@ func (m *TotalsMender) addToTotal(ctx context.Context, scope string, l link.Link
 		return err
 	}
 	takeCommon(&l.ImportedClicks, &held.undated)
+	if m.missing.mark != "" {
+		// From the hour in which the link was made, its visits may be those that redirectors counted, also for the totals.
+		m.to = l.ID.Time().Unix() / 3600
+	}
 	var lacking []DayTally
 	for _, day := range history {
 		rest := DayTally{Day: day.Day}
@@ -143,7 +157,7 @@ func (m *TotalsMender) unmatchedOf(ctx context.Context, key totalKey) (*visitsBy
 	if held := m.unmatched[key]; held != nil {
 		return held, nil
 	}
-	ids, undated, err := TotalIDs(ctx, m.store, key.scope, []string{key.domain})
+	ids, undated, err := m.idsOf(ctx, key)
 	if err != nil {
 		return nil, err
 	}
@@ -157,4 +171,17 @@ func (m *TotalsMender) unmatchedOf(ctx context.Context, key totalKey) (*visitsBy
 	}
 	m.unmatched[key] = held
 	return held, err
+}
+
+func (m *TotalsMender) idsOf(ctx context.Context, key totalKey) (ids []link.ID, undated int64, err error) {
+	if m.missing.mark == "" {
+		return TotalIDs(ctx, m.store, key.scope, []string{key.domain})
+	}
+	imports, err := ImportedTotals(key.scope).All(ctx, m.store)
+	for _, imported := range imports {
+		if imported.Mark == m.missing.mark && imported.Domain == key.domain {
+			ids, undated = append(ids, imported.ID), undated+imported.Undated
+		}
+	}
+	return ids, undated, err
 }

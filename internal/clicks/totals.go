@@ -30,6 +30,8 @@ type ImportedTotal struct {
 	ID      link.ID `json:"id"`
 	Domain  string  `json:"domain"`
 	Undated int64   `json:"undated"` // clicks that have no dates, and so are not stored under ID
+	// Mark is that of the import, if it had one.
+	Mark string `json:"mark,omitempty"`
 	// Mend, unless it is empty, is the record's name. Two processes that mend the same total give the same one, so only one of them counts.
 	Mend string `json:"mend,omitempty"`
 }
@@ -75,6 +77,7 @@ type TotalsImporter struct {
 	mu      sync.Mutex
 	pending map[totalKey]*pendingTotal
 	bytes   int
+	mark    string // of the import
 	// nameMend, unless it is nil, gives each record its Mend.
 	nameMend func(totalKey) string
 }
@@ -151,7 +154,7 @@ func (im *TotalsImporter) Flush(ctx context.Context, s TotalsStore) error {
 // flush does not try a total again after an error, since its record may have been written.
 func (im *TotalsImporter) flush(ctx context.Context, s TotalsStore) (err error) {
 	for key, total := range im.pending {
-		record := ImportedTotal{ID: link.NewID(), Domain: key.domain, Undated: total.undated}
+		record := ImportedTotal{ID: link.NewID(), Domain: key.domain, Undated: total.undated, Mark: im.mark}
 		if im.nameMend != nil {
 			record.Mend = im.nameMend(key)
 		}

@@ -51,6 +51,7 @@ func TestLinksAreFoundByTagKeyHostAndTitle(t *testing.T) {
 			{Search: links["b"].ShortURL}: "b", {Search: host + "/x"}: "a",
 			{Search: "sale", Tag: "q1"}: "a", {URL: host + "/x", Tag: "after"}: "",
 			{Tag: "ads", Tags: &[]string{"q1"}}: "a", {State: "disabled"}: "d", {Domain: "default", Search: ":8443/"}: "c", {Search: "needle"}: "e",
+			{State: "deleted"}: "f", {State: "deleted", Tag: "ads", Search: "host:other.co.uk"}: "f", {CreatedBy: links["a"].CreatedBy, Tag: "ads"}: "ba", {CreatedBy: "nobody"}: "",
 			{CreatedFrom: links["b"].CreatedAt, CreatedTo: links["d"].CreatedAt}: "cb",
 		} {
 			expect(u, q, want)
@@ -58,7 +59,7 @@ func TestLinksAreFoundByTagKeyHostAndTitle(t *testing.T) {
 		expect(f.admin(), client.Query{Search: "host:" + host}, "zcba")
 		expect(f.admin(), client.Query{URL: host + "/x"}, "za")
 		expect(f.admin(), client.Query{Owner: u.owner}, "edcba")
-		if tags, err := u.Tags(f.Context(), ""); fmt.Sprint(tags) != "[{ads} {after} {q1}]" {
+		if tags, err := u.Tags(f.Context(), ""); !slices.Equal(tags, []client.Tag{{Name: "ads"}, {Name: "after"}, {Name: "q1"}}) {
 			f.Errorf("the tags are %v, %v", tags, err)
 		}
 	})

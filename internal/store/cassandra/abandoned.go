@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/gocql/gocql"
@@ -165,6 +166,7 @@ func (f *finisher) finishAll(ctx context.Context, intents []intent) error {
 
 // finishOne reports whether it is known by now who wrote the intent's version.
 func (f *finisher) finishOne(ctx context.Context, i intent) (decided bool, err error) {
+	readAt := time.Now()
 	// A serial read completes a transaction that was left half-way.
 	row, err := store.ZeroIfNotFound(f.readLink(ctx, serial, link.ParseRef(i.Link)))
 	if err != nil || row.Version < i.After.Version {
@@ -175,8 +177,12 @@ func (f *finisher) finishOne(ctx context.Context, i intent) (decided bool, err e
 	}
 	change, err := f.rebuild(ctx, i, row)
 	if err == nil {
-		// Later changes wrote only the entries that they added, so the row gets them all.
-		err = f.finish(ctx, change, &row, index.Moves{Written: index.TermsOf(&row), Left: index.MovesOf(change).Left}, true)
+		// Later changes wrote only the entries that they added, so the lists are brought all the way to the row.
+		moves := index.Moves{Written: index.TermsOf(&row), Left: index.MovesOf(change).Left}
+		if row.ID == change.Before.ID {
+			moves.Left = slices.DeleteFunc(moves.Left, func(t index.Term) bool { return slices.Contains(moves.Written, t) })
+		}
+		err = f.finish(ctx, change, knownRow{row, readAt}, moves, true)
 	}
 	if err == nil {
 		f.finished.Inc()

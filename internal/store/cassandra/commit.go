@@ -42,7 +42,7 @@ func (s *Store) Commit(ctx context.Context, before, after link.Link) (link.Link,
 		return stored, nil
 	}
 	if stored.WriteID == after.WriteID {
-		if err := s.finish(ctx, store.Change{Before: before, After: stored}, &stored, moves, time.Since(begun.at) > maxNoticeLead); err != nil {
+		if err := s.finish(ctx, store.Change{Before: before, After: stored}, knownRow{stored, stored.UpdatedAt}, moves, time.Since(begun.at) > maxNoticeLead); err != nil {
 			s.log.Warn("a change is stored, and its event and lists are left for later", "link", after.String(), "error", err)
 			return stored, nil
 		}
@@ -99,10 +99,16 @@ func (s *Store) decide(ctx context.Context, l link.Link) (stored link.Link, err 
 	return stored, err
 }
 
-// finish is safe to do twice, and after later changes, but for a repeated event. The entries that it writes are those of listed.
-func (s *Store) finish(ctx context.Context, c store.Change, listed *link.Link, moves index.Moves, isLate bool) error {
-	rows, remember := s.entryRows(listed, moves.Written)
-	rows = append(rows, removalRows(c, moves.Left)...)
+// knownRow is a link's row as it was at some time.
+type knownRow struct {
+	link.Link
+	at time.Time
+}
+
+// finish is safe to do twice, and after later changes, but for a repeated event.
+func (s *Store) finish(ctx context.Context, c store.Change, row knownRow, moves index.Moves, isLate bool) error {
+	rows, remember := s.entryRows(&row.Link, moves.Written)
+	rows = append(rows, removalRows(c, moves.Left, row.at)...)
 	if isLate && c.NeedsNotice() {
 		if err := s.PublishNotice(ctx, c.After.Notice()); err != nil {
 			return err

@@ -97,8 +97,8 @@ func doubtRows(c store.Change, left []index.Term) (rows []groupedRow) {
 	return rows
 }
 
-// removalRows take a change's Before out of some lists.
-func removalRows(c store.Change, terms []index.Term) (rows []groupedRow) {
+// removalRows take a change's Before out of some lists, in which it is known not to belong at some time.
+func removalRows(c store.Change, terms []index.Term, at time.Time) (rows []groupedRow) {
 	e := index.EntryOf(&c.Before)
 	for _, term := range terms {
 		rows = append(rows, groupedRow{
@@ -108,7 +108,7 @@ func removalRows(c store.Change, terms []index.Term) (rows []groupedRow) {
 		})
 		if term.IsRare() {
 			// The key's next link may have an earlier time, from another clock.
-			rows = append(rows, inlineRemoval(term, e, link.Later(c.After.UpdatedAt, c.Before.UpdatedAt.Add(time.Millisecond))))
+			rows = append(rows, inlineRemoval(term, e, link.Later(at, c.Before.UpdatedAt.Add(time.Millisecond))))
 		}
 	}
 	return rows
@@ -117,7 +117,7 @@ func removalRows(c store.Change, terms []index.Term) (rows []groupedRow) {
 // removePurged makes sure that a link has left its lists, while its row still tells which they are.
 func (s *Store) removePurged(ctx context.Context, c store.Change) error {
 	terms := index.TermsBeforePurge(c.Before)
-	if err := s.groupedWrites.write(ctx, s, removalRows(c, terms)); err != nil {
+	if err := s.groupedWrites.write(ctx, s, removalRows(c, terms, c.After.UpdatedAt)); err != nil {
 		return err
 	}
 	return s.unlist(ctx, index.EntryOf(&c.Before), terms)
