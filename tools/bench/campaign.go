@@ -186,7 +186,7 @@ func (b *bench) seedCampaign(s store.Store, start time.Time, from, to int) error
 
 func campaignLink(n int, made time.Time) link.Link {
 	l := storetest.NewLink()
-	l.Key, l.Owner, l.Tags, l.CreatedAt, l.UpdatedAt = link.RandomBase62(9), campaignOwner, []string{campaignTag}, made, made
+	l.Key, l.Owner, l.Tags, l.CreatedAt, l.UpdatedAt = fmt.Sprint(rand.Uint64N(1<<60)), campaignOwner, []string{campaignTag}, made, made
 	l.URL, l.Title = fmt.Sprint("https://shop.example.com/spring/offer?customer=", n), fmt.Sprint("Spring offer for customer ", n)
 	if n == 0 {
 		l.Title = "How we moved our whole build system over to Bazel"

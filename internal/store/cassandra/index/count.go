@@ -48,7 +48,7 @@ func (w *walk) checkLength(ctx context.Context) error {
 	for _, from := range w.sources {
 		entries := w.examined
 		for _, text := range from.terms {
-			some, err := w.Tables.EstimateEntries(ctx, Term{w.query.Owner, text}, w.position.At, w.query.From, tooMany-entries)
+			some, err := w.Tables.EstimateEntries(ctx, termIn(w.query.Owner, text), w.position.At, w.query.From, tooMany-entries)
 			if err != nil {
 				return err
 			}

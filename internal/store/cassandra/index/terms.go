@@ -35,12 +35,21 @@ func (t Term) HasSummaries() bool { return t.kind() == "live" || t.kind() == "de
 // IsRare reports whether most terms of this kind have only one link.
 func (t Term) IsRare() bool { return !t.HasSummaries() && t.kind() != "host" }
 
-// TermsOf returns the lists that a link belongs in. Each text has one for the link's owner and one for the whole site.
+// TermsOf returns the lists that a link belongs in, for its owner and for the whole site.
 func TermsOf(l *link.Link) (terms []Term) {
 	for _, text := range textsOf(l) {
-		terms = append(terms, Term{l.Owner, text}, Term{"", text})
+		terms = append(terms, termIn(l.Owner, text), termIn("", text))
 	}
-	return terms
+	return slices.Compact(terms)
+}
+
+// termIn returns the list that has a scope's links for a text. A target has only the site's, because
+// nearly every link has a target of its own, and each of its lists costs a create a partition.
+func termIn(scope, text string) Term {
+	if strings.HasPrefix(text, "url:") {
+		scope = ""
+	}
+	return Term{scope, text}
 }
 
 func textsOf(l *link.Link) []string {

@@ -103,7 +103,7 @@ func (w *walk) prepareRead(ctx context.Context, from source, limit int) func() (
 func (w *walk) readEntries(ctx context.Context, from source, before store.Position, limit int) ([]Entry, error) {
 	var merged []Entry
 	for _, text := range from.terms {
-		entries, err := w.Tables.Entries(ctx, Term{w.query.Owner, text}, before, w.query.From, limit)
+		entries, err := w.Tables.Entries(ctx, termIn(w.query.Owner, text), before, w.query.From, limit)
 		if err != nil {
 			return nil, err
 		}
