@@ -60,7 +60,7 @@ func (rq request) listFields() []field {
 	return append(fields,
 		field{Name: "state", Label: "State", Options: states},
 		field{Name: "clicked", Label: "Clicked", Options: []option{{"", "Any"}, {"true", "Yes"}, {"false", "Never"}}},
-		field{Name: "sort", Label: "Order", Options: []option{{"", "Newest first"}, {"clicks", "Most clicked first"}}},
+		field{Name: "sort", Label: "Order", Options: []option{{"", "Newest"}, {"clicks", "Most clicked"}}},
 		field{Name: "url", Label: "Long URL"},
 		field{Name: "created_by", Label: "Made by"},
 		field{Name: "external_id", Label: "External id"},

@@ -3,16 +3,15 @@ DROP TABLE IF EXISTS link_index;
 DROP TABLE IF EXISTS link_index_minutes;
 
 -- The entries of lists, a partition for each minute of each term. A write's timestamp comes from the link's version.
--- In some lists an entry has a summary, which is a copy of the fields that queries look at.
+-- The body is the domain and key, a tab, and in some lists a summary: a copy of the fields that queries look at.
+-- They share a column, because a read pays for each cell.
 CREATE TABLE IF NOT EXISTS list_entries (
     scope text,
     term text,
     minute bigint,
     at timestamp,
     id blob,
-    domain text,
-    key text,
-    summary blob,
+    body blob,
     PRIMARY KEY ((scope, term, minute), at, id)
 ) WITH CLUSTERING ORDER BY (at DESC, id DESC) AND speculative_retry = '50ms';
 

@@ -46,7 +46,7 @@ func (s bareDriver) create() error {
 	batch := s.NewBatch(gocql.UnloggedBatch)
 	for _, scope := range []string{"bare", ""} {
 		for _, term := range []string{"all", "host:example.com", "url:" + key} {
-			batch.Query(`INSERT INTO list_entries (scope, term, minute, at, id, domain, key) VALUES (?,?,?,?,?,'',?)`, scope, term, now.Unix()/60, now, id[:], key)
+			batch.Query(`INSERT INTO list_entries (scope, term, minute, at, id, body) VALUES (?,?,?,?,?,?)`, scope, term, now.Unix()/60, now, id[:], key)
 		}
 		batch.Query(`INSERT INTO list_minutes (scope, term, year, minute) VALUES (?,?,?,?)`, scope, "url:"+key, now.Year(), now.Unix()/60)
 	}

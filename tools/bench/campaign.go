@@ -131,12 +131,12 @@ func (b *bench) campaignOn(kind storeKind, s store.Store, size int, flags ...str
 		name, limit := fmt.Sprintf("%s, %d links, %s", q.name, size, kind), map[storeKind]time.Duration{onSQLite: q.onSQLite, onCassandra: q.onCassandra}[kind]
 		b.recordOnce(result{name: name, unit: "ms", against: "the limit", target: 1}, whole.millis, float64(limit.Milliseconds()))
 		b.recordOnce(result{name: "  its time", unit: "ms", against: "a tenth of the links", target: 10}, whole.millis, small[i].millis)
-		b.recordOnce(result{name: "  its peak heap", unit: "MB", against: "a tenth of the links"}, whole.heap/1e6, small[i].heap/1e6)
+		b.recordOnce(result{name: "  its live heap", unit: "MB", against: "a tenth of the links"}, whole.heap/1e6, small[i].heap/1e6)
 	}
 	return nil
 }
 
-// cost is a request's median time, and the server's largest heap while it was answered once more.
+// cost is a request's median time, and the server's largest live heap while it was answered once more.
 type cost struct{ millis, heap float64 }
 
 func (b *bench) costOf(server apiServer, q question, links int) (c cost, err error) {
@@ -150,15 +150,12 @@ func (b *bench) costOf(server apiServer, q question, links int) (c cost, err err
 	}
 	slices.Sort(times)
 	c.millis = times[len(times)/2]
-	if _, err := server.Get("/debug/pprof/heap?gc=1"); err != nil {
-		return c, err
-	}
 	answered := make(chan error, 1)
 	go func() { answered <- q.ask(server.client, links) }()
 	for isLast := false; !isLast && err == nil; time.Sleep(20 * time.Millisecond) {
 		var heap float64
 		isLast = len(answered) > 0
-		heap, err = server.Metric("go_memstats_heap_alloc_bytes")
+		heap, err = liveHeap(server.Billet)
 		c.heap = max(c.heap, heap)
 	}
 	b.logf("%s, %d links: %.0f ms, %.0f MB", q.name, links, c.millis, c.heap/1e6)

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gocql/gocql"
 	"golang.org/x/sync/errgroup"
 
+	"billet/internal/link"
 	"billet/internal/store"
 	"billet/internal/store/cassandra/index"
 )
@@ -118,7 +120,8 @@ func (s *Store) entriesInMinutes(ctx context.Context, term index.Term, listed []
 		minutes, inline = append(minutes, m.minute), append(inline, m.entriesBefore(before)...)
 		hasInline[m.minute] = len(m.inline) > 0
 	}
-	groups := slices.Collect(slices.Chunk(minutes, minutesPerQuery))
+	// The server gives each query one thread, so even a few dozen minutes are shared among several.
+	groups := slices.Collect(slices.Chunk(minutes, min(max(len(minutes)/4, 16), minutesPerQuery)))
 	byGroup := make([][]index.Entry, len(groups))
 	var reads errgroup.Group
 	for i, group := range groups {
@@ -141,11 +144,14 @@ func (s *Store) entriesInMinutes(ctx context.Context, term index.Term, listed []
 
 // entriesInGroup returns the newest entries of a few minutes, up to limit.
 func (s *Store) entriesInGroup(ctx context.Context, term index.Term, minutes []int64, before store.Position, limit int) ([]index.Entry, error) {
-	query := cql(`SELECT at, id, domain, key, summary FROM list_entries WHERE scope = ? AND term = ? AND minute IN ? AND (at, id) < (?, ?) LIMIT ?`,
+	query := cql(`SELECT at, id, body FROM list_entries WHERE scope = ? AND term = ? AND minute IN ? AND (at, id) < (?, ?) LIMIT ?`,
 		term.Scope, term.Text, minutes, before.At, before.ID[:], limit+1)
 	query.unpaged = true
 	entries, err := readAll(ctx, s, query, func(iter *gocql.Iter, e *index.Entry) bool {
-		return iter.Scan(&e.At, (*blob16)(&e.ID), &e.Domain, &e.Key, &e.Summary)
+		scanned := iter.Scan(&e.At, (*blob16)(&e.ID), &e.Summary)
+		name, summary, _ := strings.Cut(e.Summary, "\t")
+		e.Ref, e.Summary = link.ParseRef(name), summary
+		return scanned
 	})
 	if err != nil {
 		return nil, err

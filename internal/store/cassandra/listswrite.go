@@ -81,8 +81,8 @@ func timestampOf(version int64) int64 { return 2 * version }
 func entryRow(term index.Term, e index.Entry, timestamp int64) groupedRow {
 	return groupedRow{
 		partition: entryPartition(term, e), valueBytes: len(e.Domain) + len(e.Key) + len(e.Summary),
-		statement: cql(`INSERT INTO list_entries (scope, term, minute, at, id, domain, key, summary) VALUES (?,?,?,?,?,?,?,?) USING TIMESTAMP ?`,
-			term.Scope, term.Text, minuteOf(e.At), e.At, e.ID[:], e.Domain, e.Key, e.Summary, timestamp),
+		statement: cql(`INSERT INTO list_entries (scope, term, minute, at, id, body) VALUES (?,?,?,?,?,?) USING TIMESTAMP ?`,
+			term.Scope, term.Text, minuteOf(e.At), e.At, e.ID[:], e.String()+"\t"+e.Summary, timestamp),
 	}
 }
 

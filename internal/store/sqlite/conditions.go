@@ -84,11 +84,13 @@ func listingConditions(q store.Query) (conditions []clause) {
 	for _, wanted := range []struct {
 		tags         []string
 		format, join string
-	}{{q.Tags, "%s", " AND "}, {q.AnyTag, "%s", " OR "}, {q.NoTag, "NOT (%s)", " OR "}, {q.NotAllTags, "NOT (%s)", " AND "}} {
+	}{{q.Tags, "%s", " AND "}, {q.AnyTag, "%s", " OR "}, {q.NotAllTags, "NOT (%s)", " AND "}} {
 		if len(wanted.tags) > 0 {
 			conditions = append(conditions, compose(wanted.format, hasTags(wanted.tags, wanted.join)))
 		}
 	}
+	// Tags that are left out, such as that of an archive, are read once rather than looked for at each link.
+	add(len(q.NoTag) > 0, `l.n NOT IN (SELECT n FROM listing_tags WHERE scope = ? AND tag IN (SELECT value FROM json_each(?)))`, q.Owner, asJSON(folding.FoldAll(q.NoTag)))
 	if q.State != "" && q.State != link.Deleted {
 		conditions = append(conditions, hasState(q))
 	}
