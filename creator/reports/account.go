@@ -99,6 +99,10 @@ func (r *Reporter) countOnAccount(ctx context.Context, links []link.Link, owner 
 	if err != nil {
 		return nil, err
 	}
+	// Clicks without dates stay on the account that imported them, which a link does not record. So this
+	// account's go first to the links that cannot have been handed over, and last to those that just were.
+	doubt := func(l link.Link) int { return min(len(l.Change.HandedOverFrom), 1) + int(min(l.Version-1, 1)) }
+	slices.SortStableFunc(links, func(a, b link.Link) int { return doubt(a) - doubt(b) })
 	for some := range slices.Chunk(links, store.WalkPage) {
 		var counts []link.Count
 		if owner == "" {
@@ -110,7 +114,6 @@ func (r *Reporter) countOnAccount(ctx context.Context, links []link.Link, owner 
 			return nil, err
 		}
 		for i, l := range some {
-			// The imported clicks of a link that was handed over stay on the account that imported them.
 			if l.ImportedClicks <= undated {
 				counts[i].Clicks, undated = counts[i].Clicks+l.ImportedClicks, undated-l.ImportedClicks
 			}

@@ -191,6 +191,17 @@ func TestTheClicksOfAnImportThatDiedReachTheTotalsOnce(t *testing.T) {
 	}
 }
 
+func TestClicksWithoutDatesStayOnTheAccountThatImportedThem(t *testing.T) {
+	h := newHarness(t)
+	h.mustImport("key,url,clicks\nown,a.test,100\n")
+	_, err := h.Importer.Import(t.Context(), creatortest.Admin(), strings.NewReader("key,url,clicks\ngiven,a.test,60\n"), bulk.ImportOptions{}, creatortest.Unwatched{})
+	h.Check(err)
+	_, err = h.Editor.Edit(t.Context(), creatortest.Admin(), link.Ref{Key: "given"}, links.Patch{Owner: new("shop")}, links.Precondition{})
+	h.Check(err)
+	h.expect("100: own=100 others=0", creatortest.Member(), reports.Query{})
+	h.expect("60: others=60", creatortest.Admin(), ofOwner("admin"))
+}
+
 func TestAReportListsALinkAsItIs(t *testing.T) {
 	h := newHarness(t)
 	l := h.Create(links.Request{Key: "once", Settings: link.Settings{URL: "a.test", Tags: []string{"t"}, Options: link.Options{MaxVisits: 1}}}).Link

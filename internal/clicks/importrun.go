@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -44,9 +45,11 @@ func markOf(id link.ID) string {
 type openImport struct {
 	Mark    string    `json:"mark"`
 	AliveAt time.Time `json:"alive_at"`
+	// LeftBy is the mark of another import, if that made links with this one's.
+	LeftBy string `json:"left_by,omitempty"`
 }
 
-func (i openImport) Name() string { return i.Mark }
+func (i openImport) Name() string { return i.Mark + i.LeftBy }
 
 const openImports store.Set[openImport] = "open import"
 
@@ -56,7 +59,8 @@ type ImportRun struct {
 	store  TotalsStore
 	totals TotalsImporter
 	// inDoubt means that a link may have been stored, and its clicks not added.
-	inDoubt atomic.Bool
+	inDoubt  atomic.Bool
+	lastBeat atomic.Pointer[time.Time]
 
 	mu            sync.Mutex
 	stopHeartbeat func() // nil until the record is stored
@@ -84,12 +88,29 @@ func (r *ImportRun) AddLink(ctx context.Context, l link.Link, history []DayTally
 		// The totals hold other rows' clicks too, which must not be lost with this row's time or its caller.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), totalsTimeout)
 		defer cancel()
-		err = errors.Join(err, r.totals.Add(ctx, r.store, []string{made.Owner, WholeSite}, made, history))
+		err = errors.Join(err, r.addMade(ctx, made, history))
 	}
 	if _, isRefusal := errors.AsType[*link.Error](err); err != nil && !isRefusal {
 		r.inDoubt.Store(true)
 	}
 	return err
+}
+
+func (r *ImportRun) addMade(ctx context.Context, l link.Link, history []DayTally) error {
+	// A row without a key may have taken its id from the claim of an import that died. Mending that one will find the link.
+	if mark := markOf(l.ID); mark != r.totals.mark {
+		if _, err := openImports.Get(ctx, r.store, mark); !errors.Is(err, store.ErrNotFound) {
+			left := openImport{Mark: mark, AliveAt: time.Now(), LeftBy: r.totals.mark}
+			_, addErr := openImports.Add(ctx, r.store, left)
+			return errors.Join(err, addErr)
+		}
+	}
+	// A creator may be mending this import already, and adding could store some totals.
+	if time.Since(*r.lastBeat.Load()) > importDeadAfter {
+		r.inDoubt.Store(true)
+		return nil
+	}
+	return r.totals.Add(ctx, r.store, []string{l.Owner, WholeSite}, l, history)
 }
 
 // totalsTimeout is for storing the totals, which may cover years for many owners.
@@ -101,9 +122,10 @@ func (r *ImportRun) open(ctx context.Context) error {
 	if r.stopHeartbeat != nil {
 		return nil
 	}
-	if _, err := openImports.Add(ctx, r.store, openImport{r.totals.mark, time.Now()}); err != nil {
+	if _, err := openImports.Add(ctx, r.store, openImport{Mark: r.totals.mark, AliveAt: time.Now()}); err != nil {
 		return err
 	}
+	r.lastBeat.Store(new(time.Now()))
 	beating, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var stopped sync.WaitGroup
 	stopped.Go(func() {
@@ -117,7 +139,7 @@ func (r *ImportRun) open(ctx context.Context) error {
 
 // beat fails for good once the import has been silent for so long that a creator may be mending it.
 func (r *ImportRun) beat(ctx context.Context) error {
-	_, err := openImports.Update(ctx, r.store, r.totals.mark, func(i openImport) (openImport, error) {
+	stored, err := openImports.Update(ctx, r.store, r.totals.mark, func(i openImport) (openImport, error) {
 		switch silence := time.Since(i.AliveAt); {
 		case silence > importDeadAfter:
 			return i, store.ErrNotFound
@@ -126,6 +148,9 @@ func (r *ImportRun) beat(ctx context.Context) error {
 		}
 		return i, nil
 	})
+	if err == nil {
+		r.lastBeat.Store(&stored.AliveAt)
+	}
 	return err
 }
 
@@ -173,7 +198,10 @@ func MendDeadImports(ctx context.Context, s ImportMendStore, now time.Time) erro
 	imports, err := openImports.All(ctx, s)
 	for _, open := range imports {
 		// The margin is for the difference between two machines' clocks.
-		if err != nil || now.Sub(open.AliveAt) < importDeadAfter+importHeartbeat {
+		isAlive := func(i openImport) bool {
+			return i.Mark == open.Mark && now.Sub(i.AliveAt) < importDeadAfter+importHeartbeat
+		}
+		if err != nil || slices.ContainsFunc(imports, isAlive) {
 			continue
 		}
 		mender := newImportMender(s, open.Mark)
@@ -182,7 +210,7 @@ func MendDeadImports(ctx context.Context, s ImportMendStore, now time.Time) erro
 			err = mender.Flush(ctx)
 		}
 		if err == nil {
-			_, err = openImports.DeleteIf(ctx, s, open.Mark, func(i openImport) bool { return i.AliveAt.Equal(open.AliveAt) })
+			_, err = openImports.DeleteIf(ctx, s, open.Name(), func(i openImport) bool { return i.AliveAt.Equal(open.AliveAt) })
 		}
 	}
 	return err

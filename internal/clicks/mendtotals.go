@@ -117,6 +117,13 @@ func (m *TotalsMender) addToTotal(ctx context.Context, scope string, l link.Link
 	for _, day := range history {
 		rest := DayTally{Day: day.Day}
 		for _, part := range day.finestTallies() {
+			// Visits that were counted for an earlier owner are on that one's account.
+			if scope != WholeSite && len(part.Hours) == 1 {
+				hour := part.Hours[0].Number
+				if owned := part.countWhileOwned(TotalID(scope, l.Domain), hourRange{hour, hour + 1}); owned != part.Count() {
+					part = Tally{Hours: []Hour{{hour, owned}}}
+				}
+			}
 			if part = m.lackingOf(part, held); len(part.Hours) > 0 {
 				rest.Parts = append(rest.Parts, part)
 			}

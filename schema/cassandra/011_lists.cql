@@ -1,6 +1,4 @@
--- The index starts afresh in these tables, which migrate fills from the links. Redirectors never used the old ones.
-DROP TABLE IF EXISTS link_index;
-DROP TABLE IF EXISTS link_index_minutes;
+-- The index starts afresh in these tables, which migrate fills from the links. Last of all, it drops link_index and link_index_minutes.
 
 -- The entries of lists, a partition for each minute of each term. A write's timestamp comes from the link's version.
 -- The body is the domain and key, a tab, and in some lists a summary: a copy of the fields that queries look at.

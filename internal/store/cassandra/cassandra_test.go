@@ -107,6 +107,11 @@ func TestALinkOfSchemaVersion1OpensAfterMigrating(t *testing.T) {
 	execute(t, "first", append(schema.Cassandra.After(0)[0].Statements, `INSERT INTO schema_versions (component, version) VALUES ('billet', 1)`,
 		`INSERT INTO links (domain, key, id, version, stamp, request, url, status, custom, owner, created_at) VALUES ('', 'old',
 			0x01000000000000000000000000000000, 3, 0x00000000000000000000000000000000, 0x00000000000000000000000000000000, 'https://example.com/', 301, true, 'shop', 1000)`)...)
+	// The second run repeats every migration that the first has applied.
+	interrupted := errors.New("interrupted")
+	if _, err := cassandra.Migrate(t.Context(), node(t).Config("first"), nil, func(*cassandra.Store) error { return interrupted }, quiet); !errors.Is(err, interrupted) {
+		t.Fatal(err)
+	}
 	if _, err := cassandra.Migrate(t.Context(), node(t).Config("first"), nil, nil, quiet); err != nil {
 		t.Fatal(err)
 	}

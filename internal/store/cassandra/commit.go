@@ -71,6 +71,11 @@ func (s *Store) prepare(ctx context.Context, c store.Change, moves index.Moves, 
 			return err
 		}
 	}
+	if c.IsPurge() && !c.Before.IsPurged() && !c.Before.IsAsCreated() && c.Before.Exists() {
+		if err := s.unlistEarlierTerms(ctx, c.Before); err != nil {
+			return err
+		}
+	}
 	began := time.Now()
 	rows := slices.Concat(doubtRows(c, moves.Left), revisionRows(c.Before.HistoryID(), c.Revisions(), c.Before.WriteID), spellingRows(c.NewSpellings()), []groupedRow{begun.row()})
 	if c.NeedsNotice() {

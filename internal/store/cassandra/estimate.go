@@ -23,17 +23,17 @@ func (s *Store) EstimateEntries(ctx context.Context, term index.Term, before, no
 		if len(minutes) < 10 && len(minutes)*maxPerMinute < enough-entries {
 			continue
 		}
-		typical, err := s.entriesOfAQuietMinute(ctx, term, minutes)
+		some, err := s.estimateMinutes(ctx, term, minutes)
 		if err != nil {
 			return 0, err
 		}
-		entries += typical * len(minutes)
+		entries += some
 	}
 	return entries, nil
 }
 
-// entriesOfAQuietMinute is the lower quartile of a sample, so that a few busy minutes do not make a list seem long.
-func (s *Store) entriesOfAQuietMinute(ctx context.Context, term index.Term, minutes []listedMinute) (int, error) {
+// estimateMinutes takes the lower quartile of a sample for the minutes that it does not count, so that a few busy minutes do not make a list seem long.
+func (s *Store) estimateMinutes(ctx context.Context, term index.Term, minutes []listedMinute) (int, error) {
 	const sampleSize = 12
 	var queries []statement
 	for some := range slices.Chunk(minutes, len(minutes)/sampleSize+1) {
@@ -49,5 +49,9 @@ func (s *Store) entriesOfAQuietMinute(ctx context.Context, term index.Term, minu
 	if slices.Sort(counts); len(counts) == 0 {
 		return 0, nil
 	}
-	return counts[len(counts)/4], nil
+	entries := counts[len(counts)/4] * (len(minutes) - len(counts))
+	for _, count := range counts {
+		entries += count
+	}
+	return entries, nil
 }

@@ -61,6 +61,9 @@ func TestAListPastTheLimitIsRefusedByItsEstimateAndTheAdviceWorks(t *testing.T) 
 	if sum, err := s.CountLinks(t.Context(), all, false); !link.HasCause(err, link.TooManyLinks) {
 		t.Errorf("past the limit: %+v, %v", sum, err)
 	}
+	if found, err := s.FindLinks(t.Context(), all, store.Paging{Offset: 5599, Limit: 1}); len(found.Links) != 1 || err != nil {
+		t.Errorf("the last page is %+v, %v", found, err)
+	}
 	for _, narrower := range []store.Query{{Owner: all.Owner, Tags: oldest.Tags}, {Owner: all.Owner, To: oldest.CreatedAt.Add(time.Second)}} {
 		storetest.ExpectFound(t, s, narrower, oldest)
 	}

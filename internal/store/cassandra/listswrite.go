@@ -1,8 +1,11 @@
 package cassandra
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/gocql/gocql"
@@ -121,6 +124,22 @@ func (s *Store) removePurged(ctx context.Context, c store.Change) error {
 		return err
 	}
 	return s.unlist(ctx, index.EntryOf(&c.Before), terms)
+}
+
+// unlistEarlierTerms is for a link that a purge is about to mark, while its history is there. A
+// tag or a host that it lost in its first minutes, when the directory is left alone, is still named there.
+func (s *Store) unlistEarlierTerms(ctx context.Context, l link.Link) error {
+	const firstVersions = 100
+	revisions, err := s.Revisions(ctx, l.HistoryID(), min(l.Version, l.Earlier.LastVersion+firstVersions), firstVersions)
+	present, earlier := index.TermsBeforePurge(l), map[index.Term]bool{}
+	for _, r := range revisions {
+		l.Settings, l.Owner = r.Settings, r.Owner
+		for _, term := range index.TermsBeforePurge(l) {
+			earlier[term] = true
+		}
+	}
+	terms := slices.DeleteFunc(slices.Collect(maps.Keys(earlier)), func(t index.Term) bool { return slices.Contains(present, t) })
+	return cmp.Or(err, s.unlist(ctx, index.EntryOf(&l), terms))
 }
 
 // Reindex implements store.Reindexer.

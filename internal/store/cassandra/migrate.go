@@ -123,8 +123,10 @@ func (s *session) createKeyspace(ctx context.Context, keyspace, datacenter strin
 func (s *session) migrate(ctx context.Context, cfg Config, upgradeData func(*Store) error, log *slog.Logger) error {
 	version, err := s.schemaVersion(ctx, cfg.Keyspace)
 	switch {
-	case err != nil || version == schema.Cassandra.Version():
+	case err != nil:
 		return err
+	case version == schema.Cassandra.Version():
+		return s.dropOldIndex(ctx)
 	case version > schema.Cassandra.Version():
 		return errOtherSchema(cfg.Keyspace, version)
 	}
@@ -152,7 +154,15 @@ func (s *session) migrate(ctx context.Context, cfg Config, upgradeData func(*Sto
 	if err := errors.Join(err, migrated.Close()); err != nil {
 		return err
 	}
-	return s.Query(`INSERT INTO schema_versions (component, version) VALUES ('billet', ?)`, schema.Cassandra.Version()).WithContext(ctx).Exec()
+	if err := s.Query(`INSERT INTO schema_versions (component, version) VALUES ('billet', ?)`, schema.Cassandra.Version()).WithContext(ctx).Exec(); err != nil {
+		return err
+	}
+	return s.dropOldIndex(ctx)
+}
+
+// dropOldIndex comes after the version is recorded, because until then a second run repeats migrations that alter these tables.
+func (s *session) dropOldIndex(ctx context.Context) error {
+	return errors.Join(s.changeSchema(ctx, `DROP TABLE IF EXISTS link_index`), s.changeSchema(ctx, `DROP TABLE IF EXISTS link_index_minutes`))
 }
 
 // changeSchema runs DDL, and waits until all nodes agree on the schema. The driver

@@ -27,7 +27,7 @@ func (w *walk) eachMatch(ctx context.Context, visit func(some []link.Counted) (m
 			}
 			isMeasured = true
 		}
-		if w.examined > 2*w.Limits.Whole {
+		if w.isFarPastLimit() {
 			return w.errTooLong()
 		}
 		some, err := w.step(ctx)
@@ -40,6 +40,9 @@ func (w *walk) eachMatch(ctx context.Context, visit func(some []link.Counted) (m
 	}
 	return nil
 }
+
+// isFarPastLimit ends a walk whose length no estimate foresaw.
+func (w *walk) isFarPastLimit() bool { return w.examined > 2*w.Limits.Whole }
 
 // checkLength refuses the walk if each of its sources is surely past the limit.
 func (w *walk) checkLength(ctx context.Context) error {

@@ -69,7 +69,7 @@ func (w *walk) outOfTime() func() bool {
 	return func() bool { return time.Now().After(end) }
 }
 
-// eachMatchUntil is eachMatch for a walk that may stop early, and so has no limit on its length. It takes at least one step.
+// eachMatchUntil is eachMatch for a walk that need not reach the end of its list. It takes at least one step.
 func (w *walk) eachMatchUntil(ctx context.Context, mustStop func() bool, visit func([]link.Counted) (more bool, err error)) error {
 	ctx, stopReadingAhead := context.WithCancel(ctx)
 	defer func() { stopReadingAhead(); w.readAhead = nil }()
@@ -84,45 +84,67 @@ func (w *walk) eachMatchUntil(ctx context.Context, mustStop func() bool, visit f
 	}
 }
 
-// newest returns a page that is newest first, but for any guesses at its end.
-func (f *Finder) newest(ctx context.Context, q *store.Query, p store.Paging) (page []Entry, _ store.Progress, err error) {
-	guesses, toSkip := sourceOfGuesses(p.Guesses, q), p.Offset
-	// One link more than the page holds shows whether there is a next.
-	gather := func(some []link.Counted) (bool, error) {
-		for i := 0; i < len(some) && len(page) <= p.Limit; i++ {
-			l := &some[i].Link
-			wasGuessed := p.After.Guessed != store.Position{} && store.PositionOf(l).Compare(p.After.Guessed) >= 0 && guesses.has(l)
-			if !wasGuessed && toSkip > 0 {
-				toSkip--
-			} else if !wasGuessed {
-				page = append(page, EntryOf(l))
-			}
-		}
-		return len(page) <= p.Limit, nil
-	}
-	w := f.newWalk(q, sourcesOf(q), p.After.Position, p.Offset+p.Limit+1)
-	isCutShort := func() bool { return err == nil && !w.ended && len(page) <= p.Limit }
-	next := store.Cursor{Guessed: p.After.Guessed}
-	if outOfTime := w.outOfTime(); !p.MayStop {
-		err = w.eachMatch(ctx, gather)
-	} else if err = w.eachMatchUntil(ctx, func() bool { return w.examined >= f.Limits.Quick || outOfTime() }, gather); isCutShort() {
-		// A search for a whole word should not wait for a long look at everything in between.
-		var guessed []Entry
-		guessed, next.Guessed, err = f.guess(ctx, q, guesses, older(w.position, cmp.Or(next.Guessed, w.position)), p.Limit-len(page))
-		if page = append(page, guessed...); len(guessed) == 0 && err == nil && !outOfTime() {
-			next.Guessed, err = p.After.Guessed, w.eachMatchUntil(ctx, outOfTime, gather)
-		}
-	}
+// newestPage gathers a page that is newest first, but for any guesses at its end.
+type newestPage struct {
+	store.Paging
+	guesses source
+	entries []Entry // one more than the page holds shows that there is a next
+}
 
-	switch {
-	case len(page) > p.Limit:
-		next.Position = page[p.Limit-1].Position
-		return page[:p.Limit], store.Progress{Next: next}, err
-	case isCutShort():
-		next.Position = w.position
-		return page, store.Progress{Next: next, SearchedBackTo: w.position.At}, nil
+func (p *newestPage) hasNext() bool { return len(p.entries) > p.Limit }
+
+func (p *newestPage) gather(some []link.Counted) (more bool, _ error) {
+	for i := 0; i < len(some) && !p.hasNext(); i++ {
+		switch l := &some[i].Link; {
+		case p.After.Guessed != store.Position{} && store.PositionOf(l).Compare(p.After.Guessed) >= 0 && p.guesses.has(l):
+			// An earlier page has shown it.
+		case p.Offset > 0:
+			p.Offset--
+		default:
+			p.entries = append(p.entries, EntryOf(l))
+		}
 	}
-	return page, store.Progress{}, err
+	return !p.hasNext(), nil
+}
+
+func (f *Finder) newest(ctx context.Context, q *store.Query, p store.Paging) (_ []Entry, progress store.Progress, err error) {
+	page := &newestPage{Paging: p, guesses: sourceOfGuesses(p.Guesses, q)}
+	w := f.newWalk(q, sourcesOf(q), p.After.Position, p.Offset+p.Limit+1)
+	if p.MayStop {
+		err = w.search(ctx, page)
+	} else {
+		err = w.eachMatchUntil(ctx, w.isFarPastLimit, page.gather)
+	}
+	progress.Next.Guessed = page.After.Guessed
+	switch {
+	case err != nil || w.ended && !page.hasNext():
+		return page.entries, store.Progress{}, err
+	case page.hasNext():
+		progress.Next.Position = page.entries[p.Limit-1].Position
+		return page.entries[:p.Limit], progress, nil
+	case !p.MayStop:
+		return nil, store.Progress{}, w.errTooLong()
+	}
+	progress.Next.Position, progress.SearchedBackTo = w.position, w.position.At
+	return page.entries, progress, nil
+}
+
+// search takes a quick look, and then tries the guesses, so that a whole word need not wait
+// for everything in between. Only if those add nothing does it go on until its time is up.
+func (w *walk) search(ctx context.Context, page *newestPage) error {
+	outOfTime := w.outOfTime()
+	err := w.eachMatchUntil(ctx, func() bool { return w.examined >= w.Limits.Quick || outOfTime() }, page.gather)
+	if err != nil || w.ended || page.hasNext() {
+		return err
+	}
+	guessed, shownTo, err := w.guess(ctx, w.query, page.guesses, older(w.position, cmp.Or(page.After.Guessed, w.position)), page.Limit-len(page.entries))
+	if len(guessed) > 0 {
+		page.entries, page.After.Guessed = append(page.entries, guessed...), shownTo
+	}
+	if err != nil || len(guessed) > 0 || outOfTime() {
+		return err
+	}
+	return w.eachMatchUntil(ctx, outOfTime, page.gather)
 }
 
 // guess returns up to limit matches from one step through the guesses' lists, and how far back those have now been shown.
