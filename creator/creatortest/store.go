@@ -139,6 +139,7 @@ func (s *Store) Commit(ctx context.Context, before, after link.Link) (link.Link,
 	stored, err := s.Store.Commit(ctx, before, after)
 	return stored, errors.Join(err, s.before("Commit's answer"))
 }
+
 // CountLinks implements store.LinkFinder.
 func (s *Store) CountLinks(ctx context.Context, q store.Query, withClicks bool) (store.Sum, error) {
 	if s.TooManyToCount {

@@ -13,7 +13,8 @@ import (
 type Replacement struct{ From, To string }
 
 // checked returns a pair that a person typed in the form of stored targets.
-func (typed Replacement) checked(view *site.View) (r Replacement, err error) {
+func (r Replacement) checked(view *site.View) (_ Replacement, err error) {
+	typed := r
 	if r.From, err = view.Schemes.Target(typed.From); err != nil {
 		return r, withField(err, "replace.from")
 	}

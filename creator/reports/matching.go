@@ -106,6 +106,6 @@ func (r *ranking) add(page []store.VisitedLink, counts []link.Count, p Period) {
 
 // best needs the lock while links are being added.
 func (r *ranking) best() []rankedLink {
-	slices.SortFunc(r.links, func(a, b rankedLink) int { return cmp.Or(b.Count.Compare(a.Count), b.Position.Compare(a.Position)) })
+	slices.SortFunc(r.links, func(a, b rankedLink) int { return cmp.Or(b.CompareClicks(a.Count), b.Compare(a.Position)) })
 	return r.links[:min(len(r.links), r.limit)]
 }

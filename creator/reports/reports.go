@@ -127,7 +127,7 @@ func (r *Report) list(visited []link.Counted, others []link.Link, limit int) {
 		}
 	}
 	slices.SortFunc(r.Links, func(a, b link.Counted) int {
-		return cmp.Or(b.Count.Compare(a.Count), store.PositionOf(&b.Link).Compare(store.PositionOf(&a.Link)))
+		return cmp.Or(b.CompareClicks(a.Count), store.PositionOf(&b.Link).Compare(store.PositionOf(&a.Link)))
 	})
 	r.Links, r.OtherLinks = r.Links[:min(len(r.Links), limit)], r.Count
 	for i := range r.Links {

@@ -106,7 +106,7 @@ func withoutURLHash(stored string) string {
 
 // destinationsForTotal returns a link's destinations as a total keeps them.
 func destinationsForTotal(ofLink []Share) []Share {
-	var kept ClicksByName
+	var kept NamedCounts
 	for _, share := range ofLink {
 		d, ok := parseDestination(share.Name)
 		switch {
@@ -126,7 +126,7 @@ func destinationsForTotal(ofLink []Share) []Share {
 
 // foldDestinations bounds the destinations of a sum. The smaller ones first lose all but their place. What
 // still finds no room is named Other, since clicks that are left out would seem to have gone to the link's own URL.
-func foldDestinations(all ClicksByName) []Share {
+func foldDestinations(all NamedCounts) []Share {
 	all = renameSmallest(all, MaxDestinations/2, func(stored string) string {
 		if d, ok := parseDestination(stored); ok {
 			return TotalDestination(d.place, 0)
@@ -137,7 +137,7 @@ func foldDestinations(all ClicksByName) []Share {
 }
 
 // renameSmallest changes nothing unless there are more than MaxDestinations.
-func renameSmallest(all ClicksByName, keep int, rename func(string) string) (renamed ClicksByName) {
+func renameSmallest(all NamedCounts, keep int, rename func(string) string) (renamed NamedCounts) {
 	if len(all) <= MaxDestinations {
 		return all
 	}

@@ -22,8 +22,8 @@ type rangeSum struct {
 
 	times                  clickTimes
 	days                   map[units.Day]*[24]link.Count
-	shares                 [dimensions]ClicksByName
-	destinations, topLinks ClicksByName
+	shares                 [dimensions]NamedCounts
+	destinations, topLinks NamedCounts
 	visitors               visitorUnion
 	identified, unsplit    int64
 	// toOwnURL went to their link's own URL, with no record of what that was.
@@ -101,7 +101,7 @@ func (s *rangeSum) merge(other *rangeSum) error {
 		}
 	}
 	// A decoded name is part of its whole tally's text, which it would keep in memory.
-	addCopies := func(into *ClicksByName, from ClicksByName) {
+	addCopies := func(into *NamedCounts, from NamedCounts) {
 		for name, clicks := range from {
 			into.add(Share{strings.Clone(name), clicks})
 		}

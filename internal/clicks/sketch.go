@@ -7,7 +7,7 @@ import (
 	"github.com/axiomhq/hyperloglog"
 )
 
-// A sketch of precision 14 has this many registers of one byte, and a standard error of 0.8%.
+// SketchRegisters is how many bytes a sketch of precision 14 has. Its standard error is 0.8%.
 // Until it would take as much, it is sparse: a list of short hashes, which is nearly exact.
 const SketchRegisters = 1 << 14
 

@@ -79,12 +79,12 @@ func (t *Tally) Count() link.Count {
 	return sum
 }
 
-// ClicksByName adds up shares. Its zero value is ready to use.
-type ClicksByName map[string]int64
+// NamedCounts adds up shares. Its zero value is ready to use.
+type NamedCounts map[string]int64
 
-func (c *ClicksByName) add(shares ...Share) {
+func (c *NamedCounts) add(shares ...Share) {
 	if *c == nil && len(shares) > 0 {
-		*c = ClicksByName{}
+		*c = NamedCounts{}
 	}
 	for _, s := range shares {
 		(*c)[s.Name] += s.Clicks
@@ -92,7 +92,7 @@ func (c *ClicksByName) add(shares ...Share) {
 }
 
 // Top returns the largest shares. Ties go by name, so that every creator gives the same answer.
-func (c ClicksByName) Top(limit int) []Share {
+func (c NamedCounts) Top(limit int) []Share {
 	var shares []Share
 	for name, clicks := range c {
 		shares = append(shares, Share{name, clicks})
@@ -103,7 +103,7 @@ func (c ClicksByName) Top(limit int) []Share {
 
 // Trim keeps only the largest shares once there are twice too many, and returns the
 // clicks of the smallest that it kept. It returns 0 if it did nothing.
-func (c *ClicksByName) Trim(keep int) (smallest int64) {
+func (c *NamedCounts) Trim(keep int) (smallest int64) {
 	if len(*c) < 2*keep {
 		return 0
 	}
@@ -128,8 +128,8 @@ type tallyAdder struct {
 	times                  clickTimes
 	owners                 []OwnerCount
 	hours                  map[int64]link.Count
-	shares                 [dimensions]ClicksByName
-	destinations, topLinks ClicksByName
+	shares                 [dimensions]NamedCounts
+	destinations, topLinks NamedCounts
 	visitors               *hyperloglog.Sketch
 	identified             int64
 }

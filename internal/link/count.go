@@ -10,8 +10,8 @@ type Count struct {
 // Add adds o to c.
 func (c *Count) Add(o Count) { c.Clicks, c.Bots = c.Clicks+o.Clicks, c.Bots+o.Bots }
 
-// Compare orders by clicks, and then by bots.
-func (c Count) Compare(o Count) int {
+// CompareClicks orders by clicks, and then by bots.
+func (c Count) CompareClicks(o Count) int {
 	return cmp.Or(cmp.Compare(c.Clicks, o.Clicks), cmp.Compare(c.Bots, o.Bots))
 }
 

@@ -6,7 +6,7 @@ import (
 
 // topLinks is the most clicked links of a total in an hour.
 type topLinks struct {
-	clicks clicks.ClicksByName
+	clicks clicks.NamedCounts
 	cutoff int64 // a link needs more clicks than this to get in
 }
 
@@ -17,7 +17,7 @@ func (t *topLinks) offer(name string, count int64) (growth int) {
 		return 0
 	}
 	if t.clicks == nil {
-		t.clicks = clicks.ClicksByName{}
+		t.clicks = clicks.NamedCounts{}
 	}
 	before := len(t.clicks)
 	t.clicks[name] = count

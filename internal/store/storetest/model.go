@@ -165,7 +165,7 @@ func sortAs(links []link.Counted, p store.Paging) {
 	slices.SortFunc(links, func(a, b link.Counted) int {
 		byTime := store.PositionOf(&a.Link).Compare(store.PositionOf(&b.Link))
 		order := map[store.Order]int{
-			store.ByTime: byTime, store.ByClicks: a.Compare(b.Count), store.ByVisits: cmp.Compare(a.Visits(), b.Visits()),
+			store.ByTime: byTime, store.ByClicks: a.CompareClicks(b.Count), store.ByVisits: cmp.Compare(a.Visits(), b.Visits()),
 			store.ByKey: cmp.Compare(a.Key, b.Key), store.ByTarget: cmp.Compare(a.URL, b.URL), store.ByTitle: cmp.Compare(folding.Fold(a.Title), folding.Fold(b.Title)),
 		}[p.Order]
 		if !p.Ascending {

@@ -193,13 +193,13 @@ func (f *Finder) ranked(ctx context.Context, q *store.Query, p store.Paging) (pa
 		return nil, next, link.Refuse(link.OverLimit, "page", "must start within the first %d links in this order; narrow the list by its dates, or go newest first", deepest)
 	}
 	compare := func(a, b rank) int {
-		order := cmp.Or(b.Count.Compare(a.Count), strings.Compare(b.text, a.text))
+		order := cmp.Or(b.CompareClicks(a.Count), strings.Compare(b.text, a.text))
 		if p.Ascending && p.Order == store.ByTime {
-			return a.Position.Compare(b.Position)
+			return a.Compare(b.Position)
 		} else if p.Ascending {
 			order = -order
 		}
-		return cmp.Or(order, b.Position.Compare(a.Position))
+		return cmp.Or(order, b.Compare(a.Position))
 	}
 	var best []rank
 	last, needed := rank{Entry: Entry{Position: p.After.Position}, Count: p.After.Count}, p.Offset+p.Limit+1
