@@ -5,7 +5,10 @@ import (
 	"database/sql"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"billet/internal/folding"
+
 	"billet/internal/link"
 	"billet/internal/store"
 )
@@ -122,6 +125,9 @@ func (s *Store) EachVisitedLink(ctx context.Context, q store.Query, visit func([
 	if err != nil {
 		return time.Time{}, err
 	}
+	if err := s.checkVisitedLimit(ctx, q, matches); err != nil {
+		return time.Time{}, err
+	}
 	var some []store.VisitedLink
 	err = s.scanEach(ctx, compose(`SELECT l.at, l.id, l.domain, l.key, l.imported_clicks %s`, matches), func(rows *sql.Rows) error {
 		var l store.VisitedLink
@@ -138,6 +144,22 @@ func (s *Store) EachVisitedLink(ctx context.Context, q store.Query, visit func([
 		err = visit(some)
 	}
 	return store.PositionOf(&oldest.Links[0].Link).At, err
+}
+
+// maxVisitedLinks is about as many as a report can add up before its request times out.
+const maxVisitedLinks = 2_000_000
+
+// checkVisitedLimit counts the query's own matches only if its owner has too many, which the index alone tells.
+func (s *Store) checkVisitedLimit(ctx context.Context, q store.Query, matches clause) error {
+	all := allListings(store.Query{Owner: q.Owner}, "clicks")
+	for _, links := range []clause{compose(`FROM %s WHERE %s AND `+isVisited, all.first, allOf(all.where)), matches} {
+		var count int
+		if err := s.scanOne(ctx, compose(`SELECT count(*) FROM (SELECT 1 %s %s)`, links, sqlOf(`LIMIT ?`, s.maxVisited+1)), &count); err != nil || count <= s.maxVisited {
+			return err
+		}
+	}
+	return link.Refuse(link.OverLimit, "", "one report adds up at most %s links that have clicks; "+
+		"name a smaller tag, or take a shorter time with created_from and created_to", humanize.Comma(int64(s.maxVisited))).Because(link.TooManyLinks)
 }
 
 // Tags implements store.LinkFinder. It never stops early.

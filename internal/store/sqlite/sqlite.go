@@ -41,7 +41,8 @@ type Store struct {
 	path string
 
 	// isGuest means that another process may be writing too, and should come first.
-	isGuest bool
+	isGuest    bool
+	maxVisited int // maxVisitedLinks, which only tests lower
 
 	// Visitors, and following changes, have connections of their own, and so never wait behind a search or each other.
 	reads, redirectReads, changeReads readPool
@@ -93,7 +94,7 @@ func open(ctx context.Context, path string, isGuest bool) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{path: path, isGuest: isGuest, writes: make(chan pendingWrite), chores: make(chan func()), closing: make(chan struct{})}
+	s := &Store{path: path, isGuest: isGuest, maxVisited: maxVisitedLinks, writes: make(chan pendingWrite), chores: make(chan func()), closing: make(chan struct{})}
 	if s.writePool, err = sql.Open("sqlite", dsn+writerPragmas); err != nil {
 		return nil, err
 	}
