@@ -1,13 +1,11 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/dustin/go-humanize/english"
 
 	"billet/internal/link"
 )
@@ -19,65 +17,51 @@ type notice string
 
 // The notices.
 const (
-	noticeSaved               notice = "saved"
-	noticeSavedBehindSplit    notice = "saved-behind-split"
-	noticeDisabled            notice = "disabled"
-	noticeEnabled             notice = "enabled"
-	noticeSavedAndDisabled    notice = "saved-disabled"
-	noticeSavedAndEnabled     notice = "saved-enabled"
-	noticeDeleted             notice = "deleted"
-	noticeAdded               notice = "added"
-	noticeRemoved             notice = "removed"
-	noticeRevoked             notice = "revoked"
-	noticeRevokedAndSignedOut notice = "revoked-signed-out"
-	noticeWebhookEnabled      notice = "webhook-enabled"
-	noticeReportedAgain       notice = "reported-again"
-	noticeTestDelivered       notice = "test-delivered"
-	noticeSessionEnded        notice = "session-ended"
-	noticeNotImported         notice = "not-imported"
-	noticeRestored            notice = "restored"
-	noticeUndeleted           notice = "undeleted"
-	noticeNotRestored         notice = "not-restored"
-	noticeNoneTicked          notice = "none-ticked"
-	noticeReported            notice = "reported"
-	noticeBlocked             notice = "blocked"
-	noticeDismissed           notice = "dismissed"
-	noticeResolvedAlready     notice = "resolved-already"
-	noticeSignedOutHereOnly   notice = "signed-out-here-only"
+	noticeSaved             notice = "saved"
+	noticeSavedBehindSplit  notice = "saved-behind-split"
+	noticeDisabled          notice = "disabled"
+	noticeEnabled           notice = "enabled"
+	noticeSavedAndDisabled  notice = "saved-disabled"
+	noticeSavedAndEnabled   notice = "saved-enabled"
+	noticeDeleted           notice = "deleted"
+	noticeSessionEnded      notice = "session-ended"
+	noticeNotImported       notice = "not-imported"
+	noticeRestored          notice = "restored"
+	noticeUndeleted         notice = "undeleted"
+	noticeNotRestored       notice = "not-restored"
+	noticeNoneTicked        notice = "none-ticked"
+	noticeSignedOutHereOnly notice = "signed-out-here-only"
 )
 
 const noticeCookie = "billet_notice"
 
-// Text is empty for a notice that is not known.
-func (n notice) Text() string {
-	count, _ := strconv.Atoi(n.detail()) // 0 for a notice that counts nothing
-	tokens := english.Plural(count, "token", "")
-	return map[notice]string{
-		noticeRevoked:             "Revoked " + tokens + ".",
-		noticeRevokedAndSignedOut: "Revoked " + tokens + ", and ended every session of that person.",
-		noticeWebhookEnabled:      "The webhook is on again, and gets the events that it has missed.",
-		noticeReportedAgain:       "That link was reported again after you opened the page, so it stays on the list. Please look at the new reports.",
-		noticeSaved:               "Saved. Visitors get the change within 2 seconds.",
-		noticeSavedBehindSplit:    "Saved. But the split overrides the long URL, so no visitor will move. Change or remove the split.",
-		noticeDisabled:            "The link is disabled.",
-		noticeEnabled:             "The link is enabled.",
-		noticeSavedAndDisabled:    "Your changes are saved, and the link is disabled.",
-		noticeSavedAndEnabled:     "Your changes are saved, and the link is enabled.",
-		noticeDeleted:             "The link is deleted.",
-		noticeAdded:               "Added.",
-		noticeRemoved:             "Removed.",
-		noticeTestDelivered:       "The receiver accepted the test.",
-		noticeSessionEnded:        "Your session has ended. Please sign in again.",
-		noticeNotImported:         "Your session has ended, so nothing was imported. Please sign in, and choose the file again.",
-		noticeRestored:            "The link has that version's settings again. Its owner, its password, an admin's disabling and a used-up limit stay as they were.",
-		noticeUndeleted:           "The link is back, with its clicks.",
-		noticeNotRestored:         "Somebody changed this link after you opened it, so nothing was restored. This is its history now.",
-		noticeNoneTicked:          "Tick the links to change first.",
-		noticeReported:            "Thank you. An admin will look at the link.",
-		noticeBlocked:             "The host is blocked, and no link leads there any more.",
-		noticeDismissed:           "The report is dismissed.",
-		noticeResolvedAlready:     "That report has been dealt with already.",
-		noticeSignedOutHereOnly:   "This browser is signed out. The store did not answer, so a copy of the session's cookie would work until it expires.",
+type noticeText struct {
+	Text      string
+	IsWarning bool
+}
+
+func success(text string) noticeText { return noticeText{Text: text} }
+func warning(text string) noticeText { return noticeText{Text: text, IsWarning: true} }
+
+// Says is zero for a notice that is not known.
+func (n notice) Says() noticeText { return cmp.Or(n.aboutLinks(), n.aboutSite()) }
+
+func (n notice) aboutLinks() noticeText {
+	return map[notice]noticeText{
+		noticeSaved:             success("Saved. Visitors get the change within 2 seconds."),
+		noticeSavedBehindSplit:  warning("Saved. But the split overrides the long URL, so no visitor will move. Change or remove the split."),
+		noticeDisabled:          success("The link is disabled."),
+		noticeEnabled:           success("The link is enabled."),
+		noticeSavedAndDisabled:  success("Your changes are saved, and the link is disabled."),
+		noticeSavedAndEnabled:   success("Your changes are saved, and the link is enabled."),
+		noticeDeleted:           success("The link is deleted."),
+		noticeSessionEnded:      warning("Your session has ended. Please sign in again."),
+		noticeNotImported:       warning("Your session has ended, so nothing was imported. Please sign in, and choose the file again."),
+		noticeRestored:          success("The link has that version's settings again. Its owner, its password, an admin's disabling and a used-up limit stay as they were."),
+		noticeUndeleted:         success("The link is back, with its clicks."),
+		noticeNotRestored:       warning("Somebody changed this link after you opened it, so nothing was restored. This is its history now."),
+		noticeNoneTicked:        warning("Tick the links to change first."),
+		noticeSignedOutHereOnly: warning("This browser is signed out. The store did not answer, so a copy of the session's cookie would work until it expires."),
 	}[n.kind()]
 }
 
@@ -104,11 +88,6 @@ func (n notice) Undo() string {
 		return ""
 	}
 	return linkPath(link.ParseRef(name), "/history")
-}
-
-// IsWarning tells a notice of a failure from one of success.
-func (n notice) IsWarning() bool {
-	return slices.Contains([]notice{noticeSavedBehindSplit, noticeSessionEnded, noticeNotImported, noticeNotRestored, noticeNoneTicked, noticeSignedOutHereOnly, noticeReportedAgain}, n)
 }
 
 // goToWith is goTo, with a notice for the page there.

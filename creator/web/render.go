@@ -36,9 +36,17 @@ type asset struct {
 
 func loadAssets() map[string]asset {
 	assets := map[string]asset{}
-	for name, start := range map[string]string{"app.css": page.Style(), "app.js": "", "icon.svg": ""} {
-		own, _ := files.ReadFile("assets/" + name) // embedded, so it cannot fail
-		data := append([]byte(start), own...)
+	// Each is served as one file, from these parts.
+	for name, parts := range map[string]string{"app.css": "*.css", "app.js": "*.js", "icon.svg": "icon.svg"} {
+		var data []byte
+		if name == "app.css" {
+			data = []byte(page.Style())
+		}
+		paths, _ := fs.Glob(files, "assets/"+parts) // the patterns are valid
+		for _, path := range paths {
+			part, _ := files.ReadFile(path) // embedded, so it cannot fail
+			data = append(data, part...)
+		}
 		assets[name] = asset{data, fmt.Sprintf("%.6x", sha256.Sum256(data))}
 	}
 	return assets

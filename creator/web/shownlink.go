@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"net/url"
 	"strings"
 
 	"billet/internal/link"
@@ -15,6 +16,8 @@ type shownLink struct {
 	Created  string
 	Foreign  bool // another owner's
 	Tickable bool // the list gives it a checkbox
+	// Range has the parameters of a report, which the link's own page is to keep.
+	Range url.Values
 }
 
 func (rq request) show(l link.Counted) shownLink {

@@ -97,66 +97,10 @@ func Handler(services Services, reference httpx.Reference, proxies clientip.Prox
 	mux.HandleFunc("GET /-/assets/{name}", u.serveAsset)
 	mux.HandleFunc("/{$}", ToFirstPage)
 	mux.HandleFunc("/-", ToFirstPage)
-	for pattern, do := range routes() {
+	for pattern, do := range allRoutes() {
 		mux.Handle(pattern, u.handle(do))
 	}
 	return mux
-}
-
-// action answers a request. If it returns an error, a page says so.
-type action func(request) error
-
-func routes() map[string]action {
-	routes := map[string]action{
-		"GET /-/sign-in": request.signInPage, "POST /-/sign-in": request.signIn, "POST /-/sign-out": request.signOut,
-		"GET /-/api": request.referencePage,
-		"/":          func(request) error { return errNoPage() },
-
-		"GET /-/oidc/start":       request.startSingleSignOn,
-		"GET " + sso.CallbackPath: request.finishSingleSignOn,
-		"POST /-/switch-owner":    signedIn(request.switchOwner),
-
-		"GET /-/links/{key}/history": signedIn(request.historyPage),
-		"GET /-/admin/history":       signedIn(request.siteHistoryPage),
-		"GET /-/admin/abuse":         signedIn(request.abusePage),
-		"GET /-/links":               signedIn(request.listPage),
-		"GET /-/tags":                signedIn(request.tagsPage),
-		"GET /-/links/{key}/qr.png":  signedIn(func(rq request) error { return rq.downloadQR("png") }),
-		"GET /-/links/{key}/qr.svg":  signedIn(func(rq request) error { return rq.downloadQR("svg") }),
-		"GET /-/overview":            signedIn(request.reportPage),
-		"GET /-/transfer":            signedIn(request.transferPage),
-		uploadRoute:                  signedIn(request.upload),
-		"GET /-/transfer/sample.csv": signedIn(request.downloadSample),
-		exportRoute:                  signedIn(request.download),
-	}
-	// Each form's address also shows the form, for a reload and for the return from a sign-in.
-	addForm := func(path string, show, submit action) {
-		routes["GET "+path] = show
-		routes["POST "+path] = func(rq request) error {
-			if rq.resumed {
-				return show(rq)
-			}
-			return submit(rq)
-		}
-	}
-	addForm("/-/{$}", request.shortenPage, request.shorten)
-	addForm("/-/links/{key}", signedIn(request.linkPage), signedIn(request.edit))
-	addForm("/-/links/{key}/enable", signedIn(request.linkPage), signedIn(request.enable))
-	addForm("/-/links/{key}/disable", signedIn(request.linkPage), signedIn(request.disable))
-	addForm("/-/links/{key}/delete", signedIn(request.deletePage), signedIn(request.delete))
-	addForm("/-/links/{key}/restore", signedIn(request.historyPage), signedIn(request.restore))
-	addForm(manyPath, signedIn(request.manyPage), signedIn(request.changeMany))
-	addForm(ReportPath, request.reportFormPage, request.reportAbuse)
-	addForm("/-/admin/abuse/{id}/resolve", signedIn(request.toAbusePage), signedIn(request.resolveReport))
-	addForm("/-/events", signedIn(request.eventsPage), signedIn(request.addWebhook))
-	addForm("/-/webhooks/{id}/test", signedIn(request.toEventsPage), signedIn(request.testWebhook))
-	addForm("/-/webhooks/{id}/remove", signedIn(request.removeWebhookPage), signedIn(request.removeWebhook))
-	addForm("/-/webhooks/{id}/enable", signedIn(request.toEventsPage), signedIn(request.enableWebhook))
-	addForm(revokeByMakerPath, signedIn(request.revokeByMakerPage), signedIn(request.revokeByMaker))
-	addForm("/-/admin/{set}", signedIn(request.adminPage), signedIn(request.adminAdd))
-	addForm("/-/admin/domains/{host}", signedIn(request.domainPage), signedIn(request.editDomain))
-	addForm("/-/admin/{set}/{id}/remove", signedIn(request.adminRemovePage), signedIn(request.adminRemove))
-	return routes
 }
 
 func errNoPage() error { return link.Refuse(link.NotFound, "", "there is no such page") }

@@ -1,0 +1,17 @@
+package web
+
+// addSitePages adds the pages that are not about links: events, webhooks, tokens and the admin's.
+func (r routes) addSitePages() {
+	r["GET /-/admin/history"] = signedIn(request.siteHistoryPage)
+	r["GET /-/admin/abuse"] = signedIn(request.abusePage)
+	r.addForm(ReportPath, request.reportFormPage, request.reportAbuse)
+	r.addForm("/-/admin/abuse/{id}/resolve", signedIn(request.toAbusePage), signedIn(request.resolveReport))
+	r.addForm("/-/events", signedIn(request.eventsPage), signedIn(request.addWebhook))
+	r.addForm("/-/webhooks/{id}/test", signedIn(request.toEventsPage), signedIn(request.testWebhook))
+	r.addForm("/-/webhooks/{id}/remove", signedIn(request.removeWebhookPage), signedIn(request.removeWebhook))
+	r.addForm("/-/webhooks/{id}/enable", signedIn(request.toEventsPage), signedIn(request.enableWebhook))
+	r.addForm(revokeByMakerPath, signedIn(request.revokeByMakerPage), signedIn(request.revokeByMaker))
+	r.addForm("/-/admin/{set}", signedIn(request.adminPage), signedIn(request.adminAdd))
+	r.addForm("/-/admin/domains/{host}", signedIn(request.domainPage), signedIn(request.editDomain))
+	r.addForm("/-/admin/{set}/{id}/remove", signedIn(request.adminRemovePage), signedIn(request.adminRemove))
+}
