@@ -44,10 +44,11 @@ type Visitor struct {
 
 // Destination is what a link does for a [Visitor].
 type Destination struct {
-	Status int       `json:"status" doc:"Of the first answer. 401 is the form for a password, and 200 the page that a bot gets for a link with a limit."`
+	Status int       `json:"status" doc:"Of the first answer. 401 is the form for a password, and 200 a page with a Continue button."`
 	URL    string    `json:"url" doc:"Where the visitor ends up, after any form. Empty for nowhere."`
 	Rule   *int      `json:"rule" doc:"The rule that matched, counting from 0."`
-	Split  []Variant `json:"split,omitempty" doc:"Present if url is one of these. Which one a real visitor gets depends on their address too."`
+	Split  []Variant `json:"split,omitempty" doc:"The variants that this visitor could be sent to, with any forwarded path and query. Which one a real visitor gets depends on their address too."`
+	Reason string    `json:"reason" doc:"Why, in words for people, which count rules from 1."`
 }
 
 // Destination says where a link would send a visitor. It counts no click, and spends no visit.

@@ -34,6 +34,8 @@ type Config struct {
 
 	// RedirectorLimits is set by serve, and is no flag.
 	RedirectorLimits site.RedirectorLimits `kong:"-"`
+	// NotFoundURL is set from the flag that a creator shares with the redirectors.
+	NotFoundURL string `kong:"-"`
 }
 
 // Check finds what is wrong with the settings before anything is waited for.

@@ -185,7 +185,7 @@ func followSite(ctx context.Context, cfg Config, base link.Base, s store.Reader,
 	if err != nil {
 		return nil, err
 	}
-	view := &site.View{Base: base, Schemes: schemes, Follower: follower, Redirector: cfg.RedirectorLimits}
+	view := &site.View{Base: base, Schemes: schemes, Follower: follower, Redirector: cfg.RedirectorLimits, NotFoundURL: cfg.NotFoundURL}
 	if domain, added := view.Snapshot().Domain(base.Host()); added && !domain.Removed {
 		// Redirectors would look for the default domain's links among that domain's.
 		return nil, errors.Join(link.Misconfigured("%s was added as a domain, so it cannot be the host of --base-url until that domain is removed", base.Host()), follower.Close())

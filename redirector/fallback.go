@@ -12,14 +12,24 @@ import (
 
 // FallbackConfig names pages to which visitors go instead of getting a 404. A domain's own come first.
 type FallbackConfig struct {
-	HomeURL     string `name:"home-url" env:"BILLET_HOME_URL" placeholder:"URL" help:"Where to send visitors who name no key."`
-	NotFoundURL string `name:"not-found-url" env:"BILLET_NOT_FOUND_URL" placeholder:"URL" help:"Where to send visitors who name a key that is unknown."`
+	HomeURL string `name:"home-url" env:"BILLET_HOME_URL" placeholder:"URL" help:"Where to send visitors who name no key."`
+	NotFoundConfig
+}
+
+// NotFoundConfig is a creator's setting too.
+type NotFoundConfig struct {
+	NotFoundURL string `name:"not-found-url" env:"BILLET_NOT_FOUND_URL" placeholder:"URL" help:"Where to send visitors who name a key that is unknown. A creator needs it only to say so when a link is tried."`
+}
+
+// CheckedNotFoundURL returns the URL as visitors are sent it.
+func (c NotFoundConfig) CheckedNotFoundURL() (string, error) {
+	return checkFallbackURL("--not-found-url", c.NotFoundURL)
 }
 
 // checked returns the URLs as visitors are sent them.
 func (c FallbackConfig) checked(base link.Base) (FallbackConfig, error) {
 	home, homeErr := checkFallbackURL("--home-url", c.HomeURL)
-	notFound, notFoundErr := checkFallbackURL("--not-found-url", c.NotFoundURL)
+	notFound, notFoundErr := c.CheckedNotFoundURL()
 	if err := errors.Join(homeErr, notFoundErr); err != nil {
 		return FallbackConfig{}, err
 	}
@@ -29,7 +39,7 @@ func (c FallbackConfig) checked(base link.Base) (FallbackConfig, error) {
 	if homeLoops || base.Serves(notFound) {
 		return FallbackConfig{}, link.Misconfigured("--home-url and --not-found-url must lead away from the short URLs, or visitors could go round in a circle")
 	}
-	return FallbackConfig{HomeURL: home, NotFoundURL: notFound}, nil
+	return FallbackConfig{HomeURL: home, NotFoundConfig: NotFoundConfig{notFound}}, nil
 }
 
 func checkFallbackURL(flag, url string) (string, error) {

@@ -16,7 +16,7 @@ import (
 //  1. the link whose key is the whole path, as typed or else in another spelling;
 //  2. of the keys that the path starts with, the longest whose link forwards paths.
 //
-// A key has at most five parts, so the reads for one path are bounded.
+// A key has at most five parts, so the reads for one path are bounded. A creator finds the same link in search.Reach.
 
 // maxDetourPath is the longest path whose link is remembered for an outage.
 const maxDetourPath = 200
@@ -63,7 +63,7 @@ func (r *Redirector) above(s *search) (match, error) {
 	for _, key := range link.KeysAbove(s.path) {
 		found, err := r.atKey(s, key.Key)
 		if err != nil || found.entry != nil && found.link.ForwardsPath() {
-			found.rest = key.Rest
+			found.rest, found.preview = link.CutPreviewSign(key.Rest)
 			return found, err
 		}
 	}

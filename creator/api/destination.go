@@ -40,7 +40,7 @@ func (a *api) destination(ctx context.Context, caller auth.Principal, in *destin
 	d, err := a.Editor.Try(ctx, caller, in.ref(), links.Trial{
 		UserAgent: in.UserAgent, Language: in.Language, Country: in.Country, Query: in.Query, Path: in.Path, At: at,
 	})
-	out := &destinationOutput{client.Destination{Status: d.Status, URL: d.Target}}
+	out := &destinationOutput{client.Destination{Status: d.Status, URL: d.Target, Reason: d.Reason}}
 	out.Body.Rule = d.Place.RuleIndex()
 	for _, variant := range d.Split {
 		out.Body.Split = append(out.Body.Split, client.Variant(variant))

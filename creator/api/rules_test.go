@@ -127,19 +127,16 @@ func TestThePublicCannotSetAPassword(t *testing.T) {
 }
 
 func TestTryingALinkNamesTheRuleAndSpendsNothing(t *testing.T) {
-	s := newServer(t, func(c *creator.Config) { c.RedirectorLimits = site.RedirectorLimits{NoCountries: true} })
-	made := decode[client.Link](s, s.send("POST", "/links", `{"url":"a.test","key":"c/spring","max_visits":2,"forward_path":true,
+	s := newServer(t)
+	decode[client.Link](s, s.send("POST", "/links", `{"url":"a.test","key":"c/spring","max_visits":2,"forward_path":true,
 		"expires_at":"2090-01-01T00:00:00Z","expired_url":"over.test","rules":[
 		{"if":{"systems":["ios"]},"url":"ios.test"}, {"if":{"countries":["de"],"languages":["de"],"query":{"a":"1"}},"url":"de.test"}]}`), 201)
-	if len(made.Warnings) != 1 || !strings.Contains(made.Warnings[0], "--geoip") {
-		t.Errorf("the warnings are %q", made.Warnings)
-	}
 	for query, want := range map[string]string{
-		"":       `{"status":302,"url":"https://a.test/","rule":null}`,
-		"path=x": `{"status":302,"url":"https://a.test/x","rule":null}`,
-		"user_agent=" + url.QueryEscape(resolve.SampleAgentNamed("iphone")): `{"status":302,"url":"https://ios.test/","rule":0}`,
-		"user_agent=curl&country=de&language=de-AT&query=a%3D1":             `{"status":200,"url":"https://de.test/","rule":1}`,
-		"at=2091-01-01T00:00:00Z":                                           `{"status":302,"url":"https://over.test/","rule":null}`,
+		"":       `{"status":302,"url":"https://a.test/","rule":null,"reason":"no rule matches"}`,
+		"path=x": `{"status":302,"url":"https://a.test/x","rule":null,"reason":"no rule matches"}`,
+		"user_agent=" + url.QueryEscape(resolve.SampleAgentNamed("iphone")): `{"status":302,"url":"https://ios.test/","rule":0,"reason":"rule 1 matches"}`,
+		"user_agent=curl&country=de&language=de-AT&query=a%3D1":             `{"status":200,"url":"https://de.test/","rule":1,"reason":"rule 2 matches"}`,
+		"at=2091-01-01T00:00:00Z":                                           `{"status":302,"url":"https://over.test/","rule":null,"reason":"the link has expired"}`,
 	} {
 		if got := strings.TrimSpace(s.send("GET", "/links/c%2Fspring/destination?"+query, "").Body.String()); got != want {
 			t.Errorf("%s gave %s, want %s", query, got, want)
@@ -147,5 +144,27 @@ func TestTryingALinkNamesTheRuleAndSpendsNothing(t *testing.T) {
 	}
 	if l := decode[client.Link](s, s.send("GET", "/links/c%2Fspring", ""), http.StatusOK); *l.VisitsLeft != 2 || l.Clicks != 0 {
 		t.Errorf("got %+v", l)
+	}
+}
+
+func TestWhatTheRedirectorCannotDoIsAWarningAndShowsInATrial(t *testing.T) {
+	s := newServer(t, func(c *creator.Config) {
+		c.RedirectorLimits = site.RedirectorLimits{NoCountries: true, NoCounting: true}
+	})
+	for key, c := range map[string]struct {
+		option, flag, url string
+		status            int
+	}{
+		"country": {`"rules":[{"if":{"countries":["de"]},"url":"de.test"}]`, "--geoip", "https://a.test/", 302},
+		"limit":   {`"max_visits":2`, "--no-clicks", "", 503},
+	} {
+		made := decode[client.Link](s, s.send("POST", "/links", `{"url":"a.test","key":"`+key+`",`+c.option+`}`), 201)
+		if len(made.Warnings) != 1 || !strings.Contains(made.Warnings[0], c.flag) {
+			t.Errorf("the warnings are %q", made.Warnings)
+		}
+		d := decode[client.Destination](s, s.send("GET", "/links/"+key+"/destination?country=DE", ""), 200)
+		if d.Status != c.status || d.URL != c.url || !strings.Contains(d.Reason, c.flag) {
+			t.Errorf("%s: got %+v", key, d)
+		}
 	}
 }

@@ -2,9 +2,9 @@ package links
 
 import (
 	"context"
-	"strings"
 
 	"billet/creator/admission"
+	"billet/creator/search"
 	"billet/internal/link"
 )
 
@@ -18,23 +18,11 @@ func (e *Editor) LinkAt(ctx context.Context, shortURL string) (link.Link, error)
 	if !ours {
 		return link.Link{}, link.Refuse(link.Invalid, "url", "is not one of this site's short links, which look like %sKEY", e.Site.Base)
 	}
-	path, _, _ = strings.Cut(path, "#")
-	keys := link.KeysAbove(path)
-	if whole, _, isKey := link.KeyInPath(path); isKey {
-		keys = append([]link.KeyAbove{{Key: whole}}, keys...)
-	}
 	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
 	defer cancel()
-	for _, key := range keys {
-		ref := link.Ref{Domain: domain, Key: key.Key}
-		found, err := e.linksInAnySpelling(ctx, ref)
-		if err != nil {
-			return link.Link{}, err
-		}
-		// An exact match wins, and comes last.
-		if len(found) > 0 && (key.Rest == "" || found[len(found)-1].ForwardPath) {
-			return found[len(found)-1], nil
-		}
+	reached, err := search.Reach(ctx, e.Store, domain, path)
+	if err == nil && !reached.Exists() {
+		err = link.Refuse(link.NotFound, "url", "there is no short link at this address; check its capital letters")
 	}
-	return link.Link{}, link.Refuse(link.NotFound, "url", "there is no short link at this address; check its capital letters")
+	return reached.Link, err
 }

@@ -28,6 +28,8 @@ type View struct {
 	Follower *follow.Follower
 	// Redirector says what it is known to be unable to do.
 	Redirector RedirectorLimits
+	// NotFoundURL is the redirectors' --not-found-url, or empty.
+	NotFoundURL string
 }
 
 // RedirectorLimits are known only to a creator that shares its process with the redirector.
@@ -55,6 +57,12 @@ func (v *View) Snapshot() *link.Site { return v.Follower.Site(time.Now()) }
 
 // State is what a link does for a visitor now.
 func (v *View) State(l link.Link) link.State { return v.Snapshot().State(l, time.Now()) }
+
+// NotFoundURLOf returns where visitors go who find no link on a stored domain, or "" if they get a 404.
+func (v *View) NotFoundURLOf(host string) string {
+	domain, _ := v.Snapshot().Domain(host)
+	return cmp.Or(domain.NotFoundURL, v.NotFoundURL)
+}
 
 // StoredDomain returns a host as links store it, which is empty for the default
 // domain. It does not check that the domain was added.

@@ -30,6 +30,18 @@ func KeysAbove(path string) (keys []KeyAbove) {
 	return keys
 }
 
+// CutPreviewSign takes the plus sign that asks for a preview off the Rest of a path.
+// Signs that come in a pair, as in c++, belong to the path, and so does %2B.
+func CutPreviewSign(rest string) (_ string, preview bool) {
+	if signs := len(rest) - len(strings.TrimRight(rest, "+")); signs%2 == 0 {
+		return rest, false
+	}
+	if rest == "/+" {
+		return "", true // since /KEY/ is the link itself
+	}
+	return rest[:len(rest)-1], true
+}
+
 // WithPath puts the rest of a visitor's path after a target's own. It is false if
 // that could lead out of the target's folder, or if the target has no host.
 func WithPath(target, rest string) (string, bool) {

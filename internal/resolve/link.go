@@ -109,8 +109,10 @@ func (l *Link) MarkUsedUp() { l.options.usedUp.Store(true) }
 
 // Ended reports whether the link is deleted, disabled, expired or used up.
 func (l *Link) Ended(now time.Time) bool {
-	return l.turnedOff || l.window.State(now) == link.Expired || l.options != nil && l.options.usedUp.Load()
+	return l.turnedOff || l.window.State(now) == link.Expired || l.isUsedUp()
 }
+
+func (l *Link) isUsedUp() bool { return l.options != nil && l.options.usedUp.Load() }
 
 // ExtraBytes estimates the memory that the link's target and options take outside the struct.
 func (l *Link) ExtraBytes() int {

@@ -18,7 +18,7 @@ type Visitor struct {
 	At           time.Time
 	Query        string // the request's query string, still encoded, without its "?"
 	Path         string // what follows the key, from its slash on, still encoded
-	WantsPreview bool   // a plus sign follows the key
+	WantsPreview bool   // a plus sign follows the key or the path
 
 	Device, System string // as rules name them, in any case
 	Language       string // the most preferred
@@ -31,6 +31,8 @@ type Visitor struct {
 	Automated bool
 	// Confirmed means that the visitor has sent the link's form, with the right password if it has one.
 	Confirmed bool
+	// HasSpentVisit means that the visitor has just been counted towards the limit, which so does not stop them.
+	HasSpentVisit bool
 }
 
 // Outcome is the kind of an Answer.
@@ -39,7 +41,7 @@ type Outcome string
 // The outcomes.
 const (
 	Redirect      Outcome = "redirect"    // spend a visit if the link has a limit, send the visitor to the target, and count a click
-	Preview       Outcome = "preview"     // show the target on a page
+	Preview       Outcome = "preview"     // show on a page where a visit would lead
 	AskPassword   Outcome = "password"    // show a form for the password
 	AskToContinue Outcome = "continue"    // show a button, which only a person would press
 	Expired       Outcome = "expired"     // send the visitor to the link's page for after its end
@@ -48,55 +50,107 @@ const (
 	Unavailable   Outcome = "unavailable" // ask the visitor to try again shortly
 )
 
+// Cause is why a visitor does not get the link's target. It is zero for one who does, or who first gets a form.
+type Cause uint8
+
+// The causes.
+const (
+	TargetBlocked Cause = iota + 1
+	TurnedOff           // deleted or disabled
+	PastExpiry
+	UsedUp
+	NotStarted
+	PathNotForwarded // the link forwards none, or this one could lead out of the target's folder
+	AdditionBlocked  // the target is blocked only with the visitor's path or query
+)
+
 // Answer is what a visitor gets.
 type Answer struct {
 	Outcome Outcome
 	Status  int        // in HTTP
 	Target  string     // of a Redirect, a Preview or Expired
 	Place   link.Place // of a Redirect's or a Preview's target
+	Cause   Cause
 	// Permanent means that a browser may keep the Redirect, for MaxAge at most.
 	Permanent bool
 	MaxAge    time.Duration
 }
 
-func gone() Answer     { return Answer{Outcome: Gone, Status: 410} }
-func notFound() Answer { return Answer{Outcome: NotFound, Status: 404} }
+func gone(why Cause) Answer     { return Answer{Outcome: Gone, Status: 410, Cause: why} }
+func notFound(why Cause) Answer { return Answer{Outcome: NotFound, Status: 404, Cause: why} }
 
 // Decide returns what l does for a visitor, under the site's blocks. It allocates
 // only to read or forward a query, or to forward a path.
 func Decide(l *Link, site *link.Site, v Visitor) Answer {
-	switch {
+	if answer, stopped := l.stop(site, &v); stopped {
+		return answer
+	}
+	return l.toTarget(site, &v, l.choose(v))
+}
+
+// Variants returns those of the visitor's split that would send them on, each with the URL that they would get.
+// It leaves out the paused ones, and says whether it left out others, which refuse the visitor's path or query.
+func Variants(l *Link, site *link.Site, v Visitor) (reachable []link.Variant, someAreRefused bool) {
+	if _, stopped := l.stop(site, &v); stopped || l.options == nil {
+		return nil, false
+	}
+	rule, split := l.choose(v).Rule, l.options.Split
+	if rule > 0 {
+		split = l.options.Rules[rule-1].Split
+	}
+	for i, variant := range split {
+		variant.URL = l.toTarget(site, &v, link.Place{Rule: rule, Variant: i + 1}).Target
+		switch {
+		case variant.Weight == 0:
+		case variant.URL == "":
+			someAreRefused = true
+		default:
+			reachable = append(reachable, variant)
+		}
+	}
+	return reachable, someAreRefused
+}
+
+// stop returns the answer to a visitor who may not learn the target.
+func (l *Link) stop(site *link.Site, v *Visitor) (_ Answer, stopped bool) {
+	switch state := l.window.State(v.At); {
 	case l.blocked(site):
-		return gone()
+		return gone(TargetBlocked), true
 	case v.Path != "" && !l.ForwardsPath():
-		return notFound()
-	case l.Ended(v.At):
-		return l.afterTheEnd()
-	case l.window.State(v.At) == link.Scheduled:
-		return notFound()
+		return notFound(PathNotForwarded), true
+	case l.turnedOff:
+		return gone(TurnedOff), true
+	case state == link.Expired:
+		return l.afterTheEnd(PastExpiry, v), true
+	case l.isUsedUp() && !v.HasSpentVisit:
+		return l.afterTheEnd(UsedUp, v), true
+	case state == link.Scheduled:
+		return notFound(NotStarted), true
 	case l.PasswordHash() != "" && !v.Confirmed:
-		return Answer{Outcome: AskPassword, Status: 401}
+		return Answer{Outcome: AskPassword, Status: 401}, true
 	// Mail scanners pose as browsers, and one visit of theirs would be all that a one-time link has.
 	case l.MaxVisits() > 0 && !v.Confirmed && (v.Automated || v.WantsPreview || l.MaxVisits() == 1):
-		return Answer{Outcome: AskToContinue, Status: 200}
+		return Answer{Outcome: AskToContinue, Status: 200}, true
 	}
-	return l.toTarget(site, v)
+	return Answer{}, false
 }
 
-func (l *Link) afterTheEnd() Answer {
-	if l.turnedOff || l.options == nil || l.options.ExpiredURL == "" {
-		return gone()
+func (l *Link) afterTheEnd(why Cause, v *Visitor) Answer {
+	switch {
+	case l.options == nil || l.options.ExpiredURL == "":
+		return gone(why)
+	case v.WantsPreview:
+		return Answer{Outcome: Preview, Status: 200, Target: l.options.ExpiredURL, Cause: why}
 	}
-	return Answer{Outcome: Expired, Status: 302, Target: l.options.ExpiredURL}
+	return Answer{Outcome: Expired, Status: 302, Target: l.options.ExpiredURL, Cause: why}
 }
 
-// toTarget answers a visitor who may learn the target.
-func (l *Link) toTarget(site *link.Site, v Visitor) Answer {
-	place := l.choose(v)
+// toTarget answers a visitor who may learn the target at a place.
+func (l *Link) toTarget(site *link.Site, v *Visitor, place link.Place) Answer {
 	chosen := l.TargetAt(place)
 	target, staysBelow := link.WithPath(chosen, v.Path)
 	if !staysBelow {
-		return notFound()
+		return notFound(PathNotForwarded)
 	}
 	if l.forwardQuery {
 		target = link.WithQuery(target, v.Query)
@@ -104,7 +158,7 @@ func (l *Link) toTarget(site *link.Site, v Visitor) Answer {
 	// A block may name a path or a query, which the visitor could supply.
 	if len(target) != len(chosen) {
 		if _, blocked := site.Block(target); blocked {
-			return gone()
+			return gone(AdditionBlocked)
 		}
 	}
 

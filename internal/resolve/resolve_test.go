@@ -12,10 +12,10 @@ const target = "https://example.com/page?a=1#top"
 
 func TestDecide(t *testing.T) {
 	now := time.Date(2030, 6, 1, 12, 0, 0, 0, time.UTC)
-	var (
-		gone     = resolve.Answer{Outcome: resolve.Gone, Status: 410}
-		notFound = resolve.Answer{Outcome: resolve.NotFound, Status: 404}
-	)
+	gone := func(why resolve.Cause) resolve.Answer {
+		return resolve.Answer{Outcome: resolve.Gone, Status: 410, Cause: why}
+	}
+	notStarted := resolve.Answer{Outcome: resolve.NotFound, Status: 404, Cause: resolve.NotStarted}
 	temporary := func(status int, target string) resolve.Answer {
 		return resolve.Answer{Outcome: resolve.Redirect, Target: target, Status: status}
 	}
@@ -43,19 +43,19 @@ func TestDecide(t *testing.T) {
 		{name: "a query is forwarded", settings: link.Settings{ForwardQuery: true}, query: "b=%2F", want: temporary(302, "https://example.com/page?a=1&b=%2F#top")},
 		{name: "no query to forward", settings: link.Settings{ForwardQuery: true}, want: temporary(302, target)},
 
-		{name: "just before the start", settings: link.Settings{StartsAt: now.Add(time.Millisecond)}, want: notFound},
+		{name: "just before the start", settings: link.Settings{StartsAt: now.Add(time.Millisecond)}, want: notStarted},
 		{name: "at the start", settings: link.Settings{StartsAt: now}, want: temporary(302, target)},
 		{name: "just before the expiry", settings: link.Settings{ExpiresAt: now.Add(time.Millisecond)}, want: temporary(302, target)},
-		{name: "at the expiry", settings: link.Settings{ExpiresAt: now}, want: gone},
+		{name: "at the expiry", settings: link.Settings{ExpiresAt: now}, want: gone(resolve.PastExpiry)},
 
-		{name: "deleted", link: link.Link{Deleted: true}, want: gone},
-		{name: "disabled by its owner", link: link.Link{Disabled: link.DisabledByOwner}, want: gone},
-		{name: "disabled by an admin", link: link.Link{Disabled: link.DisabledByAdmin}, want: gone},
-		{name: "disabled before the start", link: link.Link{Disabled: link.DisabledByOwner}, settings: link.Settings{StartsAt: now.Add(time.Hour)}, want: gone},
+		{name: "deleted", link: link.Link{Deleted: true}, want: gone(resolve.TurnedOff)},
+		{name: "disabled by its owner", link: link.Link{Disabled: link.DisabledByOwner}, want: gone(resolve.TurnedOff)},
+		{name: "disabled by an admin", link: link.Link{Disabled: link.DisabledByAdmin}, want: gone(resolve.TurnedOff)},
+		{name: "disabled before the start", link: link.Link{Disabled: link.DisabledByOwner}, settings: link.Settings{StartsAt: now.Add(time.Hour)}, want: gone(resolve.TurnedOff)},
 
-		{name: "blocked", block: "example.com", want: gone},
-		{name: "blocked before the start", block: "example.com", settings: link.Settings{StartsAt: now.Add(time.Hour)}, want: gone},
-		{name: "blocked by the forwarded query", block: "example.com", prefix: "/page?a=1&v=bad", settings: link.Settings{ForwardQuery: true}, query: "v=%62ad", want: gone},
+		{name: "blocked", block: "example.com", want: gone(resolve.TargetBlocked)},
+		{name: "blocked before the start", block: "example.com", settings: link.Settings{StartsAt: now.Add(time.Hour)}, want: gone(resolve.TargetBlocked)},
+		{name: "blocked by the forwarded query", block: "example.com", prefix: "/page?a=1&v=bad", settings: link.Settings{ForwardQuery: true}, query: "v=%62ad", want: gone(resolve.AdditionBlocked)},
 		{name: "a blocked query that is dropped", block: "example.com", prefix: "/page?a=1&v=bad", query: "v=bad", want: temporary(302, target)},
 		{name: "another host is blocked", block: "example.org", want: temporary(302, target)},
 
@@ -64,9 +64,13 @@ func TestDecide(t *testing.T) {
 			name: "a preview shows the forwarded query", preview: true, settings: link.Settings{ForwardQuery: true}, query: "b=2",
 			want: resolve.Answer{Outcome: resolve.Preview, Status: 200, Target: "https://example.com/page?a=1&b=2#top"},
 		},
-		{name: "no preview before the start", preview: true, settings: link.Settings{StartsAt: now.Add(time.Hour)}, want: notFound},
-		{name: "no preview after the expiry", preview: true, settings: link.Settings{ExpiresAt: now}, want: gone},
-		{name: "no preview of a blocked target", preview: true, block: "example.com", want: gone},
+		{name: "no preview before the start", preview: true, settings: link.Settings{StartsAt: now.Add(time.Hour)}, want: notStarted},
+		{name: "no preview after the expiry", preview: true, settings: link.Settings{ExpiresAt: now}, want: gone(resolve.PastExpiry)},
+		{
+			name: "a preview shows the page for after the end", preview: true, settings: link.Settings{ExpiresAt: now, Options: link.Options{ExpiredURL: "over"}},
+			want: resolve.Answer{Outcome: resolve.Preview, Status: 200, Target: "over", Cause: resolve.PastExpiry},
+		},
+		{name: "no preview of a blocked target", preview: true, block: "example.com", want: gone(resolve.TargetBlocked)},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			stored := c.link

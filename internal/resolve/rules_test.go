@@ -112,8 +112,9 @@ func TestOnlyAPersonOrAConfirmedFormLearnsAGuardedTarget(t *testing.T) {
 		"no password":             {locked, resolve.Visitor{}, askPassword},
 		"no password, in preview": {locked, resolve.Visitor{WantsPreview: true}, askPassword},
 		"the password":            {locked, resolve.Visitor{Confirmed: true, WantsPreview: true}, afterForm},
-		"used up":                 {usedUp, resolve.Visitor{Confirmed: true}, resolve.Answer{Outcome: resolve.Expired, Status: 302, Target: "over"}},
-		"disabled":                {disabled, resolve.Visitor{}, resolve.Answer{Outcome: resolve.Gone, Status: 410}},
+		"used up":                 {usedUp, resolve.Visitor{Confirmed: true}, resolve.Answer{Outcome: resolve.Expired, Status: 302, Target: "over", Cause: resolve.UsedUp}},
+		"used up by this visitor": {usedUp, resolve.Visitor{Confirmed: true, HasSpentVisit: true}, afterForm},
+		"disabled":                {disabled, resolve.Visitor{HasSpentVisit: true}, resolve.Answer{Outcome: resolve.Gone, Status: 410, Cause: resolve.TurnedOff}},
 	} {
 		if got := decide(c.link, c.visitor); got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)

@@ -46,14 +46,15 @@ type Creator struct {
 	Tickets   ticket.ClientConfig `embed:""`
 	BaseURL
 	APIPort
-	TLS     certificates.FileConfig `embed:""`
-	Creator creator.Config          `embed:""`
-	Front   FrontConfig             `embed:""`
-	Process ProcessConfig           `embed:""`
+	TLS      certificates.FileConfig   `embed:""`
+	Creator  creator.Config            `embed:""`
+	NotFound redirector.NotFoundConfig `embed:""`
+	Front    FrontConfig               `embed:""`
+	Process  ProcessConfig             `embed:""`
 }
 
 // Start runs the role until ctx ends.
-func (c Creator) Start(ctx context.Context, stderr io.Writer) error {
+func (c Creator) Start(ctx context.Context, stderr io.Writer) (err error) {
 	if c.Base.IsZero() {
 		return link.Misconfigured("--base-url is required: it is what short URLs start with")
 	}
@@ -61,6 +62,9 @@ func (c Creator) Start(ctx context.Context, stderr io.Writer) error {
 		return link.Misconfigured("--admin-token is required, the same on every creator: without it, whoever reads the database could forge a session")
 	}
 	if err := c.Creator.Check(); err != nil {
+		return err
+	}
+	if c.Creator.NotFoundURL, err = c.NotFound.CheckedNotFoundURL(); err != nil {
 		return err
 	}
 	return run(ctx, c.Process, "creator", stderr, func(p *process) error {

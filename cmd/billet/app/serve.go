@@ -90,6 +90,9 @@ func (c Serve) Start(ctx context.Context, stderr io.Writer, ready func(Addresses
 			return err
 		}
 		c.Creator.RedirectorLimits = site.RedirectorLimits{NoCountries: !c.Redirector.KnowsCountries(), NoCounting: c.Redirector.NoClicks}
+		if c.Creator.NotFoundURL, err = c.Redirector.CheckedNotFoundURL(); err != nil {
+			return err
+		}
 		creatorRole, handler, err := p.startCreator(ctx, c.Creator, c.Base, c.Front, c.APIListen, s, tickets)
 		if err != nil {
 			return err

@@ -46,7 +46,7 @@ func (c linksTryCmd) Run(ctx context.Context, t terminal) error {
 	if d.Split != nil {
 		rows = append(rows, []string{"Or any of", formatSplit(d.Split)})
 	}
-	return printTable(t.out, rows)
+	return printTable(t.out, append(rows, []string{"Because", d.Reason}))
 }
 
 func describeStatus(status int) string {
