@@ -33,6 +33,7 @@ type Domain struct {
 	AppleAppSiteAssociation *json.RawMessage `json:"apple_app_site_association,omitempty"`
 	AssetLinks              *json.RawMessage `json:"assetlinks,omitempty"`
 	Owners                  *[]string        `json:"owners,omitempty" doc:"Absent if all may make links on it."`
+	Warnings                *[]string        `json:"warnings,omitempty" doc:"One for each of the owners that has no token, link or --oidc-map entry. Only for an admin, and not in a list."`
 }
 
 // DomainPatch is an edit of a domain. A nil field stays as it is, and a pointer to the zero value clears it.

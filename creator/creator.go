@@ -87,6 +87,10 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	if err := cmp.Or(networksErr, groupsErr); err != nil {
 		return nil, err
 	}
+	owners := auth.OwnerDirectory{Store: s, Groups: groups}
+	if err := owners.WarnOfLookAlikes(ctx, log); err != nil {
+		return nil, err
+	}
 	view, err := followSite(ctx, cfg, base, s, log, reg)
 	if err != nil {
 		return nil, err
@@ -101,8 +105,8 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	c.Sessions = auth.NewSessions(c.Authenticator, sessionSecret, s)
 	c.SSO = sso.New(cfg.SSO, c.Sessions, log, reg)
 	c.RateLimiter = auth.NewRateLimiter(auth.Rates{Creates: cfg.RateLimit, PublicCreates: cfg.PublicRateLimit, Edits: cfg.EditRateLimit, Reads: cfg.ReadRateLimit})
-	c.Tokens = &auth.Tokens{Store: s, Authenticator: c.Authenticator, Sessions: c.Sessions, RateLimiter: c.RateLimiter, Queue: queue, Audit: auditLog}
-	c.Domains = &site.Domains{Store: s, View: view, Queue: queue, Audit: auditLog}
+	c.Tokens = &auth.Tokens{Store: s, Owners: owners, Authenticator: c.Authenticator, Sessions: c.Sessions, RateLimiter: c.RateLimiter, Queue: queue, Audit: auditLog}
+	c.Domains = &site.Domains{Store: s, Links: s, Owners: owners, View: view, Queue: queue, Audit: auditLog}
 	c.Blocks = &site.Blocks{Store: s, View: view, Queue: queue, Audit: auditLog}
 	c.SiteHistory = &site.History{Store: s}
 	c.Clicks = clicks.NewReader(s)
@@ -110,7 +114,7 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	c.Reporter = &reports.Reporter{Store: s, Clicks: c.Clicks, Index: c.Index, Site: view}
 	shared := &links.Services{
 		Hasher: password.NewHasher(), Agents: clicks.NewAgents(),
-		Store: s, Site: view, Index: c.Index, Clicks: c.Clicks, Queue: queue, Audit: auditLog, RateLimiter: c.RateLimiter,
+		Store: s, Site: view, Owners: owners, Index: c.Index, Clicks: c.Clicks, Queue: queue, Audit: auditLog, RateLimiter: c.RateLimiter,
 	}
 	c.Editor = &links.Editor{Services: shared}
 	c.Maker = &links.Maker{

@@ -85,7 +85,11 @@ func (a *api) addDomain(ctx context.Context, caller auth.Principal, in *domainIn
 		return nil, err
 	}
 	domain, added, err := a.Domains.Add(ctx, caller, in.Body.Host, pages.patch)
-	out := &addedDomainOutput{createdOrOK(added), a.wireDomain(domain)}
+	if err != nil {
+		return nil, err
+	}
+	out := &addedDomainOutput{Status: createdOrOK(added)}
+	out.Body, err = a.wireDomainWithWarnings(ctx, caller, domain)
 	if added {
 		out.Body.Warning = site.TakeoverWarning
 	}
@@ -99,12 +103,20 @@ func (a *api) domains(ctx context.Context, caller auth.Principal, _ *struct{}) (
 
 func (a *api) getDomain(ctx context.Context, caller auth.Principal, in *HostPath) (*domainOutput, error) {
 	domain, err := a.Domains.Get(ctx, caller, in.Host)
-	return &domainOutput{a.wireDomain(domain)}, err
+	if err != nil {
+		return nil, err
+	}
+	body, err := a.wireDomainWithWarnings(ctx, caller, domain)
+	return &domainOutput{body}, err
 }
 
 func (a *api) editDomain(ctx context.Context, caller auth.Principal, in *domainEditInput) (*domainOutput, error) {
 	domain, err := a.Domains.Edit(ctx, caller, in.Host, in.Body.patch)
-	return &domainOutput{a.wireDomain(domain)}, err
+	if err != nil {
+		return nil, err
+	}
+	body, err := a.wireDomainWithWarnings(ctx, caller, domain)
+	return &domainOutput{body}, err
 }
 
 func (a *api) removeDomain(ctx context.Context, caller auth.Principal, in *HostPath) (*struct{}, error) {
@@ -120,6 +132,18 @@ func (a *api) wireDomain(d link.Domain) client.Domain {
 		out.Owners = &d.Owners
 	}
 	return out
+}
+
+func (a *api) wireDomainWithWarnings(ctx context.Context, caller auth.Principal, d link.Domain) (client.Domain, error) {
+	out := a.wireDomain(d)
+	if !caller.IsAdmin() {
+		return out, nil
+	}
+	warnings, err := a.Domains.Warnings(ctx, d)
+	if warnings != nil {
+		out.Warnings = &warnings
+	}
+	return out, err
 }
 
 func wireFile(file link.JSONText) *json.RawMessage {

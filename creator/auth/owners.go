@@ -3,6 +3,7 @@ package auth
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -36,10 +37,13 @@ func (o Owners) Add(owner string) {
 	}
 }
 
+// Has reports whether exactly this name is in use.
+func (o Owners) Has(owner string) bool { return slices.Contains(o[foldOwner(owner)], owner) }
+
 // LookAlike returns the name in use that a new owner was probably meant to be.
 func (o Owners) LookAlike(owner string) (other string, found bool) {
 	spellings := o[foldOwner(owner)]
-	if len(spellings) == 0 || slices.Contains(spellings, owner) {
+	if len(spellings) == 0 || o.Has(owner) {
 		return "", false
 	}
 	return spellings[0], true
@@ -53,14 +57,49 @@ func (o Owners) CheckSpelling(field, owner string) error {
 	return nil
 }
 
-// CheckSpellings is CheckSpelling against the owners of all stored tokens.
-func CheckSpellings(ctx context.Context, s store.RecordReader, field string, owners ...string) error {
+// OwnerDirectory knows the owners for whom someone can act: those of tokens, and those of --oidc-map.
+type OwnerDirectory struct {
+	Store  store.RecordReader
+	Groups GroupMap
+}
+
+// InUse returns them.
+func (d OwnerDirectory) InUse(ctx context.Context) (Owners, error) {
 	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
 	defer cancel()
-	tokens, err := store.Tokens.All(ctx, s)
-	inUse := OwnersOf(tokens)
+	tokens, err := store.Tokens.All(ctx, d.Store)
+	return d.inUseWith(tokens), err
+}
+
+func (d OwnerDirectory) inUseWith(tokens []account.Token) Owners {
+	owners := OwnersOf(tokens)
+	for _, g := range d.Groups {
+		owners.Add(g.Owner)
+	}
+	return owners
+}
+
+// CheckSpellings is CheckSpelling against the owners in use.
+func (d OwnerDirectory) CheckSpellings(ctx context.Context, field string, owners ...string) error {
+	inUse, err := d.InUse(ctx)
 	for _, owner := range owners {
 		err = cmp.Or(err, inUse.CheckSpelling(field, strings.TrimSpace(owner)))
+	}
+	return err
+}
+
+// WarnOfLookAlikes logs each owner in --oidc-map that differs only by case from another owner.
+// A refusal to start would stop a Billet that has been running with such a pair.
+func (d OwnerDirectory) WarnOfLookAlikes(ctx context.Context, log *slog.Logger) error {
+	if len(d.Groups) == 0 {
+		return nil
+	}
+	inUse, err := d.InUse(ctx)
+	for _, g := range d.Groups {
+		if spellings := inUse[foldOwner(g.Owner)]; len(spellings) > 1 {
+			log.Warn("an owner in --oidc-map differs only by case from another, and neither sees the other's links", "owners", spellings)
+			delete(inUse, foldOwner(g.Owner))
+		}
 	}
 	return err
 }

@@ -18,6 +18,7 @@ import (
 // Tokens lets admins make, list and revoke tokens, and members those of their own owner.
 type Tokens struct {
 	Store         store.Records
+	Owners        OwnerDirectory
 	Authenticator *Authenticator
 	Sessions      *Sessions
 	RateLimiter   *RateLimiter
@@ -88,7 +89,7 @@ func (t *Tokens) add(ctx context.Context, caller Principal, token account.Token)
 	if len(all) >= account.MaxTokens {
 		return link.Refuse(link.OverLimit, "", "the limit of %d tokens is reached", account.MaxTokens)
 	}
-	if err := OwnersOf(all).CheckSpelling("owner", token.Owner); err != nil {
+	if err := t.Owners.inUseWith(all).CheckSpelling("owner", token.Owner); err != nil {
 		return err
 	}
 	if own := slices.DeleteFunc(all, func(t account.Token) bool { return t.Owner != caller.Owner }); len(own) >= maxTokensOfOwner && !caller.IsAdmin() {

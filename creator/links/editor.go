@@ -75,7 +75,7 @@ func (e *Editor) checkNewOwner(ctx context.Context, caller auth.Principal, p Pat
 	if p.Owner == nil || !caller.IsAdmin() {
 		return nil
 	}
-	return auth.CheckSpellings(ctx, e.Store, "owner", *p.Owner)
+	return e.Owners.CheckSpellings(ctx, "owner", *p.Owner)
 }
 
 // Delete ends a link. Visitors are told that it is gone, and its key stays its owner's.

@@ -35,13 +35,13 @@ type Store interface {
 	store.SpellingReader
 	store.Visits
 	store.History
-	store.RecordReader
 }
 
 // Services is what a creator's Maker and Editor have in common.
 type Services struct {
 	Store       Store
 	Site        *site.View
+	Owners      auth.OwnerDirectory
 	Index       *search.Index
 	Clicks      *clicks.Reader
 	Queue       *admission.Queue

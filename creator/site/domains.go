@@ -19,10 +19,12 @@ import (
 
 // Domains lets admins add and remove domains, and anyone list them.
 type Domains struct {
-	Store Store
-	View  *View
-	Queue *admission.Queue
-	Audit *audit.Log
+	Store  Store
+	Links  store.LinkFinder
+	Owners auth.OwnerDirectory
+	View   *View
+	Queue  *admission.Queue
+	Audit  *audit.Log
 }
 
 // Add gives a host keys of its own, or brings a removed one back with its
@@ -75,6 +77,9 @@ func (d *Domains) checkNewDomain(typed string) (string, error) {
 	}
 	if _, addedBefore := d.View.Snapshot().Domain(host); addedBefore {
 		return host, nil
+	}
+	if host == DefaultDomain {
+		return "", link.Refuse(link.Invalid, "host", "%q is the name of the base URL's own domain, and cannot be added", DefaultDomain)
 	}
 	// The URL standard reads a number such as 123 as the address 0.0.0.123.
 	if address, err := netip.ParseAddr(host); err == nil && !strings.Contains(typed, address.String()) {

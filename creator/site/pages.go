@@ -70,7 +70,7 @@ func (d *Domains) checkMayChange(ctx context.Context, caller auth.Principal, p P
 	if err := caller.RequireAdmin(); err != nil || p.Owners == nil {
 		return err
 	}
-	return auth.CheckSpellings(ctx, d.Store, "owners", *p.Owners...)
+	return d.Owners.CheckSpellings(ctx, "owners", *p.Owners...)
 }
 
 func (d *Domains) storedHost(name string) (string, error) {

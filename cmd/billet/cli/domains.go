@@ -33,6 +33,15 @@ func printDomains(t terminal, r remote, domains ...client.Domain) error {
 
 func ownersOf(d client.Domain) string { return strings.Join(*cmp.Or(d.Owners, new([]string)), ", ") }
 
+func printDomainWarnings(t terminal, d client.Domain) {
+	if d.Warning != "" {
+		printWarnings(t, []string{d.Warning})
+	}
+	if d.Warnings != nil {
+		printWarnings(t, *d.Warnings)
+	}
+}
+
 type domainsAddCmd struct {
 	Host   string    `arg:"" help:"Such as go.example.com."`
 	Pages  pageFlags `embed:""`
@@ -55,9 +64,7 @@ func (c domainsAddCmd) Run(ctx context.Context, t terminal) error {
 	if err != nil {
 		return err
 	}
-	if domain.Warning != "" {
-		printWarnings(t, []string{domain.Warning})
-	}
+	printDomainWarnings(t, domain)
 	return printDomains(t, c.Remote, domain)
 }
 
@@ -126,6 +133,7 @@ type oneDomain struct {
 }
 
 func (o oneDomain) print(t terminal, d client.Domain) error {
+	printDomainWarnings(t, d)
 	if o.Remote.JSON {
 		return printJSON(t.out, d)
 	}
