@@ -59,9 +59,11 @@ type UpdateWatcher struct {
 // updateRun is one update.
 type updateRun struct {
 	*Updater
-	caller  auth.Principal
-	edit    links.BulkEdit
-	watcher UpdateWatcher
+	caller    auth.Principal
+	selection search.Selection
+	refs      []link.Ref // in place of the selection, unless it is empty
+	edit      links.BulkEdit
+	watcher   UpdateWatcher
 
 	mu           sync.Mutex // guards the fields below, and the watcher
 	summary      UpdateSummary
@@ -70,13 +72,22 @@ type updateRun struct {
 
 // Update changes each link as an edit of its own would. A link that is refused is told to the watcher, and
 // an error means that the rest were not tried. Running it again changes only what is left.
-func (u *Updater) Update(ctx context.Context, caller auth.Principal, update Update, watcher UpdateWatcher) (_ UpdateSummary, err error) {
-	r := &updateRun{Updater: u, caller: caller, watcher: watcher, lastProgress: time.Now()}
+func (u *Updater) Update(ctx context.Context, caller auth.Principal, update Update, watcher UpdateWatcher) (UpdateSummary, error) {
+	return u.run(ctx, caller, update, watcher, func(r *updateRun) error {
+		if len(r.refs) == 0 {
+			r.edit.Applies = r.selection.StillHas
+		}
+		return r.walk(ctx, func(page []link.Link) error { return r.changeAll(ctx, page) })
+	})
+}
+
+// run checks an update, and does its work as one of the caller's transfers.
+func (u *Updater) run(ctx context.Context, caller auth.Principal, update Update, watcher UpdateWatcher, work func(*updateRun) error) (_ UpdateSummary, err error) {
+	r := &updateRun{Updater: u, caller: caller, refs: update.Refs, watcher: watcher, lastProgress: time.Now()}
 	if err := cmp.Or(caller.RequireWriter(), update.checkChoice()); err != nil {
 		return r.summary, err
 	}
-	selection, err := u.Index.Select(caller, update.Filter)
-	if err != nil {
+	if r.selection, err = u.Index.Select(caller, update.Filter); err != nil {
 		return r.summary, err
 	}
 	if r.edit, err = u.Editor.Prepare(ctx, caller, update.BulkEdit); err != nil {
@@ -87,16 +98,10 @@ func (u *Updater) Update(ctx context.Context, caller auth.Principal, update Upda
 		return r.summary, err
 	}
 	defer end()
-	if err := update.checkCount(ctx, selection); err != nil {
+	if err := update.checkCount(ctx, r.selection); err != nil {
 		return r.summary, err
 	}
-
-	if len(update.Refs) > 0 {
-		err = r.changeChosen(ctx, update.Refs)
-	} else {
-		r.edit.Applies = selection.StillHas
-		err = selection.Walk(ctx, u.Expensive.PaceOf(caller.Owner), func(page []link.Link) error { return r.changeAll(ctx, page) })
-	}
+	err = work(r)
 	return r.summary, err
 }
 
@@ -130,9 +135,13 @@ func (u Update) checkCount(ctx context.Context, selection search.Selection) (err
 	return nil
 }
 
-func (r *updateRun) changeChosen(ctx context.Context, refs []link.Ref) error {
+// walk calls visit with the update's links, a page at a time. It counts a chosen link that is missing as failed.
+func (r *updateRun) walk(ctx context.Context, visit func([]link.Link) error) error {
+	if len(r.refs) == 0 {
+		return r.selection.Walk(ctx, r.Expensive.PaceOf(r.caller.Owner), visit)
+	}
 	var found []link.Link
-	for _, ref := range refs {
+	for _, ref := range r.refs {
 		l, err := r.Editor.FindEvenDeleted(ctx, r.caller, ref)
 		if err == nil && (!l.Deleted || !r.edit.Delete) {
 			found = append(found, l)
@@ -140,7 +149,7 @@ func (r *updateRun) changeChosen(ctx context.Context, refs []link.Ref) error {
 			return err
 		}
 	}
-	return r.changeAll(ctx, found)
+	return visit(found)
 }
 
 func (r *updateRun) changeAll(ctx context.Context, page []link.Link) error {
