@@ -80,8 +80,8 @@ func (c *creation) rowAnswersRequest(row link.Link, id link.ID) (done bool, err 
 	if err := c.checkReplaceable(row); err != nil {
 		return false, err
 	}
-	if !row.Deleted && c.req.MayReplace != nil && !c.req.MayReplace(row.ID) {
-		return false, link.Refuse(link.KeyTaken, "key", "%q has an expired link, which would be replaced", row.Key).Because(link.WouldReplace)
+	if c.req.MayReplace != nil && !c.req.MayReplace(row) {
+		return false, link.Refuse(link.KeyTaken, "key", "%q has a link that is %s, which would be replaced", row.Key, row.State(time.Now())).Because(link.WouldReplace)
 	}
 	return false, nil
 }

@@ -51,7 +51,7 @@ func (e *Editor) Edit(ctx context.Context, caller auth.Principal, ref link.Ref, 
 		if err := cmp.Or(err, caller.RequireWriter()); err != nil {
 			return link.Counted{}, err
 		}
-		if p, err = e.withPasswordHashed(ctx, p, "edit", string(l.ID[:])); err != nil {
+		if p, err = e.withPasswordHashed(ctx, p, editPurpose(l)...); err != nil {
 			return link.Counted{}, err
 		}
 	}

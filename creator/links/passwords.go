@@ -22,6 +22,14 @@ func (s *Services) withPasswordHashed(ctx context.Context, p Patch, purpose ...s
 	return p, err
 }
 
+func editPurpose(l link.Link) []string { return []string{"edit", string(l.ID[:])} }
+
+// WouldKeepPassword reports whether an edit that gives l this password, or with "" none, would change nothing.
+func (e *Editor) WouldKeepPassword(ctx context.Context, l link.Link, plain string) (bool, error) {
+	hash, err := e.hashPassword(ctx, plain, editPurpose(l)...)
+	return hash == l.PasswordHash, err
+}
+
 // hashPassword returns "" for no password.
 //
 // The salt is made from what the password is for, and not at random. A repeat of a request

@@ -23,9 +23,9 @@ type Request struct {
 	KeyLength int    // of a random key; 0 for the creator's own style
 	Password  string // in plain text, from which the creator makes Settings.PasswordHash
 	NoReuse   bool   // make a new link even if the owner has one for the same request
-	// MayReplace, unless it is nil, is asked before an expired link
+	// MayReplace, unless it is nil, is asked before an expired or deleted link
 	// gives way to a new one under Key. A no is refused with the cause link.WouldReplace.
-	MayReplace func(link.ID) bool
+	MayReplace func(link.Link) bool
 }
 
 // checked returns the request as it is stored, but for its URL, which the caller

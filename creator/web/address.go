@@ -56,8 +56,22 @@ func withinUI(address string) string {
 	return address
 }
 
+// listField, in an address or a form, has the query of the list that the person came from.
+const listField = "list"
+
+// listCameFrom is the address of that list, or of all links.
+func (rq request) listCameFrom() string {
+	query, _ := url.ParseQuery(rq.r.Form.Get(listField)) // what can be read of it will do
+	return withValues(listPath, query)
+}
+
+// onward returns an address that remembers the same list as this request does.
+func (rq request) onward(address string) string {
+	return withMore(address, listField, rq.r.Form.Get(listField))
+}
+
 func linkPath(ref link.Ref, under string) string {
-	return withQuery(Prefix+"links/"+url.PathEscape(ref.Key)+under, "domain", ref.Domain)
+	return withQuery(listPath+"/"+url.PathEscape(ref.Key)+under, "domain", ref.Domain)
 }
 
 // withQuery adds parameters, given as name, value, name, value, that are not empty.
@@ -69,6 +83,15 @@ func withQuery(path string, params ...string) string {
 		}
 	}
 	return withValues(path, query)
+}
+
+// withMore is withQuery for an address that may have a query already.
+func withMore(address string, params ...string) string {
+	more := withQuery("", params...)
+	if more != "" && strings.Contains(address, "?") {
+		return address + "&" + more[1:]
+	}
+	return address + more
 }
 
 func withValues(path string, query url.Values) string {

@@ -21,12 +21,12 @@ func (b *tab) tagged(key, tag string) {
 func TestAWrongEditAndADeleteAreSeenAndUndone(t *testing.T) {
 	b := memberTab(t)
 	b.tagged("sale", "spring")
-	wrong := b.open("links/sale").fill("url", "example.com/<wrong>", "password", "hunter2").press("Save").
+	wrong := b.settingsOf("sale").fill("url", "example.com/<wrong>", "password", "hunter2").press("Save").follow("History").
 		expect(http.StatusOK, "https://example.com/sale → https://example.com/%3Cwrong%3E", "A new password").expectNo("hunter2")
-	wrong.press("Go back to version 1").expectValues("url", "https://example.com/sale")
+	wrong.press("Go back to version 1").follow("Settings").expectValues("url", "https://example.com/sale")
 	wrong.press("Go back to version 1").expect(http.StatusOK, "version 3").expectNo("version 4")
 
-	stale := b.open("links/sale")
+	stale := b.open("links/sale/history")
 	deleted := stale.follow("Delete").press("Delete").follow("Undo")
 	stale.press("Go back to version 2").expect(http.StatusOK, "Somebody changed this link")
 	b.open("links/sale").expect(http.StatusNotFound, "This link is deleted")
@@ -42,14 +42,14 @@ func TestManyLinksAreChangedOnlyAsTheDryRunShowed(t *testing.T) {
 	}
 	list := b.open("links?tag=spring")
 	list.press("Change ticked").expect(http.StatusOK, "Tick the links")
-	list.fill("link", "/b/c").press("Change ticked").fill("switch", "disable").press("See what").press("Change 1 link").expect(http.StatusOK, "Done")
+	list.fill("link", "/b/c").press("Change ticked").fill("switch", "disable").press("See what").press("Change 1 link").expect(http.StatusOK, "Changed 1 link")
 
 	form := list.follow("Change all that match")
 	form.press("See what").expect(http.StatusUnprocessableEntity, "nothing to change")
 	plan := form.fill("add_tags", "old, 2026").press("See what").expect(http.StatusOK, "Would change 3")
 	plan.fill("add_tags", "", "switch", "delete").press("Change 3 links").expect(http.StatusOK, "Nothing is changed yet", "Would be deleted 3")
 	plan.press("Change 3 links").expect(http.StatusOK, "Changed 3")
-	plan.press("Change 3 links").expect(http.StatusOK, "Matched 3 Changed 0")
+	plan.press("Change 3 links").expect(http.StatusOK, "Matched 3 Would change 0")
 	if found := b.List(search.Filter{Tags: []string{"2026"}, State: link.Active}); len(found) != 2 {
 		t.Errorf("got %+v", found)
 	}
@@ -109,15 +109,28 @@ func TestAPersonSignsInUnderAProxysPathSwitchesOwnersAndKeepsAForm(t *testing.T)
 	b.tagged("sale", "spring")
 
 	provider.QueueUser(&mockoidc.MockUser{Subject: "2", Email: "eve@example.com", EmailVerified: true, Groups: []string{"guests"}})
-	refused := b.open("links/sale").follow("Sign in with single sign-on").expect(http.StatusForbidden, "is in no group")
+	refused := b.open("links/sale?view=settings").follow("Sign in with single sign-on").expect(http.StatusForbidden, "is in no group")
 	page := refused.follow("Sign in with single sign-on").expect(http.StatusOK, "Signed in as jane.doe@example.com, member").fill("title", "Mine")
 
+	// Each page goes on working for the owner that it showed.
+	transfer := page.follow("Transfer")
 	inLabs := page.press("Switch to labs").expect(http.StatusOK, "No links yet")
-	page.press("Save").expect(http.StatusForbidden, "you now work for labs")
-	inLabs.press("Switch to shop").press("Sign out").expect(http.StatusOK, "Sign in")
+	transfer.follow("Download CSV").expect(http.StatusOK, "example.com/sale")
+	labsForm := inLabs.reload().expect(http.StatusOK, "No links yet").follow("Shorten").fill("url", "labs.test", "key", "lab")
+	page.fill("tags", "ours").fill("title", "").press("Save").expect(http.StatusOK, "Saved", "ours")
+	inLabs.press("Sign out").expect(http.StatusOK, "Sign in")
+
+	keptForLabs := labsForm.press("Shorten").expect(http.StatusUnauthorized, "Your session has ended")
+	_, shopsToken := b.newToken()
+	keptForLabs = keptForLabs.signIn(shopsToken).expect(http.StatusForbidden, "opened for labs, but you are now signed in for shop")
+	keptForLabs.follow("Sign in with single sign-on, in a new tab")
+	keptForLabs.press("Then go on").press("Shorten").expect(http.StatusOK, "Your short link").press("Sign out")
+	if owner := b.Get("lab").Owner; owner != "labs" {
+		t.Errorf("the link is %s's", owner)
+	}
 
 	kept := page.press("Save").expect(http.StatusUnauthorized, "Your session has ended")
 	kept.press("Then go on").expect(http.StatusUnauthorized, "not signed in yet")
 	kept.follow("Sign in with single sign-on, in a new tab")
-	kept.press("Then go on").expectValues("title", "Mine").press("Save").expect(http.StatusOK, "by jane.doe@example.com", "None → Mine")
+	kept.press("Then go on").expectValues("title", "Mine").press("Save").follow("History").expect(http.StatusOK, "by jane.doe@example.com", "None → Mine")
 }

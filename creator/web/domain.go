@@ -3,10 +3,8 @@ package web
 import (
 	"bytes"
 	"cmp"
-	"encoding/hex"
 	"encoding/json"
 	"net/url"
-	"slices"
 	"strings"
 
 	"billet/creator/site"
@@ -17,32 +15,27 @@ type domainView struct {
 	frame
 	Host, Path string
 	Form       form
+	Warnings   []string
 }
 
-func domainFields() []field {
+// domainFields have what is stored as their Value.
+func domainFields(d link.Domain) []field {
 	return []field{
-		{Name: "home_url", Label: "Home page", Hint: "For visitors who name no key"},
-		{Name: "not_found_url", Label: "Not-found page", Hint: "For visitors who name an unknown key"},
-		{Name: "apple_app_site_association", Label: "apple-app-site-association", Type: longTextControl, Hint: "Paste the file by which iPhones know to open your app"},
-		{Name: "assetlinks", Label: "assetlinks.json", Type: longTextControl, Hint: "Paste the file by which Android phones do"},
-		{Name: "owners", Label: "Kept for", Type: longTextControl, Hint: "The owners who may make links here, one on each line; empty for everyone"},
+		{Name: "home_url", Label: "Home page", Hint: "For visitors who name no key", Value: d.HomeURL},
+		{Name: "not_found_url", Label: "Not-found page", Hint: "For visitors who name an unknown key", Value: d.NotFoundURL},
+		{
+			Name: "apple_app_site_association", Label: "apple-app-site-association", Type: longTextControl,
+			Hint: "Paste the file by which iPhones know to open your app", Value: indented(d.AppleAppSiteAssociation),
+		},
+		{Name: "assetlinks", Label: "assetlinks.json", Type: longTextControl, Hint: "Paste the file by which Android phones do", Value: indented(d.AssetLinks)},
+		{
+			Name: "owners", Label: "Kept for", Type: longTextControl, Value: strings.Join(d.Owners, "\n"),
+			Hint: "The owners who may make links here, separated by commas or lines; empty for everyone",
+		},
 	}
 }
 
 func domainPath(name string) string { return Prefix + "admin/domains/" + url.PathEscape(name) }
-
-// domainValues has a fingerprint of each value too, so that a save changes only what the person did.
-func domainValues(d link.Domain) url.Values {
-	values := url.Values{}
-	for name, value := range map[string]string{
-		"home_url": d.HomeURL, "not_found_url": d.NotFoundURL, "owners": strings.Join(d.Owners, "\n"),
-		"apple_app_site_association": indented(d.AppleAppSiteAssociation), "assetlinks": indented(d.AssetLinks),
-	} {
-		values.Set(name, value)
-		values.Set(shownField(name), textFingerprint(value))
-	}
-	return values
-}
 
 func indented(file link.JSONText) string {
 	var text bytes.Buffer
@@ -50,50 +43,73 @@ func indented(file link.JSONText) string {
 	return text.String()
 }
 
-// textFingerprint ignores the carriage returns that a browser adds.
-func textFingerprint(text string) string {
-	digest := link.DigestOf(strings.ReplaceAll(text, "\r", ""))
-	return hex.EncodeToString(digest[:8])
+// domainForm returns the domain, and how the form that was sent differs from it.
+func (rq request) domainForm() (link.Domain, merge, error) {
+	if err := rq.caller.RequireAdmin(); err != nil {
+		return link.Domain{}, merge{}, err
+	}
+	domain, err := rq.Domains.Get(rq.ctx, rq.caller, rq.r.PathValue("host"))
+	return domain, mergeForm(rq.r.PostForm, domainFields(domain)), err
 }
 
 func (rq request) domainPage() error {
-	return rq.showDomain(form{fields: domainFields(), values: rq.r.PostForm})
-}
-
-func (rq request) showDomain(f form) error {
-	if err := rq.caller.RequireAdmin(); err != nil {
-		return err
-	}
-	name := rq.r.PathValue("host")
-	domain, err := rq.Domains.Get(rq.ctx, rq.caller, name)
+	domain, m, err := rq.domainForm()
 	if err != nil {
 		return err
 	}
-	if len(f.values) == 0 {
-		f.values = domainValues(domain)
-	}
+	return rq.showDomain(domain, form{fields: domainFields(domain), values: m.values})
+}
+
+func (rq request) showDomain(domain link.Domain, f form) error {
 	host := cmp.Or(domain.Host, rq.Site.Base.Host())
-	rq.render(rq.statusOf(f.refusal), "domain", domainView{frame: rq.frame(host, "Admin"), Host: host, Path: domainPath(name), Form: f})
+	view := domainView{frame: rq.frame(host, "Admin"), Host: host, Path: domainPath(rq.r.PathValue("host")), Form: f}
+	warnings, _ := rq.Domains.Warnings(rq.ctx, domain) // what was typed matters more than these
+	for _, warning := range warnings {
+		view.Warnings = append(view.Warnings, sentence(warning))
+	}
+	rq.render(rq.statusOf(f.refusal), "domain", view)
 	return nil
 }
 
 func (rq request) editDomain() error {
-	typed := rq.r.PostForm
+	domain, m, err := rq.domainForm()
+	if err != nil {
+		return err
+	}
+	if err := rq.saveDomain(m); err != nil {
+		f := rq.failedForm(domainFields(domain), err)
+		f.values = m.values
+		return rq.showDomain(domain, f)
+	}
+	return rq.goToWith(noticeSaved, domainPath(rq.r.PathValue("host")))
+}
+
+func (rq request) saveDomain(m merge) error {
+	name := rq.r.PathValue("host")
+	if err := m.askAboutConflicts("domain", domainPath(name)); err != nil {
+		return err
+	}
 	changed := func(name string) *string {
-		if !typed.Has(name) || textFingerprint(typed.Get(name)) == typed.Get(shownField(name)) {
+		if !m.hasChanged(name) {
 			return nil
 		}
-		return new(typed.Get(name))
+		return new(m.values.Get(name))
 	}
 	patch := site.PagesPatch{
 		HomeURL: changed("home_url"), NotFoundURL: changed("not_found_url"),
 		AppleAppSiteAssociation: (*link.JSONText)(changed("apple_app_site_association")), AssetLinks: (*link.JSONText)(changed("assetlinks")),
 	}
-	if lines := changed("owners"); lines != nil {
-		patch.Owners = new(slices.DeleteFunc(strings.Split(*lines, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" }))
+	for _, address := range []*string{patch.HomeURL, patch.NotFoundURL} {
+		if address == nil {
+			continue
+		}
+		if err := rq.askAboutSlips(*address); err != nil {
+			return err
+		}
 	}
-	if _, err := rq.Domains.Edit(rq.ctx, rq.caller, rq.r.PathValue("host"), patch); err != nil {
-		return rq.showDomain(rq.failedForm(domainFields(), err))
+	if typed := changed("owners"); typed != nil {
+		patch.Owners = new(splitList(*typed))
 	}
-	return rq.goToWith(noticeSaved, domainPath(rq.r.PathValue("host")))
+	_, err := rq.Domains.Edit(rq.ctx, rq.caller, name, patch)
+	return err
 }

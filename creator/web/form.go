@@ -19,6 +19,7 @@ type field struct {
 	Numeric                 bool // a phone shows its number keys
 	Options                 []option
 	Value, Error            string
+	group                   settingGroup // on a link's page
 }
 
 type option struct{ Value, Label string }
@@ -38,9 +39,6 @@ func (f field) Shown() string {
 	}
 	return f.Value
 }
-
-// IsOneControl is false of the rules and the split, which have templates of their own.
-func (f field) IsOneControl() bool { return f.Type != rulesControl && f.Type != splitControl }
 
 // form is fields with what was typed into them, and what was wrong with it.
 type form struct {
@@ -108,11 +106,11 @@ func (f form) Except(name string) (fields []field) {
 }
 
 // Carried returns the values that have no control, and that the form must send again.
-func (f form) Carried() map[string]string {
-	carried := map[string]string{}
-	for name := range f.values {
-		if name == checkedURLField || strings.HasPrefix(name, shownField("")) {
-			carried[name] = f.Value(name)
+func (f form) Carried() url.Values {
+	carried := url.Values{}
+	for name, values := range f.values {
+		if name == acceptedField || name == linkIDField || strings.HasPrefix(name, shownField("")) {
+			carried[name] = values
 		}
 	}
 	return carried

@@ -10,20 +10,13 @@ import (
 	"billet/internal/link"
 )
 
-// changesOnLinkPage is how many of its latest changes a link's own page shows.
-const changesOnLinkPage = 5
-
-// historyView is some of a link's changes.
+// historyView is a page of a link's changes.
 type historyView struct {
-	frame
-	ShortURL, LinkPage string
-	Deleted            bool
-	Undo               string // until when a deleted link can be brought back; empty if it cannot
-	Gone               string // why it cannot
-	RestoreAction      string // empty if the caller may not restore
-	Version            int64
-	Changes            []shownChange
-	Older              string
+	Undo    string // until when a deleted link can be brought back; empty if it cannot
+	Gone    string // why it cannot
+	Version int64
+	Changes []shownChange
+	Older   string
 }
 
 type shownChange struct {
@@ -35,16 +28,14 @@ type shownChange struct {
 
 type fieldChange struct{ Label, Before, After string }
 
-func (rq request) history(f frame, from int64, limit int) (historyView, error) {
-	page, err := rq.Editor.History(rq.ctx, rq.caller, rq.ref(), from, limit)
+func (rq request) history(shown shownLink) (historyView, error) {
+	from, _ := strconv.ParseInt(rq.r.URL.Query().Get("from"), 10, 64) // the newest, if it is not a number
+	page, err := rq.Editor.History(rq.ctx, rq.caller, shown.Ref, max(0, from), 0)
 	if err != nil {
 		return historyView{}, err
 	}
 	l := page.Link
-	view := historyView{frame: f, ShortURL: rq.Site.Base.ShortURL(l.Ref), LinkPage: linkPath(l.Ref, ""), Deleted: l.Deleted, Version: l.Version}
-	if f.MayWrite {
-		view.RestoreAction = linkPath(l.Ref, "/restore")
-	}
+	view := historyView{Version: l.Version}
 	if err := links.CheckUndoable(l); l.Deleted && err != nil {
 		view.Gone = sentence(err.Error())
 	} else if l.Deleted {
@@ -56,7 +47,7 @@ func (rq request) history(f frame, from int64, limit int) (historyView, error) {
 		view.Changes = append(view.Changes, change)
 	}
 	if page.Next > 0 {
-		view.Older = withQuery(linkPath(link.Ref{Key: l.Key}, "/history"), "domain", l.Domain, "from", strconv.FormatInt(page.Next, 10))
+		view.Older = withMore(shown.Tab(historyTab), "from", strconv.FormatInt(page.Next, 10))
 	}
 	return view, nil
 }
@@ -75,7 +66,7 @@ func (rq request) showChange(e links.Entry) shownChange {
 		}
 	}
 	for _, f := range settingFields(rq.zone) {
-		d := differenceIn(f, f.show(before.Settings), f.show(e.Settings))
+		d := differenceIn(f.field, f.show(before.Settings), f.show(e.Settings))
 		add(f.Name, fieldChange{d.Label, d.Typed, d.Stored})
 	}
 	passwords := map[bool]string{true: "A password"}
@@ -96,29 +87,77 @@ func author(id, name string) string {
 func (rq request) historyPage() error { return rq.showHistory(http.StatusOK) }
 
 func (rq request) showHistory(status int) error {
-	from, _ := strconv.ParseInt(rq.r.URL.Query().Get("from"), 10, 64) // the newest, if it is not a number
-	view, err := rq.history(rq.frame("History of "+rq.ref().Key, "Links"), max(0, from), 0)
+	l, err := rq.Editor.Get(rq.ctx, rq.caller, rq.ref())
+	if isNotFound(err) {
+		l.Link, err = rq.Editor.FindEvenDeleted(rq.ctx, rq.caller, rq.ref())
+	}
 	if err != nil {
 		return err
 	}
-	rq.render(status, "history", view)
+	view := rq.newLinkView(l, historyTab)
+	if view.History, err = rq.history(view.Link); err != nil {
+		return err
+	}
+	rq.render(status, "link", view)
 	return nil
 }
 
 func (rq request) restore() error {
-	wanted, _ := strconv.ParseInt(rq.r.PostForm.Get("to"), 10, 64) // 0, which undoes a delete, if there is none
-	guard := links.Precondition{IdempotencyKey: rq.idempotencyKey()}
-	if seen, err := strconv.ParseInt(rq.r.PostForm.Get("version"), 10, 64); err == nil {
-		guard.Versions = []int64{seen}
+	before, err := rq.findShownLink()
+	if err != nil {
+		return err
 	}
-	l, err := rq.Editor.Restore(rq.ctx, rq.caller, rq.ref(), wanted, guard)
+	wanted, _ := strconv.ParseInt(rq.r.PostForm.Get("to"), 10, 64) // 0, which undoes a delete, if there is none
+	pre := rq.onlyIfStill(before)
+	if seen, err := strconv.ParseInt(rq.r.PostForm.Get("version"), 10, 64); err == nil {
+		pre.Versions = []int64{seen}
+	}
+	l, err := rq.Editor.Restore(rq.ctx, rq.caller, before.Ref, wanted, pre)
 	switch {
 	case link.HasCode(err, link.VersionMismatch):
-		return rq.goToWith(noticeNotRestored, linkPath(rq.ref(), "/history"))
+		return rq.goToWith(noticeNotRestored, rq.onward(linkPath(before.Ref, "/history")))
 	case err != nil:
 		return err
 	case wanted == 0:
-		return rq.goToWith(noticeUndeleted, linkPath(l.Ref, ""))
+		return rq.goToWith(noticeUndeleted, rq.pageOfForm(l, clicksTab))
 	}
-	return rq.goToWith(noticeRestored, linkPath(l.Ref, ""))
+	page, err := rq.Editor.History(rq.ctx, rq.caller, l.Ref, wanted, 1)
+	if err != nil || len(page.Entries) == 0 {
+		return cmp.Or(err, errNoPage())
+	}
+	done := noticeRestored
+	if l.Version == pre.Versions[0] {
+		done = noticeNothingToRestore
+	}
+	return rq.goToWith(done.listing(whatStayed(l.Link, page.Entries[0].Revision)), rq.pageOfForm(l, historyTab))
+}
+
+// whatStayed names what going back to a version has left as it was, in the terms of stayedInWords.
+func whatStayed(l link.Link, wanted link.Revision) (names []string) {
+	add := func(name string, stayed bool) {
+		if stayed {
+			names = append(names, name)
+		}
+	}
+	add("disabled", l.Disabled != link.Enabled && wanted.Disabled == link.Enabled)
+	add("enabled", l.Disabled == link.Enabled && wanted.Disabled != link.Enabled)
+	add("password", l.PasswordHash != "")
+	add("no-password", l.PasswordHash == "" && wanted.HasPassword)
+	add("limit", l.MaxVisits != wanted.Settings.MaxVisits)
+	add("owner", l.Owner != wanted.Owner)
+	return names
+}
+
+func stayedInWords(names []string) (text string) {
+	for _, name := range names {
+		text += map[string]string{
+			"disabled":    " It stays disabled, because an admin disabled it. Enable turns it on.",
+			"enabled":     " It stays enabled, though an admin had disabled that version.",
+			"password":    " It keeps its present password.",
+			"no-password": " It stays without a password, though that version had one.",
+			"limit":       " Its used-up limit stays.",
+			"owner":       " It stays with its present owner.",
+		}[name]
+	}
+	return text
 }

@@ -4,33 +4,61 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"slices"
 
-	"billet/creator/links"
 	"billet/creator/reports"
 	"billet/internal/link"
 	"billet/internal/qr"
 )
 
+// linkTab is one of the views below the header of a link's page.
+type linkTab string
+
+const (
+	clicksTab   linkTab = "clicks"
+	settingsTab linkTab = "settings"
+	rulesTab    linkTab = "rules"
+	historyTab  linkTab = "history"
+
+	// viewField names the tab in an address.
+	viewField = "view"
+)
+
+func linkTabs() []linkTab { return []linkTab{clicksTab, settingsTab, rulesTab, historyTab} }
+
+// linkView has the header, and then the fields of only the chosen tab.
 type linkView struct {
 	frame
 	Link     shownLink
-	MayEdit  bool
+	Tab      linkTab
+	Tabs     []choice
+	List     string // the address of the list that the person came from
 	Why      string // the link does not redirect; empty if it does
 	Failure  string // what the form that was sent did not do
-	Clicks   clicksView
-	Form     form
-	Try      tryView
 	Warnings []string
-	QR       qr.Code
-	History  historyView
-	HandOver string // the address of that form, for an admin
+	// These are addresses. HandOver is empty but for an admin.
+	Toggle, Events, HandOver string
+
+	Clicks  clicksView
+	Form    form
+	Try     tryView
+	History historyView
 }
 
-// FormFirst puts the settings above the chart, where there is something in them to be seen at once.
-func (l linkView) FormFirst() bool { return l.Posted }
+// HasEditForm reports whether the tab has a form, which Disable and Enable then save too.
+func (v linkView) HasEditForm() bool {
+	return v.Link.MayEdit && (v.Tab == settingsTab || v.Tab == rulesTab)
+}
 
 func (rq request) ref() link.Ref {
 	return link.Ref{Domain: rq.r.URL.Query().Get("domain"), Key: rq.r.PathValue("key")}
+}
+
+func (rq request) chosenView() linkTab {
+	if tab := linkTab(rq.r.URL.Query().Get(viewField)); slices.Contains(linkTabs(), tab) {
+		return tab
+	}
+	return clicksTab
 }
 
 func (rq request) linkPage() error {
@@ -48,7 +76,13 @@ func (rq request) linkPage() error {
 		}
 		return rq.downloadCSV(l.Key, report)
 	}
-	return rq.showLink(l, form{fields: rq.editFields(l.Link), values: rq.compareForm(l.Link).values}, "")
+	e, err := rq.compareForm(l.Link)
+	if err != nil {
+		return err
+	}
+	view := rq.newLinkView(l, rq.chosenView())
+	view.Form = form{fields: rq.editFields(l.Link, view.Tab), values: e.values}
+	return rq.showLink(view)
 }
 
 func (rq request) reportOn(l link.Link) (reports.Report, error) {
@@ -59,31 +93,43 @@ func (rq request) reportOn(l link.Link) (reports.Report, error) {
 	return rq.Reporter.ForLink(rq.ctx, l, period)
 }
 
-func (rq request) showLink(l link.Counted, f form, failure string) error {
-	report, err := rq.reportOn(l.Link)
-	badRange, refused := errors.AsType[*link.Error](err)
-	if err != nil && !refused {
-		return err
+func (rq request) newLinkView(l link.Counted, tab linkTab) linkView {
+	view := linkView{frame: rq.frame(l.Key, "Links"), Link: rq.show(l), Tab: tab, List: rq.listCameFrom(), Events: withQuery(eventsPath, "link", l.String())}
+	if l.Deleted {
+		return view
 	}
-	view := linkView{
-		frame: rq.frame(l.Key, "Links"), Link: rq.show(l), Form: f, Failure: failure, MayEdit: rq.caller.MayEdit(l.Link),
-		Clicks: rq.newClicksView(linkPath(link.Ref{Key: l.Key}, ""), rq.queryValues("domain"), report, badRange),
+	for _, t := range linkTabs() {
+		view.Tabs = append(view.Tabs, choice{capitalized(string(t)), view.Link.Tab(t), t == tab})
 	}
-	if view.History, err = rq.history(view.frame, 0, changesOnLinkPage); err != nil {
-		return err
-	}
+	view.Toggle = withMore(view.Link.Page(view.Link.ToggleAction()), viewField, string(tab))
 	if rq.caller.IsAdmin() {
-		view.HandOver = withQuery(manyPath, tickedField, l.String())
+		view.HandOver = rq.onward(withQuery(manyPath, tickedField, l.String()))
 	}
-	view.Try = rq.try(l.Link)
 	for _, warning := range rq.Site.Warnings(l.Link) {
 		view.Warnings = append(view.Warnings, sentence(warning))
 	}
 	view.Why = rq.whyNotRedirecting(view.Link)
-	if view.QR, err = qr.New(view.Link.ShortURL); err != nil {
-		return err
+	return view
+}
+
+// showLink adds what the tab has to read.
+func (rq request) showLink(view linkView) (err error) {
+	var badRange *link.Error
+	switch view.Tab {
+	case clicksTab:
+		report, err := rq.reportOn(view.Link.Link)
+		if badRange, _ = errors.AsType[*link.Error](err); err != nil && badRange == nil {
+			return err
+		}
+		view.Clicks = rq.newClicksView(linkPath(link.Ref{Key: view.Link.Key}, ""), rq.queryValues("domain", listField), report, badRange)
+	case rulesTab:
+		view.Try.Form.fields, view.Try.Form.values = rq.tryFields(view.Link.Link), rq.r.PostForm
+	case historyTab:
+		if view.History, err = rq.history(view.Link); err != nil {
+			return err
+		}
 	}
-	rq.render(rq.statusOf(cmp.Or(f.refusal, badRange)), "link", view)
+	rq.render(rq.statusOf(cmp.Or(view.Form.refusal, view.Try.Form.refusal, badRange)), "link", view)
 	return nil
 }
 
@@ -120,23 +166,4 @@ func (rq request) downloadQR(format string) error {
 	}
 	rq.sendFile(l.Key+"."+format, contentType, data)
 	return nil
-}
-
-func (rq request) deletePage() error {
-	l, err := rq.Editor.Get(rq.ctx, rq.caller, rq.ref())
-	if err != nil {
-		return err
-	}
-	rq.render(http.StatusOK, "message", message{
-		frame: rq.frame("Delete this link?", "Links"), Subject: rq.Site.Base.ShortURL(l.Ref), Confirm: "Delete", Back: linkPath(l.Ref, ""),
-		Text: "Visitors will be told that it is gone. For 30 days you can bring it back, with its clicks.",
-	})
-	return nil
-}
-
-func (rq request) delete() error {
-	if err := rq.Editor.Delete(rq.ctx, rq.caller, rq.ref(), links.Precondition{IdempotencyKey: rq.idempotencyKey()}); err != nil {
-		return err
-	}
-	return rq.goToWith(noticeDeleted.about(rq.ref()), Prefix+"links")
 }

@@ -15,7 +15,10 @@ import (
 )
 
 const (
+	listPath = Prefix + "links"
 	pageSize = 20
+	// fromListField marks an action that was chosen in a row's menu, and so goes back to the list.
+	fromListField = "from_list"
 	// A cursor leads only onwards, so a page's address has the cursors of the
 	// pages before it. Past maxPagesBack of them, the way back leads to the newest.
 	backField    = "back"
@@ -30,19 +33,21 @@ type listView struct {
 	Filtered  bool
 	MayChange bool
 	Owner     string
-	Tags      []choice // the chosen ones are Current, and lead to the list without them
-	AllTags   string   // the address of that page
-	Report    string   // the address of the report on these links
-	Export    string
+	Kept      url.Values // the choices that have no control, which a search keeps
+	Chosen    []choice   // each filter, which leads to the list without it
+	Tags      []choice   // those of the newest links
+	Orders    []choice
 	ByClicks  bool
 	Total     *int64 // nil if counting takes long
-	CountAll  string // the address of this list with its total
 	Links     []shownLink
-	Carried   url.Values // the filters, which the form of ticked links sends along for the way back
-	ChangeAll string     // the address at which all that match are changed; empty without filters
+	Query     string // of this list, for listField
 	// SearchedBackTo is a date, if the search stopped before its page was full.
-	SearchedBackTo       string
-	Newest, Newer, Older string // addresses; empty for none
+	SearchedBackTo string
+
+	// These are addresses, and empty for none.
+	AllTags, Deleted, CountAll string
+	Report, Export, ChangeAll  string
+	Newest, Newer, Older       string
 }
 
 // Filters are the fields beside the search text.
@@ -60,7 +65,6 @@ func (rq request) listFields() []field {
 	return append(fields,
 		field{Name: "state", Label: "State", Options: states},
 		field{Name: "clicked", Label: "Clicked", Options: []option{{"", "Any"}, {"true", "Yes"}, {"false", "Never"}}},
-		field{Name: "sort", Label: "Order", Options: []option{{"", "Newest"}, {"clicks", "Most clicked"}}},
 		field{Name: "url", Label: "Long URL"},
 		field{Name: "created_by", Label: "Made by"},
 		field{Name: "external_id", Label: "External id"},
@@ -115,26 +119,31 @@ func (rq request) findLinks(filters url.Values) (page search.Page, total *int64,
 func (rq request) listPage() error {
 	filters, choices := rq.listFilters(), rq.queryValues(append(search.Parameters(), "sort")...)
 	view := listView{
-		frame: rq.frame("Links", "Links"), Form: form{fields: rq.listFields(), values: maps.Clone(choices)}, ByClicks: choices.Get("sort") == "clicks",
-		Filtered: len(filters) > 0, Owner: filters.Get("owner"), AllTags: withQuery(Prefix+"tags", "owner", filters.Get("owner")),
+		frame: rq.frame("Links", "Links"), Form: form{fields: rq.listFields(), values: with(choices, "tag")}, // the field is for one more tag
+		Filtered: len(filters) > 0, Owner: filters.Get("owner"), Kept: rq.queryValues("tag", "owner", "sort"), ByClicks: choices.Get("sort") == "clicks",
+		Chosen: chosenFilters(choices), Tags: rq.offeredTags(choices), AllTags: withQuery(Prefix+"tags", "owner", filters.Get("owner")),
+		Query: with(choices, "cursor", rq.r.Form["cursor"]...).Encode(),
 	}
-	// The chosen tags stand by themselves, and the field is for one more.
-	view.Form.values.Del("tag")
+	view.Orders = []choice{
+		{"Newest", withValues(listPath, with(choices, "sort")), !view.ByClicks},
+		{"Most clicked", withValues(listPath, with(choices, "sort", "clicks")), view.ByClicks},
+	}
 	page, total, err := rq.findLinks(filters)
 	if err != nil {
 		view.Form.refusal = rq.refusal(err)
-	} else {
-		view.Total, view.CountAll = total, withValues(Prefix+"links", with(choices, "total", "true"))
 	}
-	view.Tags, view.Links, view.Carried = rq.tagChoices(choices), rq.showAll(page.Links), filters
+	view.Total, view.CountAll = total, withValues(listPath, with(choices, "total", "true"))
 	// A deleted link must be restored before it is changed.
-	view.MayChange = view.MayWrite && filters.Get("state") != string(link.Deleted)
-	for i := range view.Links {
-		view.Links[i].Tickable = view.MayChange
+	if filters.Get("state") != string(link.Deleted) {
+		view.MayChange, view.Deleted = view.MayWrite, withValues(listPath, with(choices, "state", string(link.Deleted)))
 	}
-	if view.Filtered {
-		view.ChangeAll, view.Report = withValues(manyPath, filters), withValues(Prefix+"overview", filters)
-		view.Export = withValues(Prefix+"export", with(filters, "format", "csv"))
+	for _, l := range rq.showAll(page.Links) {
+		l.Tickable, l.HasMenu, l.list = view.MayChange, true, view.Query
+		view.Links = append(view.Links, l)
+	}
+	view.Report, view.Export = withValues(Prefix+"overview", filters), rq.forThisOwner(withValues(exportPath, with(filters, "format", "csv")))
+	if view.Filtered && view.MayChange {
+		view.ChangeAll = withMore(withValues(manyPath, filters), listField, view.Query)
 	}
 	if !page.SearchedBackTo.IsZero() {
 		view.SearchedBackTo = rq.dateAndTime(page.SearchedBackTo)
@@ -144,21 +153,23 @@ func (rq request) listPage() error {
 	return nil
 }
 
-// with returns a copy of values in which a name has other values.
+// with returns a copy of values in which a name has other values, or none.
 func with(values url.Values, name string, others ...string) url.Values {
 	values = maps.Clone(values)
-	values[name] = others
+	if values[name] = others; len(others) == 0 {
+		delete(values, name)
+	}
 	return values
 }
 
 func (rq request) neighbouringPages(filters url.Values, next string) (newest, newer, older string) {
 	pageAt := func(cursor string, back []string) string {
 		if cursor == "" {
-			return withValues(Prefix+"links", filters)
+			return withValues(listPath, filters)
 		}
 		query := maps.Clone(filters)
 		query["cursor"], query[backField] = []string{cursor}, back[max(0, len(back)-maxPagesBack):]
-		return withValues(Prefix+"links", query)
+		return withValues(listPath, query)
 	}
 	cursor, back := rq.r.Form.Get("cursor"), rq.r.Form[backField]
 	if len(back) > 0 {
@@ -173,13 +184,23 @@ func (rq request) neighbouringPages(filters url.Values, next string) (newest, ne
 	return newest, newer, older
 }
 
-// tagChoices returns the chosen tags, and then those of the newest links.
-func (rq request) tagChoices(filters url.Values) (choices []choice) {
-	chosen := filters["tag"]
-	listWith := func(tags []string) string { return withValues(Prefix+"links", with(filters, "tag", tags...)) }
-	for i, tag := range chosen {
-		choices = append(choices, choice{tag, listWith(slices.Concat(chosen[:i], chosen[i+1:])), true})
+// chosenFilters leaves out the search text, which is in sight.
+func chosenFilters(choices url.Values) (chosen []choice) {
+	for _, name := range slices.Sorted(maps.Keys(with(with(choices, "q"), "sort"))) {
+		for i, value := range choices[name] {
+			label := inWords(name) + ": " + value
+			if name == "tag" {
+				label = value
+			}
+			chosen = append(chosen, choice{label, withValues(listPath, with(choices, name, slices.Concat(choices[name][:i], choices[name][i+1:])...)), true})
+		}
 	}
+	return chosen
+}
+
+// offeredTags returns those of the newest links that are not chosen yet.
+func (rq request) offeredTags(filters url.Values) (choices []choice) {
+	chosen := filters["tag"]
 	// The list itself reports whatever is wrong, and is of use without its tags.
 	const linksLookedAt, maxOffered = 100, 20
 	recent, _ := rq.Index.List(rq.ctx, rq.caller, search.Filter{Owner: filters.Get("owner")}, "", linksLookedAt)
@@ -191,7 +212,7 @@ func (rq request) tagChoices(filters url.Values) (choices []choice) {
 	tags = slices.CompactFunc(tags, folding.Same)
 	for _, tag := range tags[:min(len(tags), maxOffered)] {
 		if !slices.ContainsFunc(chosen, func(own string) bool { return strings.EqualFold(own, tag) }) {
-			choices = append(choices, choice{tag, listWith(append(slices.Clone(chosen), tag)), false})
+			choices = append(choices, choice{tag, withValues(listPath, with(filters, "tag", append(slices.Clone(chosen), tag)...)), false})
 		}
 	}
 	return choices

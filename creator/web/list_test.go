@@ -43,14 +43,33 @@ func TestTheListCountsRanksAndLeadsToAReportAndAnExportOfItsFilter(t *testing.T)
 		b.Click(time.Now(), slices.Repeat([]link.Link{l}, max(0, 2-i))...)
 	}
 	list := b.open("links").expect(http.StatusOK, "22 links").expectNo("k00")
-	list.fill("sort", "clicks").press("Apply").expect(http.StatusOK, "k00", "k01").follow("Next").expect(http.StatusOK, "k02").expectNo("k00")
-	clicked := list.fill("sort", "", "clicked", "true").press("Apply").expect(http.StatusOK, "2 links")
+	list.follow("Most clicked").expect(http.StatusOK, "k00", "k01").follow("Next").expect(http.StatusOK, "k02").expectNo("k00")
+	clicked := list.fill("clicked", "true").press("Apply").expect(http.StatusOK, "2 links")
 	clicked.follow("Report on these links").expect(http.StatusOK, "Clicked: true", "Clicks 3").fill("tag", "none").press("Show these links").expect(http.StatusOK, "Clicked: true", "No link matches")
-	if href, _ := attribute(clicked.find("a", "Export as CSV"), "href"); !strings.HasSuffix(href, "/export?clicked=true&format=csv") {
+	if href, _ := attribute(clicked.find("a", "Export as CSV"), "href"); !strings.HasSuffix(href, "/export?clicked=true&format=csv&shown_for=shop") {
 		t.Errorf("the export is at %s", href)
 	}
 	b.Check(b.Editor.Delete(t.Context(), creatortest.Member(), link.Ref{Key: "k05"}, links.Precondition{}))
 	b.open("links?state=deleted&tag=all").expect(http.StatusOK, "1 link", "k05 deleted").expectNo("Change ticked")
+}
+
+func TestAnActionFromTheListReturnsToTheSameSearch(t *testing.T) {
+	b := memberTab(t)
+	b.tagged("other", "y")
+	b.tagged("k", "x")
+	list := b.open("links?q=k&sort=clicks&tag=x")
+	for _, page := range []*tab{
+		list.press("Disable").expect(http.StatusOK, "The link is disabled"),
+		list.follow("Delete…").follow("Cancel"),
+		list.follow("sho.rt/").follow("Settings").fill("title", "New").press("Save").follow("← Links"),
+		list.fill("link", "k").press("Change ticked").fill("add_tags", "z").press(previewButton).press("Change 1 link"),
+		list.follow("sho.rt/").follow("Delete").press("Delete").expect(http.StatusOK, "The link is deleted"),
+	} {
+		if page.address.String() != list.address.String() {
+			t.Errorf("an action led to %s", page.address)
+		}
+	}
+	list.follow("Deleted links").press("Bring back").expect(http.StatusOK, "The link is back", "State: deleted", "No link matches")
 }
 
 // ignoredOutcomes is a bulk.Reporter for a test that needs only the summary.

@@ -1,35 +1,28 @@
 package web
 
 import (
-	"encoding/hex"
+	"cmp"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"billet/creator/bulk"
-	"billet/creator/httpx"
 	"billet/creator/links"
 	"billet/internal/link"
 )
 
 // This page changes many links: those that were ticked in the list, or all that match its filters.
-// Its form first makes a dry run, and then offers to do just what that showed.
+// Its form first makes a preview, and then offers to do just what that showed.
 
 const (
 	manyPath = Prefix + "change"
 	// tickedField is repeated in the address, with a Ref's String for each link.
 	tickedField = "link"
-	// confirmedField has the fingerprint of the form as the dry run saw it.
+	// confirmedField has a confirmation.
 	confirmedField = "confirmed"
-	// expectField has the number of links that the dry run matched.
-	expectField = "expect"
-	// maxNamed is how many links of each kind the page names.
-	maxNamed = 200
-	// maxWarned is lower, because one warning often holds for all the links.
-	maxWarned = 10
 )
 
 type manyView struct {
@@ -41,17 +34,25 @@ type manyView struct {
 	Result     *manyResult
 }
 
-type manyResult struct {
-	bulk.UpdateSummary
-	DryRun, Deletes            bool
-	Stopped                    string
-	Fingerprint                string
-	Examples, Warned, Failures []namedLink
+// confirmation is what a preview's button sends.
+type confirmation struct {
+	form             string // the fingerprint of the form as it was previewed
+	plan             bulk.Plan
+	matched, changed int64
 }
 
-type namedLink struct {
-	ShortURL, Page, Text string
-	Differences          []fieldChange // of an example in a dry run
+const confirmationFormat = "%s %d %d %d %d"
+
+func (c confirmation) String() string {
+	return fmt.Sprintf(confirmationFormat, c.form, c.plan.At.UnixMilli(), c.plan.Checksum, c.matched, c.changed)
+}
+
+// confirmation is false if the form was not sent by that button, or was edited after its preview.
+func (rq request) confirmation() (c confirmation, isConfirmed bool) {
+	var at int64
+	_, err := fmt.Sscanf(rq.r.PostForm.Get(confirmedField), confirmationFormat, &c.form, &at, &c.plan.Checksum, &c.matched, &c.changed)
+	c.plan.At = link.FromMillis(at)
+	return c, err == nil && c.form == rq.manyFingerprint()
 }
 
 // manySettings are the settings that it makes sense to give many links.
@@ -89,7 +90,7 @@ func (rq request) manyView() manyView {
 	choice := maps.Clone(filters)
 	maps.Copy(choice, ticked)
 	view := manyView{
-		frame: rq.frame("Change links", "Links"), Path: withValues(manyPath, choice), List: withValues(Prefix+"links", filters),
+		frame: rq.frame("Change links", "Links"), Path: rq.onward(withValues(manyPath, choice)), List: rq.listCameFrom(),
 		Ticked: len(ticked) > 0, Form: form{fields: rq.manyFields(), values: rq.r.PostForm},
 	}
 	for _, name := range ticked[tickedField] {
@@ -105,9 +106,8 @@ func (rq request) manyPage() error {
 	if err := rq.caller.RequireWriter(); err != nil {
 		return err
 	}
-	// The list's button for ticked links sends its filters along, which must not stand in for no ticks.
 	view := rq.manyView()
-	if len(view.Chosen) == 0 || rq.r.URL.Query().Has("ticked") && !view.Ticked {
+	if len(view.Chosen) == 0 {
 		return rq.goToWith(noticeNoneTicked, view.List)
 	}
 	rq.render(http.StatusOK, "many", view)
@@ -131,7 +131,7 @@ func (rq request) typedUpdate() (update bulk.Update, err error) {
 		}
 		update.Fields = append(update.Fields, f.Name)
 	}
-	update.AddTags, update.RemoveTags = splitTags(typed.Get("add_tags")), splitTags(typed.Get("remove_tags"))
+	update.AddTags, update.RemoveTags = splitList(typed.Get("add_tags")), splitList(typed.Get("remove_tags"))
 	if from, to := typed.Get("replace.from"), typed.Get("replace.to"); strings.TrimSpace(from+to) != "" {
 		update.Replace = &links.Replacement{From: from, To: to}
 	}
@@ -140,7 +140,7 @@ func (rq request) typedUpdate() (update bulk.Update, err error) {
 	if owner := strings.TrimSpace(typed.Get("owner")); owner != "" {
 		update.Owner = &owner
 	}
-	return update, nil
+	return update, cmp.Or(rq.askAboutSlips(append(update.Values.Targets(), typed.Get("replace.to"))...), rq.askAboutExpiry(update.Values.ExpiresAt))
 }
 
 // manyFingerprint tells whether the form was edited after its dry run.
@@ -149,58 +149,62 @@ func (rq request) manyFingerprint() string {
 	for _, f := range rq.manyFields() {
 		typed.Set(f.Name, rq.r.PostForm.Get(f.Name))
 	}
-	digest := link.DigestOf(typed.Encode())
-	return hex.EncodeToString(digest[:8])
+	return fingerprint(typed.Encode())
 }
 
 func (rq request) changeMany() error {
 	view := rq.manyView()
+	page := rq.newSlowPage("many", view)
 	update, err := rq.typedUpdate()
-	result := &manyResult{Fingerprint: rq.manyFingerprint(), Deletes: update.Delete}
-	matched, matchedErr := strconv.ParseInt(rq.r.PostForm.Get(expectField), 10, 64)
-	result.DryRun = rq.r.PostForm.Get(confirmedField) != result.Fingerprint || matchedErr != nil
-	if !result.DryRun {
-		update.Expect = &matched
+	if confirmed, isConfirmed := rq.confirmation(); err == nil && isConfirmed {
+		view.Result, err = rq.carryOut(page, update, confirmed)
+	} else if err == nil {
+		view.Result, err = rq.preview(page, update)
 	}
-	stream := httpx.NewStream(rq.w, rq.r.Body, nil) // which lifts the time limit of a request
-	if err == nil {
-		update.DryRun = result.DryRun
-		result.UpdateSummary, err = rq.Updater.Update(rq.ctx, rq.caller, update, bulk.UpdateWatcher{Link: func(l bulk.UpdatedLink) error {
-			rq.addToResult(result, l)
-			return nil
-		}})
-	}
-	switch {
-	case link.HasCode(err, link.CountMismatch):
-		view.Form.refusal = link.Refuse(link.CountMismatch, "", "%s. Please see again what would change", rq.refusal(err).Message)
-	case err != nil && result.Matched == 0:
-		view.Form.refusal = rq.refusal(err)
+	switch result := view.Result; {
+	case err != nil && (result == nil || result.Matched == 0):
+		view.Result, view.Form = nil, rq.failedForm(rq.manyFields(), err)
 	case err != nil:
 		result.Stopped = sentence(rq.refusal(err).Error())
-		fallthrough
-	default:
-		view.Result = result
+	case !result.IsPreview && !result.HasRemarks() && !page.hasBegun():
+		return rq.goToWith(result.notice(), view.List)
 	}
-	stream.ExtendWriteDeadline()
-	rq.render(rq.statusOf(view.Form.refusal), "many", view)
+	page.finish(rq.statusOf(view.Form.refusal), view)
 	return nil
 }
 
-func (rq request) addToResult(result *manyResult, l bulk.UpdatedLink) {
-	named := func(text string) namedLink {
-		return namedLink{ShortURL: bare(rq.Site.Base.ShortURL(l.Ref)), Page: linkPath(l.Ref, ""), Text: text}
+func (rq request) preview(page *slowPage, update bulk.Update) (result *manyResult, err error) {
+	result = &manyResult{IsPreview: true, Deletes: update.Delete}
+	confirmed := confirmation{form: rq.manyFingerprint()}
+	result.UpdateSummary, confirmed.plan, err = rq.Updater.Preview(rq.ctx, rq.caller, update, bulk.UpdateWatcher{
+		Link: rq.collectInto(result),
+		Progress: func(sum bulk.UpdateSummary) error {
+			return page.report(progress{Doing: "Looking at the links", Done: sum.Matched})
+		},
+	})
+	confirmed.matched, confirmed.changed = result.Matched, result.Changed
+	result.Confirmation = confirmed.String()
+	slices.SortFunc(result.Rows, func(a, b previewRow) int { return cmp.Compare(a.ShortURL, b.ShortURL) })
+	return result, err
+}
+
+// carryOut gives a new preview instead if the links have changed since the last.
+func (rq request) carryOut(page *slowPage, update bulk.Update, confirmed confirmation) (result *manyResult, err error) {
+	result = &manyResult{Deletes: update.Delete}
+	result.UpdateSummary, err = rq.Updater.CarryOut(rq.ctx, rq.caller, update, confirmed.plan, bulk.UpdateWatcher{
+		Link: rq.collectInto(result),
+		Progress: func(sum bulk.UpdateSummary) error {
+			if sum.Matched == 0 {
+				return page.report(progress{Doing: "Checking that the links are as you saw them"})
+			}
+			return page.report(progress{Doing: "Changing the links", Done: sum.Matched, Total: confirmed.matched})
+		},
+	})
+	if link.HasCode(err, link.VersionMismatch) {
+		result, err = rq.preview(page, update)
+		result.IsRenewed = true
+	} else if err == nil {
+		result.Spared = max(0, confirmed.changed-result.Changed-result.Failed)
 	}
-	if l.Refusal != nil && len(result.Failures) < maxNamed {
-		result.Failures = append(result.Failures, named(sentence(rq.wording.Apply(l.Refusal).Error())))
-	}
-	if l.Warning != "" && len(result.Warned) < maxWarned {
-		result.Warned = append(result.Warned, named(sentence(l.Warning)))
-	}
-	if l.Changed && len(result.Examples) < maxNamed {
-		example := named("")
-		if l.Preview != nil {
-			example.Differences = rq.showChange(*l.Preview).Differences
-		}
-		result.Examples = append(result.Examples, example)
-	}
+	return result, err
 }

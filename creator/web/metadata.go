@@ -14,7 +14,7 @@ import (
 // survive that, such as one with a line break, is shown in quotes, with escapes.
 func metadataField() settingField {
 	return settingField{
-		field: field{Name: "metadata", Label: "Metadata", Type: longTextControl, Hint: "One name=value on each line. Events carry them"},
+		field: field{Name: "metadata", group: servicesGroup, Label: "Metadata", Type: longTextControl, Hint: "One name=value on each line. Events carry them"},
 		show: func(s link.Settings) string {
 			var lines []string
 			for _, name := range slices.Sorted(maps.Keys(s.Metadata)) {

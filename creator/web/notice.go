@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"billet/internal/link"
 )
 
@@ -27,6 +29,9 @@ const (
 	noticeSessionEnded      notice = "session-ended"
 	noticeNotImported       notice = "not-imported"
 	noticeRestored          notice = "restored"
+	noticeNothingToRestore  notice = "nothing-to-restore"
+	noticeChanged           notice = "changed"
+	noticeDeletedMany       notice = "deleted-many"
 	noticeUndeleted         notice = "undeleted"
 	noticeNotRestored       notice = "not-restored"
 	noticeNoneTicked        notice = "none-ticked"
@@ -47,6 +52,8 @@ func warning(text string) noticeText { return noticeText{Text: text, IsWarning: 
 func (n notice) Says() noticeText { return cmp.Or(n.aboutLinks(), n.aboutSite()) }
 
 func (n notice) aboutLinks() noticeText {
+	count, _ := strconv.Atoi(n.detail()) // 0 for a notice that counts nothing
+	links, stayed := english.Plural(count, "link", ""), stayedInWords(strings.Split(n.detail(), "."))
 	return map[notice]noticeText{
 		noticeSaved:             success("Saved. Visitors get the change within 2 seconds."),
 		noticeSavedBehindSplit:  warning("Saved. But the split overrides the long URL, so no visitor will move. Change or remove the split."),
@@ -57,7 +64,10 @@ func (n notice) aboutLinks() noticeText {
 		noticeDeleted:           success("The link is deleted."),
 		noticeSessionEnded:      warning("Your session has ended. Please sign in again."),
 		noticeNotImported:       warning("Your session has ended, so nothing was imported. Please sign in, and choose the file again."),
-		noticeRestored:          success("The link has that version's settings again. Its owner, its password, an admin's disabling and a used-up limit stay as they were."),
+		noticeRestored:          {Text: "The link has that version's settings again." + stayed, IsWarning: stayed != ""},
+		noticeNothingToRestore:  warning("Nothing changed, since the link has that version's settings already." + stayed),
+		noticeChanged:           success("Changed " + links + "."),
+		noticeDeletedMany:       success("Deleted " + links + ". For 30 days, the list of deleted links can undo that."),
 		noticeUndeleted:         success("The link is back, with its clicks."),
 		noticeNotRestored:       warning("Somebody changed this link after you opened it, so nothing was restored. This is its history now."),
 		noticeNoneTicked:        warning("Tick the links to change first."),
@@ -75,6 +85,9 @@ func (n notice) kind() notice {
 
 // counting gives a notice the number that it tells of.
 func (n notice) counting(count int) notice { return n + ":" + notice(strconv.Itoa(count)) }
+
+// listing gives a notice the names of the sentences to add.
+func (n notice) listing(names []string) notice { return n + ":" + notice(strings.Join(names, ".")) }
 
 func (n notice) detail() string {
 	_, detail, _ := strings.Cut(string(n), ":")

@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"path"
 	"slices"
 	"strconv"
@@ -73,12 +74,14 @@ func (u *ui) loadPages() map[string]*template.Template {
 		"bare":   bare,
 	}
 	pages := map[string]*template.Template{}
-	shared := []string{"templates/layout.html", "templates/parts.html", "templates/changes.html", "templates/clicks.html", "templates/forms.html", "templates/rules.html"}
+	shared := []string{"layout", "parts", "changes", "clicks", "forms", "rules", "settings", "link-rows"}
 	all, _ := fs.Glob(files, "templates/*.html") // the pattern is valid
 	for _, file := range all {
-		if !slices.Contains(shared, file) {
-			name := strings.TrimSuffix(path.Base(file), ".html")
-			pages[name] = template.Must(template.New("layout.html").Funcs(functions).ParseFS(files, append(slices.Clip(shared), file)...))
+		if name := strings.TrimSuffix(path.Base(file), ".html"); !slices.Contains(shared, name) {
+			pages[name] = template.New("layout.html").Funcs(functions)
+			for _, part := range append(slices.Clip(shared), name) {
+				template.Must(pages[name].ParseFS(files, "templates/"+part+".html"))
+			}
 		}
 	}
 	return pages
@@ -113,6 +116,7 @@ type message struct {
 	Text, Subject string
 	Confirm       string // the button's label; empty for none
 	Back          string
+	Hidden        url.Values // which the button sends
 }
 
 func (rq request) frame(title, section string) frame {
@@ -134,16 +138,24 @@ func (rq request) frame(title, section string) frame {
 	return f
 }
 
-func (rq request) render(status int, name string, data view) {
+func (rq request) htmlOf(name string, data view) (string, error) {
 	var html strings.Builder
-	if err := rq.pages[name].Execute(&html, data); err != nil {
+	err := rq.pages[name].Execute(&html, data)
+	if err != nil {
 		rq.log.Error("cannot render a page", "page", name, "error", err)
+	}
+	return withRelativeAddresses(html.String(), rootFrom(rq.r)), err
+}
+
+func (rq request) render(status int, name string, data view) {
+	html, err := rq.htmlOf(name, data)
+	if err != nil {
 		http.Error(rq.w, "This page could not be shown.", http.StatusInternalServerError)
 		return
 	}
 	rq.w.Header().Set("Content-Type", page.ContentType)
 	rq.w.WriteHeader(status)
-	_, _ = io.WriteString(rq.w, withRelativeAddresses(html.String(), rootFrom(rq.r))) // fails only if the visitor has left
+	_, _ = io.WriteString(rq.w, html) // fails only if the visitor has left
 }
 
 // statusOf also sets the headers that go with a refusal, of which there may be none.

@@ -20,12 +20,15 @@ type shortenResult struct {
 func (rq request) sendResult(made links.Result) error {
 	// The second of two clicks finds the link that the first made, which is as new to the person.
 	isNew := made.Created || made.CreatedBy == rq.caller.ID && !made.CreatedAt.Before(rq.formID().shownAt())
-	reused := !isNew && rq.caller.SignedIn()
-	params := []string{"made", made.Key, "domain", made.Domain, "id", idText(made.ID)}
+	return rq.goTo(resultAddress(made.Link, !isNew && rq.caller.SignedIn()))
+}
+
+func resultAddress(l link.Link, reused bool) string {
+	address := withQuery(Prefix, "made", l.Key, "domain", l.Domain, "id", idText(l.ID))
 	if reused {
-		params = append(params, "reused", "true")
+		return withMore(address, "reused", "true")
 	}
-	return rq.goTo(withQuery(Prefix, params...))
+	return address
 }
 
 // resultInAddress returns the result that sendResult named, or nil if the address names none.

@@ -21,7 +21,7 @@ type settingField struct {
 func settingFields(zone *time.Location) []settingField {
 	return []settingField{
 		{
-			field: field{Name: "url", Label: "Long URL"}, onCreate: true,
+			field: field{Name: "url", group: targetGroup, Label: "Long URL"}, onCreate: true,
 			show: func(s link.Settings) string { return s.URL },
 			read: func(typed string, s *link.Settings) error {
 				s.URL = typed
@@ -29,7 +29,7 @@ func settingFields(zone *time.Location) []settingField {
 			},
 		},
 		{
-			field: field{Name: "title", Label: "Title"}, onCreate: true,
+			field: field{Name: "title", group: descriptionGroup, Label: "Title"}, onCreate: true,
 			// A browser makes these same changes, which must not look like the person's edit.
 			show: func(s link.Settings) string {
 				return strings.NewReplacer("\r", "", "\n", "", "\x00", "\ufffd").Replace(s.Title)
@@ -40,15 +40,15 @@ func settingFields(zone *time.Location) []settingField {
 			},
 		},
 		{
-			field: field{Name: "tags", Label: "Tags", Hint: "Separated by commas"}, onCreate: true,
+			field: field{Name: "tags", group: descriptionGroup, Label: "Tags", Hint: "Separated by commas"}, onCreate: true,
 			show: func(s link.Settings) string { return strings.Join(s.Tags, ", ") },
 			read: func(typed string, s *link.Settings) error {
-				s.Tags = splitTags(typed)
+				s.Tags = splitList(typed)
 				return nil
 			},
 		},
 		{
-			field: timeField("starts_at", "Starts", zone),
+			field: timeField("starts_at", "Starts", zone).in(lifeGroup),
 			show:  func(s link.Settings) string { return showTime(s.StartsAt, zone) },
 			read: func(typed string, s *link.Settings) (err error) {
 				s.StartsAt, err = readTime("starts_at", typed, zone)
@@ -56,7 +56,7 @@ func settingFields(zone *time.Location) []settingField {
 			},
 		},
 		{
-			field: timeField("expires_at", "Expires", zone), onCreate: true,
+			field: timeField("expires_at", "Expires", zone).in(lifeGroup), onCreate: true,
 			show: func(s link.Settings) string { return showTime(s.ExpiresAt, zone) },
 			read: func(typed string, s *link.Settings) (err error) {
 				s.ExpiresAt, err = readTime("expires_at", typed, zone)
@@ -64,7 +64,7 @@ func settingFields(zone *time.Location) []settingField {
 			},
 		},
 		{
-			field: field{Name: "redirect_status", Label: "Redirect", Options: []option{
+			field: field{Name: "redirect_status", group: targetGroup, Label: "Redirect", Options: []option{
 				{"302", "302, temporary"}, {"301", "301, permanent"}, {"307", "307, temporary"}, {"308", "308, permanent"},
 			}},
 			show: func(s link.Settings) string { return strconv.Itoa(s.Status) },
@@ -74,7 +74,7 @@ func settingFields(zone *time.Location) []settingField {
 			},
 		},
 		{
-			field: field{Name: "forward_query", Label: "A visitor's query", Options: []option{{"false", "Is dropped"}, {"true", "Is added to the long URL"}}},
+			field: field{Name: "forward_query", group: targetGroup, Label: "A visitor's query", Options: []option{{"false", "Is dropped"}, {"true", "Is added to the long URL"}}},
 			show:  func(s link.Settings) string { return strconv.FormatBool(s.ForwardQuery) },
 			read: func(typed string, s *link.Settings) error {
 				s.ForwardQuery = typed == "true"
@@ -82,7 +82,7 @@ func settingFields(zone *time.Location) []settingField {
 			},
 		},
 		{
-			field: field{Name: "forward_path", Label: "A path after the key", Options: []option{{"false", "Is not found"}, {"true", "Is added to the long URL"}}},
+			field: field{Name: "forward_path", group: targetGroup, Label: "A path after the key", Options: []option{{"false", "Is not found"}, {"true", "Is added to the long URL"}}},
 			show:  func(s link.Settings) string { return strconv.FormatBool(s.ForwardPath) },
 			read: func(typed string, s *link.Settings) error {
 				s.ForwardPath = typed == "true"
@@ -90,7 +90,7 @@ func settingFields(zone *time.Location) []settingField {
 			},
 		},
 		{
-			field: field{Name: "max_visits", Label: "Visit limit", Hint: "It expires after this many visits by people", Numeric: true}, onCreate: true,
+			field: field{Name: "max_visits", group: lifeGroup, Label: "Visit limit", Hint: "It expires after this many visits by people", Numeric: true}, onCreate: true,
 			show: func(s link.Settings) string { return strings.TrimPrefix(strconv.FormatInt(s.MaxVisits, 10), "0") },
 			read: func(typed string, s *link.Settings) (err error) {
 				typed = strings.TrimSpace(typed)
@@ -101,7 +101,7 @@ func settingFields(zone *time.Location) []settingField {
 			},
 		},
 		{
-			field: field{Name: "expired_url", Label: "Once it has expired, go to", Hint: "Empty to say that the link is gone"},
+			field: field{Name: "expired_url", group: lifeGroup, Label: "Once it has expired, go to", Hint: "Empty to say that the link is gone"},
 			show:  func(s link.Settings) string { return s.ExpiredURL },
 			read: func(typed string, s *link.Settings) error {
 				s.ExpiredURL = strings.TrimSpace(typed)
@@ -109,7 +109,7 @@ func settingFields(zone *time.Location) []settingField {
 			},
 		},
 		{
-			field: field{Name: "external_id", Label: "External id", Hint: "Your own name for the link, such as an order's number"},
+			field: field{Name: "external_id", group: servicesGroup, Label: "External id", Hint: "Your own name for the link, such as an order's number"},
 			show:  func(s link.Settings) string { return s.ExternalID },
 			read: func(typed string, s *link.Settings) error {
 				s.ExternalID = strings.TrimSpace(typed)
@@ -117,7 +117,7 @@ func settingFields(zone *time.Location) []settingField {
 			},
 		},
 		{
-			field: field{Name: "click_events", Label: "Each visit", Options: []option{{"false", "Is only counted"}, {"true", "Is also an event"}}},
+			field: field{Name: "click_events", group: servicesGroup, Label: "Each visit", Options: []option{{"false", "Is only counted"}, {"true", "Is also an event"}}},
 			show:  func(s link.Settings) string { return strconv.FormatBool(s.ClickEvents) },
 			read: func(typed string, s *link.Settings) error {
 				s.ClickEvents = typed == "true"
@@ -130,15 +130,19 @@ func settingFields(zone *time.Location) []settingField {
 	}
 }
 
-func splitTags(typed string) []string {
-	return slices.DeleteFunc(strings.Split(typed, ","), func(tag string) bool { return strings.TrimSpace(tag) == "" })
+// splitList reads names that a person has separated by commas or lines.
+func splitList(typed string) []string {
+	names := strings.FieldsFunc(typed, func(r rune) bool { return r == ',' || r == '\n' })
+	return slices.DeleteFunc(names, func(name string) bool { return strings.TrimSpace(name) == "" })
 }
 
 // passwordField is no settingField, since a stored password cannot be shown. It is plain
 // text, because a browser would fill a field of type password with the sign-in token.
 func passwordField(label, hint string) field {
-	return field{Name: "password", Label: label, Hint: hint}
+	return field{Name: "password", group: accessGroup, Label: label, Hint: hint}
 }
+
+const longTextControl = "textarea"
 
 // readSetting reads one control of the form that was sent.
 func (rq request) readSetting(f settingField, into *link.Settings) error {
@@ -149,49 +153,4 @@ func (rq request) readSetting(f settingField, into *link.Settings) error {
 		return link.Refuse(link.Invalid, f.Name, "Billet does not know your time zone, %.50s, so please give this time in UTC", zone)
 	}
 	return f.read(typed, into)
-}
-
-const (
-	longTextControl    = "textarea"
-	dateAndTimeControl = "datetime-local"
-	// These are the layouts of that control's value.
-	localTime      = "2006-01-02T15:04"
-	exactLocalTime = "2006-01-02T15:04:05.999"
-)
-
-func timeField(name, label string, zone *time.Location) field {
-	return field{Name: name, Label: label, Type: dateAndTimeControl, Hint: "In " + strings.ReplaceAll(zone.String(), "_", " ")}
-}
-
-func showTime(t time.Time, zone *time.Location) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.In(zone).Format(localTime)
-}
-
-// showExactTime keeps any seconds, for a time that is saved again whenever another beside it changes.
-func showExactTime(t time.Time, zone *time.Location) string {
-	if t.Truncate(time.Minute).Equal(t) {
-		return showTime(t, zone)
-	}
-	return t.In(zone).Format(exactLocalTime)
-}
-
-func readTime(name, typed string, zone *time.Location) (time.Time, error) {
-	if typed == "" {
-		return time.Time{}, nil
-	}
-	if link.IsNow(typed) {
-		return time.Now(), nil
-	}
-	layout := localTime
-	if len(typed) > len(localTime) {
-		layout = exactLocalTime
-	}
-	t, err := time.ParseInLocation(layout, typed, zone)
-	if err != nil {
-		return t, link.Refuse(link.Invalid, name, "must be a date and a time, such as 2030-12-31T18:00")
-	}
-	return link.GivenTime(t), nil
 }

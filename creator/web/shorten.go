@@ -1,14 +1,10 @@
 package web
 
 import (
+	"cmp"
 	"encoding/hex"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"billet/creator/links"
 	"billet/creator/search"
@@ -20,8 +16,6 @@ const (
 	// signedInField marks a form that was shown to someone signed in. If the session
 	// ends, the link must not be made for the public in place of their owner.
 	signedInField = "signed_in"
-	// The answers to this form's questions.
-	replaceField, anotherField = "replace", "another"
 )
 
 type shortenView struct {
@@ -87,7 +81,7 @@ func (rq request) shortenPage() (err error) {
 	case !rq.mayShorten():
 		return rq.askToSignIn()
 	case rq.caller.Role == account.Reader:
-		return rq.goTo(Prefix + "links")
+		return rq.goTo(listPath)
 	}
 	view := shortenView{Form: form{fields: rq.shortenFields(), values: rq.r.PostForm}}
 	if view.Result, err = rq.resultInAddress(); err != nil {
@@ -116,25 +110,29 @@ func (rq request) create() (links.Result, error) {
 		return rq.Maker.CreatePublic(rq.ctx, rq.proxies.VisitorOf(rq.r), req)
 	}
 	made, err := rq.Maker.Create(rq.ctx, rq.caller, req, rq.idempotencyKey())
-	if refusal, ok := errors.AsType[*link.Error](err); ok && refusal.Cause == link.WouldReplace {
+	if link.HasCause(err, link.WouldReplace) {
 		return made, rq.askToReplace(link.Ref{Domain: req.Domain, Key: req.Key})
 	}
 	if err != nil {
 		return made, err
 	}
-	return made, rq.askAboutEdits(req, made.Link)
+	if err := rq.askAboutEdits(req, made.Link); err != nil {
+		return made, err
+	}
+	return made, rq.askAboutSharedLimit(req, made)
 }
 
 func (rq request) typedRequest() (req links.Request, err error) {
 	typed := rq.r.PostForm
-	takeChosenURL(typed)
-	if err := rq.askAboutSlip(typed); err != nil {
+	if err := cmp.Or(rq.askAboutSlips(typed.Get("url")), rq.askAboutPassword(typed.Get("password"))); err != nil {
 		return req, err
 	}
 	req = links.Request{
 		Key: strings.TrimSpace(typed.Get("key")), Domain: typed.Get("domain"), NoReuse: typed.Has(anotherField), Password: typed.Get("password"),
-		Owner:      strings.TrimSpace(typed.Get("owner")),
-		MayReplace: func(id link.ID) bool { return idText(id) == typed.Get(replaceField) },
+		Owner: strings.TrimSpace(typed.Get("owner")),
+		MayReplace: func(old link.Link) bool {
+			return idText(old.ID) == typed.Get(replaceField) || old.Deleted && links.CheckUndoable(old) != nil
+		},
 	}
 	for _, f := range settingFields(rq.zone) {
 		if !f.onCreate {
@@ -152,61 +150,6 @@ func (rq request) typedRequest() (req links.Request, err error) {
 }
 
 func idText(id link.ID) string { return hex.EncodeToString(id[:]) }
-
-// askToReplace says what would be lost with the expired link that has the key.
-func (rq request) askToReplace(ref link.Ref) error {
-	old, err := rq.Editor.Get(rq.ctx, rq.caller, ref)
-	if err != nil {
-		return err
-	}
-	whose := "your link"
-	if old.Owner != rq.caller.Owner {
-		whose = old.Owner + "’s link"
-	}
-	ended := "expired on " + rq.date(old.ExpiresAt)
-	if old.IsUsedUp() {
-		ended = "has had all its visits"
-	}
-	return &question{
-		code: link.KeyTaken, Title: "Replace the expired link with this key?",
-		Text: fmt.Sprintf("%s is %s to %s, which %s. Replacing it sends everyone who still has its short URL to your new target. Its settings stay in the history, and the new link starts without its %s %s.",
-			bare(rq.Site.Base.ShortURL(old.Ref)), whose, old.URL, ended, humanize.Comma(old.Clicks), english.PluralWord(int(old.Clicks), "click", "")),
-		Answers: []answer{{Name: replaceField, Value: idText(old.ID), Label: "Replace it", Destroys: true}},
-		Look:    choice{Label: "Open the old link", Href: linkPath(old.Ref, "")},
-	}
-}
-
-// askAboutEdits returns a question if the link that an earlier, equal request made is no longer as typed.
-func (rq request) askAboutEdits(req links.Request, found link.Link) error {
-	wanted, err := req.Checked()
-	if err != nil || found.UpdatedAt.Equal(found.CreatedAt) {
-		return err
-	}
-	if wanted.ExpiresAt.IsZero() && rq.Maker.HasDefaultExpiry(found) {
-		wanted.ExpiresAt = found.ExpiresAt
-	}
-	wanted.Tags, found.Tags = slices.Sorted(slices.Values(wanted.Tags)), slices.Sorted(slices.Values(found.Tags))
-	q := &question{
-		code: link.KeyTaken, Title: "You have this link, but it has been changed",
-		Text: bare(rq.Site.Base.ShortURL(found.Ref)) + " was made from the same form, and now differs from what you typed. Nothing new was made.",
-		Look: choice{Label: "Open that link", Href: linkPath(found.Ref, "")},
-	}
-	for _, f := range settingFields(rq.zone) {
-		if typed, stored := f.show(wanted), f.show(found.Settings); typed != stored {
-			q.Differences = append(q.Differences, differenceIn(f, typed, stored))
-		}
-	}
-	if found.PasswordHash != "" && req.Password == "" {
-		q.Differences = append(q.Differences, difference{Label: "Password", Stored: "Is required"})
-	}
-	if len(q.Differences) == 0 {
-		return nil
-	}
-	if req.Key == "" {
-		q.Answers = []answer{{Name: anotherField, Value: "true", Label: "Make a new link as typed"}}
-	}
-	return q
-}
 
 func (rq request) showShorten(s shortenView) error {
 	s.frame, s.TakesReports = rq.frame("Shorten a link", "Shorten"), rq.Abuse.Open

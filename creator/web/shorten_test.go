@@ -72,6 +72,45 @@ func TestTakingAnExpiredLinksKeyAsksFirst(t *testing.T) {
 	}
 }
 
+func TestTakingADeletedLinksKeyOffersToBringItBack(t *testing.T) {
+	for answer, want := range map[string]string{"Bring it back": "https://old.test/", "Make a new link": "https://new.test/"} {
+		b := memberTab(t)
+		old := b.Create(links.Request{Key: "sale", Settings: link.Settings{URL: "old.test"}})
+		b.Check(b.Editor.Delete(t.Context(), creatortest.Member(), old.Ref, links.Precondition{}))
+		b.fill("url", "new.test", "key", "sale").press("Shorten").expect(http.StatusConflict, "was your link to https://old.test/").press(answer).expect(http.StatusOK)
+		if got := b.onlyLink().URL; got != want {
+			t.Errorf("%s gave %s", answer, got)
+		}
+	}
+}
+
+func TestALinkWithALimitIsNotSharedUnasked(t *testing.T) {
+	b := memberTab(t)
+	first, second := b.fill("url", "a.test", "max_visits", "1"), b.reload().fill("url", "a.test", "max_visits", "1")
+	first.press("Shorten").expect(http.StatusOK, "Your short link")
+	asked := second.press("Shorten").expect(http.StatusConflict, "of which 1 visit is left")
+	asked.follow("Use the same link").expect(http.StatusOK, "already there", b.onlyLink().Key)
+	asked.twice("Make another link")
+	if all := b.List(search.Filter{}); len(all) != 2 {
+		t.Errorf("there are %d links", len(all))
+	}
+}
+
+func TestADownloadAfterTheSessionEndedLeadsBackToItsPage(t *testing.T) {
+	b := newTab(t)
+	b.tagged("k", "x")
+	for download, page := range map[string]string{
+		"export?format=jsonl": "transfer", "export?format=csv&tag=x": "links?tag=x", "links/k/qr.png": "links/k", "overview?format=csv&range=7d": "overview?range=7d",
+	} {
+		id, secret := b.newToken()
+		b.open("sign-in").signIn(secret)
+		b.Revoke(id)
+		if at := b.open(download).expect(http.StatusOK, "Your session has ended").signIn(creatortest.AdminToken).address.String(); at != home+page {
+			t.Errorf("%s led to %s", download, at)
+		}
+	}
+}
+
 func TestSendingAFormAgainSaysHowItsLinkHasChanged(t *testing.T) {
 	b := memberTab(t, func(c *creator.Config) { _ = c.Retention.UnmarshalText([]byte("30d")) })
 	form := b.fill("url", "a.test", "tags", "b, a")
@@ -129,8 +168,8 @@ func TestAFormSentAfterItsSessionEndedComesBackAsTyped(t *testing.T) {
 		}{
 			{"", "Shorten", []string{"url", "b.test"}},
 			{"", "Shorten", []string{"url", "c.test", "key", "c", "expires_at", "2090-01-01T18:00", "utm_source", `"<s>`}},
-			{"links/k", "Save", []string{"title", "New"}},
-			{"links/k", "Disable", []string{"tags", "x"}},
+			{"links/k?view=settings", "Save", []string{"title", "New"}},
+			{"links/k?view=settings", "Disable", []string{"tags", "x"}},
 			{"links/k/delete", "Delete", nil},
 		} {
 			id, secret := b.newToken()

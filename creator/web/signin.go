@@ -40,7 +40,7 @@ func signedIn(do action) action {
 }
 
 func (rq request) askToSignIn() error {
-	here := rq.r.URL.RequestURI()
+	here := rq.pageToReturnTo()
 	signInAndReturn := withQuery(Prefix+"sign-in", "next", here)
 	switch {
 	case rq.r.Method == http.MethodGet && rq.hasSessionCookie():
@@ -53,11 +53,33 @@ func (rq request) askToSignIn() error {
 	case rq.formID() == "":
 		return rq.goTo(Prefix + "sign-in")
 	}
+	return rq.keepFormAndSignIn(link.Refuse(link.Unauthorized, "", "your session has ended, so nothing was saved. Sign in, and the form will be as you left it"))
+}
+
+// pageToReturnTo is the request's address, or for a download the page that offers it. A file
+// that arrived in answer to the sign-in would leave the browser on that form.
+func (rq request) pageToReturnTo() string {
+	query := rq.r.URL.Query()
+	switch {
+	case rq.r.Pattern == exportRoute && len(rq.listFilters()) > 0:
+		return withValues(listPath, rq.listFilters())
+	case rq.r.Pattern == exportRoute, strings.Contains(rq.r.Pattern, transferPath):
+		return transferPath
+	case strings.Contains(rq.r.Pattern, "/qr."):
+		return linkPath(rq.ref(), "")
+	case rq.wantsCSV():
+		query.Del("format")
+		return withValues(rq.r.URL.EscapedPath(), query)
+	}
+	return rq.r.URL.RequestURI()
+}
+
+func (rq request) keepFormAndSignIn(refusal *link.Error) error {
 	kept := url.Values{}
 	for name, values := range rq.r.PostForm {
 		kept[keptPrefix+name] = values
 	}
-	return rq.showSignIn(here, kept, link.Refuse(link.Unauthorized, "", "your session has ended, so nothing was saved. Sign in, and the form will be as you left it"))
+	return rq.showSignIn(rq.r.URL.RequestURI(), kept, refusal)
 }
 
 // keptFields returns the hidden fields that the sign-in page has carried.

@@ -5,10 +5,10 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"billet/creator/auth"
 	"billet/creator/sso"
-	"billet/internal/link"
 )
 
 // attemptCookie starts the name of the cookie for one sign-in. Its state follows, so that two tabs can each have one.
@@ -61,27 +61,13 @@ func (rq request) finishSingleSignOn() error {
 	if err != nil {
 		return rq.showSignIn(next, nil, rq.refusal(err))
 	}
-	// This is the path of setSession, which cannot be left to the browser from this folder.
-	root, _ := url.Parse(rq.SSO.UIRoot()) // checked at the start
-	path := root.EscapedPath() + strings.TrimSuffix(Prefix, "/")
-	http.SetCookie(rq.w, rq.newCookie(sessionCookie, credential, path, int(auth.PersonSessionLife.Seconds())))
+	rq.setPersonsSession(credential, auth.PersonSessionLife)
 	return rq.goTo(withinUI(next))
 }
 
-func (rq request) switchOwner() error {
-	switched, left, err := rq.Sessions.SwitchOwner(rq.caller, rq.r.PostForm.Get("owner"))
-	if err != nil {
-		return err
-	}
-	rq.setSession(switched, int(left.Seconds())+1)
-	return rq.goTo(Prefix + "links")
-}
-
-// checkSameOwner refuses a form that was filled in for one owner, if another tab has since switched to a second.
-func (rq request) checkSameOwner() error {
-	shownFor := rq.r.PostForm.Get("shown_for")
-	if shownFor == "" || shownFor == rq.caller.Owner || !rq.caller.SignedIn() || rq.resumed {
-		return nil
-	}
-	return link.Refuse(link.Forbidden, "", "this form was opened for %.100s, but you now work for %s, so nothing was done. Switch back, and send it again", shownFor, rq.caller.Owner)
+// setPersonsSession is setSession for any address. Single sign-on is told where the UI is, so the cookie's path need not be left to the browser.
+func (rq request) setPersonsSession(credential string, life time.Duration) {
+	root, _ := url.Parse(rq.SSO.UIRoot()) // checked at the start
+	path := root.EscapedPath() + strings.TrimSuffix(Prefix, "/")
+	http.SetCookie(rq.w, rq.newCookie(sessionCookie, credential, path, int(life.Seconds())+1))
 }

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	uploadRoute = "POST /-/transfer"
-	exportRoute = "GET /-/export"
+	transferPath, exportPath = Prefix + "transfer", Prefix + "export"
+	uploadRoute, exportRoute = "POST " + transferPath, "GET " + exportPath
 	// maxRemarks is how many failures, and how many warnings, the page lists.
 	maxRemarks = 200
 )
@@ -25,6 +25,16 @@ type transferView struct {
 	frame
 	Form   form
 	Result *importResult
+	// These are addresses.
+	Upload, CSV, JSONLines string
+}
+
+func (rq request) newTransferView() transferView {
+	export := func(format string) string { return rq.forThisOwner(withQuery(exportPath, "format", format)) }
+	return transferView{
+		frame: rq.frame("Import & export", "Transfer"), Form: form{fields: rq.importFields(), values: url.Values{}},
+		Upload: rq.forThisOwner(transferPath), CSV: export("csv"), JSONLines: export("jsonl"),
+	}
 }
 
 // Columns are those that an import knows.
@@ -64,6 +74,23 @@ func (r *importResult) Row(o bulk.Outcome) error {
 	return nil
 }
 
+// Heading must not read as a success unless it was one.
+func (r *importResult) Heading() string {
+	wroteNothing := r.Created+r.Updated+r.Domains+r.Blocks+r.Tokens == 0
+	isWhole := r.Failed == 0 && r.Stopped == ""
+	switch {
+	case r.DryRun:
+		return "Checked, and nothing was written"
+	case wroteNothing && isWhole:
+		return "Nothing new to import"
+	case wroteNothing:
+		return "Nothing was imported"
+	case isWhole:
+		return "Imported"
+	}
+	return "Imported in part"
+}
+
 // Unlisted is how many failures and warnings the page has no room for.
 func (r *importResult) Unlisted() int64 {
 	return r.Failed + r.Warnings - int64(len(r.Failures)+len(r.Warned))
@@ -83,14 +110,14 @@ func (rq request) importFields() []field {
 }
 
 func (rq request) transferPage() error {
-	rq.render(http.StatusOK, "transfer", transferView{frame: rq.frame("Import & export", "Transfer"), Form: form{fields: rq.importFields()}})
+	rq.render(http.StatusOK, "transfer", rq.newTransferView())
 	return nil
 }
 
 func (rq request) upload() error {
 	stream := httpx.NewStream(rq.w, rq.r.Body, nil)
 	rq.r.Body = io.NopCloser(stream)
-	view := transferView{frame: rq.frame("Import & export", "Transfer"), Form: form{fields: rq.importFields(), values: url.Values{}}}
+	view := rq.newTransferView()
 	file, err := rq.uploadedFile(view.Form.values)
 	result := &importResult{DryRun: view.Form.Value("dry_run") != "", wording: rq.wording}
 	if err == nil {

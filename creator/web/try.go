@@ -9,11 +9,15 @@ import (
 	"billet/internal/resolve"
 )
 
-// tryView is the form on a link's page that asks where a visitor would go, and its answer.
+// tryField is the name of the button that tries the form's rules in place of saving them.
+const tryField = "try"
+
+// tryView is the part of the rules tab that asks where a visitor would go, and its answer.
 type tryView struct {
 	Form         form
 	Says, Target string // Says is empty until the form is sent
 	Variants     []link.Variant
+	IsUnsaved    bool // the rules that were tried differ from the link's
 }
 
 func (rq request) tryFields(l link.Link) []field {
@@ -33,44 +37,57 @@ func (rq request) tryFields(l link.Link) []field {
 	return append(fields, timeField("at", "When, if not now", rq.zone))
 }
 
-// try answers the form if the page's address has it.
-func (rq request) try(l link.Link) tryView {
-	typed := rq.r.URL.Query()
-	view := tryView{Form: form{fields: rq.tryFields(l), values: typed}}
-	if !typed.Has("visitor") {
-		return view
+// try shows the form again as it was typed, with where those rules would send a visitor.
+func (rq request) try() error {
+	l, err := rq.Editor.Get(rq.ctx, rq.caller, rq.ref())
+	if err != nil {
+		return err
 	}
+	e, err := rq.compareForm(l.Link)
+	if err != nil {
+		return err
+	}
+	view := rq.newLinkView(l, rulesTab)
+	view.Form = form{fields: rq.editFields(l.Link, rulesTab), values: e.values}
+	view.Try.IsUnsaved = len(e.changed) > 0
+	d, err := rq.destination(l.Link, e)
+	if err == nil {
+		view.Try.Says, view.Try.Target, view.Try.Variants = destinationInWords(d), d.Target, d.Split
+	} else if refusal := rq.refusal(err); view.Form.Has(refusal.Field) {
+		view.Form.refusal = refusal
+	} else {
+		view.Try.Form.refusal = refusal
+	}
+	return rq.showLink(view)
+}
+
+func (rq request) destination(l link.Link, e edits) (d links.Destination, err error) {
+	typed := rq.r.PostForm
 	trial := links.Trial{
 		UserAgent: resolve.SampleAgentNamed(typed.Get("visitor")),
 		Language:  typed.Get("language"), Country: typed.Get("country"), Query: typed.Get("query"), Path: typed.Get("path"),
 	}
-	var d links.Destination
-	var err error
-	if trial.At, err = readTime("at", typed.Get("at"), rq.zone); err == nil {
-		d, err = rq.Editor.Try(rq.ctx, rq.caller, l.Ref, trial)
+	if len(e.changed) > 0 {
+		patch, err := rq.patchOf(e)
+		if err != nil {
+			return d, err
+		}
+		trial.Edit = &patch
 	}
-	if err != nil {
-		view.Form.refusal = rq.refusal(err)
-		return view
+	if trial.At, err = readTime("at", typed.Get("at"), rq.zone); err != nil {
+		return d, err
 	}
-	view.Says, view.Target, view.Variants = destinationInWords(d), d.Target, d.Split
-	return view
+	return rq.Editor.Try(rq.ctx, rq.caller, l.Ref, trial)
 }
 
 func destinationInWords(d links.Destination) string {
-	if d.Target == "" {
-		return fmt.Sprintf("This visitor gets %d %s.", d.Status, http.StatusText(d.Status))
-	}
-	why := "No rule matches."
-	if d.Place.Rule > 0 {
-		why = fmt.Sprintf("Rule %d matches.", d.Place.Rule)
-	}
-	switch d.Outcome {
-	case resolve.Expired:
-		return "The link has expired, so this visitor goes to:"
-	case resolve.AskPassword:
+	why := sentence(d.Reason)
+	switch {
+	case d.Target == "":
+		return fmt.Sprintf("%s This visitor gets %d %s.", why, d.Status, http.StatusText(d.Status))
+	case d.Outcome == resolve.AskPassword:
 		return why + " This visitor is asked for the password, and then goes to:"
-	case resolve.AskToContinue:
+	case d.Outcome == resolve.AskToContinue:
 		return why + " This visitor gets a page with a Continue button, which leads to:"
 	}
 	return why + " This visitor goes to:"

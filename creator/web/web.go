@@ -33,7 +33,7 @@ import (
 const Prefix = "/-/"
 
 const (
-	contentSecurityPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	contentSecurityPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 	// maxForm holds a link with the longest target and the most rules, percent-encoded, with the names of their controls.
 	maxForm = 256 << 10
 )
@@ -122,14 +122,12 @@ func (u *ui) handle(do action) http.HandlerFunc {
 		// Signing out must work while the store is away.
 		if err == nil && r.URL.Path != Prefix+"sign-out" {
 			rq.resume()
+			takeAnswer(rq.r.PostForm)
 			rq.zone = rq.findZone()
 			rq.caller, err = rq.session()
 		}
 		if err == nil {
-			err = rq.checkSameOwner()
-		}
-		if err == nil {
-			err = rq.act(do)
+			err = rq.actForShownOwner(do)
 		}
 		rq.showError(err)
 	}
@@ -154,7 +152,9 @@ func (rq request) isExpensive() bool {
 	switch strings.TrimPrefix(rq.r.Pattern, "GET "+Prefix) {
 	case "links":
 		return httpx.IsSearch(rq.r.Form)
-	case "tags", "overview", "links/{key}", "links/{key}/enable", "links/{key}/disable", "links/{key}/qr.png", "links/{key}/qr.svg":
+	case "links/{key}", "links/{key}/enable", "links/{key}/disable":
+		return rq.chosenView() == clicksTab
+	case "tags", "overview", "links/{key}/qr.png", "links/{key}/qr.svg":
 		return true
 	}
 	return false

@@ -97,14 +97,25 @@ func TestARefusedFormKeepsWhatWasTypedAndSaysWhy(t *testing.T) {
 	}
 }
 
-func TestAnUploadPointsToTheDateFieldAndNotToAFlag(t *testing.T) {
-	b := signInScript(t)
+func (b *script) upload(text string) *httptest.ResponseRecorder {
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
-	b.Check(errors.Join(form.WriteField("file", "url,created\na.test,03/04/2024"), form.Close()))
+	b.Check(errors.Join(form.WriteField("file", text), form.Close()))
 	r := httptest.NewRequest(http.MethodPost, "/-/transfer", &body)
 	r.Header.Set("Content-Type", form.FormDataContentType())
-	b.expect(b.send(r), http.StatusOK, "the day or the month is first with the date field below")
+	return b.send(r)
+}
+
+func TestAnUploadPointsToTheDateFieldAndNotToAFlag(t *testing.T) {
+	b := signInScript(t)
+	b.expect(b.upload("url,created\na.test,03/04/2024"), http.StatusOK, "the day or the month is first with the date field below")
+}
+
+func TestAnImportsHeadingSaysHowItWent(t *testing.T) {
+	b := signInScript(t)
+	for _, c := range [][2]string{{"a b,a.test", "Nothing was imported"}, {"a,a.test", "Imported"}, {"a,a.test", "Nothing new to import"}, {"b,b.test\na b,a.test", "Imported in part"}} {
+		b.expect(b.upload("key,url\n"+c[0]), http.StatusOK, "<h2>"+c[1]+"</h2>")
+	}
 }
 
 func TestEveryPageRendersAndKeepsMarkupAsText(t *testing.T) {
@@ -113,8 +124,9 @@ func TestEveryPageRendersAndKeepsMarkupAsText(t *testing.T) {
 	b.Create(links.Request{Key: "k", Settings: link.Settings{URL: "a.test", Title: markup, Tags: []string{markup}}})
 	b.expect(b.post("/-/admin/blocks", url.Values{"host": {"b.test"}, "reason": {markup}}), http.StatusSeeOther)
 	for path, says := range map[string]string{
-		"": "Shorten a link", "links": markup, "links?q=" + url.QueryEscape(markup): markup, "links/k": markup, "links/k/delete": "Delete this link?",
-		"tags": markup, "links?tag=" + url.QueryEscape(markup): markup,
+		"": "Shorten a link", "links": markup, "links?q=" + url.QueryEscape(markup): markup, "links/k": markup, "links/k?view=settings": markup, "links/k?view=rules": markup, "links/k/history": markup,
+		"links/k/delete": "Delete this link?",
+		"tags":           markup, "links?tag=" + url.QueryEscape(markup): markup,
 		"overview": "Clicks", "transfer": "Import", "api": "/api/v1/links", "admin/tokens": "Make a token", "admin/domains": "Add a domain", "admin/blocks": markup,
 	} {
 		if w := b.expect(b.get("/-/"+path), http.StatusOK, says); strings.Contains(w.Body.String(), markup) {

@@ -188,3 +188,26 @@ func (b browser) signIn(u user) {
 	b.open(u.api + "/-/sign-in")
 	b.typeAndSubmit(u.token)
 }
+
+// press clicks something that leads to no other page, such as a menu's button.
+func (b browser) press(selector string) {
+	b.Helper()
+	b.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// openTab goes to one of the views of a link's page.
+func (b browser) openTab(name string) {
+	b.Helper()
+	b.click(fmt.Sprintf(".views a[href*=%s]", name))
+}
+
+// awaitText is expectText for what a script changes.
+func (b browser) awaitText(selector, want string) {
+	b.Helper()
+	b.eventually(stepTimeout, func() error {
+		if got := b.text(selector); got != want {
+			return fmt.Errorf("%s reads %q, want %q", selector, got, want)
+		}
+		return nil
+	})
+}

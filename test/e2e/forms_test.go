@@ -65,7 +65,7 @@ func TestFormsHoldUpWhileTwoCreatorsTakeTurns(t *testing.T) {
 		t.Fatalf("a double click made %v", keys)
 	}
 	b.click(".result a.button")
-	page := b.eval("location.href")
+	page := b.eval("location.href") + "?view=settings"
 	b.back()
 	b.expectText(".result .short", keys[0])
 	b.reload()
@@ -112,6 +112,12 @@ func TestFormsHoldUpWhileTwoCreatorsTakeTurns(t *testing.T) {
 	other.expectText(".notice", "Your session has ended")
 	other.typeAndSubmit(u.token)
 	other.expectText("#title", "Typed late")
+	other.expectAsksBeforeLeaving(true)
+	other.click("#save")
+	other.fill("url", "word")
+	other.typeAndSubmit("")
+	other.eval(`document.getElementById("edit").dataset.edits = ""`) // as if the person had agreed to leave
+	other.press("#more")
 	other.click("#delete")
 	other.back() // to the answer of a form
 	other.expectText("#state", "active")
@@ -189,6 +195,7 @@ func TestThePrintedSignInLinkOpensAFormInTheBrowsersZone(t *testing.T) {
 	b.fill("expires_at", "2090-01-01T18:00")
 	b.typeAndSubmit("example.com")
 	b.click(".result a.button")
+	b.openTab("settings")
 	b.expectText("#expires_at, #expires_at-note", "2090-01-01T18:00|In America/New York")
 
 	const mostTabs = 15

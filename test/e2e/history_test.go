@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
-
 	"billet/client"
 )
 
@@ -119,8 +117,9 @@ func TestTickedLinksAreDeletedAndOneIsBroughtBackInABrowser(t *testing.T) {
 	links := u.createMany(3)
 	b.signIn(u)
 	b.open(u.api + "/-/links")
-	b.do(chromedp.Click(chromedp.CSS("[data-tick-all]")), chromedp.Click(chromedp.CSS(fmt.Sprintf("[name=link][value=%q]", links[0].Key))))
-	b.click("[name=ticked]")
+	b.press("[data-tick-all]")
+	b.press(fmt.Sprintf("[name=link][value=%q]", links[0].Key))
+	b.click("#change-ticked")
 	b.fill("switch", "delete")
 	b.fill("add_tags", "")
 	b.typeAndSubmit("")
@@ -128,13 +127,14 @@ func TestTickedLinksAreDeletedAndOneIsBroughtBackInABrowser(t *testing.T) {
 	b.typeAndSubmit("") // which must not confirm
 	b.expectText("#plan", "Would be deleted2")
 	b.doubleClick("[name=confirmed]")
-	b.reload()
-	b.expectText("#result", "Deleted2")
+	b.expectText(".notice", "Deleted 2 links")
 
 	b.open(u.api + "/-/links/" + links[1].Key)
-	b.doubleClick("form.card button")
+	b.doubleClick("main .button.primary")
 	b.expectText("#state", "active")
 	b.back()
+	b.expectText("#state", "active")
+	b.open(u.api + "/-/links/" + links[1].Key + "/history")
 	b.expectText(".changes", "Restored")
 	if keys := u.listKeys(client.Query{}); len(keys) != 2 {
 		t.Errorf("%v are left", keys)

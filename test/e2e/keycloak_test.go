@@ -65,7 +65,7 @@ func TestAPersonSignsInThroughKeycloakOnEveryCreator(t *testing.T) {
 	b := f.browser()
 	b.open(ui + "/-/admin/tokens")
 	b.signInAtKeycloak("member")
-	b.expectText(".menu", "Signed in as member@example.com, member")
+	b.expectText(".teams", "Signed in as member@example.com, member")
 	b.fill("name", "Newsletter")
 	b.doubleClick("#add button")
 	script := f.as("shop", b.text("#secret"), 0)
@@ -76,11 +76,11 @@ func TestAPersonSignsInThroughKeycloakOnEveryCreator(t *testing.T) {
 		t.Fatalf("got %+v, %v", made, err)
 	}
 	b.open(ui + "/-/links")
-	b.do(chromedp.EmulateViewport(360, 640), chromedp.Click(chromedp.CSS("#who")))
+	b.do(chromedp.EmulateViewport(360, 640), chromedp.Click(chromedp.CSS("#open-menu")), chromedp.Click(chromedp.CSS("#who")))
 	b.expectFits("switch")
 	b.click("[name=owner][value=law]")
 	b.reload()
-	b.expectText(".menu", "member@example.com, reader")
+	b.expectText(".teams", "member@example.com, reader")
 	b.expectText("main", "No links yet")
 
 	// With the provider gone, sessions, tokens and redirects go on, and a process starts.

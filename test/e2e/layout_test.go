@@ -51,11 +51,12 @@ func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 	b.fill("url", "https://example.com/a/long/path/to/the/first/page https://example.org/second")
 	b.typeAndSubmit("")
 	b.expectFits("question")
-	b.open(admin.api + "/-/links/spring")
+	b.open(admin.api + "/-/links/spring?view=settings")
 	admin.edit(client.Link{Key: "spring"}, client.Patch{Title: new("Spring collection, part one")})
 	b.fill("title", "Spring launch")
 	b.typeAndSubmit("")
 	b.expectFits("conflict")
+	b.click("[data-discards]")
 	b.open(admin.api + "/-/report?url=sho.example/spring")
 	b.fill("reason", "It asks for my bank's password.")
 	b.expectFits("report-form")
@@ -67,13 +68,27 @@ func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 	for name, path := range map[string]string{
 		"abuse": "admin/abuse", "site-history": "admin/history", "history": "links/spring/history",
 		"links": "links", "filters": "links?tag=social&state=active&q=spring", "tags": "tags",
-		"link": "links/spring", "delete": "links/spring/delete", "reports": "overview", "api": "api", "missing": "links/absent",
+		"link": "links/spring", "settings": "links/get%2Fapp?view=settings", "unclicked": "links/webinar",
+		"delete": "links/spring/delete", "reports": "overview", "api": "api", "missing": "links/absent",
 		"long": "links/" + strings.Repeat("W", 100), "tokens": "admin/tokens", "revoke": "admin/revoke?made_by=admin", "domains": "admin/domains", "blocks": "admin/blocks",
 		"domain": "admin/domains/go.example.com", "dates": "overview?tag=social&from=2020-01-02&to=2020-01-01",
 	} {
 		visit(name, admin.api+"/-/"+path)
 	}
-	b.open(admin.api + "/-/links/get%2Fapp?visitor=iphone")
+	b.open(admin.api + "/-/links?tag=social&state=active")
+	b.expectInSight(".links li") // the last screen was a phone's
+	b.press("#open-menu")
+	b.expectFits("navigation")
+	b.open(admin.api + "/-/links?q=example")
+	b.press("#search summary")
+	b.press("[name=link]")
+	b.press(".links .more")
+	b.expectFits("menu")
+	b.open(admin.api + "/-/links/spring")
+	b.press("[popovertarget=qr-code]")
+	b.expectFits("qr")
+	b.open(admin.api + "/-/links/get%2Fapp?view=rules")
+	b.runAndAwaitPage(`document.querySelector("#try button").click()`)
 	b.eval(`document.querySelectorAll(".rule")[1].open = true; ""`)
 	b.expectFits("rules")
 	b.open(admin.api + "/-/events")
@@ -104,6 +119,7 @@ func (b browser) expectFits(name string) {
 		if faults := b.eval(`[
 				document.documentElement.scrollWidth > innerWidth && "it scrolls sideways",
 				getComputedStyle(document.body).margin != "0px" && "the stylesheet was refused",
+				document.querySelector("form:not([autocomplete=off], #sign-in) :is(select, textarea, [type=checkbox])") && "Back would refill a form",
 				document.querySelector("[style]") && "a style is inline",
 				[...document.querySelectorAll("input:not([type=hidden]), select, textarea")].some(f => !f.labels.length) && "a field has no label",
 				innerWidth < 400 && [...document.querySelectorAll(".button, .chip, nav a, summary")].some(b => b.checkVisibility() && b.offsetHeight < 44) && "a button is too small",

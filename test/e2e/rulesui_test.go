@@ -25,32 +25,36 @@ func TestInABrowserRulesAndAPasswordAreSetOnAPhoneAndThenMet(t *testing.T) {
 	b.signIn(u)
 	b.do(chromedp.EmulateViewport(360, 740))
 	b.click(".links a.short-url")
+	b.openTab("settings")
+	b.expectInSight("#save")
+	b.fill("password", "open sesame")
+	b.fill("max_visits", "1")
+	b.click("#save")
+	b.openTab("rules")
 
 	b.eval(`document.querySelector(".rule").open = true; document.querySelector("[value=desktop]").click(); ""`)
 	b.fill("rules[0].if.before", "2090-01-01T18:00")
 	b.fill("rules[0].if.countries", "UK")
 	b.fill("rules[0].url", site.URL+"/desktop")
-	b.fill("password", "open sesame")
-	b.fill("max_visits", "1")
 	b.runAndAwaitPage(`document.getElementById("save").click()`)
 	b.expectInSight(".rule .error")
 	if overflows := b.eval("String(document.documentElement.scrollWidth > innerWidth)"); overflows != "false" {
 		t.Error("the page is wider than a phone")
 	}
 	b.fill("rules[0].if.countries", "")
+	b.fill("visitor", "windows")
+	b.runAndAwaitPage(`document.querySelector("#try button").click()`)
+	b.expectText("#destination", "/desktop")
+	b.expectInSight("#destination")
+	b.expectAsksBeforeLeaving(true)
 	b.doubleClick("#save")
 	b.expectText(".notice", "Saved")
 	saved, err := u.Get(t.Context(), l.Ref())
 	f.check(err)
 	inOslo := time.Date(2090, 1, 1, 17, 0, 0, 0, time.UTC)
-	if len(saved.Rules) != 1 || !saved.Rules[0].If.Before.Equal(inOslo) || !saved.HasPassword || saved.Version != 2 {
+	if len(saved.Rules) != 1 || !saved.Rules[0].If.Before.Equal(inOslo) || !saved.HasPassword || saved.Version != 3 {
 		t.Fatalf("got %+v", saved)
 	}
-
-	b.fill("visitor", "windows")
-	b.runAndAwaitPage(`document.querySelector("#try button").click()`)
-	b.expectText("#destination", "/desktop")
-	b.expectInSight("#destination")
 
 	b.open(l.ShortURL)
 	b.typeAndSubmit("wrong")

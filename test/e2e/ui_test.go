@@ -80,6 +80,7 @@ func TestInABrowserALinkIsMadeCopiedFollowedCountedAndEdited(t *testing.T) {
 		}
 		b.expectText(".ranking", "Chrome1")
 
+		b.openTab("settings")
 		b.fill("url", site.URL+"/second")
 		b.typeAndSubmit("")
 		b.expectText(".notice", "Saved")
@@ -122,6 +123,7 @@ func TestWithoutJavaScriptFormsKeepWhatWasTypedAndAskBeforeDeleting(t *testing.T
 	// Saving leaves alone what the form cannot show, and never overwrites another's edit unasked.
 	exact := u.edit(l, client.Patch{Tags: &[]string{"a,b"}, ExpiresAt: new(l.ExpiresAt.Add(time.Second))})
 	b.click(".result a.button")
+	b.openTab("settings")
 	u.edit(l, client.Patch{Title: new("Theirs")})
 	b.fill("title", "Mine")
 	b.typeAndSubmit("")
@@ -136,6 +138,7 @@ func TestWithoutJavaScriptFormsKeepWhatWasTypedAndAskBeforeDeleting(t *testing.T
 	b.click("#toggle")
 	b.expectText("#state", "disabled")
 	f.check(f.isGone(l))
+	b.press("#more")
 	b.click("#delete")
 	u.expect(200, "GET", "/links/"+key, "")
 	b.click(".danger")
@@ -148,9 +151,15 @@ func TestWithoutJavaScriptFormsKeepWhatWasTypedAndAskBeforeDeleting(t *testing.T
 	oldest := u.listKeys(client.Query{})[20]
 	b.open(u.api + "/-/links")
 	b.click("[rel=next]")
-	if got := b.text(".links .about a"); !strings.HasSuffix(got, "/"+oldest) || strings.Contains(got, "|") {
+	if got := b.text(".links .short-url"); !strings.HasSuffix(got, "/"+oldest) || strings.Contains(got, "|") {
 		t.Errorf("the second page has %q, want only %s", got, oldest)
 	}
+	b.fill("q", oldest)
+	b.click("#search .joined button")
+	b.expectText("#total", "1 link")
+	b.press("[name=link]")
+	b.click("#change-ticked")
+	b.expectText("#many", "1 chosen link")
 	b.click(".who button")
 	b.expectText("h1", "Sign in")
 }
@@ -192,6 +201,7 @@ func TestInABrowserAnAdminManagesTokensDomainsAndBlocks(t *testing.T) {
 	b.typeAndSubmit("")
 	b.expectText(".result .short", "http://go.example:")
 	b.click(".result a.button")
+	b.openTab("settings")
 	b.expectText("#url, #expires_at", "https://example.org/|2090-01-01T12:00")
 	if page, err := admin.List(f.Context(), client.Query{URL: "example.org"}); err != nil || page.Links[0].ExpiresAt.Hour() != 11 {
 		t.Errorf("noon in Oslo became %+v, %v", page, err)
@@ -212,7 +222,7 @@ func TestInABrowserMarkupStaysText(t *testing.T) {
 
 	b.signIn(admin)
 	for url, times := range map[string]int{
-		admin.api + "/-/links": 4, admin.api + "/-/links/" + l.Key: 4, admin.api + "/-/overview": 4, l.ShortURL + "+": 1,
+		admin.api + "/-/links": 4, admin.api + "/-/links/" + l.Key + "?view=settings": 4, admin.api + "/-/overview": 4, l.ShortURL + "+": 1,
 		admin.api + "/-/events": 2, admin.api + "/-/overview?tag=" + markup: 4,
 		admin.api + "/-/links?q=" + markup: 1, admin.api + "/-/admin/tokens": 1, admin.api + "/-/admin/blocks": 1,
 	} {

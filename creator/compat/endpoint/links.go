@@ -19,5 +19,5 @@ func RefOfShortURL(base link.Base, shortURL string) link.Ref {
 	return link.Ref{Domain: host, Key: link.Unescape(path)}
 }
 
-// NeverReplace is for links.Request.MayReplace. In other shorteners, an expired link keeps its key and its clicks.
-func NeverReplace(link.ID) bool { return false }
+// NeverReplace is for links.Request.MayReplace. In other shorteners, an expired link keeps its key and its clicks, and a deleted one is gone.
+func NeverReplace(old link.Link) bool { return old.Deleted }

@@ -1,4 +1,4 @@
-// Every page works without this. Each function below adds one comfort.
+// Every page works without the scripts, which are served as one file. Each function adds one comfort.
 "use strict";
 
 const root = new URL("..", document.currentScript.src);
@@ -34,6 +34,24 @@ function forgetSentForm() {
   } else if (history.state?.report) {
     document.querySelector("main > h1, main > :has(h1)").insertAdjacentHTML("afterend", history.state.report);
   }
+}
+
+// A form with changes says so, and the browser asks before leaving it.
+function guardUnsavedChanges(form) {
+  let isLeavingOnPurpose = false;
+  form.addEventListener("input", (event) => {
+    if (!event.target.closest("[data-saves-nothing]")) {
+      form.dataset.edits = "unsaved";
+    }
+  });
+  form.addEventListener("submit", () => { isLeavingOnPurpose = true; });
+  form.querySelector("[data-discards]")?.addEventListener("click", () => { isLeavingOnPurpose = true; });
+  addEventListener("pageshow", () => { isLeavingOnPurpose = false; });
+  addEventListener("beforeunload", (event) => {
+    if (form.dataset.edits === "unsaved" && !isLeavingOnPurpose) {
+      event.preventDefault();
+    }
+  });
 }
 
 // The server copes with a form that is sent twice, but an upload would start over.
@@ -84,12 +102,6 @@ function enableCopyButton(button) {
   });
 }
 
-function enableTickAll(box) {
-  const ticks = [...box.form.querySelectorAll("[name=link]")];
-  box.closest("label").hidden = false;
-  box.addEventListener("change", () => ticks.forEach((tick) => { tick.checked = box.checked; }));
-}
-
 // Only the browser knows the path under which a proxy serves Billet.
 function showServerAddress(element) {
   element.textContent = new URL("..", root).href.slice(0, -1);
@@ -100,6 +112,6 @@ forgetSentForm();
 document.querySelectorAll("form[method=post]").forEach(ignoreSecondClick);
 document.querySelectorAll("[type=date], [type=datetime-local]").forEach(explainHalfTypedDate);
 document.querySelectorAll("[data-copy]").forEach(enableCopyButton);
-document.querySelectorAll("[data-tick-all]").forEach(enableTickAll);
+document.querySelectorAll("[data-edits]").forEach(guardUnsavedChanges);
 document.querySelectorAll("[data-server]").forEach(showServerAddress);
 document.querySelector(".result [data-copy]")?.focus();
