@@ -58,7 +58,7 @@ func (r *Redirector) writeNoLink(req *fasthttp.RequestCtx, s *search) {
 	file, isAppFile := appFile(s.domain, borrowString(req.URI().PathOriginal()))
 	fallback := r.fallbacks.urlFor(s.domain, s.path)
 	switch {
-	case req.IsPost():
+	case isStrayPost(req):
 		r.writeWrongMethod(req)
 	case s.domain.Removed:
 		r.writeError(req, fasthttp.StatusGone)

@@ -26,6 +26,9 @@ func (r *Redirector) handleGuarded(req *fasthttp.RequestCtx, s *search, found ma
 		r.writeUnavailable(req)
 		return
 	}
+	if limit > 0 && r.visits != nil && req.IsPost() && r.answerRepeat(req, found, site, visitor) {
+		return
+	}
 	if asks && req.IsPost() {
 		if answer.Outcome == resolve.AskPassword && !r.acceptPassword(req, found) {
 			return
@@ -35,8 +38,25 @@ func (r *Redirector) handleGuarded(req *fasthttp.RequestCtx, s *search, found ma
 	}
 	if limit > 0 && answer.Outcome == resolve.Redirect {
 		answer = r.spendVisit(found, site, visitor, answer)
+		if answer.Outcome == resolve.Redirect && visitor.Confirmed {
+			r.givePass(req, found, answer.Target, s.now)
+		}
 	}
 	r.writeAnswer(req, s, found, answer)
+}
+
+// answerRepeat answers a visitor who has a pass, and reports whether it did. Their visit and click are counted already.
+func (r *Redirector) answerRepeat(req *fasthttp.RequestCtx, found match, site *link.Site, visitor resolve.Visitor) bool {
+	visitor.Confirmed, visitor.HasSpentVisit = true, true
+	answer := resolve.Decide(&found.link, site, visitor)
+	if answer.Outcome != resolve.Redirect || !r.hasPass(req, found, answer.Target, visitor.At) {
+		return false
+	}
+	if found.link.PasswordHash() == "" || r.acceptPassword(req, found) {
+		r.metrics.limitedVisits.WithLabelValues("repeated").Inc()
+		r.writeRedirect(req, answer)
+	}
+	return true
 }
 
 // spendVisit returns the redirect if the visitor may have it, and otherwise the answer to give instead.
@@ -98,7 +118,7 @@ func (r *Redirector) writeContinueForm(req *fasthttp.RequestCtx, found match) {
 }
 
 func (r *Redirector) writeForm(req *fasthttp.RequestCtx, found match, status int, form page.Page) {
-	form.PostTo = r.addressOf(req, found)
+	form.PostTo, form.Report = r.addressOf(req, found), r.reportAddressOf(found)
 	if referrer, _ := referrerAndPrefetch(req); referrer != "" {
 		form.Referrer = clicks.ReferrerName(referrer)
 	}

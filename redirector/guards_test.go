@@ -23,11 +23,14 @@ import (
 )
 
 // send is a person's request from an address. With a password it is the form's.
-func (h harness) send(method, path, address, password string) *httptest.ResponseRecorder {
+func (h harness) send(method, path, address, password string, cookies ...*http.Cookie) *httptest.ResponseRecorder {
 	r := httptest.NewRequest(method, path, strings.NewReader(url.Values{"password": {password}}.Encode()))
 	r.RemoteAddr = address + ":1"
 	r.Header.Set("User-Agent", resolve.SampleAgentNamed("linux"))
 	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	for _, cookie := range cookies {
+		r.AddCookie(cookie)
+	}
 	w := httptest.NewRecorder()
 	h.ServeHTTP(w, r)
 	if w.Code != http.StatusFound && w.Code != http.StatusSeeOther && strings.Contains(fmt.Sprint(w.Header(), w.Body), "example.com") {
@@ -65,16 +68,64 @@ func TestWrongGuessesAreLimitedByAddressAndByLink(t *testing.T) {
 	})
 }
 
-func TestOnlyAGuardedLinkTakesAPost(t *testing.T) {
+func TestAFormIsAnsweredWhateverHasBecomeOfItsLink(t *testing.T) {
 	withFakeClock(t, func(h harness) {
-		h.storeLink("plain", firstTarget)
+		h.storeLink("open", firstTarget, func(l *link.Link) { l.Status = 308 })
+		h.storeLink("deleted", firstTarget, func(l *link.Link) { l.Deleted = true })
 		h.storeLink("later", firstTarget, func(l *link.Link) { l.MaxVisits, l.StartsAt = 1, link.Now().Add(time.Hour) })
-		for _, path := range []string{"/plain", "/later", "/unknown", HealthPath} {
-			if w := h.send(http.MethodPost, path, "192.0.2.1", ""); w.Code != http.StatusMethodNotAllowed {
-				t.Errorf("%s got %d", path, w.Code)
+		for path, want := range map[string]int{"/open": 303, "/deleted": 410, "/later": 404, "/open/page": 404, "/unknown": 404} {
+			form, other := h.send(http.MethodPost, path, "192.0.2.1", "sesame"), httptest.NewRecorder()
+			h.ServeHTTP(other, httptest.NewRequest(http.MethodPost, path, strings.NewReader("{}")))
+			if form.Code != want || form.Header().Get("Cache-Control") != "no-store" || other.Code != http.StatusMethodNotAllowed {
+				t.Errorf("%s: a form got %d with %v, and another POST got %d", path, form.Code, form.Header(), other.Code)
 			}
 		}
 	})
+}
+
+func TestAGuardedLinksPagesOfferAReportAndHideTheTarget(t *testing.T) {
+	withFakeClock(t, func(h harness) {
+		h.storeLink("locked", firstTarget, forwardsPath, func(l *link.Link) { l.PasswordHash = password.Hash("sesame", link.Digest{}) })
+		h.storeLink("limited", firstTarget, forwardsPath, func(l *link.Link) { l.MaxVisits = 1 })
+		for _, h.reportURL = range []string{"", "https://ui.test/-/report"} {
+			for _, path := range []string{"/locked", "/locked+", "/locked/a+", "/limited", "/limited+", "/limited/a+"} {
+				page := h.send(http.MethodGet, path, "192.0.2.1", "").Body.String()
+				if strings.Contains(page, "Report this link") != (h.reportURL != "") || !strings.Contains(page, "<form") {
+					t.Errorf("%s with the report form at %q: %s", path, h.reportURL, page)
+				}
+			}
+		}
+	})
+}
+
+func TestAPreviewNeitherRedirectsNorSpendsAVisit(t *testing.T) {
+	withFakeClock(t, func(h harness) {
+		limited := h.storeLink("limited", firstTarget, forwardsPath, func(l *link.Link) { l.MaxVisits = 2 })
+		h.storeLink("docs", "https://a.test/manual", forwardsPath)
+		h.storeLink("ended", firstTarget, forwardsPath, func(l *link.Link) { l.ExpiresAt, l.ExpiredURL = link.Now(), "https://over.test/" })
+		for path, want := range map[string]string{
+			"/limited/setup+":  `action="/limited/setup"`,
+			"/docs/setup+":     `>https://a.test/manual/setup<`,
+			"/docs/setup+?a=1": `href="/docs/setup?a=1"`,
+			"/docs/c+++":       `>https://a.test/manual/c&#43;&#43;<`,
+			"/docs/+":          `>https://a.test/manual<`,
+			"/ended+":          `>https://over.test/<`,
+			"/ended/setup+":    "has expired",
+		} {
+			if w := h.send(http.MethodGet, path, "192.0.2.1", ""); w.Code != http.StatusOK || !strings.Contains(w.Body.String(), want) {
+				t.Errorf("%s got %d, without %s", path, w.Code, want)
+			}
+		}
+		h.expect("/docs/google%2B", 302, "https://a.test/manual/google%2B")
+		h.expectSpent(limited, 0)
+	})
+}
+
+func (h harness) expectSpent(l link.Link, want int64) {
+	h.Helper()
+	if count, err := h.db.VisitCount(h.Context(), l.ID); count.Spent != want || err != nil {
+		h.Errorf("%d visits are spent, want %d; %v", count.Spent, want, err)
+	}
 }
 
 func TestAVisitThatCannotBeCountedIsA503(t *testing.T) {

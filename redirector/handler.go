@@ -63,11 +63,18 @@ func (r *Redirector) handleShortURL(req *fasthttp.RequestCtx, path string, now t
 	switch {
 	case found.link.IsGuarded():
 		r.handleGuarded(req, &s, found, site, visitor)
-	case req.IsPost():
+	case isStrayPost(req):
 		r.writeWrongMethod(req)
 	default:
+		visitor.Confirmed = req.IsPost()
 		r.writeAnswer(req, &s, found, resolve.Decide(&found.link, site, visitor))
 	}
+}
+
+// isStrayPost is true of a POST that cannot be a link's form. A form is answered
+// even if the link has lost its password or limit since the page was loaded.
+func isStrayPost(req *fasthttp.RequestCtx) bool {
+	return req.IsPost() && !strings.HasPrefix(borrowString(req.Request.Header.ContentType()), "application/x-www-form-urlencoded")
 }
 
 func (r *Redirector) writeAnswer(req *fasthttp.RequestCtx, s *search, found match, answer resolve.Answer) {
@@ -78,7 +85,7 @@ func (r *Redirector) writeAnswer(req *fasthttp.RequestCtx, s *search, found matc
 	case resolve.Expired:
 		r.writeRedirect(req, answer)
 	case resolve.Preview:
-		r.writePreview(req, found, answer.Target)
+		r.writePreview(req, found, answer)
 	case resolve.AskPassword:
 		r.writePasswordForm(req, found, answer.Status, "")
 	case resolve.AskToContinue:

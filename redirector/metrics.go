@@ -60,9 +60,9 @@ func newMetrics(reg prometheus.Registerer, c *cache, t *triage) metrics {
 		m.guesses.WithLabelValues(string(result))
 	}
 	m.limitedVisits = factory.NewCounterVec(prometheus.CounterOpts{
-		Name: "billet_limited_visits_total", Help: "Visits to links that have visits left: admitted, failed in the store, or refused under --no-clicks.",
+		Name: "billet_limited_visits_total", Help: "Visits to links with a limit: admitted, repeated by a visitor who was just admitted, failed in the store, or refused under --no-clicks.",
 	}, []string{"result"})
-	for _, result := range []string{"admitted", "failed", "refused"} {
+	for _, result := range []string{"admitted", "repeated", "failed", "refused"} {
 		m.limitedVisits.WithLabelValues(result)
 	}
 	for _, status := range m.statuses {

@@ -31,7 +31,7 @@ import (
 // Config is a redirector's settings.
 type Config struct {
 	CacheSize ByteSize `env:"BILLET_CACHE_SIZE" default:"256MiB" help:"Memory for cached links."`
-	ReportURL string   `name:"abuse-report-url" env:"BILLET_ABUSE_REPORT_URL" placeholder:"URL" help:"The form to which a preview page leads for reporting its link, such as https://billet.example.com/-/report. serve --public finds it by itself where it can."`
+	ReportURL string   `name:"abuse-report-url" env:"BILLET_ABUSE_REPORT_URL" placeholder:"URL" help:"The form to which a link's preview, password and Continue pages lead for reporting it, such as https://billet.example.com/-/report. serve --public finds it by itself where it can."`
 	ClickConfig
 	CountryConfig
 	FallbackConfig
@@ -79,7 +79,7 @@ type Redirector struct {
 	proxies   clientip.Proxies
 	origins   origins.List
 	fallbacks FallbackConfig
-	reportURL string // empty if previews offer no report
+	reportURL string // empty if pages offer no report
 	store     store.Reader
 	cache     *cache
 	triage    *triage

@@ -46,15 +46,23 @@ func (r *Redirector) writeRedirect(req *fasthttp.RequestCtx, answer resolve.Answ
 
 // writePreview names the target's host by itself, since a URL can be written to seem
 // to have another. Its button leads to the short URL, so that the visit is counted.
-func (r *Redirector) writePreview(req *fasthttp.RequestCtx, found match, target string) {
+func (r *Redirector) writePreview(req *fasthttp.RequestCtx, found match, answer resolve.Answer) {
 	preview := page.Page{
 		Label: "Preview", Title: "Where this link leads", Message: "This short link takes you to:",
-		Target: target, Host: link.Split(target).Host, Continue: r.addressOf(req, found),
+		Target: answer.Target, Host: link.Split(answer.Target).Host, Continue: r.addressOf(req, found), Report: r.reportAddressOf(found),
 	}
-	if r.reportURL != "" {
-		preview.Report = link.WithQuery(r.reportURL, "url="+url.QueryEscape(r.base.ShortURL(found.ref)))
+	if answer.Cause == resolve.PastExpiry || answer.Cause == resolve.UsedUp {
+		preview.Message = "This short link has expired, and now takes you to:"
 	}
 	r.writePage(req, fasthttp.StatusOK, preview.HTML())
+}
+
+// reportAddressOf is where a visitor can report the link, or empty if reports are off.
+func (r *Redirector) reportAddressOf(found match) string {
+	if r.reportURL == "" {
+		return ""
+	}
+	return link.WithQuery(r.reportURL, "url="+url.QueryEscape(r.base.ShortURL(found.ref)))
 }
 
 // addressOf is the path and query by which a page's visitor goes on to the link.

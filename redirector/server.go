@@ -121,6 +121,10 @@ func (r *Redirector) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 			fast.Request.Header.Add(name, value)
 		}
 	}
+	if req.TLS != nil {
+		// The copy has no connection that could show this.
+		fast.Request.Header.Set("X-Forwarded-Proto", "https")
+	}
 	fast.Request.Header.SetMethod(req.Method)
 	fast.Request.Header.SetHost(req.Host)
 	fast.Request.Header.SetRequestURI(req.RequestURI)

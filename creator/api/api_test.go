@@ -53,7 +53,7 @@ func (s server) sendTo(method, path, body string, headers ...string) *httptest.R
 	return w
 }
 
-func decode[Body client.Link | client.Problem | client.BatchResults](s server, w *httptest.ResponseRecorder, status int) (body Body) {
+func decode[Body client.Link | client.Problem | client.BatchResults | client.Destination](s server, w *httptest.ResponseRecorder, status int) (body Body) {
 	s.Helper()
 	if w.Code != status {
 		s.Fatalf("got %d %.300s, want %d", w.Code, w.Body, status)

@@ -22,11 +22,18 @@ var (
 // ContentType is the Content-Type of every page.
 const ContentType = "text/html; charset=utf-8"
 
-// ignoreSecondClick is the forms' only script. A browser drops the answer to the first of
-// two clicks, and a link that works once would have nothing left for the second.
+// formScript is the forms' only script.
+const formScript = ignoreSecondClick + "\n" + forgetPost
+
+// ignoreSecondClick is needed because a browser drops the answer to the first of two
+// clicks, and a link that works once would have nothing left for the second.
 const ignoreSecondClick = `let sent = -Infinity;
 onsubmit = (event) => { if (event.timeStamp - sent < 5000) event.preventDefault(); else sent = event.timeStamp; };
 onpageshow = () => { sent = -Infinity; };`
+
+// forgetPost turns the page that answers a wrong password into a GET in the browser's
+// history. Going back to a POST that may not be cached shows an error.
+const forgetPost = `history.replaceState(null, "", location.href);`
 
 // Page is a short message to a visitor.
 type Page struct {
@@ -56,7 +63,7 @@ type layoutData struct {
 func (p Page) HTML() []byte {
 	var out bytes.Buffer
 	// This cannot fail: the template is fixed, and a buffer takes every write.
-	_ = layout.Execute(&out, layoutData{Page: p, Style: template.CSS(style), Script: ignoreSecondClick})
+	_ = layout.Execute(&out, layoutData{Page: p, Style: template.CSS(style), Script: formScript})
 	return out.Bytes()
 }
 
@@ -68,7 +75,7 @@ func Policy() string { return policy(" form-action 'none';") }
 
 // FormPolicy is Policy for a page with a form. It cannot limit where that goes,
 // because browsers apply the limit to the redirect to the target too.
-func FormPolicy() string { return policy(" script-src " + hashSource(ignoreSecondClick) + ";") }
+func FormPolicy() string { return policy(" script-src " + hashSource(formScript) + ";") }
 
 func policy(aboutForms string) string {
 	return "default-src 'none'; style-src " + hashSource(style) + "; base-uri 'none';" + aboutForms + " frame-ancestors 'none'"

@@ -135,6 +135,7 @@ func (c linksEditCmd) Run(ctx context.Context, t terminal) error {
 	if p == (client.Patch{}) {
 		return errors.New("nothing to change; see billet links edit --help")
 	}
+	printWarnings(t, c.Settings.warnings())
 	return c.Change.apply(ctx, t, p)
 }
 

@@ -29,7 +29,7 @@ type settingFlags struct {
 	Expires      *timeFlag `json:"expires_at,omitempty" name:"expires-at" placeholder:"TIME" help:"When the link expires: a date, a time, a span from now such as 30d, or never."`
 
 	Rules       ruleFlags  `json:"rules,omitzero" name:"rule" placeholder:"RULE" help:"Conditions and then a target, such as 'system=ios country=DE,AT https://example.com/de'. The conditions are device, system, language, country, query, after and before. Add name=NAME to report its clicks under a name. Repeatable, as --tag is."`
-	Split       splitFlags `json:"split,omitzero" placeholder:"WEIGHT=URL" help:"One of 2 to 10 targets among which visitors are split, such as 70=https://example.com/a, or with a name for reports '70=https://example.com/a name=Blue'. Repeatable, as --tag is."`
+	Split       splitFlags `json:"split,omitzero" placeholder:"WEIGHT=URL" help:"One of 2 to 10 targets among which visitors are split, such as 70=https://example.com/a, or with a name for reports '70=https://example.com/a name=Blue'. A weight of 0 pauses it. Repeatable, as --tag is."`
 	Password    *string    `json:"password,omitempty" xor:"password" help:"A password that visitors must enter; empty for none."`
 	MaxVisits   *int64     `json:"max_visits,omitempty" placeholder:"N" help:"End the link after this many visits; 0 for no limit."`
 	ExpiredURL  *string    `json:"expired_url,omitempty" name:"expired-url" placeholder:"URL" help:"Where visitors go once the link has expired or is used up; empty for nowhere."`
@@ -124,6 +124,22 @@ func yesOrNo(b bool) string {
 	return "no"
 }
 
+// password is nil if neither of its flags is given.
+func (flags settingFlags) password() *string {
+	if flags.PasswordFile != nil {
+		return new(strings.TrimRight(string(flags.PasswordFile), "\r\n"))
+	}
+	return flags.Password
+}
+
+// warnings names what is allowed, but is likely a slip.
+func (flags settingFlags) warnings() []string {
+	if password := flags.password(); password != nil && strings.TrimSpace(*password) != *password {
+		return []string{"the password starts or ends with a space, which visitors must type too"}
+	}
+	return nil
+}
+
 // patch returns an edit of the settings that were given.
 func (flags settingFlags) patch() (client.Patch, error) {
 	// An empty --tag leaves a list that is empty but not nil, which removes the old tags.
@@ -133,11 +149,9 @@ func (flags settingFlags) patch() (client.Patch, error) {
 
 // fromFlags returns a request with the settings that were given.
 func fromFlags[Request client.CreateRequest | client.Patch](flags settingFlags) (req Request, err error) {
-	if flags.PasswordFile != nil {
-		flags.Password = new(strings.TrimRight(string(flags.PasswordFile), "\r\n"))
-		if *flags.Password == "" || !utf8.ValidString(*flags.Password) {
-			return req, errors.New("--password-file is empty, or is not text in UTF-8")
-		}
+	flags.Password = flags.password()
+	if flags.PasswordFile != nil && (*flags.Password == "" || !utf8.ValidString(*flags.Password)) {
+		return req, errors.New("--password-file is empty, or is not text in UTF-8")
 	}
 	given, err := json.Marshal(flags)
 	if err != nil {

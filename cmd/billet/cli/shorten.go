@@ -47,12 +47,13 @@ func (c shortenCmd) Run(ctx context.Context, t terminal) error {
 	if err != nil {
 		return err
 	}
+	printWarnings(t, c.Settings.warnings())
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	// With the longest targets, this many still fit in a batch's body.
 	batchSize := client.MaxBatch / 2
 	// Rules make each row larger, and a password makes it slower.
-	if s := c.Settings; s.Rules != nil || s.Split != nil || s.ExpiredURL != nil || s.Password != nil || s.PasswordFile != nil {
+	if s := c.Settings; s.Rules != nil || s.Split != nil || s.ExpiredURL != nil || s.password() != nil {
 		batchSize = client.MaxBatch / 20
 	}
 	inputs := make(chan input, batchSize)

@@ -54,6 +54,7 @@ func (c linksUpdateCmd) Run(ctx context.Context, t terminal) error {
 	if err != nil {
 		return err
 	}
+	printWarnings(t, c.Settings.warnings())
 	api, err := c.Remote.client()
 	if err != nil {
 		return err

@@ -50,6 +50,16 @@ func (k *visitorKeys) hash(block *[aes.BlockSize]byte, day units.Day, address ne
 	return binary.BigEndian.Uint64(block[:])
 }
 
+// SharedSecret returns the secret of today or tomorrow, with which one redirector can sign what another will read.
+func (c *Counter) SharedSecret(day units.Day) (secret []byte, held bool) {
+	for _, key := range c.keys.current.Load() {
+		if key.day == day {
+			return key.secret[:], true
+		}
+	}
+	return nil, false
+}
+
 func (k *visitorKeys) keepFresh(ctx context.Context) {
 	for backoff.Sleep(ctx, time.Minute) == nil {
 		k.refresh(ctx)
