@@ -99,7 +99,7 @@ func (f Filter) check() error {
 	return err
 }
 
-// query leaves out the owner, and what depends on the moment.
+// query leaves out the owner, the search text, and what depends on the moment.
 func (f Filter) query(view *site.View) (q store.Query, err error) {
 	if err := f.check(); err != nil {
 		return q, err
@@ -127,7 +127,7 @@ func (f Filter) query(view *site.View) (q store.Query, err error) {
 		}
 		q.Domain = &domain
 	}
-	return q, addSearch(&q, view, strings.TrimSpace(f.Search))
+	return q, nil
 }
 
 func storedDomain(view *site.View, name string) (string, error) {

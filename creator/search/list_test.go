@@ -13,6 +13,7 @@ import (
 	"billet/creator/site"
 	"billet/internal/link"
 	"billet/internal/store"
+	"billet/internal/store/storetest"
 )
 
 func keysOf(found []link.Counted) (keys []string) {
@@ -64,6 +65,30 @@ func TestSearchFindsWhatPeopleType(t *testing.T) {
 	}
 	for _, text := range []string{"bazel zurich", "#bazel", "tag:github", "?!", ";", "\x00\xff", "%q", "_x", "host:hub.com", "オビ", "sho.rt/Plan"} {
 		expectKeys(h, search.Filter{Search: text}, "")
+	}
+}
+
+func TestAShortURLFindsTheLinkThatAVisitorReachesThere(t *testing.T) {
+	h := creatortest.New(t)
+	for _, key := range []string{"Spring-Sale", "Spring-Sale-2", "Docs", "docs/faq", "lower"} {
+		h.Create(links.Request{Key: key, Settings: link.Settings{URL: "a.test", Options: link.Options{ForwardPath: key == "Docs"}}})
+	}
+	for key, imported := range map[string]bool{"aB1": true, "Ab1": true, "gEn3r8": false} {
+		l := storetest.NewLink()
+		l.Ref, l.Custom, l.Imported = link.Ref{Key: key}, false, imported
+		_, err := storetest.Put(t.Context(), h.DB, l)
+		h.Check(err)
+	}
+	for path, want := range map[string]string{
+		"spring-sale": "Spring-Sale", "SPRING-SALE+": "Spring-Sale", "spring-sale?a=1#top": "Spring-Sale", "Lower": "lower",
+		"docs/setup": "Docs", "DOCS/FAQ": "docs/faq", "lower/page": "", "aB1": "aB1", "ab1": "", "gEn3r8": "gEn3r8", "gen3r8": "",
+	} {
+		expectKeys(h, search.Filter{Search: "https://sho.rt/" + path}, want)
+	}
+	expectKeys(h, search.Filter{Search: "sho.rt/spring-sale"}, "Spring-Sale")
+	expectKeys(h, search.Filter{Search: "https://sho.rt/spring-sale", Owner: "another"}, "")
+	if got := keysOf(h.List(search.Filter{Search: "/spring-sale"})); !slices.Contains(got, "Spring-Sale") {
+		t.Errorf("got %q", got)
 	}
 }
 

@@ -22,15 +22,21 @@ const (
 	MaxPageSize     = 1000
 )
 
+// Store is what finding links needs.
+type Store interface {
+	store.LinkFinder
+	Keys
+}
+
 // Index finds links.
 type Index struct {
-	store    store.LinkFinder
+	store    Store
 	site     *site.View
 	cutShort prometheus.Counter
 }
 
 // NewIndex finds those of a store.
-func NewIndex(s store.LinkFinder, view *site.View, reg prometheus.Registerer) *Index {
+func NewIndex(s Store, view *site.View, reg prometheus.Registerer) *Index {
 	return &Index{store: s, site: view, cutShort: promauto.With(reg).NewCounter(prometheus.CounterOpts{
 		Name: "billet_searches_cut_short_total", Help: "Lists and searches that reached the bound of one request before their page was full.",
 	})}
@@ -43,10 +49,13 @@ type Selection struct {
 	typed string // the search text, if it was read as words
 }
 
-// Select checks a filter, and reads nothing yet.
+// Select checks a filter, and reads nothing yet but the link at a short URL that is searched for.
 func (x *Index) Select(caller auth.Principal, f Filter) (Selection, error) {
 	scope, scopeErr := caller.Scope(f.Owner)
 	q, err := f.query(x.site)
+	if err == nil {
+		err = x.addSearch(&q, strings.TrimSpace(f.Search))
+	}
 	s := Selection{index: x, query: q}
 	if s.query.Owner = scope; len(q.Words) > 0 {
 		s.typed = strings.TrimSpace(f.Search)
@@ -132,13 +141,28 @@ func (s Selection) Page(ctx context.Context, sort, cursor string, limit int) (pa
 		return page, err
 	}
 	if s.typed != "" {
-		p.Guesses = guessesOf(s.index.site, s.typed)
+		if p.Guesses, err = s.guesses(ctx); err != nil {
+			return page, err
+		}
 	}
 	found, err := s.Find(ctx, p)
 	if !found.SearchedBackTo.IsZero() {
 		s.index.cutShort.Inc()
 	}
 	return Page{found.Links, Progress{FormatCursor(found.Next, order), found.SearchedBackTo}}, err
+}
+
+// guesses also names the link that a visitor reaches with the search text as a key, on the filter's domain or else the default one.
+func (s Selection) guesses(ctx context.Context) (store.Guesses, error) {
+	g := guessesOf(s.index.site, s.typed)
+	if g.Key == "" {
+		return g, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
+	defer cancel()
+	reached, err := reachKey(ctx, s.index.store, link.Ref{Domain: *cmp.Or(s.query.Domain, new("")), Key: g.Key})
+	g.Reached = reached.Ref
+	return g, err
 }
 
 // List is Select and then Page, newest first.

@@ -2,9 +2,11 @@ package search
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
+	"billet/creator/admission"
 	"billet/creator/site"
 	"billet/internal/folding"
 	"billet/internal/link"
@@ -15,18 +17,18 @@ import (
 const maxWords = 300
 
 // addSearch narrows a query by a search text.
-func addSearch(q *store.Query, view *site.View, text string) (err error) {
+func (x *Index) addSearch(q *store.Query, text string) (err error) {
 	// Whoever acts on every link to x.com must be able to leave out dropbox.com.
 	if typed, onlyHost := strings.CutPrefix(text, "host:"); onlyHost {
 		q.Host, err = link.CheckHost("q", typed)
 		return err
 	}
 	// A short URL means that one link, and not every link whose key starts the same way.
-	if target := targetIn(view, text); target != "" {
-		if ref, ours := view.Base.LinkAt(target, view.Snapshot()); ours {
+	if target := targetIn(x.site, text); target != "" {
+		if ref, isShortURL, err := x.linkAt(target); err != nil || isShortURL {
 			// A path with slashes may instead be a page of a site that shares the host.
 			q.ShortURL = store.ShortURL{Ref: ref, URL: target}
-			return nil
+			return err
 		}
 	}
 	simplified := strings.ReplaceAll(folding.Simplify(text), "tag: ", "tag:")
@@ -42,6 +44,23 @@ func addSearch(q *store.Query, view *site.View, text string) (err error) {
 		return link.Refuse(link.OverLimit, "q", "has %d words; the limit is %d", len(q.Words), maxWords)
 	}
 	return nil
+}
+
+// linkAt names the link that a visitor reaches at a URL, or else the one that could be made there.
+func (x *Index) linkAt(url string) (ref link.Ref, isShortURL bool, err error) {
+	site := x.site.Snapshot()
+	domain, path, ours := x.site.Base.PathOf(url, site)
+	if !ours {
+		return ref, false, nil
+	}
+	// These few reads are too short to be worth cancelling with their request.
+	ctx, cancel := context.WithTimeout(context.Background(), admission.WorkTimeout)
+	defer cancel()
+	if reached, err := Reach(ctx, x.store, domain, path); err != nil || reached.Exists() {
+		return reached.Ref, true, err
+	}
+	ref, isShortURL = x.site.Base.LinkAt(url, site)
+	return ref, isShortURL, nil
 }
 
 // targetIn returns the text as a stored target, or nothing if it is no URL.

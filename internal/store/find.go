@@ -78,7 +78,8 @@ func (p Paging) HasCursors() bool { return !p.Ascending && (p.Order == ByTime ||
 // Guesses are what a search text may be as a whole. Each may be empty.
 type Guesses struct {
 	Tag, Key, Target, Host string
-	TitleWord              string // as folding.Words gives it
+	TitleWord              string   // as folding.Words gives it
+	Reached                link.Ref // the link that answers to Key, perhaps in another spelling
 }
 
 // Cursor is where a page ended. The zero Cursor is the top of a list.

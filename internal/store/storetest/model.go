@@ -189,7 +189,7 @@ func (m *model) checkPages(q store.Query) {
 	sortAs(want, p)
 	followsCursors := p.HasCursors() && m.random.IntN(4) > 0
 	if p.MayStop = followsCursors; followsCursors && len(q.Words) > 0 {
-		p.Guesses = store.Guesses{Tag: "mail", TitleWord: "news", Key: oneOf(m, m.links...).Key}
+		p.Guesses = store.Guesses{Tag: "mail", TitleWord: "news", Key: oneOf(m, m.links...).Key, Reached: m.links[0].Ref}
 	}
 	var got []link.Counted
 	for more, isInOrder := true, true; more; {

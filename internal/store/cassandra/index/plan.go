@@ -63,6 +63,6 @@ func sourceOfGuesses(g store.Guesses, q *store.Query) (s source) {
 			s.terms = append(s.terms, guess.term(guess.text))
 		}
 	}
-	s.refs = []link.Ref{{Key: g.Key}}
+	s.refs = []link.Ref{{Key: g.Key}, g.Reached}
 	return s
 }
