@@ -28,7 +28,7 @@ type Condition struct {
 // Variant is one target of a split. A visitor keeps getting the same one.
 type Variant struct {
 	URL    string `json:"url"`
-	Weight int    `json:"weight" doc:"From 1 to 1,000,000. The variant's share of visitors is its share of the weights."`
+	Weight int    `json:"weight" doc:"From 1 to 1,000,000, or 0 to pause the variant. The variant's share of visitors is its share of the weights."`
 	Name   string `json:"name,omitempty" doc:"What its clicks are reported under. Up to 60 characters."`
 }
 

@@ -43,11 +43,18 @@ type Condition struct {
 	Before    time.Time         `json:"before,omitzero"` // up to, but not at, this moment
 }
 
-// Variant is one target of a split. Its share of the visitors is its share of the weights.
+// Variant is one target of a split. Its share of the visitors is its share of the weights, so a weight of 0 pauses it.
 type Variant struct {
 	URL    string `json:"url"`
 	Weight int    `json:"weight"`
 	Name   string `json:"name,omitempty"` // as a Rule's, and in place of that
+}
+
+// UnmarshalJSON keeps a weight that was left out from pausing its variant: it becomes one that the checks refuse.
+func (v *Variant) UnmarshalJSON(data []byte) error {
+	type fields Variant // without this method
+	v.Weight = -1
+	return decodeWhole(string(data), (*fields)(v))
 }
 
 // Devices lists the values of Condition.Devices.
@@ -122,13 +129,16 @@ func checkSplit(place string, split []Variant) (checked []Variant, err error) {
 		return nil, Refuse(OverLimit, place, "has %d targets; the limit is %d", len(split), MaxVariants)
 	}
 	for i, variant := range split {
-		if variant.Weight < 1 || variant.Weight > MaxWeight {
-			return nil, Refuse(Invalid, fmt.Sprintf("%s[%d].weight", place, i), "must be a whole number from 1 to %d", MaxWeight)
+		if variant.Weight < 0 || variant.Weight > MaxWeight {
+			return nil, Refuse(Invalid, fmt.Sprintf("%s[%d].weight", place, i), "must be a whole number from 1 to %d, or 0 to pause the target", MaxWeight)
 		}
 		if variant.Name, err = CheckDestinationName(fmt.Sprintf("%s[%d].name", place, i), variant.Name); err != nil {
 			return nil, err
 		}
 		checked = append(checked, variant)
+	}
+	if !slices.ContainsFunc(split, func(v Variant) bool { return v.Weight > 0 }) {
+		return nil, Refuse(Invalid, place, "every weight is 0, which pauses every target; give at least one a weight of 1 or more")
 	}
 	return checked, nil
 }

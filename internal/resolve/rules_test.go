@@ -91,6 +91,17 @@ func TestASplitIsStickyAndFollowsItsWeights(t *testing.T) {
 	}
 }
 
+func TestAPausedVariantGetsNoVisitor(t *testing.T) {
+	l := withOptions(link.Options{Split: []link.Variant{{URL: "first"}, {URL: "a", Weight: 1}, {URL: "middle"}, {URL: "b", Weight: 1}, {URL: "last"}}})
+	got := map[string]int{}
+	for i := range 1000 {
+		got[decide(l, resolve.Visitor{Agent: fmt.Sprint("browser ", i)}).Target]++
+	}
+	if len(got) != 2 || got["a"] == 0 || got["b"] == 0 {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestOnlyAPersonOrAConfirmedFormLearnsAGuardedTarget(t *testing.T) {
 	limited, locked := withOptions(link.Options{MaxVisits: 2}), withOptions(link.Options{MaxVisits: 2, PasswordHash: "hash"})
 	usedUp := withOptions(link.Options{MaxVisits: 2, PasswordHash: "hash", ExpiredURL: "over"})

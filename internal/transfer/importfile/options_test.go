@@ -43,6 +43,9 @@ func TestOtherProductsRulesAndLimitsAreCarriedOver(t *testing.T) {
 				{If: ios, URL: "i.test"}, {If: link.Condition{Countries: []string{"AT", "DE"}}, URL: "d.test"}, {If: link.Condition{Countries: []string{"NO"}}, URL: "n.test"},
 			}},
 		},
+		`{"key":"k","url":"a.test","testVariants":[{"url":"a.test","percentage":0.2},{"url":"b.test","percentage":0}]}`: {
+			Options: link.Options{Split: []link.Variant{{URL: "a.test", Weight: 1}, {URL: "b.test"}}},
+		},
 		dubTest + `null}`:                   {Options: link.Options{Split: test}},
 		dubTest + `"2090-01-01T00:00:00Z"}`: {Options: link.Options{Rules: []link.Rule{{If: link.Condition{Before: time.Date(2090, 1, 1, 0, 0, 0, 0, time.UTC)}, Split: test}}}},
 		dubTest + `"2020-01-01T00:00:00Z"}`: {},

@@ -113,13 +113,22 @@ func (row *Row) test(parser *dates.Parser) (split []link.Variant, ends time.Time
 	}
 	var variants []struct {
 		URL        string
-		Percentage float64
+		Percentage *float64
 	}
+	errShape := errors.New("must be a list of URLs and their percentages")
 	if json.Unmarshal([]byte(text), &variants) != nil {
-		row.fail(fieldTestVariants, errors.New("must be a list of URLs and their percentages"))
+		row.fail(fieldTestVariants, errShape)
 	}
 	for _, v := range variants {
-		split = append(split, link.Variant{URL: v.URL, Weight: int(math.Round(v.Percentage))})
+		if v.Percentage == nil {
+			row.fail(fieldTestVariants, errShape)
+			break
+		}
+		weight := int(math.Round(*v.Percentage))
+		if *v.Percentage > 0 {
+			weight = max(weight, 1) // since 0 would pause it
+		}
+		split = append(split, link.Variant{URL: v.URL, Weight: weight})
 	}
 	return split, parseCell(row, fieldTestEndsAt, parser.Parse)
 }
