@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -12,7 +13,7 @@ const (
 	EventLifetime = 7 * 24 * time.Hour
 	// EventGrace is how much longer an entry is kept, so that a reader who starts at the oldest is not overtaken.
 	EventGrace = 2 * time.Hour
-	// EntriesPerPage is the most entries in a LogPage.
+	// EntriesPerPage is the most entries in a LogPage or an OlderPage.
 	EntriesPerPage = 100
 )
 
@@ -30,6 +31,11 @@ func (p LogPosition) Time() time.Time { return time.UnixMicro(p.At).UTC() }
 
 // Next is the first position after p.
 func (p LogPosition) Next() LogPosition { return LogPosition{p.At, p.Writer + 1} }
+
+// Compare orders earlier positions first.
+func (p LogPosition) Compare(o LogPosition) int {
+	return cmp.Or(cmp.Compare(p.At, o.At), cmp.Compare(p.Writer, o.Writer))
+}
 
 // NewEntry is one or more of an owner's events, on their way into the log.
 type NewEntry struct {
@@ -52,6 +58,12 @@ type LogPage struct {
 	CompleteTo time.Time
 }
 
+// OlderPage is some entries, newest first. It may be short without being the last.
+type OlderPage struct {
+	Entries []LogEntry
+	Next    LogPosition // the next page has the entries before it; zero if there are none
+}
+
 // EventWriter adds to the log.
 type EventWriter interface {
 	// AppendEvents puts each entry in its owner's log and in the site's, ahead of every
@@ -66,6 +78,10 @@ type Events interface {
 	// EventsFrom reads the entries at or after a position. The scope is an owner, or
 	// empty for the site. A store may hold back the last few seconds.
 	EventsFrom(ctx context.Context, scope string, from LogPosition) (LogPage, error)
+
+	// EventsBefore reads backwards from a position, as far as EventLifetime. It holds nothing
+	// back, so it may pass a write that is under way. A reader who must miss nothing uses EventsFrom.
+	EventsBefore(ctx context.Context, scope string, before LogPosition) (OlderPage, error)
 
 	// ReplaceEntry gives one of an owner's entries another body, in both logs.
 	ReplaceEntry(ctx context.Context, owner string, entry LogEntry) error

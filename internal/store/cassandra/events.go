@@ -93,7 +93,7 @@ func (s *Store) EventsFrom(ctx context.Context, scope string, from store.LogPosi
 	// The server returns the partitions in the order of their seconds.
 	query := cql(`SELECT at, writer, body FROM events WHERE scope = ? AND second IN ? AND (at, writer) >= (?, ?) AND (at) < (?) LIMIT ?`,
 		scope, seconds, from.At, from.Writer, end.UnixMicro(), store.EntriesPerPage)
-	entries, err := readAllAt(ctx, s, gocql.EachQuorum, query, func(iter *gocql.Iter, e *store.LogEntry) bool { return iter.Scan(&e.At, &e.Writer, &e.Body) })
+	entries, err := readAllAt(ctx, s, gocql.EachQuorum, query, scanLogEntry)
 	afterLastSecond := time.Unix(seconds[len(seconds)-1]+1, 0)
 	switch {
 	case len(entries) == store.EntriesPerPage:
@@ -112,7 +112,62 @@ func (s *Store) secondsWithEvents(ctx context.Context, scope string, from, to ti
 		days = append(days, day)
 	}
 	query := cql(`SELECT second FROM event_seconds WHERE scope = ? AND day IN ? AND second >= ? AND second <= ? LIMIT ?`, scope, days, from.Unix(), to.Unix(), partitionsPerQuery)
-	return readAllAt(ctx, s, gocql.EachQuorum, query, func(iter *gocql.Iter, second *int64) bool { return iter.Scan(second) })
+	return readAllAt(ctx, s, gocql.EachQuorum, query, scanSecond)
+}
+
+func scanLogEntry(iter *gocql.Iter, e *store.LogEntry) bool {
+	return iter.Scan(&e.At, &e.Writer, &e.Body)
+}
+
+func scanSecond(iter *gocql.Iter, second *int64) bool { return iter.Scan(second) }
+
+// EventsBefore implements store.Events. Each second has a query of its own, because
+// the server would read all the partitions of an IN whole before it sorted them.
+func (s *Store) EventsBefore(ctx context.Context, scope string, before store.LogPosition) (page store.OlderPage, err error) {
+	seconds, err := s.latestSecondsWithEvents(ctx, scope, before)
+	if err != nil {
+		return page, err
+	}
+	if len(seconds) == partitionsPerQuery {
+		page.Next = store.LogPositionAt(time.Unix(seconds[len(seconds)-1], 0))
+	}
+	// One second of a busy log fills the page, so more are read at once only as the log proves quiet.
+	for atOnce := 1; len(seconds) > 0; atOnce *= 2 {
+		queries := make([]statement, min(atOnce, len(seconds)))
+		for i := range queries {
+			queries[i] = cql(`SELECT at, writer, body FROM events WHERE scope = ? AND second = ? AND (at, writer) < (?, ?) ORDER BY at DESC, writer DESC LIMIT ?`,
+				scope, seconds[i], before.At, before.Writer, store.EntriesPerPage-len(page.Entries))
+		}
+		entries, err := readEach(ctx, s, queries, scanLogEntry)
+		if err != nil {
+			return store.OlderPage{}, err
+		}
+		slices.SortFunc(entries, func(a, b store.LogEntry) int { return b.Compare(a.LogPosition) })
+		page.Entries, seconds = append(page.Entries, entries...), seconds[len(queries):]
+		if len(page.Entries) >= store.EntriesPerPage {
+			page.Entries = page.Entries[:store.EntriesPerPage]
+			page.Next = page.Entries[store.EntriesPerPage-1].LogPosition
+			break
+		}
+	}
+	return page, nil
+}
+
+// latestSecondsWithEvents returns up to partitionsPerQuery seconds that may have entries before a position, newest first.
+func (s *Store) latestSecondsWithEvents(ctx context.Context, scope string, before store.LogPosition) (seconds []int64, err error) {
+	oldest, newest := time.Now().Add(-store.EventLifetime), before.Time()
+	if before.Writer == 0 {
+		newest = newest.Add(-time.Microsecond)
+	}
+	for day := units.DayOf(newest); day >= units.DayOf(oldest) && len(seconds) < partitionsPerQuery; day-- {
+		some, err := readAll(ctx, s, cql(`SELECT second FROM event_seconds WHERE scope = ? AND day = ? AND second >= ? AND second <= ? ORDER BY second DESC LIMIT ?`,
+			scope, day, oldest.Unix(), newest.Unix(), partitionsPerQuery-len(seconds)), scanSecond)
+		if err != nil {
+			return nil, err
+		}
+		seconds = append(seconds, some...)
+	}
+	return seconds, nil
 }
 
 // ReplaceEntry implements store.Events. The entry expires when it would have.

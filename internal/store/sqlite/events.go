@@ -60,6 +60,27 @@ func (s *Store) EventsFrom(ctx context.Context, scope string, from store.LogPosi
 	return page, err
 }
 
+// EventsBefore implements store.Events.
+func (s *Store) EventsBefore(ctx context.Context, scope string, before store.LogPosition) (page store.OlderPage, err error) {
+	if before.Writer > 0 {
+		before.At++ // every entry's Writer is 0
+	}
+	query := `SELECT at, body FROM events WHERE at >= ?1 AND at < ?2 ORDER BY at DESC LIMIT ?3`
+	values := []any{time.Now().Add(-store.EventLifetime).UnixMicro(), before.At, store.EntriesPerPage}
+	if scope != "" {
+		query, values = `SELECT at, body FROM events WHERE at >= ?1 AND at < ?2 AND owner = ?4 ORDER BY at DESC LIMIT ?3`, append(values, scope)
+	}
+	rows, err := s.reads.query(ctx, query, values...)
+	if err != nil {
+		return page, err
+	}
+	page.Entries, err = collect(rows, func(e *store.LogEntry) error { return rows.Scan(&e.At, &e.Body) })
+	if len(page.Entries) == store.EntriesPerPage {
+		page.Next = page.Entries[len(page.Entries)-1].LogPosition
+	}
+	return page, err
+}
+
 // ReplaceEntry implements store.Events.
 func (s *Store) ReplaceEntry(ctx context.Context, _ string, entry store.LogEntry) error {
 	return s.write(ctx, func(tx *transaction) error {

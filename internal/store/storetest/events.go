@@ -31,6 +31,20 @@ func readLog(t *testing.T, s store.Store, scope, prefix string, from store.LogPo
 	}
 }
 
+// readLogBackwards returns the entries before a position whose bodies have a prefix, but oldest first, as readLog does.
+func readLogBackwards(t *testing.T, s store.Store, scope, prefix string, before store.LogPosition) (entries []store.LogEntry) {
+	for before != (store.LogPosition{}) {
+		page, err := s.EventsBefore(t.Context(), scope, before)
+		must(t, err)
+		if len(page.Entries) > store.EntriesPerPage || page.Next.Compare(before) >= 0 {
+			t.Fatalf("the page before %v has %d entries, and goes on at %v", before, len(page.Entries), page.Next)
+		}
+		entries, before = append(entries, page.Entries...), page.Next
+	}
+	slices.Reverse(entries)
+	return slices.DeleteFunc(entries, func(e store.LogEntry) bool { return !strings.HasPrefix(string(e.Body), prefix) })
+}
+
 func bodiesOf(entries []store.LogEntry) (bodies []string) {
 	for _, e := range entries {
 		// A slow write may be repeated.
@@ -67,11 +81,20 @@ func testEventLog(t *testing.T, s store.Store) {
 	must(t, s.ReplaceEntry(t.Context(), owner, entries[5]))
 	must(t, s.AppendEvents(t.Context(), []store.NewEntry{{ID: link.NewID(), Owner: owner, Body: []byte(owner + " late")}}))
 
+	// Reading backwards holds nothing back, so this comes before the wait for the late entry.
+	soon := store.LogPositionAt(time.Now().Add(time.Hour))
+	backwards := readLogBackwards(t, s, "", owner, soon)
 	ofSite, _ := readLog(t, s, "", owner, start)
+	wantResult(t, bodiesOf(ofSite))(bodiesOf(backwards), nil)
 	wantResult(t, append(all, owner+" late"))(bodiesOf(ofSite), nil)
 	later, _ := readLog(t, s, owner, owner, end)
 	wantResult(t, []string{owner + " late"})(bodiesOf(later), nil)
 	page, err := s.EventsFrom(t.Context(), owner, entries[5].LogPosition)
 	must(t, err)
 	wantResult(t, entries[5:7])(page.Entries[:2], nil)
+
+	wantResult(t, slices.Concat(entries, later))(readLogBackwards(t, s, owner, owner, soon), nil)
+	wantResult(t, entries[:150])(readLogBackwards(t, s, owner, owner, entries[150].LogPosition), nil)
+	wantResult(t, entries[:151])(readLogBackwards(t, s, owner, owner, entries[150].Next()), nil)
+	wantResult(t, 0)(len(readLogBackwards(t, s, owner+" and nobody", "", soon)), nil)
 }
