@@ -28,12 +28,15 @@ const (
 	MaxReason = 500
 	// keptReasons is how many different reasons are kept for a link. Later reports are only counted.
 	keptReasons = 5
+	// keptHosts bounds the size of a report. The link and its history have any others.
+	keptHosts = 20
 )
 
 // Store is what reports need.
 type Store interface {
 	store.Records
 	store.LinkReader
+	store.History
 }
 
 // Reports takes reports from visitors, and shows them to admins.
@@ -81,7 +84,8 @@ func (r *Reports) record(ctx context.Context, l link.Link, id link.ID, reason st
 		const keptIDs = 8
 		report.Count, report.LastAt = report.Count+1, link.Later(link.Now(), report.LastAt.Add(time.Millisecond))
 		report.LastIDs = append(report.LastIDs[max(0, len(report.LastIDs)-keptIDs):], id)
-		report.ReportedHosts = withHostsOf(l, report.ReportedHosts)
+		report.ReportedHosts = withHostsOf(l.Targets(), report.ReportedHosts)
+		report.ReportedHosts = report.ReportedHosts[:min(len(report.ReportedHosts), keptHosts)]
 		if reason != "" && len(report.Reasons) < keptReasons && !slices.Contains(report.Reasons, reason) {
 			report.Reasons = append(report.Reasons, reason)
 		}
@@ -102,26 +106,6 @@ func (r *Reports) record(ctx context.Context, l link.Link, id link.ID, reason st
 	}
 }
 
-// withHostsOf adds the hosts of l's targets to a list, while that has room.
-func withHostsOf(l link.Link, hosts []string) []string {
-	const maxHosts = 20
-	for _, target := range l.Targets() {
-		if host := link.Split(target).Host; host != "" && len(hosts) < maxHosts && !slices.Contains(hosts, host) {
-			hosts = append(slices.Clip(hosts), host)
-		}
-	}
-	return hosts
-}
-
-// Reported is a report, and the link that its key has now.
-type Reported struct {
-	store.AbuseReport
-	Link link.Link
-}
-
-// Hosts lists those that the link led to when it was reported, and then any others that it leads to now.
-func (r Reported) Hosts() []string { return withHostsOf(r.Link, r.ReportedHosts) }
-
 // List returns the reports that are waiting, the most repeated first.
 func (r *Reports) List(ctx context.Context, caller auth.Principal) ([]Reported, error) {
 	if err := caller.RequireAdmin(); err != nil {
@@ -137,16 +121,4 @@ func (r *Reports) List(ctx context.Context, caller auth.Principal) ([]Reported, 
 		return cmp.Or(cmp.Compare(b.Count, a.Count), a.FirstAt.Compare(b.FirstAt))
 	})
 	return r.withLinks(ctx, reports)
-}
-
-func (r *Reports) withLinks(ctx context.Context, reports []store.AbuseReport) ([]Reported, error) {
-	refs, list := make([]link.Ref, len(reports)), make([]Reported, len(reports))
-	for i, report := range reports {
-		refs[i], list[i].AbuseReport = report.Ref(), report
-	}
-	rows, err := r.Store.LinksAt(ctx, refs)
-	for i, l := range rows {
-		list[i].Link = l
-	}
-	return list, err
 }

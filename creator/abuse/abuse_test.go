@@ -3,6 +3,7 @@ package abuse_test
 import (
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -128,4 +129,33 @@ func TestReportsThatCameAfterTheAdminLookedStayOnTheList(t *testing.T) {
 		}
 		s.Check(s.Abuse.Resolve(t.Context(), creatortest.Admin(), seen.Name(), abuse.Resolution{Action: action, SeenUpTo: list[0].LastAt}))
 	}
+}
+
+func TestAReportHasEveryTargetThatItsLinkHadWhileItWasReported(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newSite(t)
+		setRules := func(stem string, count int) {
+			time.Sleep(time.Second)
+			var rules []link.Rule
+			for i := range count {
+				rules = append(rules, link.Rule{If: link.Condition{Query: map[string]string{"n": fmt.Sprint(i)}}, URL: fmt.Sprint(stem, i, ".example/page")})
+			}
+			patch := links.Patch{Fields: []string{"rules"}, Values: link.Settings{Options: link.Options{Rules: rules}}}
+			_, err := s.Editor.Edit(t.Context(), creatortest.Member(), link.Ref{Key: "bad"}, patch, links.Precondition{})
+			s.Check(err)
+			time.Sleep(time.Second)
+		}
+		setRules("before", 1)
+		setRules("during", 30)
+		s.Check(s.report("sho.rt/bad", ""))
+		if got := s.waiting()[0]; len(got.Hosts()) != 32 || got.FormerTargets != nil {
+			t.Errorf("before an edit, the hosts are %q and the former targets %q", got.Hosts(), got.FormerTargets)
+		}
+		setRules("after", 1)
+		setRules("now", 1)
+		got := s.waiting()[0]
+		if hosts := got.Hosts(); len(got.FormerTargets) != 30 || got.FormerTargets[29] != "https://during29.example/page" || len(hosts) != 33 || !slices.Contains(hosts, "now0.example") {
+			t.Errorf("the hosts are %q and the former targets %q", hosts, got.FormerTargets)
+		}
+	})
 }

@@ -33,10 +33,7 @@ type Resolution struct {
 // Resolve acts on a report, and then takes it off the list. If there are reports that the admin has not
 // seen, it leaves it on the list, and refuses with link.VersionMismatch after it has acted.
 func (r *Reports) Resolve(ctx context.Context, caller auth.Principal, id string, decided Resolution) error {
-	if err := caller.RequireAdmin(); err != nil {
-		return err
-	}
-	reported, err := r.find(ctx, id)
+	reported, err := r.Get(ctx, caller, id)
 	if err != nil {
 		return err
 	}
@@ -61,7 +58,11 @@ func (r *Reports) Resolve(ctx context.Context, caller auth.Principal, id string,
 	})
 }
 
-func (r *Reports) find(ctx context.Context, id string) (Reported, error) {
+// Get returns one report that is waiting.
+func (r *Reports) Get(ctx context.Context, caller auth.Principal, id string) (Reported, error) {
+	if err := caller.RequireAdmin(); err != nil {
+		return Reported{}, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
 	defer cancel()
 	report, err := store.ZeroIfNotFound(store.AbuseReports.Get(ctx, r.Store, id))
