@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"billet/creator/reports"
 )
@@ -24,11 +25,13 @@ type chart struct {
 	Slot, Width float64 // of each bar
 	Scale       [3]int64
 	Axis        []string
+	Caption     string // says how long a bar is; empty if it is a day or an hour
 }
 
 type bar struct {
 	Label              string
 	Clicks             int64
+	IsShort            bool // it covers fewer days than the others
 	X, BarX, Y, Height float64
 }
 
@@ -73,16 +76,23 @@ func newChart(r reports.Report) chart {
 		layout = "2 Jan 2006"
 	}
 	var peak int64
-	for points := range slices.Chunk(series, max(1, (len(series)+maxBars-1)/maxBars)) {
-		b := bar{Label: points[0].Start.Format(layout)}
+	length := barLength(len(series))
+	// The bars are counted from the end, so that any days left over are the oldest, and the newest bar shows no drop.
+	for end := (len(series)-1)%length + 1; end > 0 && end <= len(series); end += length {
+		points := series[max(0, end-length):end]
+		b := bar{Label: points[0].Start.Format(layout), IsShort: len(points) < length}
 		if len(points) > 1 {
 			b.Label += " to " + points[len(points)-1].Start.Format(layout)
+		}
+		if b.IsShort {
+			b.Label += " (only " + english.Plural(len(points), "day", "") + ")"
 		}
 		for _, p := range points {
 			b.Clicks += p.Clicks
 		}
 		c.Bars, peak = append(c.Bars, b), max(peak, b.Clicks)
 	}
+	c.Caption = captionOf(r, length)
 	// The scale has three marks: the top, half of it, and zero.
 	half := roundUp((peak + 1) / 2)
 	c.Scale, c.Slot = [3]int64{2 * half, half, 0}, 100/float64(max(1, len(c.Bars)))
@@ -98,6 +108,32 @@ func newChart(r reports.Report) chart {
 		c.Axis = slices.Compact([]string{series[0].Start.Format(layout), series[len(series)/2].Start.Format(layout), series[len(series)-1].Start.Format(layout)})
 	}
 	return c
+}
+
+// barLength is how many points of a series go into a bar. Where it can, it is one that leaves none over, as 5 is for a year's days.
+func barLength(points int) int {
+	shortest := max(1, (points+maxBars-1)/maxBars)
+	for length := shortest; length < 2*shortest; length++ {
+		if points%length == 0 {
+			return length
+		}
+	}
+	return shortest
+}
+
+// captionOf need only know of days, since a series of hours fits with a bar for each.
+func captionOf(r reports.Report, barLength int) string {
+	if barLength == 1 {
+		return ""
+	}
+	caption := fmt.Sprintf("Each bar is %d days.", barLength)
+	if leftOver := len(r.Series) % barLength; leftOver > 0 {
+		caption += fmt.Sprintf(" The first is only %s, and so is paler.", english.Plural(leftOver, "day", ""))
+	}
+	if now := time.Now(); r.To.After(now) && r.Series[len(r.Series)-1].Start.Before(now) {
+		caption += " The last ends with today, which is not over."
+	}
+	return caption
 }
 
 // percent rounds to two decimals, which keeps the page small.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"mime"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -84,19 +85,24 @@ func (rq request) sendFile(name, contentType string, data []byte) {
 // clicksView is a report as both a link's page and the page of reports show it.
 type clicksView struct {
 	reports.Report
-	Chart    chart
-	Rankings []ranking
-	Ranges   []choice
-	Dates    form
-	Path     string     // of the page
-	Subject  url.Values // the parameters that choose the links
-	Download string
+	Chart     chart
+	Rankings  []ranking
+	Ranges    []choice
+	Dates     form
+	Path      string     // of the page
+	Subject   url.Values // the parameters that choose the links
+	Span      string     // the name of the range that holds while no dates are given; empty for the default
+	LastClick string     // its date, whatever the range; empty if there has been none
+	Download  string
 }
 
 // DatesInUse keeps the dates in sight while they decide the range.
 func (c clicksView) DatesInUse() bool {
 	return c.Dates.Failed() || c.Dates.Value("from")+c.Dates.Value("to") != ""
 }
+
+// HasDatedClicks reports whether there is anything to draw or to rank.
+func (c clicksView) HasDatedClicks() bool { return c.Clicks > c.Imported }
 
 // newClicksView shows a report, or else the reason why its range was refused.
 func (rq request) newClicksView(path string, subject url.Values, report reports.Report, refusal *link.Error) clicksView {
@@ -105,6 +111,10 @@ func (rq request) newClicksView(path string, subject url.Values, report reports.
 	view.Dates = form{refusal: refusal, values: maps.Clone(typed), fields: []field{
 		{Name: "from", Label: "From", Type: "date"}, {Name: "to", Label: "Up to", Type: "date"}, {Name: "tz", Label: "Time zone"},
 	}}
+	view.Span = rq.r.URL.Query().Get("range")
+	if !report.Last.IsZero() {
+		view.LastClick = report.Last.In(view.Chart.Zone).Format("2 Jan 2006")
+	}
 	view.Dates.values.Set("tz", cmp.Or(typed.Get("tz"), rq.zone.String()))
 	address := func(more url.Values) string {
 		maps.Copy(more, subject)
@@ -121,8 +131,9 @@ func (rq request) newClicksView(path string, subject url.Values, report reports.
 
 type reportView struct {
 	frame
-	Filters form
-	Range   url.Values // which the filters keep
+	Filters  form
+	MoreTags []string   // beside the one in the field
+	Range    url.Values // which the filters and the links keep
 	// Narrowed has the filters that came from the list, and that this page has no fields for.
 	Narrowed        url.Values
 	NarrowedInWords []string
@@ -131,9 +142,13 @@ type reportView struct {
 	Top             []shownLink
 }
 
-func (rq request) reportFields() []field {
-	fields := []field{{Name: "tag", Label: "Tag"}}
-	if domains := rq.domainOptions(site.DefaultDomain); len(domains) > 1 {
+func (rq request) reportFields(domain string) []field {
+	fields, domains := []field{{Name: "tag", Label: "Tag"}}, rq.domainOptions(site.DefaultDomain)
+	// A removed domain still has its clicks, and the form must not drop it from the filter.
+	if domain != "" && !slices.ContainsFunc(domains, func(o option) bool { return o.Value == domain }) {
+		domains = append(domains, option{domain, domain})
+	}
+	if len(domains) > 1 {
 		fields = append(fields, field{Name: "domain", Label: "Domain", Options: append([]option{{"", "Any"}}, domains...)})
 	}
 	if rq.caller.IsAdmin() {
@@ -160,9 +175,12 @@ func (rq request) reportPage() error {
 		return rq.downloadCSV(cmp.Or(subject.Get("tag"), subject.Get("domain"), report.Owner, "site"), report)
 	}
 
-	view := reportView{frame: rq.frame("Reports", "Reports"), Filters: form{fields: rq.reportFields(), values: subject}, Range: rq.queryValues("from", "to", "tz", "range")}
+	view := reportView{frame: rq.frame("Reports", "Reports"), Filters: form{fields: rq.reportFields(subject.Get("domain")), values: subject}, Range: rq.queryValues("from", "to", "tz", "range")}
 	view.Narrowed, view.List = maps.Clone(subject), withValues(Prefix+"links", subject)
-	maps.DeleteFunc(view.Narrowed, func(name string, _ []string) bool { return name == "tag" || name == "domain" || name == "owner" })
+	maps.DeleteFunc(view.Narrowed, func(name string, _ []string) bool { return view.Filters.Has(name) })
+	if tags := subject["tag"]; len(tags) > 1 {
+		view.MoreTags = tags[1:]
+	}
 	view.NarrowedInWords = filtersInWords(view.Narrowed)
 	var refusal *link.Error
 	if err != nil {
@@ -174,7 +192,9 @@ func (rq request) reportPage() error {
 	}
 	for _, l := range report.Links {
 		if l.Clicks > 0 {
-			view.Top = append(view.Top, rq.show(l))
+			shown := rq.show(l)
+			shown.Range = view.Range
+			view.Top = append(view.Top, shown)
 		}
 	}
 	rq.render(rq.statusOf(refusal), "report", view)

@@ -41,12 +41,40 @@ func TestAListLeadsToTheReportOnItsTag(t *testing.T) {
 
 func TestALinksPageShowsItsSplitOverAnyDatesAndNamesABadOne(t *testing.T) {
 	b := campaign(t).open("links/tested").expect(http.StatusOK, "Variant 1 a.test/one 2", "Variant 2 a.test/two 2")
+	tokyo, err := time.LoadLocation("Asia/Tokyo")
+	b.Check(err)
+	today := time.Now().In(tokyo)
+	first := today.AddDate(0, 0, -6)
 	for _, page := range []*tab{b, b.open("overview")} {
-		page.fill("from", "2025-06-01", "to", "2025-06-07", "tz", "Asia/Tokyo").press("Show these dates").
-			expect(http.StatusOK, "Clicks 0 as before", "Compared with 25 May 2025 00:00 to 1 Jun 2025 00:00", "As a table, in Asia/Tokyo").expectValues("to", "2025-06-07")
+		page.fill("from", first.Format(time.DateOnly), "to", today.Format(time.DateOnly), "tz", "Asia/Tokyo").press("Show these dates").
+			expect(http.StatusOK, "none before", "Compared with "+first.AddDate(0, 0, -7).Format("2 Jan 2006")+" 00:00 to", "As a table, in Asia/Tokyo").
+			expectValues("to", today.Format(time.DateOnly))
 		page.fill("from", "2025-06-02", "to", "2025-06-01").press("Show these dates").
 			expect(http.StatusUnprocessableEntity, "This must be after the first date.").expectValues("from", "2025-06-02")
 		page.fill("tz", "Mars").press("Show these dates").expect(http.StatusUnprocessableEntity, "must be a zone such as")
 	}
 	b.open("overview?owner=another").expect(http.StatusForbidden, "only an admin may see another owner's links").expectNo("Clicks")
+}
+
+func TestAReportsFormsKeepWhatTheyDoNotChange(t *testing.T) {
+	b := campaign(t)
+	both := b.Create(links.Request{Key: "both", Settings: link.Settings{URL: "d.test", Tags: []string{"spring", "mail"}}}).Link
+	b.Click(time.Now(), both)
+	page := b.open("overview?tag=spring&tag=mail&range=7d").fill("tz", "Asia/Tokyo").press("Show these dates").press("Show these links")
+	page.expect(http.StatusOK, "tagged spring and mail", "Clicks 1 ", "As a table, in Asia/Tokyo").expectNo("tested")
+	if _, isChosen := attribute(page.find("a", "7d"), "aria-current"); !isChosen {
+		t.Errorf("%s has lost its range", page.address)
+	}
+	b.open("overview?domain=sho.rt").press("Show these links").expect(http.StatusOK, "on the domain sho.rt")
+}
+
+func TestARangeWithoutClicksHasOneEmptyStateAndItsTabs(t *testing.T) {
+	b := campaign(t)
+	for _, page := range []string{"links/plain", "overview"} {
+		empty := b.open(page+"?from=2025-06-01&to=2025-06-07").expect(http.StatusOK, "No clicks in this range").expectNo("Referrers").expectNo("As a table")
+		if text := textOf(empty.page); strings.Count(text, "No clicks") != 1 {
+			t.Errorf("%s reads %s", page, text)
+		}
+		empty.follow("7d").expect(http.StatusOK, "Referrers").expectNo("No clicks")
+	}
 }
