@@ -1,6 +1,7 @@
 // Package events owns telling other services what happens to links. They pull the log of
 // events as a feed (feed.go, reader.go), or have a webhook push it to them (webhooks.go,
-// sender.go, post.go, networks.go). Package eventlog writes that log.
+// sender.go, post.go, result.go, networks.go). People read it newest first (recent.go, backwards.go,
+// versions.go). Package eventlog writes that log.
 package events
 
 import (
@@ -26,8 +27,16 @@ const (
 	pollEvery = 500 * time.Millisecond
 )
 
+// FeedStore is what a Feed needs.
+type FeedStore interface {
+	store.Events
+	store.LinkReader
+	store.History
+}
+
 // Feed lets callers read their owner's events.
 type Feed struct {
+	store     FeedStore
 	log       reader
 	slots     *admission.Slots
 	expensive *admission.Expensive
@@ -37,8 +46,8 @@ type Feed struct {
 }
 
 // NewFeed reads from s.
-func NewFeed(s store.Events, base link.Base, expensive *admission.Expensive) *Feed {
-	f := &Feed{log: reader{s, base}, expensive: expensive, slots: admission.NewEventReads(), draining: make(chan struct{})}
+func NewFeed(s FeedStore, base link.Base, expensive *admission.Expensive) *Feed {
+	f := &Feed{store: s, log: reader{s, base}, expensive: expensive, slots: admission.NewEventReads(), draining: make(chan struct{})}
 	f.Drain = sync.OnceFunc(func() { close(f.draining) })
 	return f
 }
@@ -47,7 +56,6 @@ func NewFeed(s store.Events, base link.Base, expensive *admission.Expensive) *Fe
 type Query struct {
 	Owner  string // an admin's choice
 	Cursor string
-	Since  time.Time // where to start without a Cursor
 	Types  []string
 	Limit  int
 	Wait   time.Duration // for an event, if there is none yet
@@ -103,10 +111,8 @@ func (q Query) check(caller auth.Principal) (wanted filter, from cursor, err err
 		return wanted, from, link.Refuse(link.Invalid, "limit", "must be from 1 to %d, not %d", maxPageSize, q.Limit)
 	case q.Wait < 0 || q.Wait > maxWait:
 		return wanted, from, link.Refuse(link.Invalid, "wait", "must be from 0 to %.0f seconds", maxWait.Seconds())
-	case q.Cursor == "" && time.Since(q.Since) > store.EventLifetime:
-		return wanted, oldestCursor(), nil
 	case q.Cursor == "":
-		return wanted, cursorAt(q.Since), nil
+		return wanted, oldestCursor(), nil
 	}
 	if from, err = parseCursor(q.Cursor); err == nil && from.hasExpired() {
 		err = link.Refuse(link.CursorExpired, "cursor", "is over 7 days old, so events after it may be gone; leave it out to start at the oldest that is kept")

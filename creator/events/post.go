@@ -3,16 +3,12 @@ package events
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"slices"
 	"strconv"
-	"syscall"
 	"time"
 
 	"billet/internal/account"
@@ -62,23 +58,16 @@ type outcome struct {
 func (p *poster) post(ctx context.Context, event client.Event) outcome {
 	request, err := p.newRequest(ctx, event)
 	if err != nil {
-		return outcome{Delivery: client.Delivery{Error: "the request could not be made"}}
+		return outcome{Delivery: notMade.Delivery()}
 	}
 	response, err := p.http.Do(request)
 	if err != nil {
-		return outcome{Delivery: client.Delivery{Error: describe(err)}}
+		return outcome{Delivery: failureOf(err).Delivery()}
 	}
 	defer response.Body.Close()
 	// Reading a short answer keeps the connection. What it says is never shown to anyone.
 	_, _ = io.CopyN(io.Discard, response.Body, 16<<10)
-	status := response.StatusCode
-	result := outcome{client.Delivery{Delivered: status/100 == 2, Status: status}, parseRetryAfter(response.Header.Get("Retry-After"))}
-	if status/100 == 3 {
-		result.Error = fmt.Sprintf("the receiver answered %d, and redirects are not followed", status)
-	} else if !result.Delivered {
-		result.Error = fmt.Sprintf("the receiver answered %d", status)
-	}
-	return result
+	return outcome{Result(response.StatusCode).Delivery(), parseRetryAfter(response.Header.Get("Retry-After"))}
 }
 
 // parseRetryAfter reads a number of seconds or a date. Anything else asks for no wait.
@@ -116,26 +105,4 @@ func (p *poster) newRequest(ctx context.Context, event client.Event) (*http.Requ
 	request.Header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
 	request.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
 	return request, nil
-}
-
-// describe words a failure for the webhook's owner. The error's own text could show the operator's addresses.
-func describe(err error) string {
-	_, noSuchHost := errors.AsType[*net.DNSError](err)
-	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
-	network, isNetwork := errors.AsType[net.Error](err)
-	switch {
-	case errors.Is(err, errNotPublic):
-		return errNotPublic.Error()
-	case noSuchHost:
-		return "its host was not found"
-	case badCertificate:
-		return "its certificate is not valid"
-	case errors.Is(err, http.ErrSchemeMismatch):
-		return "the receiver does not speak HTTPS"
-	case errors.Is(err, syscall.ECONNREFUSED):
-		return "the connection was refused"
-	case isNetwork && network.Timeout():
-		return fmt.Sprintf("the receiver did not answer within %.0f seconds", postTimeout.Seconds())
-	}
-	return "the connection failed"
 }

@@ -54,15 +54,24 @@ func parseCursor(text string) (cursor, error) {
 	}
 	c := cursor{store.LogPosition{At: fields.At, Writer: fields.Writer}, int(fields.Index)}
 	if err != nil || len(encoded) != binary.Size(fields) || c.Writer < 0 || time.Until(c.Time()) > store.EventLifetime {
-		return cursor{}, link.Refuse(link.Invalid, "cursor", "is not one that a page of events gave")
+		return cursor{}, errBadCursor()
 	}
 	return c, nil
+}
+
+func errBadCursor() error {
+	return link.Refuse(link.Invalid, "cursor", "is not one that a page of events gave")
 }
 
 // filter is the events that a reader wants.
 type filter struct {
 	scope string // an owner, or empty for the whole site
 	types []string
+}
+
+func (f filter) wants(entry *eventlog.Entry) bool {
+	isRepeat := entry.CopyFor != "" && f.scope == "" // the site's log has the original too
+	return !isRepeat && slices.Contains(f.types, entry.Type)
 }
 
 // loggedEvent is an event, its place, and the place that follows it.
@@ -137,8 +146,7 @@ func (r reader) addEntry(b *batch, stored store.LogEntry, wanted filter, limit i
 		b.next = cursor{LogPosition: stored.LogPosition}
 	}
 	entry, err := eventlog.Decode(stored.Body)
-	isRepeat := entry.CopyFor != "" && wanted.scope == "" // the site's log has the original too
-	if err != nil || isRepeat || !slices.Contains(wanted.types, entry.Type) {
+	if err != nil || !wanted.wants(&entry) {
 		return false, err
 	}
 	for b.next.LogPosition == stored.LogPosition && b.next.index < entry.Len() {

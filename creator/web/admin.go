@@ -22,7 +22,7 @@ type adminSet struct {
 
 	fields []field
 	list   func() ([]record, error)
-	add    func(typed url.Values) (secret string, err error)
+	add    func(typed url.Values) error // which also answers, unless it fails
 	remove func(id string) (done notice, err error)
 }
 
@@ -49,11 +49,13 @@ type adminView struct {
 	Hidden    int64
 }
 
+func adminPath(page string) string { return Prefix + "admin/" + page }
+
 // adminTabs is empty for a member, who has only the page of tokens.
 func (rq request) adminTabs(current string) (tabs []choice) {
 	for _, name := range []string{"tokens", "domains", "blocks", "abuse", "history"} {
 		if rq.caller.IsAdmin() {
-			tabs = append(tabs, choice{capitalized(name), Prefix + "admin/" + name, name == current})
+			tabs = append(tabs, choice{capitalized(name), adminPath(name), name == current})
 		}
 	}
 	return tabs
@@ -76,7 +78,7 @@ func (rq request) admin() (adminView, error) {
 	}
 	set := sets[i]
 	view := adminView{
-		frame: rq.frame(set.title, rq.adminSection()), adminSet: set, Path: Prefix + "admin/" + set.name,
+		frame: rq.frame(set.title, rq.adminSection()), adminSet: set, Path: adminPath(set.name),
 		AdminTabs: rq.adminTabs(set.name), Form: form{fields: set.fields},
 	}
 	if set.forMembers {
@@ -118,16 +120,17 @@ func (rq request) adminAdd() error {
 	if err != nil {
 		return err
 	}
-	secret, err := view.add(rq.r.PostForm)
-	switch {
-	case err != nil:
+	if err := view.add(rq.r.PostForm); err != nil {
 		view.Form = rq.failedForm(view.fields, err)
-	case secret == "":
-		return rq.goToWith(noticeAdded, view.Path)
-	default:
-		return rq.goToSecret(tokenCookie, secret, view.Path)
+		return rq.showAdmin(view)
 	}
-	return rq.showAdmin(view)
+	return nil
+}
+
+// isFromFirstClick reports whether a record that was there already came from this same form, a moment ago.
+func (rq request) isFromFirstClick(createdBy string, createdAt time.Time) bool {
+	const longestDoubleClick = 10 * time.Second // with the wait for a slow answer
+	return createdBy == rq.caller.ID && !createdAt.Before(rq.formID().shownAt()) && time.Since(createdAt) < longestDoubleClick
 }
 
 func (rq request) adminRemovePage() error {
@@ -161,9 +164,8 @@ func (rq request) adminRemove() error {
 
 // afterRemoving takes the outcome of removing something, and goes back to its list.
 func (rq request) afterRemoving(done notice, err error, list string) error {
-	// The page that asked had found it, so the first of two clicks has removed it.
 	if isNotFound(err) {
-		return rq.goToWith(noticeRemoved, list)
+		return rq.goToWith(noticeRemovedAlready, list)
 	}
 	if err != nil {
 		return err

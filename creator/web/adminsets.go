@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"billet/creator/site"
+	"billet/internal/link"
 )
 
 func (rq request) domainSet() adminSet {
@@ -27,12 +28,20 @@ func (rq request) domainSet() adminSet {
 			}
 			return records, err
 		},
-		add: func(typed url.Values) (string, error) {
-			_, _, err := rq.Domains.Add(rq.ctx, rq.caller, typed.Get("host"), site.PagesPatch{})
-			return "", err
-		},
+		add:    rq.addDomain,
 		remove: func(host string) (notice, error) { return noticeRemoved, rq.Domains.Remove(rq.ctx, rq.caller, host) },
 	}
+}
+
+func (rq request) addDomain(typed url.Values) error {
+	domain, added, err := rq.Domains.Add(rq.ctx, rq.caller, typed.Get("host"), site.PagesPatch{})
+	switch {
+	case err != nil:
+		return err
+	case added || rq.isFromFirstClick(domain.CreatedBy, domain.CreatedAt):
+		return rq.goToWith(noticeAdded, adminPath("domains"))
+	}
+	return rq.goToWith(noticeDomainWasThere, adminPath("domains"))
 }
 
 func (rq request) blockSet() adminSet {
@@ -50,16 +59,28 @@ func (rq request) blockSet() adminSet {
 			blocks, err := rq.Blocks.List(rq.ctx, rq.caller)
 			for _, b := range blocks {
 				records = append(records, record{
-					id: b.Name(), name: b.Host + b.PathPrefix, made: b.CreatedAt, Links: withQuery(Prefix+"links", "q", "host:"+b.Host),
+					id: b.Name(), name: b.Host + b.PathPrefix, made: b.CreatedAt, Links: linksToHostPath(b.Host),
 					Cells: []string{b.Host, b.PathPrefix, b.Reason, rq.date(b.CreatedAt)},
 				})
 			}
 			return records, err
 		},
-		add: func(typed url.Values) (string, error) {
-			_, _, err := rq.Blocks.Add(rq.ctx, rq.caller, typed.Get("host"), typed.Get("path_prefix"), typed.Get("reason"))
-			return "", err
-		},
+		add:    rq.addBlock,
 		remove: func(id string) (notice, error) { return noticeRemoved, rq.Blocks.Remove(rq.ctx, rq.caller, id) },
 	}
+}
+
+func (rq request) addBlock(typed url.Values) error {
+	wanted := link.Block{Host: typed.Get("host"), PathPrefix: typed.Get("path_prefix"), Reason: typed.Get("reason")}
+	if err := rq.askBeforeBlocking(wanted, typed.Get(confirmedBlockField)); err != nil {
+		return err
+	}
+	block, added, err := rq.Blocks.Add(rq.ctx, rq.caller, wanted.Host, wanted.PathPrefix, wanted.Reason)
+	switch {
+	case err != nil:
+		return err
+	case added || block.Reason == wanted.Reason && rq.isFromFirstClick(block.CreatedBy, block.CreatedAt):
+		return rq.goToWith(noticeAdded, adminPath("blocks"))
+	}
+	return rq.goToWith(noticeBlockWasThere, adminPath("blocks"))
 }

@@ -1,172 +1,138 @@
 package web
 
 import (
-	"cmp"
-	"net/http"
+	"maps"
+	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"billet/client"
 	"billet/creator/events"
-	"billet/internal/account"
-	"billet/internal/eventlog"
 	"billet/internal/link"
 )
 
 const (
-	eventsPath   = Prefix + "events"
-	eventsOnPage = 50
+	eventsPath = Prefix + "events"
+	// A cursor leads only to older events, so a page's address has the cursors of the
+	// pages before it. Past maxNewerEventPages of them, the way back leads to the newest.
+	newerEventsField   = "newer"
+	maxNewerEventPages = 50
 )
 
 type eventsView struct {
 	frame
-	Form     form
-	Types    []choice // the boxes to tick
-	Made     bool     // the page follows the adding of a webhook
-	Secret   string   // of that webhook, the first time
-	Test     *client.Delivery
-	Webhooks []shownWebhook
-	Spans    []choice
+	Tabs     []choice
+	Filters  form
+	Filtered bool
 	Events   []shownEvent
-	Later    string // the address of the next events; empty for none
+	// SearchedBackTo is a time, if the search stopped early.
+	SearchedBackTo       string
+	Newest, Newer, Older string // addresses; empty for none
+	// Link is the one that the filter names, if the caller has it.
+	Link       *shownLink
+	NoCounting bool // so that no visit is an event
 }
 
-type shownWebhook struct {
-	events.Webhook
-	Path, Wanted, Behind, Delivered, Failed, OffSince string
+func eventTabs(current string) []choice {
+	return []choice{{"Events", eventsPath, current == eventsPath}, {"Webhooks", webhooksPath, current == webhooksPath}}
 }
 
-type shownEvent struct {
-	client.Event
-	When, Page string
-}
-
-func (rq request) webhookFields() []field {
-	fields := []field{{Name: "url", Label: "Receiver's URL", Hint: "Such as https://example.com/billet-events"}}
-	if rq.caller.IsAdmin() {
-		fields = append(fields, field{Name: "owner", Label: "Owner", Hint: "Empty for the whole site's events"})
+func eventFilterFields(chosenType string) []field {
+	types := []option{
+		{"", "Everything"}, {client.LinkCreated + "," + client.LinkUpdated + "," + client.LinkDeleted, "Any change"},
+		{client.LinkCreated, "Created"}, {client.LinkUpdated, "Edited"}, {client.LinkDeleted, "Deleted"}, {client.LinkClicked, "Clicked"},
 	}
-	return fields
+	// An address may name any types, and the form must send the same again.
+	if !slices.ContainsFunc(types, func(o option) bool { return o.Value == chosenType }) {
+		types = append(types, option{chosenType, chosenType})
+	}
+	return []field{{Name: "link", Label: "Link", Hint: "Its key or its short URL"}, {Name: "type", Label: "Type", Options: types}}
 }
 
 func (rq request) eventsPage() error {
-	view := eventsView{Form: form{fields: rq.webhookFields(), values: rq.r.PostForm}, Made: rq.r.URL.Query().Has("made")}
-	if view.Made {
-		view.Secret = rq.takeSecret(webhookCookie)
+	filters := rq.queryValues("link", "type")
+	if filters.Has("type") {
+		filters.Set("type", strings.Join(filters["type"], ","))
 	}
-	return rq.showEvents(view)
-}
-
-func (rq request) toEventsPage() error { return rq.goTo(eventsPath) }
-
-func (rq request) showEvents(view eventsView) error {
-	view.frame = rq.frame("Events", "Events")
-	for _, name := range eventlog.Types() {
-		view.Types = append(view.Types, choice{Label: name, Current: !view.Form.values.Has("url") || slices.Contains(view.Form.values["types"], name)})
+	view := eventsView{
+		frame: rq.frame("Events", "Events"), Tabs: eventTabs(eventsPath), NoCounting: rq.Site.Redirector.NoCounting,
+		Filters: form{fields: eventFilterFields(filters.Get("type")), values: filters}, Filtered: len(filters) > 0,
 	}
-	hooks, err := rq.Webhooks.List(rq.ctx, rq.caller, "")
-	for _, hook := range hooks {
-		view.Webhooks = append(view.Webhooks, rq.showWebhook(hook))
+	if err := rq.addEvents(&view, filters); err != nil {
+		view.Filters.refusal = rq.refusal(err)
 	}
-	// A new secret must be shown, even if nothing else can.
-	if err := cmp.Or(err, rq.addEvents(&view)); err != nil && view.Secret == "" {
-		return err
-	}
-	rq.render(rq.statusOf(view.Form.refusal), "events", view)
+	rq.render(rq.statusOf(view.Filters.refusal), "events", view)
 	return nil
 }
 
-func (rq request) showWebhook(hook events.Webhook) shownWebhook {
-	shown := shownWebhook{Webhook: hook, Path: Prefix + "webhooks/" + hook.ID, Wanted: strings.ReplaceAll(strings.Join(hook.Types, ", "), "link.", "")}
-	if hook.Lag() > 0 {
-		shown.Behind = roughly(hook.Lag())
+func (rq request) addEvents(view *eventsView, filters url.Values) error {
+	ref, err := rq.linkNamedBy(filters.Get("link"))
+	if err != nil {
+		return err
 	}
-	if !hook.LastDeliveredAt.IsZero() {
-		shown.Delivered = rq.dateAndTime(hook.LastDeliveredAt)
+	page, err := rq.Feed.Recent(rq.ctx, rq.caller, events.RecentQuery{Types: filters["type"], Link: ref, Cursor: rq.r.Form.Get("cursor")})
+	if err != nil {
+		return err
 	}
-	if !hook.IsOn() {
-		shown.OffSince = rq.dateAndTime(hook.DisabledAt)
+	for _, e := range page.Events {
+		view.Events = append(view.Events, rq.showEvent(e))
 	}
-	if hook.LastError != "" {
-		shown.Failed = rq.dateAndTime(hook.LastErrorAt)
+	if !page.SearchedBackTo.IsZero() {
+		view.SearchedBackTo = rq.dateAndTime(page.SearchedBackTo)
 	}
-	return shown
+	view.Newest, view.Newer, view.Older = rq.neighbouringEventPages(filters, page.Older)
+	if ref.Key == "" {
+		return nil
+	}
+	// The link only makes the advice on click events more exact, so the page can do without it.
+	if l, err := rq.Editor.Find(rq.ctx, rq.caller, ref); err == nil {
+		view.Link = new(rq.show(link.Counted{Link: l}))
+	}
+	return nil
 }
 
-// addEvents lists them oldest first, which is the only way that the log can be read.
-func (rq request) addEvents(view *eventsView) error {
-	query := rq.r.URL.Query()
-	chosen := cmp.Or(query.Get("last"), "1h")
-	since := time.Now().Add(-time.Hour)
-	for _, s := range []struct {
-		name, label string
-		length      time.Duration
-	}{{"1m", "Minute", time.Minute}, {"1h", "Hour", time.Hour}, {"24h", "Day", 24 * time.Hour}, {"7d", "Week", 7 * 24 * time.Hour}} {
-		view.Spans = append(view.Spans, choice{s.label, withQuery(eventsPath, "last", s.name) + "#log", s.name == chosen})
-		if s.name == chosen {
-			since = time.Now().Add(-s.length)
+// linkNamedBy reads a link.Ref's String or a short URL. No text gives the zero Ref.
+func (rq request) linkNamedBy(text string) (link.Ref, error) {
+	if text == "" {
+		return link.Ref{}, nil
+	}
+	site, ref := rq.Site.Snapshot(), link.ParseRef(text)
+	key, err := link.CheckKey(ref.Key)
+	if _, isAdded := site.Domain(ref.Domain); err == nil && (ref.Domain == "" || isAdded) {
+		return link.Ref{Domain: ref.Domain, Key: key}, nil
+	}
+	if address, err := (link.Schemes{}).Target(text); err == nil {
+		if ref, ours := rq.Site.Base.LinkAt(address, site); ours {
+			return ref, nil
 		}
 	}
-	page, err := rq.Feed.Read(rq.ctx, rq.caller, events.Query{Cursor: query.Get("cursor"), Since: since, Limit: eventsOnPage})
-	for _, event := range page.Events {
-		ref := link.Ref{Domain: event.Data.Link.Domain, Key: event.Data.Link.Key}
-		view.Events = append(view.Events, shownEvent{event, event.Timestamp.In(rq.zone).Format("2 Jan 15:04:05"), linkPath(ref, "")})
+	// A key with a slash, typed without the one before it.
+	if key, err := link.CheckKey(text); err == nil && !strings.ContainsAny(ref.Domain, ".:") {
+		return link.Ref{Key: key}, nil
 	}
-	if page.HasMore {
-		view.Later = withQuery(eventsPath, "last", chosen, "cursor", page.NextCursor) + "#log"
-	}
-	return err
+	return link.Ref{}, link.Refuse(link.Invalid, "link", "is neither a key nor one of this site's short URLs, which look like %sKEY", rq.Site.Base)
 }
 
-func (rq request) addWebhook() error {
-	typed := rq.r.PostForm
-	var hook account.Webhook
-	// To the API, no type means all. Here it means that every box was unticked.
-	var err error = link.Refuse(link.Invalid, "", "tick one kind of event or more")
-	if typed.Has("types") {
-		hook, err = rq.Webhooks.Add(rq.ctx, rq.caller, events.Request{URL: typed.Get("url"), Types: typed["types"], Owner: typed.Get("owner"), IdempotencyKey: rq.idempotencyKey()})
+func (rq request) neighbouringEventPages(filters url.Values, next string) (newest, newer, older string) {
+	pageAt := func(cursor string, before []string) string {
+		query := maps.Clone(filters)
+		if cursor != "" {
+			query["cursor"], query[newerEventsField] = []string{cursor}, before[max(0, len(before)-maxNewerEventPages):]
+		}
+		return withValues(eventsPath, query)
 	}
-	if err != nil {
-		return rq.showEvents(eventsView{Form: rq.failedForm(rq.webhookFields(), err)})
+	cursor, before := rq.r.Form.Get("cursor"), rq.r.Form[newerEventsField]
+	switch {
+	case len(before) > 0:
+		newest, newer = pageAt("", nil), pageAt(before[len(before)-1], before[:len(before)-1])
+	case cursor != "":
+		newer = pageAt("", nil)
 	}
-	return rq.goToSecret(webhookCookie, hook.Secret, eventsPath)
-}
-
-func (rq request) testWebhook() error {
-	delivery, err := rq.Webhooks.Test(rq.ctx, rq.caller, rq.r.PathValue("id"))
-	if err != nil {
-		return err
+	if cursor != "" {
+		before = append(slices.Clip(before), cursor)
 	}
-	if delivery.Delivered {
-		return rq.goToWith(noticeTestDelivered, eventsPath)
+	if next != "" {
+		older = pageAt(next, before)
 	}
-	return rq.showEvents(eventsView{Form: form{fields: rq.webhookFields()}, Test: &delivery})
-}
-
-func (rq request) enableWebhook() error {
-	if err := rq.Webhooks.Enable(rq.ctx, rq.caller, rq.r.PathValue("id")); err != nil {
-		return err
-	}
-	return rq.goToWith(noticeWebhookEnabled, eventsPath)
-}
-
-func (rq request) removeWebhookPage() error {
-	hooks, err := rq.Webhooks.List(rq.ctx, rq.caller, "")
-	if err != nil {
-		return err
-	}
-	i := slices.IndexFunc(hooks, func(hook events.Webhook) bool { return hook.ID == rq.r.PathValue("id") })
-	if i < 0 {
-		return errNoPage()
-	}
-	rq.render(http.StatusOK, "message", message{
-		frame: rq.frame("Remove this webhook?", "Events"), Subject: hooks[i].URL, Confirm: "Remove", Back: eventsPath,
-		Text: "It gets no more events, not even those that it has yet to accept.",
-	})
-	return nil
-}
-
-func (rq request) removeWebhook() error {
-	return rq.afterRemoving(noticeRemoved, rq.Webhooks.Remove(rq.ctx, rq.caller, rq.r.PathValue("id")), eventsPath)
+	return newest, newer, older
 }

@@ -34,12 +34,18 @@ func (rq request) revokeByMaker() error {
 		return err
 	}
 	done, err := rq.revoke(auth.Revocation{MadeBy: rq.r.URL.Query().Get("made_by")})
-	return rq.afterRemoving(done, err, Prefix+"admin/tokens")
+	if isNotFound(err) {
+		done, err = noticeNothingLeftToEnd, nil
+	}
+	return rq.afterRemoving(done, err, adminPath("tokens"))
 }
 
 // revoke returns the notice that says how much has ended.
 func (rq request) revoke(r auth.Revocation) (notice, error) {
 	revoked, err := rq.Tokens.Revoke(rq.ctx, rq.caller, r)
+	if revoked.SignedOut && len(revoked.Tokens) == 0 {
+		return noticePersonSignedOut, err
+	}
 	if revoked.SignedOut {
 		return noticeRevokedAndSignedOut.counting(len(revoked.Tokens)), err
 	}

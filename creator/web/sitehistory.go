@@ -28,7 +28,7 @@ func (rq request) siteHistoryPage() error {
 		})
 	}
 	if next != "" {
-		view.Older = withQuery(Prefix+"admin/history", "cursor", next)
+		view.Older = withQuery(adminPath("history"), "cursor", next)
 	}
 	rq.render(http.StatusOK, "site-history", view)
 	return nil

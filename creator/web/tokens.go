@@ -9,6 +9,7 @@ import (
 
 	"billet/creator/auth"
 	"billet/internal/account"
+	"billet/internal/link"
 )
 
 func (rq request) tokenSet() adminSet {
@@ -18,8 +19,7 @@ func (rq request) tokenSet() adminSet {
 		Intro:      "A token signs in here and calls the API. Tokens of one owner share its links.",
 		Empty:      "No tokens yet.",
 		RemoveVerb: "Revoke", removeWarning: "It stops working, and its sessions end, within 5 seconds. Its links stay with its owner, and so do any webhooks that it made.",
-		fields: rq.tokenFields(), list: rq.tokenRecords, add: rq.makeToken,
-		remove: func(id string) (notice, error) { return rq.revoke(auth.Revocation{ID: id}) },
+		fields: rq.tokenFields(), list: rq.tokenRecords, add: rq.makeToken, remove: rq.revokeToken,
 	}
 	if rq.caller.IsAdmin() {
 		set.Empty = "No tokens yet, apart from the first admin's."
@@ -71,14 +71,26 @@ func (rq request) tokenRecords() (records []record, err error) {
 	return records, err
 }
 
-func (rq request) makeToken(typed url.Values) (secret string, err error) {
+func (rq request) makeToken(typed url.Values) error {
 	expires, err := readTime("expires_at", typed.Get("expires_at"), rq.zone)
 	if err != nil {
-		return "", err
+		return err
 	}
-	_, secret, err = rq.Tokens.Create(rq.ctx, rq.caller, auth.TokenRequest{
+	_, secret, err := rq.Tokens.Create(rq.ctx, rq.caller, auth.TokenRequest{
 		Name: typed.Get("name"), Owner: typed.Get("owner"), Role: account.Role(typed.Get("role")), ExpiresAt: expires,
 		RateLimit: strings.TrimSpace(typed.Get("rate_limit")), IdempotencyKey: rq.idempotencyKey(),
 	})
-	return secret, err
+	if err != nil {
+		return err
+	}
+	return rq.goToSecret(tokenCookie, secret, adminPath("tokens"))
+}
+
+func (rq request) revokeToken(id string) (notice, error) {
+	done, err := rq.revoke(auth.Revocation{ID: id})
+	// A member is not told whether a token is gone or another's. But the page that asked had found it among theirs.
+	if link.HasCode(err, link.Forbidden) && rq.formID() != "" {
+		return noticeRemovedAlready, nil
+	}
+	return done, err
 }
