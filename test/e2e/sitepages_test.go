@@ -126,7 +126,7 @@ func TestInABrowserAReportShowsEveryTargetAndABlockIsAskedAbout(t *testing.T) {
 	b.click(`a[href*="host=docs.example"]`)
 	b.expectText("#reach", "It would stop 2 links.")
 	b.expectFits("abuse-block")
-	b.back()
+	b.click("main a.button")
 	b.click(`a[href*="host=evil.example"]`)
 	b.expectText("#reach", "It would stop 1 link.")
 	b.click("button.danger")
