@@ -74,7 +74,7 @@ func (a *api) list(ctx context.Context, caller auth.Principal, in *listInput) (*
 	if err != nil {
 		return nil, err
 	}
-	selection, err := a.Index.Select(caller, f)
+	selection, err := a.Index.Select(ctx, caller, f)
 	if err != nil {
 		return nil, err
 	}

@@ -19,8 +19,8 @@ import (
 // are told apart exactly, so Shop would see none of the links of shop.
 type Owners map[string][]string
 
-// OwnersOf returns the owners of tokens, and the two that need none.
-func OwnersOf(tokens []account.Token) Owners {
+// ownersOf returns the owners of tokens, and the two that need none.
+func ownersOf(tokens []account.Token) Owners {
 	owners := Owners{}
 	owners.Add(FirstAdmin().Owner)
 	owners.Add(Public().Owner)
@@ -72,7 +72,7 @@ func (d OwnerDirectory) InUse(ctx context.Context) (Owners, error) {
 }
 
 func (d OwnerDirectory) inUseWith(tokens []account.Token) Owners {
-	owners := OwnersOf(tokens)
+	owners := ownersOf(tokens)
 	for _, g := range d.Groups {
 		owners.Add(g.Owner)
 	}

@@ -78,7 +78,7 @@ type exportRun struct {
 // The site's JSON Lines is a backup: it also has the deleted keys, and all that
 // exportsite.go writes. After an error, what was written is not whole.
 func (e *Exporter) Export(ctx context.Context, caller auth.Principal, o ExportOptions, out io.Writer) error {
-	selection, err := e.Index.Select(caller, o.Filter)
+	selection, err := e.Index.Select(ctx, caller, o.Filter)
 	if err := cmp.Or(o.Filter.CheckNoBlankTag(), err); err != nil {
 		return err
 	}

@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"strings"
 
-	"billet/creator/admission"
 	"billet/creator/auth"
 	"billet/internal/account"
 	"billet/internal/link"
-	"billet/internal/store"
 	"billet/internal/transfer"
 )
 
@@ -36,14 +34,10 @@ func (r *importRun) checkOwner(owner string) (string, error) {
 	return link.CheckName("owner", owner, auth.MaxOwnerLength)
 }
 
-func (r *importRun) loadOwners(ctx context.Context) error {
-	if !r.caller.IsAdmin() {
-		return nil
+func (r *importRun) loadOwners(ctx context.Context) (err error) {
+	if r.caller.IsAdmin() {
+		r.owners, err = r.Maker.Owners.InUse(ctx)
 	}
-	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
-	defer cancel()
-	tokens, err := store.Tokens.All(ctx, r.Store)
-	r.owners = auth.OwnersOf(tokens)
 	return err
 }
 

@@ -87,7 +87,7 @@ func (u *Updater) run(ctx context.Context, caller auth.Principal, update Update,
 	if err := cmp.Or(caller.RequireWriter(), update.checkChoice()); err != nil {
 		return r.summary, err
 	}
-	if r.selection, err = u.Index.Select(caller, update.Filter); err != nil {
+	if r.selection, err = u.Index.Select(ctx, caller, update.Filter); err != nil {
 		return r.summary, err
 	}
 	if r.edit, err = u.Editor.Prepare(ctx, caller, update.BulkEdit); err != nil {

@@ -17,7 +17,7 @@ import (
 // Overview reports on the last UTC days, today included, from the running totals of an owner or the site.
 // It lists up to limit links, and only those that were clicked and are not deleted.
 func (r *Reporter) Overview(ctx context.Context, caller auth.Principal, owner string, days, limit int) (Report, error) {
-	selection, err := r.Index.Select(caller, search.Filter{Owner: owner})
+	selection, err := r.Index.Select(ctx, caller, search.Filter{Owner: owner})
 	if err != nil {
 		return Report{}, err
 	}

@@ -84,7 +84,7 @@ func (r *Reporter) ForLinks(ctx context.Context, caller auth.Principal, q Query)
 	if q.Limit = cmp.Or(q.Limit, DefaultLimit); q.Limit < 1 || q.Limit > MaxLimit {
 		return Report{}, link.Refuse(link.Invalid, "limit", "must be from 1 to %d, not %d", MaxLimit, q.Limit)
 	}
-	selection, err := r.Index.Select(caller, q.Filter)
+	selection, err := r.Index.Select(ctx, caller, q.Filter)
 	if err := cmp.Or(q.CheckNoBlankTag(), err); err != nil {
 		return Report{}, err
 	}

@@ -152,7 +152,7 @@ func TestAListByClicksPagesWithCursorsOfItsOwn(t *testing.T) {
 	for key, clicks := range map[string]int{"a": 1, "b": 3, "c": 0, "d": 2} {
 		h.Click(time.Now(), slices.Repeat([]link.Link{h.Create(links.Request{Key: key, Settings: link.Settings{URL: "a.test"}}).Link}, clicks)...)
 	}
-	all, err := h.Index.Select(creatortest.Member(), search.Filter{})
+	all, err := h.Index.Select(t.Context(), creatortest.Member(), search.Filter{})
 	h.Check(err)
 	first, err := all.Page(t.Context(), "clicks", "", 2)
 	h.Check(err)

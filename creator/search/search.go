@@ -50,11 +50,11 @@ type Selection struct {
 }
 
 // Select checks a filter, and reads nothing yet but the link at a short URL that is searched for.
-func (x *Index) Select(caller auth.Principal, f Filter) (Selection, error) {
+func (x *Index) Select(ctx context.Context, caller auth.Principal, f Filter) (Selection, error) {
 	scope, scopeErr := caller.Scope(f.Owner)
 	q, err := f.query(x.site)
 	if err == nil {
-		err = x.addSearch(&q, strings.TrimSpace(f.Search))
+		err = x.addSearch(ctx, &q, strings.TrimSpace(f.Search))
 	}
 	s := Selection{index: x, query: q}
 	if s.query.Owner = scope; len(q.Words) > 0 {
@@ -167,7 +167,7 @@ func (s Selection) guesses(ctx context.Context) (store.Guesses, error) {
 
 // List is Select and then Page, newest first.
 func (x *Index) List(ctx context.Context, caller auth.Principal, f Filter, cursor string, limit int) (Page, error) {
-	selection, err := x.Select(caller, f)
+	selection, err := x.Select(ctx, caller, f)
 	if err != nil {
 		return Page{}, err
 	}

@@ -17,7 +17,7 @@ import (
 const maxWords = 300
 
 // addSearch narrows a query by a search text.
-func (x *Index) addSearch(q *store.Query, text string) (err error) {
+func (x *Index) addSearch(ctx context.Context, q *store.Query, text string) (err error) {
 	// Whoever acts on every link to x.com must be able to leave out dropbox.com.
 	if typed, onlyHost := strings.CutPrefix(text, "host:"); onlyHost {
 		q.Host, err = link.CheckHost("q", typed)
@@ -25,7 +25,7 @@ func (x *Index) addSearch(q *store.Query, text string) (err error) {
 	}
 	// A short URL means that one link, and not every link whose key starts the same way.
 	if target := targetIn(x.site, text); target != "" {
-		if ref, isShortURL, err := x.linkAt(target); err != nil || isShortURL {
+		if ref, isShortURL, err := x.linkAt(ctx, target); err != nil || isShortURL {
 			// A path with slashes may instead be a page of a site that shares the host.
 			q.ShortURL = store.ShortURL{Ref: ref, URL: target}
 			return err
@@ -47,14 +47,13 @@ func (x *Index) addSearch(q *store.Query, text string) (err error) {
 }
 
 // linkAt names the link that a visitor reaches at a URL, or else the one that could be made there.
-func (x *Index) linkAt(url string) (ref link.Ref, isShortURL bool, err error) {
+func (x *Index) linkAt(ctx context.Context, url string) (ref link.Ref, isShortURL bool, err error) {
 	site := x.site.Snapshot()
 	domain, path, ours := x.site.Base.PathOf(url, site)
 	if !ours {
 		return ref, false, nil
 	}
-	// These few reads are too short to be worth cancelling with their request.
-	ctx, cancel := context.WithTimeout(context.Background(), admission.WorkTimeout)
+	ctx, cancel := context.WithTimeout(ctx, admission.WorkTimeout)
 	defer cancel()
 	if reached, err := Reach(ctx, x.store, domain, path); err != nil || reached.Exists() {
 		return reached.Ref, true, err

@@ -127,12 +127,7 @@ func (rq request) blockReportedHost() error {
 }
 
 func (rq request) resolveReport() error {
-	action := abuse.Action(rq.r.PostForm.Get("action"))
-	// A released page names the host to block in its button, and must get the question too.
-	if host := rq.r.PostForm.Get("block"); host != "" {
-		return rq.goTo(withQuery(abusePath+"/"+url.PathEscape(rq.r.PathValue("id"))+"/block", "host", host, "seen", rq.r.PostForm.Get("seen")))
-	}
-	return rq.resolveReportAs(abuse.Resolution{Action: action}, rq.r.PostForm)
+	return rq.resolveReportAs(abuse.Resolution{Action: abuse.Action(rq.r.PostForm.Get("action"))}, rq.r.PostForm)
 }
 
 // resolveReportAs takes the values that say which reports the admin has seen.

@@ -66,12 +66,12 @@ func TestAWebhookThatIsOffShowsAndCanBeTurnedOnAndAReaderSeesOnlyItsHost(t *test
 		return w, nil
 	})
 	b.Check(err)
-	b.open("events").expect(http.StatusOK, "the-credential", "answered 410").press("Turn on").expect(http.StatusOK, "on again").expectNo("answered 410")
+	b.open("webhooks").expect(http.StatusOK, "the-credential", "answered 410").press("Turn on").expect(http.StatusOK, "on again").expectNo("answered 410")
 
 	_, reader, err := b.Tokens.Create(t.Context(), creatortest.Admin(), auth.TokenRequest{Owner: "shop", Role: account.Reader})
 	b.Check(err)
-	b.open("sign-in").signIn(reader).open("events").expect(http.StatusOK, "https://hooks.test/").expectNo("credential")
-	b.open("webhooks/" + hook.ID + "/remove").expectNo("credential")
+	b.open("sign-in").signIn(reader).open("webhooks").expect(http.StatusOK, "https://hooks.test/").expectNo("credential")
+	b.open("webhooks/" + hook.ID + "/remove").expect(http.StatusForbidden).expectNo("credential")
 }
 
 func TestDismissLeavesReportsThatCameAfterThePageWasLoaded(t *testing.T) {

@@ -28,7 +28,7 @@ type blockReach struct {
 	List      string // the address of the links to its host
 }
 
-func linksToHostPath(host string) string { return withQuery(Prefix+"links", "q", "host:"+host) }
+func linksToHostPath(host string) string { return withQuery(listPath, "q", "host:"+host) }
 
 // checkNewBlock spares an admin a question about a block that would then be refused.
 func checkNewBlock(typed link.Block) (link.Block, error) {
@@ -92,7 +92,7 @@ func (rq request) reachOf(b link.Block) blockReach {
 func (rq request) countLinksUnder(b link.Block) (count int64, isExact bool, err error) {
 	ctx, cancel := context.WithTimeout(rq.ctx, maxReachTime)
 	defer cancel()
-	toHost, err := rq.Index.Select(rq.caller, search.Filter{Search: "host:" + b.Host})
+	toHost, err := rq.Index.Select(ctx, rq.caller, search.Filter{Search: "host:" + b.Host})
 	if err != nil {
 		return 0, false, err
 	}

@@ -74,7 +74,7 @@ func TestAVisitorsReportReachesAnAdminAsText(t *testing.T) {
 	}
 
 	reports := b.open("sign-in").signIn(creatortest.AdminToken).open("admin/abuse").expect(http.StatusOK, "1 report on", "<b>Phishing</b>")
-	reports.press("Block example.com").expect(http.StatusOK, "The host is blocked", "No reports are waiting")
+	reports.follow("Block example.com").press("Block it").expect(http.StatusOK, "The host is blocked", "No reports are waiting")
 	reports.press("Disable the link").expect(http.StatusOK, "dealt with already")
 	b.open("admin/domains/default").fill("owners", "shop\r\n\r\nlegal").press("Save").expectValues("owners", "shop\r\nlegal")
 	b.open("admin/history").expect(http.StatusOK, "Block added: example.com", "Abuse report resolved: bad", "Owners: shop, legal")

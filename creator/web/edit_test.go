@@ -246,6 +246,7 @@ func TestASlipIsAskedAboutInEveryURLOfEveryForm(t *testing.T) {
 			t.Errorf("%v gave %v", c.typed, targets)
 		}
 	}
+	memberTab(t).open("webhooks").fill("url", slip).press("Add the webhook").press("Use "+mended).expect(http.StatusOK, "Copy this secret", mended)
 	adminTab(t).open("admin/domains/default").fill("home_url", slip, "not_found_url", "https://c,test/").press("Save").
 		press("Keep it as typed").press("Use https://c.test/").expectValues("home_url", "https://https//b.test/", "not_found_url", "https://c.test/")
 }

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -11,13 +10,7 @@ import (
 	"billet/internal/link"
 )
 
-const (
-	eventsPath = Prefix + "events"
-	// A cursor leads only to older events, so a page's address has the cursors of the
-	// pages before it. Past maxNewerEventPages of them, the way back leads to the newest.
-	newerEventsField   = "newer"
-	maxNewerEventPages = 50
-)
+const eventsPath = Prefix + "events"
 
 type eventsView struct {
 	frame
@@ -26,8 +19,8 @@ type eventsView struct {
 	Filtered bool
 	Events   []shownEvent
 	// SearchedBackTo is a time, if the search stopped early.
-	SearchedBackTo       string
-	Newest, Newer, Older string // addresses; empty for none
+	SearchedBackTo string
+	pager
 	// Link is the one that the filter names, if the caller has it.
 	Link       *shownLink
 	NoCounting bool // so that no visit is an event
@@ -80,7 +73,7 @@ func (rq request) addEvents(view *eventsView, filters url.Values) error {
 	if !page.SearchedBackTo.IsZero() {
 		view.SearchedBackTo = rq.dateAndTime(page.SearchedBackTo)
 	}
-	view.Newest, view.Newer, view.Older = rq.neighbouringEventPages(filters, page.Older)
+	view.pager = rq.newPager(eventsPath, filters, page.Older)
 	if ref.Key == "" {
 		return nil
 	}
@@ -111,28 +104,4 @@ func (rq request) linkNamedBy(text string) (link.Ref, error) {
 		return link.Ref{Key: key}, nil
 	}
 	return link.Ref{}, link.Refuse(link.Invalid, "link", "is neither a key nor one of this site's short URLs, which look like %sKEY", rq.Site.Base)
-}
-
-func (rq request) neighbouringEventPages(filters url.Values, next string) (newest, newer, older string) {
-	pageAt := func(cursor string, before []string) string {
-		query := maps.Clone(filters)
-		if cursor != "" {
-			query["cursor"], query[newerEventsField] = []string{cursor}, before[max(0, len(before)-maxNewerEventPages):]
-		}
-		return withValues(eventsPath, query)
-	}
-	cursor, before := rq.r.Form.Get("cursor"), rq.r.Form[newerEventsField]
-	switch {
-	case len(before) > 0:
-		newest, newer = pageAt("", nil), pageAt(before[len(before)-1], before[:len(before)-1])
-	case cursor != "":
-		newer = pageAt("", nil)
-	}
-	if cursor != "" {
-		before = append(slices.Clip(before), cursor)
-	}
-	if next != "" {
-		older = pageAt(next, before)
-	}
-	return newest, newer, older
 }

@@ -114,12 +114,12 @@ func TestAnyMetadataSurvivesAnEditOfAnotherLine(t *testing.T) {
 	b := memberTab(t)
 	metadata := map[string]string{"plain": "a=b", "a=b": " x ", `"q"`: "line\nbreak", "empty": "", "`raw`": "'c'"}
 	b.Create(links.Request{Key: "sale", Settings: link.Settings{URL: "a.test", Options: link.Options{Metadata: metadata}}})
-	page := b.open("links/sale")
+	page := b.settingsOf("sale")
 	page.fill("metadata", page.value("metadata")+"\r\n\r\n new = yes ").press("Save").expect(http.StatusOK, "Saved.")
 	// A tab that was open meanwhile has not touched it.
 	page.fill("title", "Sale").press("Save").expect(http.StatusOK, "Saved.")
 	if metadata["new"] = "yes"; !maps.Equal(b.Get("sale").Metadata, metadata) {
 		t.Errorf("got %q", b.Get("sale").Metadata)
 	}
-	b.open("links/sale").fill("metadata", "a=1\nb").press("Save").expect(http.StatusUnprocessableEntity, "Line 2 must be name=value")
+	b.settingsOf("sale").fill("metadata", "a=1\nb").press("Save").expect(http.StatusUnprocessableEntity, "Line 2 must be name=value")
 }

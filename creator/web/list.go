@@ -19,10 +19,6 @@ const (
 	pageSize = 20
 	// fromListField marks an action that was chosen in a row's menu, and so goes back to the list.
 	fromListField = "from_list"
-	// A cursor leads only onwards, so a page's address has the cursors of the
-	// pages before it. Past maxPagesBack of them, the way back leads to the newest.
-	backField    = "back"
-	maxPagesBack = 50
 	// maxCountingTime is how long a list waits for its total, unless that was asked for.
 	maxCountingTime = 400 * time.Millisecond
 )
@@ -47,7 +43,7 @@ type listView struct {
 	// These are addresses, and empty for none.
 	AllTags, Deleted, CountAll string
 	Report, Export, ChangeAll  string
-	Newest, Newer, Older       string
+	pager
 }
 
 // Filters are the fields beside the search text.
@@ -97,7 +93,7 @@ func (rq request) findLinks(filters url.Values) (page search.Page, total *int64,
 	if err != nil {
 		return page, nil, err
 	}
-	selection, err := rq.Index.Select(rq.caller, f)
+	selection, err := rq.Index.Select(rq.ctx, rq.caller, f)
 	if err != nil {
 		return page, nil, err
 	}
@@ -148,7 +144,7 @@ func (rq request) listPage() error {
 	if !page.SearchedBackTo.IsZero() {
 		view.SearchedBackTo = rq.dateAndTime(page.SearchedBackTo)
 	}
-	view.Newest, view.Newer, view.Older = rq.neighbouringPages(choices, page.Next)
+	view.pager = rq.newPager(listPath, choices, page.Next)
 	rq.render(rq.statusOf(view.Form.refusal), "links", view)
 	return nil
 }
@@ -160,28 +156,6 @@ func with(values url.Values, name string, others ...string) url.Values {
 		delete(values, name)
 	}
 	return values
-}
-
-func (rq request) neighbouringPages(filters url.Values, next string) (newest, newer, older string) {
-	pageAt := func(cursor string, back []string) string {
-		if cursor == "" {
-			return withValues(listPath, filters)
-		}
-		query := maps.Clone(filters)
-		query["cursor"], query[backField] = []string{cursor}, back[max(0, len(back)-maxPagesBack):]
-		return withValues(listPath, query)
-	}
-	cursor, back := rq.r.Form.Get("cursor"), rq.r.Form[backField]
-	if len(back) > 0 {
-		newer = pageAt(back[len(back)-1], back[:len(back)-1])
-	}
-	if first := pageAt("", nil); cursor != "" && newer != first {
-		newest = first
-	}
-	if next != "" {
-		older = pageAt(next, append(back, cursor))
-	}
-	return newest, newer, older
 }
 
 // chosenFilters leaves out the search text, which is in sight.

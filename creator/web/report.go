@@ -176,7 +176,7 @@ func (rq request) reportPage() error {
 	}
 
 	view := reportView{frame: rq.frame("Reports", "Reports"), Filters: form{fields: rq.reportFields(subject.Get("domain")), values: subject}, Range: rq.queryValues("from", "to", "tz", "range")}
-	view.Narrowed, view.List = maps.Clone(subject), withValues(Prefix+"links", subject)
+	view.Narrowed, view.List = maps.Clone(subject), withValues(listPath, subject)
 	maps.DeleteFunc(view.Narrowed, func(name string, _ []string) bool { return view.Filters.Has(name) })
 	if tags := subject["tag"]; len(tags) > 1 {
 		view.MoreTags = tags[1:]

@@ -78,3 +78,10 @@ func TestARangeWithoutClicksHasOneEmptyStateAndItsTabs(t *testing.T) {
 		empty.follow("7d").expect(http.StatusOK, "Referrers").expectNo("No clicks")
 	}
 }
+
+func TestALinkThatIsOpenedFromAReportKeepsItsRangeAndZone(t *testing.T) {
+	page := campaign(t).open("overview?range=7d&tz=Asia/Tokyo").follow("sho.rt/").expect(http.StatusOK, "in Asia/Tokyo")
+	if _, isCurrent := attribute(page.find("a", "7d"), "aria-current"); !isCurrent {
+		t.Errorf("%s does not show 7 days", page.address)
+	}
+}

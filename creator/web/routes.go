@@ -35,7 +35,7 @@ func allRoutes() routes {
 		"GET /-/links/{key}/qr.png":  signedIn(func(rq request) error { return rq.downloadQR("png") }),
 		"GET /-/links/{key}/qr.svg":  signedIn(func(rq request) error { return rq.downloadQR("svg") }),
 		"GET /-/overview":            signedIn(request.reportPage),
-		"GET /-/transfer":            signedIn(request.transferPage),
+		"GET " + transferPath:        signedIn(request.transferPage),
 		uploadRoute:                  signedIn(request.upload),
 		"GET /-/transfer/sample.csv": signedIn(request.downloadSample),
 		exportRoute:                  signedIn(request.download),

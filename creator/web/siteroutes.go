@@ -9,7 +9,6 @@ func (r routes) addSitePages() {
 	r.addForm("/-/admin/abuse/{id}/block", signedIn(request.blockReportedHostPage), signedIn(request.blockReportedHost))
 	r["GET "+eventsPath] = signedIn(request.eventsPage)
 	r.addForm(webhooksPath, signedIn(request.webhooksPage), signedIn(request.addWebhook))
-	r["POST "+eventsPath] = r["POST "+webhooksPath] // where a released page sends that form
 	r.addForm("/-/webhooks/{id}/test", signedIn(request.toWebhooksPage), signedIn(request.testWebhook))
 	r.addForm("/-/webhooks/{id}/remove", signedIn(request.removeWebhookPage), signedIn(request.removeWebhook))
 	r.addForm("/-/webhooks/{id}/enable", signedIn(request.toWebhooksPage), signedIn(request.enableWebhook))

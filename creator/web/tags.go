@@ -32,7 +32,7 @@ func (rq request) tagsPage() error {
 		return err
 	}
 	for _, tag := range page.Tags {
-		view.Tags = append(view.Tags, shownTag{tag, withQuery(Prefix+"links", "tag", tag.Name, "owner", owner), withQuery(Prefix+"overview", "tag", tag.Name, "owner", owner, "range", "all")})
+		view.Tags = append(view.Tags, shownTag{tag, withQuery(listPath, "tag", tag.Name, "owner", owner), withQuery(Prefix+"overview", "tag", tag.Name, "owner", owner, "range", "all")})
 	}
 	if page.Next != "" {
 		view.SearchedBackTo, view.Older = rq.dateAndTime(page.SearchedBackTo), withQuery(Prefix+"tags", "owner", owner, "cursor", page.Next)

@@ -63,7 +63,7 @@ func (rq request) tokenRecords() (records []record, err error) {
 			alsoRemoved = " This also revokes " + english.Plural(t.Dependents, "token", "") + " that came from it."
 		}
 		records = append(records, record{
-			id: t.ID, name: author(t.ID, t.Label) + ", of " + t.Owner, made: t.CreatedAt, Links: withQuery(Prefix+"links", "owner", t.Owner),
+			id: t.ID, name: author(t.ID, t.Label) + ", of " + t.Owner, made: t.CreatedAt, Links: withQuery(listPath, "owner", t.Owner),
 			Warning: warning, alsoRemoved: alsoRemoved,
 			Cells: []string{t.Owner, t.Label, string(t.Role), limit, t.ID, rq.date(t.CreatedAt) + " by " + t.CreatedBy, expires, cmp.Or(rq.date(t.LastUsedAt), "Never")},
 		})

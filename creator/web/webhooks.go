@@ -113,14 +113,20 @@ func (n notice) aboutWebhook(id string) noticeText {
 	}
 }
 
-func (rq request) addWebhook() error {
+func (rq request) addTypedWebhook() (account.Webhook, error) {
 	typed := rq.r.PostForm
-	var hook account.Webhook
 	// To the API, no type means all. Here it means that every box was unticked.
-	var err error = link.Refuse(link.Invalid, "", "tick one kind of event or more")
-	if typed.Has("types") {
-		hook, err = rq.Webhooks.Add(rq.ctx, rq.caller, events.Request{URL: typed.Get("url"), Types: typed["types"], Owner: typed.Get("owner"), IdempotencyKey: rq.idempotencyKey()})
+	if !typed.Has("types") {
+		return account.Webhook{}, link.Refuse(link.Invalid, "", "tick one kind of event or more")
 	}
+	if err := rq.askAboutSlips(typed.Get("url")); err != nil {
+		return account.Webhook{}, err
+	}
+	return rq.Webhooks.Add(rq.ctx, rq.caller, events.Request{URL: typed.Get("url"), Types: typed["types"], Owner: typed.Get("owner"), IdempotencyKey: rq.idempotencyKey()})
+}
+
+func (rq request) addWebhook() error {
+	hook, err := rq.addTypedWebhook()
 	if err != nil {
 		return rq.showWebhooks(webhooksView{Form: rq.failedForm(rq.webhookFields(), err)})
 	}
@@ -144,6 +150,9 @@ func (rq request) enableWebhook() error {
 }
 
 func (rq request) removeWebhookPage() error {
+	if err := rq.caller.RequireWriter(); err != nil {
+		return err
+	}
 	hooks, err := rq.Webhooks.List(rq.ctx, rq.caller, "")
 	if err != nil {
 		return err

@@ -67,7 +67,7 @@ func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 	b.expectFits("many")
 	for name, path := range map[string]string{
 		"abuse": "admin/abuse", "site-history": "admin/history", "history": "links/spring/history",
-		"links": "links", "filters": "links?tag=social&state=active&q=spring", "tags": "tags",
+		"links": "links", "filters": "links?tag=social&state=active&q=spring", "tags": "tags", "events": "events",
 		"link": "links/spring", "settings": "links/get%2Fapp?view=settings", "unclicked": "links/webinar",
 		"delete": "links/spring/delete", "reports": "overview", "api": "api", "missing": "links/absent",
 		"long": "links/" + strings.Repeat("W", 100), "tokens": "admin/tokens", "revoke": "admin/revoke?made_by=admin", "domains": "admin/domains", "blocks": "admin/blocks",
@@ -91,10 +91,10 @@ func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 	b.runAndAwaitPage(`document.querySelector("#try button").click()`)
 	b.eval(`document.querySelectorAll(".rule")[1].open = true; ""`)
 	b.expectFits("rules")
-	b.open(admin.api + "/-/events")
+	b.open(admin.api + "/-/webhooks")
 	b.fill("url", f.Redirectors[0].Public+"/"+strings.Repeat("hook", 30))
 	b.typeAndSubmit("")
-	b.expectFits("events")
+	b.expectFits("webhooks")
 	b.open(admin.api + "/-/transfer")
 	b.upload("Short link,Destination URL,Clicks,Created at\ndub.sh/a,example.com/a,5,2024-03-01\ndub.sh/spring,example.com/b,0,2024-03-01\ndub.sh/c,example.com/c,0,03/04/2024\n")
 	b.eval(`document.querySelector("details").open = true; ""`)

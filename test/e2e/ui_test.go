@@ -187,6 +187,7 @@ func TestInABrowserAnAdminManagesTokensDomainsAndBlocks(t *testing.T) {
 	b.expectText("#host-note", "host name alone")
 	b.fill("host", "evil.example")
 	b.typeAndSubmit("")
+	b.click(".question button")
 	f.withinTwoSeconds(func() error { return f.isGone(l) })
 	remove("Removed")
 	f.withinTwoSeconds(func() error { return f.redirects(l) })

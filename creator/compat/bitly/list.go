@@ -75,7 +75,7 @@ func (a *api) list(ctx context.Context, call *endpoint.Call) (endpoint.Answer, e
 
 // listAfter leaves out the total, which a client that follows cursors does not need.
 func (a *api) listAfter(ctx context.Context, call *endpoint.Call, f search.Filter, p store.Paging) (store.Found, error) {
-	selection, err := a.Index.Select(call.Caller, f)
+	selection, err := a.Index.Select(ctx, call.Caller, f)
 	if err != nil {
 		return store.Found{}, err
 	}

@@ -23,7 +23,7 @@ type Listing struct {
 
 // List finds a page and the list's length, side by side.
 func (s Services) List(ctx context.Context, call *Call, f search.Filter, p store.Paging) (listing Listing, err error) {
-	selection, err := s.Index.Select(call.Caller, f)
+	selection, err := s.Index.Select(ctx, call.Caller, f)
 	if err != nil {
 		return listing, err
 	}

@@ -16,7 +16,7 @@ type totals struct {
 }
 
 func (a *api) countAll(ctx context.Context, call *endpoint.Call) (all search.Selection, _ *totals, err error) {
-	if all, err = a.Index.Select(call.Caller, search.Filter{}); err != nil {
+	if all, err = a.Index.Select(ctx, call.Caller, search.Filter{}); err != nil {
 		return all, nil, err
 	}
 	sum, err := all.Sum(ctx, true)
