@@ -186,7 +186,7 @@ func (rq request) askAboutOthersChanges(l link.Link, e edits) error {
 		return &question{
 			code: link.VersionMismatch, Title: "This key has got a new link since you opened it",
 			Text:        "This page now shows the new link. Go on only if you mean to change that one.",
-			Differences: e.changed, Look: choice{Label: "Leave it as it is", Href: form},
+			Differences: e.changed, Leave: choice{Label: "Leave it as it is", Href: form},
 		}
 	}
 	return e.askAboutConflicts("link", form)
@@ -196,6 +196,12 @@ func (rq request) showUnsaved(l link.Counted, e edits, s save, err error) error 
 	view := rq.newLinkView(l, rq.chosenView())
 	view.Form, view.Failure = rq.failedForm(rq.editFields(l.Link, view.Tab), err), s.failure
 	view.Form.values = e.values
+	if q := view.Form.Question; q != nil {
+		// An answer goes on with whichever button raised the question.
+		for i := range q.Answers {
+			q.Answers[i].Action = rq.r.URL.RequestURI()
+		}
+	}
 	if !view.Link.MayEdit {
 		// The page then lists the settings as they are.
 		rq.r.PostForm = nil

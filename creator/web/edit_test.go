@@ -215,6 +215,28 @@ func TestDisableAndEnableSaveTheFormToo(t *testing.T) {
 	disabled.reload().expectNo("The link is")
 }
 
+func TestAnAnswerGoesOnWithTheButtonThatRaisedItsQuestion(t *testing.T) {
+	b := linkTab(t)
+	b.fill("url", "https://b,test/").press("Disable").press("Use https://b.test/").expect(http.StatusOK, "Your changes are saved, and the link is disabled")
+	b.expectLink("https://b.test/", "Old", link.DisabledByOwner)
+}
+
+func TestTheFormOfALinkThatWasDeletedIsKeptToBeSentAgain(t *testing.T) {
+	b := linkTab(t)
+	b.follow("Delete").press("Delete")
+	kept := b.fill("title", "New").press("Save").expect(http.StatusNotFound, "This page keeps what you typed")
+	kept.follow("Look for it").press("Bring it back")
+	kept.press("Send it again").expect(http.StatusOK, "Saved")
+	b.expectLink("https://a.test/", "New", link.Enabled)
+}
+
+func TestTheHeaderSaysWhereVisitorsReallyGo(t *testing.T) {
+	b := linkTab(t)
+	b.follow("Rules").fill("split[0].url", "x.test", "split[0].weight", "0", "split[1].url", "y.test", "split[1].weight", "1").press("Save").
+		expect(http.StatusOK, "Leads to y.test/ split in 2, 1 paused")
+	b.fill("expires_at", "now", "expired_url", "over.test").press("Save").expect(http.StatusOK, "Would lead to", "so visitors go to https://over.test/ instead")
+}
+
 func TestSavingAfterAnAdminDisabledTheLinkSaysSoInPlainWords(t *testing.T) {
 	b := linkTab(t)
 	_, err := b.Editor.Edit(t.Context(), creatortest.Admin(), link.Ref{Key: "k"}, links.Patch{Disabled: new(true)}, links.Precondition{})

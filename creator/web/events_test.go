@@ -86,10 +86,10 @@ func TestEventsAreFilteredByAnyNameOfALink(t *testing.T) {
 		b.Create(links.Request{Key: ref.Key, Domain: ref.Domain, Settings: link.Settings{URL: fmt.Sprint("a.test/", i)}})
 	}
 	for typed, want := range map[string]int{
-		"sale": 0, " /sale ": 0, "sho.rt/sale": 0, "https://sho.rt/sale+": 0, "go.test/sale": 1, "https://go.test/sale?x=1": 1,
+		"sale": 0, "/sale": 0, "sho.rt/sale": 0, "https://sho.rt/sale+": 0, "go.test/sale": 1, "https://go.test/sale?x=1": 1,
 		"/docs/été": 2, "docs/été": 2, "https://sho.rt/docs/%C3%A9t%C3%A9": 2,
 	} {
-		text := textOf(b.open("events").fill("link", typed).press("Show these events").page)
+		text := textOf(b.open("events").fill("link", " "+typed+" ").press("Show these events").page)
 		if strings.Count(text, "https://a.test/") != 1 || !strings.Contains(text, fmt.Sprint("https://a.test/", want)) {
 			t.Errorf("%q gave %s", typed, text)
 		}

@@ -142,13 +142,21 @@ func (rq request) whyNotRedirecting(l shownLink) string {
 	case l.State == link.Disabled && l.Disabled == link.Enabled:
 		return "This link's domain was removed, so visitors are told that it is gone."
 	case l.State == link.Expired && l.IsUsedUp():
-		return "This link has had all the visits that it may have. Raising its limit brings it back."
+		return "This link has had all the visits that it may have, so " + visitorsGet(l.ExpiredURL, "it is gone") + " Raising its limit brings it back."
 	case l.State == link.Expired:
-		return "This link expired on " + rq.dateAndTime(l.ExpiresAt) + "."
+		return "This link expired on " + rq.dateAndTime(l.ExpiresAt) + ", so " + visitorsGet(l.ExpiredURL, "it is gone")
 	case l.State == link.Scheduled:
-		return "This link starts on " + rq.dateAndTime(l.StartsAt) + ". Until then, visitors are told that there is no link there yet."
+		return "This link starts on " + rq.dateAndTime(l.StartsAt) + ". Until then, " + visitorsGet(rq.Site.NotFoundURLOf(l.Domain), "there is no link there yet")
 	}
 	return ""
+}
+
+// visitorsGet ends a sentence. It takes the page that stands in for a link, or else what visitors are told.
+func visitorsGet(page, told string) string {
+	if page != "" {
+		return "visitors go to " + page + " instead."
+	}
+	return "visitors are told that " + told + "."
 }
 
 func (rq request) downloadQR(format string) error {

@@ -139,7 +139,7 @@ func (rq request) listPage() error {
 	}
 	view.Report, view.Export = withValues(Prefix+"overview", filters), rq.forThisOwner(withValues(exportPath, with(filters, "format", "csv")))
 	if view.Filtered && view.MayChange {
-		view.ChangeAll = withMore(withValues(manyPath, filters), listField, view.Query)
+		view.ChangeAll = rq.forThisOwner(withMore(withValues(manyPath, filters), listField, view.Query))
 	}
 	if !page.SearchedBackTo.IsZero() {
 		view.SearchedBackTo = rq.dateAndTime(page.SearchedBackTo)

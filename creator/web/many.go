@@ -29,28 +29,29 @@ type manyView struct {
 	frame
 	Path, List string
 	Chosen     []string // the short URLs of the ticked links, or the filters in words
-	Ticked     bool
+	Ticked     []string // the Strings of their Refs
 	Form       form
 	Result     *manyResult
 }
 
 // confirmation is what a preview's button sends.
 type confirmation struct {
-	form             string // the fingerprint of the form as it was previewed
-	plan             bulk.Plan
-	matched, changed int64
+	form     string // the fingerprint of the form as it was previewed
+	plan     bulk.Plan
+	matched  int64
+	affected int64 // the links that would change or fail
 }
 
 const confirmationFormat = "%s %d %d %d %d"
 
 func (c confirmation) String() string {
-	return fmt.Sprintf(confirmationFormat, c.form, c.plan.At.UnixMilli(), c.plan.Checksum, c.matched, c.changed)
+	return fmt.Sprintf(confirmationFormat, c.form, c.plan.At.UnixMilli(), c.plan.Checksum, c.matched, c.affected)
 }
 
 // confirmation is false if the form was not sent by that button, or was edited after its preview.
 func (rq request) confirmation() (c confirmation, isConfirmed bool) {
 	var at int64
-	_, err := fmt.Sscanf(rq.r.PostForm.Get(confirmedField), confirmationFormat, &c.form, &at, &c.plan.Checksum, &c.matched, &c.changed)
+	_, err := fmt.Sscanf(rq.r.PostForm.Get(confirmedField), confirmationFormat, &c.form, &at, &c.plan.Checksum, &c.matched, &c.affected)
 	c.plan.At = link.FromMillis(at)
 	return c, err == nil && c.form == rq.manyFingerprint()
 }
@@ -91,12 +92,12 @@ func (rq request) manyView() manyView {
 	maps.Copy(choice, ticked)
 	view := manyView{
 		frame: rq.frame("Change links", "Links"), Path: rq.onward(withValues(manyPath, choice)), List: rq.listCameFrom(),
-		Ticked: len(ticked) > 0, Form: form{fields: rq.manyFields(), values: rq.r.PostForm},
+		Ticked: ticked[tickedField], Form: form{fields: rq.manyFields(), values: rq.r.PostForm},
 	}
 	for _, name := range ticked[tickedField] {
 		view.Chosen = append(view.Chosen, bare(rq.Site.Base.ShortURL(link.ParseRef(name))))
 	}
-	if !view.Ticked {
+	if view.Ticked == nil {
 		view.Chosen = filtersInWords(filters)
 	}
 	return view
@@ -182,7 +183,7 @@ func (rq request) preview(page *slowPage, update bulk.Update) (result *manyResul
 			return page.report(progress{Doing: "Looking at the links", Done: sum.Matched})
 		},
 	})
-	confirmed.matched, confirmed.changed = result.Matched, result.Changed
+	confirmed.matched, confirmed.affected = result.Matched, result.Changed+result.Failed
 	result.Confirmation = confirmed.String()
 	slices.SortFunc(result.Rows, func(a, b previewRow) int { return cmp.Compare(a.ShortURL, b.ShortURL) })
 	return result, err
@@ -204,7 +205,7 @@ func (rq request) carryOut(page *slowPage, update bulk.Update, confirmed confirm
 		result, err = rq.preview(page, update)
 		result.IsRenewed = true
 	} else if err == nil {
-		result.Spared = max(0, confirmed.changed-result.Changed-result.Failed)
+		result.Spared = max(0, confirmed.affected-result.Changed-result.Failed)
 	}
 	return result, err
 }

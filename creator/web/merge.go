@@ -84,6 +84,6 @@ func (m merge) askAboutConflicts(thing, address string) error {
 	return &question{
 		code: link.VersionMismatch, Title: "Somebody changed this " + thing + " after you opened it",
 		Text:        "You both changed the same setting. Save again to put your value in place of theirs. Their other changes are kept either way.",
-		Differences: m.conflicts, Look: choice{Label: "Drop my changes", Href: address},
+		Differences: m.conflicts, Leave: choice{Label: "Drop my changes", Href: address},
 	}
 }

@@ -52,7 +52,7 @@ func (rq request) askToSignInFor(owner string) error {
 	return rq.showSignIn(rq.pageToReturnTo(), nil, link.Refuse(link.Forbidden, "", otherOwner+" to go on", owner, rq.caller.Owner))
 }
 
-// forThisOwner returns the address of a download or an upload, which cannot carry a hidden field.
+// forThisOwner names the owner in an address, for a request that cannot carry a hidden field.
 func (rq request) forThisOwner(address string) string {
 	return withMore(address, shownForField, rq.caller.Owner)
 }

@@ -14,7 +14,8 @@ type question struct {
 	// Differences compares what was typed with a link as it is now.
 	Differences []difference
 	Answers     []answer
-	Look        choice // a page that helps to decide; zero for none
+	Look        choice // a page that helps to decide, which opens beside the form; zero for none
+	Leave       choice // a way out that gives up the form; zero for none
 }
 
 func (q *question) Error() string { return q.Title }

@@ -117,6 +117,9 @@ type message struct {
 	Confirm       string // the button's label; empty for none
 	Back          string
 	Hidden        url.Values // which the button sends
+	// Unsent is a form that could not be taken, which the page offers to send again.
+	Unsent url.Values
+	Look   choice // a page that may help with that; zero for none
 }
 
 func (rq request) frame(title, section string) frame {

@@ -93,6 +93,6 @@ func (rq request) askAboutSharedLimit(req links.Request, found links.Result) err
 		Text: fmt.Sprintf("Everyone who gets %s shares its limit, of which %s left. For someone else, make a link of their own.",
 			bare(rq.Site.Base.ShortURL(found.Ref)), english.Plural(int(found.VisitsLeft()), "visit is", "visits are")),
 		Answers: []answer{{Name: anotherField, Value: "true", Label: "Make another link"}},
-		Look:    choice{Label: "Use the same link", Href: resultAddress(found.Link, true)},
+		Leave:   choice{Label: "Use the same link", Href: resultAddress(found.Link, true)},
 	}
 }

@@ -57,7 +57,9 @@ func (rq request) badges(l link.Link) (badges []string) {
 	add(l.StartsAt.After(time.Now()), "starts "+rq.date(l.StartsAt))
 	add(l.ExpiresAt.After(time.Now()), "expires "+rq.date(l.ExpiresAt))
 	add(len(l.Rules) > 0, english.Plural(len(l.Rules), "rule", ""))
-	add(len(l.Split) > 0, fmt.Sprintf("split in %d", len(l.Split)))
+	inUse := len(targetsInUse(l.Split))
+	add(len(l.Split) > 0 && inUse == len(l.Split), fmt.Sprintf("split in %d", len(l.Split)))
+	add(inUse < len(l.Split), fmt.Sprintf("split in %d, %d paused", len(l.Split), len(l.Split)-inUse))
 	add(l.PasswordHash != "", "password")
 	add(l.MaxVisits > 0, fmt.Sprintf("%s of %s %s left", humanize.Comma(l.VisitsLeft()), humanize.Comma(l.MaxVisits), english.PluralWord(int(l.MaxVisits), "visit", "")))
 	return badges
@@ -73,14 +75,16 @@ func (l shownLink) BeforeKey() string { return bare(strings.TrimSuffix(l.ShortUR
 
 // LeadsTo is where a visitor goes whom no rule matches, in words.
 func (l shownLink) LeadsTo() string {
-	if len(l.Split) == 0 {
-		return bare(l.URL)
+	return cmp.Or(strings.Join(targetsInUse(l.Split), " or "), bare(l.URL))
+}
+
+func targetsInUse(split []link.Variant) (targets []string) {
+	for _, variant := range split {
+		if variant.Weight > 0 {
+			targets = append(targets, bare(variant.URL))
+		}
 	}
-	var targets []string
-	for _, variant := range l.Split {
-		targets = append(targets, bare(variant.URL))
-	}
-	return strings.Join(targets, " or ")
+	return targets
 }
 
 // IDText is for linkIDField.

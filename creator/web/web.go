@@ -166,17 +166,30 @@ func (rq request) showError(err error) {
 		return
 	}
 	refusal := rq.refusal(err)
-	rq.render(rq.statusOf(refusal), "message", message{frame: rq.frame(headingOf(refusal.Code), ""), Text: sentence(refusal.Error()), Back: Prefix})
+	page := message{frame: rq.frame(headingOf(refusal.Code), ""), Text: sentence(refusal.Error()), Back: Prefix}
+	switch {
+	case rq.formID() != "" && isPassing(refusal.Code):
+		page.Unsent = rq.r.PostForm
+	case refusal.Code == link.NotFound && rq.r.PostForm.Has(shownField("url")):
+		// A link's form is of use again once the link has been brought back.
+		page.Unsent, page.Look = rq.r.PostForm, choice{Label: "Look for it in a new tab", Href: linkPath(rq.ref(), "/history")}
+	}
+	rq.render(rq.statusOf(refusal), "message", page)
+}
+
+// isPassing is true of a refusal that the same request may not get a little later.
+func isPassing(code link.Code) bool {
+	return slices.Contains([]link.Code{link.RateLimited, link.Overloaded, link.Unavailable, link.RequestTimeout}, code)
 }
 
 // headingOf is the heading of a page that refuses something.
 func headingOf(code link.Code) string {
-	switch code {
-	case link.NotFound:
+	switch {
+	case code == link.NotFound:
 		return "Not found"
-	case link.Unauthorized, link.Forbidden:
+	case code == link.Unauthorized, code == link.Forbidden:
 		return "Not allowed"
-	case link.RateLimited, link.Overloaded, link.Unavailable, link.RequestTimeout:
+	case isPassing(code):
 		return "Please try again"
 	}
 	return "That did not work"

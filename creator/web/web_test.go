@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"html"
 	"mime/multipart"
@@ -66,6 +67,16 @@ func (b *script) expect(w *httptest.ResponseRecorder, status int, texts ...strin
 		}
 	}
 	return w
+}
+
+func TestAFormThatTheStoreDidNotAnswerIsKeptToBeSentAgain(t *testing.T) {
+	b := signInScript(t)
+	key := b.Create(creatortest.To("a.test")).Key
+	tooLate, cancel := context.WithTimeout(t.Context(), 0)
+	defer cancel()
+	r := httptest.NewRequestWithContext(tooLate, http.MethodPost, "/-/links/"+key, strings.NewReader("form_id=1-a&title=Typed"))
+	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	b.expect(b.send(r), http.StatusServiceUnavailable, "Send it again", `name="title" value="Typed"`)
 }
 
 func TestATimeInAZoneThatIsNotKnownIsRefused(t *testing.T) {

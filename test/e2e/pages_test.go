@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/oauth2-proxy/mockoidc"
 
 	"billet/client"
 )
@@ -71,6 +72,9 @@ func TestTicksLastAcrossPagesAndSearchesAndEndWithTheirChange(t *testing.T) {
 	tick(keys[21])
 	b.expectText("#tick-count", "2 ticked, 1 not on this page")
 
+	b.do(chromedp.SendKeys(chromedp.CSS("#q"), "host:")) // which is refused, and must leave the page as it is
+	b.awaitText("#results[aria-busy] #total", "24 links")
+	b.fill("q", "")
 	b.do(chromedp.SendKeys(chromedp.CSS("#q"), keys[5]))
 	b.awaitText("#total", "1 link")
 	tick(keys[5])
@@ -169,4 +173,50 @@ func TestAFormAsksAboutLikelyMistakesInABrowser(t *testing.T) {
 	b.expectText(".question", "has passed")
 	b.click(".question button")
 	b.expectText("#state, #expired_url", "expired|https://example.com/over")
+}
+
+func TestAPageKeepsToItsTeamAfterASwitchInAnotherTab(t *testing.T) {
+	t.Parallel()
+	provider, err := mockoidc.Run()
+	withoutSystem(t).check(err)
+	address := bed.Address()
+	f := privateSingle(t, "--api-listen", address, "--ui-url", "http://"+address, "--oidc-map", "design=shop:member", "--oidc-map", "engineering=labs:member",
+		"--oidc-issuer", provider.Issuer(), "--oidc-client-id", provider.ClientID, "--oidc-client-secret", provider.ClientSecret)
+	t.Cleanup(func() { f.check(provider.Server.Close()) })
+	b, admin := f.browser(), f.admin()
+	b.open(admin.api + "/-/transfer")
+	b.click("#sso")
+	other := b.anotherTab()
+	switchToLabs := func() {
+		other.open(admin.api + "/-/links")
+		other.runAndAwaitPage(`document.querySelector("[name=owner][value=labs]").click()`)
+	}
+	switchToLabs()
+	b.upload("example.com/imported")
+	b.expectText("#who, #created", "shop|1")
+	switchToLabs()
+	if csv := b.download("a[href*='format=csv']", "billet-*.csv"); !strings.Contains(csv, "example.com/imported") {
+		t.Errorf("shop's page exported %q", csv)
+	}
+	if keys := admin.listKeys(client.Query{Owner: "labs"}); len(keys) > 0 {
+		t.Errorf("labs got %v", keys)
+	}
+}
+
+func TestInABrowserAnAdminIsToldWhatDidNotGoAsTyped(t *testing.T) {
+	t.Parallel()
+	f := privateSingle(t)
+	b, admin := f.browser(), f.admin()
+	l := f.newUser("shop", "member").shorten()
+	b.signIn(admin)
+	b.open(admin.api + "/-/admin/domains/default")
+	b.fill("owners", "shop, suport")
+	b.click("#save")
+	b.expectText("#owners", "shop\nsuport")
+	b.expectText(".notice.warn", `"suport" has no token`)
+
+	b.open(admin.api + "/-/links/" + l.Key + "/history")
+	b.click("#toggle")
+	b.click("[name=to]")
+	b.expectText(".notice.warn", "It stays disabled")
 }

@@ -34,15 +34,36 @@ function enableTicks(form) {
     sessionStorage.setItem(ticksItem, JSON.stringify({ owner, links: [...ticked] }));
     showTicks(form);
   });
-  form.querySelector("[data-untick]").hidden = false;
+  form.querySelector("button[data-untick]").hidden = false;
   showTicks(form);
+}
+
+// untick takes links' names with spaces between, or none for all.
+function untick(names) {
+  const kept = JSON.parse(sessionStorage.getItem(ticksItem));
+  const links = kept?.links.filter((name) => names !== "" && !names.split(" ").includes(name));
+  sessionStorage.setItem(ticksItem, JSON.stringify({ owner: kept?.owner, links }));
+  refreshTicks();
 }
 
 function refreshTicks() {
   document.querySelectorAll(formWithTicks).forEach(showTicks);
 }
 
-// The server makes the whole page for each search, and its results take the place of these.
+// showFound takes the answer to a search, which is a whole page.
+function showFound(page, address) {
+  const [shown, found] = [document, page].map((each) => each.getElementById("results"));
+  // If the session has ended or is another team's by now, the header must change too.
+  if (found?.querySelector("#ticks").dataset.owner !== shown.querySelector("#ticks").dataset.owner) {
+    location.assign(address);
+    return;
+  }
+  shown.replaceWith(found);
+  history.replaceState(null, "", address);
+  found.querySelectorAll("[data-copy]").forEach(enableCopyButton);
+  found.querySelectorAll(formWithTicks).forEach(enableTicks);
+}
+
 function searchWhileTyping(form) {
   const pause = 250; // after the last key
   let timer, underWay;
@@ -50,21 +71,12 @@ function searchWhileTyping(form) {
     const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value !== ""));
     const address = new URL(`?${query}`, location.href);
     underWay = new AbortController();
+    // The old results stay dimmed if this fails, as it may for a half-typed text. Enter then shows why.
     document.getElementById("results").ariaBusy = "true";
-    try {
-      const answer = await fetch(address, { signal: underWay.signal });
-      const results = new DOMParser().parseFromString(await answer.text(), "text/html").getElementById("results");
-      if (!answer.ok || !results) {
-        throw new Error("the whole page says what went wrong");
-      }
-      document.getElementById("results").replaceWith(results);
-      history.replaceState(null, "", address);
-      results.querySelectorAll("[data-copy]").forEach(enableCopyButton);
-      results.querySelectorAll(formWithTicks).forEach(enableTicks);
-    } catch (error) {
-      if (error.name !== "AbortError") {
-        location.assign(address);
-      }
+    const answer = await fetch(address, { signal: underWay.signal }).catch(() => null);
+    const html = answer?.ok && await answer.text().catch(() => null);
+    if (html) {
+      showFound(new DOMParser().parseFromString(html, "text/html"), address);
     }
   }
   function cancel() {
@@ -84,7 +96,6 @@ document.querySelectorAll("#search").forEach(searchWhileTyping);
 addEventListener("pageshow", refreshTicks);
 addEventListener("click", ({ target }) => {
   if (target.closest("[data-untick]")) {
-    sessionStorage.removeItem(ticksItem);
-    refreshTicks();
+    untick(target.closest("[data-untick]").dataset.untick);
   }
 });
