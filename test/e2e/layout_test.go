@@ -69,7 +69,7 @@ func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 		"abuse": "admin/abuse", "site-history": "admin/history", "history": "links/spring/history",
 		"links": "links", "filters": "links?tag=social&state=active&q=spring", "tags": "tags", "events": "events",
 		"link": "links/spring", "settings": "links/get%2Fapp?view=settings", "unclicked": "links/webinar",
-		"delete": "links/spring/delete", "reports": "overview", "api": "api", "missing": "links/absent",
+		"delete": "links/spring/delete", "reports": "overview?tag=social", "api": "api", "missing": "links/absent",
 		"long": "links/" + strings.Repeat("W", 100), "tokens": "admin/tokens", "revoke": "admin/revoke?made_by=admin", "domains": "admin/domains", "blocks": "admin/blocks",
 		"domain": "admin/domains/go.example.com", "dates": "overview?tag=social&from=2020-01-02&to=2020-01-01",
 	} {
