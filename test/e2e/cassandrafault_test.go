@@ -75,8 +75,9 @@ func TestChaosWithoutCassandraCachedLinksRedirectNothingIs404AndClicksWait(t *te
 	time.Sleep(time.Second)
 
 	// One node is left. A link that it has is served, but its "not found" proves nothing.
+	// Until that node has noticed the others' deaths, it may pass even a read of one replica on to them.
 	nodes[0].Kill()
-	f.check(f.redirects(onOneReplica))
+	f.eventually(30*time.Second, func() error { return f.redirects(onOneReplica) })
 	f.check(f.visit("", "/"+unique(), 503, ""))
 
 	// The last node hangs, and then dies.

@@ -240,7 +240,7 @@ func TestTheWebUIUploadsAFileAndDownloadsAnExport(t *testing.T) {
 	b.expectText("#created, #failed", "1|1")
 	b.expectText(".remarks", "Line 3key: may hold letters")
 	f.check(f.visit("", "/"+key, http.StatusFound, "https://example.com/up"))
-	if text := b.download(`a[href$="format=csv"]`, "billet-*.csv"); !strings.Contains(text, ","+key+",https://example.com/up,'=1+1,") || !strings.Contains(text, ",2024-04-03T00:00:00Z,,,v") {
+	if text := b.download(`a[href*="format=csv"]`, "billet-*.csv"); !strings.Contains(text, ","+key+",https://example.com/up,'=1+1,") || !strings.Contains(text, ",2024-04-03T00:00:00Z,,,v") {
 		t.Errorf("the download is %q", text)
 	}
 }
