@@ -101,6 +101,7 @@ func TestAPersonSignsInThroughKeycloakOnEveryCreator(t *testing.T) {
 		return err
 	}
 	f.check(copyGets(http.StatusOK))
+	b.press("#open-menu")
 	b.click(".who > button")
 	f.check(within(5*time.Second, func() error { return copyGets(http.StatusSeeOther) }))
 }
