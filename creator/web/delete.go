@@ -36,12 +36,8 @@ func (rq request) deletePage() error {
 		return err
 	}
 	shown := rq.show(link.Counted{Link: l})
-	back := shown.Tab(clicksTab)
-	if rq.r.Form.Has(fromListField) {
-		back = rq.listCameFrom()
-	}
 	rq.render(http.StatusOK, "message", message{
-		frame: rq.frame("Delete this link?", "Links"), Subject: bare(shown.ShortURL) + " → " + shown.LeadsTo(), Confirm: "Delete", Back: back,
+		frame: rq.frame("Delete this link?", "Links"), Subject: bare(shown.ShortURL) + " → " + shown.LeadsTo(), Confirm: "Delete", Back: rq.pageOfForm(shown.Counted, clicksTab),
 		Text:   "Visitors will be told that it is gone. For 30 days you can bring it back, with its clicks.",
 		Hidden: url.Values{linkIDField: {shown.IDText()}},
 	})

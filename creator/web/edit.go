@@ -50,7 +50,8 @@ func (rq request) compareForm(l link.Link) (edits, error) {
 	}
 	e := edits{merge: mergeForm(typed, stored)}
 	e.values.Set(linkIDField, cmp.Or(typed.Get(linkIDField), idText(l.ID)))
-	return e, rq.comparePassword(l, &e)
+	err := rq.comparePassword(l, &e)
+	return e, err
 }
 
 // comparePassword goes by the stored hash, since the password itself cannot be shown.

@@ -87,10 +87,7 @@ func author(id, name string) string {
 func (rq request) historyPage() error { return rq.showHistory(http.StatusOK) }
 
 func (rq request) showHistory(status int) error {
-	l, err := rq.Editor.Get(rq.ctx, rq.caller, rq.ref())
-	if isNotFound(err) {
-		l.Link, err = rq.Editor.FindEvenDeleted(rq.ctx, rq.caller, rq.ref())
-	}
+	l, err := rq.getEvenDeleted(rq.ref())
 	if err != nil {
 		return err
 	}

@@ -61,6 +61,15 @@ func (rq request) chosenView() linkTab {
 	return clicksTab
 }
 
+// getEvenDeleted counts the link's clicks, unless it is deleted.
+func (rq request) getEvenDeleted(ref link.Ref) (link.Counted, error) {
+	l, err := rq.Editor.Get(rq.ctx, rq.caller, ref)
+	if isNotFound(err) {
+		l.Link, err = rq.Editor.FindEvenDeleted(rq.ctx, rq.caller, ref)
+	}
+	return l, err
+}
+
 func (rq request) linkPage() error {
 	l, err := rq.Editor.Get(rq.ctx, rq.caller, rq.ref())
 	if isNotFound(err) {

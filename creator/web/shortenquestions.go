@@ -16,10 +16,7 @@ const replaceField, anotherField = "replace", "another"
 
 // askToReplace says what would be lost with the expired or deleted link that has the key.
 func (rq request) askToReplace(ref link.Ref) error {
-	old, err := rq.Editor.Get(rq.ctx, rq.caller, ref)
-	if isNotFound(err) {
-		old.Link, err = rq.Editor.FindEvenDeleted(rq.ctx, rq.caller, ref)
-	}
+	old, err := rq.getEvenDeleted(ref)
 	if err != nil {
 		return err
 	}
