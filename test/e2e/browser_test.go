@@ -110,9 +110,11 @@ func (b browser) anotherTab() browser {
 func (b browser) expectInSight(selector string) {
 	b.Helper()
 	b.eventually(stepTimeout, func() error { // a page scrolls to its autofocus with its first frame
-		script := `(e => String(e.checkVisibility() && e.getBoundingClientRect().top >= 0 && e.getBoundingClientRect().bottom <= innerHeight))(document.querySelector(%q))`
-		if b.eval(fmt.Sprintf(script, selector)) != "true" {
-			return fmt.Errorf("%s is out of sight", selector)
+		script := `(e => (({ top, bottom }) => e.checkVisibility() && top >= 0 && bottom <= innerHeight ? "" :
+			"from " + top + " to " + bottom + " of " + innerHeight + ", scrolled by " + scrollY + ", with the focus on " + document.activeElement.cloneNode().outerHTML
+		)(e.getBoundingClientRect()))(document.querySelector(%q))`
+		if place := b.eval(fmt.Sprintf(script, selector)); place != "" {
+			return fmt.Errorf("%s is out of sight: %s", selector, place)
 		}
 		return nil
 	})

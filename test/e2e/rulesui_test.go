@@ -2,8 +2,12 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
 	"testing"
 	"time"
 
@@ -64,4 +68,36 @@ func TestInABrowserRulesAndAPasswordAreSetOnAPhoneAndThenMet(t *testing.T) {
 	b.expectText("h1", `GET /desktop from ""`)
 	b.open(l.ShortURL)
 	b.expectText("h1", "gone")
+}
+
+// A browser scrolls to the focus as soon as it has that element's tag, which on a slow line is before what the element says.
+func TestInABrowserAnAnswerIsInSightThoughItsPageCameInPieces(t *testing.T) {
+	t.Parallel()
+	f := single(t)
+	b, u := f.browser(), f.member()
+	l := u.shorten()
+	creator, err := url.Parse(u.api)
+	f.check(err)
+	proxy := httputil.NewSingleHostReverseProxy(creator)
+	slowLine := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		answer := httptest.NewRecorder()
+		proxy.ServeHTTP(answer, r)
+		maps.Copy(w.Header(), answer.Header())
+		w.WriteHeader(answer.Code)
+		for piece := range strings.SplitAfterSeq(answer.Body.String(), `tabindex="-1" autofocus>`) {
+			fmt.Fprint(w, piece)
+			if r.Method == http.MethodPost && http.NewResponseController(w).Flush() == nil {
+				time.Sleep(time.Second)
+			}
+		}
+	}))
+	defer slowLine.Close()
+	u.api = slowLine.URL
+	b.signIn(u)
+	b.do(chromedp.EmulateViewport(360, 740))
+	b.click(".links a.short-url")
+	b.openTab("rules")
+	b.runAndAwaitPage(`document.querySelector("#try button").click()`)
+	b.expectText("#destination", l.URL)
+	b.expectInSight("#destination")
 }

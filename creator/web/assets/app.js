@@ -107,8 +107,14 @@ function showServerAddress(element) {
   element.textContent = new URL("..", root).href.slice(0, -1);
 }
 
+// A browser scrolls to the focus as soon as it has that tag. On a slow line, the element's text comes later and may end below the screen.
+function bringFocusIntoSight() {
+  document.querySelector("[autofocus]:focus")?.scrollIntoView({ block: "nearest" });
+}
+
 tellTimeZone();
 forgetSentForm();
+bringFocusIntoSight();
 document.querySelectorAll("form[method=post]").forEach(ignoreSecondClick);
 document.querySelectorAll("[type=date], [type=datetime-local]").forEach(explainHalfTypedDate);
 document.querySelectorAll("[data-copy]").forEach(enableCopyButton);
