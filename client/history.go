@@ -27,6 +27,9 @@ type Snapshot struct {
 	ExternalID  string            `json:"external_id,omitempty"`
 	Metadata    map[string]string `json:"metadata,omitempty"`
 	ClickEvents bool              `json:"click_events"`
+
+	Placeholders bool `json:"placeholders"`
+	MergeQuery   bool `json:"merge_query"`
 }
 
 // Change is one entry in a link's history.

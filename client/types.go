@@ -26,6 +26,9 @@ type CreateRequest struct {
 	ExpiredURL  string    `json:"expired_url,omitempty" doc:"Where visitors go once the link has expired or is used up."`
 	ForwardPath bool      `json:"forward_path,omitempty" doc:"Also answer the paths below the key, and append them to the target's."`
 
+	Placeholders bool `json:"placeholders,omitempty" doc:"Fill {path}, {1} to {9} and {query.NAME} in the targets from each visit, and answer the paths below the key."`
+	MergeQuery   bool `json:"merge_query,omitempty" doc:"With forward_query, a visitor's parameter replaces the target's of the same name."`
+
 	ExternalID  string            `json:"external_id,omitempty" doc:"Your own name for the link, of up to 255 characters. No two of an owner's links have the same."`
 	Metadata    map[string]string `json:"metadata,omitempty" doc:"Your own names and values, up to 2 KiB. Events carry them."`
 	ClickEvents bool              `json:"click_events,omitempty" doc:"Make each visit an event."`
@@ -70,6 +73,9 @@ type Link struct {
 	ForwardPath bool      `json:"forward_path"`
 	Warnings    []string  `json:"warnings,omitempty" doc:"About settings that are known not to work on this server, and after an edit about a url that a split overrides."`
 
+	Placeholders bool `json:"placeholders"`
+	MergeQuery   bool `json:"merge_query"`
+
 	ExternalID  string            `json:"external_id,omitempty"`
 	Metadata    map[string]string `json:"metadata,omitempty"`
 	ClickEvents bool              `json:"click_events"`
@@ -96,6 +102,9 @@ type Patch struct {
 	MaxVisits   *int64     `json:"max_visits,omitempty" nullable:"true" doc:"The visits that were spent stay spent."`
 	ExpiredURL  *string    `json:"expired_url,omitempty" nullable:"true"`
 	ForwardPath *bool      `json:"forward_path,omitempty" nullable:"true"`
+
+	Placeholders *bool `json:"placeholders,omitempty" nullable:"true"`
+	MergeQuery   *bool `json:"merge_query,omitempty" nullable:"true"`
 
 	ExternalID  *string            `json:"external_id,omitempty" nullable:"true"`
 	Metadata    *map[string]string `json:"metadata,omitempty" nullable:"true" doc:"Replaces all of it."`

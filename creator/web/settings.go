@@ -73,22 +73,14 @@ func settingFields(zone *time.Location) []settingField {
 				return nil
 			},
 		},
-		{
-			field: field{Name: "forward_query", group: targetGroup, Label: "A visitor's query", Options: []option{{"false", "Is dropped"}, {"true", "Is added to the long URL"}}},
-			show:  func(s link.Settings) string { return strconv.FormatBool(s.ForwardQuery) },
-			read: func(typed string, s *link.Settings) error {
-				s.ForwardQuery = typed == "true"
-				return nil
-			},
-		},
-		{
-			field: field{Name: "forward_path", group: targetGroup, Label: "A path after the key", Options: []option{{"false", "Is not found"}, {"true", "Is added to the long URL"}}},
-			show:  func(s link.Settings) string { return strconv.FormatBool(s.ForwardPath) },
-			read: func(typed string, s *link.Settings) error {
-				s.ForwardPath = typed == "true"
-				return nil
-			},
-		},
+		yesOrNoField(field{Name: "forward_query", group: targetGroup, Label: "A visitor's query"}, "Is dropped", "Is added to the long URL",
+			func(s *link.Settings) *bool { return &s.ForwardQuery }),
+		yesOrNoField(field{Name: "merge_query", group: targetGroup, Label: "If that repeats a parameter"}, "Both values are sent", "The visitor's value wins",
+			func(s *link.Settings) *bool { return &s.MergeQuery }),
+		yesOrNoField(field{Name: "forward_path", group: targetGroup, Label: "A path after the key"}, "Is not found", "Is added to the long URL",
+			func(s *link.Settings) *bool { return &s.ForwardPath }),
+		yesOrNoField(field{Name: "placeholders", group: targetGroup, Label: "Placeholders, such as {path}"}, "Stay as typed", "Are filled from each visit",
+			func(s *link.Settings) *bool { return &s.Placeholders }),
 		{
 			field: field{Name: "max_visits", group: lifeGroup, Label: "Visit limit", Hint: "It expires after this many visits by people", Numeric: true}, onCreate: true,
 			show: func(s link.Settings) string { return strings.TrimPrefix(strconv.FormatInt(s.MaxVisits, 10), "0") },
@@ -116,17 +108,24 @@ func settingFields(zone *time.Location) []settingField {
 				return nil
 			},
 		},
-		{
-			field: field{Name: "click_events", group: servicesGroup, Label: "Each visit", Options: []option{{"false", "Is only counted"}, {"true", "Is also an event"}}},
-			show:  func(s link.Settings) string { return strconv.FormatBool(s.ClickEvents) },
-			read: func(typed string, s *link.Settings) error {
-				s.ClickEvents = typed == "true"
-				return nil
-			},
-		},
+		yesOrNoField(field{Name: "click_events", group: servicesGroup, Label: "Each visit"}, "Is only counted", "Is also an event",
+			func(s *link.Settings) *bool { return &s.ClickEvents }),
 		metadataField(),
 		rulesField(zone),
 		splitField(),
+	}
+}
+
+// yesOrNoField is a choice between two labels, for the flag that setting points to.
+func yesOrNoField(f field, no, yes string, setting func(*link.Settings) *bool) settingField {
+	f.Options = []option{{"false", no}, {"true", yes}}
+	return settingField{
+		field: f,
+		show:  func(s link.Settings) string { return strconv.FormatBool(*setting(&s)) },
+		read: func(typed string, s *link.Settings) error {
+			*setting(s) = typed == "true"
+			return nil
+		},
 	}
 }
 

@@ -31,6 +31,10 @@ type Options struct {
 	MaxVisits    int64  `json:"max_visits,omitzero" example:"25"`
 	ExpiredURL   string `json:"expired_url,omitzero" example:"https://example.com/over"`
 	ForwardPath  bool   `json:"forward_path,omitzero" example:"true"`
+	// Placeholders means that a visit fills {path} and its like in the link's targets.
+	Placeholders bool `json:"placeholders,omitzero" example:"true"`
+	// MergeQuery means that a forwarded parameter replaces the target's of the same name.
+	MergeQuery bool `json:"merge_query,omitzero" example:"true"`
 
 	// ExternalID and Metadata tie the link to something of its owner's, such as an order. Events carry them.
 	ExternalID  string            `json:"external_id,omitzero" example:"order-1042"`
@@ -40,6 +44,9 @@ type Options struct {
 
 // IsGuarded reports whether the link has a password or a limit, which no visitor may get past.
 func (o Options) IsGuarded() bool { return o.PasswordHash != "" || o.MaxVisits > 0 }
+
+// AnswersPaths reports whether the link also answers the paths below its key.
+func (o Options) AnswersPaths() bool { return o.ForwardPath || o.Placeholders }
 
 // PasswordHashPrefix starts every PasswordHash. It names the cost, which is fixed,
 // so that an imported hash cannot make a redirector work harder.

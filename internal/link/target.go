@@ -181,26 +181,6 @@ func isAddress(host string) bool {
 	return strings.HasPrefix(host, "[") || last != "" && strings.Trim(last, "0123456789") == ""
 }
 
-// WithQuery appends a visitor's query to a target's own, before any fragment.
-// Neither is decoded or reordered.
-func WithQuery(target, query string) string {
-	if query == "" {
-		return target
-	}
-	head, fragment := target, ""
-	if i := strings.IndexByte(target, '#'); i >= 0 {
-		head, fragment = target[:i], target[i:]
-	}
-	_, own, hasQuery := strings.Cut(head, "?")
-	switch {
-	case !hasQuery:
-		head += "?"
-	case own != "" && !strings.HasSuffix(own, "&"):
-		head += "&"
-	}
-	return head + query + fragment
-}
-
 // Unescape decodes a path as a server would, leaving stray percent signs alone.
 func Unescape(path string) string {
 	return escapedByte.ReplaceAllStringFunc(path, func(escape string) string {

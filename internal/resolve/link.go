@@ -74,7 +74,7 @@ func (l *Link) HasSplit() bool { return l.options != nil && l.options.hasSplit }
 
 // ForwardsPath reports whether the link answers the paths below its key.
 func (l *Link) ForwardsPath() bool {
-	return l.options != nil && l.options.ForwardPath
+	return l.options != nil && l.options.AnswersPaths()
 }
 
 // IsGuarded reports whether the link has a password or a limit.

@@ -152,7 +152,9 @@ func (l *Link) toTarget(site *link.Site, v *Visitor, place link.Place) Answer {
 	if !staysBelow {
 		return notFound(PathNotForwarded)
 	}
-	if l.forwardQuery {
+	if l.forwardQuery && l.options != nil && l.options.MergeQuery {
+		target = link.WithMergedQuery(target, v.Query)
+	} else if l.forwardQuery {
 		target = link.WithQuery(target, v.Query)
 	}
 	// A block may name a path or a query, which the visitor could supply.

@@ -35,10 +35,14 @@ func sampleVisitors() []resolve.Visitor {
 func answersTo(settings link.Settings) []resolve.Answer {
 	// Some settings matter only once the link has expired.
 	settings.ExpiresAt = cmp.Or(settings.ExpiresAt, time.Date(2099, 1, 1, 0, 0, 0, 0, time.UTC))
-	l := resolve.NewLink(link.Link{Settings: settings})
+	// merge_query matters only to a target with a query, which the link forwards.
+	settings.URL += "?utm_source=own"
+	forwarding := settings
+	forwarding.ForwardQuery = true
+	l, forwarder := resolve.NewLink(link.Link{Settings: settings}), resolve.NewLink(link.Link{Settings: forwarding})
 	var answers []resolve.Answer
 	for _, visitor := range sampleVisitors() {
-		answers = append(answers, resolve.Decide(&l, link.NewSite(nil, nil), visitor))
+		answers = append(answers, resolve.Decide(&l, link.NewSite(nil, nil), visitor), resolve.Decide(&forwarder, link.NewSite(nil, nil), visitor))
 	}
 	return answers
 }

@@ -35,6 +35,9 @@ type settingFlags struct {
 	ExpiredURL  *string    `json:"expired_url,omitempty" name:"expired-url" placeholder:"URL" help:"Where visitors go once the link has expired or is used up; empty for nowhere."`
 	ForwardPath *bool      `json:"forward_path,omitempty" negatable:"" help:"Whether to answer the paths below the key, and append them to the target's."`
 
+	Placeholders *bool `json:"placeholders,omitempty" negatable:"" help:"Whether each visit fills {path}, {1} to {9} and {query.NAME} in the targets."`
+	MergeQuery   *bool `json:"merge_query,omitempty" negatable:"" help:"Whether, with --forward-query, a visitor's parameter replaces the target's of the same name."`
+
 	ExternalID  *string       `json:"external_id,omitempty" name:"external-id" placeholder:"ID" help:"Your own name for the link, which no other of yours has; empty for none."`
 	Metadata    metadataFlags `json:"metadata,omitzero" placeholder:"NAME=VALUE" help:"A value of your own, which events carry. Repeatable, as --tag is."`
 	ClickEvents *bool         `json:"click_events,omitempty" negatable:"" help:"Whether each visit is an event."`
@@ -103,6 +106,8 @@ func optionRows(l client.Link) (rows [][]string) {
 	add(l.MaxVisits > 0, "Visits left", humanize.Comma(*cmp.Or(l.VisitsLeft, &l.MaxVisits))+" of "+humanize.Comma(l.MaxVisits))
 	add(l.ExpiredURL != "", "Once expired", l.ExpiredURL)
 	add(l.ForwardPath, "Forwards path", "yes")
+	add(l.Placeholders, "Placeholders", "yes")
+	add(l.MergeQuery, "Merges query", "yes")
 	add(l.ExternalID != "", "External id", l.ExternalID)
 	for _, name := range slices.Sorted(maps.Keys(l.Metadata)) {
 		add(true, "Metadata", name+"="+l.Metadata[name])

@@ -1,0 +1,58 @@
+package link
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// This file passes a visitor's query on to a target. Nothing is re-encoded or reordered.
+
+// cutTarget cuts a target before its query and before its fragment. Each keeps its sign.
+func cutTarget(target string) (head, query, fragment string) {
+	head = target
+	if i := strings.IndexByte(head, '#'); i >= 0 {
+		head, fragment = head[:i], head[i:]
+	}
+	if i := strings.IndexByte(head, '?'); i >= 0 {
+		head, query = head[:i], head[i:]
+	}
+	return head, query, fragment
+}
+
+// WithQuery appends a visitor's query to a target's own, before any fragment.
+func WithQuery(target, query string) string {
+	if query == "" {
+		return target
+	}
+	head, own, fragment := cutTarget(target)
+	separator := "&"
+	if own == "" {
+		separator = "?"
+	} else if own == "?" || strings.HasSuffix(own, "&") {
+		separator = ""
+	}
+	return head + own + separator + query + fragment
+}
+
+// WithMergedQuery is WithQuery, but first drops those of the target's parameters that the visitor names too.
+func WithMergedQuery(target, query string) string {
+	head, own, fragment := cutTarget(target)
+	if query == "" || own == "" {
+		return WithQuery(target, query)
+	}
+	given := map[string]bool{}
+	for pair := range strings.SplitSeq(query, "&") {
+		given[parameterName(pair)] = true
+	}
+	kept := slices.DeleteFunc(strings.Split(own[1:], "&"), func(pair string) bool { return given[parameterName(pair)] })
+	return WithQuery(head+"?"+strings.Join(kept, "&")+fragment, query)
+}
+
+func parameterName(pair string) string {
+	name, _, _ := strings.Cut(pair, "=")
+	if decoded, err := url.QueryUnescape(name); err == nil {
+		return decoded
+	}
+	return name
+}
