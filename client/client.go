@@ -16,11 +16,12 @@
 //
 // A call is retried after a network error, or the status 408, 429, 502, 503 or
 // 504. The pauses grow, and respect Retry-After; [WithRetryFor] limits their sum.
-// A retry never does a call's work twice.
+// [WithRetryNotice] tells of each. A retry never does a call's work twice.
 package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -40,6 +41,9 @@ type Client struct {
 	token    string
 	http     *http.Client
 	retryFor time.Duration
+	// These are nil for none.
+	beforeRetry func(time.Duration, error)
+	addHeaders  func(context.Context, http.Header)
 }
 
 // Option is a setting for [New].
@@ -52,6 +56,22 @@ func WithHTTPClient(h *http.Client) Option { return func(c *Client) { c.http = h
 // WithRetryFor limits the total time that one call waits between its attempts.
 // The default is 30 seconds, and 0 turns retries off.
 func WithRetryFor(d time.Duration) Option { return func(c *Client) { c.retryFor = d } }
+
+// WithRetryNotice has notice called before each pause between attempts, with its length and the error that
+// caused it. For a rate limit, that is a [*Problem] with the Status 429. Concurrent calls may call it at once.
+func WithRetryNotice(notice func(pause time.Duration, cause error)) Option {
+	return func(c *Client) { c.beforeRetry = notice }
+}
+
+// WithHeaders has add called for each request, with the context of its call. It can set an
+// X-Request-Id of your own, or pass an OpenTelemetry trace on:
+//
+//	client.WithHeaders(func(ctx context.Context, h http.Header) {
+//		otel.GetTextMapPropagator().Inject(ctx, propagation.HeaderCarrier(h))
+//	})
+func WithHeaders(add func(context.Context, http.Header)) Option {
+	return func(c *Client) { c.addHeaders = add }
+}
 
 // New returns a client of the API at server, such as http://127.0.0.1:8081. It
 // sends no request, so a wrong address or token shows only at the first call.
@@ -169,9 +189,8 @@ func (c *Client) newRequest(ctx context.Context, call call) (*http.Request, erro
 	if err != nil {
 		return nil, err
 	}
-	req.Header.Set("Authorization", "Bearer "+c.token)
+	c.setHeaders(req)
 	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set("User-Agent", "billet-client")
 	if call.idempotencyKey != "" {
 		req.Header.Set("Idempotency-Key", call.idempotencyKey)
 	}
@@ -179,6 +198,14 @@ func (c *Client) newRequest(ctx context.Context, call call) (*http.Request, erro
 		req.Header.Set("If-Match", fmt.Sprintf(`"%d"`, call.ifVersion))
 	}
 	return req, nil
+}
+
+func (c *Client) setHeaders(req *http.Request) {
+	req.Header.Set("Authorization", "Bearer "+c.token)
+	req.Header.Set("User-Agent", "billet-client")
+	if c.addHeaders != nil {
+		c.addHeaders(req.Context(), req.Header)
+	}
 }
 
 // stream makes a request that has no timeout, as imports and exports need. If it
@@ -189,7 +216,7 @@ func (c *Client) stream(ctx context.Context, method, path string, body io.Reader
 	if err != nil {
 		return nil, err
 	}
-	req.Header.Set("Authorization", "Bearer "+c.token)
+	c.setHeaders(req)
 	if body != nil {
 		req.Header.Set("Content-Type", "application/octet-stream")
 	}
@@ -216,7 +243,7 @@ func (c *Client) problemOf(resp *http.Response, body []byte) *Problem {
 			Detail: fmt.Sprintf("%s answered %s, and not as Billet's API does", c.apiURL, resp.Status),
 		}
 	}
-	problem.Status = resp.StatusCode
+	problem.Status, problem.RequestID = resp.StatusCode, cmp.Or(problem.RequestID, resp.Header.Get("X-Request-Id"))
 	// Retry-After is either a number of seconds or a date.
 	retryAfter := resp.Header.Get("Retry-After")
 	if seconds, err := strconv.Atoi(retryAfter); err == nil {

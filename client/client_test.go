@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -197,4 +198,28 @@ func TestLinksGoesOnPastAnEmptyPage(t *testing.T) {
 	if got := server.requests[1].URL.String(); got != "http://billet.test/api/v1/links?cursor=n&tag=a%26b" {
 		t.Errorf("the second page came from %s", got)
 	}
+}
+
+func TestACallerIsToldOfEachPauseAndOfTheRequestsID(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := &fakeServer{responses: []response{
+			{status: 429, body: `{"code":"rate_limited"}`, retryAfter: "7"},
+			{status: 200, body: `{"results":[{"status":429,"error":{"status":429,"code":"rate_limited","retry_after":3}}]}`},
+			{status: 200, body: `{"results":[{"status":409,"error":{"status":409,"code":"key_taken","request_id":"r3"}}]}`},
+		}}
+		var pauses []time.Duration
+		api, err := client.New("http://billet.test/", "token", client.WithHTTPClient(&http.Client{Transport: server}),
+			client.WithRetryNotice(func(pause time.Duration, cause error) {
+				if problem, ok := errors.AsType[*client.Problem](cause); ok && problem.Status == http.StatusTooManyRequests {
+					pauses = append(pauses, pause.Truncate(time.Second))
+				}
+			}))
+		if err != nil {
+			t.Fatal(err)
+		}
+		results, err := api.CreateBatch(t.Context(), []client.CreateRequest{{URL: "example.com"}})
+		if err != nil || results[0].Error.RequestID != "r3" || !slices.Equal(pauses, []time.Duration{7 * time.Second, 3 * time.Second}) {
+			t.Errorf("got %+v, %v, after the pauses %v", results, err, pauses)
+		}
+	})
 }

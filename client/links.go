@@ -78,7 +78,7 @@ func (c *Client) CreateBatch(ctx context.Context, reqs []CreateRequest, options 
 	if err != nil {
 		return nil, err
 	}
-	pauses := backoff{timeLeft: c.retryFor}
+	pauses := c.newBackoff()
 	for {
 		problem := longestTemporaryProblem(results)
 		if problem == nil || !pauses.wait(ctx, problem) {
@@ -95,7 +95,7 @@ func (c *Client) CreateBatch(ctx context.Context, reqs []CreateRequest, options 
 			}
 			results[i] = retried[i]
 			if retried[i].Link != nil {
-				pauses = backoff{timeLeft: c.retryFor}
+				pauses = c.newBackoff()
 			}
 		}
 	}

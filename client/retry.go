@@ -12,7 +12,7 @@ import (
 // retry runs attempt until it succeeds, fails in a way that a retry cannot mend, or
 // has used up the time for retries.
 func (c *Client) retry(ctx context.Context, call call, attempt func() error) error {
-	pauses := backoff{timeLeft: c.retryFor}
+	pauses := c.newBackoff()
 	mayHaveWorked := false // whether any attempt so far may have taken effect
 	for {
 		err := attempt()
@@ -27,7 +27,7 @@ func (c *Client) retry(ctx context.Context, call call, attempt func() error) err
 			mayHaveWorked = true
 		}
 		isSafeToRetry := !call.notIdempotent || !mayHaveWorked
-		if !isTemporary(err) || !isSafeToRetry || !pauses.wait(ctx, problem) {
+		if !isTemporary(err) || !isSafeToRetry || !pauses.wait(ctx, err) {
 			return errors.Join(err, ctx.Err())
 		}
 	}
@@ -74,14 +74,17 @@ const (
 type backoff struct {
 	timeLeft time.Duration
 	retries  int
+	notice   func(time.Duration, error) // nil for none
 }
 
-// wait sleeps before the next attempt, and longer if problem, which may be nil, has
+func (c *Client) newBackoff() backoff { return backoff{timeLeft: c.retryFor, notice: c.beforeRetry} }
+
+// wait sleeps before the next attempt, and longer if the cause is a Problem with
 // a RetryAfter. It returns false if there is no time left, or ctx ends.
-func (b *backoff) wait(ctx context.Context, problem *Problem) bool {
+func (b *backoff) wait(ctx context.Context, cause error) bool {
 	longest := firstPause << min(b.retries, maxDoublings)
 	pause := longest/2 + rand.N(longest/2)
-	if problem != nil && problem.RetryAfter > 0 {
+	if problem, ok := errors.AsType[*Problem](cause); ok && problem.RetryAfter > 0 {
 		pause += time.Duration(min(problem.RetryAfter, maxRetryAfter)) * time.Second
 	}
 	if pause > b.timeLeft {
@@ -89,6 +92,9 @@ func (b *backoff) wait(ctx context.Context, problem *Problem) bool {
 	}
 	b.timeLeft -= pause
 	b.retries++
+	if b.notice != nil {
+		b.notice(pause, cause)
+	}
 
 	timer := time.NewTimer(pause)
 	defer timer.Stop()

@@ -231,6 +231,7 @@ type Problem struct {
 	Field      string `json:"field,omitempty" doc:"The input at fault, if one is."`
 	Detail     string `json:"detail"`
 	RetryAfter int    `json:"retry_after,omitempty" doc:"Seconds to wait before trying again."`
+	RequestID  string `json:"request_id,omitempty" doc:"Names this request in the log of the server."`
 }
 
 // Error returns the Detail, which is written for people.

@@ -1,7 +1,6 @@
 package creator
 
 import (
-	"log/slog"
 	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -12,10 +11,10 @@ import (
 )
 
 // CompatHandler builds the transport for other shorteners' APIs.
-func (c *Creator) CompatHandler(cfg compat.Config, allowed origins.List, log *slog.Logger, reg prometheus.Registerer) http.Handler {
+func (c *Creator) CompatHandler(cfg compat.Config, allowed origins.List, reg prometheus.Registerer) http.Handler {
 	return cfg.Handler(endpoint.Services{
 		Authenticator: c.Authenticator, RateLimiter: c.RateLimiter, Site: c.Site, Domains: c.Domains,
 		Index: c.Index, Reporter: c.Reporter, Maker: c.Maker, Editor: c.Editor, Updater: c.Updater,
 		Answers: c.answers, Bodies: c.bodies, Ready: c.Ready,
-	}, allowed, log, reg)
+	}, allowed, reg)
 }

@@ -144,19 +144,19 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 }
 
 // Handlers builds Billet's own two transports: the JSON API and the web UI.
-func (c *Creator) Handlers(proxies clientip.Proxies, allowed origins.List, log *slog.Logger, reg prometheus.Registerer) (apiHandler, webHandler http.Handler) {
+func (c *Creator) Handlers(proxies clientip.Proxies, allowed origins.List, reg prometheus.Registerer) (apiHandler, webHandler http.Handler) {
 	apiHandler, reference := api.Handler(api.Services{
 		Authenticator: c.Authenticator, Tokens: c.Tokens, Site: c.Site, Domains: c.Domains, Blocks: c.Blocks,
 		Index: c.Index, Maker: c.Maker, Editor: c.Editor, Importer: c.Importer, Exporter: c.Exporter,
 		Reporter: c.Reporter, Feed: c.Feed, Webhooks: c.Webhooks, RateLimiter: c.RateLimiter, Answers: c.answers, Bodies: c.bodies,
 		Updater: c.Updater, SiteHistory: c.SiteHistory, Abuse: c.Abuse,
-	}, proxies, allowed, log, reg)
+	}, proxies, allowed, reg)
 	webHandler = web.Handler(web.Services{
 		Authenticator: c.Authenticator, Sessions: c.Sessions, Tokens: c.Tokens, Site: c.Site, Domains: c.Domains, Blocks: c.Blocks,
 		Index: c.Index, Maker: c.Maker, Editor: c.Editor, Importer: c.Importer, Exporter: c.Exporter,
 		Reporter: c.Reporter, Feed: c.Feed, Webhooks: c.Webhooks, RateLimiter: c.RateLimiter, Answers: c.answers,
 		Updater: c.Updater, SiteHistory: c.SiteHistory, Abuse: c.Abuse, SSO: c.SSO,
-	}, reference, proxies, log)
+	}, reference, proxies)
 	return apiHandler, webHandler
 }
 

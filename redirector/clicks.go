@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"billet/internal/clicks/counting"
 	"billet/internal/eventlog"
 	"billet/internal/link"
+	"billet/internal/missed"
 )
 
 // ClickConfig says how a redirector counts clicks.
@@ -29,6 +31,7 @@ func (c ClickConfig) eventMemory() ByteSize { return c.ClickMemory / 4 }
 type clickRecorder struct {
 	counter   *counting.Counter
 	events    *eventlog.Clicks
+	missed    *missed.Recorder
 	countries *countries
 }
 
@@ -39,6 +42,7 @@ func newClickRecorder(cfg ClickConfig, c *countries, s Store, log *slog.Logger, 
 	return &clickRecorder{
 		counter:   counting.NewCounter(s, int64(cfg.ClickMemory), cfg.ClickFlush, log, reg),
 		events:    eventlog.NewClicks(s, int64(cfg.eventMemory()), min(cfg.ClickFlush, time.Second), log, reg),
+		missed:    missed.NewRecorder(s, cfg.ClickFlush, log),
 		countries: c,
 	}, nil
 }
@@ -48,10 +52,11 @@ func (c *clickRecorder) close(ctx context.Context) error {
 	if c == nil {
 		return nil
 	}
-	// Neither may use up the other's time.
+	// None may use up another's time.
 	var eventsErr error
 	var closing sync.WaitGroup
 	closing.Go(func() { eventsErr = c.events.Close(ctx) })
+	closing.Go(func() { c.missed.Close(ctx) })
 	err := c.counter.Close(ctx)
 	closing.Wait()
 	return errors.Join(err, eventsErr)
@@ -74,6 +79,18 @@ func (c *clickRecorder) record(req *fasthttp.RequestCtx, visited match, place li
 	c.counter.Count(&visit)
 	if visited.link.WantsClickEvents() {
 		c.logEvent(&visit, visited)
+	}
+}
+
+// recordMiss counts a visit that found no link. Programs ask for some files unbidden, which nobody misses.
+func (c *clickRecorder) recordMiss(s *search, hasPrefix bool) {
+	path := borrowString(s.req.URI().PathOriginal())
+	if c == nil || !s.req.IsGet() || s.domain.Removed || path == "/robots.txt" || path == "/favicon.ico" || strings.HasPrefix(path, "/.well-known/") {
+		return
+	}
+	c.counter.CountMiss(s.now, borrowString(s.req.UserAgent()))
+	if key, _, isKey := link.KeyInPath(s.path); isKey && hasPrefix {
+		c.missed.Add(link.Ref{Domain: s.domain.Host, Key: key})
 	}
 }
 

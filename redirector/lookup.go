@@ -7,8 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"billet/internal/link"
 	"billet/internal/store"
+	"billet/internal/tracing"
 )
 
 // This file gets one link from the cache, or else from the store.
@@ -21,7 +24,7 @@ const (
 var errNoQuorum = errors.New("the store has no quorum")
 
 // fetch reads the store, and fills in what it finds.
-type fetch func(*sharedRead)
+type fetch func(context.Context, *sharedRead)
 
 // fromCacheOrStore returns the link at ref, or nil. If the store fails, a stale
 // copy is better than no answer. The key may point into a request's buffer, and is not kept.
@@ -47,15 +50,15 @@ func (r *Redirector) fromCacheOrStore(s *search, ref link.Ref) (*entry, error) {
 }
 
 func (r *Redirector) fetchLink(ref link.Ref) fetch {
-	return func(read *sharedRead) { read.entry, read.err = r.readStore(ref, read.began) }
+	return func(ctx context.Context, read *sharedRead) { read.entry, read.err = r.readStore(ctx, ref, read.began) }
 }
 
 // spellingsOf returns the chosen keys with capitals that have this caseless form.
 func (r *Redirector) spellingsOf(s *search, caseless link.Ref) ([]string, error) {
 	caseless.Key = strings.Clone(caseless.Key)
 	// No link's name starts so.
-	loaded := r.load(s, "~"+caseless.String(), func(read *sharedRead) {
-		ctx, cancel := context.WithTimeout(context.Background(), quorumTimeout)
+	loaded := r.load(s, "~"+caseless.String(), func(ctx context.Context, read *sharedRead) {
+		ctx, cancel := context.WithTimeout(ctx, quorumTimeout)
 		defer cancel()
 		if read.spellings, read.err = r.store.Spellings(ctx, caseless); read.err != nil {
 			r.outageLog.Do(func() { r.log.Warn("cannot read the spellings of keys", "error", read.err) })
@@ -121,11 +124,14 @@ func (r *Redirector) readIfAdmitted(read *sharedRead, visitor netip.Addr, from f
 		read.err = errShed
 		return
 	}
+	// The span is the read's, which many visitors may share. It has no key, since an unknown one may be a mistyped secret.
+	ctx, span := tracing.Begin(context.Background(), "uncached redirect", trace.SpanKindServer)
 	admitted := time.Now()
-	from(read)
+	from(ctx, read)
+	tracing.End(span, read.err)
 	took := time.Since(admitted)
 	gate.leave(took)
-	r.metrics.loadTime.Observe(took.Seconds())
+	tracing.Observe(ctx, r.metrics.loadTime, took.Seconds())
 	if read.err == nil {
 		r.triage.noteRead(gate, visitor, read.lookup.name, read.entry != nil)
 	}
@@ -136,20 +142,20 @@ func (r *Redirector) quorumIsDown() bool { return r.follower.Failing() && r.quor
 
 // readStore asks a quorum, and failing that any one replica. A single replica may
 // lack a link that exists, so only a quorum can say that there is none.
-func (r *Redirector) readStore(ref link.Ref, began cacheTime) (*entry, error) {
+func (r *Redirector) readStore(ctx context.Context, ref link.Ref, began cacheTime) (*entry, error) {
 	// One read at a time finds out whether the quorum is back. The others need not wait for its timeout.
 	if r.quorumIsDown() {
 		if !r.probingQuorum.TryLock() {
-			if found := r.readAnyReplica(ref); found != nil {
+			if found := r.readAnyReplica(ctx, ref); found != nil {
 				return found, nil
 			}
 			return nil, errNoQuorum
 		}
 		defer r.probingQuorum.Unlock()
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), quorumTimeout)
+	waiting, cancel := context.WithTimeout(ctx, quorumTimeout)
 	defer cancel()
-	stored, err := r.store.LinkForRedirect(ctx, ref)
+	stored, err := r.store.LinkForRedirect(waiting, ref)
 	notFound := errors.Is(err, store.ErrNotFound)
 	r.quorumFailing.Store(err != nil && !notFound)
 	if err == nil {
@@ -159,15 +165,15 @@ func (r *Redirector) readStore(ref link.Ref, began cacheTime) (*entry, error) {
 		return nil, nil
 	}
 	r.outageLog.Do(func() { r.log.Warn("cannot read links from a quorum", "error", err) })
-	if found := r.readAnyReplica(ref); found != nil {
+	if found := r.readAnyReplica(ctx, ref); found != nil {
 		return found, nil
 	}
 	return nil, err
 }
 
 // readAnyReplica returns nil if no replica answers, or the one that does lacks the link.
-func (r *Redirector) readAnyReplica(ref link.Ref) *entry {
-	ctx, cancel := context.WithTimeout(context.Background(), replicaTimeout)
+func (r *Redirector) readAnyReplica(ctx context.Context, ref link.Ref) *entry {
+	ctx, cancel := context.WithTimeout(ctx, replicaTimeout)
 	defer cancel()
 	stored, err := r.store.LinkFromAnyReplica(ctx, ref)
 	if err != nil {

@@ -44,11 +44,12 @@ type Front struct {
 	Origins origins.List
 }
 
-// Store is all that a redirector needs. It can write clicks, events and visits, and change no link.
+// Store is all that a redirector needs. It can write clicks, events, missed keys and visits, and change no link.
 type Store interface {
 	store.Reader
 	store.ClickWriter
 	store.EventWriter
+	store.MissWriter
 	store.Visits
 }
 

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"billet/internal/link"
+	"billet/internal/requests"
+	"billet/internal/tracing"
 )
 
 // ClientConfig names the ticket services that a creator leases from.
@@ -39,7 +41,7 @@ func NewClient(cfg ClientConfig, log *slog.Logger) (*Client, error) {
 	}
 	// A service needs time to give up on one MySQL server and ask the other.
 	const timeout = mysqlTimeout + 1500*time.Millisecond
-	return &Client{cfg: cfg, http: &http.Client{Transport: &http.Transport{}}, services: newFailover(cfg.URLs, timeout, log)}, nil
+	return &Client{cfg: cfg, http: &http.Client{Transport: &http.Transport{}}, services: newFailover("ticket service", cfg.URLs, timeout, log)}, nil
 }
 
 func isServiceURL(raw string) bool {
@@ -87,6 +89,8 @@ func (c *Client) post(ctx context.Context, serviceURL, path string) ([]byte, err
 		return nil, err
 	}
 	req.Header[secretHeader] = c.cfg.Secrets
+	req.Header.Set(requests.IDHeader, requests.Of(ctx).ID)
+	tracing.PassOn(ctx, req.Header)
 	resp, err := c.http.Do(req)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,11 @@ import (
 	"log/slog"
 	"sync/atomic"
 	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+
+	"billet/internal/tracing"
 )
 
 // avoidFor is how long a server that failed is tried last.
@@ -16,6 +21,7 @@ const avoidFor = 5 * time.Second
 // the next when one fails. Client uses it for ticket services, and MySQL for MySQL
 // servers. A server is known by its index in names.
 type failover struct {
+	kind    string        // of the servers, which names their spans
 	names   []string      // for logs and errors
 	timeout time.Duration // for one call to one server
 	log     *slog.Logger
@@ -27,8 +33,8 @@ type failover struct {
 // serverCall does something on the server with the given index.
 type serverCall func(ctx context.Context, server int) error
 
-func newFailover(names []string, timeout time.Duration, log *slog.Logger) *failover {
-	return &failover{names: names, timeout: timeout, log: log, avoidUntil: make([]atomic.Int64, len(names))}
+func newFailover(kind string, names []string, timeout time.Duration, log *slog.Logger) *failover {
+	return &failover{kind: kind, names: names, timeout: timeout, log: log, avoidUntil: make([]atomic.Int64, len(names))}
 }
 
 // callAny tries one server after another until a call succeeds.
@@ -62,13 +68,15 @@ func (f *failover) serversForNextCall() []int {
 
 // callOne calls one server. It logs only when that server stops or starts working.
 func (f *failover) callOne(ctx context.Context, server int, call serverCall) error {
+	ctx, span := tracing.Step(ctx, f.kind, trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(attribute.String("billet.source", f.names[server])))
 	callCtx, cancel := context.WithTimeout(ctx, f.timeout)
 	defer cancel()
 	err := call(callCtx, server)
+	tracing.End(span, err)
 	if err == nil {
 		wasDown := f.avoidUntil[server].Swap(0) != 0
 		if wasDown {
-			f.log.Info("ticket source is back", "source", f.names[server])
+			f.log.InfoContext(ctx, "ticket source is back", "source", f.names[server])
 		}
 		return nil
 	}
@@ -76,7 +84,7 @@ func (f *failover) callOne(ctx context.Context, server int, call serverCall) err
 	if ctx.Err() == nil {
 		wasUp := f.avoidUntil[server].Swap(time.Now().Add(avoidFor).UnixNano()) == 0
 		if wasUp {
-			f.log.Warn("ticket source failed", "source", f.names[server], "error", err)
+			f.log.WarnContext(ctx, "ticket source failed", "source", f.names[server], "error", err)
 		}
 	}
 	return fmt.Errorf("%s: %w", f.names[server], err)

@@ -7,6 +7,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"billet/internal/tracing"
 )
 
 const (
@@ -88,7 +90,7 @@ func (l *Leaser) Next(ctx context.Context) (uint64, error) {
 
 	runningLow := l.remaining <= l.leaseSize/2
 	if runningLow && time.Since(l.failedAt) > prefetchPause {
-		l.startFetchLocked()
+		l.startFetchLocked(ctx)
 	}
 	return ticket, nil
 }
@@ -97,8 +99,9 @@ func (l *Leaser) Next(ctx context.Context) (uint64, error) {
 // before it has the lock again, so it loops.
 func (l *Leaser) fillLocked(ctx context.Context) error {
 	for l.remaining == 0 {
-		fetch := l.startFetchLocked()
+		fetch := l.startFetchLocked(ctx)
 		l.mu.Unlock()
+		_, span := tracing.Step(ctx, "wait for tickets")
 		var err error
 		select {
 		case <-fetch.done:
@@ -106,6 +109,7 @@ func (l *Leaser) fillLocked(ctx context.Context) error {
 		case <-ctx.Done():
 			err = ctx.Err()
 		}
+		tracing.End(span, err)
 		l.mu.Lock()
 		if err != nil {
 			return err
@@ -115,14 +119,14 @@ func (l *Leaser) fillLocked(ctx context.Context) error {
 }
 
 // startFetchLocked returns the fetch that is under way, starting one if there is none.
-func (l *Leaser) startFetchLocked() *leaseFetch {
+func (l *Leaser) startFetchLocked(ctx context.Context) *leaseFetch {
 	if l.fetch != nil {
 		return l.fetch
 	}
 	size := l.nextLeaseSizeLocked()
 	fetch := &leaseFetch{done: make(chan struct{})}
 	l.fetch = fetch
-	l.fetches.Go(func() { l.runFetch(fetch, size) })
+	l.fetches.Go(func() { l.runFetch(ctx, fetch, size) })
 	return fetch
 }
 
@@ -139,11 +143,11 @@ func (l *Leaser) nextLeaseSizeLocked() int {
 	return l.leaseSize
 }
 
-func (l *Leaser) runFetch(fetch *leaseFetch, size int) {
+func (l *Leaser) runFetch(ctx context.Context, fetch *leaseFetch, size int) {
 	defer close(fetch.done)
 	// Every caller shares this fetch, so no one caller's context may cancel it. The
-	// source has a timeout of its own.
-	lease, err := l.source.Lease(context.Background(), size)
+	// source has a timeout of its own. The fetch has the id and the trace of the request that began it.
+	lease, err := l.source.Lease(context.WithoutCancel(ctx), size)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -49,7 +49,7 @@ func OpenMySQL(ctx context.Context, cfg MySQLConfig, log *slog.Logger, reg prome
 		names = append(names, c.String())
 	}
 	// Logging is off for the first check, because the caller reports a failure to start.
-	m.servers = newFailover(names, mysqlTimeout, slog.New(slog.DiscardHandler))
+	m.servers = newFailover("MySQL", names, mysqlTimeout, slog.New(slog.DiscardHandler))
 	errs := m.callAll(ctx, func(ctx context.Context, c *counter) error { return c.verify(ctx) })
 	if setupErr, ok := errors.AsType[link.SetupError](errors.Join(errs...)); ok {
 		return nil, errors.Join(setupErr, closeCounters(counters))

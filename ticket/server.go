@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"billet/internal/link"
+	"billet/internal/requests"
 )
 
 // secretHeader carries a shared secret. A client sends it once for each secret that it has.
@@ -34,7 +35,7 @@ func Handler(source Source, cfg SecretConfig) http.Handler {
 		}
 		lease, err := source.Lease(r.Context(), int(count))
 		if err != nil {
-			writeUnavailable(w)
+			writeUnavailable(w, r, err)
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")
@@ -46,7 +47,7 @@ func Handler(source Source, cfg SecretConfig) http.Handler {
 			return
 		}
 		if err := source.Raise(r.Context(), floor); err != nil {
-			writeUnavailable(w)
+			writeUnavailable(w, r, err)
 			return
 		}
 		w.WriteHeader(http.StatusNoContent)
@@ -87,8 +88,9 @@ func numberParam(w http.ResponseWriter, r *http.Request, name string, limit uint
 	return n, true
 }
 
-// writeUnavailable answers when the source has failed. The source has already logged why.
-func writeUnavailable(w http.ResponseWriter) {
+// writeUnavailable answers when the source has failed.
+func writeUnavailable(w http.ResponseWriter, r *http.Request, err error) {
+	requests.Of(r.Context()).Refuse(err)
 	w.Header().Set("Retry-After", "1")
 	http.Error(w, "no MySQL server answers", http.StatusServiceUnavailable)
 }

@@ -13,6 +13,7 @@ import (
 
 	"billet/internal/backoff"
 	"billet/internal/link"
+	"billet/internal/tracing"
 )
 
 const (
@@ -102,6 +103,8 @@ func (e *Expensive) PaceOf(owner string) Pace {
 func Unpaced(_ context.Context, step func() error) error { return step() }
 
 func (e *Expensive) inTurn(ctx context.Context, l *line, work func()) error {
+	_, wait := tracing.Step(ctx, "wait for a turn")
+	defer wait.End() // which does nothing once it has ended
 	if l.turns.Acquire(ctx, 1) != nil {
 		return errOwnersLineFull()
 	}
@@ -110,6 +113,7 @@ func (e *Expensive) inTurn(ctx context.Context, l *line, work func()) error {
 		return errAllLinesFull()
 	}
 	defer e.turns.Release(1)
+	wait.End()
 	work()
 	return nil
 }

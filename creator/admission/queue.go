@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"billet/internal/link"
+	"billet/internal/tracing"
 )
 
 const (
@@ -69,6 +70,23 @@ func (q *Queue) Admit(request func() error) error {
 // OnWorker waits for a free worker and runs write. A write that has begun goes on
 // even if its caller leaves, because redirectors must be told of a change that was made.
 func (q *Queue) OnWorker(ctx context.Context, caller Caller, write func(context.Context) error) error {
+	_, span := tracing.Step(ctx, "wait in the write queue")
+	err := q.takeWorker(ctx)
+	tracing.End(span, err)
+	if err != nil {
+		return err
+	}
+	defer func() { <-q.workers }()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), WorkTimeout)
+	defer cancel()
+	// A revoked token must stop working within 5 seconds, and a slow upload or a long batch can last longer.
+	if err := caller.CheckStillValid(ctx); err != nil {
+		return err
+	}
+	return write(ctx)
+}
+
+func (q *Queue) takeWorker(ctx context.Context) error {
 	waiting, cancel := context.WithTimeout(ctx, waitTimeout)
 	defer cancel()
 	if waiting.Err() != nil {
@@ -76,17 +94,10 @@ func (q *Queue) OnWorker(ctx context.Context, caller Caller, write func(context.
 	}
 	select {
 	case q.workers <- struct{}{}:
-		defer func() { <-q.workers }()
+		return nil
 	case <-waiting.Done():
 		return q.overloaded()
 	}
-	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), WorkTimeout)
-	defer cancel()
-	// A revoked token must stop working within 5 seconds, and a slow upload or a long batch can last longer.
-	if err := caller.CheckStillValid(ctx); err != nil {
-		return err
-	}
-	return write(ctx)
 }
 
 // BulkWorkers is how many workers one batch or import may use. The rest stay free for other callers.

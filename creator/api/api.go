@@ -4,7 +4,6 @@ package api
 
 import (
 	"context"
-	"log/slog"
 	"net/http"
 	"reflect"
 	"strings"
@@ -28,6 +27,7 @@ import (
 	"billet/internal/clientip"
 	"billet/internal/link"
 	"billet/internal/origins"
+	"billet/internal/requests"
 )
 
 // Prefix starts every path of the API.
@@ -62,17 +62,16 @@ type api struct {
 	proxies   clientip.Proxies
 	origins   origins.List
 	reference httpx.Reference
-	faults    *httpx.FaultLog
 	wording   httpx.Wording
 	requests  *prometheus.CounterVec
 	latency   *prometheus.HistogramVec
 }
 
 // Handler serves the API, and describes it.
-func Handler(services Services, proxies clientip.Proxies, allowed origins.List, log *slog.Logger, reg prometheus.Registerer) (http.Handler, httpx.Reference) {
+func Handler(services Services, proxies clientip.Proxies, allowed origins.List, reg prometheus.Registerer) (http.Handler, httpx.Reference) {
 	metrics := promauto.With(reg)
 	a := &api{
-		Services: services, proxies: proxies, origins: allowed, faults: httpx.NewFaultLog(log), wording: wording(),
+		Services: services, proxies: proxies, origins: allowed, wording: wording(),
 		requests: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "billet_api_requests_total", Help: "API requests, by operation and status.",
 		}, []string{"operation", "code"}),
@@ -104,6 +103,7 @@ func Handler(services Services, proxies clientip.Proxies, allowed origins.List, 
 	a.destinationRoute()
 	a.reportRoutes()
 	a.overviewRoute()
+	a.missedKeysRoute()
 	a.eventRoutes()
 	a.transferRoutes()
 	a.tokenRoutes()
@@ -132,7 +132,7 @@ func route[Input, Output any](a *api, op huma.Operation, handle func(context.Con
 	huma.Register(a.huma, op, func(ctx context.Context, in *Input) (*Output, error) {
 		out, err := handle(ctx, callOf(ctx).caller, in)
 		if err != nil {
-			return nil, a.problemOf(err)
+			return nil, a.refuse(ctx, err)
 		}
 		return out, nil
 	})
@@ -170,6 +170,7 @@ func createdOrOK(created bool) int {
 
 // noRoute tells an unknown path from a known one with the wrong method.
 func noRoute(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
+	requests.Of(r.Context()).SetOperation("unknown")
 	var allowed []string
 	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete} {
 		if _, pattern := mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
@@ -177,9 +178,9 @@ func noRoute(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	if len(allowed) == 0 {
-		newProblem(http.StatusNotFound, link.Refuse("no_route", "", "there is no such route; %sopenapi.json lists them", Prefix)).write(w)
+		newProblem(r.Context(), http.StatusNotFound, link.Refuse("no_route", "", "there is no such route; %sopenapi.json lists them", Prefix)).write(w)
 		return
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	newProblem(http.StatusMethodNotAllowed, link.Refuse("no_route", "", "this route takes %s", strings.Join(allowed, " or "))).write(w)
+	newProblem(r.Context(), http.StatusMethodNotAllowed, link.Refuse("no_route", "", "this route takes %s", strings.Join(allowed, " or "))).write(w)
 }

@@ -15,6 +15,7 @@ import (
 	"billet/creator/httpx"
 	"billet/creator/links"
 	"billet/internal/link"
+	"billet/internal/requests"
 )
 
 type batchInput struct {
@@ -49,14 +50,16 @@ func (a *api) batchRoute() {
 		if err != nil {
 			return nil, err
 		}
-		return &batchOutput{client.BatchResults{Results: wireAll(rows, a.wireResult)}}, nil
+		results := wireAll(rows, func(row links.Row) client.Result { return a.wireResult(ctx, row) })
+		return &batchOutput{client.BatchResults{Results: results}}, nil
 	})
 }
 
-func (a *api) wireResult(row links.Row) client.Result {
+func (a *api) wireResult(ctx context.Context, row links.Row) client.Result {
 	if row.Err != nil {
-		p := a.problemOf(row.Err)
-		return client.Result{Status: p.Status, Error: &p.Problem}
+		refusal := a.wording.Apply(requests.Of(ctx).CountRefusal(row.Err))
+		p := wireProblem(ctx, httpx.StatusOf(refusal.Code), refusal)
+		return client.Result{Status: p.Status, Error: &p}
 	}
 	return client.Result{Status: createdOrOK(row.Result.Created), Link: new(a.wireLink(row.Result.Counted))}
 }

@@ -69,7 +69,7 @@ func (a *api) readEvents(ctx huma.Context, caller auth.Principal, in *eventsInpu
 		})
 	}
 	if err != nil {
-		return a.problemOf(err)
+		return a.refuse(r.Context(), err)
 	}
 	return nil
 }

@@ -14,6 +14,8 @@ import (
 	"billet/creator/admission"
 	"billet/creator/auth"
 	"billet/creator/httpx"
+	"billet/internal/requests"
+	"billet/internal/tracing"
 )
 
 // call is what the middleware knows of one request. It travels in the context.
@@ -38,14 +40,16 @@ func (a *api) middleware(ctx huma.Context, next func(huma.Context)) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 
-	c := new(call)
+	c, record := new(call), requests.Of(r.Context())
+	record.SetOperation(op.OperationID)
 	// This is deferred because an export that is broken off leaves by a panic.
 	defer func() {
 		a.requests.WithLabelValues(op.OperationID, strconv.Itoa(c.status)).Inc()
-		a.latency.WithLabelValues(op.OperationID).Observe(time.Since(start).Seconds())
+		tracing.Observe(r.Context(), a.latency.WithLabelValues(op.OperationID), time.Since(start).Seconds())
 	}()
 
 	err := a.identify(c, r, op)
+	record.SetCaller(c.caller.ID, c.caller.Owner)
 	if err == nil {
 		err = checkURL(r.URL)
 	}
@@ -71,7 +75,7 @@ func (a *api) middleware(ctx huma.Context, next func(huma.Context)) {
 		run(w)
 	}
 	if err != nil {
-		p := a.problemOf(err)
+		p := a.refuse(r.Context(), err)
 		c.status = p.Status
 		p.refuse(w, r)
 	}

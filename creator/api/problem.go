@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"encoding/json"
 	"net/http"
 	"regexp"
@@ -15,6 +16,7 @@ import (
 	"billet/creator/httpx"
 	"billet/creator/links"
 	"billet/internal/link"
+	"billet/internal/requests"
 )
 
 const problemType = "application/problem+json"
@@ -22,11 +24,16 @@ const problemType = "application/problem+json"
 // problem is a client.Problem that huma knows how to send.
 type problem struct{ client.Problem }
 
-func newProblem(status int, e *link.Error) *problem {
-	return &problem{client.Problem{
+// newProblem also records the refusal, for the log.
+func newProblem(ctx context.Context, status int, e *link.Error) *problem {
+	return &problem{wireProblem(ctx, status, requests.Of(ctx).Refuse(e))}
+}
+
+func wireProblem(ctx context.Context, status int, e *link.Error) client.Problem {
+	return client.Problem{
 		Status: status, Title: http.StatusText(status), Code: string(e.Code), Field: e.Field,
-		Detail: e.Error(), RetryAfter: int(e.RetryAfter / time.Second),
-	}}
+		Detail: e.Error(), RetryAfter: int(e.RetryAfter / time.Second), RequestID: requests.Of(ctx).ID,
+	}
 }
 
 // wording names the headers and flags that the API's callers know.
@@ -43,11 +50,13 @@ func wording() httpx.Wording {
 	}
 }
 
-// problemOf is the answer to an error. It logs a fault.
-func (a *api) problemOf(err error) *problem {
-	refusal := a.wording.Apply(a.faults.Refusal(err))
-	return newProblem(httpx.StatusOf(refusal.Code), refusal)
+// refuse is the answer to an error.
+func (a *api) refuse(ctx context.Context, err error) *problem {
+	refusal := a.wording.Refuse(ctx, err)
+	return &problem{wireProblem(ctx, httpx.StatusOf(refusal.Code), refusal)}
 }
+
+func (a *api) problemOf(err error) *problem { return a.refuse(context.Background(), err) }
 
 func (p *problem) GetStatus() int            { return p.Status }
 func (p *problem) ContentType(string) string { return problemType }
@@ -79,15 +88,15 @@ func (p *problem) refuse(w http.ResponseWriter, r *http.Request) {
 }
 
 // fromHuma gives huma's own refusals the shape of ours.
-func fromHuma(_ huma.Context, _ string, body any) (any, error) {
+func fromHuma(ctx huma.Context, _ string, body any) (any, error) {
 	model, ok := body.(*huma.ErrorModel)
 	if !ok {
 		return body, nil
 	}
 	if len(model.Errors) == 0 {
-		return newProblem(model.Status, link.Refuse(link.Invalid, "", "%s", model.Detail)), nil
+		return newProblem(ctx.Context(), model.Status, link.Refuse(link.Invalid, "", "%s", model.Detail)), nil
 	}
-	return newProblem(model.Status, refusalOfFindings(model.Errors...)), nil
+	return newProblem(ctx.Context(), model.Status, refusalOfFindings(model.Errors...)), nil
 }
 
 var (

@@ -91,7 +91,7 @@ func (a *api) updateRoute() {
 func (a *api) update(ctx huma.Context, caller auth.Principal, in *updateInput) *problem {
 	update, err := in.Body.update()
 	if err != nil {
-		return a.problemOf(err)
+		return a.refuse(ctx.Context(), err)
 	}
 	r, w := humago.Unwrap(ctx)
 	stream := httpx.NewStream(w, r.Body, http.Header{"Content-Type": {httpx.JSONLinesType}})
@@ -118,7 +118,7 @@ func (a *api) update(ctx huma.Context, caller auth.Principal, in *updateInput) *
 	})
 	var stopped *client.Problem
 	if err != nil {
-		p := a.problemOf(err)
+		p := a.refuse(ctx.Context(), err)
 		if !stream.Begun() && sum.Matched == 0 {
 			return p
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"billet/internal/link"
+	"billet/internal/requests"
 	"billet/internal/store"
 )
 
@@ -75,6 +76,9 @@ func (a *Log) Link(ctx context.Context, by Actor, action Action, l link.Link) {
 
 func (a *Log) record(ctx context.Context, by Actor, action Action, details ...slog.Attr) {
 	a.changes.WithLabelValues(string(action)).Inc()
+	if requests.Of(ctx).CountChange(string(action)) {
+		return // the request has one line for all its changes
+	}
 	who := []slog.Attr{slog.String("action", string(action)), slog.String("by_token", by.ID), slog.String("by_owner", by.Owner)}
 	a.log.LogAttrs(ctx, slog.LevelInfo, "change", append(who, details...)...)
 }

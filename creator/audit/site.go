@@ -67,8 +67,7 @@ func describeDomain(d link.Domain) fields {
 
 // Block records that a block was added or removed.
 func (a *Log) Block(ctx context.Context, by Actor, action Action, b link.Block) {
-	a.record(ctx, by, action, slog.String("block", b.Name()), slog.String("host", b.Host),
-		slog.String("path_prefix", b.PathPrefix), slog.String("reason", b.Reason))
+	a.record(ctx, by, action, slog.String("block", b.Name()), slog.String("host", b.Host), slog.String("reason", b.Reason))
 	a.keepAddedOrRemoved(ctx, by, action, b.Host+b.PathPrefix, fields{"id": b.Name(), "reason": b.Reason}, action == BlockAdded)
 }
 
@@ -100,6 +99,6 @@ func (a *Log) keep(ctx context.Context, by Actor, action Action, change store.Si
 	maps.DeleteFunc(change.Before, isEmpty)
 	maps.DeleteFunc(change.After, isEmpty)
 	if err := a.store.AddSiteChange(ctx, change); err != nil {
-		a.log.Error("cannot store a change in the site's history, so only this log has it", "action", action, "subject", change.Subject, "error", err)
+		a.log.ErrorContext(ctx, "cannot store a change in the site's history, so only this log has it", "action", action, "error", err)
 	}
 }

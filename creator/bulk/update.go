@@ -14,6 +14,7 @@ import (
 	"billet/creator/links"
 	"billet/creator/search"
 	"billet/internal/link"
+	"billet/internal/requests"
 )
 
 // MaxChosenLinks is the most links that an update can name one by one.
@@ -60,6 +61,7 @@ type UpdateWatcher struct {
 type updateRun struct {
 	*Updater
 	caller    auth.Principal
+	request   *requests.Record
 	selection search.Selection
 	refs      []link.Ref // in place of the selection, unless it is empty
 	edit      links.BulkEdit
@@ -83,7 +85,7 @@ func (u *Updater) Update(ctx context.Context, caller auth.Principal, update Upda
 
 // run checks an update, and does its work as one of the caller's transfers.
 func (u *Updater) run(ctx context.Context, caller auth.Principal, update Update, watcher UpdateWatcher, work func(*updateRun) error) (_ UpdateSummary, err error) {
-	r := &updateRun{Updater: u, caller: caller, refs: update.Refs, watcher: watcher, lastProgress: time.Now()}
+	r := &updateRun{Updater: u, caller: caller, request: requests.Of(ctx), refs: update.Refs, watcher: watcher, lastProgress: time.Now()}
 	if err := cmp.Or(caller.RequireWriter(), update.checkChoice()); err != nil {
 		return r.summary, err
 	}
@@ -101,6 +103,7 @@ func (u *Updater) run(ctx context.Context, caller auth.Principal, update Update,
 	if err := update.checkCount(ctx, r.selection); err != nil {
 		return r.summary, err
 	}
+	r.request.WorksOnMany()
 	err = work(r)
 	return r.summary, err
 }
@@ -184,6 +187,7 @@ func (r *updateRun) count(ref link.Ref, outcome links.Outcome, err error) error 
 	switch {
 	case refused:
 		r.summary.Failed++
+		r.request.CountRefusal(refusal)
 	case outcome.Changed:
 		r.summary.Changed++
 	}

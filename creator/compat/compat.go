@@ -5,7 +5,6 @@
 package compat
 
 import (
-	"log/slog"
 	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -19,8 +18,8 @@ import (
 )
 
 // Handler answers the paths that the Config serves.
-func (c Config) Handler(services endpoint.Services, allowed origins.List, log *slog.Logger, reg prometheus.Registerer) http.Handler {
-	server := endpoint.NewServer(services, log, reg)
+func (c Config) Handler(services endpoint.Services, allowed origins.List, reg prometheus.Registerer) http.Handler {
+	server := endpoint.NewServer(services, reg)
 	apis := map[string]endpoint.API{"shlink": shlink.New(services), "yourls": yourls.New(services), "bitly": bitly.New(services)}
 	handlers := map[string]http.Handler{}
 	for _, name := range c.APIs {

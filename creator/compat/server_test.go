@@ -20,6 +20,7 @@ import (
 	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/origins"
+	"billet/internal/requests"
 )
 
 const allowedOrigin = "https://app.example.com"
@@ -38,7 +39,7 @@ func newServer(t *testing.T, changes ...func(*creator.Config)) server {
 	t.Parallel()
 	s := server{Harness: creatortest.New(t, changes...), log: new(strings.Builder), metrics: prometheus.NewRegistry()}
 	all := compat.Config{APIs: []string{"shlink", "yourls", "bitly"}}
-	s.handler = s.CompatHandler(all, origins.List{allowedOrigin}, slog.New(slog.NewTextHandler(s.log, nil)), s.metrics)
+	s.handler = requests.Handler(s.CompatHandler(all, origins.List{allowedOrigin}, s.metrics), slog.New(slog.NewTextHandler(s.log, nil)), s.metrics)
 	return s.as(creatortest.Member().Owner, account.Member)
 }
 

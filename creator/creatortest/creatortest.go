@@ -86,7 +86,7 @@ func (h Harness) Restart(after time.Duration) Harness {
 
 // Transports returns the creator's API and web UI.
 func (h Harness) Transports() (apiHandler, webHandler http.Handler) {
-	return h.Handlers(clientip.Proxies{}, nil, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+	return h.Handlers(clientip.Proxies{}, nil, prometheus.NewRegistry())
 }
 
 // Check ends the test if there is an error.

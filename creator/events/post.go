@@ -11,11 +11,14 @@ import (
 	"strconv"
 	"time"
 
-	"billet/internal/account"
-
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/trace"
 
 	"billet/client"
+	"billet/internal/account"
+	"billet/internal/tracing"
 )
 
 const (
@@ -29,14 +32,14 @@ const (
 
 // poster sends events to one webhook, on connections of its own.
 type poster struct {
-	url    string
-	signer *standardwebhooks.Webhook
-	http   *http.Client
+	id, url string
+	signer  *standardwebhooks.Webhook
+	http    *http.Client
 }
 
 func newPoster(hook account.Webhook, allowed AllowedNetworks) (*poster, error) {
 	signer, err := standardwebhooks.NewWebhook(hook.Secret)
-	return &poster{url: hook.URL, signer: signer, http: &http.Client{
+	return &poster{id: hook.ID, url: hook.URL, signer: signer, http: &http.Client{
 		Timeout: postTimeout,
 		// It uses no proxy, since AllowedNetworks would then judge the proxy's address.
 		Transport: &http.Transport{
@@ -55,7 +58,19 @@ type outcome struct {
 	retryAfter time.Duration // that the receiver asked for
 }
 
+// post has a span without the URL, whose path may be a secret.
 func (p *poster) post(ctx context.Context, event client.Event) outcome {
+	ctx, span := tracing.Begin(ctx, "webhook post", trace.SpanKindClient)
+	defer span.End()
+	result := p.send(ctx, event)
+	span.SetAttributes(attribute.String("billet.webhook", p.id), attribute.String("billet.event", event.ID), attribute.Int("http.response.status_code", result.Status))
+	if !result.Delivered {
+		span.SetStatus(codes.Error, result.Error)
+	}
+	return result
+}
+
+func (p *poster) send(ctx context.Context, event client.Event) outcome {
 	request, err := p.newRequest(ctx, event)
 	if err != nil {
 		return outcome{Delivery: notMade.Delivery()}

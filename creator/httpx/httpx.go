@@ -1,16 +1,14 @@
 // Package httpx owns what the creator's HTTP transports share: the status of each
-// refusal, logging faults, long uploads and downloads, and the API's reference.
+// refusal and its wording, long uploads and downloads, and the API's reference.
 package httpx
 
 import (
 	"cmp"
-	"log/slog"
+	"context"
 	"net/http"
-	"time"
-
-	"golang.org/x/time/rate"
 
 	"billet/internal/link"
+	"billet/internal/requests"
 )
 
 // StatusOf is the HTTP status of a refusal.
@@ -58,6 +56,11 @@ func (w Wording) Apply(refusal *link.Error) *link.Error {
 	return &worded
 }
 
+// Refuse is where an error stops. It goes in the request's line in the log, and the caller sees no driver's text.
+func (w Wording) Refuse(ctx context.Context, err error) *link.Error {
+	return w.Apply(requests.Of(ctx).Refuse(err))
+}
+
 // operatorAdvice names a server's flag, which is the remedy whichever way the caller came.
 func operatorAdvice(cause link.Cause) string {
 	return map[link.Cause]string{
@@ -65,25 +68,4 @@ func operatorAdvice(cause link.Cause) string {
 		link.NetworkNotAllowed: " with --webhook-allow",
 		link.FirstAdminToken:   "; change --admin-token to end it",
 	}[cause]
-}
-
-// FaultLog is where a fault stops: it is logged, and the caller sees no driver's text.
-type FaultLog struct {
-	log *slog.Logger
-	// An outage would otherwise log a line for each row of each batch.
-	sometimes rate.Sometimes
-}
-
-// NewFaultLog logs the first ten faults, and then one a second.
-func NewFaultLog(log *slog.Logger) *FaultLog {
-	return &FaultLog{log: log, sometimes: rate.Sometimes{First: 10, Interval: time.Second}}
-}
-
-// Refusal returns what the caller is told of err, and logs err if it is a fault.
-func (f *FaultLog) Refusal(err error) *link.Error {
-	refusal, fault := link.Refusal(err)
-	if fault {
-		f.sometimes.Do(func() { f.log.Error("request failed", "error", err) })
-	}
-	return refusal
 }

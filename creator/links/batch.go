@@ -10,6 +10,7 @@ import (
 	"billet/creator/admission"
 	"billet/creator/auth"
 	"billet/internal/link"
+	"billet/internal/requests"
 	"billet/internal/store"
 )
 
@@ -55,6 +56,7 @@ func (m *Maker) CreateBatch(ctx context.Context, caller auth.Principal, rows []R
 	if err != nil {
 		return err
 	}
+	requests.Of(ctx).WorksOnMany()
 	return m.Queue.Admit(func() error {
 		creations := make([]*creation, len(rows))
 		for i := range rows {

@@ -147,10 +147,10 @@ func (g *KeyGenerator) noteCollision(ctx context.Context, c candidate, holder li
 	}
 	floor := max(c.ticket+g.raiseStep, g.highest.read(ctx))
 	if err := g.tickets.Raise(ctx, floor); err != nil {
-		g.log.Warn("cannot raise the ticket counters", "error", err)
+		g.log.WarnContext(ctx, "cannot raise the ticket counters", "error", err)
 		return
 	}
-	g.log.Warn("tickets are meeting keys in use; raised the counters", "above", floor)
+	g.log.WarnContext(ctx, "tickets are meeting keys in use; raised the counters", "above", floor)
 	g.raisesTotal.Inc()
 	g.raises.Add(1)
 	g.recentCollisions, g.raiseStep = 0, min(2*g.raiseStep, maxRaiseStep)

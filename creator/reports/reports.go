@@ -29,6 +29,8 @@ type Store interface {
 	store.LinkReader
 	store.LinkFinder
 	store.RecordReader
+	store.SpellingReader
+	store.MissReader
 }
 
 // Reporter makes reports.

@@ -113,10 +113,10 @@ func (p *Provider) Finish(ctx context.Context, sealed string, callback url.Value
 	switch {
 	case link.HasCode(err, link.Forbidden):
 		p.signIns.WithLabelValues(refused).Inc()
-		p.log.Warn("single sign-on refused: no group is in --oidc-map", "person", who.Address, "claim", p.groupsClaim(), "groups", who.Groups[:min(len(who.Groups), 50)])
+		p.log.WarnContext(ctx, "single sign-on refused: no group is in --oidc-map", "person", who.Address, "claim", p.groupsClaim(), "groups", who.Groups[:min(len(who.Groups), 50)])
 	case err == nil:
 		p.signIns.WithLabelValues(signedIn).Inc()
-		p.log.Info("signed in", "person", who.Address)
+		p.log.InfoContext(ctx, "signed in", "person", who.Address)
 	}
 	return credential, next, err
 }
@@ -163,17 +163,18 @@ func (p *Provider) scopes(provider *oidc.Provider) []string {
 	return scopes
 }
 
-// refuse logs the reason, if there is one, which is for the operator and not for the person.
+// refuse takes a reason, or nil, which is for the operator and not for the person.
 func (p *Provider) refuse(message string, reason error) error {
 	p.signIns.WithLabelValues(refused).Inc()
-	if reason != nil {
-		p.log.Warn("single sign-on refused", "error", reason)
-	}
-	return link.Refuse(link.Unauthorized, "", "%s", message)
+	refusal := link.Refuse(link.Unauthorized, "", "%s", message)
+	refusal.Reason = reason
+	return refusal
 }
 
 func (p *Provider) notAnswering(reason error) error {
 	p.signIns.WithLabelValues(unavailable).Inc()
-	p.log.Warn("the identity provider cannot be used", "issuer", p.Issuer, "error", reason)
-	return &link.Error{Code: link.Unavailable, RetryAfter: 10 * time.Second, Message: "the identity provider cannot be reached just now; a token still signs you in"}
+	return &link.Error{
+		Code: link.Unavailable, RetryAfter: 10 * time.Second, Message: "the identity provider cannot be reached just now; a token still signs you in",
+		Reason: fmt.Errorf("the identity provider %s cannot be used: %w", p.Issuer, reason),
+	}
 }

@@ -53,7 +53,7 @@ func adminPath(page string) string { return Prefix + "admin/" + page }
 
 // adminTabs is empty for a member, who has only the page of tokens.
 func (rq request) adminTabs(current string) (tabs []choice) {
-	for _, name := range []string{"tokens", "domains", "blocks", "abuse", "history"} {
+	for _, name := range []string{"tokens", "domains", "blocks", "abuse", "missed", "history"} {
 		if rq.caller.IsAdmin() {
 			tabs = append(tabs, choice{capitalized(name), adminPath(name), name == current})
 		}

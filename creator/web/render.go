@@ -25,6 +25,7 @@ import (
 	"billet/internal/account"
 	"billet/internal/link"
 	"billet/internal/page"
+	"billet/internal/requests"
 )
 
 //go:embed templates assets
@@ -98,6 +99,16 @@ type frame struct {
 	// Posted means that the page is the answer to a form, which the browser must not send again by itself.
 	Posted bool
 	Zone   *time.Location
+
+	request *requests.Record
+}
+
+// RefusedRequest is the id under which the log has this page's refusal. It is empty if there was none.
+func (f frame) RefusedRequest() string {
+	if !f.request.IsRefused() {
+		return ""
+	}
+	return f.request.ID
 }
 
 func (frame) view() {}
@@ -123,7 +134,7 @@ type message struct {
 }
 
 func (rq request) frame(title, section string) frame {
-	f := frame{Title: title, Caller: rq.caller, MayWrite: rq.caller.RequireWriter() == nil, Zone: rq.zone}
+	f := frame{Title: title, Caller: rq.caller, MayWrite: rq.caller.RequireWriter() == nil, Zone: rq.zone, request: requests.Of(rq.ctx)}
 	f.Notice, f.FormID, f.Posted = rq.takeNotice(), newFormID(), rq.r.Method == http.MethodPost
 	add := func(label, path string, shown bool) {
 		if shown {
@@ -145,7 +156,7 @@ func (rq request) htmlOf(name string, data view) (string, error) {
 	var html strings.Builder
 	err := rq.pages[name].Execute(&html, data)
 	if err != nil {
-		rq.log.Error("cannot render a page", "page", name, "error", err)
+		_ = rq.refusal(fmt.Errorf("render the page %s: %w", name, err)) // which logs the fault
 	}
 	return withRelativeAddresses(html.String(), rootFrom(rq.r)), err
 }
@@ -153,7 +164,7 @@ func (rq request) htmlOf(name string, data view) (string, error) {
 func (rq request) render(status int, name string, data view) {
 	html, err := rq.htmlOf(name, data)
 	if err != nil {
-		http.Error(rq.w, "This page could not be shown.", http.StatusInternalServerError)
+		http.Error(rq.w, "This page could not be shown. Request id: "+requests.Of(rq.ctx).ID, http.StatusInternalServerError)
 		return
 	}
 	rq.w.Header().Set("Content-Type", page.ContentType)

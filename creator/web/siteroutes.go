@@ -3,6 +3,7 @@ package web
 // addSitePages adds the pages that are not about links: events, webhooks, tokens and the admin's.
 func (r routes) addSitePages() {
 	r["GET /-/admin/history"] = signedIn(request.siteHistoryPage)
+	r["GET /-/admin/missed"] = signedIn(request.missedKeysPage)
 	r["GET /-/admin/abuse"] = signedIn(request.abusePage)
 	r.addForm(ReportPath, request.reportFormPage, request.reportAbuse)
 	r.addForm("/-/admin/abuse/{id}/resolve", signedIn(request.toAbusePage), signedIn(request.resolveReport))

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"html/template"
-	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
@@ -27,6 +26,7 @@ import (
 	"billet/creator/sso"
 	"billet/internal/clientip"
 	"billet/internal/link"
+	"billet/internal/requests"
 )
 
 // Prefix starts every path of the UI.
@@ -66,8 +66,6 @@ type ui struct {
 	Services
 	reference httpx.Reference
 	proxies   clientip.Proxies
-	log       *slog.Logger
-	faults    *httpx.FaultLog
 	wording   httpx.Wording
 	pages     map[string]*template.Template
 	assets    map[string]asset
@@ -86,10 +84,9 @@ type request struct {
 }
 
 // Handler serves the UI.
-func Handler(services Services, reference httpx.Reference, proxies clientip.Proxies, log *slog.Logger) http.Handler {
+func Handler(services Services, reference httpx.Reference, proxies clientip.Proxies) http.Handler {
 	u := &ui{
-		Services: services, reference: reference, proxies: proxies, log: log,
-		faults: httpx.NewFaultLog(log), wording: wording(), assets: loadAssets(),
+		Services: services, reference: reference, proxies: proxies, wording: wording(), assets: loadAssets(),
 	}
 	u.pages = u.loadPages()
 
@@ -125,6 +122,7 @@ func (u *ui) handle(do action) http.HandlerFunc {
 			takeAnswer(rq.r.PostForm)
 			rq.zone = rq.findZone()
 			rq.caller, err = rq.session()
+			requests.Of(rq.ctx).SetCaller(rq.caller.ID, rq.caller.Owner)
 		}
 		if err == nil {
 			err = rq.actForShownOwner(do)
@@ -154,7 +152,7 @@ func (rq request) isExpensive() bool {
 		return httpx.IsSearch(rq.r.Form)
 	case "links/{key}", "links/{key}/enable", "links/{key}/disable":
 		return rq.chosenView() == clicksTab
-	case "tags", "overview", "links/{key}/qr.png", "links/{key}/qr.svg":
+	case "tags", "overview", "admin/missed", "links/{key}/qr.png", "links/{key}/qr.svg":
 		return true
 	}
 	return false
@@ -247,5 +245,5 @@ func wording() httpx.Wording {
 	}
 }
 
-// refusal is what a page says of an error. It logs a fault.
-func (rq request) refusal(err error) *link.Error { return rq.wording.Apply(rq.faults.Refusal(err)) }
+// refusal is what a page says of an error. It is logged too.
+func (rq request) refusal(err error) *link.Error { return rq.wording.Refuse(rq.ctx, err) }

@@ -19,6 +19,7 @@ GRANT SELECT ON billet.visitor_keys TO billet_redirector;
 GRANT MODIFY ON billet.visitor_keys TO billet_redirector;
 GRANT MODIFY ON billet.events TO billet_redirector;
 GRANT MODIFY ON billet.event_seconds TO billet_redirector;
+GRANT MODIFY ON billet.missed_keys TO billet_redirector;
 
 GRANT SELECT ON billet.schema_versions TO billet_purge;
 GRANT SELECT ON billet.links TO billet_purge;

@@ -163,3 +163,15 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Visitors' reports of harmful links have waited for a day.
+      - alert: BilletRequestsLeftOutOfLog
+        expr: sum by (instance) (rate(billet_log_lines_left_out_total[5m])) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} refuses or fails so many requests that it logs only some."
+      - alert: BilletTracesNotSent
+        expr: rate(billet_trace_export_errors_total[5m]) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot send its traces."

@@ -337,3 +337,24 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: Visitors' reports of harmful links have waited for a day.}
       - {alertname: BilletAbuseReportsWaiting, eval_time: 27h}
+
+  - name: a flood of refusals and a collector's outage last for 40 minutes
+    interval: 1m
+    input_series:
+      - {series: 'billet_log_lines_left_out_total{instance="c1",kind="refusal"}', values: 0+500x40 20000x20}
+      - {series: 'billet_trace_export_errors_total{instance="c1"}', values: 0+2x40 80x20}
+    alert_rule_test:
+      - {alertname: BilletRequestsLeftOutOfLog, eval_time: 20m}
+      - {alertname: BilletTracesNotSent, eval_time: 10m}
+      - alertname: BilletRequestsLeftOutOfLog
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: c1}
+            exp_annotations: {summary: c1 refuses or fails so many requests that it logs only some.}
+      - alertname: BilletTracesNotSent
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: c1}
+            exp_annotations: {summary: c1 cannot send its traces.}
+      - {alertname: BilletRequestsLeftOutOfLog, eval_time: 50m}
+      - {alertname: BilletTracesNotSent, eval_time: 50m}

@@ -24,6 +24,9 @@ const WholeSite = ""
 // TotalID is the id under which redirectors count a total. It is stored.
 func TotalID(scope, domain string) link.ID { return link.ID(link.DigestOf("total", scope, domain)) }
 
+// MissesID is the id under which redirectors count the visits that led to no link. It is stored.
+func MissesID() link.ID { return link.ID(link.DigestOf("misses")) }
+
 // ImportedTotal records that an import added to a total. Sums cannot be added to once their
 // days are closed, so what each import brings is stored under an id of its own.
 type ImportedTotal struct {

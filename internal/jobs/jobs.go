@@ -14,11 +14,14 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/sync/errgroup"
 
 	"billet/internal/backoff"
 	"billet/internal/link"
 	"billet/internal/store"
+	"billet/internal/tracing"
 )
 
 const (
@@ -54,6 +57,7 @@ func (job Job) RunAlone(ctx context.Context) error {
 // Runner runs jobs of one kind. It keeps their state in claims.
 type Runner struct {
 	store               store.Claims
+	kind                string
 	partsDone, failures prometheus.Counter
 }
 
@@ -61,7 +65,7 @@ type Runner struct {
 func NewRunner(s store.Claims, kind string, reg prometheus.Registerer) *Runner {
 	metrics, labels := promauto.With(reg), prometheus.Labels{"kind": kind}
 	return &Runner{
-		store: s,
+		store: s, kind: kind,
 		partsDone: metrics.NewCounter(prometheus.CounterOpts{
 			Name: "billet_job_parts_done_total", Help: "Parts of background jobs that this process finished.", ConstLabels: labels,
 		}),
@@ -158,7 +162,10 @@ func (r *Runner) workOnPart(ctx context.Context, job Job, run link.ID, part int)
 		return false, err
 	}
 	from := l.checkpoint
-	done, err = l.holdDuring(ctx, func(ctx context.Context) error { return job.Work(ctx, part, from, l.save) })
+	working, span := tracing.Begin(ctx, "job "+r.kind, trace.SpanKindInternal)
+	span.SetAttributes(attribute.Int("billet.part", part))
+	done, err = l.holdDuring(working, func(ctx context.Context) error { return job.Work(ctx, part, from, l.save) })
+	tracing.End(span, err)
 	if done {
 		r.partsDone.Inc()
 	} else if err != nil && ctx.Err() == nil {

@@ -61,6 +61,8 @@ type Error struct {
 	Message    string
 	Cause      Cause // empty for most
 	RetryAfter time.Duration
+	// Reason, which few have, is for the operator. It is logged, and never shown.
+	Reason error
 }
 
 // Because sets the cause, and returns e.

@@ -40,6 +40,8 @@ type Store interface {
 	NoticeWriter
 	Records
 	Clicks
+	MissWriter
+	MissReader
 	Events
 	History
 	SiteHistory

@@ -67,3 +67,11 @@ func (f fixture) allRedirect(links []client.Link) {
 	f.Helper()
 	f.inParallel(len(links), 16, func(i int) error { return f.redirects(links[i]) })
 }
+
+// get asks for a page as a browser does, whatever the answer.
+func (f fixture) get(url string, headers ...string) response {
+	f.Helper()
+	a, err := f.send(http.MethodGet, url, "", append([]string{"User-Agent", chrome}, headers...)...)
+	f.check(err)
+	return a
+}

@@ -61,6 +61,7 @@ func (b *bench) suites() []suite {
 		{"batches", b.batches},
 		{"released", b.released},
 		{"writes", b.writes},
+		{"traces", b.traces},
 		{"decisions", b.decisions},
 		{"mixed", b.mixed},
 		{"memory", b.memory},

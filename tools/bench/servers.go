@@ -90,6 +90,14 @@ func (b *bench) databaseFlags(migrator build, name string) ([]string, error) {
 	return flags, err
 }
 
+// storeFlags is databaseFlags for either store. SQLite needs none.
+func (b *bench) storeFlags(store storeKind, migrator build, name string) ([]string, error) {
+	if store == onSQLite {
+		return nil, nil
+	}
+	return b.databaseFlags(migrator, name)
+}
+
 // build returns the path of a billet binary: Bed.Binary, or Bed.ReleasedBinary.
 type build func() (string, error)
 
@@ -116,11 +124,16 @@ type apiServer struct {
 }
 
 func (b *bench) serve(binary build, flags ...string) (apiServer, error) {
+	return b.serveWithEnv(nil, binary, flags...)
+}
+
+func (b *bench) serveWithEnv(env []string, binary build, flags ...string) (apiServer, error) {
 	token := rand.Text()
 	process, err := b.prepare(binary, "serve", append(flags, "--admin-token", token)...)
 	if err != nil {
 		return apiServer{}, err
 	}
+	process.Env = append(process.Env, env...)
 	if err := process.Start(); err != nil {
 		return apiServer{}, err
 	}

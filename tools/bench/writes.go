@@ -40,12 +40,9 @@ func (b *bench) writes() error {
 func (b *bench) withBothBuilds(store storeKind, use func(ours, released apiServer) error) error {
 	var servers []apiServer
 	for i, binary := range b.bothBuilds() {
-		var flags []string
-		var err error
-		if store == onCassandra {
-			if flags, err = b.databaseFlags(binary, fmt.Sprint("writes", i)); err != nil {
-				return err
-			}
+		flags, err := b.storeFlags(store, binary, fmt.Sprint("writes", i))
+		if err != nil {
+			return err
 		}
 		server, err := b.serve(binary, append(flags, "--log-level", "warn")...)
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/grafana/grafana-foundation-sdk/go/cog"
 	"github.com/grafana/grafana-foundation-sdk/go/common"
@@ -57,7 +58,9 @@ func (p panel) chart(id uint32) *timeseries.PanelBuilder {
 		Span(8).Height(7).Datasource(source).LineWidth(1).FillOpacity(8).Tooltip(tooltip).Legend(legend)
 	for i, line := range p.lines {
 		refID := string(rune('A' + i)) // Grafana names a panel's queries A, B, C and so on
-		chart.WithTarget(prometheus.NewDataqueryBuilder().RefId(refID).Expr(line.query).LegendFormat(line.legend))
+		// With traces on, a latency's chart has dots that lead to them.
+		isLatency := strings.HasPrefix(line.query, "histogram_quantile")
+		chart.WithTarget(prometheus.NewDataqueryBuilder().RefId(refID).Expr(line.query).LegendFormat(line.legend).Exemplar(isLatency))
 	}
 	return chart
 }

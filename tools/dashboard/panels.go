@@ -68,6 +68,11 @@ func rows() []row {
 			{"Write queue", "none", "", []line{{"{{instance}}", "billet_write_queue_depth"}, {"limit", "max(billet_write_queue_limit)"}}},
 			{"Writes refused", "reqps", "", []line{rateBy("instance", "billet_write_queue_refused_total")}},
 		}},
+		{"On call", []panel{
+			{"Refusals and failures of the API", "reqps", "Each has a line in the log, under its request id.", []line{rateBy("operation", `billet_api_requests_total{code!~"[23].."}`)}},
+			{"Visits to unknown keys", "reqps", "billet missed-keys lists those that are asked for most.", []line{totalRate("visits", `billet_redirect_requests_total{code="404"}`)}},
+			{"Left out of logs and traces", "ops", "", []line{rateBy("kind", "billet_log_lines_left_out_total"), totalRate("batches of spans", "billet_trace_export_errors_total")}},
+		}},
 		{"Events", []panel{
 			{"Click events", "ops", "", []line{totalRate("written", "billet_click_events_total"), totalRate("dropped", "billet_click_events_dropped_total")}},
 			{"Requests to webhooks", "reqps", "", []line{rateBy("result", "billet_webhook_requests_total"), totalRate("expired", "billet_webhook_events_expired_total")}},

@@ -8,9 +8,12 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"billet/internal/link"
 )
@@ -25,7 +28,7 @@ type server interface {
 func (p *process) newHTTPServer(h http.Handler) *http.Server {
 	return &http.Server{
 		Handler:           h,
-		ErrorLog:          log.New(serverLog{p.log}, "", 0),
+		ErrorLog:          log.New(&serverLog{log: p.log, sometimes: rate.Sometimes{First: 10, Interval: time.Minute}}, "", 0),
 		MaxHeaderBytes:    32 << 10, // a percent-encoded target in a query
 		ReadHeaderTimeout: 5 * time.Second,
 		ReadTimeout:       20 * time.Second,
@@ -34,13 +37,18 @@ func (p *process) newHTTPServer(h http.Handler) *http.Server {
 	}
 }
 
-// serverLog takes net/http's complaints. It leaves out failed handshakes, which
-// name a visitor's address, and which scanners cause all day.
-type serverLog struct{ log *slog.Logger }
+// serverLog takes net/http's complaints, which anyone can cause and which name the caller's address.
+// It leaves out failed handshakes, which scanners cause all day.
+type serverLog struct {
+	log       *slog.Logger
+	sometimes rate.Sometimes
+}
 
-func (l serverLog) Write(line []byte) (int, error) {
+var addressAndPort = regexp.MustCompile(`(\d+(\.\d+){3}|\[[0-9a-f:.]+(%[^\]]+)?\]):\d+`)
+
+func (l *serverLog) Write(line []byte) (int, error) {
 	if text := strings.TrimSpace(string(line)); !strings.HasPrefix(text, "http: TLS handshake error") {
-		l.log.Warn(text)
+		l.sometimes.Do(func() { l.log.Warn(addressAndPort.ReplaceAllString(text, "ADDRESS")) })
 	}
 	return len(line), nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"billet/internal/store/sqlite"
+	"billet/internal/tracing"
 )
 
 // withMetrics counts and times h as billet_NAME_requests_total and billet_NAME_request_duration_seconds.
@@ -26,7 +27,7 @@ func (p *process) withMetrics(name, what string, h http.Handler) http.Handler {
 		Buckets: prometheus.ExponentialBuckets(0.001, 2, 16),
 	}, nil)
 	latency.WithLabelValues()
-	return promhttp.InstrumentHandlerCounter(requests, promhttp.InstrumentHandlerDuration(latency, h))
+	return promhttp.InstrumentHandlerCounter(requests, promhttp.InstrumentHandlerDuration(latency, h, promhttp.WithExemplarFromContext(tracing.Exemplar)))
 }
 
 // watchDisk exports what SQLite takes of its disk, and what is left.

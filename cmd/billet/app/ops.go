@@ -29,9 +29,10 @@ func (p *process) newRegistry() *prometheus.Registry {
 	return reg
 }
 
-func (p *process) opsHandler() http.Handler {
+func (p *process) opsHandler(hasTraces bool) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(p.metrics, promhttp.HandlerOpts{}))
+	// Exemplars need the OpenMetrics format.
+	mux.Handle("GET /metrics", promhttp.HandlerFor(p.metrics, promhttp.HandlerOpts{EnableOpenMetrics: hasTraces}))
 	mux.Handle("GET /healthz", probe(func() error { return nil }))
 	mux.Handle("GET /readyz", probe(p.ready))
 	mux.HandleFunc("GET /domains/allowed", p.answerDomainAllowed)

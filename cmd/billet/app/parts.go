@@ -12,6 +12,7 @@ import (
 	"billet/internal/clientip"
 	"billet/internal/link"
 	"billet/internal/origins"
+	"billet/internal/requests"
 	"billet/internal/store"
 	"billet/internal/store/cassandra"
 	"billet/redirector"
@@ -109,9 +110,10 @@ func (p *process) startCreator(ctx context.Context, cfg creator.Config, base lin
 	}
 	p.closeOnStop(c)
 	p.drains = append(p.drains, c.Feed.Drain)
-	apiHandler, webHandler := c.Handlers(front.Proxies, front.Origins, p.log, p.metrics)
-	compatHandler := c.CompatHandler(cfg.Compat, front.Origins, p.log, p.metrics)
-	return c, creatorRoutes(apiHandler, p.withMetrics("web", "the web UI", webHandler), cfg.Compat, compatHandler), nil
+	apiHandler, webHandler := c.Handlers(front.Proxies, front.Origins, p.metrics)
+	compatHandler := c.CompatHandler(cfg.Compat, front.Origins, p.metrics)
+	routes := creatorRoutes(apiHandler, p.withMetrics("web", "the web UI", webHandler), cfg.Compat, compatHandler)
+	return c, requests.Handler(routes, p.log, p.metrics), nil
 }
 
 // startRedirector adds no readiness check. In an outage of the store, one would

@@ -17,6 +17,8 @@ import (
 
 	"billet/internal/backoff"
 	"billet/internal/link"
+	"billet/internal/requests"
+	"billet/internal/tracing"
 )
 
 const (
@@ -36,9 +38,9 @@ type LogConfig struct {
 func (c LogConfig) logger(w io.Writer) *slog.Logger {
 	options := &slog.HandlerOptions{Level: c.LogLevel}
 	if c.LogFormat == "json" {
-		return slog.New(slog.NewJSONHandler(w, options))
+		return slog.New(requests.WithIDs(slog.NewJSONHandler(w, options)))
 	}
-	return slog.New(slog.NewTextHandler(w, options))
+	return slog.New(requests.WithIDs(slog.NewTextHandler(w, options)))
 }
 
 // ProcessConfig is what every role has.
@@ -79,8 +81,15 @@ const (
 func run(ctx context.Context, cfg ProcessConfig, role string, stderr io.Writer, start func(*process) error) error {
 	p := &process{log: cfg.logger(stderr).With("role", role), failed: make(chan error, 1)}
 	p.metrics = p.newRegistry()
+	traces, err := tracing.StartExporter(ctx, role, Build().Version, p.log, p.metrics)
+	if err != nil {
+		return err
+	}
+	if traces != nil {
+		p.closeOnStop(traces)
+	}
 	// The ops listener comes first and goes last, so that waiting and stopping can be watched.
-	ops, err := p.listen("--ops-listen", cfg.OpsListen, p.newHTTPServer(p.opsHandler()))
+	ops, err := p.listen("--ops-listen", cfg.OpsListen, p.newHTTPServer(p.opsHandler(traces != nil)))
 	if err == nil {
 		p.opsURL = urlOf(ops)
 		err = start(p)

@@ -8,6 +8,7 @@ import (
 	"billet/creator/links"
 	"billet/internal/certificates"
 	"billet/internal/link"
+	"billet/internal/requests"
 	"billet/internal/store/cassandra"
 	"billet/redirector"
 	"billet/ticket"
@@ -36,7 +37,8 @@ func (c Ticket) Start(ctx context.Context, stderr io.Writer) error {
 			return err
 		}
 		p.readyChecks = append(p.readyChecks, source.Ready)
-		return p.listenSecured("--ticket-listen", c.TicketListen, p.newHTTPServer(p.withMetrics("ticket", "the ticket service", ticket.Handler(source, c.Secret))))
+		service := p.withMetrics("ticket", "the ticket service", ticket.Handler(source, c.Secret))
+		return p.listenSecured("--ticket-listen", c.TicketListen, p.newHTTPServer(requests.Handler(service, p.log, p.metrics)))
 	})
 }
 

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/alecthomas/kong"
 
 	"billet/client"
 	"billet/cmd/billet/app"
@@ -20,6 +23,26 @@ type remote struct {
 	Data     app.DataDir   `embed:""`
 	RetryFor time.Duration `env:"BILLET_RETRY_FOR" default:"3s" help:"How long to keep trying while the server is away or busy."`
 	JSON     bool          `name:"json" help:"Print JSON, one object a line."`
+
+	stderr io.Writer
+}
+
+// BeforeApply is called by kong.
+func (r *remote) BeforeApply(k *kong.Context) error {
+	r.stderr = k.Stderr
+	return nil
+}
+
+// tellOfPause says why a command stands still. Nobody notices a pause of under a second.
+func (r remote) tellOfPause(pause time.Duration, cause error) {
+	if pause < time.Second {
+		return
+	}
+	reason := "the server did not answer"
+	if problem, isProblem := errors.AsType[*client.Problem](cause); isProblem {
+		reason = problem.Detail
+	}
+	fmt.Fprintf(r.stderr, "billet: %s; waiting %.0f s\n", printable(reason), pause.Seconds())
 }
 
 // defaultServer is where billet serve's API listens by default.
@@ -29,8 +52,9 @@ const defaultServer = "http://127.0.0.1:8081"
 // folder of a billet serve on this machine.
 func (r remote) client() (*client.Client, error) {
 	server, token := r.Server, strings.TrimSpace(r.Token)
+	options := []client.Option{client.WithRetryFor(r.RetryFor), client.WithRetryNotice(r.tellOfPause)}
 	if server != "" && token != "" {
-		return client.New(server, token, client.WithRetryFor(r.RetryFor))
+		return client.New(server, token, options...)
 	}
 	localServer, err := r.Data.API()
 	if err != nil {
@@ -44,7 +68,7 @@ func (r remote) client() (*client.Client, error) {
 			return nil, err
 		}
 	}
-	api, err := client.New(server, token, client.WithRetryFor(r.RetryFor))
+	api, err := client.New(server, token, options...)
 	if err != nil {
 		return nil, err
 	}
@@ -66,10 +90,14 @@ func explain(err error) string {
 	if isOpErr && opErr.Op == "dial" && opErr.Addr != nil {
 		return fmt.Sprintf("nothing answers at %s; is billet serve running? --server names another API", opErr.Addr)
 	}
+	// errors.Join puts each error on its own line.
+	text := strings.ReplaceAll(err.Error(), "\n", "; ")
 	problem, isProblem := errors.AsType[*client.Problem](err)
 	if isProblem && problem.RetryAfter > 0 {
-		return fmt.Sprintf("%s; try again in %d s, or wait with --retry-for", problem.Detail, problem.RetryAfter)
+		text = fmt.Sprintf("%s; try again in %d s, or wait with --retry-for", problem.Detail, problem.RetryAfter)
 	}
-	// errors.Join puts each error on its own line.
-	return strings.ReplaceAll(err.Error(), "\n", "; ")
+	if isProblem && problem.RequestID != "" {
+		text += " (request " + problem.RequestID + ")"
+	}
+	return text
 }

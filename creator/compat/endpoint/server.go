@@ -6,7 +6,6 @@ package endpoint
 
 import (
 	"context"
-	"log/slog"
 	"maps"
 	"net/http"
 	"strconv"
@@ -24,6 +23,8 @@ import (
 	"billet/creator/search"
 	"billet/creator/site"
 	"billet/internal/link"
+	"billet/internal/requests"
+	"billet/internal/tracing"
 )
 
 // Services is the packages that the APIs call.
@@ -77,16 +78,15 @@ type Operation struct {
 // Server is what the handlers of all APIs share.
 type Server struct {
 	services Services
-	faults   *httpx.FaultLog
 	requests *prometheus.CounterVec
 	latency  *prometheus.HistogramVec
 }
 
 // NewServer registers the metrics.
-func NewServer(services Services, log *slog.Logger, reg prometheus.Registerer) *Server {
+func NewServer(services Services, reg prometheus.Registerer) *Server {
 	metrics := promauto.With(reg)
 	return &Server{
-		services: services, faults: httpx.NewFaultLog(log),
+		services: services,
 		requests: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "billet_compat_requests_total", Help: "Requests to other shorteners' APIs, by API, operation and status.",
 		}, []string{"api", "operation", "code"}),
@@ -108,8 +108,11 @@ func (s *Server) Handler(name string, api API) http.Handler {
 		call := &Call{Request: r, Operation: "unknown"}
 		defer call.release()
 		answer, err := s.run(api, call, w)
+		record := requests.Of(r.Context())
+		record.SetOperation(name + " " + call.Operation)
+		record.SetCaller(call.Caller.ID, call.Caller.Owner)
 		if err != nil {
-			refusal := httpx.Wording{}.Apply(s.faults.Refusal(err))
+			refusal := httpx.Wording{}.Refuse(r.Context(), err)
 			answer = api.Refuse(call, refusal)
 			if refusal.RetryAfter > 0 {
 				w.Header().Set("Retry-After", strconv.Itoa(int(refusal.RetryAfter/time.Second)))
@@ -117,7 +120,7 @@ func (s *Server) Handler(name string, api API) http.Handler {
 			httpx.SkipBody(w, r)
 		}
 		s.requests.WithLabelValues(name, call.Operation, strconv.Itoa(answer.Status)).Inc()
-		s.latency.WithLabelValues(name, call.Operation).Observe(time.Since(start).Seconds())
+		tracing.Observe(r.Context(), s.latency.WithLabelValues(name, call.Operation), time.Since(start).Seconds())
 
 		maps.Copy(w.Header(), answer.Header)
 		w.Header().Set("Cache-Control", "no-store")

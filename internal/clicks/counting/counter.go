@@ -158,6 +158,20 @@ func (c *Counter) Count(v *Visit) {
 	c.countForTotal(accumulatorKey{a.siteTotal, key.hour}, &visit, clicks.Share{Name: a.name, Clicks: count}, used)
 }
 
+// CountMiss adds a visit that led to no link. Of those, only the numbers of people and of bots are kept.
+func (c *Counter) CountMiss(at time.Time, agent string) {
+	visit := click{millis: at.UnixMilli(), agent: c.agents.Classify(agent)}
+	key := accumulatorKey{clicks.MissesID(), int32(visit.millis / time.Hour.Milliseconds())}
+	s := c.shardOf(key)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	a := s.accumulators[key]
+	if a == nil {
+		a = c.keep(s, key, newTotalAccumulator())
+	}
+	a.add(&visit, false)
+}
+
 func (c *Counter) shardOf(key accumulatorKey) *shard { return &c.shards[key.link[len(key.link)-1]] }
 
 // countForLink fills in the visitor and the label. It returns the link's accumulator, or nil if there is

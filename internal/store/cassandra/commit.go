@@ -43,7 +43,7 @@ func (s *Store) Commit(ctx context.Context, before, after link.Link) (link.Link,
 	}
 	if stored.WriteID == after.WriteID {
 		if err := s.finish(ctx, store.Change{Before: before, After: stored}, knownRow{stored, stored.UpdatedAt}, moves, time.Since(begun.at) > maxNoticeLead); err != nil {
-			s.log.Warn("a change is stored, and its event and lists are left for later", "link", after.String(), "error", err)
+			s.log.WarnContext(ctx, "a change is stored, and its event and lists are left for later", "link", after.String(), "error", err)
 			return stored, nil
 		}
 	}

@@ -67,8 +67,8 @@ func connect(cfg Config, keyspace, datacenter string, timeout time.Duration, log
 	// Coalescing writes to the socket is never faster, and costs reads a third of their CPU.
 	cluster.WriteCoalesceWaitTime = 0
 	cluster.PoolConfig.HostSelectionPolicy = policy
-	cluster.QueryObserver = policy
-	cluster.BatchObserver = policy
+	cluster.QueryObserver = observer{policy}
+	cluster.BatchObserver = observer{policy}
 	cluster.ConnectObserver = &watcher
 	cluster.Events.DisableSchemaEvents = true
 	cluster.Logger = slog.NewLogLogger(log.Handler(), slog.LevelDebug)

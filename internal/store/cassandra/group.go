@@ -6,6 +6,10 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"billet/internal/tracing"
 )
 
 // maxGroupWait is the longest that a group waits for the one before it, which may have met a frozen node.
@@ -36,9 +40,10 @@ type groupWriter struct {
 }
 
 type group struct {
-	rows []groupedRow
-	done chan struct{} // closed once err is set
-	err  error
+	sender trace.Link // to the request whose trace has the statements
+	rows   []groupedRow
+	done   chan struct{} // closed once err is set
+	err    error
 }
 
 // write returns once the rows are stored. The first request of a group sends it.
@@ -46,7 +51,7 @@ func (w *groupWriter) write(ctx context.Context, s *Store, rows []groupedRow) er
 	w.mu.Lock()
 	isFirst := w.filling == nil
 	if isFirst {
-		w.filling = &group{done: make(chan struct{})}
+		w.filling = &group{sender: trace.LinkFromContext(ctx), done: make(chan struct{})}
 	}
 	g, previous := w.filling, w.lastSent
 	g.rows = append(g.rows, rows...)
@@ -54,6 +59,9 @@ func (w *groupWriter) write(ctx context.Context, s *Store, rows []groupedRow) er
 
 	if isFirst {
 		w.send(ctx, s, g, previous)
+	} else {
+		_, span := tracing.Step(ctx, "share another request's write", trace.WithLinks(g.sender))
+		defer span.End()
 	}
 	select {
 	case <-g.done:

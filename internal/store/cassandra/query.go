@@ -13,6 +13,7 @@ import (
 	"billet/internal/backoff"
 	"billet/internal/link"
 	"billet/internal/store"
+	"billet/internal/tracing"
 )
 
 const (
@@ -54,7 +55,7 @@ func (s *Store) retry(ctx context.Context, kind queryKind, run func(context.Cont
 		attemptCtx, cancel := context.WithTimeout(ctx, attemptTimeout)
 		err := run(attemptCtx, s.session.Load())
 		cancel()
-		s.latency.WithLabelValues(string(kind)).Observe(time.Since(start).Seconds())
+		tracing.Observe(ctx, s.latency.WithLabelValues(string(kind)), time.Since(start).Seconds())
 		if err == nil || errors.Is(err, store.ErrNotFound) {
 			return err
 		}

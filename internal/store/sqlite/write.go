@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"billet/internal/link"
+	"billet/internal/tracing"
 )
 
 // maxGroup is the most writes that share one transaction. It bounds how long a
@@ -31,7 +32,9 @@ type pendingWrite struct {
 // SQLite has one writer and pays an fsync for each commit, so all the writes that
 // are waiting share one transaction (a group commit). If one of them fails, they
 // all do. So apply must return an error only when SQLite itself fails.
-func (s *Store) write(ctx context.Context, apply func(*transaction) error) error {
+func (s *Store) write(ctx context.Context, apply func(*transaction) error) (err error) {
+	_, span := tracing.Step(ctx, "SQLite commit")
+	defer func() { tracing.End(span, err) }()
 	w := pendingWrite{apply: apply, done: make(chan error, 1)}
 	select {
 	case s.writes <- w:

@@ -43,6 +43,7 @@ func Run(t *testing.T, s store.Store) {
 		"events are read in order, page by page":        testEventLog,
 		"earlier versions are kept until erased":        testRevisions,
 		"the site's changes page newest first":          testSiteChanges,
+		"each writer has one row of missed keys a day":  testMisses,
 		"a sum keeps its latest write":                  testSumOverwrites,
 		"a link's clicks are erased, and no more":       testEraseClicks,
 	} {
