@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 )
 
@@ -18,7 +20,14 @@ type ImportOptions struct {
 	Report    bool   // also send an event for each link
 	Update    bool   // edit the links that are already there to match their rows
 	Force     bool   // with Update, also those that have changed since their rows were exported
+
+	Columns *ImportColumns // what the columns hold that the server would ask about
+	Sheet   string         // of a workbook, if several have URLs
+	Site    string         // the URL that relative targets start from
 }
+
+// ImportColumns maps a column's heading, or its number from 1, to a field such as "url" or "expires_at", or to "ignore".
+type ImportColumns map[string]string
 
 // ImportEvent is something that the server reports during an import. Its Type says
 // which fields are set. ImportSummary is nil except in "progress" and "summary".
@@ -72,7 +81,9 @@ func (c *Client) Import(ctx context.Context, file io.Reader, o ImportOptions, wa
 	// Returning early must also stop the upload.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	path := withQuery("/import", map[string]string{
+	query := nonEmpty(map[string]string{
+		"sheet":      o.Sheet,
+		"site":       o.Site,
 		"owner":      o.Owner,
 		"date_order": o.DateOrder,
 		"tz":         o.Zone,
@@ -81,8 +92,13 @@ func (c *Client) Import(ctx context.Context, file io.Reader, o ImportOptions, wa
 		"update":     strconv.FormatBool(o.Update),
 		"force":      strconv.FormatBool(o.Force),
 	})
+	if o.Columns != nil {
+		for _, heading := range slices.Sorted(maps.Keys(*o.Columns)) {
+			query.Add("column", heading+"="+(*o.Columns)[heading])
+		}
+	}
 	// net/http would close a file that has a Close method, and the file is the caller's.
-	body, err := c.stream(ctx, http.MethodPost, path, io.NopCloser(file))
+	body, err := c.stream(ctx, http.MethodPost, withValues("/import", query), io.NopCloser(file))
 	if err != nil {
 		return ImportSummary{}, err
 	}

@@ -45,6 +45,8 @@ func wording() httpx.Wording {
 			link.OlderRow:             " with --force",
 			link.AmbiguousYear:        " with --date-order ymd, dmy or mdy",
 			link.AmbiguousDayAndMonth: " with --date-order dmy or mdy",
+			link.RelativeTarget:       " with --site",
+			link.SheetUnclear:         " with --sheet",
 			link.DateOrderGuessed:     " (--date-order sets this)",
 		},
 	}

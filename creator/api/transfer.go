@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"reflect"
 	"strings"
@@ -17,19 +18,23 @@ import (
 	"billet/creator/httpx"
 	"billet/internal/link"
 	"billet/internal/transfer"
+	"billet/internal/transfer/rows"
 )
 
 // These are the operations that stream: an import's body is not read before it starts, and an export's is not held.
 const importOperation, exportOperation = "import", "export"
 
 type importInput struct {
-	Owner     string `query:"owner" doc:"Of every link, whatever the file says. Only an admin may name another."`
-	DryRun    bool   `query:"dry_run" doc:"Check the file and count, but write nothing."`
-	DateOrder string `query:"date_order" enum:"dmy,mdy,ymd" doc:"How to read a date such as 03/04/2024."`
-	Zone      string `query:"tz" default:"UTC" doc:"The zone of the times that name none."`
-	Update    bool   `query:"update" doc:"Edit the links that the owner already has for the rows, to match the file's columns."`
-	Force     bool   `query:"force" doc:"With update, also where a link has changed since its row was exported."`
-	Report    bool   `query:"report" doc:"Also send an event for each link."`
+	Owner     string   `query:"owner" doc:"Of every link, whatever the file says. Only an admin may name another."`
+	DryRun    bool     `query:"dry_run" doc:"Check the file and count, but write nothing."`
+	DateOrder string   `query:"date_order" enum:"dmy,mdy,ymd" doc:"How to read a date such as 03/04/2024."`
+	Zone      string   `query:"tz" default:"UTC" doc:"The zone of the times that name none."`
+	Update    bool     `query:"update" doc:"Edit the links that the owner already has for the rows, to match the file's columns."`
+	Force     bool     `query:"force" doc:"With update, also where a link has changed since its row was exported."`
+	Columns   []string `query:"column,explode" doc:"HEADING=FIELD says what a column holds, and HEADING=ignore leaves it out. A column's number may stand for its heading. Repeat it for each."`
+	Sheet     string   `query:"sheet" doc:"Of a workbook, if several have URLs."`
+	Site      string   `query:"site" doc:"The URL that relative targets start from."`
+	Report    bool     `query:"report" doc:"Also send an event for each link."`
 }
 
 type exportInput struct {
@@ -88,12 +93,16 @@ func (a *api) importFile(ctx huma.Context, caller auth.Principal, in *importInpu
 	// An import that stops early leaves the rest of the file unread.
 	stream := httpx.NewStream(w, r.Body, http.Header{"Content-Type": {httpx.JSONLinesType}, "Connection": {"close"}})
 	events := importEvents{base: a.Site.Base, wording: a.wording, report: in.Report, out: bufio.NewWriterSize(stream, 32<<10)}
-	options := bulk.ImportOptions{Owner: in.Owner, DryRun: in.DryRun, Update: in.Update, Force: in.Force, DateOrder: in.DateOrder, Zone: in.Zone}
+	options := bulk.ImportOptions{
+		Owner: in.Owner, DryRun: in.DryRun, Update: in.Update, Force: in.Force, DateOrder: in.DateOrder, Zone: in.Zone,
+		Columns: in.Columns, Sheet: in.Sheet, Site: in.Site,
+	}
 	sum, err := a.Importer.Import(r.Context(), caller, stream, options, events)
 	last := wireSummary(sum)
 	last.DryRun, last.Hosts = in.DryRun, wireAll(sum.Hosts, func(h bulk.HostCount) client.ImportHost { return client.ImportHost(h) })
 	if err != nil {
 		p := a.problemOf(err)
+		p.Detail += columnAdvice(err)
 		if !stream.Begun() && !sum.Began() {
 			return p
 		}
@@ -103,6 +112,22 @@ func (a *api) importFile(ctx huma.Context, caller auth.Principal, in *importInpu
 		_ = events.out.Flush() // fails only if the caller has left
 	}
 	return nil
+}
+
+// columnAdvice ends a question about columns with the flags that would settle it.
+func columnAdvice(err error) string {
+	question, isQuestion := errors.AsType[*rows.Question](err)
+	if !isQuestion {
+		return ""
+	}
+	advice := ", as with"
+	for _, answer := range question.Answers {
+		advice += " --column '" + strings.ReplaceAll(answer, "'", `'\''`) + "'"
+	}
+	if strings.Contains(advice, "=FIELD'") {
+		advice += ", where FIELD is ignore, url, key, short_url, expires_at, starts_at, created_at or another field"
+	}
+	return advice
 }
 
 // importEvents writes an import's answer. Events about rows are buffered until the next progress event.

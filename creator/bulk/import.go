@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -24,6 +25,7 @@ import (
 	"billet/internal/transfer"
 	"billet/internal/transfer/dates"
 	"billet/internal/transfer/importfile"
+	"billet/internal/transfer/rows"
 )
 
 const (
@@ -49,6 +51,8 @@ type Importer struct {
 	Queue     *admission.Queue
 	Transfers *admission.Slots
 	Audit     *audit.Log
+
+	unpacking sync.Mutex // of workbooks
 }
 
 // ImportOptions are a caller's choices. Each may be empty.
@@ -58,7 +62,12 @@ type ImportOptions struct {
 	Update    bool // edit the links that are already there to match their rows
 	Force     bool // in an update, even where the link has changed since its row was exported
 	DateOrder string
-	Zone      string // of the times that name none
+	Zone      string   // of the times that name none
+	Columns   []string // each of the form HEADING=FIELD
+	Sheet     string   // of a workbook
+	Site      string   // the URL that relative targets start from
+	// Preview gets the file's first rows.
+	Preview *importfile.Preview
 }
 
 // importRun is one import. Its records are prepared in the file's order, worked
@@ -143,9 +152,17 @@ func (r *importRun) checkOptions() (reading importfile.Options, err error) {
 			return reading, err
 		}
 	}
-	reading = importfile.Options{DateOrder: dates.Order(r.options.DateOrder), Prefix: r.Site.Base.Prefix("")}
+	reading = importfile.Options{DateOrder: dates.Order(r.options.DateOrder), Prefix: r.Site.Base.Prefix(""), Sheet: r.options.Sheet, Unpacking: &r.unpacking, Preview: r.options.Preview}
 	if !slices.Contains([]dates.Order{"", dates.DayFirst, dates.MonthFirst, dates.YearFirst}, reading.DateOrder) {
 		return reading, link.Refuse(link.Invalid, "date_order", "must be dmy, mdy or ymd")
+	}
+	if reading.Columns, err = rows.ParseChoices(r.options.Columns); err != nil {
+		return reading, err
+	}
+	if r.options.Site != "" {
+		if reading.Site, err = (link.Schemes{}).Target(r.options.Site); err != nil || strings.ContainsAny(reading.Site, "?#") {
+			return reading, link.Refuse(link.Invalid, "site", "must be a web address without a query, such as https://example.com")
+		}
 	}
 	reading.Zone, err = link.ParseZone(r.options.Zone)
 	return reading, err

@@ -3,6 +3,7 @@ package bulk
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -48,7 +49,7 @@ func (r *importRun) prepareLink(j *job) (err error) {
 		return err
 	}
 	imported.SetHistory(revisions)
-	if warnings := r.Site.Warnings(imported.Link); warnings != nil {
+	if warnings := append(slipsIn(j.Link), r.Site.Warnings(imported.Link)...); warnings != nil {
 		j.Warning = strings.TrimPrefix(j.Warning+"; "+strings.Join(warnings, "; "), "; ")
 	}
 	j.Link.URL = l.URL // the report shows the target as it is stored
@@ -73,6 +74,25 @@ func (r *importRun) prepareLink(j *job) (err error) {
 		j.work = func(ctx context.Context) error { return r.updateWithoutKey(ctx, j, imported, write) }
 	}
 	return nil
+}
+
+// slipsIn warns of the targets that look mistyped. Those in a backup have been links already.
+func slipsIn(l *transfer.Link) (warnings []string) {
+	if l.Native {
+		return nil
+	}
+	for _, target := range l.Targets() {
+		slip, found := link.FindSlip(target)
+		if !found {
+			continue
+		}
+		warning := fmt.Sprintf("its target %.200q %s", target, slip.Problem)
+		if len(slip.Mends) > 0 {
+			warning += fmt.Sprintf(", and may be meant as %.200q", slip.Mends[0])
+		}
+		warnings = append(warnings, warning)
+	}
+	return warnings
 }
 
 // domainFor keeps a link on the host that the file names if that is a domain

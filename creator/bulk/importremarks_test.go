@@ -133,3 +133,8 @@ func TestHistoryFromBeforeALinksCreationIsInItsStatistics(t *testing.T) {
 		t.Errorf("got %+v from %v, %v", stats.Count, stats.From, err)
 	}
 }
+
+func TestEveryTargetOfARowIsCheckedForSlips(t *testing.T) {
+	expectRemarks(creatortest.New(t), creatortest.Member(), "url;ios url\nhttps://https://a.test/;https://b,test/\n", 1,
+		`has its https:// twice, or misspelt, and may be meant as "https://a.test/"`, `its target "https://b,test/" has the host b,test, which cannot exist`)
+}

@@ -5,12 +5,14 @@ import (
 	"mime/multipart"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"billet/creator/bulk"
 	"billet/creator/httpx"
 	"billet/internal/link"
 	"billet/internal/transfer"
+	"billet/internal/transfer/importfile"
 	"billet/internal/transfer/rows"
 )
 
@@ -25,6 +27,9 @@ type transferView struct {
 	frame
 	Form   form
 	Result *importResult
+	// Preview and Kept are of a file that its user may want to send again with other choices.
+	Preview importfile.Preview
+	Kept    string // see keptfile.go
 	// These are addresses.
 	Upload, CSV, JSONLines string
 }
@@ -37,8 +42,8 @@ func (rq request) newTransferView() transferView {
 	}
 }
 
-// Columns are those that an import knows.
-func (transferView) Columns() []rows.Column { return rows.KnownColumns() }
+// Fields are those that an import knows.
+func (transferView) Fields() []rows.Field { return rows.Fields() }
 
 // importResult collects an import's outcome. A browser reads no answer until its
 // upload has ended, so the page shows it all at once.
@@ -102,6 +107,7 @@ func (rq request) importFields() []field {
 		{Name: "update", Label: "Links that are already there", Options: []option{{"", "Stay as they are"}, {"true", "Are edited to match the file"}, {"force", "Are edited, even if they are newer"}}},
 		{Name: "date_order", Label: "03/04/2024 means", Options: []option{{"", "Tell from the file"}, {"dmy", "3 April"}, {"mdy", "March 4"}, {"ymd", "The year is first"}}},
 		{Name: "tz", Label: "Time zone", Hint: "Of times that name none; UTC if empty"},
+		{Name: "site", Label: "Site", Hint: "What a relative target such as /about is relative to"},
 	}
 	if rq.caller.IsAdmin() {
 		fields = append(fields, field{Name: "owner", Label: "Owner", Hint: "If empty, the file's, or you"})
@@ -119,53 +125,93 @@ func (rq request) upload() error {
 	rq.r.Body = io.NopCloser(stream)
 	view := rq.newTransferView()
 	file, err := rq.uploadedFile(view.Form.values)
-	result := &importResult{DryRun: view.Form.Value("dry_run") != "", wording: rq.wording}
-	if err == nil {
-		options := bulk.ImportOptions{
-			Owner: view.Form.Value("owner"), DryRun: result.DryRun, Update: view.Form.Value("update") != "", Force: view.Form.Value("update") == "force",
-			DateOrder: view.Form.Value("date_order"), Zone: view.Form.Value("tz"),
-		}
-		result.ImportSummary, err = rq.Importer.Import(rq.ctx, rq.caller, file, options, result)
-	}
-	switch {
-	case err != nil && !result.Began():
+	if err != nil {
 		view.Form.refusal = rq.refusal(err)
-	case err != nil:
-		result.Stopped = sentence(rq.refusal(err).Error())
-		fallthrough
-	default:
-		view.Result = result
+	} else if keeper := keep(file); !rq.importFile(keeper, &view) {
+		// The copy needs memory until the page is sent, and so counts as a transfer.
+		if end, err := rq.Importer.Transfers.Begin(rq.caller.Owner); err == nil {
+			defer end()
+			view.Kept = keeper.fieldValue()
+		}
 	}
 	discardUpload(stream)
 	rq.render(rq.statusOf(view.Form.refusal), "transfer", view)
 	return nil
 }
 
+// importFile puts the outcome in the view, and reports whether the file is done with.
+func (rq request) importFile(file io.Reader, view *transferView) (done bool) {
+	form := &view.Form
+	// The choices were for another sheet's columns.
+	if form.Value("sheet") != form.Value("shown_sheet") {
+		form.values.Del(columnField)
+	}
+	options := bulk.ImportOptions{
+		Owner: form.Value("owner"), DryRun: form.Value("dry_run") != "", Update: form.Value("update") != "", Force: form.Value("update") == "force",
+		DateOrder: form.Value("date_order"), Zone: form.Value("tz"), Sheet: form.Value("sheet"), Site: form.Value("site"),
+		Columns: slices.DeleteFunc(slices.Clone(form.values[columnField]), func(choice string) bool { return choice == "" }), Preview: &view.Preview,
+	}
+	result := &importResult{DryRun: options.DryRun, wording: rq.wording}
+	var err error
+	result.ImportSummary, err = rq.Importer.Import(rq.ctx, rq.caller, file, options, result)
+	switch {
+	case err != nil && !result.Began():
+		form.refusal = rq.refusal(err)
+	case err != nil:
+		result.Stopped, view.Result = sentence(rq.refusal(err).Error()), result
+	default:
+		view.Result = result
+	}
+	if err == nil && !result.DryRun && result.Failed == 0 {
+		view.Preview = importfile.Preview{}
+		return true
+	}
+	// No choice mends a file that cannot be read at all.
+	if form.Failed() && form.refusal.Field == "file" && len(view.Preview.Sheets) < 2 {
+		view.Preview = importfile.Preview{}
+		return true
+	}
+	if form.Failed() && (form.refusal.Field == "file" || form.refusal.Field == columnField) {
+		form.refusal.Field = "" // which has no one control to show it
+	}
+	if sheets := view.Preview.Sheets; len(sheets) > 1 {
+		choices := []option{{"", "Choose…"}}
+		for _, sheet := range sheets {
+			choices = append(choices, option{sheet, sheet})
+		}
+		form.fields = slices.Insert(form.fields, 0, field{Name: "sheet", Label: "Sheet", Options: choices})
+		form.values.Set("sheet", view.Preview.Sheet)
+	}
+	return false
+}
+
 // discardUpload takes the rest of a refused file, because a browser that is cut off while it sends shows no page.
 func discardUpload(stream *httpx.Stream) {
-	const maxDiscarded = 256 << 20
 	_, _ = io.CopyN(io.Discard, stream, maxDiscarded) // the page is worth a try whatever happened
 	stream.ExtendWriteDeadline()
 }
 
 // uploadedFile reads the form's other fields, which the page puts before the file so that it need not be stored.
-func (rq request) uploadedFile(values url.Values) (*multipart.Part, error) {
-	const maxFields, maxValue = 10, 1 << 10
+func (rq request) uploadedFile(values url.Values) (io.Reader, error) {
+	const maxFields, maxValue = 1000, 1 << 10 // there is one for each column
 	parts, err := rq.r.MultipartReader()
 	for i := 0; err == nil && i < maxFields; i++ {
 		var part *multipart.Part
 		if part, err = parts.NextPart(); err != nil {
 			break
 		}
-		if part.FormName() == "file" {
+		switch part.FormName() {
+		case "file":
 			return part, nil
+		case "kept":
+			return openKept(part)
 		}
 		var value []byte
 		value, err = io.ReadAll(io.LimitReader(part, maxValue))
 		if notText(string(value)) {
 			return nil, errNotText()
 		}
-		values.Set(part.FormName(), string(value))
+		values.Add(part.FormName(), string(value))
 	}
 	return nil, link.Refuse(link.Invalid, "file", "is missing")
 }

@@ -240,6 +240,7 @@ func wording() httpx.Wording {
 			link.OlderRow:             " with the choice below",
 			link.AmbiguousYear:        " with the date field below",
 			link.AmbiguousDayAndMonth: " with the date field below",
+			link.RelativeTarget:       " with the field Site below",
 			link.DateOrderGuessed:     " (the date field below sets this)",
 		},
 	}

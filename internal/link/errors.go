@@ -49,6 +49,8 @@ const (
 	TooManyLinks         Cause = "too_many_links"
 	AmbiguousYear        Cause = "ambiguous_year"
 	AmbiguousDayAndMonth Cause = "ambiguous_day_and_month"
+	RelativeTarget       Cause = "relative_target"
+	SheetUnclear         Cause = "sheet_unclear"
 	// DateOrderGuessed marks a note of an import, which refuses nothing.
 	DateOrderGuessed Cause = "date_order_guessed"
 )

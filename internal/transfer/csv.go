@@ -91,7 +91,7 @@ func formatTags(tags []string) string {
 //
 // It quotes more than encoding/csv can be made to. That leaves a title such as
 // `a;=1+1` bare, and a spreadsheet that is set to split at semicolons would find
-// a formula in it. It also leaves a trailing space bare, which an import drops.
+// a formula in it. It also leaves a trailing space bare, which other readers may drop.
 func CSVRow(cells ...string) string {
 	var row strings.Builder
 	for i, cell := range cells {

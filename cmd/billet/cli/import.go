@@ -15,15 +15,18 @@ import (
 )
 
 type importCmd struct {
-	File      string `arg:"" help:"CSV, JSON or a list of URLs; - for standard input. Its header tells its shape."`
-	DryRun    bool   `help:"Check the file and count, but write nothing."`
-	Update    bool   `help:"Also edit the links that are already there, to match the file's columns. An empty cell clears its setting."`
-	Force     bool   `help:"With --update, also edit a link that has changed since its row was exported."`
-	Report    string `placeholder:"FILE" help:"Write a CSV of each row's old and new short URL, or why it failed."`
-	Owner     string `help:"The owner of every link, whatever the file says. Only an admin may name another."`
-	DateOrder string `enum:",dmy,mdy,ymd" default:"" placeholder:"ORDER" help:"How to read a date such as 03/04/2024: dmy, mdy or ymd."`
-	Zone      string `name:"tz" placeholder:"ZONE" help:"The zone of the times that name none, such as Europe/Oslo (default: UTC)."`
-	Remote    remote `embed:""`
+	File      string   `arg:"" help:"CSV, an .xlsx workbook, JSON, a web server's redirects or a list of URLs; - for standard input."`
+	DryRun    bool     `help:"Check the file and count, but write nothing."`
+	Update    bool     `help:"Also edit the links that are already there, to match the file's columns. An empty cell clears its setting."`
+	Force     bool     `help:"With --update, also edit a link that has changed since its row was exported."`
+	Report    string   `placeholder:"FILE" help:"Write a CSV of each row's old and new short URL, or why it failed."`
+	Owner     string   `help:"The owner of every link, whatever the file says. Only an admin may name another."`
+	DateOrder string   `enum:",dmy,mdy,ymd" default:"" placeholder:"ORDER" help:"How to read a date such as 03/04/2024: dmy, mdy or ymd."`
+	Zone      string   `name:"tz" placeholder:"ZONE" help:"The zone of the times that name none, such as Europe/Oslo (default: UTC)."`
+	Column    []string `sep:"none" placeholder:"HEADING=FIELD" help:"What a column holds: url, key, short_url, title, expires_at and so on, or ignore. Its number may stand for its heading. Repeatable."`
+	Sheet     string   `placeholder:"NAME" help:"Which sheet of a workbook to read, if several have URLs."`
+	Site      string   `placeholder:"URL" help:"What a relative target such as /about is relative to."`
+	Remote    remote   `embed:""`
 }
 
 func (c importCmd) Run(ctx context.Context, t terminal) error {
@@ -40,6 +43,10 @@ func (c importCmd) Run(ctx context.Context, t terminal) error {
 		defer func() { _ = opened.Close() }() // it was only read
 		file = opened
 	}
+	options, err := c.options()
+	if err != nil {
+		return err
+	}
 	size, err := c.checkFile(file)
 	if err != nil {
 		return err
@@ -48,8 +55,26 @@ func (c importCmd) Run(ctx context.Context, t terminal) error {
 	if err != nil {
 		return err
 	}
-	err = c.upload(ctx, t, api, file, size, report)
+	err = c.upload(ctx, t, api, file, size, options, report)
 	return errors.Join(err, report.close())
+}
+
+func (c importCmd) options() (client.ImportOptions, error) {
+	columns := client.ImportColumns{}
+	for _, choice := range c.Column {
+		at := strings.LastIndexByte(choice, '=')
+		if at < 1 {
+			return client.ImportOptions{}, fmt.Errorf("--column takes HEADING=FIELD, as in End=expires_at, and not %q", choice)
+		}
+		if _, repeated := columns[choice[:at]]; repeated {
+			return client.ImportOptions{}, fmt.Errorf("--column names %q twice", choice[:at])
+		}
+		columns[choice[:at]] = choice[at+1:]
+	}
+	return client.ImportOptions{
+		Owner: c.Owner, DryRun: c.DryRun, Update: c.Update, Force: c.Force, Report: c.Report != "" || c.Update,
+		DateOrder: c.DateOrder, Zone: c.Zone, Columns: &columns, Sheet: c.Sheet, Site: c.Site,
+	}, nil
 }
 
 // checkFile refuses a folder, and a file that --report would overwrite. It returns
@@ -76,9 +101,8 @@ func (c importCmd) checkFile(file io.Reader) (size int64, err error) {
 }
 
 // upload sends the file, and shows the server's events as they arrive. It returns an error if any row failed.
-func (c importCmd) upload(ctx context.Context, t terminal, api *client.Client, file io.Reader, size int64, report *importReport) error {
+func (c importCmd) upload(ctx context.Context, t terminal, api *client.Client, file io.Reader, size int64, options client.ImportOptions, report *importReport) error {
 	progress := newProgress(t.err, "rows", size > 0)
-	options := client.ImportOptions{Owner: c.Owner, DryRun: c.DryRun, Update: c.Update, Force: c.Force, DateOrder: c.DateOrder, Zone: c.Zone, Report: c.Report != "" || c.Update}
 	summary, err := api.Import(ctx, file, options, func(event client.ImportEvent) error {
 		switch event.Type {
 		case "progress":

@@ -59,6 +59,19 @@ func (p *Parser) Parse(text string) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("%.60q is not a date such as 2024-03-01, 1 Mar 2024 or 2024-03-01 09:30:00 +01:00", text)
 }
 
+// datePattern matches a date in numbers or in any language's words, whatever comes after it.
+var datePattern = regexp.MustCompile(`^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?(\d{4}|\d\d)|\d\d?\.? \pL+\.? \d{4})($|[\sT,])`)
+
+// Resembles reports whether text is likely to be meant as a date, even one that Parse would refuse.
+func Resembles(text string) bool {
+	const longest = 80
+	if len(text) > longest || !strings.ContainsAny(text, "0123456789") {
+		return false
+	}
+	t, err := (&Parser{Zone: time.UTC}).Parse(text)
+	return err == nil && !t.IsZero() || datePattern.MatchString(text)
+}
+
 var plainNumber = regexp.MustCompile(`^\d+([.,]\d+)?$`)
 
 // parseNumber reads a date written as one number. The size of the number tells its

@@ -15,13 +15,11 @@ import (
 	"billet/test/testbed/seeded"
 )
 
-// The next two tests have the files that encoding/csv gets wrong: see SplitRow.
-
 // SQLite 3.40 wrote these files, with `sqlite3 -header` and `sqlite3 -header -tabs`.
-func TestTheSQLiteShellsUnquotedTitlesAreReadAsWritten(t *testing.T) {
+func TestTheSQLiteShellsUnquotedTitlesAreReadAsWrittenOrRefused(t *testing.T) {
 	for _, name := range []string{"sqlite3.txt", "sqlite3.tsv"} {
 		expectRead(t, Options{}, readTestdata(t, name),
-			`heroes > https://a.test/heroes title="Heroes" (album) - Wikipedia created=2024-03-01T09:30:00Z clicks=7`,
+			"line 2: a cell's quotes do not pair up…",
 			`single > https://b.test/ title=The 12" single created=2024-03-02T09:30:00Z`,
 			`plain > https://c.test/ title=Plain created=2024-03-03T09:30:00Z clicks=2`)
 	}

@@ -31,7 +31,7 @@ func (r *reader) readDocument(text io.Reader) error {
 			return rows.Row{}, document.explain(err)
 		}
 		firstLine := document.currentLine() - countNewlines(item)
-		return r.objectRow(transfer.Location{Line: firstLine, Item: document.itemCount}, item)
+		return r.objectRow(transfer.Location{Line: firstLine, Item: document.itemCount}, item), nil
 	})
 	if warning := document.paging.warning(document.itemCount); err == nil && warning != "" {
 		return r.emit(transfer.Record{Location: transfer.Location{Line: 1}, Warning: warning})

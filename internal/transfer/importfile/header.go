@@ -1,8 +1,6 @@
 package importfile
 
 import (
-	"errors"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,98 +9,110 @@ import (
 	"billet/internal/transfer/textfile"
 )
 
-const (
-	// maxHeaderSearch is how many lines with text are searched for a header.
-	maxHeaderSearch = 50
-	// maxURLLines is how many lines with URLs end the search for a header.
-	maxURLLines = 5
-)
+// maxColumns bounds the work on each row. A spreadsheet may write thousands more that are empty.
+const maxColumns = 500
 
-// urlStart tells a URL from a column's name. It matches a scheme, or a host name
-// with a dot, and leaves it to the creator to say whether the URL is valid.
-var urlStart = regexp.MustCompile(`(?i)^"?(` +
-	`[a-z][a-z0-9+.-]*://` +
-	`|(mailto|tel|sms):\S` +
-	`|[\pL\pN-]+(\.[\pL\pN-]+)*\.\pL{2,}([/:?#,;|\t"]|$)` +
-	`)`)
-
-var sqlDump = regexp.MustCompile(`^(-- (MySQL|MariaDB|PostgreSQL|phpMyAdmin|Adminer) |/\*M?!\d+|(?i:INSERT INTO|CREATE TABLE) |PRAGMA |SQLite format 3)`)
-
-func startsWithURL(text string) bool { return urlStart.MatchString(strings.TrimSpace(text)) }
-
-// header is a line read as the names of a table's columns.
+// header says what a table's columns are, and where its rows begin.
 type header struct {
-	index     int // of its line, among those that findHeader returns
-	separator string
-	columns   *rows.Columns
+	columns  *rows.Columns // nil if none was found
+	known    int           // how many of them have a meaning
+	line     int           // 0 if the table has no header
+	skips    bool          // there is text above it
+	firstRow int           // the first line that may be a row
 }
 
-// findHeader reads the first lines that have text, and returns them with the
-// header among them, or with nil if there is none.
+func headerAt(first []textfile.Row, index int, choices []rows.Choice) header {
+	var names []string
+	for _, cell := range first[index].Cells[:min(len(first[index].Cells), maxColumns)] {
+		names = append(names, strings.TrimSpace(cell))
+	}
+	columns, line := rows.Match(names, choices), first[index].Number
+	return header{columns: columns, known: columns.CountKnown(), line: line, skips: index > 0, firstRow: line + 1}
+}
+
+// isAddress is true of a URL, and of the path that a table of redirects has in place of one.
+func isAddress(cell string) bool { return startsWithURL(cell) || strings.HasPrefix(cell, "/") }
+
+func hasURL(row textfile.Row) bool {
+	return len(row.Hyperlinks) > 0 || slices.ContainsFunc(row.Cells, isAddress)
+}
+
+func countFilled(row textfile.Row) (count int) {
+	for _, cell := range row.Cells {
+		if strings.TrimSpace(cell) != "" {
+			count++
+		}
+	}
+	return count
+}
+
+// findHeader looks among a table's first rows for one that names the targets' column.
 //
-// A title above the table can look like a header too. So of the lines before the
-// first row, the one that names the most known columns wins.
-func (r *reader) findHeader() (firstLines []textfile.Line, best *header, err error) {
-	bestKnown := 0
-	urlLines := 0
+// A title above the table can look like a header too. So of the rows before the
+// first link, the one that names the most known columns wins.
+func (r *reader) findHeader(first []textfile.Row) (best header) {
 	looksLikeList := false
-	for len(firstLines) < maxHeaderSearch && urlLines < maxURLLines {
-		next, err := r.lines.Next()
-		if errors.Is(err, io.EOF) {
+	byHeading := slices.DeleteFunc(slices.Clone(r.Columns), rows.Choice.IsByNumber) // since any row has a column 2
+	bestIndex := -1
+	for index, row := range first {
+		if hasURL(row) && best.known > 1 {
 			break
 		}
-		if err != nil {
-			return nil, nil, err
-		}
-		if isEmptyRow(next) {
-			continue
-		}
-		if best == nil && sqlDump.MatchString(next.Text) {
-			return nil, nil, textfile.FileError("this is a database or its SQL dump; export the table of links as CSV with a header, " +
-				"as with phpMyAdmin's Export, mysql --batch -e 'SELECT * FROM yourls_url', or sqlite3 -header -csv")
-		}
-		// UTF-16 without a byte order mark has a zero byte in every other place.
-		if len(firstLines) == 0 && strings.ContainsRune(next.Text, 0) {
-			return nil, nil, textfile.FileError(`is not text in UTF-8; save it as "CSV UTF-8"`)
-		}
-		candidates := headerCandidates(next, len(firstLines))
-		firstLines = append(firstLines, next)
-
-		hasURL := slices.ContainsFunc(candidates, header.hasURL)
-		if hasURL && bestKnown > 1 {
-			break // this is the first row under a convincing header
-		}
-		if hasURL {
-			urlLines++
-			looksLikeList = looksLikeList || startsWithURL(next.Text)
-		}
-		for _, candidate := range candidates {
-			known := candidate.columns.CountKnown()
-			if candidate.columns.Target() < 0 || known <= bestKnown {
-				continue
-			}
-			// A stray line that says "link" in a list of URLs is a bad row. Taking it
-			// for the header would skip the URLs above it.
-			if known == 1 && (looksLikeList || hasURL) {
-				continue
-			}
-			best, bestKnown = &candidate, known
+		looksLikeList = looksLikeList || startsWithURL(row.Cells[0])
+		found := headerAt(first, index, byHeading)
+		// A stray line that says "link" in a list of URLs is a bad row. Taking it
+		// for the header would skip the URLs above it.
+		if found.columns.NamesTarget() && found.known > best.known && (found.known > 1 || !looksLikeList && !hasURL(row)) {
+			best, bestIndex = found, index
 		}
 	}
-	return firstLines, best, nil
-}
-
-// isEmptyRow reports whether a line has nothing but empty cells, whatever its separator.
-func isEmptyRow(l textfile.Line) bool {
-	return !l.TooLong && strings.Trim(l.Text, textfile.Separators+` "`) == ""
-}
-
-// headerCandidates reads a line as a header, once for each separator.
-func headerCandidates(l textfile.Line, index int) (candidates []header) {
-	for separator := range strings.SplitSeq(textfile.Separators, "") {
-		candidates = append(candidates, header{index: index, separator: separator, columns: rows.Match(textfile.SplitLine(l, separator))})
+	if bestIndex < 0 {
+		return header{}
 	}
-	return candidates
+	return headerAt(first, bestIndex, r.Columns)
 }
 
-func (h header) hasURL() bool { return slices.ContainsFunc(h.columns.Names, urlStart.MatchString) }
+// headerless describes the tables that products write without a header. One is known by a row that
+// matches its pattern, with commas between the cells, and is then read as if it had its headings.
+var headerless = []struct {
+	pattern  *regexp.Regexp
+	headings string
+}{
+	{ // Cloudflare's bulk redirects
+		regexp.MustCompile(`(?i)^[^/,][^,]*\.[^,]+,https?://[^,]+,(30\d|,|$)(,?(true|false|1|0)?){0,4},*$`),
+		"source_url,target_url,status_code,preserve_query_string,include_subdomains,subpath_matching,preserve_path_suffix",
+	},
+	{regexp.MustCompile(`^/[^,]*,(/|https?://)[^,]*,[01],30\d,*$`), "source,target,regex,code"}, // WordPress's Redirection
+	{regexp.MustCompile(`^/[^,]*,(/|https?://)[^,]*(,30\d)?,*$`), "source,target,code"},
+}
+
+// unknownHeader is for a table in which findHeader finds none. Unless it is
+// a product's, its user will be asked about the columns, by their headings or their numbers.
+func (r *reader) unknownHeader(first []textfile.Row) header {
+	index := max(0, slices.IndexFunc(first, hasURL))
+	width := 0
+	for _, row := range first[index:] {
+		width = max(width, len(row.Cells))
+	}
+	if index > 0 && countFilled(first[index-1]) >= max(2, countFilled(first[index])-1) {
+		return headerAt(first, index-1, r.Columns)
+	}
+	names := make([]string, min(width, maxColumns))
+	if width == 1 {
+		names[0] = "url"
+	}
+formats:
+	for _, format := range headerless {
+		for _, row := range first[index:] {
+			if format.pattern.MatchString(strings.Join(row.Cells, ",")) {
+				names = strings.Split(format.headings, ",")
+				break formats
+			}
+		}
+	}
+	// What is above the first URL is a bad row, unless it is a title.
+	for index > 0 && countFilled(first[index-1]) > 1 {
+		index--
+	}
+	return header{columns: rows.Match(names, r.Columns), skips: index > 0, firstRow: first[index].Number}
+}

@@ -27,23 +27,18 @@ var keyAfterURL = regexp.MustCompile(`[,;| ] *[\pN_-]*\pL[\pL\pN_-]*\s*$`)
 
 const adviseHeader = "add a header line that names the columns, such as url,key,title"
 
-// readList reads a file of one URL a line. The search for a header has already
-// read firstLines.
+// readList reads a file of one URL a line. Its firstLines are neither empty nor comments.
 func (r *reader) readList(firstLines []textfile.Line) error {
 	start, err := findListStart(firstLines)
 	if err != nil {
 		return err
 	}
-	note := "there is no header, so each line is one URL and gets a new key"
+	r.note("there is no header, so each line is one URL and gets a new key")
 	if start > 0 {
-		note += ", and the text above the first is skipped"
+		r.note("the text above line %d is skipped", firstLines[start].Number)
 	}
-	if err := r.emitNote(note); err != nil {
-		return err
-	}
-	r.lines.Unread(firstLines[start:]...)
-	urlColumn := rows.Match([]string{"url"})
-	return r.emitRows(func() (rows.Row, error) { return r.nextListRow(urlColumn) })
+	urlColumn := rows.Match([]string{"url"}, r.Columns)
+	return r.emitRows(func() (rows.Row, error) { return r.nextListRow(urlColumn, firstLines[start].Number) })
 }
 
 // findListStart returns the index of a list's first row, or says why the lines
@@ -57,15 +52,9 @@ func findListStart(lines []textfile.Line) (int, error) {
 		return 0, textfile.FileError("no column is named url, long url, target or destination, and the lines are not URLs; line %d is %.80q",
 			lines[0].Number, lines[0].Text)
 	}
-	for separator := range strings.SplitSeq(textfile.Separators, "") {
-		if looksLikeTable(lines, firstURL, separator) {
-			return 0, textfile.FileError("the lines seem to have columns divided by %q, but none is named url, long url, target or destination; "+
-				"%s, or just url if each line is one URL", separator, adviseHeader)
-		}
-	}
-	if urlLines := slices.DeleteFunc(slices.Clone(lines[firstURL:]), isComment); !slices.ContainsFunc(urlLines, lacksKeyAfterURL) {
+	if first := lines[firstURL]; !slices.ContainsFunc(lines[firstURL:], lacksKeyAfterURL) {
 		return 0, textfile.FileError("line %d ends in %.40q, which could be a key or a part of the URL; %s, or just url if each line is one URL",
-			urlLines[0].Number, keyAfterURL.FindString(urlLines[0].Text), adviseHeader)
+			first.Number, keyAfterURL.FindString(first.Text), adviseHeader)
 	}
 	// Text above the first URL is skipped as a title. A mistyped URL there must be
 	// reported as a bad row instead.
@@ -77,42 +66,13 @@ func findListStart(lines []textfile.Line) (int, error) {
 
 func lacksKeyAfterURL(l textfile.Line) bool { return !keyAfterURL.MatchString(l.Text) }
 
-func isComment(l textfile.Line) bool { return strings.HasPrefix(strings.TrimSpace(l.Text), "#") }
-
 func looksLikeMistypedURL(l textfile.Line) bool {
-	return !isComment(l) && strings.Contains(l.Text, "//") && !strings.Contains(l.Text, " ")
+	return strings.Contains(l.Text, "//") && !strings.Contains(l.Text, " ")
 }
 
-// looksLikeTable tells a table whose header is missing, or has unknown names, from
-// a list whose URLs happen to hold the separator.
-func looksLikeTable(lines []textfile.Line, firstURL int, separator string) bool {
-	const enoughRows = 3 // for equal numbers of cells to be more than chance
-	urlLines := lines[firstURL:]
-	cellCounts := map[int]bool{}
-	alwaysInQuery := true // as in https://maps.example/?q=1,2
-	for _, l := range urlLines {
-		cells := textfile.SplitLine(l, separator)
-		if len(cells) < 2 {
-			return false
-		}
-		cellCounts[len(cells)] = true
-		if !strings.ContainsAny(cells[0], "?#@") {
-			alwaysInQuery = false
-		}
-	}
-	if firstURL > 0 {
-		// A line above with as many cells is a header whose names are unknown.
-		above := lines[firstURL-1]
-		if !isComment(above) && cellCounts[len(textfile.SplitLine(above, separator))] {
-			return true
-		}
-	}
-	return len(cellCounts) == 1 && len(urlLines) >= enoughRows && !alwaysInQuery
-}
-
-func (r *reader) nextListRow(urlColumn *rows.Columns) (rows.Row, error) {
+func (r *reader) nextListRow(urlColumn *rows.Columns, firstLine int) (rows.Row, error) {
 	for {
-		next, err := r.lines.NextNotBlank()
+		next, err := r.lines.Next()
 		if err != nil {
 			return rows.Row{}, err
 		}
@@ -120,15 +80,15 @@ func (r *reader) nextListRow(urlColumn *rows.Columns) (rows.Row, error) {
 		if next.TooLong {
 			return rows.Row{Location: location, Err: textfile.ErrRowTooLong()}, nil
 		}
-		target := textfile.SingleCell(next)
-		if target == "" || isComment(next) {
+		target := wholeLine(next)
+		if next.Number < firstLine || isEmptyRow(next) || isComment(next) {
 			continue
 		}
 		wasQuoted := target != strings.TrimSpace(next.Text)
 		if !wasQuoted && startsWithURL(target) && moreThanURL.MatchString(target) {
 			return rows.Row{Location: location, Err: textfile.RowError("the line seems to hold more than a URL; %s", adviseHeader)}, nil
 		}
-		result := urlColumn.Row(location, target)
+		result := urlColumn.Row(location, []string{target}, nil)
 		if end := keyAfterURL.FindString(next.Text); end != "" && startsWithURL(target) {
 			result.Warn("%.40q is read as a part of the URL; if it is a key, %s", end, adviseHeader)
 		}

@@ -2,6 +2,7 @@ package importfile
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"unicode/utf8"
@@ -17,42 +18,36 @@ func (r *reader) readJSONLines() error {
 	return r.emitRows(func() (rows.Row, error) {
 		record, foreign, err := backup.Next()
 		if foreign != "" {
-			return r.objectRow(record.Location, []byte(foreign))
+			return r.objectRow(record.Location, []byte(foreign)), nil
 		}
 		return rows.Row{Decoded: &record}, err
 	})
 }
 
 // objectRow reads a JSON object as a row, with its members' names as the header.
-func (r *reader) objectRow(location transfer.Location, raw []byte) (rows.Row, error) {
+func (r *reader) objectRow(location transfer.Location, raw []byte) rows.Row {
 	if len(raw) > textfile.MaxRow {
-		return rows.Row{Location: location, Err: textfile.ErrRowTooLong()}, nil
+		return rows.Row{Location: location, Err: textfile.ErrRowTooLong()}
 	}
 	// encoding/json would silently replace the invalid bytes.
 	if !utf8.Valid(raw) {
-		return rows.Row{Location: location, Err: textfile.ErrRowNotUTF8()}, nil
+		return rows.Row{Location: location, Err: textfile.ErrRowNotUTF8()}
 	}
 	var members map[string]json.RawMessage
 	if json.Unmarshal(raw, &members) != nil || members == nil {
-		return rows.Row{Location: location, Err: textfile.RowError("the row is not a JSON object")}, nil
+		return rows.Row{Location: location, Err: textfile.RowError("the row is not a JSON object")}
 	}
 	flattenShlinkMembers(members)
-	columns, err := r.matchMembers(slices.Sorted(maps.Keys(members)))
-	if err != nil {
-		return rows.Row{}, err
-	}
+	columns := r.matchMembers(slices.Sorted(maps.Keys(members)))
 	cells := make([]string, len(columns.Names))
 	for i, name := range columns.Names {
 		cells[i] = memberText(members[name])
 	}
-	result := columns.Row(location, cells...)
-	switch {
-	case columns.Target() < 0:
+	result := columns.Row(location, cells, nil)
+	if columns.Target() < 0 {
 		result.Err = textfile.RowError("the object has no url, long_url or target")
-	case columns.Conflict != "":
-		result.Err = textfile.RowError("%s", columns.Conflict)
 	}
-	return result, nil
+	return result
 }
 
 // flattenShlinkMembers turns the objects in which Shlink keeps a link's expiry, visits
@@ -72,17 +67,21 @@ func flattenShlinkMembers(members map[string]json.RawMessage) {
 
 // matchMembers is rows.MatchMembers for an object. For a file's first object, it also
 // tells the user how the members are read.
-func (r *reader) matchMembers(names []string) (*rows.Columns, error) {
-	previous := r.objectColumns
-	if previous != nil && slices.Equal(names, previous.Names) {
-		return previous, nil
+func (r *reader) matchMembers(names []string) *rows.Columns {
+	const maxRemembered = 64
+	key := fmt.Sprintf("%q", names)
+	if columns, found := r.objectColumns[key]; found {
+		return columns
 	}
-	matched := rows.MatchMembers(names)
-	r.objectColumns = matched
-	if previous == nil && matched.Target() >= 0 {
-		return matched, r.emitNote(matched.Describe())
+	columns := rows.MatchMembers(names, r.Columns)
+	if r.objectColumns == nil && columns.Target() >= 0 {
+		r.note("%s", columns.Describe())
 	}
-	return matched, nil
+	if r.objectColumns == nil || len(r.objectColumns) == maxRemembered {
+		r.objectColumns = map[string]*rows.Columns{}
+	}
+	r.objectColumns[key] = columns
+	return columns
 }
 
 // memberText unquotes a string, and returns "" for null. A number, a boolean or a

@@ -52,6 +52,10 @@ func TestOtherProductsRulesAndLimitsAreCarriedOver(t *testing.T) {
 		"URL;Key;Click limit;Clicks;iOS URL;Forward path\na.test;k;1.000;7;i.test;yes": {
 			link.Options{MaxVisits: 1000, ForwardPath: true, Rules: []link.Rule{{If: ios, URL: "i.test"}}}, 7,
 		},
+		"Short link,Deep link (link),Android fallback link (afl),iOS fallback link (ifl),iOS iPad fallback link (ipfl),Social image link (si)\n" +
+			"https://x.page.link/k,a.test,b.test,i.test,p.test,https://a.test/a.png": {Options: link.Options{Rules: []link.Rule{
+			{If: link.Condition{Systems: []string{"ios"}, Devices: []string{"tablet"}}, URL: "p.test"}, {If: ios, URL: "i.test"}, {If: android, URL: "b.test"},
+		}}},
 		"url,key,iOS,Android,Geo\na.test,k,1.200,n/a,Europe":                     {},
 		"/docs/* https://a.test/manual/:splat 302":                               {Options: link.Options{ForwardPath: true}},
 		`{"Short":"k","Long":"http://a.test","LastEdit":"2024-01-01T00:00:00Z"}`: {Options: link.Options{ForwardPath: true}},

@@ -81,9 +81,9 @@ func TestALinkThatWasDeletedThereIsNotLive(t *testing.T) {
 
 const golinkLine = `{"Short":"v1.2","Long":"https://a.test/","Created":"2024-03-01T09:30:00Z","LastEdit":"2024-03-02T09:30:00Z","Owner":"a@b.test"}`
 
-func TestGolinksLinesAreReadAndATemplateIsRefusedByName(t *testing.T) {
+func TestGolinksLinesAreReadWithTheirTemplates(t *testing.T) {
 	expectRead(t, Options{}, lines(golinkLine, `{"Short":"who","Long":"https://b.test/{{.Path}}"}`),
-		"v1.2 > https://a.test/ created=2024-03-01T09:30:00Z owner=a@b.test", `line 2: url: "who" leads to a template…`)
+		"v1.2 > https://a.test/ created=2024-03-01T09:30:00Z owner=a@b.test", "who > https://b.test/{path}")
 }
 
 func TestNetlifysRulesBecomeLinksOrNameWhatCannot(t *testing.T) {
@@ -92,17 +92,17 @@ func TestNetlifysRulesBecomeLinksOrNameWhatCannot(t *testing.T) {
 		"/docs   https://a.test/docs?x=1#top",
 		"  /chat\thttps://b.test/ 302! # for now",
 		"https://old.test/caf%C3%A9 https://c.test/ 308",
-		"/news/* https://a.test/news",
+		"/*/news https://a.test/news",
 		"/app /index.html 200",
 		"/home /",
-		"/store id=:id https://a.test/ 301",
+		"/store id=7 https://a.test/ 301",
 		"/nz https://a.test/ 302 Country=nz",
 		"/alone",
 	)
 	expectRead(t, Options{}, file,
 		"docs > https://a.test/docs?x=1#top status=301", "chat > https://b.test/", "old.test/café > https://c.test/ status=308",
-		`line 6: "/news/*" has a splat…`, `line 7: "/app" answers 200…`, `line 8: "/home" leads to the path "/"…`,
-		`line 9: "/store" depends on "id=:id"…`, `line 10: "/nz" depends on "Country=nz"…`, "line 11: the line is not a rule…")
+		`line 6: "/*/news" is not a fixed key…`, `line 7: "/app" answers 200…`, `line 8: url: "/" is relative…`,
+		`line 9: "/store" depends on "id=7"…`, `line 10: "/nz" depends on "Country=nz"…`, `line 11: "/alone" is not a rule…`)
 }
 
 func TestLinksBehaveAsTheyDidInTheirProduct(t *testing.T) {

@@ -109,6 +109,11 @@ func TestEachSourceIsRecognisedByItsHeader(t *testing.T) {
 			},
 		},
 		{
+			name: "chhoto-url",
+			file: `[{"shortlink":"otter","longlink":"https://a.test/o","expiry_time":2000000000},{"shortlink":"v.x","longlink":"b.test","hits":2,"expiry_time":0}]`,
+			want: []string{"otter > https://a.test/o expires=2033-05-18T03:33:20Z", "v.x > b.test clicks=2"},
+		},
+		{
 			name: "a list",
 			file: lines(`My links`, ``, `https://a.test/x,y`, `# note`, `"https://b.test/p;q,r"`, `  c.test/?u=1,https://d.test `),
 			want: []string{` > https://a.test/x,y warning=",y" is read as a part of the URL…`, " > https://b.test/p;q,r", " > c.test/?u=1,https://d.test"},
@@ -190,6 +195,7 @@ func TestASheetReadsTheSameHoweverItWasSaved(t *testing.T) {
 func TestABadRowOfATableNamesItsLineAndStopsNoOther(t *testing.T) {
 	for _, test := range []struct{ row, want string }{
 		{`x,https://x.test/,"open,1`, "a cell's quotes do not pair up…"},
+		{`x,https://x.test/,"Heroes" (album),1`, "a cell's quotes do not pair up…"},
 		{`x,https://x.test/,"say \"hi\"",1`, "a cell's quotes do not pair up…"},
 		{"x,https://x.test/?a,b,T,1", "the row has 5 cells and the header 4…"},
 		{"x,https://x.test/,caf\xe9,1", "the row is not UTF-8…"},
@@ -206,13 +212,13 @@ func TestABadRowOfATableNamesItsLineAndStopsNoOther(t *testing.T) {
 			`lines",`,
 			test.row,
 			`b,https://b.test/,5",`,
-			`c,https://c.test/,"Hi" there,`,
+			`c,https://c.test/,Say "Hi",`,
 		)
 		expectRead(t, Options{}, file,
 			"a > https://a.test/ title=Two\nlines",
 			"line 4: "+test.want,
 			`b > https://b.test/ title=5"`,
-			`c > https://c.test/ title="Hi" there`)
+			`c > https://c.test/ title=Say "Hi"`)
 	}
 }
 
@@ -257,11 +263,9 @@ func TestAKeyThatASpreadsheetTurnedIntoANumberIsRefused(t *testing.T) {
 func TestAFileThatCannotBeReadSafelyIsRefusedWithItsCause(t *testing.T) {
 	for _, test := range []struct{ file, want string }{
 		{"", "is empty"},
-		{"PK\x03\x04\x14\x00\x00\x00\x08\x00", "this is a workbook or an archive…"},
+		{"PK\x03\x04\x14\x00\x00\x00\x08\x00", "this is an archive, or a workbook that is damaged…"},
 		{"k\x00e\x00y\x00,\x00u\x00r\x00l\x00\n\x00", "is not text in UTF-8…"},
-		{lines("abc,https://a.test/"), "no column is named url…"},
-		{lines("Adresse;Kurz", "https://a.test/x;abc"), `the lines seem to have columns divided by ";"…`},
-		{lines("https://a.test/x,a", "https://b.test/x,b", "https://c.test/x,c"), `the lines seem to have columns divided by ","…`},
+		{lines("Plans", "to come"), "no column is named url…"},
 		{lines("https://a.test/g,promo1"), `line 1 ends in ",promo1", which could be a key…`},
 		{lines("https://a.test/g?x=1;promo1", "https://b.test/?y=2;promo2", "https://c.test/?z;p3"), `line 1 ends in ";promo1"…`},
 		{lines("https://a.test/g promo1", "https://b.test/h promo2"), `line 1 ends in " promo1"…`},
@@ -269,8 +273,6 @@ func TestAFileThatCannotBeReadSafelyIsRefusedWithItsCause(t *testing.T) {
 		{lines("INSERT INTO links (keyword, url, title) VALUES", "('a', 'https://a.test/', '');"), "this is a database or its SQL dump…"},
 		{"SQLite format 3\x00\x10\x00", "this is a database or its SQL dump…"},
 		{lines(`{"type":"export","format":"one"}`), "line 1 begins an export, but its format is not a number…"},
-		{lines("url,key,URL", "https://a.test/,a,https://b.test/"), `line 1: two columns are named "url"…`},
-		{lines("url,target", "https://a.test/,https://b.test/"), `line 1: both "url" and "target"…`},
 		{"{\n" + `"items": [{"url": "https://a.test/"}]}`, `the JSON has no list named…`},
 		{`{"links": [{"url": "` + strings.Repeat("x", 2*maxJSONValue) + `"}]}`, "item 1 is far over the limit…"},
 		{lines(`{"type":"export","format":2}`), "it is in format 2…"},

@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"regexp"
-	"strings"
 )
 
 // shape is the kind of file that is being imported.
@@ -16,10 +15,11 @@ type shape int
 
 const (
 	shapeUndecided    shape = iota
-	shapeText               // CSV, or a plain list of URLs
+	shapeText               // CSV, redirects, or a plain list of URLs
 	shapeJSONLines          // one object a line
 	shapeJSONDocument       // a list of objects, or objects that hold such a list
-	shapeArchive            // a workbook or a compressed file, which is refused
+	shapeZip                // as a workbook is
+	shapeOtherBinary        // which is refused
 )
 
 var (
@@ -28,7 +28,7 @@ var (
 )
 
 const (
-	// xlsSignature begins the workbooks of Excel 97. Later ones are zip files.
+	// xlsSignature begins the workbooks of Excel 97, and those that have a password.
 	xlsSignature = "\xd0\xcf\x11\xe0"
 	// signatureBytes is enough of a file to recognise an archive.
 	signatureBytes = 8
@@ -61,8 +61,10 @@ func shapeOf(head []byte, noMore bool) shape {
 		return shapeOfObjects(head, noMore)
 	case len(trimmed) <= signatureBytes && !noMore:
 		return shapeUndecided
-	case strings.Contains(http.DetectContentType(head), "zip"), bytes.HasPrefix(head, []byte(xlsSignature)):
-		return shapeArchive
+	case http.DetectContentType(head) == "application/zip":
+		return shapeZip
+	case http.DetectContentType(head) == "application/x-gzip", bytes.HasPrefix(head, []byte(xlsSignature)):
+		return shapeOtherBinary
 	default:
 		return shapeText
 	}

@@ -2,6 +2,7 @@ package importfile
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -9,139 +10,122 @@ import (
 	"billet/internal/transfer"
 	"billet/internal/transfer/rows"
 	"billet/internal/transfer/textfile"
+	"billet/internal/transfer/workbook"
 )
 
-// maxRowLines bounds the search for a cell's closing quote. Even a title of
-// nothing but line breaks has fewer lines.
-const maxRowLines = 2 * link.MaxTitleLength
-
-// readTableOrList reads CSV with any of the separators. A file with no header is
-// read as Netlify's _redirects, or else as a plain list of URLs.
-func (r *reader) readTableOrList() error {
-	firstLines, header, err := r.findHeader()
-	if err != nil {
-		return err
+// readTable reads the rows of CSV or of a sheet, which has no separator.
+func (r *reader) readTable(h header, separator string, next func() (textfile.Row, error)) error {
+	switch {
+	case h.line > 0 && h.skips:
+		r.note("the header is on line %d, and the text above it is skipped", h.line)
+	case h.line == 0:
+		r.note("there is no header, and the rows begin on line %d", h.firstRow)
 	}
-	if header == nil && looksLikeRedirects(firstLines) {
-		return r.readRedirects(firstLines)
-	}
-	if header == nil {
-		return r.readList(firstLines)
-	}
-	headerLine := firstLines[header.index].Number
-	if header.columns.Conflict != "" {
-		return textfile.FileError("line %d: %s", headerLine, header.columns.Conflict)
-	}
-	if header.index > 0 {
-		if err := r.emitNote(fmt.Sprintf("the header is on line %d, and the text above it is skipped", headerLine)); err != nil {
-			return err
+	r.note("%s", h.columns.Describe())
+	return r.emitRows(func() (rows.Row, error) {
+		for {
+			row, err := next()
+			switch {
+			case err != nil:
+				return rows.Row{}, err
+			case row.Number < h.firstRow:
+			case row.Err != nil:
+				return rows.Row{Location: transfer.Location{Line: row.Number}, Err: row.Err}, nil
+			case countFilled(row) > 0 && !h.isRepeatedBy(row.Cells) && (h.line > 0 || !strings.HasPrefix(row.Cells[0], "# ")):
+				return h.rowOf(row, separator), nil
+			}
 		}
-	}
-	if err := r.emitNote(header.columns.Describe()); err != nil {
-		return err
-	}
-	r.lines.Unread(firstLines[header.index+1:]...)
-	body := table{lines: &r.lines, separator: header.separator, columns: header.columns}
-	return r.emitRows(body.nextRow)
+	})
 }
 
-// table reads the rows under a header.
-type table struct {
-	lines     *textfile.Reader
-	separator string
-	columns   *rows.Columns
-}
-
-// nextRow returns the next row, skipping empty ones and repeats of the header.
-func (t table) nextRow() (rows.Row, error) {
-	for {
-		first, err := t.lines.Next()
-		if err != nil {
-			return rows.Row{}, err
-		}
-		cells, refusal := t.readCells(first)
-		if refusal != nil {
-			return rows.Row{Location: transfer.Location{Line: first.Number}, Err: refusal}, nil
-		}
-		isEmpty := strings.TrimSpace(strings.Join(cells, "")) == ""
-		if !isEmpty && !t.repeatsHeader(cells) {
-			return t.rowOf(first, cells), nil
-		}
-	}
-}
-
-// repeatsHeader finds the further headers in files that were joined together.
+// isRepeatedBy finds the further headers in files that were joined together.
 // Such a header's first name may still have its file's byte order mark before it.
-func (t table) repeatsHeader(cells []string) bool {
-	names := t.columns.Names
-	return slices.Equal(cells[1:], names[1:]) && rows.NormalizeName(cells[0]) == rows.NormalizeName(names[0])
+func (h header) isRepeatedBy(cells []string) bool {
+	return h.line > 0 && slices.EqualFunc(cells, h.columns.Names, func(cell, name string) bool { return rows.NormalizeName(cell) == rows.NormalizeName(name) })
 }
 
-// rowOf checks the number of cells, and sorts them into fields.
-func (t table) rowOf(first textfile.Line, cells []string) rows.Row {
+// rowOf checks the number of cells.
+func (h header) rowOf(row textfile.Row, separator string) rows.Row {
+	cells, names := row.Cells, h.columns.Names
 	for i, cell := range cells {
 		cells[i] = transfer.UnescapeFormula(cell)
 	}
-	result := t.columns.Row(transfer.Location{Line: first.Number}, cells...)
-	names := t.columns.Names
-	hasExtraText := len(cells) > len(names) && strings.Join(cells[len(names):], "") != ""
-	lacksCells := len(cells) < len(names)
-	endsTheFile := first.Ending == ""
+	result := h.columns.Row(transfer.Location{Line: row.Number}, cells, row.Hyperlinks)
+	hasExtraText := len(cells) > len(names) && strings.TrimSpace(strings.Join(cells[len(names):], "")) != ""
+	lacksCells := len(cells) < len(names) && separator != "" && h.line > 0
 	switch {
+	case hasExtraText && len(names) == maxColumns:
+		result.Err = link.Refuse(link.OverLimit, "", "the row is over the limit of %d columns", maxColumns)
 	case hasExtraText:
-		result.Err = textfile.RowError("the row has %d cells and the header %d; put quotes around a cell that holds %q", len(cells), len(names), t.separator)
-	case lacksCells && t.columns.AreExact():
+		result.Err = textfile.RowError("the row has %d cells and the header %d; put quotes around a cell that holds %q", len(cells), len(names), separator)
+	case lacksCells && h.columns.AreExact():
 		result.Err = textfile.RowError("the row has only %d of its %d cells", len(cells), len(names))
-	case lacksCells && endsTheFile && names[len(names)-1] != "":
+	case lacksCells && row.MayBeCut && names[len(names)-1] != "":
 		result.Warn("the last row has fewer cells than the header; check that the file was not cut short")
 	}
 	return result
 }
 
-// readCells reads the row that begins on the line first. If its quotes do not pair
-// up, the lines that it ran on to are unread, so that only this row fails.
-func (t table) readCells(first textfile.Line) ([]string, *link.Error) {
-	if first.TooLong {
-		return nil, textfile.ErrRowTooLong()
+// readWorkbook reads one sheet as a table.
+func (r *reader) readWorkbook() error {
+	sheets, err := workbook.Read(r.lines.Source, r.Unpacking)
+	if err != nil {
+		return err
 	}
-	if len(t.columns.Names) == 1 {
-		return []string{textfile.SingleCell(first)}, nil
+	sheet, err := r.chooseSheet(sheets)
+	if err != nil {
+		return err
 	}
-	var furtherLines []textfile.Line
-	rowBytes := len(first.Text)
-	cells, ok := textfile.SplitRow(first, t.separator, func() (textfile.Line, bool) {
-		next, err := t.lines.Next()
-		if err != nil {
-			return textfile.Line{}, false // reading the next row meets the same error
+	if r.Preview.Sheet = sheet.Name; len(sheet.Rows) == 0 {
+		return textfile.FileError("its sheet %q is empty", sheet.Name)
+	}
+	if len(sheets) > 1 {
+		r.note("reading the sheet %q", sheet.Name)
+	}
+	// A column may have cells and no heading, so the rows in which a header may be are made as wide as any.
+	width := len(slices.MaxFunc(sheet.Rows, func(a, b textfile.Row) int { return len(a.Cells) - len(b.Cells) }).Cells)
+	first := slices.Clone(sheet.Rows[:min(len(sheet.Rows), maxHeaderSearch)])
+	for i, row := range first {
+		first[i].Cells = slices.Concat(row.Cells, make([]string, width-len(row.Cells)))
+	}
+	h := r.findHeader(first)
+	if h.columns == nil {
+		h = r.unknownHeader(first)
+	}
+	unread := sheet.Rows
+	return r.readTable(h, "", func() (row textfile.Row, _ error) {
+		if len(unread) == 0 {
+			return row, io.EOF
 		}
-		furtherLines = append(furtherLines, next)
-		rowBytes += len(next.Text) + 1
-		return next, !next.TooLong && rowBytes <= textfile.MaxRow && len(furtherLines) < maxRowLines
+		row, unread = unread[0], unread[1:]
+		return row, nil
 	})
-	if ok && !t.swallowsRows(first, furtherLines) {
-		return cells, nil
-	}
-	t.lines.Unread(furtherLines...)
-	refusal := textfile.RowError(`a cell's quotes do not pair up; inside a quoted cell, write " as ""`)
-	if rowBytes > textfile.MaxRow {
-		refusal.Message += ", and keep the row within 64 KiB"
-	}
-	return nil, refusal
 }
 
-// swallowsRows reports whether a row of several lines is really several rows. Two
-// stray quotes in different rows pair up, and make one cell of all that lies
-// between them. Billet's own export has no stray quotes.
-func (t table) swallowsRows(first textfile.Line, furtherLines []textfile.Line) bool {
-	if t.columns.AreExact() {
-		return false
+// chooseSheet does not pick one of several sheets of links, since the others would be missed.
+func (r *reader) chooseSheet(sheets []workbook.Sheet) (workbook.Sheet, error) {
+	var withURLs []workbook.Sheet
+	for _, sheet := range sheets {
+		r.Preview.Sheets = append(r.Preview.Sheets, sheet.Name)
+		if !sheet.Hidden && slices.ContainsFunc(sheet.Rows, hasURL) {
+			withURLs = append(withURLs, sheet)
+		}
 	}
-	return slices.ContainsFunc(furtherLines, t.looksLikeRow) && t.looksLikeRow(first)
-}
-
-// looksLikeRow reports whether a line, with its quotes ignored, has all its cells
-// and a URL in the target's column.
-func (t table) looksLikeRow(l textfile.Line) bool {
-	cells := strings.Split(l.Text, t.separator)
-	return len(cells) >= len(t.columns.Names) && startsWithURL(cells[t.columns.Target()])
+	named := slices.IndexFunc(sheets, func(s workbook.Sheet) bool {
+		return strings.EqualFold(strings.TrimSpace(s.Name), strings.TrimSpace(r.Sheet))
+	})
+	var problem string
+	switch {
+	case named >= 0:
+		return sheets[named], nil
+	case r.Sheet != "":
+		problem = fmt.Sprintf("%.40q is none of the workbook's sheets", r.Sheet)
+	case len(withURLs) == 1:
+		return withURLs[0], nil
+	case len(sheets) == 1:
+		return sheets[0], nil
+	default:
+		problem = fmt.Sprintf("%d of the workbook's sheets hold URLs", len(withURLs))
+	}
+	return workbook.Sheet{}, link.Refuse(link.Invalid, "sheet", "%s; choose one of %q", problem, r.Preview.Sheets).Because(link.SheetUnclear)
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // options reads what a row says of rules, splits, limits and paths.
-func (row *Row) options(parser *dates.Parser) link.Options {
+func (row *Row) options(context *Context) link.Options {
 	var o link.Options
 	if text := row.text(fieldOptions); text != "" {
 		decoder := json.NewDecoder(strings.NewReader(text))
@@ -26,18 +26,28 @@ func (row *Row) options(parser *dates.Parser) link.Options {
 		}
 	}
 	// This is Dub's order: the system, then the country, then a test.
-	o.Rules = slices.Concat(o.Rules, row.deviceRules(), row.countryRules())
-	if split, ends := row.test(parser); ends.IsZero() && split != nil {
+	o.Rules = slices.Concat(o.Rules, row.deviceRules(context.Site), row.countryRules())
+	if split, ends := row.test(&context.Dates); ends.IsZero() && split != nil {
 		o.Split = split
 	} else if split != nil && ends.After(time.Now()) {
 		o.Rules = append(o.Rules, link.Rule{If: link.Condition{Before: ends}, Split: split})
 	}
 	o.MaxVisits = cmp.Or(parseCell(row, fieldMaxVisits, parseCount), o.MaxVisits)
-	o.ExpiredURL = cmp.Or(row.otherTarget(fieldExpiredURL), o.ExpiredURL)
-	o.ForwardPath = o.ForwardPath || parseCell(row, fieldForwardPath, parseBool) || row.columns.product.forwardsPath
+	o.ExpiredURL = cmp.Or(row.otherTarget(fieldExpiredURL, context.Site), o.ExpiredURL)
+	o.ForwardPath = o.ForwardPath || parseCell(row, fieldForwardPath, parseBool)
+	o.Placeholders = o.Placeholders || parseCell(row, fieldPlaceholders, parseBool)
+	o.MergeQuery = o.MergeQuery || parseCell(row, fieldMergeQuery, parseBool) || row.columns.product.mergesQuery && row.forwardQuery()
+	if row.columns.has(fieldSubpaths) {
+		// A link with placeholders answers the paths below its key, and without one in its target passes none on.
+		answersBelow := parseCell(row, fieldSubpaths, parseBool)
+		o.ForwardPath, o.Placeholders = answersBelow && o.ForwardPath, answersBelow && !o.ForwardPath
+	}
 	o.ExternalID = row.externalID(o.ExternalID)
 	if row.isSet(fieldHasRules) {
 		row.Warn("it had redirect rules, which the file does not hold, so every visitor gets its main target")
+	}
+	if row.isSet(fieldSubdomains) {
+		row.Warn("it also answered on its host's subdomains, and here it has one domain")
 	}
 	return o
 }
@@ -64,19 +74,20 @@ func (row *Row) visitsSpent(clicks int64) int64 {
 }
 
 // otherTarget leaves out what is clearly no URL. A column named "iOS" may just as well count clicks.
-func (row *Row) otherTarget(f field) string {
-	text := row.text(f)
+func (row *Row) otherTarget(f field, site string) string {
+	text := row.target(f, site)
 	if _, err := parseCount(text); err == nil || !strings.ContainsAny(text, ".:") {
 		return ""
 	}
 	return text
 }
 
-func (row *Row) deviceRules() (rules []link.Rule) {
+func (row *Row) deviceRules(site string) (rules []link.Rule) {
 	for _, rule := range []link.Rule{
-		{If: link.Condition{Systems: []string{"ios"}}, URL: row.otherTarget(fieldIOSURL)},
-		{If: link.Condition{Systems: []string{"android"}}, URL: row.otherTarget(fieldAndroidURL)},
-		{If: link.Condition{Devices: []string{"desktop"}}, URL: row.otherTarget(fieldDesktopURL)},
+		{If: link.Condition{Systems: []string{"ios"}, Devices: []string{"tablet"}}, URL: row.otherTarget(fieldIPadURL, site)},
+		{If: link.Condition{Systems: []string{"ios"}}, URL: row.otherTarget(fieldIOSURL, site)},
+		{If: link.Condition{Systems: []string{"android"}}, URL: row.otherTarget(fieldAndroidURL, site)},
+		{If: link.Condition{Devices: []string{"desktop"}}, URL: row.otherTarget(fieldDesktopURL, site)},
 	} {
 		if rule.URL != "" {
 			rules = append(rules, rule)

@@ -2,66 +2,100 @@ package rows
 
 import (
 	"slices"
-	"strings"
 
 	"billet/internal/transfer"
 )
 
-// product is what an import must know of the program that wrote a file, because the
-// file itself does not say it. The zero product is a spreadsheet of unknown origin.
-type product struct {
-	name string
-	// forwardsQuery is what its links do, unless a column says otherwise.
-	forwardsQuery bool
-	// forwardsPath means that its links answer the paths below their keys.
-	forwardsPath bool
+// Product is what an import must know of the program that wrote a file, because the
+// file itself does not say it. The zero Product is a spreadsheet of unknown origin.
+type Product struct {
+	Name string
+	// ForwardsQuery is what its links do, unless a column says otherwise.
+	ForwardsQuery bool
+	// Status is that of a link whose row gives none.
+	Status int
+
+	// signatures are lists of headings that a person would hardly choose together. A file needs all of one list.
+	signatures []string
+	// headings have a meaning of their own in its files.
+	headings map[field]string
+	// unused are the headings of its CSV that say nothing of where or when a link leads. Nobody
+	// adds members to an API's JSON, so there all that are not known count as unused.
+	unused string
+
+	// mergesQuery means that a forwarded parameter replaces the target's of the same name.
+	mergesQuery bool
+	// hasTemplates means that its targets are golink's: see golinkTarget.
+	hasTemplates bool
 	// leavesDefaultDomainOut means that a link which names a domain was on a further
 	// one, where its key may be in use a second time.
 	leavesDefaultDomainOut bool
 	// writesCellsExactly means that no cell has been through a spreadsheet or a database's shell.
 	writesCellsExactly bool
 	tagsHoldCommas     bool
-	hasTemplates       bool
 }
 
-// recognizeProduct goes by combinations of column names that a person would hardly choose.
-func (c *Columns) recognizeProduct() product {
-	hasAll := func(names string) bool {
-		return !slices.ContainsFunc(strings.Fields(names), func(name string) bool { return !c.hasName(name) })
-	}
-	switch {
-	case transfer.IsCSVHeader(c.Names):
-		return product{name: "Billet", leavesDefaultDomainOut: true, writesCellsExactly: true}
-	case hasAll("shorturl redirectstatus forwardquery"):
-		return product{name: "Billet", leavesDefaultDomainOut: true}
-	case hasAll("createdat shorturl longurl visits"), hasAll("shortcode longurl datecreated crawlable"), hasAll("shortcode longurl metavaliduntil"):
-		return product{name: "Shlink", forwardsQuery: true, leavesDefaultDomainOut: true, tagsHoldCommas: true}
-	case hasAll("shortlink destinationurl createdat"), hasAll("shortlink destinationurl archived"), hasAll("shortlink destinationurl linkid"),
-		hasAll("link url clicks createdat"), hasAll("shortlink key url archived"):
-		return product{name: "Dub", forwardsQuery: true}
-	case slices.Contains(c.Names, "Short") && slices.Contains(c.Names, "Long") && c.hasName("lastedit"):
-		return product{name: "golink", forwardsQuery: true, forwardsPath: true, hasTemplates: true}
-	}
-	return product{tagsHoldCommas: hasAll("longurl visits"), hasTemplates: hasAll("short long")}
+var products = []Product{
+	{Name: "Billet", signatures: []string{"short url, redirect status, forward query"}, leavesDefaultDomainOut: true},
+	{
+		Name: "Shlink", ForwardsQuery: true, mergesQuery: true, leavesDefaultDomainOut: true, tagsHoldCommas: true,
+		signatures: []string{"createdAt, shortUrl, longUrl, visits", "shortCode, longUrl, dateCreated, crawlable", "shortCode, longUrl, meta.validUntil"},
+	},
+	{
+		Name: "Dub", ForwardsQuery: true, headings: map[field]string{fieldShortURL: "link"},
+		signatures: []string{
+			"short link, destination url, created at", "short link, destination url, archived", "short link, destination url, link id",
+			"link, url, clicks, created at", "shortLink, key, url, archived",
+		},
+		unused: "updated at, last clicked, image, video, qr code",
+	},
+	{
+		Name: "golink", ForwardsQuery: true, hasTemplates: true, headings: map[field]string{fieldKey: "short"},
+		signatures: []string{"Short, Long, LastEdit"}, unused: "LastEdit",
+	},
+	{
+		Name: "Bitly", signatures: []string{"link, long url, custom bitlinks", "link, long url, id, archived", "bitlink, long url"},
+		unused: "id, modified at",
+	},
+	{Name: "Kutt", signatures: []string{"address, target, banned", "address, target, visit count"}, unused: "updated at"},
+	{Name: "chhoto-url", signatures: []string{"shortlink, longlink, expiry time"}, headings: map[field]string{fieldKey: "shortlink"}},
+	{
+		Name: "Firebase", signatures: []string{"short link, deep link", "short link, link, ios fallback link"},
+		headings: map[field]string{fieldTarget: "deep link, link", fieldTitle: "link name"},
+		unused:   "social image link, social title, social description, ios app store id, ios app store id isi",
+	},
+	{
+		Name: "Cloudflare", Status: 301, mergesQuery: true, signatures: []string{"source url, target url, preserve query string"},
+		headings: map[field]string{fieldShortURL: "source url"},
+	},
+	{
+		Name: "WordPress's Redirection", signatures: []string{"source, target, regex, code"},
+		headings: map[field]string{fieldKey: "source", fieldRedirectStatus: "code"},
+	},
 }
 
-// NetlifyColumns are those of a rule in a _redirects file: key, target, status, and whether it forwards paths.
-func NetlifyColumns() *Columns {
-	c := Match([]string{"key", "url", "redirect_status", "forward_path"})
-	c.product = product{name: "Netlify", forwardsQuery: true}
-	return c
+func (c *Columns) recognizeProduct() Product {
+	if transfer.IsCSVHeader(c.Names) {
+		return Product{Name: "Billet", leavesDefaultDomainOut: true, writesCellsExactly: true}
+	}
+	for _, product := range products {
+		if slices.ContainsFunc(product.signatures, c.hasAll) {
+			return product
+		}
+	}
+	return Product{tagsHoldCommas: c.hasAll("long url, visits")}
 }
 
 // AreExact reports whether the file is Billet's own export, whose cells are all there and rightly quoted.
 func (c *Columns) AreExact() bool { return c.product.writesCellsExactly }
 
-// describeHabits tells the user what follows from the product, or returns "".
-func (p product) describeHabits() string {
+// DescribeHabits is the end of a note, and tells the user what follows from the product. It may be empty.
+func (p Product) DescribeHabits() string {
 	switch {
-	case p.forwardsPath:
-		return "as in " + p.name + ", links forward a visitor's path and query"
-	case p.forwardsQuery:
-		return "as in " + p.name + ", links forward a visitor's query, unless the file says that they did not"
+	case p.hasTemplates:
+		return "; as in " + p.Name + ", links forward a visitor's path and query"
+	case p.ForwardsQuery:
+		return "; as in " + p.Name + ", links forward a visitor's query, unless the file says that they did not"
 	}
 	return ""
 }

@@ -1,5 +1,6 @@
 // Package rows turns a row of text from a spreadsheet or another shortener into links. It tells what each column
-// holds by its name (columns.go), and from the names also which product wrote the file (products.go).
+// holds by its name (fields.go, columns.go), and from the names also which product wrote the file (products.go).
+// What the names leave open, it asks the user (survey.go, choices.go).
 package rows
 
 import (
@@ -17,50 +18,67 @@ import (
 	"billet/internal/transfer/textfile"
 )
 
-// Row is a row of a table, a line of a list or a JSON object, with its fields still as text.
+// Row is a row of a table, a line of a list or a JSON object, with its cells still as text.
 type Row struct {
 	transfer.Location
-	Err      *link.Error      // the first thing found wrong with the row
-	Decoded  *transfer.Record // in place of the cells, for a line of Billet's own JSON Lines
-	columns  *Columns
-	cells    [fieldCount]string
-	warnings []string
+	Err        *link.Error      // the first thing found wrong with the row
+	Decoded    *transfer.Record // in place of the cells, for a line of Billet's own JSON Lines
+	columns    *Columns
+	cells      []string
+	hyperlinks map[int]string
+	warnings   []string
 }
 
-// Row sorts cells, which are in the order of Names, into fields.
-func (c *Columns) Row(location transfer.Location, cells ...string) Row {
-	row := Row{Location: location, columns: c}
-	for f, column := range c.index {
-		if column != noColumn && column < len(cells) {
-			row.cells[f] = cells[column]
-		}
+// Row takes cells in the order of Names, and the URLs that are behind any of them.
+func (c *Columns) Row(location transfer.Location, cells []string, hyperlinks map[int]string) Row {
+	return Row{Location: location, columns: c, cells: cells, hyperlinks: hyperlinks}
+}
+
+// Context is what rows are read by, beside their columns.
+type Context struct {
+	Dates dates.Parser
+	// KeyPrefix is the path before the key in this Billet's short URLs. It is removed from those in the file.
+	KeyPrefix string
+	// Site is the URL that relative targets start from. It may be empty.
+	Site string
+}
+
+func (row *Row) cellAt(column int) string {
+	if column < 0 || column >= len(row.cells) {
+		return ""
 	}
-	return row
+	return row.cells[column]
+}
+
+func (row *Row) cell(f field) string {
+	if row.columns == nil {
+		return ""
+	}
+	return row.cellAt(row.columns.index[f])
 }
 
 // ShowDatesTo lets a parser observe the row's dates, and reports whether it needs those of later rows.
 func (row *Row) ShowDatesTo(parser *dates.Parser) (needsMore bool) {
 	for _, f := range []field{fieldCreatedAt, fieldStartsAt, fieldExpiresAt, fieldTestEndsAt} {
-		needsMore = parser.Observe(row.cells[f], row.Line) || needsMore
+		needsMore = parser.Observe(row.cell(f), row.Line) || needsMore
 	}
 	return needsMore
 }
 
 // Records returns a link for each of a row's keys, or one record with the row's error.
-func (row *Row) Records(parser *dates.Parser, keyPrefix string) []transfer.Record {
+func (row *Row) Records(context *Context) []transfer.Record {
 	if row.Decoded != nil {
 		return []transfer.Record{*row.Decoded}
 	}
 	// Columns that are ignored may hold anything.
-	hasBadCell := slices.ContainsFunc(row.cells[:], func(cell string) bool { return !utf8.ValidString(cell) })
-	if row.Err == nil && hasBadCell {
+	if row.Err == nil && slices.ContainsFunc(row.columns.index[:], func(column int) bool { return !utf8.ValidString(row.cellAt(column)) }) {
 		row.Err = textfile.ErrRowNotUTF8()
 	}
 	if row.Err != nil {
 		return row.failure()
 	}
-	parsed := row.parseLink(parser)
-	shortURLs := row.parseShortURLs(keyPrefix)
+	parsed := row.parseLink(context)
+	shortURLs := row.parseShortURLs(context.KeyPrefix)
 	if row.Err != nil {
 		return row.failure()
 	}
@@ -87,15 +105,13 @@ func (row *Row) text(f field) string {
 	if row.saysNull(f) {
 		return ""
 	}
-	return strings.TrimSpace(row.cells[f])
+	return strings.TrimSpace(row.cell(f))
 }
 
 func (row *Row) saysNull(f field) bool {
 	// YOURLS's keywords are never empty, so one that is "null" means just that.
-	if row.columns.isJSON || row.columns.product.writesCellsExactly || f == fieldKey && row.columns.isNamed(f, "keyword") {
-		return false
-	}
-	return slices.Contains([]string{"null", "(null)", `\n`}, strings.ToLower(strings.TrimSpace(row.cells[f])))
+	return slices.Contains([]string{"null", "(null)", `\n`}, strings.ToLower(strings.TrimSpace(row.cell(f)))) &&
+		!row.columns.isJSON && !row.columns.product.writesCellsExactly && (f != fieldKey || !row.columns.isNamed(f, "keyword"))
 }
 
 // Warn adds a warning to the row's links.
@@ -108,7 +124,7 @@ func (row *Row) fail(f field, err error) {
 	if row.Err != nil {
 		return
 	}
-	row.Err = link.Refuse(link.Invalid, fieldNames[f].label, "%v", err)
+	row.Err = link.Refuse(link.Invalid, fields[f].label, "%v", err)
 	if refusal, ok := errors.AsType[*link.Error](err); ok {
 		row.Err.Cause = refusal.Cause
 	}
@@ -129,10 +145,11 @@ func parseCell[T time.Time | int64 | bool](row *Row, f field, parse func(string)
 }
 
 // parseLink reads all of a link but its domain and key.
-func (row *Row) parseLink(parser *dates.Parser) link.Link {
+func (row *Row) parseLink(context *Context) link.Link {
+	parser := &context.Dates
 	parsed := link.Link{
 		Settings: link.Settings{
-			URL:          row.target(),
+			URL:          row.target(fieldTarget, context.Site),
 			Title:        row.title(),
 			Tags:         row.tags(),
 			Status:       row.redirectStatus(),
@@ -145,7 +162,10 @@ func (row *Row) parseLink(parser *dates.Parser) link.Link {
 		UpdatedAt:      parseCell(row, fieldVersion, transfer.ParseVersionCell),
 		ImportedClicks: parseCell(row, fieldClicks, parseCount),
 	}
-	parsed.Options = row.options(parser)
+	parsed.Options = row.options(context)
+	if row.columns.product.hasTemplates {
+		row.translateGolink(&parsed.Settings)
+	}
 	if parsed.MaxVisits > 0 {
 		parsed.VisitsSpent = row.visitsSpent(parsed.ImportedClicks)
 	}
@@ -153,20 +173,12 @@ func (row *Row) parseLink(parser *dates.Parser) link.Link {
 	return parsed
 }
 
-func (row *Row) target() string {
-	target := row.text(fieldTarget)
-	if row.columns.product.hasTemplates && strings.Contains(target, "{{") {
-		row.fail(fieldTarget, fmt.Errorf("%.100q leads to a template, %.100q, and a link has one fixed target", row.text(fieldKey), target))
-	}
-	return target
-}
-
 // title is cut to fit, since the link matters more. The space around it is kept
 // only in Billet's own export, which must come back unchanged.
 func (row *Row) title() string {
 	title := row.text(fieldTitle)
 	if row.columns.product.writesCellsExactly {
-		title = row.cells[fieldTitle]
+		title = row.cell(fieldTitle)
 	}
 	return row.cutToFit("title", title, link.MaxTitleLength)
 }
@@ -193,7 +205,7 @@ func (row *Row) cutToFit(what, text string, limit int) string {
 
 func (row *Row) forwardQuery() bool {
 	if row.text(fieldForwardQuery) == "" {
-		return row.columns.product.forwardsQuery
+		return row.columns.product.ForwardsQuery
 	}
 	return parseCell(row, fieldForwardQuery, parseBool)
 }
@@ -206,7 +218,7 @@ func (row *Row) redirectStatus() int {
 	if code, err := strconv.Atoi(row.text(fieldStatus)); err == nil && code/100 == 3 {
 		return code
 	}
-	return 0
+	return row.columns.product.Status
 }
 
 // disabledBy reads the columns in which shorteners say that a link should not

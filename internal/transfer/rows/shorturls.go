@@ -44,6 +44,9 @@ func (row *Row) parseShortURLs(keyPrefix string) []shortURL {
 func (row *Row) parsePrimaryShortURL(keyPrefix string) shortURL {
 	row.checkKeyCell()
 	keyText, urlText := row.text(fieldKey), row.text(fieldShortURL)
+	if !strings.Contains(urlText, "/") {
+		urlText = row.urlIn(fieldShortURL)
+	}
 	fromURL := row.parseShortURL(fieldShortURL, urlText, keyPrefix)
 	// The short URL shows that a key such as node.js/docs starts with no host.
 	if keyText != "" && endsWithKey(fromURL.Key, keyText) {
@@ -73,8 +76,11 @@ func (row *Row) domain() string {
 
 // checkKeyCell speaks up if the key's cell may mean something other than it is read as.
 func (row *Row) checkKeyCell() {
-	key := strings.TrimSpace(row.cells[fieldKey])
-	if row.columns.isNamed(fieldKey, "code") && slices.Contains([]string{"301", "302", "303", "307", "308"}, key) {
+	key := strings.TrimSpace(row.cell(fieldKey))
+	if row.isSet(fieldIsPattern) {
+		row.fail(fieldKey, fmt.Errorf("%.80q is a regular expression, and a link has one fixed key", key))
+	}
+	if slices.Contains([]string{"301", "302", "303", "307", "308"}, key) && row.columns.isNamed(fieldKey, "code") && !row.columns.isChosen(fieldKey) {
 		row.fail(fieldKey, fmt.Errorf("the code %s could be a key or a status; rename the column to key or to redirect status", key))
 	}
 	if row.saysNull(fieldKey) && row.text(fieldShortURL) == "" {

@@ -1,115 +1,123 @@
 package textfile
 
 import (
+	"encoding/csv"
+	"errors"
+	"io"
 	"strings"
+
+	"billet/internal/link"
 )
 
 // Separators are the characters that spreadsheets and databases put between cells.
 const Separators = ",;\t|"
 
-// SplitRow divides the row that begins on the line first into cells. It follows
-// RFC 4180, and also drops the space around a cell that is not quoted. A quoted
-// cell that holds a line break takes further lines from nextLine. The result is
-// false if the row's quotes do not pair up.
-//
-// It is not encoding/csv, which gets two kinds of real file wrong:
-//
-//   - The sqlite3 shell quotes nothing by default, so it writes a title such as
-//     `"Heroes" (album)` as it is. encoding/csv refuses that row, and with
-//     LazyQuotes it takes the following rows for the rest of the title.
-//   - Billet's own export keeps a CRLF inside a title, which encoding/csv turns into LF.
-//
-// It is not here for speed: encoding/csv would slow an import by about 1%.
-func SplitRow(first Line, separator string, nextLine func() (Line, bool)) (cells []string, ok bool) {
-	cursor := rowCursor{rest: first.Text, lineEnding: first.Ending, separator: separator, nextLine: nextLine}
-	for !cursor.rowEnded {
-		cell, ok := cursor.readCell()
-		if !ok {
-			return nil, false
-		}
-		cells = append(cells, cell)
-	}
-	return cells, true
+// maxRowLines bounds the search for a cell's closing quote. Even a title of
+// nothing but line breaks has fewer lines.
+const maxRowLines = 2 * link.MaxTitleLength
+
+// Row is a row of a table, before anything is known of its columns.
+type Row struct {
+	Number int // of its first line
+	Cells  []string
+	// Hyperlinks has the URLs behind the text of a workbook's cells, by column.
+	Hyperlinks map[int]string
+	// MayBeCut means that the file ends in this row, without a line break.
+	MayBeCut bool
+	Err      *link.Error // in place of the cells
 }
 
-// SplitLine is SplitRow for a row that must end on its line. It returns no cells
-// if the line's quotes do not pair up.
-func SplitLine(l Line, separator string) []string {
-	cells, _ := SplitRow(l, separator, func() (Line, bool) { return Line{}, false })
+// NextRow reads a row of CSV. If its quotes do not pair up, the lines that it
+// ran on to are unread, so that only this row fails.
+//
+// Two stray quotes in different rows do pair up, and make one cell of all that lies between
+// them. So a cell may not run on from one line for which isRow is true to another.
+func (r *Reader) NextRow(separator rune, isRow func(Line) bool) (Row, error) {
+	first, err := r.Next()
+	if err != nil {
+		return Row{}, err
+	}
+	row := Row{Number: first.Number, MayBeCut: first.Ending == ""}
+	if first.TooLong {
+		row.Err = ErrRowTooLong()
+		return row, nil
+	}
+	source := &rowSource{reader: r, isRow: isRow, lines: []Line{first}, unsent: first.Text + "\n"}
+	row.Cells, err = split(source, separator, false)
+	// Databases' shells quote nothing, so a title such as 12" single comes as it is.
+	if errors.Is(err, csv.ErrBareQuote) && len(source.lines) == 1 {
+		row.Cells, err = split(strings.NewReader(first.Text), separator, true)
+	}
+	if err != nil && !errors.Is(err, io.EOF) { // which is an empty line
+		r.Unread(source.lines[1:]...)
+		row.Cells, row.Err = nil, RowError(`a cell's quotes do not pair up; inside a quoted cell, write " as ""`)
+		if source.size > MaxRow {
+			row.Err.Message += ", and keep the row within 64 KiB"
+		}
+	}
+	source.restoreLineEndings(row.Cells)
+	return row, nil
+}
+
+// SplitLine divides a line that is a whole row. It returns no cells if the line's quotes do not pair up.
+func SplitLine(l Line, separator rune) []string {
+	cells, err := split(strings.NewReader(l.Text), separator, false)
+	if err != nil {
+		return nil
+	}
 	return cells
 }
 
-// SingleCell reads a whole line as one cell. A spreadsheet quotes such a line if
-// it holds a separator.
-func SingleCell(l Line) string {
-	const noSeparator = "\n" // no line holds one
-	if cells := SplitLine(l, noSeparator); len(cells) == 1 {
-		return cells[0]
-	}
-	return strings.TrimSpace(l.Text)
+func split(text io.Reader, separator rune, lazyQuotes bool) ([]string, error) {
+	reader := csv.NewReader(text)
+	reader.Comma, reader.LazyQuotes = separator, lazyQuotes
+	reader.TrimLeadingSpace = separator != '\t' // which would count as space
+	return reader.Read()
 }
 
-// rowCursor is SplitRow's position in a row.
-type rowCursor struct {
-	rest       string // what is left of the current line
-	lineEnding string
-	rowEnded   bool
-
-	separator string
-	nextLine  func() (Line, bool)
+// rowSource gives encoding/csv one line at a time, so that it takes none of the next row's.
+type rowSource struct {
+	reader *Reader
+	isRow  func(Line) bool
+	lines  []Line // all that were taken
+	size   int
+	unsent string
 }
 
-func (c *rowCursor) readCell() (cell string, ok bool) {
-	afterQuote, isQuoted := strings.CutPrefix(strings.TrimLeft(c.rest, " "), `"`)
-	if !isQuoted {
-		return strings.TrimSpace(c.readToSeparator()), true
-	}
-	asWritten, _, _ := strings.Cut(c.rest, c.separator)
-	c.rest = afterQuote
-	quoted, ok := c.readToClosingQuote()
-	if !ok {
-		return "", false
-	}
-	if strings.TrimSpace(c.readToSeparator()) == "" {
-		return quoted, true
-	}
-	// Text follows the closing quote, so this may be an unquoted cell that begins
-	// with a quotation. It is more likely a badly quoted one, such as "say \"hi\"",
-	// if it ends with a quote too, or if it holds something that needed quoting.
-	if strings.HasSuffix(asWritten, `"`) || strings.ContainsAny(quoted, c.separator+"\r\n") {
-		return "", false
-	}
-	return strings.TrimSpace(asWritten), true
-}
-
-// readToSeparator consumes the text up to the next separator, or else the rest of the row.
-func (c *rowCursor) readToSeparator() string {
-	text, rest, found := strings.Cut(c.rest, c.separator)
-	c.rest, c.rowEnded = rest, !found
-	return text
-}
-
-// readToClosingQuote consumes the inside of a quoted cell, in which "" stands for
-// one quote. The result is false if the lines run out first.
-func (c *rowCursor) readToClosingQuote() (string, bool) {
-	var cell strings.Builder
-	for {
-		text, afterQuote, found := strings.Cut(c.rest, `"`)
-		cell.WriteString(text)
-		switch {
-		case !found:
-			next, ok := c.nextLine()
-			if !ok {
-				return "", false
-			}
-			cell.WriteString(c.lineEnding)
-			c.rest, c.lineEnding = next.Text, next.Ending
-		case strings.HasPrefix(afterQuote, `"`):
-			cell.WriteByte('"')
-			c.rest = afterQuote[1:]
-		default:
-			c.rest = afterQuote
-			return cell.String(), true
+func (s *rowSource) Read(p []byte) (int, error) {
+	if s.unsent == "" {
+		if s.lines[0].Text == "" {
+			return 0, io.EOF // encoding/csv would skip to the next row, whose line number is another
 		}
+		next, err := s.reader.Next()
+		if err != nil {
+			return 0, io.ErrUnexpectedEOF // reading the next row meets the real error
+		}
+		s.lines, s.unsent = append(s.lines, next), next.Text+"\n"
+		if next.TooLong || s.size+len(next.Text) > MaxRow {
+			s.size = MaxRow + 1
+		}
+		if s.size > MaxRow || len(s.lines) > maxRowLines || s.isRow(s.lines[0]) && s.isRow(next) {
+			return 0, io.ErrUnexpectedEOF
+		}
+	}
+	n := copy(p, s.unsent)
+	s.unsent, s.size = s.unsent[n:], s.size+n
+	return n, nil
+}
+
+// restoreLineEndings lets an exported title come back with the CR or CRLF that it had.
+func (s *rowSource) restoreLineEndings(cells []string) {
+	line := 0
+	for i, cell := range cells {
+		if !strings.Contains(cell, "\n") {
+			continue
+		}
+		parts := strings.Split(cell, "\n")
+		for part := range len(parts) - 1 {
+			parts[part] += s.lines[line].Ending
+			line++
+		}
+		cells[i] = strings.Join(parts, "")
 	}
 }

@@ -65,6 +65,9 @@ func (r *Reader) NextNotBlank() (Line, error) {
 	}
 }
 
+// Replay returns a Reader of nothing but these lines.
+func Replay(lines []Line) *Reader { return &Reader{pushedBack: lines, err: io.EOF} }
+
 // Unread makes Next return these lines again, in the same order.
 func (r *Reader) Unread(lines ...Line) { r.pushedBack = slices.Concat(lines, r.pushedBack) }
 
