@@ -32,7 +32,7 @@ require (
 	github.com/twmb/murmur3 v1.2.2
 	github.com/valyala/fasthttp v1.80.0
 	github.com/willabides/kongplete v0.4.0
-	github.com/x-way/crawlerdetect v0.2.30
+	github.com/x-way/crawlerdetect v0.2.31
 	github.com/xuri/excelize/v2 v2.11.1
 	go.uber.org/goleak v1.3.0
 	go.uber.org/zap v1.28.0

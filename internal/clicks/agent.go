@@ -67,7 +67,9 @@ func deviceAndSystem(parsed useragent.UserAgent, agent string) (device, system s
 	switch {
 	case device == "TV" || strings.Contains(agent, "windows phone"):
 		return device, system
-	case strings.Contains(agent, "(ipad"):
+	// An iPad that asks for desktop sites calls itself a Mac, but no Mac has these browsers.
+	case strings.Contains(agent, "(ipad"),
+		strings.Contains(agent, "(macintosh") && containsAny(agent, " crios/", " edgios/", " fxios/", " opios/", " mobile/"):
 		return "Tablet", "iOS"
 	case containsAny(agent, "(iphone", "(ipod"):
 		return "Mobile", "iOS"

@@ -9,8 +9,10 @@ import (
 	"github.com/x-way/crawlerdetect"
 )
 
-// botWords give away a bot that is on no list yet.
-const botWords = "bot crawl spider scrap fetcher preview monitor headless checker validator uptime synthetic http:// https://"
+// botWords give away a bot that is on no list yet, or is listed only by a pattern.
+const botWords = "bot,crawl,spider,scrap,fetcher,preview,monitor,headless,checker,validator,uptime,synthetic,http://,https://," +
+	"archiver,transcoder,extractor,analyzer,scan,verif,audit,probe,diagnostic,playwright,puppeteer,selenium,ptst/,debugbear,daumoa," +
+	"google-,-google,-user/,; compatible,mailto:"
 
 // namesCrawler reports whether a User-Agent, in lower case, holds the name of a known crawler.
 func namesCrawler(agent string) bool { return crawlerEraser().Replace(agent) != agent }
@@ -24,7 +26,7 @@ var crawlerEraser = sync.OnceValue(func() *strings.Replacer {
 	for _, name := range listedNames("exclusions") {
 		pairs = append(pairs, name, name)
 	}
-	for _, name := range append(listedNames("crawlers"), strings.Fields(botWords)...) {
+	for _, name := range append(listedNames("crawlers"), strings.Split(botWords, ",")...) {
 		pairs = append(pairs, name, "")
 	}
 	return strings.NewReplacer(pairs...)

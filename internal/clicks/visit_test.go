@@ -8,6 +8,7 @@ import (
 const (
 	chrome  = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
 	iphone  = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.5 Mobile/15E148 Safari/604.1"
+	mac     = "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.5 Safari/605.1.15"
 	crawler = "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)"
 )
 
@@ -25,6 +26,12 @@ func TestAgentsAreToldApart(t *testing.T) {
 		strings.Replace(chrome, "Windows NT 10.0; Win64; x64", "Linux; Android 14; SM-X710", 1):                 "Tablet Chrome Android",
 		strings.Replace(chrome, "Windows NT 10.0; Win64; x64", "Linux; Android 12; BRAVIA 4K", 1):               "TV Chrome Android",
 
+		mac: "Desktop Safari MacOS",
+		strings.Replace(mac, "Version/", "CriOS/140 Version/", 1):   "Tablet Chrome iOS",
+		strings.Replace(mac, "Version/", "EdgiOS/140 Version/", 1):  "Tablet Edge iOS",
+		strings.Replace(mac, "Safari/", "Mobile/15E148 Safari/", 1): "Tablet Safari iOS",
+
+		chrome + " PTST/281": "bot", strings.Replace(chrome, "Gecko)", "Gecko; compatible; Anything/1.0)", 1): "bot",
 		chrome + " DatadogSynthetics": "bot", chrome + " PingdomTMS/2020.2": "bot", chrome + " GTmetrix": "bot", chrome + " Chrome-Lighthouse": "bot",
 		crawler: "bot", "": "bot", "curl/8.5.0": "bot", "Go-http-client/1.1": "bot", "WhatsApp/2.23.20.0": "bot",
 		"facebookexternalhit/1.1": "bot", "Slackbot-LinkExpanding 1.0": "bot", chrome + " SomeNewBot/1.0": "bot",
