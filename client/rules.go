@@ -16,13 +16,14 @@ type Rule struct {
 
 // Condition describes visitors. A list means any of its values, and all fields that are set must hold.
 type Condition struct {
-	Devices   []string          `json:"devices,omitempty" doc:"mobile, tablet or desktop."`
-	Systems   []string          `json:"systems,omitempty" doc:"ios, android, windows, macos, linux or chromeos."`
-	Languages []string          `json:"languages,omitempty" doc:"The visitor's most preferred. de covers de-AT."`
-	Countries []string          `json:"countries,omitempty" doc:"ISO codes of two letters."`
-	Query     map[string]string `json:"query,omitempty" doc:"Names and values that the visitor's query must all have."`
-	After     time.Time         `json:"after,omitzero" doc:"From this moment on."`
-	Before    time.Time         `json:"before,omitzero" doc:"Up to this moment."`
+	Devices    []string          `json:"devices,omitempty" doc:"mobile, tablet or desktop."`
+	Systems    []string          `json:"systems,omitempty" doc:"ios, android, windows, macos, linux or chromeos."`
+	Languages  []string          `json:"languages,omitempty" doc:"The visitor's most preferred. de covers de-AT."`
+	Countries  []string          `json:"countries,omitempty" doc:"ISO codes of two letters."`
+	Query      map[string]string `json:"query,omitempty" doc:"Names and values that the visitor's query must all have."`
+	QueryNames []string          `json:"query_names,omitempty" doc:"Names that the visitor's query must all have, with any value or none."`
+	After      time.Time         `json:"after,omitzero" doc:"From this moment on."`
+	Before     time.Time         `json:"before,omitzero" doc:"Up to this moment."`
 }
 
 // Variant is one target of a split. A visitor keeps getting the same one.

@@ -14,7 +14,7 @@ import (
 // This file decides which link answers a path. In order, it is:
 //
 //  1. the link whose key is the whole path, as typed or else in another spelling;
-//  2. of the keys that the path starts with, the longest whose link forwards paths.
+//  2. of the keys that the path starts with, the longest whose link answers paths.
 //
 // A key has at most five parts, so the reads for one path are bounded. A creator finds the same link in search.Reach.
 
@@ -24,6 +24,7 @@ const maxDetourPath = 200
 // search is one request's look for its link. Its strings may point into the request's buffer.
 type search struct {
 	req    *fasthttp.RequestCtx
+	site   *link.Site
 	domain link.Domain
 	path   string // without the base URL's prefix
 	now    time.Time
@@ -45,7 +46,7 @@ func (r *Redirector) findLink(s *search) (found match, err error) {
 		found, err = r.atKey(s, key)
 		found.preview = preview
 	}
-	if found.entry == nil && err == nil && strings.Contains(s.path, "/") {
+	if found.entry == nil && err == nil && strings.ContainsAny(s.path, "/%") {
 		found, err = r.above(s)
 	}
 	switch {
@@ -58,11 +59,11 @@ func (r *Redirector) findLink(s *search) (found match, err error) {
 	return found, nil
 }
 
-// above finds the link that forwards the path.
+// above finds the link that answers the paths below its key.
 func (r *Redirector) above(s *search) (match, error) {
 	for _, key := range link.KeysAbove(s.path) {
 		found, err := r.atKey(s, key.Key)
-		if err != nil || found.entry != nil && found.link.ForwardsPath() {
+		if err != nil || found.entry != nil && found.link.AnswersPaths() {
 			found.rest, found.preview = link.CutPreviewSign(key.Rest)
 			return found, err
 		}

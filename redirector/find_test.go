@@ -18,7 +18,7 @@ func TestTheLongestKeyThatAnswersAPathWins(t *testing.T) {
 		for path, want := range map[string]string{
 			"/docs": "https://a.test/docs", "/docs/": "https://a.test/docs", "/DOCS/Guide/c++": "https://a.test/docs/Guide/c++",
 			"/docs/api/v1/a/b/c/d/e/": "https://b.test/v1/a/b/c/d/e/", "/docs/FAQ).": "https://c.test/", "/docs%2Ffaq": "https://c.test/",
-			"/docs/faq/more": "https://a.test/docs/faq/more",
+			"/docs/faq/more": "https://a.test/docs/faq/more", "/docs%2Fa%2Fb": "https://a.test/docs/a/b", "/docs%EF%BF%BC": "https://a.test/docs",
 		} {
 			h.expect(path, 302, want)
 		}

@@ -1,7 +1,9 @@
 package redirector
 
 import (
+	"cmp"
 	"errors"
+	"net/http"
 	"strconv"
 
 	"github.com/valyala/fasthttp"
@@ -14,7 +16,8 @@ import (
 
 // This file answers the links that have a password or a limit on visits.
 
-func (r *Redirector) handleGuarded(req *fasthttp.RequestCtx, s *search, found match, site *link.Site, visitor resolve.Visitor) {
+func (r *Redirector) handleGuarded(req *fasthttp.RequestCtx, s *search, found match, visitor resolve.Visitor) {
+	site := s.site
 	answer := resolve.Decide(&found.link, site, visitor)
 	asks := answer.Outcome == resolve.AskPassword || answer.Outcome == resolve.AskToContinue
 	limit := found.link.MaxVisits()
@@ -29,7 +32,9 @@ func (r *Redirector) handleGuarded(req *fasthttp.RequestCtx, s *search, found ma
 	if limit > 0 && r.visits != nil && req.IsPost() && r.answerRepeat(req, found, site, visitor) {
 		return
 	}
-	if asks && req.IsPost() {
+	// A HEAD must not spend a visit, even with the password.
+	sendsPassword := answer.Outcome == resolve.AskPassword && (req.IsGet() || limit == 0) && passwordInHeader(req) != ""
+	if asks && req.IsPost() || sendsPassword {
 		if answer.Outcome == resolve.AskPassword && !r.acceptPassword(req, found) {
 			return
 		}
@@ -78,14 +83,24 @@ func (r *Redirector) spendVisit(found match, site *link.Site, visitor resolve.Vi
 	return resolve.Answer{Outcome: resolve.Unavailable}
 }
 
-// acceptPassword checks the form that was sent. If it returns false, it has answered.
+// passwordInHeader returns what curl -u :PASSWORD sends. Credentials with a user's name are for
+// something else, such as a proxy in front of Billet, and must not count as a wrong guess.
+func passwordInHeader(req *fasthttp.RequestCtx) string {
+	carrier := http.Request{Header: http.Header{"Authorization": {string(req.Request.Header.Peek("Authorization"))}}}
+	if user, password, _ := carrier.BasicAuth(); user == "" {
+		return password
+	}
+	return ""
+}
+
+// acceptPassword checks the password that was sent. If it returns false, it has answered.
 func (r *Redirector) acceptPassword(req *fasthttp.RequestCtx, found match) bool {
-	guess := req.PostArgs().Peek("password")
-	if len(guess) == 0 {
+	guess := cmp.Or(string(req.PostArgs().Peek("password")), passwordInHeader(req))
+	if guess == "" {
 		r.writePasswordForm(req, found, fasthttp.StatusUnauthorized, "Please enter the password.")
 		return false
 	}
-	result := r.passwords.check(found.entry, visitorOf(req, r.proxies), string(guess))
+	result := r.passwords.check(found.entry, visitorOf(req, r.proxies), guess)
 	r.metrics.guesses.WithLabelValues(string(result)).Inc()
 	switch result {
 	case wrongGuess:

@@ -197,3 +197,19 @@ func TestRacingRedirectorsAdmitExactlyTheLimit(t *testing.T) {
 		t.Errorf("%d were admitted", admitted.Load())
 	}
 }
+
+func TestAPasswordMayComeInAHeaderWithoutAUsersName(t *testing.T) {
+	withFakeClock(t, func(h harness) {
+		h.storeLink("k", firstTarget, func(l *link.Link) { l.PasswordHash, l.MaxVisits = password.Hash("a:b", link.Digest{}), 1 })
+		for _, c := range []struct {
+			method, user, guess string
+			status              int
+		}{{"GET", "", "wrong", 401}, {"GET", "ann", "a:b", 401}, {"HEAD", "", "a:b", 401}, {"GET", "", "a:b", 303}, {"GET", "", "a:b", 410}} {
+			r, w := httptest.NewRequest(c.method, "/k", nil), httptest.NewRecorder()
+			r.SetBasicAuth(c.user, c.guess)
+			if h.ServeHTTP(w, r); w.Code != c.status {
+				t.Errorf("%+v got %d", c, w.Code)
+			}
+		}
+	})
+}

@@ -39,7 +39,7 @@ func (r *Redirector) handleShortURL(req *fasthttp.RequestCtx, path string, now t
 	uri := req.URI()
 	site := r.follower.Site(now)
 	domain := r.domainOf(borrowString(uri.Host()), site)
-	s := search{req: req, domain: domain, now: now}
+	s := search{req: req, site: site, domain: domain, now: now}
 	var hasPrefix bool
 	s.path, hasPrefix = strings.CutPrefix(path, r.base.Prefix(domain.Host))
 
@@ -62,7 +62,7 @@ func (r *Redirector) handleShortURL(req *fasthttp.RequestCtx, path string, now t
 	}
 	switch {
 	case found.link.IsGuarded():
-		r.handleGuarded(req, &s, found, site, visitor)
+		r.handleGuarded(req, &s, found, visitor)
 	case isStrayPost(req):
 		r.writeWrongMethod(req)
 	default:

@@ -74,3 +74,55 @@ func TestARemovedDomainThatIsTheBaseURLsHostServesTheDefaultDomainAgain(t *testi
 		t.Errorf("got %+v and %+v", own, other)
 	}
 }
+
+func TestAnUnknownPathGoesToTheNotFoundURLButNeverInACircle(t *testing.T) {
+	base, err := link.ParseBase("https://sho.rt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	h := newHarness(t, 64<<10)
+	if h.fallbacks, err = (FallbackConfig{NotFoundConfig: NotFoundConfig{"https://sho.rt/-/?key={path}"}}).checked(base); err != nil {
+		t.Fatal(err)
+	}
+	h.expect("/new/name?a=1", 302, "https://sho.rt/-/?key=new%2Fname")
+	h.expect("/-/?key=new", 404, "")
+	if _, err := (FallbackConfig{NotFoundConfig: NotFoundConfig{"https://sho.rt/{path}"}}).checked(base); err == nil {
+		t.Error("a not-found URL among the short URLs was taken")
+	}
+}
+
+func TestShlinksHealthIsAnsweredUnlessALinkHasThatKey(t *testing.T) {
+	withFakeClock(t, func(h harness) {
+		if kind := h.expect("/rest/health", 200, "").Get("Content-Type"); kind != "application/json" {
+			t.Errorf("got %s", kind)
+		}
+		h.fallbacks.NoShlink = true
+		h.expect("/rest/health", 404, "")
+		h.fallbacks.NoShlink = false
+		h.storeLink("rest/health", firstTarget)
+		time.Sleep(refusalMaxAge)
+		h.expect("/rest/health", 302, firstTarget)
+	})
+}
+
+func BenchmarkACachedRedirect(b *testing.B) {
+	h := newHarness(b, 256<<20)
+	filling := func(l *link.Link) { l.Placeholders = true }
+	h.storeLink("plain", "https://example.com/browse/ABC-123")
+	h.storeLink("query", "https://example.com/browse/{query.id}", filling)
+	h.storeLink("path", "https://example.com/browse/{path}", filling)
+	for _, visit := range []string{"plain", "query?id=ABC-123", "path/ABC-123"} {
+		b.Run(visit, func(b *testing.B) {
+			var req fasthttp.RequestCtx
+			req.Request.SetRequestURI("http://sho.rt/" + visit)
+			b.ReportAllocs()
+			for b.Loop() {
+				req.Response.Reset()
+				h.handle(&req)
+			}
+			if got := string(req.Response.Header.Peek("Location")); got != "https://example.com/browse/ABC-123" {
+				b.Errorf("got %q", got)
+			}
+		})
+	}
+}

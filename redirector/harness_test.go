@@ -106,12 +106,12 @@ func (s *faultyStore) Notices(ctx context.Context, from, to time.Time, limit int
 
 // harness is a redirector on a faultyStore.
 type harness struct {
-	*testing.T
+	testing.TB
 	*Redirector
 	db *faultyStore
 }
 
-func newHarness(t *testing.T, cacheSize ByteSize) harness {
+func newHarness(t testing.TB, cacheSize ByteSize) harness {
 	db := &faultyStore{Store: storetest.SQLite(t)}
 	cfg := Config{CacheSize: cacheSize, ClickConfig: ClickConfig{ClickFlush: 10 * time.Second, ClickMemory: 1 << 20}}
 	r, err := New(t.Context(), cfg, Front{}, db, slog.New(slog.DiscardHandler), prometheus.NewRegistry())

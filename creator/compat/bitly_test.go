@@ -40,7 +40,7 @@ func TestBitlyHasItsOwnErrors(t *testing.T) {
 	s.bitly("GET /bitlinks/sho.rt/taken/clicks?unit=minute", "").is(400, `{"message":"INVALID_ARG_UNIT"}`)
 	s.bitly("GET /groups/B1/bitlinks?campaign_guid=C1", "").is(400, `{"message":"INVALID_ARG_CAMPAIGN_GUID"}`)
 	s.bitly("GET /groups/B1/bitlinks?search_after=x", "").is(400, `{"message":"INVALID_ARG_SEARCH_AFTER"}`)
-	for _, path := range []string{"/organizations", "/groups/B1/tags", "/bitlinks/sho.rt/taken/cities"} {
+	for _, path := range []string{"/organizations", "/groups/B1/preferences", "/bitlinks/sho.rt/taken/cities"} {
 		s.bitly("GET "+path, "").is(404, `{"message":"NOT_FOUND"}`)
 	}
 }
@@ -114,4 +114,12 @@ func TestBitlysClicksComeInEachUnitNewestFirst(t *testing.T) {
 	s.bitly(path+"/clicks?unit_reference=2001-01-01T00:00:00Z", "").is(200, `{"link_clicks":[]}`)
 	s.bitly(path+"/referrers", "").is(200, `{"facet":"referrers","metrics":[{"value":"l.facebook.com","clicks":2},{"clicks":1}]}`)
 	s.bitly(path+"/countries", "").is(200, `{"facet":"countries","metrics":[{"clicks":3}]}`)
+}
+
+func TestBitlyListsAGroupsTags(t *testing.T) {
+	s := newServer(t)
+	s.bitly("GET /groups/any/tags", "").is(200, `{"tags":[]}`)
+	s.add("one", "spring", "archived")
+	s.add("two", "Autumn", "spring")
+	s.bitly("GET /groups/any/tags", "").is(200, `{"tags":["Autumn","spring"]}`)
 }

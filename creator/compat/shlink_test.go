@@ -33,7 +33,7 @@ func (s server) listsInShlink(query, keys string) answer {
 func TestShlinksHealthNeedsNoKeyAndItsOtherCallsDo(t *testing.T) {
 	s := newServer(t)
 	for _, path := range []string{"/rest/health", "/rest/v3/health"} {
-		s.send("GET "+path, "").is(200, `{"status":"pass","version":"4.6.0"}`)
+		s.send("GET "+path, "").is(200, `{"status":"pass","version":"5.0.0"}`)
 	}
 	s.send("GET /rest/v1/short-urls", "").is(401, shlinkError("missing-authentication")).hasHeader("Content-Type", "application/problem+json")
 	s.send("GET /rest/v1/short-urls?apiKey="+s.token, "").is(401, `{"expectedHeaders":["X-Api-Key"]}`)
@@ -71,7 +71,7 @@ func TestShlinkNamesTheFieldAtFault(t *testing.T) {
 	s.shlink("POST /short-urls", `[]`).is(400, shlinkError("invalid-data")).says("must be a JSON object")
 	for field, values := range map[string][]string{
 		"longUrl": {`"javascript:alert(1)"`, `7`}, "customSlug": {`"a?b"`}, "validSince": {`"soon"`}, "validUntil": {`"2001-01-01"`, `"0001-01-01"`},
-		"maxVisits": {`-1`, `1.5`, `true`}, "tags": {`"a"`, `[""]`}, "domain": {`"unknown.example"`}, "shortCodeLength": {`3`, `99`},
+		"maxVisits": {`-1`, `1.5`, `true`}, "tags": {`"a"`, `["a\nb"]`}, "domain": {`"unknown.example"`}, "shortCodeLength": {`3`, `99`},
 		"pathPrefix": {`"x"`}, "deviceLongUrls": {`{"ios":"https://example.com/"}`},
 	} {
 		for _, value := range values {
@@ -279,4 +279,31 @@ func TestALinkOnAnAddedDomainIsFoundInEachAPI(t *testing.T) {
 	s.shlink("GET /domains", "").is(200, `{"domains":{"data":[
 		{"domain":"sho.rt","isDefault":true,"redirects":{"baseUrlRedirect":null}},
 		{"domain":"go.example.com","isDefault":false,"redirects":`+redirects+`}]}}`)
+}
+
+func TestShlinksLinksMergeQueriesAndTakeBlankTagsAndLongTitles(t *testing.T) {
+	s := newServer(t)
+	s.shlink("POST /short-urls", `{"longUrl":"https://example.com/p?lang=en","customSlug":"p","tags":["","a"],"title":"`+strings.Repeat("é", 600)+`"}`).
+		is(200, `{"tags":["a"],"title":"`+strings.Repeat("é", link.MaxTitleLength)+`"}`)
+	s.shlink("POST /short-urls/p/redirect-rules", `{"redirectRules":[{"longUrl":"https://example.com/r","conditions":[
+		{"type":"valueless-query-param","matchKey":"beta","matchValue":null},{"type":"any-value-query-param","matchKey":"ref"}]}]}`).
+		is(200, `{"redirectRules":[{"conditions":[
+		{"type":"valueless-query-param","matchKey":"beta","matchValue":null},{"type":"any-value-query-param","matchKey":"ref","matchValue":null}]}]}`)
+	for query, want := range map[string]string{"lang=de": "p?lang=de", "ref=x&beta": "r?ref=x&beta", "ref=x&beta=1": "p?lang=en&ref=x&beta=1"} {
+		d, err := s.Editor.Try(t.Context(), creatortest.Admin(), link.Ref{Key: "p"}, links.Trial{Query: query})
+		if d.Target != "https://example.com/"+want || err != nil {
+			t.Errorf("%s led to %s, %v", query, d.Target, err)
+		}
+	}
+}
+
+func TestShlinksLimitCountsTheVisitsBeforeIt(t *testing.T) {
+	s := newServer(t)
+	s.addClicked("k", 3)
+	for _, step := range []struct{ limit, left int64 }{{2, 0}, {5, 2}} {
+		s.shlink("PATCH /short-urls/k", fmt.Sprintf(`{"maxVisits":%d}`, step.limit)).is(200, `{}`)
+		if left := s.Get("k").VisitsLeft(); left != step.left {
+			t.Errorf("a limit of %d leaves %d visits", step.limit, left)
+		}
+	}
 }

@@ -20,7 +20,8 @@ type edit struct {
 	// alter returns what a link should become.
 	alter func(link.Link) (link.Link, error)
 	// takesDeleted lets alter have a deleted link, which otherwise is not found.
-	takesDeleted bool
+	takesDeleted     bool
+	countsPastVisits bool
 }
 
 func (e *Editor) newEdit(caller auth.Principal, action link.Action, pre Precondition, description string, alter func(link.Link) (link.Link, error)) edit {
@@ -80,7 +81,8 @@ func isSame(l, next link.Link) bool {
 func isBack(l, next link.Link) bool { return l.Deleted && !next.Deleted }
 
 func mayCloseLoop(l, next link.Link) bool {
-	return isBack(l, next) || !slices.Equal(l.Targets(), next.Targets()) || next.ForwardPath && !l.ForwardPath
+	return isBack(l, next) || !slices.Equal(l.Targets(), next.Targets()) ||
+		next.ForwardPath && !l.ForwardPath || next.Placeholders && !l.Placeholders
 }
 
 // nextVersion checks that the change may be made to l, and returns what l would become.
@@ -134,6 +136,12 @@ func (c edit) prepare(ctx context.Context, l, next link.Link) error {
 	}
 	if isBack(l, next) || handedOver || next.ExternalID != l.ExternalID {
 		if err := c.claimExternalID(ctx, next); err != nil {
+			return err
+		}
+	}
+	// This comes before the limit, so that no visitor slips in between the two.
+	if c.countsPastVisits && next.MaxVisits > 0 && next.MaxVisits != l.MaxVisits {
+		if err := c.spendPastVisits(ctx, l); err != nil {
 			return err
 		}
 	}

@@ -63,6 +63,7 @@ func (e *Editor) Edit(ctx context.Context, caller auth.Principal, ref link.Ref, 
 		return link.Counted{}, err
 	}
 	c := e.newEdit(caller, link.ActionUpdated, pre, description, func(l link.Link) (link.Link, error) { return p.apply(e.Site, caller, l) })
+	c.countsPastVisits = p.CountsPastVisits
 	l, err := c.run(ctx, ref)
 	if err != nil {
 		return link.Counted{}, err

@@ -9,7 +9,7 @@ import (
 	"billet/internal/store"
 )
 
-// A link answers more than its exact key: that key in any case, and with forward_path
+// A link answers more than its exact key: that key in any case, and with forward_path or placeholders
 // the paths below it. This file keeps a new key from taking those visitors.
 
 // spellingClaimLife outlasts any create that is under way.
@@ -33,7 +33,7 @@ func (c *creation) checkTakesNoVisitors(ctx context.Context, ref link.Ref, maySh
 			return err
 		}
 		for _, l := range parents {
-			if l.ForwardPath && !c.caller.MayRead(l) {
+			if l.AnswersPaths() && !c.caller.MayRead(l) {
 				return link.Refuse(link.KeyTaken, "key", "%q lies below %q, which is another owner's and answers every path there", ref.Key, l.Key)
 			}
 		}

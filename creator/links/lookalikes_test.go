@@ -78,3 +78,17 @@ func TestALongerPathOnOurHostIsRefusedOnlyIfALinkAnswersIt(t *testing.T) {
 	_, err := h.Editor.Edit(t.Context(), creatortest.Member(), link.Ref{Key: "c/spring"}, toItself, links.Precondition{})
 	h.Refused(link.Invalid, err)
 }
+
+func TestNoPlaceholderCanCloseALoop(t *testing.T) {
+	h := creatortest.New(t)
+	toPlaceholders := links.Patch{Fields: []string{"placeholders"}, Values: link.Settings{Options: link.Options{Placeholders: true}}}
+	for path, refused := range map[string]bool{"{query.to}": true, "c/{1}": true, "-/links/{path}": false, "blog/find?q={path}": false} {
+		l := h.Create(creatortest.To("https://sho.rt/" + path))
+		if _, err := h.Editor.Edit(t.Context(), creatortest.Member(), l.Ref, toPlaceholders, links.Precondition{}); link.HasCause(err, link.OwnLink) != refused {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+	h.Create(links.Request{Key: "jira", Settings: link.Settings{URL: "a.test/{path}", Options: link.Options{Placeholders: true}}})
+	_, err := h.Maker.Create(t.Context(), creatortest.Member(), creatortest.To("https://sho.rt/jira/ABC-1"), "")
+	h.Refused(link.Invalid, err)
+}

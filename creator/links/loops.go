@@ -13,6 +13,9 @@ import (
 func (s *Services) checkNoLoop(ctx context.Context, l link.Link) error {
 	snapshot := s.Site.Snapshot()
 	_, err := l.MapTargets(func(target string) (string, error) {
+		if l.Placeholders && s.Site.Base.MayBeFilledToAKey(target, snapshot) {
+			return target, link.Refuse(link.Invalid, "url", "has a placeholder that could make it a short link of this Billet, and so a loop").Because(link.OwnLink)
+		}
 		domain, path, ours := s.Site.Base.PathOf(target, snapshot)
 		if !ours {
 			return target, nil
@@ -29,7 +32,7 @@ func (s *Services) checkNoLoop(ctx context.Context, l link.Link) error {
 			if l.Caseless() == (link.Ref{Domain: domain, Key: key.Key}).Caseless() {
 				found = []link.Link{l}
 			}
-			if slices.ContainsFunc(found, func(other link.Link) bool { return key.Rest == "" || other.ForwardPath }) {
+			if slices.ContainsFunc(found, func(other link.Link) bool { return key.Rest == "" || other.AnswersPaths() }) {
 				return target, site.ErrOwnLink()
 			}
 		}

@@ -19,6 +19,8 @@ type Patch struct {
 	Values link.Settings
 	// GivenAsNow names those of Fields whose time was given as "now", and so has another value in a retry.
 	GivenAsNow []string `json:",omitempty"`
+	// CountsPastVisits makes a new max_visits count the visits that the link has had, as Shlink's does.
+	CountsPastVisits bool `json:",omitempty"`
 	// Password is in plain text, and empty to remove it. It and Disabled are nil to leave the link as it is.
 	Password *string
 	Disabled *bool

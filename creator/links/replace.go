@@ -26,6 +26,7 @@ func (r Replacement) checked(view *site.View) (_ Replacement, err error) {
 	if gainedSlash && !strings.HasSuffix(r.To, "/") && !strings.ContainsAny(r.From+r.To, "?#") {
 		r.To += "/"
 	}
+	r.From, r.To = link.WithTypedBraces(r.From, typed.From), link.WithTypedBraces(r.To, typed.To)
 	if r.From == r.To {
 		return r, link.Refuse(link.Invalid, "replace.to", "is the same as the start that it replaces, %s", link.Excerpt(r.From))
 	}
@@ -73,7 +74,7 @@ func (r Replacement) of(target string, schemes link.Schemes) (string, error) {
 		return target, err
 	case !haveSameHost(replaced, r.To):
 		problem = "is on another host than was asked for"
-	case asRead != replaced:
+	case asRead != link.WithoutBraces(replaced):
 		problem = "a browser reads as another URL"
 	case r.matches(replaced):
 		// From /a/b to /a, a second run could not tell what /a/b/b became from a target that is left.

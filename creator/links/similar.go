@@ -49,7 +49,7 @@ func (m *Maker) FindSimilarOrCreate(ctx context.Context, caller auth.Principal, 
 func (c *creation) isSimilar(l link.Link) bool {
 	wanted, state := c.req, l.State(time.Now())
 	lacksTag := func(tag string) bool { return !l.HasTag(tag) }
-	return l.URL == wanted.URL && l.Split == nil &&
+	return l.URL == wanted.URL && l.Split == nil && l.Placeholders == wanted.Placeholders &&
 		(state == link.Active || state == link.Scheduled && !wanted.StartsAt.IsZero()) &&
 		// Nobody may be handed a link that keeps visitors out in a way that was not asked for.
 		l.PasswordHash == wanted.PasswordHash && l.MaxVisits == wanted.MaxVisits && l.ExpiresAt.Equal(wanted.ExpiresAt) &&

@@ -56,15 +56,17 @@ func (e *Editor) Try(ctx context.Context, caller auth.Principal, ref link.Ref, t
 		}
 	}
 	// The path may be a longer key, or lie below one.
-	reached, err := search.Reach(ctx, keysWith{e.Store, tried}, tried.Domain, link.EscapePath(tried.Key)+visitor.Path)
+	path := link.EscapePath(tried.Key) + visitor.Path
+	notFoundTarget := e.Site.NotFoundTarget(tried.Domain, path, visitor.Query)
+	reached, err := search.Reach(ctx, keysWith{e.Store, tried}, tried.Domain, path)
 	if err != nil {
 		return Destination{}, err
 	}
 	if !reached.Exists() {
-		return e.noLinkOn(tried.Domain, "the link does not forward paths"), nil
+		return noLink(notFoundTarget, "the link does not forward paths"), nil
 	}
 	visitor.Path, visitor.WantsPreview = reached.Rest, reached.WantsPreview
-	d := e.destinationOf(reached.Link, visitor)
+	d := e.destinationOf(reached.Link, visitor, notFoundTarget)
 	if reached.Ref != tried.Ref {
 		d = d.ofAnotherLink(caller, reached.Link)
 	}
@@ -93,7 +95,7 @@ func (e *Editor) visitorOf(t Trial) (v resolve.Visitor, err error) {
 }
 
 // destinationOf answers as a redirector does once it has found the link.
-func (e *Editor) destinationOf(stored link.Link, visitor resolve.Visitor) Destination {
+func (e *Editor) destinationOf(stored link.Link, visitor resolve.Visitor, notFoundTarget string) Destination {
 	site := e.Site.Snapshot()
 	if domain, _ := site.Domain(stored.Domain); domain.Removed {
 		return Destination{Answer: resolve.Answer{Outcome: resolve.Gone, Status: http.StatusGone}, Reason: "the link's domain was removed"}
@@ -116,11 +118,10 @@ func (e *Editor) destinationOf(stored link.Link, visitor resolve.Visitor) Destin
 	end := resolve.Decide(&l, site, visitor)
 	d.Target, d.Place, d.Reason = end.Target, end.Place, reasonFor(end, stored)
 	if end.Outcome == resolve.NotFound {
-		noLink := e.noLinkOn(stored.Domain, d.Reason)
 		if !asks {
-			return noLink
+			return noLink(notFoundTarget, d.Reason)
 		}
-		d.Target = noLink.Target
+		d.Target = notFoundTarget
 	}
 	var someAreRefused bool
 	if d.Split, someAreRefused = resolve.Variants(&l, site, visitor); someAreRefused && d.Split != nil {
@@ -132,10 +133,10 @@ func (e *Editor) destinationOf(stored link.Link, visitor resolve.Visitor) Destin
 	return d
 }
 
-// noLinkOn is what a domain's visitors get in place of a link.
-func (e *Editor) noLinkOn(host, reason string) Destination {
-	d := Destination{Answer: resolve.Answer{Outcome: resolve.NotFound, Status: http.StatusNotFound}, Reason: reason}
-	if d.Target = e.Site.NotFoundURLOf(host); d.Target != "" {
+// noLink is what a visitor gets in place of a link.
+func noLink(notFoundTarget, reason string) Destination {
+	d := Destination{Answer: resolve.Answer{Outcome: resolve.NotFound, Status: http.StatusNotFound, Target: notFoundTarget}, Reason: reason}
+	if notFoundTarget != "" {
 		d.Status = http.StatusFound
 	}
 	return d

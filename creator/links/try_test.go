@@ -4,9 +4,11 @@ import (
 	"testing"
 	"time"
 
+	"billet/creator"
 	"billet/creator/auth"
 	"billet/creator/creatortest"
 	"billet/creator/links"
+	"billet/creator/search"
 	"billet/internal/account"
 	"billet/internal/link"
 )
@@ -80,5 +82,20 @@ func TestATrialShowsNoTargetOfAnotherOwnersLink(t *testing.T) {
 	d, err := h.Editor.Try(t.Context(), creatortest.Member(), own.Ref, links.Trial{Path: "launch", At: start.Add(time.Hour)})
 	if err != nil || d.Target != "" || d.Reason != "another owner's link answers this path" {
 		t.Errorf("got %+v, %v", d, err)
+	}
+}
+
+func TestALinkWithPlaceholdersIsReusedFoundAndTried(t *testing.T) {
+	h := creatortest.New(t, func(c *creator.Config) { c.NotFoundURL = "https://old.test/{path}?{query}" })
+	const target = "https://a.test/{1}?lang=en"
+	req := links.Request{Settings: link.Settings{URL: target, ForwardQuery: true, Options: link.Options{Placeholders: true, MergeQuery: true}}}
+	l, literal := h.Create(req), h.Create(creatortest.To(target))
+	if again, found := h.Create(req), h.List(search.Filter{URL: target}); l.URL != target || again.Ref != l.Ref || literal.Ref == l.Ref || len(found) != 1 || found[0].Ref != l.Ref {
+		t.Errorf("made %+v and then %s and %s, and found %v", l, literal.Key, again.Key, found)
+	}
+	for ref, want := range map[link.Ref]string{l.Ref: "https://a.test/x?lang=de", literal.Ref: "https://old.test/" + literal.Key + "/x/y?lang=de"} {
+		if d, err := h.Editor.Try(t.Context(), creatortest.Member(), ref, links.Trial{Path: "x/y?lang=de"}); d.Target != want || err != nil {
+			t.Errorf("got %+v, %v, want %s", d, err, want)
+		}
 	}
 }

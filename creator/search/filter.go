@@ -119,6 +119,7 @@ func (f Filter) query(view *site.View) (q store.Query, err error) {
 		if q.Target, err = view.Schemes.Target(f.URL); err != nil {
 			return q, err
 		}
+		q.Target = link.WithTypedBraces(q.Target, f.URL)
 	}
 	if f.Domain != "" {
 		domain, err := storedDomain(view, f.Domain)

@@ -33,7 +33,7 @@ func Reach(ctx context.Context, keys Keys, domain, path string) (Reached, error)
 		}
 	}
 	for _, above := range link.KeysAbove(path) {
-		if l, err := reachKey(ctx, keys, link.Ref{Domain: domain, Key: above.Key}); err != nil || l.ForwardPath {
+		if l, err := reachKey(ctx, keys, link.Ref{Domain: domain, Key: above.Key}); err != nil || l.AnswersPaths() {
 			rest, preview := link.CutPreviewSign(above.Rest)
 			return Reached{Link: l, Rest: rest, WantsPreview: preview}, err
 		}

@@ -65,7 +65,7 @@ func (x *Index) linkAt(ctx context.Context, url string) (ref link.Ref, isShortUR
 // targetIn returns the text as a stored target, or nothing if it is no URL.
 func targetIn(view *site.View, text string) string {
 	if target, err := view.Schemes.Target(text); err == nil && strings.Contains(text, "/") {
-		return target
+		return link.WithTypedBraces(target, text)
 	}
 	return ""
 }

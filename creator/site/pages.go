@@ -107,7 +107,7 @@ func (d *Domains) withPages(domain link.Domain, p PagesPatch) (_ link.Domain, er
 		return domain, err
 	}
 	const circle = "must lead away from the short URLs, or visitors could go round in a circle"
-	if _, ours := d.ownPath(domain.NotFoundURL, domain.Host); ours && p.NotFoundURL != nil {
+	if _, ours := d.ownPath(domain.NotFoundURL, domain.Host); ours && !link.IsUIPath(link.Split(domain.NotFoundURL).Path) && p.NotFoundURL != nil {
 		return domain, link.Refuse(link.Invalid, "not_found_url", circle)
 	}
 	// The home page may be a short link, but not an address that redirects to a home page.

@@ -11,6 +11,7 @@ import (
 	"billet/creator/auth"
 	"billet/internal/follow"
 	"billet/internal/link"
+	"billet/internal/resolve"
 	"billet/internal/store"
 )
 
@@ -38,8 +39,9 @@ type RedirectorLimits struct {
 	NoCounting  bool // so no limit on visits can be kept, and no click is an event
 }
 
-// Warnings says which of a link's settings cannot work here. They name the operator's flags, which are the only remedy.
+// Warnings says which of a link's settings do not work as they seem to. Where the operator's flags are the only remedy, it names them.
 func (v *View) Warnings(l link.Link) (warnings []string) {
+	warnings = l.Warnings()
 	if v.Redirector.NoCountries && l.NeedsCountry() {
 		warnings = append(warnings, "a rule for countries never matches, because this Billet runs without --geoip or --country-header")
 	}
@@ -58,10 +60,11 @@ func (v *View) Snapshot() *link.Site { return v.Follower.Site(time.Now()) }
 // State is what a link does for a visitor now.
 func (v *View) State(l link.Link) link.State { return v.Snapshot().State(l, time.Now()) }
 
-// NotFoundURLOf returns where visitors go who find no link on a stored domain, or "" if they get a 404.
-func (v *View) NotFoundURLOf(host string) string {
-	domain, _ := v.Snapshot().Domain(host)
-	return cmp.Or(domain.NotFoundURL, v.NotFoundURL)
+// NotFoundTarget returns where a visitor goes who finds no link at a path on a stored domain, or "" if they get a 404.
+func (v *View) NotFoundTarget(host, path, query string) string {
+	site := v.Snapshot()
+	domain, _ := site.Domain(host)
+	return resolve.NotFoundTarget(cmp.Or(domain.NotFoundURL, v.NotFoundURL), site, path, query)
 }
 
 // StoredDomain returns a host as links store it, which is empty for the default

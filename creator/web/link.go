@@ -155,7 +155,7 @@ func (rq request) whyNotRedirecting(l shownLink) string {
 	case l.State == link.Expired:
 		return "This link expired on " + rq.dateAndTime(l.ExpiresAt) + ", so " + visitorsGet(l.ExpiredURL, "it is gone")
 	case l.State == link.Scheduled:
-		return "This link starts on " + rq.dateAndTime(l.StartsAt) + ". Until then, " + visitorsGet(rq.Site.NotFoundURLOf(l.Domain), "there is no link there yet")
+		return "This link starts on " + rq.dateAndTime(l.StartsAt) + ". Until then, " + visitorsGet(rq.Site.NotFoundTarget(l.Domain, link.EscapePath(l.Key), ""), "there is no link there yet")
 	}
 	return ""
 }

@@ -10,9 +10,10 @@ import (
 // shortenResult is the short link that the shorten form gave.
 type shortenResult struct {
 	shownLink
-	Gone   bool // it has since been deleted, and nothing else is set
-	Reused bool
-	QR     qr.Code
+	Gone     bool // it has since been deleted, and nothing else is set
+	Reused   bool
+	QR       qr.Code
+	Warnings []string
 }
 
 // sendResult leads to the result under an address of its own, so that Back and a
@@ -54,6 +55,9 @@ func (rq request) resultInAddress() (*shortenResult, error) {
 
 func (rq request) newResult(l link.Link, reused bool) (result *shortenResult, err error) {
 	result = &shortenResult{shownLink: rq.show(link.Counted{Link: l}), Reused: reused}
+	for _, warning := range l.Warnings() {
+		result.Warnings = append(result.Warnings, sentence(warning))
+	}
 	result.QR, err = qr.New(result.ShortURL)
 	return result, err
 }

@@ -22,8 +22,8 @@ func (r routes) addForm(path string, show, submit action) {
 func allRoutes() routes {
 	r := routes{
 		"GET /-/sign-in": request.signInPage, "POST /-/sign-in": request.signIn, "POST /-/sign-out": request.signOut,
-		"GET /-/api": request.referencePage,
-		"/":          func(request) error { return errNoPage() },
+		"GET /-/api": request.referencePage, "GET /-/opensearch.xml": request.openSearch,
+		"/": func(request) error { return errNoPage() },
 
 		"GET /-/oidc/start":       request.startSingleSignOn,
 		"GET " + sso.CallbackPath: request.finishSingleSignOn,

@@ -85,7 +85,7 @@ func showRule(rule link.Rule, zone *time.Location) typedRule {
 	c := rule.If
 	return typedRule{
 		Devices: inOrderOf(link.Devices(), c.Devices), Systems: inOrderOf(link.Systems(), c.Systems),
-		Languages: strings.Join(c.Languages, ", "), Countries: strings.Join(c.Countries, ", "), Query: link.FormatQueryCondition(c.Query),
+		Languages: strings.Join(c.Languages, ", "), Countries: strings.Join(c.Countries, ", "), Query: link.FormatQueryCondition(c.Query, c.QueryNames),
 		After: showExactTime(c.After, zone), Before: showExactTime(c.Before, zone), URL: rule.URL, Name: rule.Name, Split: showSplit(rule.Split),
 	}
 }
@@ -106,12 +106,13 @@ func (t typedRule) read(place string, zone *time.Location) (link.Rule, error) {
 	list := func(text string) []string {
 		return strings.Fields(strings.NewReplacer(",", " ", ";", " ").Replace(text))
 	}
-	query, queryErr := link.ParseQueryCondition(place+".if.query", t.Query)
+	query, queryNames, queryErr := link.ParseQueryCondition(place+".if.query", t.Query)
 	after, afterErr := readTime(place+".if.after", t.After, zone)
 	before, beforeErr := readTime(place+".if.before", t.Before, zone)
 	split, splitErr := readSplit(place+".split", t.Split)
 	condition := link.Condition{
-		Devices: t.Devices, Systems: t.Systems, Languages: list(t.Languages), Countries: list(t.Countries), Query: query, After: after, Before: before,
+		Devices: t.Devices, Systems: t.Systems, Languages: list(t.Languages), Countries: list(t.Countries),
+		Query: query, QueryNames: queryNames, After: after, Before: before,
 	}
 	return link.Rule{If: condition, URL: t.URL, Split: split, Name: t.Name}, cmp.Or(queryErr, afterErr, beforeErr, splitErr)
 }

@@ -71,7 +71,7 @@ func (f form) ruleView(place string, rule typedRule, zone *time.Location) ruleVi
 		Conditions: []field{
 			f.filled(field{Name: place + ".if.languages", Label: "Languages", Hint: "Such as de, pt-BR"}, rule.Languages),
 			f.filled(field{Name: place + ".if.countries", Label: "Countries", Hint: "Such as DE, AT"}, rule.Countries),
-			f.filled(field{Name: place + ".if.query", Label: "The query has", Hint: "Such as source=mail"}, rule.Query),
+			f.filled(field{Name: place + ".if.query", Label: "The query has", Hint: "Such as source=mail, or ref=* for any value"}, rule.Query),
 			f.filled(timeField(place+".if.after", "From", zone), rule.After),
 			f.filled(timeField(place+".if.before", "Until", zone), rule.Before),
 		},

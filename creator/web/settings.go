@@ -80,7 +80,7 @@ func settingFields(zone *time.Location) []settingField {
 		yesOrNoField(field{Name: "forward_path", group: targetGroup, Label: "A path after the key"}, "Is not found", "Is added to the long URL",
 			func(s *link.Settings) *bool { return &s.ForwardPath }),
 		yesOrNoField(field{Name: "placeholders", group: targetGroup, Label: "Placeholders, such as {path}"}, "Stay as typed", "Are filled from each visit",
-			func(s *link.Settings) *bool { return &s.Placeholders }),
+			func(s *link.Settings) *bool { return &s.Placeholders }).alsoOnCreate(),
 		{
 			field: field{Name: "max_visits", group: lifeGroup, Label: "Visit limit", Hint: "It expires after this many visits by people", Numeric: true}, onCreate: true,
 			show: func(s link.Settings) string { return strings.TrimPrefix(strconv.FormatInt(s.MaxVisits, 10), "0") },
@@ -114,6 +114,11 @@ func settingFields(zone *time.Location) []settingField {
 		rulesField(zone),
 		splitField(),
 	}
+}
+
+func (f settingField) alsoOnCreate() settingField {
+	f.onCreate = true
+	return f
 }
 
 // yesOrNoField is a choice between two labels, for the flag that setting points to.

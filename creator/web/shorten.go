@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"encoding/hex"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -84,6 +85,10 @@ func (rq request) shortenPage() (err error) {
 		return rq.goTo(listPath)
 	}
 	view := shortenView{Form: form{fields: rq.shortenFields(), values: rq.r.PostForm}}
+	// A not-found URL can lead here with the key that was asked for.
+	if key := rq.r.URL.Query().Get("key"); key != "" && !rq.resumed {
+		view.Form.values = url.Values{"key": {key}}
+	}
 	if view.Result, err = rq.resultInAddress(); err != nil {
 		return err
 	}

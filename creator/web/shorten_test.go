@@ -1,7 +1,9 @@
 package web_test
 
 import (
+	"encoding/xml"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -213,4 +215,23 @@ func TestATokenIsMadeOnceAndShownOnce(t *testing.T) {
 		page.expect(http.StatusOK, "No tokens yet")
 	}
 	form.press("Make a token").expect(http.StatusNotFound, "has since been revoked", "No tokens yet")
+}
+
+func TestAnUnknownKeyOpensTheFormWhichWarnsOfBraces(t *testing.T) {
+	b := memberTab(t)
+	b.open("?key=team%2Fwiki").fill("url", "a.test/{path}").press("Shorten").expect(http.StatusOK, "https://sho.rt/team/wiki", "is not filled from the visit")
+}
+
+func TestOpenSearchNeedsNoSession(t *testing.T) {
+	_, ui := creatortest.New(t).Transports()
+	w := httptest.NewRecorder()
+	ui.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/-/opensearch.xml", nil))
+	var description struct {
+		URL struct {
+			Template string `xml:"template,attr"`
+		} `xml:"Url"`
+	}
+	if err := xml.Unmarshal(w.Body.Bytes(), &description); err != nil || description.URL.Template != "https://sho.rt/{searchTerms}" {
+		t.Errorf("got %s, %v", w.Body, err)
+	}
 }

@@ -31,7 +31,7 @@ func (rq request) tryFields(l link.Link) []field {
 		{Name: "country", Label: "Country", Hint: "Such as DE"},
 		{Name: "query", Label: "Query", Hint: "Such as source=mail"},
 	}
-	if l.ForwardPath {
+	if l.AnswersPaths() {
 		fields = append(fields, field{Name: "path", Label: "Path after the key", Hint: "Such as guide/start"})
 	}
 	return append(fields, timeField("at", "When, if not now", rq.zone))

@@ -29,7 +29,7 @@ func ParseBase(raw string) (Base, error) {
 	if prefix == "" || strings.Trim(prefix[len(prefix)-1:], "/._~!@-") != "" {
 		prefix += "/"
 	}
-	if !prefixShape.MatchString(prefix) || strings.HasPrefix(prefix, "/-/") {
+	if !prefixShape.MatchString(prefix) || IsUIPath(prefix) {
 		return Base{}, Misconfigured("its path may hold letters, digits and / . _ ~ ! @ -, and may not start with /-/")
 	}
 	host, _ := SplitHost(origin.Hostname())
@@ -100,3 +100,22 @@ func (b Base) PathOf(target string, site *Site) (domain, path string, ours bool)
 	path, hasPrefix := strings.CutPrefix(path, b.Prefix(domain))
 	return domain, path, hasPrefix && p.Port == b.port
 }
+
+// MayBeFilledToAKey reports whether the placeholders in a target's path let a visitor make it one of our short URLs.
+func (b Base) MayBeFilledToAKey(target string, site *Site) bool {
+	head, _, _ := cutTarget(target)
+	first := placeholder.FindStringIndex(head)
+	if first == nil {
+		return false
+	}
+	fixed := head[:first[0]]
+	if _, path, ours := b.PathOf(fixed, site); ours {
+		return !isReservedPath(path)
+	}
+	// The visitor may also supply the end of the prefix.
+	p := Split(fixed)
+	return p.Host == b.host && p.Port == b.port && strings.HasPrefix(b.Prefix(""), p.Path)
+}
+
+// IsUIPath reports whether a path from the root is one of the web UI's, for which no visitor is sent to a not-found URL.
+func IsUIPath(path string) bool { return strings.HasPrefix(path, "/-/") }

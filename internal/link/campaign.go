@@ -2,7 +2,6 @@ package link
 
 import (
 	"net/url"
-	"slices"
 	"strings"
 )
 
@@ -16,18 +15,8 @@ func (c Campaign) AddTo(target string) string {
 		if value := strings.TrimSpace(p.value); value != "" {
 			// Not every reader of a query takes a plus sign for a space.
 			escaped := strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
-			target = WithQuery(withoutParameter(target, p.name), p.name+"="+escaped)
+			target = WithMergedQuery(target, p.name+"="+escaped)
 		}
 	}
 	return target
-}
-
-func withoutParameter(target, name string) string {
-	head, _, _ := strings.Cut(target, "#")
-	address, query, hasQuery := strings.Cut(head, "?")
-	if !hasQuery {
-		return target
-	}
-	kept := slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool { return pair == name || strings.HasPrefix(pair, name+"=") })
-	return address + "?" + strings.Join(kept, "&") + target[len(head):]
 }

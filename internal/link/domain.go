@@ -69,7 +69,7 @@ func (p DomainPages) Checked() (_ DomainPages, err error) {
 	if p.HomeURL, err = checkPageURL("home_url", p.HomeURL); err != nil {
 		return p, err
 	}
-	if p.NotFoundURL, err = checkPageURL("not_found_url", p.NotFoundURL); err != nil {
+	if p.NotFoundURL, err = CheckNotFoundURL("not_found_url", p.NotFoundURL); err != nil {
 		return p, err
 	}
 	if p.AppleAppSiteAssociation, err = p.AppleAppSiteAssociation.checked("apple_app_site_association", "{", "an object"); err != nil {

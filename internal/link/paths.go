@@ -17,6 +17,10 @@ type KeyAbove struct {
 
 // KeysAbove returns those of a percent-encoded path, longest first.
 func KeysAbove(path string) (keys []KeyAbove) {
+	// A browser's search box encodes every slash in what is typed.
+	if !strings.Contains(path, "/") {
+		path = strings.ReplaceAll(path, "%2F", "/")
+	}
 	if isReservedPath(path) {
 		return nil
 	}
@@ -51,12 +55,9 @@ func WithPath(target, rest string) (string, bool) {
 	if Split(target).Host == "" || couldClimb(rest) {
 		return "", false
 	}
-	head, queryAndFragment := target, ""
-	if i := strings.IndexAny(target, "?#"); i >= 0 {
-		head, queryAndFragment = target[:i], target[i:]
-	}
+	head, query, fragment := cutTarget(target)
 	// A server that redirects to its own path would take //host for another site.
-	return strings.TrimSuffix(head, "/") + "/" + EscapePath(strings.TrimLeft(rest, "/")) + queryAndFragment, true
+	return strings.TrimSuffix(head, "/") + "/" + EscapePath(strings.TrimLeft(rest, "/")) + query + fragment, true
 }
 
 // couldClimb looks for ".." as any browser, proxy or server might read it: encoded

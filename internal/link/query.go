@@ -1,7 +1,6 @@
 package link
 
 import (
-	"net/url"
 	"slices"
 	"strings"
 )
@@ -51,8 +50,8 @@ func WithMergedQuery(target, query string) string {
 
 func parameterName(pair string) string {
 	name, _, _ := strings.Cut(pair, "=")
-	if decoded, err := url.QueryUnescape(name); err == nil {
-		return decoded
-	}
-	return name
+	return unescapeQuery(name)
 }
+
+// unescapeQuery decodes a parameter's name or value as a server would, leaving stray percent signs alone.
+func unescapeQuery(text string) string { return Unescape(strings.ReplaceAll(text, "+", " ")) }

@@ -2,6 +2,7 @@ package link
 
 import (
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -22,6 +23,8 @@ const (
 
 	// maxChoices is the most values in one list of a condition. There are about 250 countries.
 	maxChoices = 300
+	// maxParameterName is in characters.
+	maxParameterName = 200
 )
 
 // Rule sends some visitors elsewhere. It has either a URL or a Split.
@@ -39,8 +42,10 @@ type Condition struct {
 	Languages []string          `json:"languages,omitempty"`
 	Countries []string          `json:"countries,omitempty"`
 	Query     map[string]string `json:"query,omitempty"`
-	After     time.Time         `json:"after,omitzero"`  // from this moment on
-	Before    time.Time         `json:"before,omitzero"` // up to, but not at, this moment
+	// QueryNames are parameters that must all be there, with any value or none.
+	QueryNames []string  `json:"query_names,omitempty"`
+	After      time.Time `json:"after,omitzero"`  // from this moment on
+	Before     time.Time `json:"before,omitzero"` // up to, but not at, this moment
 }
 
 // Variant is one target of a split. Its share of the visitors is its share of the weights, so a weight of 0 pauses it.
@@ -68,29 +73,41 @@ func (o Options) NeedsCountry() bool {
 	return slices.ContainsFunc(o.Rules, func(r Rule) bool { return len(r.If.Countries) > 0 })
 }
 
-// ParseQueryCondition reads a Condition's Query as people type it, which is as in a URL: a=1&b=2.
-func ParseQueryCondition(field, text string) (map[string]string, error) {
-	values, err := url.ParseQuery(strings.TrimPrefix(strings.TrimSpace(text), "?"))
-	if err != nil {
-		return nil, Refuse(Invalid, field, "must be written as in a URL, such as source=mail&beta=1")
-	}
-	query := map[string]string{}
-	for name, given := range values {
-		if len(given) > 1 || !utf8.ValidString(name+given[0]) {
-			return nil, Refuse(Invalid, field, "must have one value in UTF-8 for %.30q; for another value, add another rule", name)
+// anyValue is how a person writes one of QueryNames: ref=*. A real star is %2A.
+const anyValue = "*"
+
+// ParseQueryCondition reads a Condition's Query and QueryNames as people type them, which is as in a URL: a=1&b=*.
+func ParseQueryCondition(field, text string) (query map[string]string, names []string, err error) {
+	query = map[string]string{}
+	for pair := range strings.SplitSeq(strings.TrimPrefix(strings.TrimSpace(text), "?"), "&") {
+		values, err := url.ParseQuery(pair)
+		if err != nil {
+			return nil, nil, Refuse(Invalid, field, "must be written as in a URL, such as source=mail&beta=1")
 		}
-		query[name] = given[0]
+		for name, given := range values { // of which an empty pair has none
+			if _, repeated := query[name]; repeated || !utf8.ValidString(name+given[0]) {
+				return nil, nil, Refuse(Invalid, field, "must have one value in UTF-8 for %.30q; for another value, add another rule", name)
+			}
+			if _, typed, _ := strings.Cut(pair, "="); typed == anyValue {
+				names = append(names, name)
+			} else {
+				query[name] = given[0]
+			}
+		}
 	}
-	return query, nil
+	return query, names, nil
 }
 
 // FormatQueryCondition writes what ParseQueryCondition reads.
-func FormatQueryCondition(query map[string]string) string {
-	values := url.Values{}
-	for name, value := range query {
-		values.Set(name, value)
+func FormatQueryCondition(query map[string]string, names []string) string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(query)) {
+		pairs = append(pairs, url.QueryEscape(name)+"="+url.QueryEscape(query[name]))
 	}
-	return values.Encode()
+	for _, name := range names {
+		pairs = append(pairs, url.QueryEscape(name)+"="+anyValue)
+	}
+	return strings.Join(pairs, "&")
 }
 
 func checkRules(rules []Rule) (checked []Rule, err error) {
@@ -153,6 +170,7 @@ func (c Condition) checked(place string) (_ Condition, err error) {
 		{"systems", &c.Systems, oneOf(Systems())},
 		{"languages", &c.Languages, checkLanguage},
 		{"countries", &c.Countries, CheckCountry},
+		{"query_names", &c.QueryNames, func(place, name string) (string, error) { return CheckName(place, name, maxParameterName) }},
 	} {
 		if *list.values, err = checkChoices(place+"."+list.name, *list.values, list.check); err != nil {
 			return c, err
@@ -173,7 +191,7 @@ func (c Condition) checked(place string) (_ Condition, err error) {
 	if !c.Before.IsZero() && !c.Before.After(c.After) {
 		return c, Refuse(Invalid, place+".before", "must be later than the time after which the rule holds")
 	}
-	if len(c.Devices)+len(c.Systems)+len(c.Languages)+len(c.Countries)+len(c.Query) == 0 && c.After.IsZero() && c.Before.IsZero() {
+	if len(c.Devices)+len(c.Systems)+len(c.Languages)+len(c.Countries)+len(c.Query)+len(c.QueryNames) == 0 && c.After.IsZero() && c.Before.IsZero() {
 		return c, Refuse(Invalid, place, "must have a condition, or every visitor would match")
 	}
 	return c, nil

@@ -24,3 +24,11 @@ func TestABadNameIsRefusedAtItsPlace(t *testing.T) {
 		}
 	}
 }
+
+func TestATypedStarStandsForAnyValue(t *testing.T) {
+	const typed = "beta=&star=%2A&ref=*"
+	query, names, err := ParseQueryCondition("query", typed)
+	if query["star"] != "*" || len(query) != 2 || len(names) != 1 || FormatQueryCondition(query, names) != typed || err != nil {
+		t.Errorf("got %v and %v, %v", query, names, err)
+	}
+}

@@ -87,6 +87,9 @@ func (s Settings) Checked() (Settings, error) {
 	if !s.ExpiresAt.IsZero() && !s.ExpiresAt.After(s.StartsAt) {
 		return s, Refuse(Invalid, "expires_at", "must be after starts_at")
 	}
+	if s, err = s.withCheckedPlaceholders(); err != nil {
+		return s, err
+	}
 	s.Options, err = checkOptions(s.Options)
 	return s, err
 }

@@ -16,10 +16,11 @@ import (
 const (
 	emojiSelector = '\ufe0f' // asks for the coloured form of the character before it
 	keycap        = '\u20e3' // draws a key round the digit before it
+	objectMark    = '\ufffc' // stands for an attachment, and is left behind by dictation and by copying from rich text
 )
 
 func isInvisible(r rune) bool {
-	return unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+	return r == objectMark || unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
 // isFlagTag matches the invisible letters that spell the region of a flag, such as Scotland's.

@@ -2,9 +2,9 @@ package link
 
 import (
 	"fmt"
-	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -15,7 +15,6 @@ import (
 var (
 	schemeName   = regexp.MustCompile(`^[a-z][a-z0-9+.-]*$`)
 	schemePrefix = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]*):`)
-	escapedByte  = regexp.MustCompile(`%[0-9a-fA-F]{2}`)
 	// Every parser takes the host in example.com:8080/x for a scheme.
 	hostAndPort = regexp.MustCompile(`^(?i:localhost|[^:/]*\.[^:/]*):\d+([/?#]|$)`)
 )
@@ -183,8 +182,22 @@ func isAddress(host string) bool {
 
 // Unescape decodes a path as a server would, leaving stray percent signs alone.
 func Unescape(path string) string {
-	return escapedByte.ReplaceAllStringFunc(path, func(escape string) string {
-		decoded, _ := url.PathUnescape(escape)
-		return decoded
-	})
+	if !strings.Contains(path, "%") {
+		return path
+	}
+	decoded := make([]byte, 0, len(path))
+	for i := 0; i < len(path); i++ {
+		c := path[i]
+		if startsWithEscape(path[i:]) {
+			value, _ := strconv.ParseUint(path[i+1:i+3], 16, 8) // of two hex digits
+			c, i = byte(value), i+2
+		}
+		decoded = append(decoded, c)
+	}
+	return string(decoded)
+}
+
+func startsWithEscape(text string) bool {
+	isHex := func(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c && c <= 'f' || 'A' <= c && c <= 'F' }
+	return len(text) > 2 && text[0] == '%' && isHex(text[1]) && isHex(text[2])
 }

@@ -32,8 +32,9 @@ type options struct {
 	needsCountry bool
 	hasSplit     bool
 	usedUp       atomic.Bool
-	rules        []rule // one for each of Rules
-	name         string // the link's Ref.String, which keeps one link's splits independent of another's
+	rules        []rule                   // one for each of Rules
+	templates    map[string]link.Template // by target, if the link has placeholders
+	name         string                   // the link's Ref.String, which keeps one link's splits independent of another's
 }
 
 // NewLink keeps what Decide needs of a stored link.
@@ -47,6 +48,12 @@ func NewLink(stored link.Link) Link {
 		o = &options{Options: stored.Options, rules: compileRules(stored.Rules), name: stored.String(), needsCountry: stored.NeedsCountry()}
 		o.hasSplit = o.Split != nil || slices.ContainsFunc(o.Rules, func(r link.Rule) bool { return r.Split != nil })
 		o.usedUp.Store(stored.IsUsedUp())
+		if o.Placeholders {
+			o.templates = map[string]link.Template{}
+			for _, target := range stored.Targets() {
+				o.templates[target] = link.ParseTemplate(target)
+			}
+		}
 	}
 	return Link{
 		Target:       stored.URL,
@@ -72,10 +79,8 @@ func (l *Link) NeedsCountry() bool { return l.options != nil && l.options.needsC
 // HasSplit reports whether the answer may depend on the Visitor's Address.
 func (l *Link) HasSplit() bool { return l.options != nil && l.options.hasSplit }
 
-// ForwardsPath reports whether the link answers the paths below its key.
-func (l *Link) ForwardsPath() bool {
-	return l.options != nil && l.options.AnswersPaths()
-}
+// AnswersPaths reports whether the link answers the paths below its key.
+func (l *Link) AnswersPaths() bool { return l.options != nil && l.options.AnswersPaths() }
 
 // IsGuarded reports whether the link has a password or a limit.
 func (l *Link) IsGuarded() bool { return l.options != nil && l.options.IsGuarded() }
@@ -119,14 +124,17 @@ func (l *Link) ExtraBytes() int {
 	if l.options == nil {
 		return len(l.Target)
 	}
-	const mapOverhead = 350
+	const mapOverhead, placeholderBytes = 350, 40
 	// The JSON is about as long as the strings that the options point to.
 	bytes := len(l.Target) + int(unsafe.Sizeof(*l.options)) + len(link.EncodeOptions(l.options.Options))
 	if l.options.Metadata != nil {
 		bytes += mapOverhead + 2*int(unsafe.Sizeof(""))*len(l.options.Metadata)
 	}
+	for _, template := range l.options.templates {
+		bytes += mapOverhead + placeholderBytes*template.Placeholders()
+	}
 	for _, r := range l.options.Rules {
-		bytes += int(unsafe.Sizeof(r)+unsafe.Sizeof(rule{})) + int(unsafe.Sizeof(""))*(len(r.If.Countries)+len(r.If.Languages))
+		bytes += int(unsafe.Sizeof(r)+unsafe.Sizeof(rule{})) + int(unsafe.Sizeof(""))*(len(r.If.Countries)+len(r.If.Languages)+len(r.If.QueryNames))
 		if r.If.Query != nil {
 			bytes += mapOverhead + 2*int(unsafe.Sizeof(""))*len(r.If.Query)
 		}

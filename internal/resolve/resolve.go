@@ -60,7 +60,7 @@ const (
 	PastExpiry
 	UsedUp
 	NotStarted
-	PathNotForwarded // the link forwards none, or this one could lead out of the target's folder
+	PathNotForwarded // the link answers none, or the visit could lead out of the target's folder
 	AdditionBlocked  // the target is blocked only with the visitor's path or query
 )
 
@@ -80,7 +80,7 @@ func gone(why Cause) Answer     { return Answer{Outcome: Gone, Status: 410, Caus
 func notFound(why Cause) Answer { return Answer{Outcome: NotFound, Status: 404, Cause: why} }
 
 // Decide returns what l does for a visitor, under the site's blocks. It allocates
-// only to read or forward a query, or to forward a path.
+// only to read a query, or to put a part of the visit in the target.
 func Decide(l *Link, site *link.Site, v Visitor) Answer {
 	if answer, stopped := l.stop(site, &v); stopped {
 		return answer
@@ -116,14 +116,14 @@ func (l *Link) stop(site *link.Site, v *Visitor) (_ Answer, stopped bool) {
 	switch state := l.window.State(v.At); {
 	case l.blocked(site):
 		return gone(TargetBlocked), true
-	case v.Path != "" && !l.ForwardsPath():
+	case v.Path != "" && !l.AnswersPaths():
 		return notFound(PathNotForwarded), true
 	case l.turnedOff:
 		return gone(TurnedOff), true
 	case state == link.Expired:
-		return l.afterTheEnd(PastExpiry, v), true
+		return l.afterTheEnd(PastExpiry, site, v), true
 	case l.isUsedUp() && !v.HasSpentVisit:
-		return l.afterTheEnd(UsedUp, v), true
+		return l.afterTheEnd(UsedUp, site, v), true
 	case state == link.Scheduled:
 		return notFound(NotStarted), true
 	case l.PasswordHash() != "" && !v.Confirmed:
@@ -135,33 +135,76 @@ func (l *Link) stop(site *link.Site, v *Visitor) (_ Answer, stopped bool) {
 	return Answer{}, false
 }
 
-func (l *Link) afterTheEnd(why Cause, v *Visitor) Answer {
+func (l *Link) afterTheEnd(why Cause, site *link.Site, v *Visitor) Answer {
+	if l.options == nil || l.options.ExpiredURL == "" {
+		return gone(why)
+	}
+	target, ok := l.options.ExpiredURL, true
+	if l.options.Placeholders {
+		target, ok = l.options.templates[target].Fill(v.Path, v.Query)
+	}
 	switch {
-	case l.options == nil || l.options.ExpiredURL == "":
+	case !ok || isBlockedByVisit(site, l.options.ExpiredURL, target):
 		return gone(why)
 	case v.WantsPreview:
-		return Answer{Outcome: Preview, Status: 200, Target: l.options.ExpiredURL, Cause: why}
+		return Answer{Outcome: Preview, Status: 200, Target: target, Cause: why}
 	}
-	return Answer{Outcome: Expired, Status: 302, Target: l.options.ExpiredURL, Cause: why}
+	return Answer{Outcome: Expired, Status: 302, Target: target, Cause: why}
+}
+
+// NotFoundTarget returns where a visitor goes who finds no link at a path, or "" if they get a 404.
+// The path, which is without the base URL's prefix, and the query are still encoded.
+func NotFoundTarget(notFoundURL string, site *link.Site, path, query string) string {
+	target, ok := link.ParseTemplate(notFoundURL).Fill(path, query)
+	if !ok || isBlockedByVisit(site, notFoundURL, target) {
+		return ""
+	}
+	return target
+}
+
+// isBlockedByVisit judges a URL that a visit has changed. A block may name a path or a query, which the visitor could supply.
+func isBlockedByVisit(site *link.Site, stored, target string) bool {
+	if target == stored {
+		return false
+	}
+	_, blocked := site.Block(target)
+	return blocked
+}
+
+// withVisit puts the visitor's path and query into a target, as the link asks. It is false if they could lead out of its folder.
+func (l *Link) withVisit(target string, v *Visitor) (_ string, ok bool) {
+	o := l.options
+	appendsPath := o != nil && o.ForwardPath
+	if o != nil && o.Placeholders {
+		template := o.templates[target]
+		if target, ok = template.Fill(v.Path, v.Query); !ok {
+			return "", false
+		}
+		appendsPath = appendsPath && !template.TakesPath()
+	}
+	if appendsPath {
+		if target, ok = link.WithPath(target, v.Path); !ok {
+			return "", false
+		}
+	}
+	switch {
+	case !l.forwardQuery:
+		return target, true
+	case o != nil && o.MergeQuery:
+		return link.WithMergedQuery(target, v.Query), true
+	}
+	return link.WithQuery(target, v.Query), true
 }
 
 // toTarget answers a visitor who may learn the target at a place.
 func (l *Link) toTarget(site *link.Site, v *Visitor, place link.Place) Answer {
 	chosen := l.TargetAt(place)
-	target, staysBelow := link.WithPath(chosen, v.Path)
+	target, staysBelow := l.withVisit(chosen, v)
 	if !staysBelow {
 		return notFound(PathNotForwarded)
 	}
-	if l.forwardQuery && l.options != nil && l.options.MergeQuery {
-		target = link.WithMergedQuery(target, v.Query)
-	} else if l.forwardQuery {
-		target = link.WithQuery(target, v.Query)
-	}
-	// A block may name a path or a query, which the visitor could supply.
-	if len(target) != len(chosen) {
-		if _, blocked := site.Block(target); blocked {
-			return gone(AdditionBlocked)
-		}
+	if isBlockedByVisit(site, chosen, target) {
+		return gone(AdditionBlocked)
 	}
 
 	answer := Answer{Outcome: Redirect, Status: int(l.status), Target: target, Place: place}

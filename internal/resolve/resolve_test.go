@@ -15,6 +15,7 @@ func TestDecide(t *testing.T) {
 	gone := func(why resolve.Cause) resolve.Answer {
 		return resolve.Answer{Outcome: resolve.Gone, Status: 410, Cause: why}
 	}
+	merging := link.Settings{ForwardQuery: true, Options: link.Options{MergeQuery: true}}
 	notStarted := resolve.Answer{Outcome: resolve.NotFound, Status: 404, Cause: resolve.NotStarted}
 	temporary := func(status int, target string) resolve.Answer {
 		return resolve.Answer{Outcome: resolve.Redirect, Target: target, Status: status}
@@ -42,6 +43,10 @@ func TestDecide(t *testing.T) {
 		{name: "a query is dropped", query: "b=2", want: temporary(302, target)},
 		{name: "a query is forwarded", settings: link.Settings{ForwardQuery: true}, query: "b=%2F", want: temporary(302, "https://example.com/page?a=1&b=%2F#top")},
 		{name: "no query to forward", settings: link.Settings{ForwardQuery: true}, want: temporary(302, target)},
+		{name: "a repeated name is sent twice", settings: link.Settings{ForwardQuery: true}, query: "a=2", want: temporary(302, "https://example.com/page?a=1&a=2#top")},
+		{name: "a merged name replaces the target's", settings: merging, query: "%61=2&a=3", want: temporary(302, "https://example.com/page?%61=2&a=3#top")},
+		{name: "merging keeps other names", settings: merging, query: "A=2", want: temporary(302, "https://example.com/page?a=1&A=2#top")},
+		{name: "blocked by a merged value of the same length", block: "example.com", prefix: "/page?a=2", settings: merging, query: "a=2", want: gone(resolve.AdditionBlocked)},
 
 		{name: "just before the start", settings: link.Settings{StartsAt: now.Add(time.Millisecond)}, want: notStarted},
 		{name: "at the start", settings: link.Settings{StartsAt: now}, want: temporary(302, target)},

@@ -10,7 +10,6 @@ import (
 	"unique"
 
 	"github.com/cespare/xxhash/v2"
-	"golang.org/x/text/language"
 
 	"billet/internal/clientip"
 	"billet/internal/link"
@@ -47,7 +46,7 @@ func compileRules(stored []link.Rule) []rule {
 			url: r.URL, name: r.Name, after: link.Millis(r.If.After), before: cmp.Or(link.Millis(r.If.Before), math.MaxInt64),
 			languages: unique.Make(strings.Join(r.If.Languages, ",")), countries: unique.Make(strings.Join(r.If.Countries, ",")),
 			devices: choicesOf(link.Devices(), r.If.Devices...), systems: choicesOf(link.Systems(), r.If.Systems...),
-			hasQuery: r.If.Query != nil, hasSplit: r.Split != nil,
+			hasQuery: r.If.Query != nil || r.If.QueryNames != nil, hasSplit: r.Split != nil,
 		}
 	}
 	return rules
@@ -63,7 +62,7 @@ func (l *Link) choose(v Visitor) link.Place {
 	for i := range l.options.rules {
 		r := &l.options.rules[i]
 		matches := r.devices.admit(device) && r.systems.admit(system) && r.after <= now && now < r.before &&
-			anyCovers(r.languages.Value(), v.Language) && anyCovers(r.countries.Value(), v.Country)
+			anyCovers(r.languages.Value(), v.Language, speaks) && anyCovers(r.countries.Value(), v.Country, strings.EqualFold)
 		if !matches || r.hasQuery && v.Query == "" {
 			continue
 		}
@@ -71,7 +70,7 @@ func (l *Link) choose(v Visitor) link.Place {
 			query, _ = url.ParseQuery(v.Query) // which still returns the pairs that it could read
 		}
 		switch {
-		case r.hasQuery && !hasAll(query, l.options.Rules[i].If.Query):
+		case r.hasQuery && !hasAll(query, &l.options.Rules[i].If):
 		case r.hasSplit:
 			return link.Place{Rule: i + 1, Variant: l.pick(l.options.Rules[i].Split, &v)}
 		default:
@@ -81,7 +80,7 @@ func (l *Link) choose(v Visitor) link.Place {
 	return link.Place{Variant: l.pick(l.options.Split, &v)}
 }
 
-// TargetAt returns the URL at an Answer's Place, without anything that the visitor added to it.
+// TargetAt returns the URL at an Answer's Place, without anything that the visitor added to it or filled in.
 func (l *Link) TargetAt(p link.Place) string {
 	switch {
 	case p == link.Place{}:
@@ -109,7 +108,7 @@ func (l *Link) NameAt(p link.Place) string {
 }
 
 // anyCovers is also true if the list is empty, since the rule then does not ask.
-func anyCovers(list, code string) bool {
+func anyCovers(list, code string, covers func(wanted, code string) bool) bool {
 	for rest := list; rest != ""; {
 		var wanted string
 		if wanted, rest, _ = strings.Cut(rest, ","); covers(wanted, code) {
@@ -119,19 +118,13 @@ func anyCovers(list, code string) bool {
 	return list == ""
 }
 
-// covers is true of de for both de and de-AT.
-func covers(wanted, code string) bool {
-	n := len(wanted)
-	return (len(code) == n || len(code) > n && code[n] == '-') && strings.EqualFold(code[:n], wanted)
-}
-
-func hasAll(query url.Values, wanted map[string]string) bool {
-	for name, value := range wanted {
+func hasAll(query url.Values, wanted *link.Condition) bool {
+	for name, value := range wanted.Query {
 		if !slices.Contains(query[name], value) {
 			return false
 		}
 	}
-	return true
+	return !slices.ContainsFunc(wanted.QueryNames, func(name string) bool { return !query.Has(name) })
 }
 
 // pick returns the visitor's variant of a split, counting from 1, or 0 if there is no split.
@@ -161,22 +154,4 @@ func (l *Link) pick(split []link.Variant, v *Visitor) int {
 		point -= uint64(variant.Weight)
 	}
 	return len(split)
-}
-
-// PreferredLanguage returns the best liked language in an Accept-Language header, or "".
-func PreferredLanguage(header string) string {
-	// Browsers put it first, without a weight, which spares parsing the rest.
-	first, _, _ := strings.Cut(header, ",")
-	if !strings.Contains(first, ";") {
-		return strings.TrimSpace(first)
-	}
-	const maxParsed = 200
-	if len(header) > maxParsed {
-		header = header[:strings.LastIndexByte(header[:maxParsed], ',')+1]
-	}
-	bestFirst, _, err := language.ParseAcceptLanguage(header)
-	if err != nil || len(bestFirst) == 0 {
-		return ""
-	}
-	return bestFirst[0].String()
 }

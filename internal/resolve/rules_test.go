@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/netip"
+	"strings"
 	"testing"
 	"time"
 
@@ -33,6 +34,7 @@ func TestTheFirstRuleWhoseConditionsAllHoldWins(t *testing.T) {
 		{Languages: []string{"de", "pt-BR"}},
 		{Countries: []string{"NO"}, Query: map[string]string{"from": "a b", "beta": ""}},
 		{After: noon, Before: noon.Add(time.Hour)},
+		{QueryNames: []string{"ref"}},
 	} {
 		rules = append(rules, link.Rule{If: condition, URL: fmt.Sprint("https://example.com/", i+1)})
 	}
@@ -54,6 +56,9 @@ func TestTheFirstRuleWhoseConditionsAllHoldWins(t *testing.T) {
 		{resolve.Visitor{At: noon.Add(-time.Millisecond)}, 0},
 		{resolve.Visitor{At: noon}, 5},
 		{resolve.Visitor{At: noon.Add(time.Hour)}, 0},
+		{resolve.Visitor{Query: "ref=x"}, 6},
+		{resolve.Visitor{Query: "a=1&ref"}, 6},
+		{resolve.Visitor{Query: "refs=ref"}, 0},
 	} {
 		want := resolve.Answer{Outcome: resolve.Redirect, Status: 301, Target: mainTarget, Place: link.Place{Rule: c.rule}}
 		if c.rule > 0 {
@@ -62,6 +67,31 @@ func TestTheFirstRuleWhoseConditionsAllHoldWins(t *testing.T) {
 		// It is not Permanent, so no cache keeps one visitor's answer.
 		if got := decide(withOptions(link.Options{Rules: rules}), c.visitor); got != want {
 			t.Errorf("%+v got %+v, want %+v", c.visitor, got, want)
+		}
+	}
+}
+
+func TestALanguageRuleCoversEverySpellingOfItsLanguage(t *testing.T) {
+	for wanted, c := range map[string]struct{ covered, others string }{
+		"zh":          {"zh zh-CN zh-Hant-TW", "zu"},
+		"zh-CN":       {"zh-CN zh-Hans-CN ZH-hans-cn", "zh zh-TW zh-Hant-HK"},
+		"zh-Hant":     {"zh-TW zh-hk zh-Hant-CN", "zh zh-CN zh-Hans-TW"},
+		"zh-Hans":     {"zh zh-CN zh-SG", "zh-TW"},
+		"zh-Hant-TW":  {"zh-TW", "zh-HK"},
+		"no":          {"no nb-NO nn", "sv"},
+		"nb":          {"nb-NO no", "nn"},
+		"he":          {"iw-IL", "ar"},
+		"es-419":      {"es-419 es-MX", "es es-ES pt-BR"},
+		"ca-valencia": {"ca-ES-valencia", "ca-ES"},
+		"en":          {"en-US en-", "* - enm"},
+	} {
+		l := withOptions(link.Options{Rules: []link.Rule{{If: link.Condition{Languages: []string{wanted}}, URL: "matched"}}})
+		for want, codes := range map[string]string{"matched": c.covered, mainTarget: c.others} {
+			for code := range strings.FieldsSeq(codes) {
+				if got := decide(l, resolve.Visitor{Language: code}).Target; got != want {
+					t.Errorf("a rule for %s sent %s to %s", wanted, code, got)
+				}
+			}
 		}
 	}
 }

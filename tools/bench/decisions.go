@@ -3,13 +3,14 @@ package main
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"billet/internal/link"
 	"billet/internal/store/cassandra"
 )
 
-// decisions compares links that have rules or a limit with plain ones.
+// decisions compares links that have rules, placeholders or a limit with plain ones.
 func (b *bench) decisions() error {
 	plainCfg, plain, err := b.sharedLinks(uncachedLinks)
 	if err != nil {
@@ -21,6 +22,9 @@ func (b *bench) decisions() error {
 		return err
 	}
 	if err := b.fiveRules(plainCfg, plain); err != nil {
+		return err
+	}
+	if err := b.placeholders(plainCfg, plain); err != nil {
 		return err
 	}
 	return b.limitedLink(plain[0])
@@ -74,6 +78,58 @@ func (b *bench) fiveRules(plainCfg cassandra.Config, links []link.Link) error {
 	}
 	r := result{name: "CPU a redirect with five rules", against: "a plain link", target: 1.15}
 	return b.withCassandraPinned(func() error { return b.compareCPU(r, b.rounds, b.releasedDuration(), sides[0], sides[1]) })
+}
+
+// placeholders fills one from the query and one from the path. A path could be a longer key, which
+// the redirector looks for once a second, so its cost depends on how often the same path comes.
+func (b *bench) placeholders(plainCfg cassandra.Config, links []link.Link) error {
+	templates := slices.Clone(links)
+	for i := range templates {
+		templates[i].URL += "&item={path}{query.item}"
+	}
+	cfg, err := b.storeWithOptions("placeholders", templates, func(link.Link) link.Options { return link.Options{Placeholders: true} })
+	if err != nil {
+		return err
+	}
+	plain, err := b.warmRedirector(b.Binary, plainCfg, links, "--no-clicks")
+	if err != nil {
+		return err
+	}
+	defer plain.Kill()
+	filling, err := b.warmRedirector(b.Binary, cfg, visitedWith(links, "?item=ABC-123"), "--no-clicks")
+	if err != nil {
+		return err
+	}
+	defer filling.Kill()
+	const hotLinks = 20
+	for _, c := range []struct {
+		name, visit string
+		links       []link.Link
+	}{{"the query", "?item=ABC-123", links}, {"the path, 20 hot paths", "/ABC-123", links[:hotLinks]}, {"the path, the Zipf mix", "/ABC-123", links}} {
+		filledLoad, filledErr := b.newPinnedLoad(visitedWith(c.links, c.visit), zipf(len(c.links)), keptAlive)
+		plainLoad, plainErr := b.newPinnedLoad(c.links, zipf(len(c.links)), keptAlive)
+		if err := errors.Join(filledErr, plainErr); err != nil {
+			return err
+		}
+		r := result{name: "CPU a redirect with a placeholder from " + c.name, against: "a plain link", target: 1.15}
+		err := b.withCassandraPinned(func() error {
+			return b.compareCPU(r, b.rounds, b.releasedDuration(), underLoad(filling, filledLoad), underLoad(plain, plainLoad))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// visitedWith returns what is asked of the links with placeholders, and where that must lead.
+func visitedWith(links []link.Link, visit string) []link.Link {
+	visits := slices.Clone(links)
+	for i := range visits {
+		visits[i].Key += visit
+		visits[i].URL += "&item=ABC-123"
+	}
+	return visits
 }
 
 // limitedLink measures one link with a limit, for a lone visitor and for a crowd.

@@ -16,6 +16,7 @@ import (
 	"billet/internal/certificates"
 	"billet/internal/link"
 	"billet/internal/store"
+	"billet/internal/shlinkhealth"
 	"billet/internal/store/cassandra"
 	"billet/internal/store/sqlite"
 	"billet/redirector"
@@ -84,6 +85,7 @@ func (c Serve) Start(ctx context.Context, stderr io.Writer, ready func(Addresses
 		if c.Creator.Public && c.Redirector.ReportURL == "" {
 			c.Redirector.ReportURL = c.findReportURL(p, listeners)
 		}
+		c.Redirector.NoShlink = !c.Creator.Compat.Serves(shlinkhealth.Path)
 		go paceCollector(ctx, c.Redirector.Memory()+creatorMemory)
 		r, err := p.startRedirector(ctx, c.Redirector, c.Base, c.Front, c.RedirectListen, s)
 		if err != nil {

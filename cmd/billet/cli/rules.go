@@ -166,11 +166,12 @@ func parseTime(text string) (time.Time, error) {
 }
 
 func addQuery(c *client.Condition, text string) error {
-	pairs, err := link.ParseQueryCondition("query", text)
+	pairs, names, err := link.ParseQueryCondition("query", text)
 	if c.Query == nil {
 		c.Query = map[string]string{}
 	}
 	maps.Copy(c.Query, pairs)
+	c.QueryNames = append(c.QueryNames, names...)
 	return err
 }
 
@@ -191,7 +192,7 @@ func formatRule(rule client.Rule) string {
 	add("system", strings.Join(rule.If.Systems, ","))
 	add("language", strings.Join(rule.If.Languages, ","))
 	add("country", strings.Join(rule.If.Countries, ","))
-	add("query", link.FormatQueryCondition(rule.If.Query))
+	add("query", link.FormatQueryCondition(rule.If.Query, rule.If.QueryNames))
 	addTime("after", rule.If.After)
 	addTime("before", rule.If.Before)
 	add("name", formatName(rule.Name))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -60,6 +61,7 @@ func (c shortenCmd) Run(ctx context.Context, t terminal) error {
 	go c.read(ctx, t.in, inputs)
 
 	total, failed := 0, 0
+	var warned []string
 	for {
 		batch, err := gather(ctx, inputs)
 		if err != nil {
@@ -77,8 +79,11 @@ func (c shortenCmd) Run(ctx context.Context, t terminal) error {
 			if slip, found := link.FindSlip(batch[i].url); found && result.Error == nil {
 				printWarnings(t, []string{batch[i].url + " " + slip.Problem})
 			}
-			if result.Error == nil && total == failed+1 {
-				printWarnings(t, result.Link.Warnings) // which are the same for every link
+			if result.Error == nil {
+				// Most warnings are the same for every link.
+				fresh := slices.DeleteFunc(slices.Clone(result.Link.Warnings), func(warning string) bool { return slices.Contains(warned, warning) })
+				warned = append(warned, fresh...)
+				printWarnings(t, fresh)
 			}
 			if result.Error != nil && batch[i].source == "" {
 				return result.Error

@@ -17,7 +17,7 @@ type linksTryCmd struct {
 	Language  string   `placeholder:"CODE" help:"The visitor's language, such as de-AT."`
 	Country   string   `placeholder:"CODE" help:"The visitor's country, such as DE."`
 	Query     string   `placeholder:"TEXT" help:"The visitor's query, such as a=1&b=2."`
-	Path      string   `help:"What follows the key, for a link that forwards paths."`
+	Path      string   `help:"What follows the key, for a link that forwards paths or has placeholders."`
 	At        timeFlag `placeholder:"TIME" help:"When the visitor comes: a date, a time, or a span from now such as 2h."`
 }
 

@@ -37,6 +37,7 @@ func New(services endpoint.Services) endpoint.API {
 		route("GET /v4/user", op{Name: "user", Handle: a.user}),
 		route("GET /v4/groups", op{Name: "list-groups", Handle: a.listGroups}),
 		route("GET /v4/groups/*/bitlinks", op{Name: "list", Kind: endpoint.LargeRead, Handle: a.list}),
+		route("GET /v4/groups/*/tags", op{Name: "list-tags", Kind: endpoint.LargeRead, Handle: a.listTags}),
 		route("GET /v4/groups/*", op{Name: "get-group", Handle: a.getGroup}),
 	}
 	return a

@@ -1,12 +1,15 @@
 package bitly
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"net/http"
+	"slices"
 	"strings"
 
 	"billet/creator/compat/endpoint"
+	"billet/internal/folding"
 	"billet/internal/link"
 )
 
@@ -85,4 +88,25 @@ func (a *api) getGroup(ctx context.Context, call *endpoint.Call) (endpoint.Answe
 	}
 	g, err := a.groupOf(ctx, call)
 	return endpoint.JSON(http.StatusOK, g), err
+}
+
+type tagList struct {
+	Tags []string `json:"tags"`
+}
+
+// listTags reads every page, since the call has none of its own.
+func (a *api) listTags(ctx context.Context, call *endpoint.Call) (endpoint.Answer, error) {
+	var names []string
+	for cursor, more := "", true; more; more = cursor != "" {
+		page, err := a.Index.Tags(ctx, call.Caller, "", cursor, false)
+		if err != nil {
+			return endpoint.Answer{}, err
+		}
+		for _, tag := range page.Tags {
+			names = append(names, tag.Name)
+		}
+		cursor = page.Next
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(folding.Fold(a), folding.Fold(b)) })
+	return endpoint.JSON(http.StatusOK, tagList{withoutArchivedTag(slices.CompactFunc(names, folding.Same))}), nil
 }

@@ -1,6 +1,7 @@
 package shlink
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -29,7 +30,7 @@ type rule struct {
 type condition struct {
 	Type       string  `json:"type"`
 	MatchKey   *string `json:"matchKey"`
-	MatchValue string  `json:"matchValue"`
+	MatchValue *string `json:"matchValue"`
 }
 
 // The types of condition that Billet has too.
@@ -38,6 +39,8 @@ const (
 	byLanguage = "language"
 	byCountry  = "geolocation-country-code"
 	byQuery    = "query-param"
+	byAnyValue = "any-value-query-param"
+	byNoValue  = "valueless-query-param"
 	beforeDate = "before-date"
 	afterDate  = "after-date"
 )
@@ -75,13 +78,14 @@ func (a *api) setRules(ctx context.Context, call *endpoint.Call) (endpoint.Answe
 // addTo refuses a second condition of one kind. Shlink would need both to hold, and Billet either.
 func (c condition) addTo(to *link.Condition, place string) (err error) {
 	var repeated bool
+	given := *cmp.Or(c.MatchValue, new(""))
 	set := func(list *[]string, values ...string) { repeated, *list = *list != nil, values }
 	setTime := func(t *time.Time) {
 		repeated = !t.IsZero()
-		*t, err = endpoint.ParseTime(place+".matchValue", c.MatchValue)
+		*t, err = endpoint.ParseTime(place+".matchValue", given)
 	}
-	switch value := strings.ToLower(c.MatchValue); {
-	case c.MatchValue == "" && slices.Contains([]string{byDevice, byLanguage, byCountry, beforeDate, afterDate}, c.Type):
+	switch value := strings.ToLower(given); {
+	case given == "" && slices.Contains([]string{byDevice, byLanguage, byCountry, beforeDate, afterDate}, c.Type):
 		return link.Refuse(link.Invalid, place+".matchValue", "must be given")
 	case c.Type == byDevice && value == "mobile":
 		set(&to.Devices, "mobile", "tablet")
@@ -90,24 +94,29 @@ func (c condition) addTo(to *link.Condition, place string) (err error) {
 	case c.Type == byDevice:
 		set(&to.Systems, value)
 	case c.Type == byLanguage:
-		set(&to.Languages, strings.ReplaceAll(c.MatchValue, "_", "-"))
+		set(&to.Languages, strings.ReplaceAll(given, "_", "-"))
 	case c.Type == byCountry:
-		set(&to.Countries, c.MatchValue)
+		set(&to.Countries, given)
 	case c.Type == beforeDate:
 		setTime(&to.Before)
 	case c.Type == afterDate:
 		setTime(&to.After)
-	case c.Type == byQuery && c.MatchKey == nil:
+	case c.MatchKey == nil && slices.Contains([]string{byQuery, byAnyValue, byNoValue}, c.Type):
 		return link.Refuse(link.Invalid, place+".matchKey", "must name the parameter")
+	case c.Type == byAnyValue:
+		to.QueryNames = append(to.QueryNames, *c.MatchKey)
+	case c.Type == byNoValue:
+		given = ""
+		fallthrough
 	case c.Type == byQuery:
 		if to.Query == nil {
 			to.Query = map[string]string{}
 		}
 		_, repeated = to.Query[*c.MatchKey]
-		to.Query[*c.MatchKey] = c.MatchValue
+		to.Query[*c.MatchKey] = given
 	default:
 		return link.Refuse(link.Invalid, place+".type", "Billet has no condition %.40q; it has %s", c.Type,
-			strings.Join([]string{byDevice, byLanguage, byCountry, byQuery, beforeDate, afterDate}, ", "))
+			strings.Join([]string{byDevice, byLanguage, byCountry, byQuery, byAnyValue, byNoValue, beforeDate, afterDate}, ", "))
 	}
 	if repeated {
 		return link.Refuse(link.Invalid, place, "is the rule's second condition of that kind; for another value, add another rule")
@@ -140,13 +149,20 @@ func conditionsOf(c link.Condition, most int) (alternatives [][]condition, ok bo
 	}
 	var shared []condition
 	for _, name := range slices.Sorted(maps.Keys(c.Query)) {
-		shared = append(shared, condition{byQuery, &name, c.Query[name]})
+		if value := c.Query[name]; value != "" {
+			shared = append(shared, condition{byQuery, &name, &value})
+		} else {
+			shared = append(shared, condition{byNoValue, &name, nil})
+		}
+	}
+	for _, name := range c.QueryNames {
+		shared = append(shared, condition{byAnyValue, &name, nil})
 	}
 	if !c.After.IsZero() {
-		shared = append(shared, condition{Type: afterDate, MatchValue: formatTime(c.After)})
+		shared = append(shared, condition{Type: afterDate, MatchValue: new(formatTime(c.After))})
 	}
 	if !c.Before.IsZero() {
-		shared = append(shared, condition{Type: beforeDate, MatchValue: formatTime(c.Before)})
+		shared = append(shared, condition{Type: beforeDate, MatchValue: new(formatTime(c.Before))})
 	}
 	alternatives = [][]condition{nil}
 	for _, choice := range []struct {
@@ -162,7 +178,7 @@ func conditionsOf(c link.Condition, most int) (alternatives [][]condition, ok bo
 		var longer [][]condition
 		for _, conditions := range alternatives {
 			for _, value := range choice.values {
-				longer = append(longer, append(slices.Clip(conditions), condition{Type: choice.kind, MatchValue: value}))
+				longer = append(longer, append(slices.Clip(conditions), condition{Type: choice.kind, MatchValue: &value}))
 			}
 		}
 		alternatives = longer

@@ -9,10 +9,8 @@ import (
 
 	"billet/creator/compat/endpoint"
 	"billet/internal/link"
+	"billet/internal/shlinkhealth"
 )
-
-// spokenVersion is the release of Shlink whose API this is. Clients choose their features by it.
-const spokenVersion = "4.6.0"
 
 // shortenOperation is the one that has its key in the query, and can answer in plain text.
 const shortenOperation = "shorten"
@@ -76,25 +74,11 @@ func (a *api) Token(call *endpoint.Call) (string, error) {
 	return strings.TrimSpace(call.Request.Header.Get("X-Api-Key")), nil
 }
 
-type health struct {
-	Status  string      `json:"status"`
-	Version string      `json:"version"`
-	Links   healthLinks `json:"links"`
-}
-
-// healthLinks say where the API is described.
-type healthLinks struct {
-	About   string `json:"about"`
-	Project string `json:"project"`
-}
-
 func (a *api) health(context.Context, *endpoint.Call) (endpoint.Answer, error) {
-	body := health{"pass", spokenVersion, healthLinks{"https://shlink.io", "https://github.com/shlinkio/shlink"}}
 	if a.Ready() != nil {
-		body.Status = "fail"
-		return endpoint.JSON(http.StatusServiceUnavailable, body), nil
+		return endpoint.JSON(http.StatusServiceUnavailable, shlinkhealth.New("fail")), nil
 	}
-	return endpoint.JSON(http.StatusOK, body), nil
+	return endpoint.JSON(http.StatusOK, shlinkhealth.New("pass")), nil
 }
 
 // refuseMercure answers as a Shlink without that server does. The web client then does without live updates.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -33,7 +34,10 @@ func (b settingsBody) patch() (p links.Patch, err error) {
 			return p, link.Refuse(link.Invalid, "deviceLongUrls", "is not taken; set redirect rules instead")
 		}
 	}
-	p.Values = link.Settings{Title: b.Title.Value, Tags: b.Tags.Value, ForwardQuery: b.ForwardQuery == nil || *b.ForwardQuery}
+	p.Values, p.CountsPastVisits = forwarding(b.ForwardQuery == nil || *b.ForwardQuery), true
+	// Shlink drops blank tags and cuts a long title, and its clients count on both.
+	p.Values.Tags = slices.DeleteFunc(b.Tags.Value, func(tag string) bool { return strings.TrimSpace(tag) == "" })
+	p.Values.Title = fmt.Sprintf("%.*s", link.MaxTitleLength, b.Title.Value)
 	if b.LongURL != nil {
 		p.Values.URL = *b.LongURL
 	}
@@ -44,7 +48,8 @@ func (b settingsBody) patch() (p links.Patch, err error) {
 		return p, err
 	}
 	for field, given := range map[string]bool{
-		"url": b.LongURL != nil, "title": b.Title.Given, "tags": b.Tags.Given, "forward_query": b.ForwardQuery != nil,
+		"url": b.LongURL != nil, "title": b.Title.Given, "tags": b.Tags.Given,
+		"forward_query": b.ForwardQuery != nil, "merge_query": b.ForwardQuery != nil,
 		"starts_at": b.ValidSince.Given, "expires_at": b.ValidUntil.Given, "max_visits": b.MaxVisits.Given,
 	} {
 		if given {
@@ -53,6 +58,11 @@ func (b settingsBody) patch() (p links.Patch, err error) {
 	}
 	p.Values.MaxVisits, err = wholeNumber("maxVisits", b.MaxVisits.Value)
 	return p, err
+}
+
+// forwarding is what forwardQuery means in Shlink, where a visitor's parameter replaces the target's.
+func forwarding(isOn bool) link.Settings {
+	return link.Settings{ForwardQuery: isOn, Options: link.Options{MergeQuery: isOn}}
 }
 
 func wholeNumber(field string, number json.Number) (int64, error) {
@@ -134,7 +144,8 @@ func (a *api) create(ctx context.Context, call *endpoint.Call) (endpoint.Answer,
 
 // shorten makes a link from a query alone.
 func (a *api) shorten(ctx context.Context, call *endpoint.Call) (endpoint.Answer, error) {
-	req := links.Request{Settings: link.Settings{URL: call.Params.Get("longUrl"), ForwardQuery: true}, Domain: hostOf(call.Params.Get("domain")), NoReuse: true}
+	req := links.Request{Settings: forwarding(true), Domain: hostOf(call.Params.Get("domain")), NoReuse: true}
+	req.URL = call.Params.Get("longUrl")
 	result, err := a.Maker.Create(ctx, call.Caller, req, "")
 	if err != nil {
 		return endpoint.Answer{}, err
