@@ -81,7 +81,7 @@ type cache struct {
 	created     time.Time
 	links       *otter.Cache[string, *entry]
 	missing     *otter.Cache[lookup, miss]
-	detours     *otter.Cache[string, match] // by domain and path, without their entries
+	detours     *otter.Cache[string, detour] // by domain and path
 	seed        maphash.Seed
 	staleBefore atomic.Int64 // a cacheTime; what was read earlier must be read again
 
@@ -108,7 +108,7 @@ func newCache(size ByteSize) *cache {
 			ExpiryCalculator: otter.ExpiryWriting[lookup, miss](refusalMaxAge),
 			Executor:         runInline,
 		}),
-		detours: otter.Must(&otter.Options[string, match]{MaximumSize: maxDetours, Executor: runInline}),
+		detours: otter.Must(&otter.Options[string, detour]{MaximumSize: maxDetours, Executor: runInline}),
 		seed:    maphash.MakeSeed(),
 		reads:   map[string]*sharedRead{},
 	}
@@ -133,10 +133,10 @@ func (c *cache) isFresh(e *entry, now time.Time) bool {
 	return c.timeOf(now)-e.readAt < maxAge && e.readAt >= cacheTime(c.staleBefore.Load())
 }
 
-// knownMissing reports whether the same lookup found no link a moment ago, and returns any spellings that it found.
-func (c *cache) knownMissing(l lookup, now time.Time) (spellings []string, known bool) {
+// knownMissing returns the same lookup's miss, if that was a moment ago.
+func (c *cache) knownMissing(l lookup, now time.Time) (_ miss, known bool) {
 	m, ok := c.missing.GetIfPresent(l)
-	return m.spellings, ok && c.timeOf(now)-m.began < refusalMaxAge
+	return m, ok && c.timeOf(now)-m.began < refusalMaxAge
 }
 
 // joinRead returns the read of a link that is under way, or starts one. Whoever

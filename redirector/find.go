@@ -18,7 +18,7 @@ import (
 //
 // A key has at most five parts, so the reads for one path are bounded. A creator finds the same link in search.Reach.
 
-// maxDetourPath is the longest path whose link is remembered for an outage.
+// maxDetourPath is the longest path whose link is remembered.
 const maxDetourPath = 200
 
 // search is one request's look for its link. Its strings may point into the request's buffer.
@@ -30,6 +30,17 @@ type search struct {
 	now    time.Time
 	// misses counts the reads of the store that found nothing.
 	misses int
+	// oldestMiss is when the first read began by whose "not found" the search has gone, or else the search itself.
+	oldestMiss cacheTime
+	linksMet   int
+}
+
+// detour is the way from a path to a link that is not under that very key.
+type detour struct {
+	match         // without its entry
+	version int64 // of the link
+	// sureUntil is how long a new search would only repeat the same cached misses.
+	sureUntil cacheTime
 }
 
 // match is a link that answers a path. Its entry is nil if there is none.
@@ -42,11 +53,18 @@ type match struct {
 
 // findLink returns no match only if the store is sure that there is none.
 func (r *Redirector) findLink(s *search) (found match, err error) {
+	mayBeBelowAKey := strings.ContainsAny(s.path, "/%")
+	if mayBeBelowAKey {
+		if found = r.bySureDetour(s); found.entry != nil {
+			return found, nil
+		}
+	}
+	s.oldestMiss = r.cache.timeOf(s.now)
 	if key, preview, isKey := link.KeyInPath(s.path); isKey {
 		found, err = r.atKey(s, key)
 		found.preview = preview
 	}
-	if found.entry == nil && err == nil && strings.ContainsAny(s.path, "/%") {
+	if found.entry == nil && err == nil && mayBeBelowAKey {
 		found, err = r.above(s)
 	}
 	switch {
@@ -73,11 +91,19 @@ func (r *Redirector) above(s *search) (match, error) {
 
 func (r *Redirector) atKey(s *search, key string) (match, error) {
 	typed := link.Ref{Domain: s.domain.Host, Key: key}
-	found, err := r.fromCacheOrStore(s, typed)
+	found, err := r.meet(s, typed)
 	if found != nil || err != nil {
 		return match{entry: found, ref: typed}, err
 	}
 	return r.inAnotherSpelling(s, typed)
+}
+
+func (r *Redirector) meet(s *search, ref link.Ref) (*entry, error) {
+	found, err := r.fromCacheOrStore(s, ref)
+	if found != nil {
+		s.linksMet++
+	}
+	return found, err
 }
 
 // inAnotherSpelling prefers a link that is still in use. Its owner may have deleted Sale to make SALE.
@@ -85,7 +111,7 @@ func (r *Redirector) inAnotherSpelling(s *search, typed link.Ref) (match, error)
 	var inUse, ended []match
 	try := func(spelling link.Spelling) error {
 		ref := link.Ref{Domain: typed.Domain, Key: spelling.Key}
-		found, err := r.fromCacheOrStore(s, ref)
+		found, err := r.meet(s, ref)
 		switch {
 		case found == nil, spelling.Lowered && !found.link.IgnoresCase():
 		case spelling.Lowered && found.link.Ended(s.now):
@@ -125,10 +151,31 @@ func (r *Redirector) typed(s *search) uint64 { return maphash.String(r.cache.see
 
 // rememberDetour keeps the way to a link that was not under the key as typed.
 func (r *Redirector) rememberDetour(s *search, found match) {
-	if len(s.path) <= maxDetourPath {
-		ref := link.Ref{Domain: s.domain.Host, Key: strings.Clone(found.ref.Key)}
-		r.cache.detours.Set(s.domain.Host+"/"+s.path, match{ref: ref, rest: strings.Clone(found.rest), preview: found.preview})
+	if len(s.path) > maxDetourPath {
+		return
 	}
+	ref := link.Ref{Domain: s.domain.Host, Key: strings.Clone(found.ref.Key)}
+	d := detour{match: match{ref: ref, rest: strings.Clone(found.rest), preview: found.preview}, version: found.version}
+	// An edit of a link that the search passed over could make that one answer.
+	if s.linksMet == 1 {
+		d.sureUntil = s.oldestMiss + refusalMaxAge
+	}
+	r.cache.detours.Set(s.domain.Host+"/"+s.path, d)
+}
+
+// bySureDetour spares a path that was just visited the search, which costs several times the rest of a redirect.
+func (r *Redirector) bySureDetour(s *search) match {
+	d, known := r.cache.detours.GetIfPresent(s.domain.Host + "/" + s.path)
+	if !known || r.cache.timeOf(s.now) >= d.sureUntil {
+		return match{}
+	}
+	cached, isCached := r.cache.links.GetIfPresent(d.ref.String())
+	if !isCached || cached.version != d.version || !r.cache.isFresh(cached, s.now) || cached.link.Ended(s.now) {
+		return match{}
+	}
+	r.metrics.hits.Inc()
+	d.entry = cached
+	return d.match
 }
 
 // afterFailure answers as the path was last answered, if that link is still cached. It never
@@ -137,7 +184,7 @@ func (r *Redirector) afterFailure(s *search, err error) (match, error) {
 	if found, known := r.cache.detours.GetIfPresent(s.domain.Host + "/" + s.path); known {
 		if found.entry, known = r.cache.links.GetIfPresent(found.ref.String()); known {
 			r.metrics.stale.Inc()
-			return found, nil
+			return found.match, nil
 		}
 	}
 	if errors.Is(err, errShed) {

@@ -60,3 +60,24 @@ func TestInAnOutageAPathIsAnsweredOnlyAsItWasBefore(t *testing.T) {
 		h.expect("/docs/new", 503, "")
 	})
 }
+
+func TestAPathThatWasJustVisitedStillFollowsChanges(t *testing.T) {
+	withFakeClock(t, func(h harness) {
+		h.storeLink("docs", firstTarget, forwardsPath)
+		h.storeLink("docs/a", secondTarget)
+		h.expect("/docs/a/x", 302, firstTarget+"/a/x")
+		h.expect("/docs/b", 302, firstTarget+"/b")
+		h.storeLink("docs/b", secondTarget)
+		h.publishNotice(h.storeLink("docs/a", secondTarget, forwardsPath))
+		time.Sleep(refusalMaxAge - time.Millisecond)
+		h.expect("/docs/a/x", 302, secondTarget+"/x")
+		time.Sleep(time.Millisecond)
+		h.expect("/docs/b", 302, secondTarget)
+
+		h.expect("/docs/c", 302, firstTarget+"/c")
+		h.publishNotice(h.storeLink("docs", firstTarget))
+		time.Sleep(refusalMaxAge - time.Millisecond)
+		h.expect("/docs", 302, firstTarget)
+		h.expect("/docs/c", 404, "")
+	})
+}

@@ -57,7 +57,7 @@ func (r *Redirector) handleShortURL(req *fasthttp.RequestCtx, path string, now t
 	}
 
 	visitor := resolve.Visitor{At: now, Query: borrowString(uri.QueryString()), Path: found.rest, WantsPreview: found.preview}
-	if found.link.HasOptions() {
+	if found.link.AsksWhoVisits() {
 		r.describe(&visitor, req, found)
 	}
 	switch {

@@ -82,9 +82,10 @@ func (r *Redirector) refreshInBackground(ref link.Ref) {
 // load brings something into the cache, with one read for any number of concurrent requests.
 func (r *Redirector) load(s *search, name string, from fetch) findings {
 	wanted := lookup{name: name, typed: r.typed(s)}
-	if spellings, known := r.cache.knownMissing(wanted, s.now); known {
+	if missed, known := r.cache.knownMissing(wanted, s.now); known {
 		r.metrics.knownMissing.Inc()
-		return findings{spellings: spellings}
+		s.oldestMiss = min(s.oldestMiss, missed.began)
+		return findings{spellings: missed.spellings}
 	}
 	r.metrics.misses.Inc()
 	visitor := visitorOf(s.req, r.proxies)
@@ -98,6 +99,7 @@ func (r *Redirector) load(s *search, name string, from fetch) findings {
 	}
 	if read.foundNoLink() {
 		s.misses++
+		s.oldestMiss = min(s.oldestMiss, read.began)
 	}
 	return read.findings
 }

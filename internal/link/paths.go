@@ -77,6 +77,9 @@ func couldClimb(path string) bool {
 	if strings.ContainsFunc(path, unicode.IsControl) {
 		return true
 	}
+	if !strings.Contains(path, "..") {
+		return false
+	}
 	for segment := range strings.FieldsFuncSeq(path, func(r rune) bool { return strings.ContainsRune(`/\;?#`, r) }) {
 		if strings.TrimSpace(segment) == ".." {
 			return true

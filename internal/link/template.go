@@ -104,22 +104,22 @@ func (t Template) Fill(path, query string) (string, bool) {
 	if path = strings.TrimLeft(path, "/"); t.TakesPath() && couldClimb(path) {
 		return "", false
 	}
+	type span struct{ from, to int }
 	// Most URLs fit these, which then stay on the stack.
-	filled, routes := make([]byte, 0, 512), make([]int, 0, 8)
+	filled, routes := make([]byte, 0, 512), make([]span, 0, 4)
 	for _, s := range t.slots {
-		if filled = append(filled, s.before...); s.position == inRoute {
-			routes = append(routes, len(filled))
-		}
+		filled = append(filled, s.before...)
+		from := len(filled)
 		if filled = s.appendValue(filled, path, query); len(filled) > maxFilledBytes {
 			return "", false
 		}
 		if s.position == inRoute {
-			routes = append(routes, len(filled))
+			routes = append(routes, span{from, len(filled)})
 		}
 	}
 	target := string(append(filled, t.end...))
-	for span := range slices.Chunk(routes, 2) {
-		if hasDotSegment(target, span[0], span[1]) {
+	for _, value := range routes {
+		if hasDotSegment(target, value.from, value.to) {
 			return "", false
 		}
 	}

@@ -70,8 +70,10 @@ func NewLink(stored link.Link) Link {
 // keys can differ by case alone, so only a custom or imported key does.
 func (l *Link) IgnoresCase() bool { return !l.generatedKey }
 
-// HasOptions is false if Decide needs only a Visitor's time, query and wish for a preview.
-func (l *Link) HasOptions() bool { return l.options != nil }
+// AsksWhoVisits is false if Decide needs only a Visitor's time, path, query and wish for a preview.
+func (l *Link) AsksWhoVisits() bool {
+	return l.options != nil && (len(l.options.rules) > 0 || l.options.hasSplit || l.options.MaxVisits > 0)
+}
 
 // NeedsCountry reports whether a rule depends on the Visitor's Country.
 func (l *Link) NeedsCountry() bool { return l.options != nil && l.options.needsCountry }

@@ -54,7 +54,7 @@ func compileRules(stored []link.Rule) []rule {
 
 // choose returns the place of the visitor's target.
 func (l *Link) choose(v Visitor) link.Place {
-	if l.options == nil {
+	if !l.AsksWhoVisits() {
 		return link.Place{}
 	}
 	now, device, system := v.At.UnixMilli(), choicesOf(link.Devices(), v.Device), choicesOf(link.Systems(), v.System)
