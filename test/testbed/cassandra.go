@@ -190,6 +190,11 @@ func (c *Cassandra) Hosts() string { return c.addresses(c.clientPort) }
 // Addresses lists where each node answers clients.
 func (c *Cassandra) Addresses() []string { return strings.Split(c.Hosts(), ",") }
 
+// DatacenterOf counts both nodes and datacenters from 0.
+func (c *Cassandra) DatacenterOf(node int) int {
+	return node * max(1, c.options.Datacenters) / c.options.Nodes
+}
+
 func nodeAddress(node int) string { return fmt.Sprintf("127.0.0.%d", node+1) }
 
 func (c *Cassandra) addresses(port int) string {
@@ -231,7 +236,7 @@ initial_token: "%s"
 auto_bootstrap: false
 auto_snapshot: false
 `, c.addresses(c.gossipPort), nodeAddress(node), c.clientPort, c.gossipPort, tokensPerNode, strings.Join(tokens, ","))
-	datacenter := fmt.Sprint("dc", 1+node*max(1, c.options.Datacenters)/c.options.Nodes)
+	datacenter := fmt.Sprint("dc", 1+c.DatacenterOf(node))
 	commitLog, known := commitLogSettings()[cmp.Or(c.options.CommitLog, "batch")]
 	if !known {
 		return fmt.Errorf("the commit log is synced by batch, group or periodic, not %q", c.options.CommitLog)

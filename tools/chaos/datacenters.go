@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -29,22 +28,27 @@ type spread struct {
 	sites []datacenter
 }
 
-func startSpread(ctx context.Context, bed *testbed.Bed, out io.Writer, datacenters, nodesInEach int) (t spread, err error) {
-	fmt.Fprintf(bed.Progress, "Starting %d datacenters (Cassandra nodes in each: %d)\n", datacenters, nodesInEach)
+// startSpread keeps a replica on every node. If the nodes do not divide evenly, the first datacenters have more.
+func startSpread(ctx context.Context, bed *testbed.Bed, out io.Writer, datacenters, nodes int) (t spread, err error) {
+	fmt.Fprintf(bed.Progress, "Starting %d Cassandra nodes in %d datacenters\n", nodes, datacenters)
 	t = spread{ctx: ctx, out: out}
 	binary, err := bed.Binary()
 	if err != nil {
 		return t, err
 	}
-	if t.ring, err = bed.Cassandra(testbed.CassandraOptions{Nodes: datacenters * nodesInEach, Datacenters: datacenters}); err != nil {
+	if t.ring, err = bed.Cassandra(testbed.CassandraOptions{Nodes: nodes, Datacenters: datacenters}); err != nil {
 		return t, err
 	}
 	if err := t.ring.Start(); err != nil {
 		return t, err
 	}
+	hostsOf := make([][]string, datacenters)
+	for node, address := range t.ring.Addresses() {
+		hostsOf[t.ring.DatacenterOf(node)] = append(hostsOf[t.ring.DatacenterOf(node)], address)
+	}
 	var replication []string
-	for i := range datacenters {
-		replication = append(replication, fmt.Sprintf("dc%d=%d", i+1, nodesInEach))
+	for i, hosts := range hostsOf {
+		replication = append(replication, fmt.Sprintf("dc%d=%d", i+1, len(hosts)))
 	}
 	// A node lists another's datacenter only some time after it has seen that node come up.
 	err = testbed.Eventually(ctx, 2*time.Minute, func() error {
@@ -55,7 +59,7 @@ func startSpread(ctx context.Context, bed *testbed.Bed, out io.Writer, datacente
 		return t, err
 	}
 	token := rand.Text()
-	for hosts := range slices.Chunk(t.ring.Addresses(), nodesInEach) {
+	for _, hosts := range hostsOf {
 		site, err := startDatacenter(bed, strings.Join(hosts, ","), token)
 		if err != nil {
 			return t, err
@@ -67,7 +71,7 @@ func startSpread(ctx context.Context, bed *testbed.Bed, out io.Writer, datacente
 }
 
 func twoDatacenters(ctx context.Context, bed *testbed.Bed, out io.Writer) error {
-	t, err := startSpread(ctx, bed, out, 2, 2)
+	t, err := startSpread(ctx, bed, out, 2, 4)
 	if err != nil {
 		return err
 	}
@@ -81,7 +85,7 @@ func twoDatacenters(ctx context.Context, bed *testbed.Bed, out io.Writer) error 
 
 // threeDatacenters shows that writes go on without one of them, and reach it when it is back.
 func threeDatacenters(ctx context.Context, bed *testbed.Bed, out io.Writer) error {
-	t, err := startSpread(ctx, bed, out, 3, 1)
+	t, err := startSpread(ctx, bed, out, 3, 3)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"billet/client"
 	"billet/internal/backoff"
 	"billet/test/testbed"
 	"billet/test/testbed/receiver"
@@ -78,12 +79,11 @@ func (v *victim) cassandraFaults() (faults []fault) {
 	for _, node := range nodes {
 		faults = append(faults, v.kill("a Cassandra node", node))
 	}
+	// Each in turn, since the others may not be reading from the one that is frozen.
+	for _, node := range nodes {
+		faults = append(faults, v.freeze(node))
+	}
 	return append(faults,
-		fault{name: "freeze a Cassandra node", must: singleFault, do: func() error {
-			nodes[1].Freeze()
-			defer nodes[1].Thaw()
-			return v.wait(1)
-		}},
 		fault{name: "stop all of Cassandra", do: func() error {
 			v.Cassandra.Stop()
 			return v.wait(1)
@@ -97,6 +97,29 @@ func (v *victim) cassandraFaults() (faults []fault) {
 			return err
 		}},
 	)
+}
+
+// freeze also requires that the feed of events goes on.
+func (v *victim) freeze(node *testbed.Process) fault {
+	var feed *feedReader
+	return fault{
+		name: "freeze a Cassandra node", must: singleFault,
+		do: func() error {
+			api, err := client.New(v.Balancer.API, v.Token, client.WithRetryFor(0))
+			if err != nil {
+				return err
+			}
+			if feed, err = newFeedReader(v.traffic.ctx, api); err != nil {
+				return err
+			}
+			return feed.during(v.traffic.ctx, func() error {
+				node.Freeze()
+				defer node.Thaw()
+				return v.wait(1)
+			})
+		},
+		proof: func() (string, error) { return feed.verdict() },
+	}
 }
 
 func (v *victim) mysqlFaults() []fault {

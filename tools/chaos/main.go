@@ -1,7 +1,7 @@
 // Chaos breaks a real cluster under steady traffic, one fault after another, and
 // checks that nothing acknowledged is lost. docs/reliability.md has what it found.
 //
-//	go run ./tools/chaos [flags] [faults] [cuts] [datacenters] [three-datacenters] [upgrade] [tests]
+//	go run ./tools/chaos [flags] [faults] [cuts] [datacenters] [three-datacenters] [far-feed] [upgrade] [tests]
 package main
 
 import (
@@ -43,16 +43,17 @@ func run() error {
 		"cuts":              func(bed *testbed.Bed) error { return p.runCuts(ctx, bed, os.Stdout) },
 		"datacenters":       func(bed *testbed.Bed) error { return twoDatacenters(ctx, bed, os.Stdout) },
 		"three-datacenters": func(bed *testbed.Bed) error { return threeDatacenters(ctx, bed, os.Stdout) },
+		"far-feed":          func(bed *testbed.Bed) error { return p.farFeed(ctx, bed, os.Stdout) },
 		"upgrade":           func(*testbed.Bed) error { return p.upgradeFromEachRelease(ctx, os.Stdout) },
 	}
 	names := flag.Args()
 	if len(names) == 0 {
-		names = []string{"faults", "cuts", "datacenters", "three-datacenters", "upgrade", "tests"}
+		names = []string{"faults", "cuts", "datacenters", "three-datacenters", "far-feed", "upgrade", "tests"}
 	}
 	var failures error
 	for _, name := range names {
 		if parts[name] == nil {
-			return fmt.Errorf("there is no part %q, only faults, cuts, datacenters, three-datacenters, upgrade and tests", name)
+			return fmt.Errorf("there is no part %q, only faults, cuts, datacenters, three-datacenters, far-feed, upgrade and tests", name)
 		}
 		bed, err := testbed.New(ctx)
 		if err != nil {

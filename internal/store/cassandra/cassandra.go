@@ -32,6 +32,8 @@ type Store struct {
 	log      *slog.Logger
 	session  atomic.Pointer[session] // keepConnected may replace it
 
+	replication atomic.Pointer[datedReplication] // nil until the log of events is read
+
 	// The rows that this process has already written to each directory table.
 	listedMinutes directoryCache[index.Term] // list_minutes; a period is a minute
 	listedYears   directoryCache[scopeYear]  // link_index_years; the period is always onlyPeriod

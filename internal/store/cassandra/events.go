@@ -1,6 +1,7 @@
 package cassandra
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -90,10 +91,11 @@ func (s *Store) EventsFrom(ctx context.Context, scope string, from store.LogPosi
 	if err != nil || len(seconds) == 0 {
 		return lastPage, err
 	}
-	// The server returns the partitions in the order of their seconds.
-	query := cql(`SELECT at, writer, body FROM events WHERE scope = ? AND second IN ? AND (at, writer) >= (?, ?) AND (at) < (?) LIMIT ?`,
+	// The server reads the partitions in the order of their seconds.
+	query := cql(`SELECT at, writer, body, writetime(body) FROM events WHERE scope = ? AND second IN ? AND (at, writer) >= (?, ?) AND (at) < (?) LIMIT ?`,
 		scope, seconds, from.At, from.Writer, end.UnixMicro(), store.EntriesPerPage)
-	entries, err := readAllAt(ctx, s, gocql.EachQuorum, query, scanLogEntry)
+	copies, err := readEverywhere(ctx, s, query, func(iter *gocql.Iter, c *entryCopy) bool { return iter.Scan(&c.At, &c.Writer, &c.Body, &c.writtenAt) })
+	entries := firstPageOf(copies)
 	afterLastSecond := time.Unix(seconds[len(seconds)-1]+1, 0)
 	switch {
 	case len(entries) == store.EntriesPerPage:
@@ -105,6 +107,24 @@ func (s *Store) EventsFrom(ctx context.Context, scope string, from store.LogPosi
 	return lastPage, err
 }
 
+// entryCopy is an entry as one datacenter has it.
+type entryCopy struct {
+	store.LogEntry
+	writtenAt int64
+}
+
+// firstPageOf takes the latest copy of each entry, so that what a purge erased stays erased.
+func firstPageOf(copies []entryCopy) (entries []store.LogEntry) {
+	slices.SortFunc(copies, func(a, b entryCopy) int {
+		return cmp.Or(a.Compare(b.LogPosition), cmp.Compare(b.writtenAt, a.writtenAt))
+	})
+	copies = slices.CompactFunc(copies, func(a, b entryCopy) bool { return a.LogPosition == b.LogPosition })
+	for _, c := range copies[:min(len(copies), store.EntriesPerPage)] {
+		entries = append(entries, c.LogEntry)
+	}
+	return entries
+}
+
 // secondsWithEvents returns the seconds between two times that have entries, up to as many as one query can name.
 func (s *Store) secondsWithEvents(ctx context.Context, scope string, from, to time.Time) ([]int64, error) {
 	var days []units.Day
@@ -112,7 +132,10 @@ func (s *Store) secondsWithEvents(ctx context.Context, scope string, from, to ti
 		days = append(days, day)
 	}
 	query := cql(`SELECT second FROM event_seconds WHERE scope = ? AND day IN ? AND second >= ? AND second <= ? LIMIT ?`, scope, days, from.Unix(), to.Unix(), partitionsPerQuery)
-	return readAllAt(ctx, s, gocql.EachQuorum, query, scanSecond)
+	seconds, err := readEverywhere(ctx, s, query, scanSecond)
+	slices.Sort(seconds)
+	seconds = slices.Compact(seconds)
+	return seconds[:min(len(seconds), partitionsPerQuery)], err
 }
 
 func scanLogEntry(iter *gocql.Iter, e *store.LogEntry) bool {

@@ -36,11 +36,28 @@ func (r *Replication) UnmarshalText(text []byte) error {
 // String returns the form that UnmarshalText reads.
 func (r Replication) String() string {
 	var parts []string
-	for _, name := range slices.Sorted(maps.Keys(r)) {
+	for _, name := range r.datacenters() {
 		parts = append(parts, fmt.Sprintf("%s=%d", name, r[name]))
 	}
 	return strings.Join(parts, ",")
 }
+
+// replicationOf reads a keyspace's settings.
+func replicationOf(settings map[string]string) Replication {
+	r := Replication{}
+	for name, value := range settings {
+		// The settings also name the strategy's class, which is not a number.
+		if replicas, _ := strconv.Atoi(value); replicas > 0 {
+			r[name] = replicas
+		}
+	}
+	return r
+}
+
+func (r Replication) datacenters() []string { return slices.Sorted(maps.Keys(r)) }
+
+// isSimple reports whether the keyspace has SimpleStrategy, with one factor for the whole cluster.
+func (r Replication) isSimple() bool { return r["replication_factor"] > 0 }
 
 // Migrate creates the keyspace if need be, and brings its schema up to date. It
 // is safe to repeat, but Cassandra cannot guard against two running at once. It
@@ -85,13 +102,7 @@ func (s *session) ensureKeyspace(ctx context.Context, keyspace, datacenter strin
 	if settings == nil {
 		return s.createKeyspace(ctx, keyspace, datacenter, wanted)
 	}
-	actual := Replication{}
-	for name, value := range settings {
-		// The settings also name the strategy's class, which is not a number.
-		if replicas, err := strconv.Atoi(value); err == nil {
-			actual[name] = replicas
-		}
-	}
+	actual := replicationOf(settings)
 	if len(wanted) > 0 && !maps.Equal(wanted, actual) {
 		// New replicas start empty, so links would answer 404 until a repair.
 		return nil, link.Misconfigured("keyspace %q has the replication %s, which only ALTER KEYSPACE and a repair can safely change to %s", keyspace, actual, wanted)
@@ -102,11 +113,11 @@ func (s *session) ensureKeyspace(ctx context.Context, keyspace, datacenter strin
 func (s *session) createKeyspace(ctx context.Context, keyspace, datacenter string, wanted Replication) (Replication, error) {
 	nodes := s.policy.knownNodes()
 	if len(wanted) == 0 {
-		wanted = Replication{datacenter: min(3, nodes.countIn(datacenter))}
+		wanted = Replication{datacenter: min(3, len(nodes.in(datacenter)))}
 	}
 	options := "'class': 'NetworkTopologyStrategy'"
 	for name, replicas := range wanted {
-		available := nodes.countIn(name)
+		available := len(nodes.in(name))
 		if available == 0 {
 			return nil, link.Misconfigured("Cassandra has no datacenter %q, only %s", name, strings.Join(nodes.datacenters(), " and "))
 		}

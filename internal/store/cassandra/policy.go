@@ -3,6 +3,7 @@ package cassandra
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -36,14 +37,8 @@ func (nodes nodeList) datacenters() []string {
 	return slices.Compact(names)
 }
 
-func (nodes nodeList) countIn(datacenter string) int {
-	count := 0
-	for _, node := range nodes {
-		if node.DataCenter() == datacenter {
-			count++
-		}
-	}
-	return count
+func (nodes nodeList) in(datacenter string) nodeList {
+	return slices.DeleteFunc(slices.Clone(nodes), func(node *gocql.HostInfo) bool { return node.DataCenter() != datacenter })
 }
 
 // hostPolicy is a gocql.HostSelectionPolicy: it picks the node that a query is sent
@@ -60,8 +55,9 @@ type hostPolicy struct {
 
 	mu             sync.Mutex
 	nodes          nodeList
-	replicas       int  // of each partition among the nodes; 0 if that is not known
-	ring           ring // follows from those two
+	remoteNodes    nodeList // of other datacenters, which get only the queries that name theirs
+	replicas       int      // of each partition among the nodes; 0 if that is not known
+	ring           ring     // follows from those two
 	ringIsCurrent  bool
 	avoidUntil     map[string]time.Time     // by host id
 	latencies      map[string]time.Duration // by host id: a moving average
@@ -90,6 +86,8 @@ func (p *hostPolicy) AddHost(node *gocql.HostInfo) {
 	p.removeLocked(node)
 	if p.IsLocal(node) {
 		p.nodes = append(p.nodes, node)
+	} else {
+		p.remoteNodes = append(p.remoteNodes, node)
 	}
 }
 
@@ -100,7 +98,8 @@ func (p *hostPolicy) RemoveHost(node *gocql.HostInfo) {
 }
 
 func (p *hostPolicy) removeLocked(node *gocql.HostInfo) {
-	p.nodes = slices.DeleteFunc(p.nodes, func(other *gocql.HostInfo) bool { return other.HostID() == node.HostID() })
+	isSame := func(other *gocql.HostInfo) bool { return other.HostID() == node.HostID() }
+	p.nodes, p.remoteNodes = slices.DeleteFunc(p.nodes, isSame), slices.DeleteFunc(p.remoteNodes, isSame)
 	delete(p.avoidUntil, node.HostID())
 	delete(p.latencies, node.HostID())
 	p.ringIsCurrent = false
@@ -132,6 +131,13 @@ func (p *hostPolicy) knownNodes() nodeList {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.Clone(p.nodes)
+}
+
+// reaches reports whether any node of a datacenter is up.
+func (p *hostPolicy) reaches(datacenter string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.ContainsFunc(slices.Concat(p.nodes, p.remoteNodes).in(datacenter), (*gocql.HostInfo).IsUp)
 }
 
 func (p *hostPolicy) nodesUp() int {
@@ -184,6 +190,11 @@ func (p *hostPolicy) nodesFor(ctx context.Context) nodeList {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if name, named := ctx.Value(datacenterKey{}).(string); named && name != p.datacenter {
+		nodes := p.remoteNodes.in(name)
+		rand.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
+		return nodes
+	}
 	p.rotation++
 	now, replicaIDs := time.Now(), p.replicasLocked(ctx)
 	replicas := make(nodeList, 0, len(p.nodes))
@@ -218,6 +229,10 @@ func (p *hostPolicy) speculationDelay() time.Duration {
 
 // observe records how one attempt on a node ended.
 func (p *hostPolicy) observe(node *gocql.HostInfo, took time.Duration, err error) {
+	// Another datacenter's nodes are far away, and would all seem to lag.
+	if !p.IsLocal(node) {
+		return
+	}
 	// An error that the node itself sent shows that it is alive.
 	if _, sentByNode := errors.AsType[gocql.RequestError](err); sentByNode {
 		return

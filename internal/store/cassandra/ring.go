@@ -37,8 +37,9 @@ func linkToken(ref link.Ref) token {
 // These are keys of a context, by which a query tells the host policy where to send it.
 // gocql could work a token out itself, but would first ask one fixed node about the statement.
 type (
-	tokenKey    struct{}
-	onlyNodeKey struct{}
+	tokenKey      struct{}
+	onlyNodeKey   struct{}
+	datacenterKey struct{}
 )
 
 func toReplicasOf(ctx context.Context, t token) context.Context {
@@ -47,6 +48,10 @@ func toReplicasOf(ctx context.Context, t token) context.Context {
 
 func toNode(ctx context.Context, node *gocql.HostInfo) context.Context {
 	return context.WithValue(ctx, onlyNodeKey{}, node)
+}
+
+func toDatacenter(ctx context.Context, name string) context.Context {
+	return context.WithValue(ctx, datacenterKey{}, name)
 }
 
 // ringNode is what placing replicas needs to know of a node.
