@@ -58,7 +58,7 @@ linters:
         link-and-stores:
           files: ["${config-path}/internal/{link,store}/**", "!**/{linktest,storetest}/**", "!$test"]
           list-mode: lax
-          allow: [billet/internal/link, billet/internal/account, billet/internal/units, billet/internal/backoff, billet/internal/eventlog, billet/internal/folding, billet/internal/tlsconfig, billet/internal/tracing, billet/internal/store$, billet/internal/store/cassandra/index, billet/schema]
+          allow: [billet/internal/link, billet/internal/account, billet/internal/units, billet/internal/backoff, billet/internal/checkup, billet/internal/eventlog, billet/internal/folding, billet/internal/tlsconfig, billet/internal/tracing, billet/internal/store$, billet/internal/store/cassandra/index, billet/schema]
           deny: [{pkg: billet/, desc: link and the stores are the bottom of internal}]
         client-and-schema:
           files: ["${config-path}/{client,schema}/**", "!$test"]

@@ -74,7 +74,7 @@ type Creator struct {
 
 // New builds a Creator and starts its background work. Tickets may be nil if keys are hashes.
 func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets links.Tickets, log *slog.Logger, reg prometheus.Registerer) (*Creator, error) {
-	keySecret, err := loadSecret(ctx, s, "keys")
+	keySecret, err := loadSecret(ctx, s, links.KeySecret)
 	if err != nil {
 		return nil, err
 	}

@@ -1,9 +1,12 @@
 package deploy_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -58,6 +61,32 @@ func TestEachRoleDoesItsWorkOverTLSWithItsLeastGrants(t *testing.T) {
 		if log := strings.ToLower(p.Output()); strings.Contains(log, "denied") || strings.Contains(log, "permission") {
 			t.Errorf("%s lacked a grant:\n%s", p.Name, p.Output())
 		}
+	}
+}
+
+func TestTheDoctorWorksWithEachRolesGrantsAndShowsNoSecret(t *testing.T) {
+	s := secureCluster(t)
+	binary, err := bed.Binary()
+	check(t, err)
+	tickets := []string{"--ticket", s.Tickets[0].Ticket, "--ticket-secret", s.TicketSecret, "--base-url", "http://sho.rt", "--admin-token", s.Token}
+	for want, flags := range map[string][]string{
+		`(?s)ok +commit log.*ok +tickets .* odd .*ok +tickets .* even [^\n]*\nunchecked +disk`: slices.Concat([]string{"creator", "--ops-listen", s.Creators[0].Ops}, s.CassandraFlags("creator"), tickets),
+		`(?s)ok +schema.*unchecked +commit log`:                                                slices.Concat([]string{"redirector", "--ops-listen", s.Redirectors[0].Ops}, s.CassandraFlags("redirector")),
+		`(?s)ok +tickets .* odd .*ok +tickets .* even `:                                        slices.Concat([]string{"ticket", "--ops-listen", s.Tickets[0].Ops}, s.MySQLFlags("ticket")),
+	} {
+		// On a busy machine, a server can miss one of the doctor's deadlines.
+		eventually(t, func() error {
+			said, err := exec.CommandContext(t.Context(), binary, append([]string{"doctor"}, flags...)...).CombinedOutput()
+			for _, secret := range []string{s.Password, s.Token, s.TicketSecret} {
+				if strings.Contains(string(said), secret) {
+					t.Errorf("the doctor shows a secret:\n%s", said)
+				}
+			}
+			if err != nil || !regexp.MustCompile(want).Match(said) {
+				return errors.Join(err, fmt.Errorf("it should match %s:\n%s", want, said))
+			}
+			return nil
+		})
 	}
 }
 

@@ -35,16 +35,13 @@ type clickRecorder struct {
 	countries *countries
 }
 
-func newClickRecorder(cfg ClickConfig, c *countries, s Store, log *slog.Logger, reg prometheus.Registerer) (*clickRecorder, error) {
-	if cfg.ClickFlush < 10*time.Millisecond {
-		return nil, link.Misconfigured("--click-flush must be 10ms or more")
-	}
+func newClickRecorder(cfg ClickConfig, c *countries, s Store, log *slog.Logger, reg prometheus.Registerer) *clickRecorder {
 	return &clickRecorder{
 		counter:   counting.NewCounter(s, int64(cfg.ClickMemory), cfg.ClickFlush, log, reg),
 		events:    eventlog.NewClicks(s, int64(cfg.eventMemory()), min(cfg.ClickFlush, time.Second), log, reg),
 		missed:    missed.NewRecorder(s, cfg.ClickFlush, log),
 		countries: c,
-	}, nil
+	}
 }
 
 // close stores the clicks that are still in memory.

@@ -108,23 +108,16 @@ type Redirector struct {
 
 // New returns a Redirector that follows changes to links until Close.
 func New(ctx context.Context, cfg Config, front Front, s Store, log *slog.Logger, reg prometheus.Registerer) (*Redirector, error) {
-	fallbacks, err := cfg.checked(front.Base)
+	cfg, err := cfg.checkedFor(front)
 	if err != nil {
 		return nil, err
-	}
-	reportURL, err := checkFallbackURL("--abuse-report-url", cfg.ReportURL)
-	if err != nil {
-		return nil, err
-	}
-	if reportURL != "" && front.Base.IsZero() {
-		return nil, link.Misconfigured("--abuse-report-url needs --base-url, to name the link that is reported")
 	}
 	countries, err := newCountries(cfg.CountryConfig, front.Proxies)
 	if err != nil {
 		return nil, err
 	}
 	r := &Redirector{
-		base: front.Base, proxies: front.Proxies, origins: front.Origins, fallbacks: fallbacks, reportURL: reportURL,
+		base: front.Base, proxies: front.Proxies, origins: front.Origins, fallbacks: cfg.FallbackConfig, reportURL: cfg.ReportURL,
 		store: s, cache: newCache(cfg.CacheSize), triage: newTriage(), agents: clicks.NewAgents(), countries: countries,
 		errorPages: renderErrorPages(), pagePolicy: page.Policy(), formPolicy: page.FormPolicy(),
 		log:            log,
@@ -140,10 +133,7 @@ func New(ctx context.Context, cfg Config, front Front, s Store, log *slog.Logger
 	r.passwords = newPasswordChecker()
 	if !cfg.NoClicks {
 		r.visits = newVisitLimiter(s)
-		r.clicks, err = newClickRecorder(cfg.ClickConfig, countries, s, log, reg)
-		if err != nil {
-			return nil, errors.Join(err, r.Close(ctx))
-		}
+		r.clicks = newClickRecorder(cfg.ClickConfig, countries, s, log, reg)
 	}
 	r.metrics = newMetrics(reg, r.cache, r.triage)
 	return r, nil

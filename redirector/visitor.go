@@ -2,14 +2,16 @@ package redirector
 
 import (
 	"bytes"
+	"context"
 	"net"
 	"net/netip"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/valyala/fasthttp"
 
+	"billet/internal/checkup"
 	"billet/internal/clicks/counting"
 	"billet/internal/clientip"
-	"billet/internal/link"
 	"billet/internal/resolve"
 )
 
@@ -17,7 +19,7 @@ import (
 
 // CountryConfig says where visitors' countries come from, for clicks and for rules.
 type CountryConfig struct {
-	GeoIP         string `name:"geoip" env:"BILLET_GEOIP" placeholder:"FILE" help:"An .mmdb file in which to look up visitors' countries."`
+	GeoIP         string `name:"geoip" env:"BILLET_GEOIP" placeholder:"FILE" help:"An .mmdb file in which to look up visitors' countries. It is read again when it changes."`
 	CountryHeader string `env:"BILLET_COUNTRY_HEADER" placeholder:"NAME" help:"A header in which trusted proxies name the country, such as CF-IPCountry."`
 }
 
@@ -77,14 +79,40 @@ type countries struct {
 }
 
 func newCountries(cfg CountryConfig, proxies clientip.Proxies) (c *countries, err error) {
-	if cfg.CountryHeader != "" && !proxies.TrustsAny() {
-		return nil, link.Misconfigured("--country-header needs --trusted-proxy, since anyone else could send it")
-	}
 	c = &countries{CountryConfig: cfg, proxies: proxies}
 	if cfg.GeoIP != "" {
 		c.geo, err = counting.OpenGeo(cfg.GeoIP)
 	}
 	return c, err
+}
+
+// WatchCountries picks up a new --geoip file until ctx ends.
+func (r *Redirector) WatchCountries(ctx context.Context, reg prometheus.Registerer) {
+	if r.countries.geo != nil {
+		r.countries.geo.Watch(ctx, r.log, reg)
+	}
+}
+
+// CheckCountries says where countries come from.
+func (r *Redirector) CheckCountries() checkup.Finding { return r.countries.check() }
+
+// CheckCountries says where they would come from, if a redirector started now.
+func (c CountryConfig) CheckCountries() checkup.Finding {
+	source, err := newCountries(c, clientip.Proxies{})
+	if err != nil {
+		return checkup.Countries.Is(checkup.Wrong, "%v", err)
+	}
+	return source.check()
+}
+
+func (c *countries) check() checkup.Finding {
+	switch {
+	case c.geo != nil:
+		return c.geo.Check()
+	case c.CountryHeader != "":
+		return checkup.Countries.Is(checkup.OK, "they are taken from the header %s", c.CountryHeader)
+	}
+	return checkup.Countries.Is(checkup.Warning, "there is no source of them, so reports have none and rules for countries never match; give --geoip or --country-header")
 }
 
 // of prefers what a trusted proxy says to a look-up of the visitor's address.

@@ -62,7 +62,7 @@ func (c *Client) Close() error {
 // Lease implements Source.
 func (c *Client) Lease(ctx context.Context, count int) (lease Lease, err error) {
 	err = c.services.callAny(ctx, func(ctx context.Context, service int) error {
-		body, err := c.post(ctx, c.cfg.URLs[service], fmt.Sprintf("/v1/lease?count=%d", count))
+		body, err := c.call(ctx, http.MethodPost, c.cfg.URLs[service], fmt.Sprintf("/v1/lease?count=%d", count))
 		if err != nil {
 			return err
 		}
@@ -78,13 +78,13 @@ func (c *Client) Lease(ctx context.Context, count int) (lease Lease, err error) 
 // Raise implements Source.
 func (c *Client) Raise(ctx context.Context, floor uint64) error {
 	return c.services.callAny(ctx, func(ctx context.Context, service int) error {
-		_, err := c.post(ctx, c.cfg.URLs[service], fmt.Sprintf("/v1/raise?floor=%d", floor))
+		_, err := c.call(ctx, http.MethodPost, c.cfg.URLs[service], fmt.Sprintf("/v1/raise?floor=%d", floor))
 		return err
 	})
 }
 
-func (c *Client) post(ctx context.Context, serviceURL, path string) ([]byte, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(serviceURL, "/")+path, nil)
+func (c *Client) call(ctx context.Context, method, serviceURL, path string) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(serviceURL, "/")+path, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"billet/internal/checkup"
 	"billet/internal/link"
 	"billet/test/testbed"
 )
@@ -145,6 +147,9 @@ func TestLeasesGoOnWhileEitherServerDoes(t *testing.T) {
 	}
 	servers[1].Freeze()
 	expect(1)
+	if states := examineCounters(t.Context(), m.counters); states[1].Finding.Verdict != checkup.Wrong {
+		t.Errorf("with the second server frozen, the doctor found %v", states)
+	}
 	servers[1].Thaw()
 	servers[0].Kill()
 	expect(0)
@@ -172,6 +177,39 @@ func TestRaisingMovesBothCountersUpAndNeverDown(t *testing.T) {
 	}
 }
 
+func TestTheDoctorSeesEachCounterThroughAServiceAndTakesNoTicket(t *testing.T) {
+	_, cfg := migrated(t)
+	m, secret := open(t, cfg), SecretConfig{Secrets: []string{"right"}}
+	service := httptest.NewServer(WithCounters(Handler(m, secret), m, secret))
+	defer service.Close()
+	counters := func(secret string) ([]CounterState, error) {
+		client, err := NewClient(ClientConfig{URLs: []string{service.URL}, SecretConfig: SecretConfig{Secrets: []string{secret}}}, quiet)
+		check(t, err)
+		return client.Counters(t.Context(), 0)
+	}
+	if _, err := counters("wrong"); err == nil || !strings.Contains(err.Error(), "refused the --ticket-secret") {
+		t.Errorf("with a wrong secret: %v", err)
+	}
+	for range 2 {
+		states, err := counters("right")
+		check(t, err)
+		for i, c := range m.counters {
+			if lease, err := c.lease(t.Context(), 5); lease.First != states[i].Next {
+				t.Errorf("the doctor found %v, and the next lease is %v, %v", states[i], lease, err)
+			}
+		}
+	}
+	setReadOnly := func(value string) {
+		_, err := m.counters[0].db.Exec("SET GLOBAL read_only = " + value)
+		check(t, err)
+	}
+	setReadOnly("ON")
+	defer setReadOnly("OFF")
+	if states, err := counters("right"); !strings.Contains(fmt.Sprint(states), "is read-only") {
+		t.Errorf("got %v, %v", states, err)
+	}
+}
+
 func TestAWrongSettingGetsOnePlainSentence(t *testing.T) {
 	servers, cfg := migrated(t)
 	odd, even, at := cfg.DSNs[0], cfg.DSNs[1], "MySQL at "+servers[0].Address
@@ -185,6 +223,9 @@ func TestAWrongSettingGetsOnePlainSentence(t *testing.T) {
 		_, err := OpenMySQL(t.Context(), MySQLConfig{DSNs: dsns}, quiet, prometheus.NewRegistry())
 		if got, _ := errors.AsType[link.SetupError](err); string(got) != want {
 			t.Errorf("got %v, want %s", err, want)
+		}
+		if states, err := ExamineMySQL(t.Context(), MySQLConfig{DSNs: dsns}); !strings.Contains(fmt.Sprint(states, err), want) {
+			t.Errorf("the doctor found %v, %v, want %s", states, err, want)
 		}
 	}
 	if _, err := Migrate(t.Context(), MySQLConfig{DSNs: []string{even, odd}}, quiet); err == nil {

@@ -110,10 +110,7 @@ func (g *KeyGenerator) generate(ctx context.Context, target string, randomLength
 		return candidate{}, fmt.Errorf("ticket %d is past the last that has a key", ticket)
 	}
 	g.highest.note(ctx, ticket)
-	if g.style == Scrambled {
-		return candidate{g.scrambler.Key(ticket), ticket, raises}, nil
-	}
-	return candidate{link.Base62(ticket, 1), ticket, raises}, nil
+	return candidate{g.style.keyOf(ticket, g.scrambler), ticket, raises}, nil
 }
 
 func hashKey(text string) string {

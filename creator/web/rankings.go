@@ -19,6 +19,8 @@ type ranking struct {
 	Title string
 	Rows  []rank // the largest few
 	More  []rank
+	// LacksCountries has the panel say how to add a source. It goes by the clicks, since a creator does not know the redirectors' flags.
+	LacksCountries bool
 }
 
 type rank struct {
@@ -34,8 +36,10 @@ func rankings(visits clicks.Stats) []ranking {
 		}
 		return rows
 	}
+	countries := newRanking("Countries", named(clicks.Countries, countryName))
+	countries.LacksCountries = areAllUnknown(visits.Shares[clicks.Countries])
 	all := []ranking{
-		newRanking("Referrers", referrersBySite(visits.Shares[clicks.Referrers])), newRanking("Countries", named(clicks.Countries, countryName)),
+		newRanking("Referrers", referrersBySite(visits.Shares[clicks.Referrers])), countries,
 		newRanking("Devices", named(clicks.Devices, shareName)), newRanking("Browsers", named(clicks.Browsers, shareName)),
 		newRanking("Systems", named(clicks.Systems, shareName)),
 	}
@@ -43,6 +47,11 @@ func rankings(visits clicks.Stats) []ranking {
 		all = slices.Insert(all, 0, newRanking("Destinations", destinationRows(visits)))
 	}
 	return all
+}
+
+// areAllUnknown ignores the clicks under Other, which come last and could not be broken down.
+func areAllUnknown(shares []clicks.Share) bool {
+	return len(shares) > 0 && shares[0].Name == clicks.Unknown && (len(shares) == 1 || shares[1].Name == clicks.Other)
 }
 
 // newRanking takes rows with the largest first.
@@ -56,7 +65,7 @@ func newRanking(title string, rows []rank) ranking {
 		rows[i].Width = percent(max(2, 100*float64(row.Clicks)/float64(peak)))
 	}
 	cut := min(len(rows), inSight)
-	return ranking{title, rows[:cut], rows[cut:]}
+	return ranking{Title: title, Rows: rows[:cut], More: rows[cut:]}
 }
 
 // referrersBySite gives the hosts of one site one row, which names them below it.

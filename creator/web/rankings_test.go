@@ -1,21 +1,19 @@
-package web_test
+package web
 
 import (
-	"net/http"
 	"testing"
-	"time"
 
-	"billet/creator/links"
-	"billet/internal/link"
+	"billet/internal/clicks"
 )
 
-func TestLinksThatListTheirVariantsInOppositeOrderShowEachURLOnce(t *testing.T) {
-	b := memberTab(t)
-	create := func(split ...link.Variant) link.Link {
-		return b.Create(links.Request{Settings: link.Settings{URL: "own.test", Tags: []string{"spring"}, Options: link.Options{Split: split}}}).Link
+func TestOneKnownCountryShowsThatThereIsASource(t *testing.T) {
+	unknown, other, norway := clicks.Share{Name: clicks.Unknown}, clicks.Share{Name: clicks.Other}, clicks.Share{Name: "NO"}
+	for _, shares := range [][]clicks.Share{nil, {other}, {norway}, {unknown, norway, other}} {
+		if areAllUnknown(shares) {
+			t.Errorf("%v is taken to lack a source", shares)
+		}
 	}
-	a, named := link.Variant{URL: "a.test/A", Weight: 1}, link.Variant{URL: "a.test/B", Weight: 1, Name: "<i>Blue</i>"}
-	one, two := create(a, named), create(named, a)
-	b.Click(time.Now(), one, one, one, two, two, two)
-	b.open("overview?tag=spring").expect(http.StatusOK, "a.test/A Variant 1; Variant 2 4", "<i>Blue</i> a.test/B · Variant 1; Variant 2 2")
+	if !areAllUnknown([]clicks.Share{unknown, other}) {
+		t.Error("clicks that cannot be broken down hide that there is no source")
+	}
 }

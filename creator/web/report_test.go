@@ -26,7 +26,7 @@ func campaign(t *testing.T) *tab {
 func TestAListLeadsToTheReportOnItsTag(t *testing.T) {
 	b := campaign(t).open("links?tag=spring").follow("Report on these links").follow("24h")
 	b.expect(http.StatusOK, "tagged spring", "Clicks 6 +100% from 3", "Visitors 6 +100% from 3", "a.test/one 2", "b.test/ 2",
-		"facebook.com l.facebook.com (3), lm.facebook.com (3) 6", "tested", "plain").expectNo("untagged")
+		"facebook.com l.facebook.com (3), lm.facebook.com (3) 6", "tested", "plain", "No country is known", "--geoip").expectNo("untagged")
 	b.fill("tag", "").press("Show these links").expect(http.StatusOK, "Clicks 7 +133% from 3", "untagged")
 
 	href, _ := attribute(b.find("a", "Download CSV"), "href")

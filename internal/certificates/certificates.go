@@ -10,6 +10,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"billet/internal/checkup"
 )
 
 // serverConfig offers HTTP/1.1 alone. The redirector's server knows nothing else,
@@ -21,7 +23,15 @@ func serverConfig(certificate func(*tls.ClientHelloInfo) (*tls.Certificate, erro
 // status sums up a process's certificates. Metrics name no host, since there may be thousands.
 type status struct {
 	firstExpiry time.Time // zero while there is no certificate
-	missing     int
+	missing     []string  // hosts
+}
+
+// checkExpiry gives the same week's notice as the alert does.
+func checkExpiry(what string, expiry time.Time, remedy string) checkup.Finding {
+	if time.Until(expiry) < 7*24*time.Hour {
+		return checkup.Certificates.Is(checkup.Wrong, "%s is valid only until %s, so %s", what, expiry.Format(time.RFC3339), remedy)
+	}
+	return checkup.Certificates.Is(checkup.OK, "%s is valid until %s", what, expiry.Format(time.DateOnly))
 }
 
 // registerMetrics exports the status, and returns the counter of failures.
@@ -38,7 +48,7 @@ func registerMetrics(reg prometheus.Registerer, current func() status) prometheu
 	})
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "billet_certificates_missing", Help: "Hosts that are still waiting for a certificate.",
-	}, func() float64 { return float64(current().missing) })
+	}, func() float64 { return float64(len(current().missing)) })
 	return metrics.NewCounter(prometheus.CounterOpts{
 		Name: "billet_certificate_errors_total", Help: "Failed attempts to get or renew a certificate, or to read its files again.",
 	})

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"billet/internal/backoff"
+	"billet/internal/checkup"
 	"billet/internal/link"
 )
 
@@ -37,9 +38,8 @@ type Files struct {
 	log      *slog.Logger
 	failures prometheus.Counter
 
-	// These belong to Watch.
-	loaded    pemPair
-	lastError string
+	lastError atomic.Pointer[string] // nil while the files can be used
+	loaded    pemPair                // belongs to Watch
 }
 
 // pemPair is the contents of the two files.
@@ -78,15 +78,30 @@ func (f *Files) Watch(ctx context.Context) {
 	for backoff.Sleep(ctx, rereadInterval) == nil {
 		err := f.reload()
 		if err == nil {
-			f.lastError = ""
+			f.lastError.Store(nil)
 			continue
 		}
 		f.failures.Inc()
-		if err.Error() != f.lastError {
-			f.lastError = err.Error()
+		if before := f.lastError.Swap(new(err.Error())); before == nil || *before != err.Error() {
 			f.log.Warn("cannot use the certificate's files, so the certificate in use stays", "error", err)
 		}
 	}
+}
+
+// Check judges the certificate in use. Unless host is empty, the certificate should be for it.
+func (f *Files) Check(host string) checkup.Finding {
+	certificate := f.current.Load()
+	if failure := f.lastError.Load(); failure != nil {
+		return checkup.Certificates.Is(checkup.Wrong, "the files have changed and cannot be used, so mend them before the next restart: %s", *failure)
+	}
+	if err := checkDates(certificate); err != nil {
+		return checkup.Certificates.Is(checkup.Wrong, "%v, so renew %s", err, f.config.Cert)
+	}
+	found := checkExpiry(f.config.Cert, certificate.Leaf.NotAfter, "renew it")
+	if found.Verdict == checkup.OK && host != "" && certificate.Leaf.VerifyHostname(host) != nil {
+		return checkup.Certificates.Is(checkup.Warning, "%s is not for %s, the host of --base-url; replace it, unless only a proxy sees it", f.config.Cert, host)
+	}
+	return found
 }
 
 func (f *Files) reload() error {

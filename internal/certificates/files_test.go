@@ -20,6 +20,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
+
+	"billet/internal/checkup"
 )
 
 func check(t *testing.T, err error) {
@@ -52,6 +54,7 @@ func TestOnlyAWholeAndValidPairReplacesTheCertificate(t *testing.T) {
 		var logged bytes.Buffer
 		files, err := OpenFiles(cfg, slog.New(slog.NewTextHandler(&logged, nil)), prometheus.NewRegistry())
 		check(t, err)
+		expectFinding(t, files.Check(""), checkup.Wrong, "so renew it")
 		servedAfterReloading := func() time.Time {
 			watchFor(t, files, 3*rereadInterval)
 			served, err := files.TLSConfig().GetCertificate(nil)
@@ -70,12 +73,24 @@ func TestOnlyAWholeAndValidPairReplacesTheCertificate(t *testing.T) {
 			if !servedAfterReloading().Equal(tomorrow) || testutil.ToFloat64(files.failures) == failures || strings.Count(logged.String(), cause) != 1 {
 				t.Errorf("%s: the old certificate should stay, with failures counted and one logged:\n%s", cause, &logged)
 			}
+			expectFinding(t, files.Check(""), checkup.Wrong, cause)
 		}
 		write(renewed)
 		if expiry := servedAfterReloading(); !expiry.Equal(nextMonth) {
 			t.Errorf("the certificate in use expires at %s", expiry)
 		}
+		expectFinding(t, files.Check(""), checkup.OK, nextMonth.UTC().Format(time.DateOnly))
+		expectFinding(t, files.Check("sho.rt"), checkup.Warning, "is not for sho.rt")
+		time.Sleep(31 * 24 * time.Hour)
+		expectFinding(t, files.Check(""), checkup.Wrong, "valid only from")
 	})
+}
+
+func expectFinding(t *testing.T, got checkup.Finding, verdict checkup.Verdict, text string) {
+	t.Helper()
+	if got.Verdict != verdict || !strings.Contains(got.Text, text) {
+		t.Errorf("got %v, want %s with %q", got, verdict, text)
+	}
 }
 
 func watchFor(t *testing.T, files *Files, d time.Duration) {

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"billet/internal/backoff"
+	"billet/internal/checkup"
 	"billet/internal/tlsconfig"
 )
 
@@ -153,11 +155,21 @@ func (m *Manager) onEvent(ctx context.Context, event string, details map[string]
 	return nil
 }
 
+// Check says whether every host has a certificate that is renewed in time.
+func (m *Manager) Check() checkup.Finding {
+	const remedy = `see that DNS leads here and that port 80 or 443 is open; the log has the authority's reason at "got no certificate"`
+	s := m.status()
+	if len(s.missing) > 0 {
+		return checkup.Certificates.Is(checkup.Wrong, "there is none yet for %s, so %s", strings.Join(s.missing, ", "), remedy)
+	}
+	return checkExpiry("the first to expire", s.firstExpiry, remedy)
+}
+
 func (m *Manager) status() (s status) {
 	for _, host := range m.hosts.All() {
 		held := m.cache.AllMatchingCertificates(host)
 		if len(held) == 0 {
-			s.missing++
+			s.missing = append(s.missing, host)
 			continue
 		}
 		newest := slices.MaxFunc(held, func(a, b certmagic.Certificate) int { return a.Leaf.NotAfter.Compare(b.Leaf.NotAfter) })

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
+	"billet/internal/checkup"
 	"billet/test/testbed"
 )
 
@@ -113,8 +115,11 @@ func TestEitherPortIsEnoughForAChallenge(t *testing.T) {
 	for _, port := range []int{80, 443} {
 		t.Run(fmt.Sprint(port), func(t *testing.T) {
 			s := newSite(t, fmt.Sprintf("port%d.test", port), []int{port}, 0)
-			s.start()
+			m, _ := s.start()
 			s.awaitCertificate("")
+			if found := m.Check(); !strings.HasPrefix(found.Text, "the first to expire is valid") {
+				t.Errorf("the check found %v", found)
+			}
 		})
 	}
 }
@@ -128,9 +133,10 @@ func TestAHostThatCannotBeReachedIsCountedAsMissing(t *testing.T) {
 		}
 		return nil
 	}))
-	if got := m.status(); got != (status{missing: 1}) {
+	if got := m.status(); len(got.missing) != 1 || !got.firstExpiry.IsZero() {
 		t.Errorf("got %+v", got)
 	}
+	expectFinding(t, m.Check(), checkup.Wrong, "none yet for closed.test")
 }
 
 func TestADamagedCertificateIsReplaced(t *testing.T) {

@@ -7,10 +7,12 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
 
+	"billet/internal/checkup"
 	"billet/internal/link"
 )
 
@@ -21,9 +23,27 @@ type Config struct {
 
 // Proxies is the networks that a listener trusts. The zero Proxies trusts none.
 type Proxies struct {
-	networks []netip.Prefix
-	// warn, unless it is nil, is told of a private peer that sends the header and is not trusted.
-	warn func(peer netip.Addr)
+	networks  []netip.Prefix
+	untrusted *untrustedPeers // nil if the operator chose to trust none
+}
+
+// untrustedPeers notices private peers that send the header and are not trusted.
+type untrustedPeers struct {
+	log    *slog.Logger
+	hourly *rate.Limiter
+	latest atomic.Pointer[sighting]
+}
+
+type sighting struct {
+	peer netip.Addr
+	at   time.Time
+}
+
+func (u *untrustedPeers) note(peer netip.Addr) {
+	if u.hourly.Allow() {
+		u.latest.Store(&sighting{peer, time.Now()})
+		u.log.Warn("a private peer sends X-Forwarded-For and is not trusted, so all visitors behind it count as one; if it is your proxy, name it with --trusted-proxy", "peer", peer)
+	}
 }
 
 // Proxies checks the configured list. The public reaches a listener on loopback only through a
@@ -37,12 +57,22 @@ func (c Config) Proxies(listensOnLoopback bool, log *slog.Logger) (Proxies, erro
 		values = []string{"127.0.0.0/8", "::1"}
 	}
 	networks, err := ParseNetworks("--trusted-proxy", values)
-	hourly := rate.NewLimiter(rate.Every(time.Hour), 1)
-	return Proxies{networks, func(peer netip.Addr) {
-		if hourly.Allow() {
-			log.Warn("a private peer sends X-Forwarded-For and is not trusted, so all visitors behind it count as one; if it is your proxy, name it with --trusted-proxy", "peer", peer)
-		}
-	}}, err
+	return Proxies{networks, &untrustedPeers{log: log, hourly: rate.NewLimiter(rate.Every(time.Hour), 1)}}, err
+}
+
+// Check says whether a proxy is left untrusted. One must be there if visitors use HTTPS and the listener does not.
+func (p Proxies) Check(mustBeThere bool) checkup.Finding {
+	if p.untrusted == nil {
+		return checkup.Proxy.Is(checkup.OK, "none is trusted, as --trusted-proxy asks")
+	}
+	// A peer is noted once an hour, so one that is still sending has been noted within two.
+	if seen := p.untrusted.latest.Load(); seen != nil && time.Since(seen.at) < 2*time.Hour {
+		return checkup.Proxy.Is(checkup.Wrong, "%s sends X-Forwarded-For and is not trusted, so all visitors behind it count as one; if it is your proxy, add --trusted-proxy %[1]s", seen.peer)
+	}
+	if mustBeThere && !p.TrustsAny() {
+		return checkup.Proxy.Is(checkup.Wrong, "--base-url has https:// and Billet has no certificate, so there is a proxy, and all visitors behind it count as one; name it with --trusted-proxy, or give none if it keeps their addresses")
+	}
+	return checkup.Proxy.Is(checkup.OK, "no private peer that is not trusted has sent X-Forwarded-For in the last hour")
 }
 
 // TrustsAny reports whether there is any trusted proxy.
@@ -86,8 +116,8 @@ func (p Proxies) VisitorOf(r *http.Request) netip.Addr {
 // trusted proxy. Anything earlier in the header could have been made up by the
 // visitor. The result is the zero Addr if a proxy wrote something that is not an address.
 func (p Proxies) Visitor(connected netip.Addr, forwardedFor string) netip.Addr {
-	if forwardedFor != "" && p.warn != nil && isPrivate(connected) && !p.Trusts(connected) {
-		p.warn(connected.Unmap())
+	if forwardedFor != "" && p.untrusted != nil && isPrivate(connected) && !p.Trusts(connected) {
+		p.untrusted.note(connected.Unmap())
 	}
 	addr := connected
 	for forwardedFor != "" && p.Trusts(addr) {

@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"strings"
 	"testing"
+
+	"billet/internal/checkup"
 )
 
 func TestTheVisitorIsTheLastAddressThatIsNotATrustedProxy(t *testing.T) {
@@ -54,6 +56,9 @@ func TestLoopbackIsTrustedByDefaultOnlyOnLoopbackAndAnUntrustedPrivatePeerIsName
 		got := proxies.Visitor(netip.MustParseAddr(c.peer), "198.51.100.1").String()
 		if warnings := strings.Count(log.String(), "--trusted-proxy"); got != c.want || warnings > 1 || (warnings == 1) != c.warns {
 			t.Errorf("%+v: got %s, and the log has %q", c, got, &log)
+		}
+		if found := proxies.Check(false); (found.Verdict == checkup.Wrong) != c.warns || strings.Contains(found.Text, "--trusted-proxy "+c.want) != c.warns {
+			t.Errorf("%+v: the check found %v", c, found)
 		}
 	}
 }

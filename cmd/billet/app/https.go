@@ -5,6 +5,7 @@ import (
 	"net"
 
 	"billet/internal/certificates"
+	"billet/internal/checkup"
 )
 
 // useCertificateFiles has the role's listeners speak HTTPS, if files were named.
@@ -18,6 +19,7 @@ func (p *process) useCertificateFiles(cfg certificates.FileConfig) error {
 	}
 	p.tls = files.TLSConfig()
 	p.runUntilStop(files.Watch)
+	p.checks = append(p.checks, func() checkup.Finding { return files.Check(p.visitorsHost) })
 	return nil
 }
 

@@ -35,6 +35,7 @@ func (p *process) opsHandler(hasTraces bool) http.Handler {
 	mux.Handle("GET /metrics", promhttp.HandlerFor(p.metrics, promhttp.HandlerOpts{EnableOpenMetrics: hasTraces}))
 	mux.Handle("GET /healthz", probe(func() error { return nil }))
 	mux.Handle("GET /readyz", probe(p.ready))
+	mux.HandleFunc("GET /checks", p.answerChecks)
 	mux.HandleFunc("GET /domains/allowed", p.answerDomainAllowed)
 	// pprof's cmdline is left out, because flags can hold secrets.
 	mux.HandleFunc("/debug/pprof/", pprof.Index)

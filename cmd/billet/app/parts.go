@@ -9,6 +9,7 @@ import (
 
 	"billet/creator"
 	"billet/creator/links"
+	"billet/internal/checkup"
 	"billet/internal/clientip"
 	"billet/internal/link"
 	"billet/internal/origins"
@@ -109,6 +110,7 @@ func (p *process) startCreator(ctx context.Context, cfg creator.Config, base lin
 		return nil, nil, err
 	}
 	p.closeOnStop(c)
+	p.checks = append(p.checks, func() checkup.Finding { return front.Proxies.Check(false) })
 	p.drains = append(p.drains, c.Feed.Drain)
 	apiHandler, webHandler := c.Handlers(front.Proxies, front.Origins, p.metrics)
 	compatHandler := c.CompatHandler(cfg.Compat, front.Origins, p.metrics)
@@ -130,6 +132,9 @@ func (p *process) startRedirector(ctx context.Context, cfg redirector.Config, ba
 	if err == nil {
 		p.closers = append(p.closers, r.Close)
 		p.drains = append(p.drains, r.Drain)
+		p.runUntilStop(func(watching context.Context) { r.WatchCountries(watching, p.metrics) })
+		p.visitorsHost = base.Host()
+		p.checks = append(p.checks, r.CheckCountries, func() checkup.Finding { return front.Proxies.Check(isHTTPS(base) && p.tls == nil) })
 	}
 	return r, err
 }

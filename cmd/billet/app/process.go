@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"billet/internal/backoff"
+	"billet/internal/checkup"
 	"billet/internal/link"
 	"billet/internal/requests"
 	"billet/internal/tracing"
@@ -52,17 +53,20 @@ type ProcessConfig struct {
 
 // process is what is running, and what must be done to stop it.
 type process struct {
+	role    string
 	log     *slog.Logger
 	metrics *prometheus.Registry
 	opsURL  string
 	tls     *tls.Config // nil for plain HTTP
 
 	// These are filled while starting, and only read once phase is serving.
-	onReady     func()    // nil for none
-	hosts       *ownHosts // nil in a role that knows no domains
-	readyChecks []func() error
-	drains      []func()
-	closers     []func(context.Context) error
+	onReady      func()    // nil for none
+	hosts        *ownHosts // nil in a role that knows no domains
+	readyChecks  []func() error
+	checks       []func() checkup.Finding // for billet doctor
+	visitorsHost string                   // that of the base URL, in a role that answers visitors
+	drains       []func()
+	closers      []func(context.Context) error
 
 	stoppedAt time.Time
 
@@ -79,7 +83,7 @@ const (
 // run calls start, serves until ctx ends or a listener fails, and then stops
 // everything in the reverse of the order in which it started.
 func run(ctx context.Context, cfg ProcessConfig, role string, stderr io.Writer, start func(*process) error) error {
-	p := &process{log: cfg.logger(stderr).With("role", role), failed: make(chan error, 1)}
+	p := &process{role: role, log: cfg.logger(stderr).With("role", role), failed: make(chan error, 1)}
 	p.metrics = p.newRegistry()
 	traces, err := tracing.StartExporter(ctx, role, Build().Version, p.log, p.metrics)
 	if err != nil {

@@ -14,19 +14,31 @@ import (
 	"billet/ticket"
 )
 
+// TicketPort is the ticket service's address.
+type TicketPort struct {
+	TicketListen string `env:"BILLET_TICKET_LISTEN" default:"127.0.0.1:8083" help:"Where the ticket service listens."`
+}
+
 // Ticket is the ticket service's process.
 type Ticket struct {
-	MySQL        ticket.MySQLConfig      `embed:""`
-	TicketListen string                  `env:"BILLET_TICKET_LISTEN" default:"127.0.0.1:8083" help:"Where the ticket service listens."`
-	TLS          certificates.FileConfig `embed:""`
-	Secret       ticket.SecretConfig     `embed:""`
-	Process      ProcessConfig           `embed:""`
+	MySQL ticket.MySQLConfig `embed:""`
+	TicketPort
+	TLS     certificates.FileConfig `embed:""`
+	Secret  ticket.SecretConfig     `embed:""`
+	Process ProcessConfig           `embed:""`
+}
+
+func (c Ticket) check() error {
+	if len(c.Secret.Secrets) == 0 && !IsLoopback(c.TicketListen) {
+		return link.Misconfigured("--ticket-secret is required, because %s is not a loopback address", c.TicketListen)
+	}
+	return nil
 }
 
 // Start runs the role until ctx ends.
 func (c Ticket) Start(ctx context.Context, stderr io.Writer) error {
-	if len(c.Secret.Secrets) == 0 && !IsLoopback(c.TicketListen) {
-		return link.Misconfigured("--ticket-secret is required, because %s is not a loopback address", c.TicketListen)
+	if err := c.check(); err != nil {
+		return err
 	}
 	return run(ctx, c.Process, "ticket", stderr, func(p *process) error {
 		if err := p.useCertificateFiles(c.TLS); err != nil {
@@ -37,7 +49,7 @@ func (c Ticket) Start(ctx context.Context, stderr io.Writer) error {
 			return err
 		}
 		p.readyChecks = append(p.readyChecks, source.Ready)
-		service := p.withMetrics("ticket", "the ticket service", ticket.Handler(source, c.Secret))
+		service := p.withMetrics("ticket", "the ticket service", ticket.WithCounters(ticket.Handler(source, c.Secret), source, c.Secret))
 		return p.listenSecured("--ticket-listen", c.TicketListen, p.newHTTPServer(requests.Handler(service, p.log, p.metrics)))
 	})
 }
@@ -55,15 +67,19 @@ type Creator struct {
 	Process  ProcessConfig             `embed:""`
 }
 
-// Start runs the role until ctx ends.
-func (c Creator) Start(ctx context.Context, stderr io.Writer) (err error) {
+func (c Creator) check() error {
 	if c.Base.IsZero() {
 		return link.Misconfigured("--base-url is required: it is what short URLs start with")
 	}
 	if c.Creator.AdminToken == "" {
 		return link.Misconfigured("--admin-token is required, the same on every creator: without it, whoever reads the database could forge a session")
 	}
-	if err := c.Creator.Check(); err != nil {
+	return c.Creator.Check()
+}
+
+// Start runs the role until ctx ends.
+func (c Creator) Start(ctx context.Context, stderr io.Writer) (err error) {
+	if err := c.check(); err != nil {
 		return err
 	}
 	if c.Creator.NotFoundURL, err = c.NotFound.CheckedNotFoundURL(); err != nil {

@@ -101,6 +101,7 @@ func (c Serve) serve(p *process, l serveListeners, r *redirector.Redirector, api
 		p.closeOnStop(manager)
 		p.tls, plain = manager.TLSConfig(), manager.AnswerChallenges(plain)
 		p.runUntilStop(manager.Run)
+		p.checks = append(p.checks, manager.Check)
 	}
 	if c.sharesPort() {
 		p.serve("--redirect-listen", p.secured(l.public), p.newHTTPServer(sharedRoutes(apiHandler, c.Creator.Compat, r, c.frontPaths())))

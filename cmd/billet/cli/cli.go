@@ -21,6 +21,7 @@ type commands struct {
 	Ticket     ticketCmd     `cmd:"" group:"Run" help:"Run the ticket service."`
 	Creator    creatorCmd    `cmd:"" group:"Run" help:"Run the API and the web UI."`
 	Redirector redirectorCmd `cmd:"" group:"Run" help:"Run redirects."`
+	Doctor     doctorCmd     `cmd:"" group:"Run" help:"Say what is wrong with an install, and what to do. Give it the flags of serve or a role."`
 	Purge      purgeCmd      `cmd:"" group:"Run" help:"Erase the targets and clicks of links that expired or were deleted long ago."`
 	Backup     backupCmd     `cmd:"" group:"Run" help:"Copy the data of a serve on SQLite to one file, even while it runs."`
 	Restore    restoreCmd    `cmd:"" group:"Run" help:"Fill an empty data folder from a backup."`

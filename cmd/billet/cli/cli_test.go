@@ -55,6 +55,15 @@ func TestScripts(t *testing.T) {
 			"answers": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Check(awaitAnswer(args[0], strings.Join(args[1:], " ")))
 			},
+			// forwarded URL visits it as a proxy would.
+			"forwarded": func(ts *testscript.TestScript, _ bool, args []string) {
+				visit, err := http.NewRequest(http.MethodGet, args[0], nil)
+				ts.Check(err)
+				visit.Header.Set("X-Forwarded-For", "203.0.113.7")
+				answer, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(visit)
+				ts.Check(err)
+				ts.Check(answer.Body.Close())
+			},
 			// followed FILE waits until there are no events after the cursor in a file.
 			"followed": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Check(testbed.Eventually(context.Background(), 30*time.Second, func() error {

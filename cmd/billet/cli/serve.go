@@ -16,13 +16,17 @@ import (
 type serveCmd struct{ app.Serve }
 
 func (c serveCmd) Run(ctx context.Context, line *kong.Context, t terminal) error {
-	c.Chosen = app.ChosenListeners{Public: wasGiven(line, "redirect-listen"), API: wasGiven(line, "api-listen")}
+	c.Chosen = chosenListeners(line)
 	return c.Start(ctx, t.err, func(addresses app.Addresses) {
 		// JSON logs are read by a program, which the welcome would confuse.
 		if c.Process.LogFormat != "json" {
 			c.printWelcome(t, addresses)
 		}
 	})
+}
+
+func chosenListeners(line *kong.Context) app.ChosenListeners {
+	return app.ChosenListeners{Public: wasGiven(line, "redirect-listen"), API: wasGiven(line, "api-listen")}
 }
 
 // wasGiven tells a flag that is on the command line or in the environment from one that has its default.

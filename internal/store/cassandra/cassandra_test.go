@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"billet/creator/creatortest"
+	"billet/internal/checkup"
 	"billet/internal/clicks/clickstest"
 	"billet/internal/link"
 	"billet/internal/store"
@@ -141,6 +142,7 @@ func TestAWrongSettingGetsOnePlainSentence(t *testing.T) {
 		if got, _ := errors.AsType[link.SetupError](err); string(got) != want {
 			t.Errorf("got %v, want %s", err, want)
 		}
+		expectFindings(t, cfg, want)
 	}
 
 	for _, c := range []struct {
@@ -200,6 +202,26 @@ func TestANodeThatDoesNotSyncItsCommitLogIsReported(t *testing.T) {
 	if err != nil {
 		t.Error(err)
 	}
+}
+
+func expectFindings(t *testing.T, cfg cassandra.Config, wanted ...string) []checkup.Clock {
+	t.Helper()
+	found, clocks := cassandra.Examine(t.Context(), cfg)
+	for _, want := range wanted {
+		if !strings.Contains(fmt.Sprint(found), want) {
+			t.Errorf("the doctor found %v, and not %q", found, want)
+		}
+	}
+	return clocks
+}
+
+func TestTheDoctorNamesWhatIsWrongWithANodeAndItsKeyspace(t *testing.T) {
+	clocks := expectFindings(t, node(t).Config("billet"), "{ok schema", "{warning replication dc1", "{wrong commit log")
+	if len(clocks) != 1 || clocks[0].Least > time.Second || clocks[0].Most < -time.Second {
+		t.Errorf("the node has this machine's clock, which was read as %v", clocks)
+	}
+	execute(t, "", `CREATE KEYSPACE thin WITH replication = {'class': 'NetworkTopologyStrategy', 'dc1': 3}`)
+	expectFindings(t, node(t).Config("thin"), "{wrong replication dc1 has a replication factor of 3", "{wrong commit log")
 }
 
 func TestTheTokenOfALinkIsTheServers(t *testing.T) {

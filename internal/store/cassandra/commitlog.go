@@ -14,6 +14,8 @@ import (
 	"billet/internal/backoff"
 )
 
+const unsyncedWarning = "Cassandra can lose acknowledged links when it is killed; set commitlog_sync to batch in cassandra.yaml"
+
 // WatchCommitLog warns, until ctx ends, of nodes that acknowledge a write before it is on disk.
 // That is Cassandra's default, and such a node loses links when it is killed.
 func (s *Store) WatchCommitLog(ctx context.Context, reg prometheus.Registerer) {
@@ -33,7 +35,7 @@ func (s *Store) WatchCommitLog(ctx context.Context, reg prometheus.Registerer) {
 		}
 		gauge.Set(float64(len(unsynced)))
 		if len(unsynced) > 0 && !slices.Equal(unsynced, warnedOf) {
-			s.log.Warn("Cassandra can lose acknowledged links when it is killed; set commitlog_sync to batch in cassandra.yaml", "nodes", strings.Join(unsynced, ","))
+			s.log.Warn(unsyncedWarning, "nodes", strings.Join(unsynced, ","))
 		}
 		warnedOf = unsynced
 	}
@@ -43,12 +45,10 @@ func (s *Store) WatchCommitLog(ctx context.Context, reg prometheus.Registerer) {
 func (s *Store) unsyncedNodes(ctx context.Context) (addresses []string, err error) {
 	session, answered := s.session.Load(), false
 	for _, node := range session.policy.knownNodes() {
-		attempt, cancel := context.WithTimeout(toNode(ctx, node), attemptTimeout)
-		var setting string
-		err = session.Query(`SELECT value FROM system_views.settings WHERE name = 'commitlog_sync'`).WithContext(attempt).Consistency(gocql.One).Scan(&setting)
-		cancel()
+		var isSynced bool
+		isSynced, err = session.syncsCommitLog(ctx, node)
 		answered = answered || err == nil
-		if setting == "periodic" {
+		if err == nil && !isSynced {
 			addresses = append(addresses, node.ConnectAddress().String())
 		}
 	}
@@ -57,4 +57,17 @@ func (s *Store) unsyncedNodes(ctx context.Context) (addresses []string, err erro
 	}
 	slices.Sort(addresses)
 	return addresses, nil
+}
+
+func (s *session) syncsCommitLog(ctx context.Context, node *gocql.HostInfo) (bool, error) {
+	var setting string
+	err := s.askNode(ctx, node, `SELECT value FROM system_views.settings WHERE name = 'commitlog_sync'`, &setting)
+	return setting != "periodic", err
+}
+
+// askNode reads one row that a node has about itself.
+func (s *session) askNode(ctx context.Context, node *gocql.HostInfo, query string, columns ...any) error {
+	ctx, cancel := context.WithTimeout(toNode(ctx, node), attemptTimeout)
+	defer cancel()
+	return s.Query(query).WithContext(ctx).Consistency(gocql.One).Scan(columns...)
 }
