@@ -107,7 +107,7 @@ func (rq request) importFields() []field {
 		{Name: "update", Label: "Links that are already there", Options: []option{{"", "Stay as they are"}, {"true", "Are edited to match the file"}, {"force", "Are edited, even if they are newer"}}},
 		{Name: "date_order", Label: "03/04/2024 means", Options: []option{{"", "Tell from the file"}, {"dmy", "3 April"}, {"mdy", "March 4"}, {"ymd", "The year is first"}}},
 		{Name: "tz", Label: "Time zone", Hint: "Of times that name none; UTC if empty"},
-		{Name: "site", Label: "Site", Hint: "What a relative target such as /about is relative to"},
+		{Name: "site", Label: "Site", Hint: "Of relative targets, such as /about"},
 	}
 	if rq.caller.IsAdmin() {
 		fields = append(fields, field{Name: "owner", Label: "Owner", Hint: "If empty, the file's, or you"})

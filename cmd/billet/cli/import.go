@@ -135,12 +135,12 @@ func (c importCmd) upload(ctx context.Context, t terminal, api *client.Client, f
 	}
 }
 
-// fractionRead returns 0 if the file's size is not known.
+// fractionRead returns 0 if it is not known. A workbook is read whole before its first row.
 func fractionRead(bytesRead, size int64) float64 {
-	if size == 0 {
+	if bytesRead >= size {
 		return 0
 	}
-	return min(1, float64(bytesRead)/float64(size))
+	return float64(bytesRead) / float64(size)
 }
 
 // printEvent prints notes, warnings, failures and updated links to standard error. Standard output

@@ -28,7 +28,7 @@ func TestWhatCannotBeKnownStopsTheImportUntilAChoiceSettlesIt(t *testing.T) {
 	}{
 		{
 			lines("Landing page URL,Final URL (with UTM),Short link,Start date,End date", "https://a.test/,https://a.test/?utm_source=x,s.test/a,2024-03-01,2033-01-01"),
-			`"Final URL (with UTM)" holds URLs`, []string{"Final URL (with UTM)=FIELD"}, []string{"final url (with utm)=url"},
+			`"Final URL (with UTM)" holds URLs, beside the targets in "Landing page URL"`, []string{"Final URL (with UTM)=FIELD"}, []string{"final url (with utm)=url"},
 			"s.test/a > https://a.test/?utm_source=x expires=2033-01-01T00:00:00Z",
 		},
 		{
@@ -79,7 +79,7 @@ func TestWhatCannotBeKnownStopsTheImportUntilAChoiceSettlesIt(t *testing.T) {
 }
 
 func TestAColumnThatCannotMatterRaisesNoQuestion(t *testing.T) {
-	expectRead(t, Options{}, lines("url,title,description,Budget,File,IP,Empty", "a.test,T,D,45000,report.pdf,10.0.0.1,"), " > a.test title=T")
+	expectRead(t, Options{}, lines("url,title,description,Budget,File,IP,Empty", "a.test,T,D,45000.50,report.pdf,10.0.0.1,"), " > a.test title=T")
 	notes := summarize(strings.NewReader("url,Notes\n"+strings.Repeat("a.test,fine\n", 20)+"a.test,https://b.test/\n"), Options{})
 	if len(notes) != 21 {
 		t.Errorf("one URL among notes gave %q", notes)
@@ -98,6 +98,7 @@ func TestAChoiceThatFitsNoColumnIsRefused(t *testing.T) {
 	expectRead(t, choosing(t, "c=key"), file, `stop: column: "c" is none of the file's columns, which are "url", "a", "b"`)
 	expectRead(t, choosing(t, "a=key", "b=key"), file, `stop: column: "a" and "b" could each be the link's key…`)
 	expectRead(t, choosing(t, "url=ignore"), file, "stop: column: no column is named url…")
+	expectRead(t, choosing(t, "a=key"), "url,a\n")
 	for _, text := range []string{"a", "=key", "a=colour", "a="} {
 		if _, err := rows.ParseChoices([]string{text}); err == nil {
 			t.Errorf("%q was taken", text)

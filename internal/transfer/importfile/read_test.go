@@ -265,6 +265,7 @@ func TestAFileThatCannotBeReadSafelyIsRefusedWithItsCause(t *testing.T) {
 		{"", "is empty"},
 		{"PK\x03\x04\x14\x00\x00\x00\x08\x00", "this is an archive, or a workbook that is damaged…"},
 		{"k\x00e\x00y\x00,\x00u\x00r\x00l\x00\n\x00", "is not text in UTF-8…"},
+		{lines("Ours", `url,"key`, "a.test,a"), "line 2: the header's quotes do not pair up"},
 		{lines("Plans", "to come"), "no column is named url…"},
 		{lines("https://a.test/g,promo1"), `line 1 ends in ",promo1", which could be a key…`},
 		{lines("https://a.test/g?x=1;promo1", "https://b.test/?y=2;promo2", "https://c.test/?z;p3"), `line 1 ends in ";promo1"…`},

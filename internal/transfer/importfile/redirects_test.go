@@ -54,7 +54,7 @@ func TestWebServersRedirectsLeadWhereTheyDid(t *testing.T) {
 
 		"old.test/guide,https://a.test/manual,302,TRUE,,TRUE,TRUE": "old.test/guide > https://a.test/manual +query +merge +path",
 		"old.test/guide,https://a.test/manual,,,,TRUE,":            "old.test/guide > https://a.test/manual status=301 +placeholders",
-		"https://old.test/a;https://a.test/;307;false;1;0;1":       "old.test/a > https://a.test/ status=307 warning=it also answered on its host's subdomains…",
+		"https://old.test/a;https://a.test/;307.0;false;1;0;1":     "old.test/a > https://a.test/ status=307 warning=it also answered on its host's subdomains…",
 
 		"/docs/* https://a.test/manual/:splat":            "docs > https://a.test/manual/ status=301 +query +path",
 		"/news/* https://a.test/news":                     "news > https://a.test/news status=301 +query +placeholders",

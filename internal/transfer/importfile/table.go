@@ -22,6 +22,7 @@ func (r *reader) readTable(h header, separator string, next func() (textfile.Row
 		r.note("there is no header, and the rows begin on line %d", h.firstRow)
 	}
 	r.note("%s", h.columns.Describe())
+	r.survey.ObserveColumns(h.columns)
 	return r.emitRows(func() (rows.Row, error) {
 		for {
 			row, err := next()

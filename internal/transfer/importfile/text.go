@@ -44,6 +44,9 @@ func (r *reader) readText() error {
 	if header.columns != nil {
 		return r.readCSV(separator, header)
 	}
+	if line := r.findHeaderWithStrayQuote(firstLines); line > 0 {
+		return textfile.FileError("line %d: the header's quotes do not pair up", line)
+	}
 	for _, separator := range textfile.Separators {
 		if looksLikeTable(firstLines, separator) {
 			return r.readCSV(separator, r.unknownHeader(splitRows(firstLines, separator)))
@@ -104,6 +107,16 @@ func (r *reader) bestHeader(lines []textfile.Line) (bestSeparator rune, best hea
 		}
 	}
 	return bestSeparator, best
+}
+
+// findHeaderWithStrayQuote returns the number of a line that would be the header without its quotes, or 0.
+func (r *reader) findHeaderWithStrayQuote(lines []textfile.Line) int {
+	unquoted := slices.Clone(lines)
+	for i := range unquoted {
+		unquoted[i].Text = strings.ReplaceAll(unquoted[i].Text, `"`, "")
+	}
+	_, found := r.bestHeader(unquoted)
+	return found.line
 }
 
 // splitRows returns the rows that can be read, and are not empty.

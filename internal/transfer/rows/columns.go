@@ -196,6 +196,9 @@ func (c *Columns) Describe() string {
 		}
 	}
 	text := "reading " + strings.Join(used, ", ")
+	if c.product.Name != "" {
+		text = "the columns are those of " + c.product.Name + "; " + text
+	}
 	if len(ignored) > 0 {
 		text += "; ignoring " + strings.Join(ignored, ", ")
 	}

@@ -93,9 +93,9 @@ func (c *Columns) AreExact() bool { return c.product.writesCellsExactly }
 func (p Product) DescribeHabits() string {
 	switch {
 	case p.hasTemplates:
-		return "; as in " + p.Name + ", links forward a visitor's path and query"
+		return "; as they did there, links forward a visitor's path and query"
 	case p.ForwardsQuery:
-		return "; as in " + p.Name + ", links forward a visitor's query, unless the file says that they did not"
+		return "; as they did there, links forward a visitor's query, unless the file says that they did not"
 	}
 	return ""
 }

@@ -56,7 +56,8 @@ func NewSurvey(choices []Choice) *Survey { return &Survey{unmatched: slices.Clon
 var (
 	// wholeURL is stricter than a target's check, since a word such as report.pdf is no reason to ask.
 	wholeURL = regexp.MustCompile(`(?i)^([a-z][a-z0-9+.-]*://\S|(www\.|[\pL\pN.-]+\.\pL{2,}/|/[\pL\pN])\S*$)`)
-	// timeHeading shows that a number such as 45000 is a spreadsheet's date.
+	// dayNumber is a spreadsheet's date under a timeHeading, and otherwise more likely an amount or an id.
+	dayNumber   = regexp.MustCompile(`^(\d{5}([.,]\d+)?|\d{8})$`)
 	timeHeading = regexp.MustCompile(`(?i)date|time|expir|until|valid|start|end|stop|live|launch`)
 )
 
@@ -70,13 +71,7 @@ func (s *Survey) Observe(row Row) (needsMore bool) {
 	if len(s.first) < previewRows {
 		s.first = append(s.first, row)
 	}
-	if c != s.latest {
-		s.latest, s.hasTarget = c, s.hasTarget || c.has(fieldTarget)
-		s.unmatched = slices.DeleteFunc(s.unmatched, func(choice Choice) bool { return c.columnsNamed(choice.column) != nil })
-		if s.ambiguous == nil && slices.ContainsFunc(c.rivals[:], func(columns []int) bool { return columns != nil }) {
-			s.ambiguous = c
-		}
-	}
+	s.ObserveColumns(c)
 	for column, state := range c.states {
 		if state == unknown && !c.isProductsJSON() {
 			needsMore = true
@@ -84,6 +79,18 @@ func (s *Survey) Observe(row Row) (needsMore bool) {
 		}
 	}
 	return needsMore || len(s.unmatched) > 0 || s.ambiguous != nil
+}
+
+// ObserveColumns takes a header, under which there may be no row that can be read.
+func (s *Survey) ObserveColumns(c *Columns) {
+	if c == s.latest {
+		return
+	}
+	s.latest, s.hasTarget = c, s.hasTarget || c.has(fieldTarget)
+	s.unmatched = slices.DeleteFunc(s.unmatched, func(choice Choice) bool { return c.columnsNamed(choice.column) != nil })
+	if s.ambiguous == nil && slices.ContainsFunc(c.rivals[:], func(columns []int) bool { return columns != nil }) {
+		s.ambiguous = c
+	}
 }
 
 func (s *Survey) observeCell(row Row, column int) {
@@ -102,7 +109,7 @@ func (s *Survey) observeCell(row Row, column int) {
 	u.filled++
 	if row.hyperlinks[column] != "" || wholeURL.MatchString(text) {
 		u.urls++
-	} else if dates.Resembles(text) && (len(text) > len("45000") || timeHeading.MatchString(u.name)) {
+	} else if dates.Resembles(text) && (!dayNumber.MatchString(text) || timeHeading.MatchString(u.name)) {
 		u.dates++
 	}
 }
@@ -126,7 +133,11 @@ func (s *Survey) Err() error {
 		if what == "" || len(doubts) >= maxDoubts {
 			continue
 		}
-		doubts = append(doubts, fmt.Sprintf("%s holds %s", u.quoted, what))
+		doubt := u.quoted + " holds " + what
+		if what == "URLs" && s.latest.has(fieldTarget) {
+			doubt += ", beside the targets in " + s.latest.quote(s.latest.Target())
+		}
+		doubts = append(doubts, doubt)
 		if what == "URLs" && !s.hasTarget && s.countHoldingURLs() == 1 {
 			answers = append(answers, u.name+"=url")
 		} else {
