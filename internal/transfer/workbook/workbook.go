@@ -24,6 +24,8 @@ const (
 	maxCells = 5_000_000
 	// maxSharedElements bounds the XML of the texts and styles, which excelize holds as trees. A text takes two.
 	maxSharedElements = 2_000_000
+	// maxStyleElements is lower, since each of those takes far more memory.
+	maxStyleElements = 500_000
 )
 
 // Sheet has the rows that are not empty.
@@ -129,7 +131,11 @@ func checkSize(archive *zip.Reader) error {
 		if err != nil {
 			return err
 		}
-		if elements += bytes.Count(text, []byte("<")) - bytes.Count(text, []byte("</")); elements > maxSharedElements {
+		own := bytes.Count(text, []byte("<")) - bytes.Count(text, []byte("</"))
+		if strings.HasSuffix(part.Name, "styles.xml") && own > maxStyleElements {
+			return errOverLimit(maxStyleElements, "parts of styles")
+		}
+		if elements += own; elements > maxSharedElements {
 			return errOverLimit(maxSharedElements/2, "different texts")
 		}
 	}
