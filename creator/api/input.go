@@ -32,7 +32,7 @@ func checkURL(u *url.URL) error {
 		return link.Refuse(link.Invalid, "", "the query is not percent-encoded: %v", err)
 	}
 	for name, values := range query {
-		if len(values) > 1 && name != "tag" && name != "type" {
+		if len(values) > 1 && name != "tag" && name != "type" && name != "column" {
 			return link.Refuse(link.Invalid, name, "may be given only once")
 		}
 		// A script with an unset variable would otherwise be handed every link.

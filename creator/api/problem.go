@@ -58,8 +58,6 @@ func (a *api) refuse(ctx context.Context, err error) *problem {
 	return &problem{wireProblem(ctx, httpx.StatusOf(refusal.Code), refusal)}
 }
 
-func (a *api) problemOf(err error) *problem { return a.refuse(context.Background(), err) }
-
 func (p *problem) GetStatus() int            { return p.Status }
 func (p *problem) ContentType(string) string { return problemType }
 

@@ -101,7 +101,7 @@ func (a *api) importFile(ctx huma.Context, caller auth.Principal, in *importInpu
 	last := wireSummary(sum)
 	last.DryRun, last.Hosts = in.DryRun, wireAll(sum.Hosts, func(h bulk.HostCount) client.ImportHost { return client.ImportHost(h) })
 	if err != nil {
-		p := a.problemOf(err)
+		p := a.refuse(r.Context(), err)
 		p.Detail += columnAdvice(err)
 		if !stream.Begun() && !sum.Began() {
 			return p
@@ -201,7 +201,7 @@ func (a *api) export(ctx huma.Context, caller auth.Principal, in *exportInput) *
 	if err == nil {
 		return nil
 	}
-	p := a.problemOf(err)
+	p := a.refuse(r.Context(), err)
 	if stream.Begun() {
 		callOf(ctx.Context()).status = p.Status
 		stream.Abort()

@@ -21,6 +21,7 @@ import (
 	"billet/creator/site"
 	"billet/internal/clicks"
 	"billet/internal/link"
+	"billet/internal/requests"
 	"billet/internal/store"
 	"billet/internal/transfer"
 	"billet/internal/transfer/dates"
@@ -124,9 +125,11 @@ func (im *Importer) Import(ctx context.Context, caller auth.Principal, file io.R
 		return ImportSummary{}, err
 	}
 
+	request := requests.Of(ctx)
+	request.WorksOnMany()
 	working, stop := context.WithCancel(ctx)
 	defer stop()
-	report := &reporter{run: r, watcher: watcher, stop: stop, hostIndex: map[string]int{}}
+	report := &reporter{run: r, request: request, watcher: watcher, stop: stop, hostIndex: map[string]int{}}
 	jobs := make(chan *job, maxUnreported)
 	var reporting sync.WaitGroup
 	reporting.Go(func() { report.reportAll(jobs) })

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"billet/internal/link"
+	"billet/internal/requests"
 	"billet/internal/transfer"
 )
 
@@ -54,6 +55,7 @@ type ImportWatcher interface {
 // reporter counts an import's finished jobs, and tells the watcher. It runs in one goroutine.
 type reporter struct {
 	run     *importRun
+	request *requests.Record
 	watcher ImportWatcher
 	stop    func() // ends the import
 
@@ -123,6 +125,7 @@ func (r *reporter) count(j *job) {
 	s := &r.summary
 	if j.Err != nil {
 		s.Failed++
+		r.request.CountRefusal(j.Err)
 		return
 	}
 	if j.Warning != "" {

@@ -175,7 +175,7 @@ func TestAnImportAnswersWhileItsFileIsArrivingAndSurvivesBeingCutOff(t *testing.
 		if out := u.exportFile("csv"); strings.Count(out, ","+u.owner+",5,") != 3 || !strings.Contains(out, "example.com/3") {
 			f.Error(out)
 		}
-		f.expectProblem(u.call("POST", "/import", "Adresse;Kurz\nhttps://a.test/x;abc\n"), 422, "invalid", "none is named url")
+		f.expectProblem(u.call("POST", "/import", "Adresse;Kurz\nhttps://a.test/x;abc\n"), 422, "invalid", "--column 'Adresse=url'")
 	})
 }
 
@@ -228,7 +228,7 @@ func TestTheWebUIUploadsAFileAndDownloadsAnExport(t *testing.T) {
 	b.signIn(u)
 	b.click(`nav a[href$="transfer"]`)
 	b.upload("Adresse;Kurz\n" + strings.Repeat("https://a.test/x;abc\n", 200_000))
-	b.expectText("#file-note", "none is named url")
+	b.expectText("#file-note", "--column 'Adresse=url'")
 
 	file := "key;url;title;created\n" + key + ";example.com/up;=1+1;03/04/2024\n<b>;example.com;;\n"
 	b.fill("dry_run", "true")
