@@ -22,7 +22,7 @@ func reasonFor(answer resolve.Answer, l link.Link) string {
 	case resolve.NotStarted:
 		return "the link has not started yet"
 	case resolve.PathNotForwarded:
-		return "the link cannot put this path or query in its target"
+		return "the link cannot add this path or query to its target"
 	case resolve.AdditionBlocked:
 		return "an admin blocked the address that this path or query leads to"
 	}

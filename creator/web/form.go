@@ -54,7 +54,10 @@ type fieldGroup []field
 
 // InUse keeps what was typed, and its error, in sight.
 func (g fieldGroup) InUse() bool {
-	return slices.ContainsFunc(g, func(f field) bool { return f.Value != "" || f.Error != "" })
+	return slices.ContainsFunc(g, func(f field) bool {
+		isFirstChoice := len(f.Options) > 0 && f.Value == f.Options[0].Value
+		return f.Value != "" && !isFirstChoice || f.Error != ""
+	})
 }
 
 func (f form) Value(name string) string { return f.values.Get(name) }

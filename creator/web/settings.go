@@ -77,9 +77,9 @@ func settingFields(zone *time.Location) []settingField {
 			func(s *link.Settings) *bool { return &s.ForwardQuery }),
 		yesOrNoField(field{Name: "merge_query", group: targetGroup, Label: "If that repeats a parameter"}, "Both values are sent", "The visitor's value wins",
 			func(s *link.Settings) *bool { return &s.MergeQuery }),
-		yesOrNoField(field{Name: "forward_path", group: targetGroup, Label: "A path after the key"}, "Is not found", "Is added to the long URL",
+		yesOrNoField(field{Name: "forward_path", group: targetGroup, Label: "A path after the key"}, "Is not added", "Is added to the long URL",
 			func(s *link.Settings) *bool { return &s.ForwardPath }),
-		yesOrNoField(field{Name: "placeholders", group: targetGroup, Label: "Placeholders, such as {path}"}, "Stay as typed", "Are filled from each visit",
+		yesOrNoField(field{Name: "placeholders", group: targetGroup, Label: "Placeholders", Hint: "Such as {path} in the long URL"}, "Stay as typed", "Are filled in",
 			func(s *link.Settings) *bool { return &s.Placeholders }).alsoOnCreate(),
 		{
 			field: field{Name: "max_visits", group: lifeGroup, Label: "Visit limit", Hint: "It expires after this many visits by people", Numeric: true}, onCreate: true,

@@ -67,7 +67,7 @@ func TestATrialSaysWhatAVisitGetsAndWhy(t *testing.T) {
 		}{
 			{forwarding, client.Visitor{Path: "/guide/start", Query: "x=1"}, "no rule matches"},
 			{forwarding, client.Visitor{Path: "/guide", Query: "a=1"}, "rule 2 matches"},
-			{forwarding, client.Visitor{Path: "/%2E%2E/x"}, "the link cannot add this path to its target"},
+			{forwarding, client.Visitor{Path: "/%2E%2E/x"}, "the link cannot add this path or query to its target"},
 			{forwarding, client.Visitor{Path: strings.TrimPrefix(below.Key, forwarding.Key)}, "the link " + below.Key + " answers this path, and there no rule matches"},
 			{below, client.Visitor{Path: "/x"}, "the link " + forwarding.Key + " answers this path, and there no rule matches"},
 			{usedUp, client.Visitor{Path: "/x"}, "the link does not forward paths"},
