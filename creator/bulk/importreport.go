@@ -125,7 +125,7 @@ func (r *reporter) count(j *job) {
 	s := &r.summary
 	if j.Err != nil {
 		s.Failed++
-		r.request.CountRefusal(j.Err)
+		_ = r.request.CountRefusal(j.Err) // which is a refusal already
 		return
 	}
 	if j.Warning != "" {

@@ -160,7 +160,7 @@ func (s syntax) cutRule(text string) (rule redirect, rest string, refusal *link.
 }
 
 func unquote(text string) string {
-	if last := len(text) - 1; last > 0 && text[0] == text[last] && strings.Contains(`"'`, text[:1]) {
+	if last := len(text) - 1; last > 0 && text[0] == text[last] && strings.ContainsAny(text[:1], `"'`) {
 		return text[1:last]
 	}
 	return text

@@ -46,7 +46,7 @@ func (b *book) completeRows(part string, rows []textfile.Row) ([]textfile.Row, e
 	if err != nil {
 		return nil, err
 	}
-	defer text.Close()
+	defer func() { _ = text.Close() }() // it was only read
 	for decoder := xml.NewDecoder(text); ; {
 		token, err := decoder.Token()
 		switch start, _ := token.(xml.StartElement); start.Name.Local {
