@@ -21,6 +21,9 @@ linters:
         # A failed write to a terminal has nowhere to be reported.
         - fmt.Fprintf
         - fmt.Fprintln
+        # These return the refusal for whoever wants to show it, and cannot fail.
+        - (*billet/internal/requests.Record).Refuse
+        - (*billet/internal/requests.Record).CountRefusal
         # Closing what was only read loses nothing.
         - (io.ReadCloser).Close
         - (*database/sql.Rows).Close

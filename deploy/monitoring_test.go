@@ -14,6 +14,7 @@ import (
 
 	"billet/client"
 	"billet/test/testbed"
+	"billet/test/testbed/geoip"
 )
 
 type rule struct{ Alert, Expr string }
@@ -79,11 +80,11 @@ func panelQueries(t *testing.T) (queries []string) {
 
 var selector = regexp.MustCompile(`([\w:]*(billet|haproxy)_[\w:]+|\bup\b)(\{[^}]*\})?`)
 
-// singleWithHTTPS starts a serve that has the metrics which the cluster lacks: those of a disk, of a certificate, and of another shortener's API.
+// singleWithHTTPS starts a serve that has the metrics which the cluster lacks: those of a disk, of a certificate, of a GeoIP file, and of another shortener's API.
 func singleWithHTTPS(t *testing.T) *testbed.System {
 	certificate, err := bed.Certificate()
 	check(t, err)
-	s, err := bed.Single(append(certificate.Flags(), "--compat", "shlink")...)
+	s, err := bed.Single(append(certificate.Flags(), "--compat", "shlink", "--geoip", geoip.File(t))...)
 	check(t, err)
 	t.Cleanup(s.Creators[0].Kill)
 	return s

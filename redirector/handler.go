@@ -52,6 +52,7 @@ func (r *Redirector) handleShortURL(req *fasthttp.RequestCtx, path string, now t
 		}
 	}
 	if found.entry == nil {
+		r.clicks.recordMiss(&s, hasPrefix)
 		r.writeNoLink(req, &s)
 		return
 	}

@@ -85,9 +85,9 @@ func (rq request) shortenPage() (err error) {
 		return rq.goTo(listPath)
 	}
 	view := shortenView{Form: form{fields: rq.shortenFields(), values: rq.r.PostForm}}
-	// A not-found URL can lead here with the key that was asked for.
+	// A not-found URL or the list of missed keys can lead here with the key that was asked for.
 	if key := rq.r.URL.Query().Get("key"); key != "" && !rq.resumed {
-		view.Form.values = url.Values{"key": {key}}
+		view.Form.values = url.Values{"key": {key}, "domain": {rq.r.URL.Query().Get("domain")}}
 	}
 	if view.Result, err = rq.resultInAddress(); err != nil {
 		return err

@@ -7,13 +7,14 @@ import (
 	"testing"
 
 	"billet/creator/bulk"
+	"billet/internal/requests"
 )
 
 func TestASlowPageSendsItsProgressAtOnceAndThenTheRest(t *testing.T) {
 	u, w := &ui{assets: loadAssets()}, httptest.NewRecorder()
 	u.pages = u.loadPages()
 	rq := request{ui: u, w: w, r: httptest.NewRequest(http.MethodPost, manyPath, nil)}
-	view := manyView{List: listPath}
+	view := manyView{frame: frame{request: new(requests.Record)}, List: listPath}
 	page := rq.newSlowPage("many", view)
 	for done := range int64(2) {
 		if err := page.report(progress{Doing: "Changing", Done: 1000 * (done + 1), Total: 3000}); err != nil {

@@ -175,3 +175,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} cannot send its traces."
+      - alert: BilletGeoIPFileUnusable
+        expr: billet_geoip_file_unusable == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot use its new GeoIP file."

@@ -358,3 +358,16 @@ tests:
             exp_annotations: {summary: c1 cannot send its traces.}
       - {alertname: BilletRequestsLeftOutOfLog, eval_time: 50m}
       - {alertname: BilletTracesNotSent, eval_time: 50m}
+
+  - name: a bad GeoIP file is replaced after half an hour
+    interval: 1m
+    input_series:
+      - {series: 'billet_geoip_file_unusable{instance="r1"}', values: 1x30 0x10}
+    alert_rule_test:
+      - {alertname: BilletGeoIPFileUnusable, eval_time: 10m}
+      - alertname: BilletGeoIPFileUnusable
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: r1}
+            exp_annotations: {summary: r1 cannot use its new GeoIP file.}
+      - {alertname: BilletGeoIPFileUnusable, eval_time: 35m}

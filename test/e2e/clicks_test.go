@@ -1,20 +1,15 @@
 package e2e
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/maxmind/mmdbwriter"
-	"github.com/maxmind/mmdbwriter/mmdbtype"
-
 	"billet/client"
+	"billet/test/testbed/geoip"
 )
 
 const (
@@ -97,25 +92,6 @@ func TestAClickShowsWithinFifteenSecondsAndWhatIsNoClickNever(t *testing.T) {
 	})
 }
 
-func (f fixture) countryFile() string {
-	tree, err := mmdbwriter.New(mmdbwriter.Options{DatabaseType: "Test-Country", IncludeReservedNetworks: true})
-	f.check(err)
-	for cidr, record := range map[string]mmdbtype.Map{
-		"203.0.113.0/24":  {"country": mmdbtype.Map{"iso_code": mmdbtype.String("NO")}},
-		"198.51.100.0/24": {"country": mmdbtype.Map{"iso_code": mmdbtype.String("BR")}},
-		"127.0.0.0/8":     {"country": mmdbtype.String("AQ"), "country_name": mmdbtype.String("Antarctica")},
-		"2001:db8::/32":   {"country": mmdbtype.String("Japan"), "country_code": mmdbtype.String("JP")},
-	} {
-		_, network, err := net.ParseCIDR(cidr)
-		f.check(errors.Join(err, tree.Insert(network, record)))
-	}
-	var file bytes.Buffer
-	_, err = tree.WriteTo(&file)
-	path := filepath.Join(f.TempDir(), "countries.mmdb")
-	f.check(errors.Join(err, os.WriteFile(path, file.Bytes(), 0o600)))
-	return path
-}
-
 func TestTheCountryIsTheVisitorsAndOnlyATrustedProxyIsBelieved(t *testing.T) {
 	t.Parallel()
 	shared := bed.Address()
@@ -125,7 +101,7 @@ func TestTheCountryIsTheVisitorsAndOnlyATrustedProxyIsBelieved(t *testing.T) {
 		"[{AQ 5}]":                           {"--trusted-proxy", "10.0.0.0/8"},
 	} {
 		data := t.TempDir()
-		f := privateSingle(t, append(flags, "--geoip", withoutSystem(t).countryFile(), "--country-header", "CF-IPCountry", "--click-flush", "100ms", "--data", data)...)
+		f := privateSingle(t, append(flags, "--geoip", geoip.File(t), "--country-header", "CF-IPCountry", "--click-flush", "100ms", "--data", data)...)
 		l := f.admin().shorten()
 		f.browse("GET", l.ShortURL, "X-Forwarded-For", "198.51.100.7, 203.0.113.77", "Referer", "http://203.0.113.77/")
 		f.browse("GET", l.ShortURL, "X-Forwarded-For", "203.0.113.77, 10.1.2.3", "CF-IPCountry", "XX")

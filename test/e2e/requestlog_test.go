@@ -58,6 +58,8 @@ func TestEachRefusalIsOneLineUnderTheIDThatItsCallerSees(t *testing.T) {
 	f.expectOneLine(p, idOf(batch), "changed.link_created=2", "refused.key_taken=1")
 	update := u.call("POST", "/links:update", `{"filter":{"owner":"`+u.owner+`"},"add_tags":["all"]}`)
 	f.expectOneLine(p, idOf(update), "operation=update-links", "changed.link_edited=3")
+	imported := u.call("POST", "/import", "key,url\na,example.com/a\nb,example.com/b\nc,javascript:secret-path\n")
+	f.expectOneLine(p, idOf(imported), "operation=import", "changed.link_created=2", "refused.invalid=1")
 
 	_, err = f.admin().AddBlock(t.Context(), client.BlockRequest{Host: "example.net", PathPrefix: "/secret-path"})
 	f.check(err)

@@ -16,16 +16,19 @@ type visitsOverview struct {
 }
 
 type visitTotals struct {
-	NonOrphan visitsSummary `json:"nonOrphanVisits"`
-	// Orphan visits are those to no link. Billet records none, as a Shlink that is set not to track them.
-	Orphan      visitsSummary `json:"orphanVisits"`
+	NonOrphan   visitsSummary `json:"nonOrphanVisits"`
+	Orphan      visitsSummary `json:"orphanVisits"` // which led to no link
 	VisitsCount *int64        `json:"visitsCount,omitempty"`
 }
 
 func (a *api) visitTotals(ctx context.Context, call *endpoint.Call) (endpoint.Answer, error) {
 	allTime := reports.Period{Range: clicks.Range{Zone: time.UTC}}
 	report, err := a.Reporter.ForLinks(ctx, call.Caller, reports.Query{Limit: 1, Period: allTime})
-	totals := visitTotals{NonOrphan: summaryOf(report.Count), VisitsCount: olderCount(call, report.Count)}
+	if err != nil {
+		return endpoint.Answer{}, err
+	}
+	orphans, err := a.Reporter.AllMisses(ctx, call.Caller)
+	totals := visitTotals{NonOrphan: summaryOf(report.Count), Orphan: summaryOf(orphans), VisitsCount: olderCount(call, report.Count)}
 	return endpoint.JSON(http.StatusOK, visitsOverview{totals}), err
 }
 
