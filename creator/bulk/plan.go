@@ -8,6 +8,7 @@ import (
 
 	"billet/creator/auth"
 	"billet/internal/link"
+	"billet/internal/requests"
 )
 
 // Plan stands for the links that a preview went through, each at the version that it had. It is small
@@ -60,7 +61,7 @@ func (u *Updater) CarryOut(ctx context.Context, caller auth.Principal, update Up
 func (r *updateRun) checkPlan(ctx context.Context, plan Plan) (marks []uint64, err error) {
 	// This run counts apart, and tells of no link, or a missing one would be reported twice.
 	check := &updateRun{
-		Updater: r.Updater, caller: r.caller, selection: r.selection, refs: r.refs, edit: r.edit,
+		Updater: r.Updater, caller: r.caller, request: new(requests.Record), selection: r.selection, refs: r.refs, edit: r.edit,
 		watcher: UpdateWatcher{Progress: r.watcher.Progress}, lastProgress: r.lastProgress,
 	}
 	var checksum uint64
