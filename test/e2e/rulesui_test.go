@@ -85,7 +85,7 @@ func TestInABrowserAnAnswerIsInSightThoughItsPageCameInPieces(t *testing.T) {
 		maps.Copy(w.Header(), answer.Header())
 		w.WriteHeader(answer.Code)
 		for piece := range strings.SplitAfterSeq(answer.Body.String(), `tabindex="-1" autofocus>`) {
-			fmt.Fprint(w, piece)
+			fmt.Fprintf(w, "%s", piece)
 			if r.Method == http.MethodPost && http.NewResponseController(w).Flush() == nil {
 				time.Sleep(time.Second)
 			}
