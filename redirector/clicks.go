@@ -15,6 +15,7 @@ import (
 	"billet/internal/eventlog"
 	"billet/internal/link"
 	"billet/internal/missed"
+	"billet/internal/shlinkhealth"
 )
 
 // ClickConfig says how a redirector counts clicks.
@@ -79,16 +80,20 @@ func (c *clickRecorder) record(req *fasthttp.RequestCtx, visited match, place li
 	}
 }
 
-// recordMiss counts a visit that found no link. Programs ask for some files unbidden, which nobody misses.
+// recordMiss counts a visit that found no link.
 func (c *clickRecorder) recordMiss(s *search, hasPrefix bool) {
-	path := borrowString(s.req.URI().PathOriginal())
-	if c == nil || !s.req.IsGet() || s.domain.Removed || path == "/robots.txt" || path == "/favicon.ico" || strings.HasPrefix(path, "/.well-known/") {
+	if c == nil || !s.req.IsGet() || s.domain.Removed || isAskedForByPrograms(borrowString(s.req.URI().PathOriginal())) {
 		return
 	}
 	c.counter.CountMiss(s.now, borrowString(s.req.UserAgent()))
 	if key, _, isKey := link.KeyInPath(s.path); isKey && hasPrefix {
 		c.missed.Add(link.Ref{Domain: s.domain.Host, Key: key})
 	}
+}
+
+// isAskedForByPrograms is true of the paths that browsers, crawlers and apps try by themselves, and that no visitor misses.
+func isAskedForByPrograms(path string) bool {
+	return path == "/robots.txt" || path == "/favicon.ico" || path == shlinkhealth.Path || strings.HasPrefix(path, "/.well-known/")
 }
 
 func (c *clickRecorder) logEvent(visit *counting.Visit, visited match) {

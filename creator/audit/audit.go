@@ -67,6 +67,11 @@ func New(s store.SiteHistory, log *slog.Logger, reg prometheus.Registerer) *Log 
 // Link records a change to a link. Of the target it logs only the host, because
 // paths and queries can hold secrets. Behind a password, so can the host.
 func (a *Log) Link(ctx context.Context, by Actor, action Action, l link.Link) {
+	// A request for many links has one line for them all.
+	if requests.Of(ctx).CountChange(string(action)) {
+		a.changes.WithLabelValues(string(action)).Inc()
+		return
+	}
 	if l.PasswordHash != "" {
 		l.URL = ""
 	}
@@ -76,9 +81,6 @@ func (a *Log) Link(ctx context.Context, by Actor, action Action, l link.Link) {
 
 func (a *Log) record(ctx context.Context, by Actor, action Action, details ...slog.Attr) {
 	a.changes.WithLabelValues(string(action)).Inc()
-	if requests.Of(ctx).CountChange(string(action)) {
-		return // the request has one line for all its changes
-	}
 	who := []slog.Attr{slog.String("action", string(action)), slog.String("by_token", by.ID), slog.String("by_owner", by.Owner)}
 	a.log.LogAttrs(ctx, slog.LevelInfo, "change", append(who, details...)...)
 }

@@ -16,9 +16,18 @@ func TestAnAdminSeesTheKeysThatVisitorsMissUntilTheyHaveLinks(t *testing.T) {
 		admin, host, public := f.admin(), unique()+".test", f.Redirectors[0].Public
 		_, err := admin.AddDomain(f.Context(), host)
 		f.check(err)
-		for path, times := range map[string]int{"/Spring": 4, "/Spring.": 1, "/docs/%E6%9D%B1%E4%BA%AC": 2, "/once": 1, "/favicon.ico": 3, "/no%20key": 3} {
+		// A visit that a busy store turns into a 503 is no miss, and is made again.
+		visit := func(path string) {
+			f.eventually(time.Minute, func() error {
+				if a := f.get(public+path, "Host", host); a.status >= 500 {
+					return fmt.Errorf("%s: got %d", path, a.status)
+				}
+				return nil
+			})
+		}
+		for path, times := range map[string]int{"/Spring": 4, "/Spring.": 1, "/docs/%E6%9D%B1%E4%BA%AC": 2, "/once": 1, "/favicon.ico": 3, "/rest/health": 2, "/no%20key": 3} {
 			for range times {
-				f.get(public+path, "Host", host)
+				visit(path)
 			}
 		}
 		expect := func(want ...string) {
@@ -41,7 +50,7 @@ func TestAnAdminSeesTheKeysThatVisitorsMissUntilTheyHaveLinks(t *testing.T) {
 		f.check(f.Creators[0].Stop())
 		f.check(f.Start())
 		for range 4 {
-			f.get(public+"/docs/東京", "Host", host)
+			visit("/docs/東京")
 		}
 		expect("docs/東京 6", "Spring 5")
 		admin.create(client.CreateRequest{URL: "example.com", Domain: host, Key: "spring"})

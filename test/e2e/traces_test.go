@@ -116,8 +116,11 @@ func TestTracesShowEachKindOfWorkAndNoSecret(t *testing.T) {
 	_, err = traced.CreateBatch(t.Context(), rows)
 	f.check(err)
 	f.awaitSpans(c, "", "webhook post", "uncached redirect")
-	f.check(f.Creators[0].Stop())
+	if top := f.awaitSpans(c, trace, "create-links")["create-links"]; top.Attributes["billet.spans_left_out"] == "" {
+		t.Errorf("got %+v", top)
+	}
 
+	// A request's own span ends last, so those below it have come too.
 	spans, raw := c.Received()
 	inBatch, redirects := 0, 0
 	for _, s := range spans {

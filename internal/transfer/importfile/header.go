@@ -79,7 +79,7 @@ var headerless = []struct {
 	headings string
 }{
 	{ // Cloudflare's bulk redirects
-		regexp.MustCompile(`(?i)^[^/,][^,]*\.[^,]+,https?://[^,]+,(30\d(\.0+)?|,|$)(,?(true|false|1|0)?){0,4},*$`),
+		regexp.MustCompile(`(?i)^[^/,][^,]*\.[^,]+,https?://[^,]+,(30\d(\.0+)?|,+(true|false))(,(true|false|1|0)?){0,4},*$`),
 		"source_url,target_url,status_code,preserve_query_string,include_subdomains,subpath_matching,preserve_path_suffix",
 	},
 	{regexp.MustCompile(`^/[^,]*,(/|https?://)[^,]*,[01](\.0+)?,30\d(\.0+)?,*$`), "source,target,regex,code"}, // WordPress's Redirection

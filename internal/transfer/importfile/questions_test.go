@@ -40,6 +40,10 @@ func TestWhatCannotBeKnownStopsTheImportUntilAChoiceSettlesIt(t *testing.T) {
 			[]string{"dies=FIELD"}, []string{"dies=expires_at"}, " > a.test\n > a.test expires=2033-05-18T03:33:20Z",
 		},
 		{
+			`[{"short_link":"d.test/a","destination_url":"a.test","created_at":"","ends_on":"2033-01-01"}]`, `"ends_on" holds dates`,
+			[]string{"ends_on=FIELD"}, []string{"ends_on=expires"}, "d.test/a > a.test expires=2033-01-01T00:00:00Z",
+		},
+		{
 			lines("url,target", "a.test,b.test"), `"url" and "target" could each be the link's url`,
 			[]string{"url=url"}, []string{"url=ignore"}, " > b.test",
 		},

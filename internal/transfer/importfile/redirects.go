@@ -24,6 +24,8 @@ type syntax struct {
 	proof *regexp.Regexp
 	// filler matches what else the file may hold. It is taken out of a line before the rule is matched.
 	filler *regexp.Regexp
+	// In a syntax with blocks, rules stand only after the filler that opens one of theirs, and before any that leaves it.
+	opens, leaves *regexp.Regexp
 	// translate turns the server's patterns into a link's, or refuses them.
 	translate func(*redirect) *link.Error
 }
@@ -39,7 +41,8 @@ var syntaxes = []syntax{
 		proof: regexp.MustCompile(`^map\s+\S+\s+\$\S+\s*(\{|$)|^[^\s,;|]+\s+["']?` + address + `\s*;\s*(#.*)?$`),
 		rule:  regexp.MustCompile(`^(?P<from>` + word + `)\s+(?P<to>` + word + `)\s*;`),
 		filler: regexp.MustCompile(`^(map\s+\S+\s+[^\s{]+|(http|server|if|location)\b[^{;]*\{|[{}]|#.*|default\s+(""|''|0|\$\w+)\s*;|` +
-			`(hostnames|volatile|listen|server_name|map_hash_\w+|return\s+30\d\s+\$\w+)\b[^;]*;)`),
+			`(hostnames|volatile|listen|server_name|map_hash_\w+|return\s+301\s+\$\w+)\b[^;]*;)`),
+		opens: regexp.MustCompile(`^map\s`), leaves: regexp.MustCompile(`^(http|server|if|location|\})`),
 		translate: translateNginx,
 	},
 	{
@@ -97,8 +100,9 @@ func (r *reader) readRedirects(s syntax) error {
 	r.note("reading each line as a rule of %s%s", s.file, s.DescribeHabits())
 	columns := s.Columns("key", "url", "redirect_status", "forward_path", "placeholders", "forward_query")
 	var line textfile.Line // whose Text is what is left of it
+	var isOutside bool     // of the block that has the rules
 	return r.emitRows(func() (_ rows.Row, err error) {
-		for line.Text = s.skipFiller(line.Text); line.Text == ""; line.Text = s.skipFiller(line.Text) {
+		for line.Text = s.skipFiller(line.Text, &isOutside); line.Text == ""; line.Text = s.skipFiller(line.Text, &isOutside) {
 			if line, err = r.lines.Next(); err != nil {
 				return rows.Row{}, err
 			}
@@ -108,6 +112,9 @@ func (r *reader) readRedirects(s syntax) error {
 		}
 		location := transfer.Location{Line: line.Number}
 		rule, rest, refusal := s.cutRule(line.Text)
+		if isOutside {
+			refusal = errOutsideMap(line.Text)
+		}
 		if line.Text = rest; refusal != nil {
 			return rows.Row{Location: location, Err: refusal}, nil
 		}
@@ -118,12 +125,15 @@ func (r *reader) readRedirects(s syntax) error {
 	})
 }
 
-func (s syntax) skipFiller(text string) string {
+func (s syntax) skipFiller(text string, isOutside *bool) string {
 	for {
 		text = strings.TrimSpace(text)
 		filler := s.filler.FindString(text)
 		if filler == "" {
 			return text
+		}
+		if s.opens != nil {
+			*isOutside = s.leaves.MatchString(filler) || *isOutside && !s.opens.MatchString(filler)
 		}
 		text = text[len(filler):]
 	}
@@ -168,6 +178,16 @@ func unquote(text string) string {
 
 // nginxLiteral matches a regular expression that stands for one path, in any case or with a slash at its end.
 var nginxLiteral = regexp.MustCompile(`^~\*?\^((?:[\pL\pN/_-]|\\[./-])+?)(?:/\?)?\$$`)
+
+// nginxReturn gives a map's redirects their status. It comes after the map, whose links are made by then.
+var nginxReturn = regexp.MustCompile(`^return\s+(30\d)\s+\$`)
+
+func errOutsideMap(text string) *link.Error {
+	if match := nginxReturn.FindStringSubmatch(text); match != nil {
+		return textfile.RowError("the map's redirects answer %s, and their links 301; change the links' redirect status", match[1])
+	}
+	return textfile.RowError("%.80q is outside the map, and only a map's lines are imported", text)
+}
 
 func translateNginx(r *redirect) *link.Error {
 	r.from = strings.ReplaceAll(nginxLiteral.ReplaceAllString(r.from, "$1"), `\`, "")

@@ -40,6 +40,10 @@ func TestWebServersRedirectsLeadWhereTheyDid(t *testing.T) {
 		"~*^/flyer/?$\thttps://a.test/spring;":                 flyer,
 		"map $uri $new { /flyer https://a.test/spring; }":      flyer,
 		"map $uri $new {\n default \"\";\n /flyer https://a.test/spring;\n}\nserver {\n if ($new) {\n return 301 $new;\n }\n}": flyer,
+		"map $uri $new { /flyer https://a.test/spring; }\nlocation / {\n proxy_pass http://app:3000;\n}":                       flyer + ` "proxy_pass http://app:3000;" is outside the map…`,
+		"map $uri $new { /flyer https://a.test/spring; }\nif ($new) { return 302 $new; }":                                      flyer + " the map's redirects answer 302…",
+		"http {\n map $uri $new { /flyer https://a.test/spring; }\n}":                                                          flyer,
+
 		"/a https://a.test/x;y=1;":     "a > https://a.test/x;y=1 status=301",
 		"~^/a/(.*) https://a.test/$1;": `"~^/a/(.*)" is a regular expression…`,
 		"/a https://a.test/$is_args;":  `"/a" leads to "https://a.test/$is_args", which has one of nginx's variables`,
@@ -54,6 +58,7 @@ func TestWebServersRedirectsLeadWhereTheyDid(t *testing.T) {
 
 		"old.test/guide,https://a.test/manual,302,TRUE,,TRUE,TRUE": "old.test/guide > https://a.test/manual +query +merge +path",
 		"old.test/guide,https://a.test/manual,,,,TRUE,":            "old.test/guide > https://a.test/manual status=301 +placeholders",
+		"https://a.test/manual,https://s.test/a,":                  "column: no column is named url…",
 		"https://old.test/a;https://a.test/;307.0;false;1;0;1":     "old.test/a > https://a.test/ status=307 warning=it also answered on its host's subdomains…",
 
 		"/docs/* https://a.test/manual/:splat":            "docs > https://a.test/manual/ status=301 +query +path",

@@ -96,3 +96,18 @@ func TestAWorkbookOverTheLimitIsRefusedBeforeItIsUnpacked(t *testing.T) {
 	}
 	expectRead(t, Options{}, file.String(), "stop: file: the workbook is over the limit of 128 MiB when it is unpacked…")
 }
+
+func TestWhatAWorkbookOnlyShowsIsNotTakenForWhatItHolds(t *testing.T) {
+	file := workbookOf(t, [][]any{
+		{"Key", "URL", "Expires"}, {"a", "www.a.test/docs", "2033-01-01"}, {"b", "www.b.test/new"}, {"c", "https://c.test/"}, {"d", "d.test"}, {"e", "e.test"},
+	}, func(f *excelize.File) error {
+		shared := excelize.FormulaOpts{Type: new(excelize.STCellFormulaTypeShared), Ref: new("B5:B6")}
+		return errors.Join(f.MergeCell(firstSheet, "C2", "C4"),
+			f.SetCellHyperLink(firstSheet, "B2", "https://a.test/docs/start", "External"),
+			f.SetCellHyperLink(firstSheet, "B3", "https://b.test/old", "External"),
+			f.SetCellFormula(firstSheet, "B5", `HYPERLINK("https://d.test/?id="&A5,"d.test")`, shared))
+	})
+	expectRead(t, Options{}, file,
+		"a > https://a.test/docs/start expires=2033-01-01T00:00:00Z", `line 3: url: the cell shows "www.b.test/new" but…`, "c > https://c.test/ expires=2033-01-01T00:00:00Z",
+		"line 5: url: the cell's URL comes from the formula…", "line 6: url: the cell's URL comes from the formula…")
+}

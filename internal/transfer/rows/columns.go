@@ -24,7 +24,8 @@ type Columns struct {
 	given   []string // for each row's Link.Given
 	product Product
 	// isJSON means that an empty value is written as such, so the text "null" is meant.
-	isJSON bool
+	isJSON    bool
+	isFromAPI bool // of a known product
 	// areFixed means that the file has no columns of its own to choose for.
 	areFixed bool
 }
@@ -65,6 +66,7 @@ func match(names []string, choices []Choice, isJSON bool) *Columns {
 		c.index[f] = noColumn
 	}
 	c.product = c.recognizeProduct()
+	c.isFromAPI = isJSON && slices.ContainsFunc(c.product.apiSignatures, c.hasAll)
 	c.applyChoices(choices)
 	for _, column := range c.unknownAmong(c.product.unused) {
 		c.states[column] = known
@@ -126,7 +128,7 @@ func (c *Columns) claim(f field, headings string) {
 	case len(candidates) == 0, c.has(f) && !c.isChosen(f):
 		return
 	case c.has(f): // the user has settled it, so these are left out
-	case len(candidates) > 1 && !c.isProductsJSON():
+	case len(candidates) > 1 && !c.isFromAPI:
 		c.rivals[f] = candidates
 		fallthrough
 	default:
@@ -136,8 +138,6 @@ func (c *Columns) claim(f field, headings string) {
 		c.states[column] = known
 	}
 }
-
-func (c *Columns) isProductsJSON() bool { return c.isJSON && c.product.Name != "" }
 
 // unknownAmong returns the columns that have one of the headings and no meaning yet, in the order of the headings.
 func (c *Columns) unknownAmong(headings string) (columns []int) {

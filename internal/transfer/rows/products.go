@@ -17,10 +17,11 @@ type Product struct {
 
 	// signatures are lists of headings that a person would hardly choose together. A file needs all of one list.
 	signatures []string
+	// apiSignatures are the same for its API's JSON. Nobody adds members to that, so all that are not known count as unused.
+	apiSignatures []string
 	// headings have a meaning of their own in its files.
 	headings map[field]string
-	// unused are the headings of its CSV that say nothing of where or when a link leads. Nobody
-	// adds members to an API's JSON, so there all that are not known count as unused.
+	// unused are the headings of its CSV that say nothing of where or when a link leads.
 	unused string
 
 	// mergesQuery means that a forwarded parameter replaces the target's of the same name.
@@ -36,29 +37,31 @@ type Product struct {
 }
 
 var products = []Product{
-	{Name: "Billet", signatures: []string{"short url, redirect status, forward query"}, leavesDefaultDomainOut: true},
+	{Name: "Billet", apiSignatures: []string{"short url, redirect status, forward query"}, leavesDefaultDomainOut: true},
 	{
 		Name: "Shlink", ForwardsQuery: true, mergesQuery: true, leavesDefaultDomainOut: true, tagsHoldCommas: true,
-		signatures: []string{"createdAt, shortUrl, longUrl, visits", "shortCode, longUrl, dateCreated, crawlable", "shortCode, longUrl, meta.validUntil"},
+		signatures:    []string{"createdAt, shortUrl, longUrl, visits"},
+		apiSignatures: []string{"shortCode, longUrl, dateCreated, crawlable", "shortCode, longUrl, meta.validUntil"},
 	},
 	{
 		Name: "Dub", ForwardsQuery: true, headings: map[field]string{fieldShortURL: "link"},
 		signatures: []string{
 			"short link, destination url, created at", "short link, destination url, archived", "short link, destination url, link id",
-			"link, url, clicks, created at", "shortLink, key, url, archived",
+			"link, url, clicks, created at",
 		},
-		unused: "updated at, last clicked, image, video, qr code",
+		apiSignatures: []string{"shortLink, key, url, archived"},
+		unused:        "updated at, last clicked, image, video, qr code",
 	},
 	{
 		Name: "golink", ForwardsQuery: true, hasTemplates: true, headings: map[field]string{fieldKey: "short"},
-		signatures: []string{"Short, Long, LastEdit"}, unused: "LastEdit",
+		apiSignatures: []string{"Short, Long, LastEdit"}, unused: "LastEdit",
 	},
 	{
-		Name: "Bitly", signatures: []string{"link, long url, custom bitlinks", "link, long url, id, archived", "bitlink, long url"},
+		Name: "Bitly", signatures: []string{"bitlink, long url"}, apiSignatures: []string{"link, long url, custom bitlinks", "link, long url, id, archived"},
 		unused: "id, modified at",
 	},
-	{Name: "Kutt", signatures: []string{"address, target, banned", "address, target, visit count"}, unused: "updated at"},
-	{Name: "chhoto-url", signatures: []string{"shortlink, longlink, expiry time"}, headings: map[field]string{fieldKey: "shortlink"}},
+	{Name: "Kutt", apiSignatures: []string{"address, target, banned", "address, target, visit count"}, unused: "updated at"},
+	{Name: "chhoto-url", apiSignatures: []string{"shortlink, longlink, expiry time"}, headings: map[field]string{fieldKey: "shortlink"}},
 	{
 		Name: "Firebase", signatures: []string{"short link, deep link", "short link, link, ios fallback link"},
 		headings: map[field]string{fieldTarget: "deep link, link", fieldTitle: "link name"},
@@ -79,7 +82,7 @@ func (c *Columns) recognizeProduct() Product {
 		return Product{Name: "Billet", leavesDefaultDomainOut: true, writesCellsExactly: true}
 	}
 	for _, product := range products {
-		if slices.ContainsFunc(product.signatures, c.hasAll) {
+		if slices.ContainsFunc(slices.Concat(product.signatures, product.apiSignatures), c.hasAll) {
 			return product
 		}
 	}

@@ -73,7 +73,7 @@ func (s *Survey) Observe(row Row) (needsMore bool) {
 	}
 	s.ObserveColumns(c)
 	for column, state := range c.states {
-		if state == unknown && !c.isProductsJSON() {
+		if state == unknown && !c.isFromAPI {
 			needsMore = true
 			s.observeCell(row, column)
 		}

@@ -13,17 +13,29 @@ import (
 // urlIn returns the URL in a cell, which a workbook may have behind the cell's text.
 func (row *Row) urlIn(f field) string {
 	text, behind := row.text(f), row.hyperlinks[row.columns.index[f]]
-	shown := strings.TrimRight(text, "/.…") // a long URL may be shown cut off
+	shown, linked := forComparing(text), forComparing(behind)
+	// A long URL may be shown cut off, or by its start alone.
+	isStart := !strings.Contains(text, "://") || strings.HasSuffix(text, "…") || strings.HasSuffix(text, "...")
 	switch {
 	case behind == "" || text == "":
 		return text
-	case !strings.Contains(text, "://") || strings.HasSuffix(text, "…") || strings.HasSuffix(text, "..."):
+	case strings.HasPrefix(behind, "="):
+		row.fail(f, fmt.Errorf("the cell's URL comes from the formula %.120q, and a workbook keeps only its label; put the URL in a cell of its own", behind))
+	case !wholeURL.MatchString(text), isStart && strings.HasPrefix(linked, shown):
 		return behind
-	case link.Unescape(shown) != link.Unescape(strings.TrimRight(behind, "/.")):
+	case shown != linked:
 		// Typing over a cell leaves its old hyperlink, and editing the hyperlink leaves its old text.
 		row.fail(f, fmt.Errorf("the cell shows %.120q but is a hyperlink to %.120q; make them agree, or remove the hyperlink", text, behind))
 	}
 	return text
+}
+
+// forComparing leaves out what differs between a URL and the way that it is shown.
+func forComparing(url string) string {
+	if _, rest, hasScheme := strings.Cut(url, "://"); hasScheme {
+		url = rest
+	}
+	return link.Unescape(strings.TrimRight(strings.TrimPrefix(url, "www."), "/.…"))
 }
 
 // target returns one of a row's targets as a whole URL.

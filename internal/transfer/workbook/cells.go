@@ -19,15 +19,23 @@ import (
 	"billet/internal/transfer/textfile"
 )
 
-// This file adds what excelize's rows leave out: hyperlinks, and which numbers are dates. Its calls for
+// This file adds what excelize's rows leave out: hyperlinks, merged cells, and which numbers are dates. Its calls for
 // one cell would hold the whole sheet as a tree, search every hyperlink each time, and drop a URL's fragment.
 
 type cellElement struct {
-	Name    string  `xml:"r,attr"`
-	Style   int     `xml:"s,attr"`
-	Type    string  `xml:"t,attr"`
-	Formula string  `xml:"f"`
-	Value   *string `xml:"v"`
+	Name    string `xml:"r,attr"`
+	Style   int    `xml:"s,attr"`
+	Type    string `xml:"t,attr"`
+	Formula struct {
+		Text string `xml:",chardata"`
+		// Cells that share a formula have the same index, and only the first has its text.
+		Shared string `xml:"si,attr"`
+	} `xml:"f"`
+	Value *string `xml:"v"`
+}
+
+type mergeElement struct {
+	Range string `xml:"ref,attr"`
 }
 
 type hyperlinkElement struct {
@@ -47,15 +55,24 @@ func (b *book) completeRows(part string, rows []textfile.Row) ([]textfile.Row, e
 		return nil, err
 	}
 	defer func() { _ = text.Close() }() // it was only read
+	sharedFormulas := map[string]string{}
 	for decoder := xml.NewDecoder(text); ; {
 		token, err := decoder.Token()
 		switch start, _ := token.(xml.StartElement); start.Name.Local {
 		case "c":
 			var cell cellElement
 			err = decoder.DecodeElement(&cell, &start)
+			if f := &cell.Formula; f.Shared != "" {
+				f.Text = cmp.Or(f.Text, sharedFormulas[f.Shared])
+				sharedFormulas[f.Shared] = f.Text
+			}
 			for row, column := range b.cellsIn(rows, cell.Name) {
 				b.completeCell(row, column, cell)
 			}
+		case "mergeCell":
+			var merged mergeElement
+			err = decoder.DecodeElement(&merged, &start)
+			b.copyDown(rows, merged.Range)
 		case "hyperlink":
 			var hyperlink hyperlinkElement
 			err = decoder.DecodeElement(&hyperlink, &start)
@@ -82,7 +99,7 @@ func (b *book) cellsIn(rows []textfile.Row, cellRange string) iter.Seq2[*textfil
 		first, last, _ := strings.Cut(cellRange, ":")
 		left, top, firstErr := excelize.CellNameToCoordinates(first)
 		right, bottom, lastErr := excelize.CellNameToCoordinates(cmp.Or(last, first))
-		i, _ := slices.BinarySearchFunc(rows, top, func(row textfile.Row, number int) int { return row.Number - number })
+		i, _ := slices.BinarySearchFunc(rows, top, byNumber)
 		for ; firstErr == nil && lastErr == nil && i < len(rows) && rows[i].Number <= bottom; i++ {
 			b.completed += max(1, min(right, len(rows[i].Cells))-left+1)
 			for column := left - 1; column < min(right, len(rows[i].Cells)); column++ {
@@ -93,6 +110,26 @@ func (b *book) cellsIn(rows []textfile.Row, cellRange string) iter.Seq2[*textfil
 		}
 	}
 }
+
+// copyDown gives each row of merged cells their value, which only the first has. It does not copy to the right, as a title over a table would be.
+func (b *book) copyDown(rows []textfile.Row, cellRange string) {
+	first, last, _ := strings.Cut(cellRange, ":")
+	left, top, firstErr := excelize.CellNameToCoordinates(first)
+	_, bottom, lastErr := excelize.CellNameToCoordinates(last)
+	i, found := slices.BinarySearchFunc(rows, top, byNumber)
+	if firstErr != nil || lastErr != nil || !found || len(rows[i].Cells) < left {
+		return
+	}
+	for below := i + 1; below < len(rows) && rows[below].Number <= bottom && b.completed <= 2*maxCells; below++ {
+		row := &rows[below]
+		lacking := max(0, left-len(row.Cells))
+		row.Cells = append(row.Cells, make([]string, lacking)...)
+		row.Cells[left-1] = rows[i].Cells[left-1]
+		b.completed += 1 + lacking
+	}
+}
+
+func byNumber(row textfile.Row, number int) int { return row.Number - number }
 
 func setHyperlink(row *textfile.Row, column int, url string) {
 	if row.Hyperlinks == nil {
@@ -105,13 +142,16 @@ var hyperlinkFormula = regexp.MustCompile(`(?i)^=?HYPERLINK\(\s*"([^"]+)"\s*[,;)
 
 func (b *book) completeCell(row *textfile.Row, column int, cell cellElement) {
 	number, err := strconv.ParseFloat(row.Cells[column], 64)
-	switch match := hyperlinkFormula.FindStringSubmatch(cell.Formula); {
+	formula := cell.Formula.Text
+	switch match := hyperlinkFormula.FindStringSubmatch(formula); {
 	case match != nil:
 		setHyperlink(row, column, match[1])
 		row.Cells[column] = cmp.Or(row.Cells[column], match[1])
-	case cell.Formula != "" && row.Cells[column] == "" && (cell.Value == nil || cell.Type != "str"):
+	case formula != "" && row.Cells[column] == "" && (cell.Value == nil || cell.Type != "str"):
 		// No spreadsheet has worked out its result, and it must not pass for an empty cell.
-		row.Cells[column] = "=" + cell.Formula
+		row.Cells[column] = "=" + formula
+	case strings.Contains(strings.ToUpper(formula), "HYPERLINK(") && !strings.Contains(row.Cells[column], "://"):
+		setHyperlink(row, column, "="+formula) // the cell holds only the label, which must not pass for the URL
 	case err == nil && cmp.Or(cell.Type, "n") == "n":
 		row.Cells[column] = b.numberText(number, cell.Style)
 	}
