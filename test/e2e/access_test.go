@@ -86,6 +86,7 @@ func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
 			{"POST /tokens:revoke", nil, `{"id":"` + anOwnToken() + `","dry_run":true}`, [5]int{200, 200, 403, 403, 403}},
 			{"POST /tokens:revoke", nil, `{"made_by":"` + strings.Split(member.token, "_")[1] + `","dry_run":true}`, [5]int{200, 200, 403, 404, 403}},
 			{"GET /history", nil, "", [5]int{200, 403, 403, 403, 403}},
+			{"GET /missed-keys", nil, "", [5]int{200, 403, 403, 403, 403}},
 			{"GET /abuse-reports", nil, "", [5]int{200, 403, 403, 403, 403}},
 			{"POST /abuse-reports/{id}/resolve", unique, `{"action":"dismiss"}`, [5]int{404, 403, 403, 403, 403}},
 			{"POST /domains", nil, `{"host":"` + domain + `"}`, [5]int{201, 403, 403, 403, 403}},
@@ -123,7 +124,8 @@ func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
 
 		// Another owner's link looks like none at all, however it is asked for.
 		l, other := member.shorten(), callers[3]
-		if theirs, none := other.call("GET", "/links/"+l.Key, ""), other.call("GET", "/links/"+unique(), ""); theirs.body != none.body {
+		ask := func(key string) response { return other.call("GET", "/links/"+key, "", "X-Request-Id", "same") }
+		if theirs, none := ask(l.Key), ask(unique()); theirs.body != none.body {
 			f.Errorf("%s differs from %s", theirs.body, none.body)
 		}
 		for _, q := range []client.Query{{}, {Search: l.Key}, {Search: l.ShortURL}, {URL: l.URL}} {

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -40,6 +41,9 @@ func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 	visit("sign-in", admin.api+"/-/sign-in")
 	b.typeAndSubmit(admin.token)
 	visit("empty", admin.api+"/-/links")
+	for _, key := range slices.Repeat([]string{"summer-sale", strings.Repeat("M", 100)}, 2) {
+		f.get(f.Redirectors[0].Public + "/" + key)
+	}
 	f.sampleData(data)
 	b.open(admin.api)
 	b.typeAndSubmit("https://www.example.com/events/2027/community-meetup?utm_source=newsletter&utm_medium=email")
@@ -66,7 +70,7 @@ func TestEveryPageFitsADesktopAndAPhone(t *testing.T) {
 	b.typeAndSubmit("")
 	b.expectFits("many")
 	for name, path := range map[string]string{
-		"abuse": "admin/abuse", "site-history": "admin/history", "history": "links/spring/history",
+		"abuse": "admin/abuse", "missed": "admin/missed", "site-history": "admin/history", "history": "links/spring/history",
 		"links": "links", "filters": "links?tag=social&state=active&q=spring", "tags": "tags", "events": "events",
 		"link": "links/spring", "settings": "links/get%2Fapp?view=settings", "unclicked": "links/webinar",
 		"delete": "links/spring/delete", "reports": "overview?tag=social", "api": "api", "missing": "links/absent",

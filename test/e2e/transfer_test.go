@@ -228,7 +228,9 @@ func TestTheWebUIUploadsAFileAndDownloadsAnExport(t *testing.T) {
 	b.signIn(u)
 	b.click(`nav a[href$="transfer"]`)
 	b.upload("Adresse;Kurz\n" + strings.Repeat("https://a.test/x;abc\n", 200_000))
-	b.expectText("#file-note", "--column 'Adresse=url'")
+	b.expectText("#import .notice", `"Adresse" holds URLs`)
+	b.expectText("#first-rows", "https://a.test/x")
+	b.click("#another")
 
 	file := "key;url;title;created\n" + key + ";example.com/up;=1+1;03/04/2024\n<b>;example.com;;\n"
 	b.fill("dry_run", "true")

@@ -10,7 +10,7 @@ import (
 	"billet/internal/store/cassandra"
 )
 
-// decisions compares links that have rules, placeholders or a limit with plain ones.
+// decisions compares links that have rules or a limit with plain ones.
 func (b *bench) decisions() error {
 	plainCfg, plain, err := b.sharedLinks(uncachedLinks)
 	if err != nil {
@@ -22,9 +22,6 @@ func (b *bench) decisions() error {
 		return err
 	}
 	if err := b.fiveRules(plainCfg, plain); err != nil {
-		return err
-	}
-	if err := b.placeholders(plainCfg, plain); err != nil {
 		return err
 	}
 	return b.limitedLink(plain[0])
@@ -82,7 +79,11 @@ func (b *bench) fiveRules(plainCfg cassandra.Config, links []link.Link) error {
 
 // placeholders fills one from the query and one from the path. A path could be a longer key, which
 // the redirector looks for once a second, so its cost depends on how often the same path comes.
-func (b *bench) placeholders(plainCfg cassandra.Config, links []link.Link) error {
+func (b *bench) placeholders() error {
+	plainCfg, links, err := b.sharedLinks(uncachedLinks)
+	if err != nil {
+		return err
+	}
 	templates := slices.Clone(links)
 	for i := range templates {
 		templates[i].URL += "&item={path}{query.item}"

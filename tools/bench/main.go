@@ -63,6 +63,7 @@ func (b *bench) suites() []suite {
 		{"writes", b.writes},
 		{"traces", b.traces},
 		{"decisions", b.decisions},
+		{"placeholders", b.placeholders},
 		{"mixed", b.mixed},
 		{"memory", b.memory},
 		{"scan", b.scan},
