@@ -238,7 +238,7 @@ func TestTheWebUIUploadsAFileAndDownloadsAnExport(t *testing.T) {
 	b.expectText("#result", "is ambiguous")
 	b.fill("dry_run", "")
 	b.fill("date_order", "dmy")
-	b.upload(file)
+	b.click("#import button") // the page has kept the file
 	b.expectText("#created, #failed", "1|1")
 	b.expectText(".remarks", "Line 3key: may hold letters")
 	f.check(f.visit("", "/"+key, http.StatusFound, "https://example.com/up"))
