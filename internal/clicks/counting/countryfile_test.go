@@ -45,11 +45,16 @@ func TestOnlyAWholeFileOfCountriesReplacesTheOneInUse(t *testing.T) {
 		if err != nil {
 			t.Fatal(writeErr, err)
 		}
-		var log strings.Builder
+		// The log is a file, because nothing orders a read of it before the watcher's next line.
+		log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer func() { _ = log.Close() }() // it has been read by then
 		ctx, stop := context.WithCancel(t.Context())
 		defer stop()
 		reg := prometheus.NewRegistry()
-		go geo.Watch(ctx, slog.New(slog.NewTextHandler(&log, nil)), reg)
+		go geo.Watch(ctx, slog.New(slog.NewTextHandler(log, nil)), reg)
 
 		// Each file differs from the last in size or inode, since the real clock hardly moves between these steps.
 		for i, step := range []struct {
@@ -82,8 +87,8 @@ func TestOnlyAWholeFileOfCountriesReplacesTheOneInUse(t *testing.T) {
 			if err != nil || (metrics[1].GetMetric()[0].GetGauge().GetValue() == 1) != isBad {
 				t.Errorf("step %d: the metrics are %v, %v", i, metrics, err)
 			}
-			if lines := strings.Count(log.String(), "\n"); lines != i+1 {
-				t.Errorf("step %d: each change should log one line:\n%s", i, &log)
+			if logged, err := os.ReadFile(log.Name()); bytes.Count(logged, []byte("\n")) != i+1 {
+				t.Errorf("step %d: each change should log one line: %v\n%s", i, err, logged)
 			}
 		}
 	})
