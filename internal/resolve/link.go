@@ -140,13 +140,20 @@ func (l *Link) ExtraBytes() int {
 	for _, template := range l.options.templates {
 		bytes += mapOverhead + placeholderBytes*template.Placeholders()
 	}
+	bytes += sliceBytes(l.options.Split) + sliceBytes(l.options.Rules) + sliceBytes(l.options.rules)
 	for _, r := range l.options.Rules {
-		bytes += int(unsafe.Sizeof(r)+unsafe.Sizeof(rule{})) + int(unsafe.Sizeof(""))*(len(r.If.Countries)+len(r.If.Languages)+len(r.If.QueryNames))
+		bytes += sliceBytes(r.Split) + sliceBytes(r.If.Countries) + sliceBytes(r.If.Languages) + sliceBytes(r.If.QueryNames)
 		if r.If.Query != nil {
 			bytes += mapOverhead + 2*int(unsafe.Sizeof(""))*len(r.If.Query)
 		}
 	}
 	return bytes
+}
+
+// sliceBytes goes by the capacity, since decoding JSON leaves up to half of a slice spare.
+func sliceBytes[T any](s []T) int {
+	var element T
+	return cap(s) * int(unsafe.Sizeof(element))
 }
 
 // verdict is what a site holds against any of a link's targets.
