@@ -37,22 +37,15 @@ func (b *bench) events() error {
 		return err
 	}
 
-	var sides []*loadedServer
-	for _, set := range []linkSet{withEvents, plain} {
-		side, err := b.loadedRedirector(b.Binary, set, flushOnceARound(b.duration)...)
-		if err != nil {
-			return err
-		}
-		defer side.Kill()
-		side.stopAtEnd, sides = true, append(sides, side)
-	}
-	if err := b.compareRedirectors(result{name: "CPU a redirect with a click event", against: "a counted click"}, sides[0], sides[1]); err != nil {
+	redirects, err := b.compareContenders(result{name: "CPU a redirect with a click event", against: "a counted click"},
+		contender{b.Binary, withEvents}, contender{b.Binary, plain}, flushOnceARound(b.duration)...)
+	if err != nil {
 		return err
 	}
 	if err := server.Start(); err != nil {
 		return err
 	}
-	if err := b.feedRate(server, sides[0].totalAnswers); err != nil {
+	if err := b.feedRate(server, redirects); err != nil {
 		return err
 	}
 	if err := r.Trust(hook.Secret); err != nil {

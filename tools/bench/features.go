@@ -1,15 +1,12 @@
 package main
 
 import (
-	"errors"
-	"net/http"
 	"slices"
-	"time"
 
 	"billet/internal/link"
 )
 
-const channel = "poster"
+const channel, item = "poster", "ABC-123"
 
 // withFiveRules has the two that can match come last, so that every visitor is tried against at least four.
 func withFiveRules(l *link.Link) {
@@ -34,12 +31,9 @@ func withClickID(l *link.Link) { l.TrackConversions = true }
 
 func withChannel(l *link.Link) { l.Key = link.WithChannel(l.Key, channel) }
 
-func withPlaceholders(l *link.Link) { l.URL, l.Placeholders = l.URL+"&item={path}{query.item}", true }
+const placeholders = "{path}{query.item}"
 
-// filling returns the visit to a link with placeholders, and where that must lead.
-func filling(visit string) func(*link.Link) {
-	return func(l *link.Link) { l.Key, l.URL = l.Key+visit, l.URL+"&item=ABC-123" }
-}
+func withPlaceholders(l *link.Link) { l.URL, l.Placeholders = l.URL+"&item="+placeholders, true }
 
 // changed returns a copy of the links with a change made to each.
 func changed(links []link.Link, change func(*link.Link)) []link.Link {
@@ -54,24 +48,26 @@ func changed(links []link.Link, change func(*link.Link)) []link.Link {
 func (b *bench) features() error {
 	const linksOfEach = 2000
 	cases := []struct {
-		name            string
-		target          float64
-		stored, visited func(*link.Link)
+		name    string
+		target  float64
+		feature func(*link.Link)
+		filling string // what a visit adds to the key, for a placeholder
 	}{
-		{"five rules", 1.15, withFiveRules, withFiveRules},
-		{"a split", 1.15, withSplit, withSplit},
-		{"a card", 1.15, withCard, withCard},
-		{"a click id", 1.2, withClickID, withClickID},
-		{"a channel", 1.15, withChannel, withChannel},
-		{"a placeholder from the query", 1.15, withPlaceholders, filling("?item=ABC-123")},
+		{"five rules", 1.15, withFiveRules, ""},
+		{"a split", 1.15, withSplit, ""},
+		{"a card", 1.15, withCard, ""},
+		{"a click id", 1.2, withClickID, ""},
+		{"a channel", 1.15, withChannel, ""},
+		{"a placeholder from the query", 1.15, withPlaceholders, "?item=" + item},
 		// A path could be a longer key, which the redirector looks for once a second.
-		{"a placeholder from the path", 0, withPlaceholders, filling("/ABC-123")},
+		{"a placeholder from the path", 0, withPlaceholders, "/" + item},
 	}
 	groups := slices.Collect(slices.Chunk(sampleLinks((len(cases)+1)*linksOfEach), linksOfEach))
 	plainLinks := groups[len(cases)]
 	all := slices.Clone(plainLinks)
 	for i, c := range cases {
-		all = append(all, changed(groups[i], c.stored)...)
+		groups[i] = changed(groups[i], c.feature)
+		all = append(all, groups[i]...)
 	}
 	set, err := b.storeInKeyspace("features", all)
 	if err != nil {
@@ -84,7 +80,8 @@ func (b *bench) features() error {
 	}
 	defer plain.Kill()
 	for i, c := range cases {
-		ours, err := b.loadedRedirector(b.Binary, linkSet{set.cfg, changed(groups[i], c.visited)}, "--click-flush", "1h")
+		visits := changed(groups[i], func(l *link.Link) { l.Key += c.filling })
+		ours, err := b.loadedRedirector(b.Binary, linkSet{set.cfg, visits}, "--click-flush", "1h")
 		if err != nil {
 			return err
 		}
@@ -94,43 +91,5 @@ func (b *bench) features() error {
 			return err
 		}
 	}
-	return errors.Join(b.feeds(), b.limitedLink())
-}
-
-// limitedLink measures one link with a limit, for a lone visitor and for a crowd.
-func (b *bench) limitedLink() error {
-	links := sampleLinks(2)
-	links[0].MaxVisits = link.MaxVisitLimit
-	set, err := b.storeInKeyspace("limited", links)
-	if err != nil {
-		return err
-	}
-	redirector, err := b.prepareRedirector(b.Binary, set.cfg)
-	if err != nil {
-		return err
-	}
-	defer redirector.Kill()
-	if err := redirector.Start(); err != nil {
-		return err
-	}
-
-	transport := new(http.Transport)
-	defer transport.CloseIdleConnections()
-	var alone []func() (float64, error)
-	var crowds []workload
-	for _, l := range links {
-		load, err := b.newLoad(visitorCount, []link.Link{l}, func() int { return 0 }, keptAlive)
-		if err != nil {
-			return err
-		}
-		crowds = append(crowds, load.on(redirector.Public))
-		alone = append(alone, meanMillis(func(int) error { return b.visit(transport, http.MethodGet, redirector.Public, l) }))
-	}
-	err = b.recordRounds(result{name: "Visits to one link with a limit", unit: "/s", against: "a plain link"}, b.rounds, func(int) (pair, error) {
-		return alternateRates(b.duration, time.Second, crowds[0], crowds[1])
-	})
-	if err != nil {
-		return err
-	}
-	return b.compare(result{name: "A lone visit to a link with a limit", unit: "ms", against: "a plain link"}, b.rounds, alone[0], alone[1])
+	return nil
 }

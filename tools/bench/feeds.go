@@ -21,16 +21,9 @@ func (b *bench) feeds() error {
 	if err := b.storeLargestFeed(withFeed.cfg); err != nil {
 		return err
 	}
-	var sides []*loadedServer
-	for _, set := range []linkSet{withFeed, without} {
-		side, err := b.loadedRedirector(b.Binary, set, "--click-flush", "1h")
-		if err != nil {
-			return err
-		}
-		defer side.Kill()
-		sides = append(sides, side)
-	}
-	return b.compareRedirectors(result{name: "CPU a redirect with a million feed entries", against: "no feed", target: 1.03}, sides[0], sides[1])
+	r := result{name: "CPU a redirect with a million feed entries", against: "no feed", target: 1.03}
+	_, err := b.compareContenders(r, contender{b.Binary, withFeed}, contender{b.Binary, without}, "--click-flush", "1h")
+	return err
 }
 
 // storeLargestFeed stores URLs that each have a host of their own, which takes the most memory.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"billet/internal/clickid"
@@ -101,10 +102,19 @@ func (b *bench) visitAll(server string, links []link.Link) error {
 
 func (b *bench) visit(transport http.RoundTripper, method, server string, l link.Link) error {
 	got, err := testbed.Visit(b.ctx, transport, method, server+"/"+l.Key)
-	// A variant's URL, and one with a click id, is the link's own with more added.
-	added, hasURL := strings.CutPrefix(got.Location, l.URL)
-	if err == nil && (got.Status != http.StatusFound || !hasURL || l.TrackConversions != strings.Contains(added, clickid.Parameter)) {
+	if err == nil && (got.Status != http.StatusFound || !leadsTo(l, got.Location)) {
 		err = fmt.Errorf("%s/%s gave %d %q", server, l.Key, got.Status, got.Location)
 	}
 	return err
+}
+
+// leadsTo reports whether a link may send a visitor who meets no rule to that location.
+func leadsTo(l link.Link, location string) bool {
+	switch {
+	case len(l.Split) > 0:
+		return slices.ContainsFunc(l.Split, func(v link.Variant) bool { return v.URL == location })
+	case l.TrackConversions:
+		return strings.HasPrefix(location, l.URL+"&"+clickid.Parameter+"=")
+	}
+	return location == strings.Replace(l.URL, placeholders, item, 1)
 }

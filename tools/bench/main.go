@@ -56,6 +56,8 @@ func (b *bench) suites() []suite {
 		{"redirects", b.redirects},
 		{"tls", b.tlsCost},
 		{"features", b.features},
+		{"feeds", b.feeds},
+		{"limited", b.limitedLink},
 		{"uncached", b.uncached},
 		{"creates", b.creates},
 		{"mixed", b.mixed},

@@ -80,3 +80,25 @@ func (b *bench) loadedRedirector(binary build, set linkSet, flags ...string) (*l
 func (b *bench) compareRedirectors(r result, ours, baseline *loadedServer) error {
 	return b.withCassandraPinned(func() error { return b.compareCPU(r, b.rounds, b.duration, ours, baseline) })
 }
+
+// contender is a redirector that is yet to be started.
+type contender struct {
+	binary build
+	links  linkSet
+}
+
+// compareContenders starts two redirectors with the same flags, and compares their CPU. Both exit
+// within the last round, and so are charged for their last flush. It returns how many answers ours gave.
+func (b *bench) compareContenders(r result, ours, baseline contender, flags ...string) (answers int, err error) {
+	var sides []*loadedServer
+	for _, c := range []contender{ours, baseline} {
+		side, err := b.loadedRedirector(c.binary, c.links, flags...)
+		if err != nil {
+			return 0, err
+		}
+		defer side.Kill()
+		side.stopAtEnd, sides = true, append(sides, side)
+	}
+	err = b.compareRedirectors(r, sides[0], sides[1])
+	return sides[0].totalAnswers, err
+}

@@ -33,17 +33,9 @@ func rateAgainstReleased(name string) result {
 }
 
 func (b *bench) releasedCached(name string, plain linkSet, flags ...string) error {
-	var sides []*loadedServer
-	for _, binary := range b.bothBuilds() {
-		side, err := b.loadedRedirector(binary, plain, flags...)
-		if err != nil {
-			return err
-		}
-		defer side.Kill()
-		side.stopAtEnd = true
-		sides = append(sides, side)
-	}
-	return b.compareRedirectors(result{name: "CPU a cached redirect, " + name, against: testbed.LastRelease, target: 1 + noise}, sides[0], sides[1])
+	r := result{name: "CPU a cached redirect, " + name, against: testbed.LastRelease, target: 1 + noise}
+	_, err := b.compareContenders(r, contender{b.Binary, plain}, contender{b.ReleasedBinary, plain}, flags...)
+	return err
 }
 
 func (b *bench) releasedUncached(plain linkSet) error {
