@@ -32,16 +32,22 @@ func (r *Reporter) fairSplits(ctx context.Context, l link.Link, whole clicks.Sta
 // lastChangeOfSplits is zero if there was none since a time.
 func (r *Reporter) lastChangeOfSplits(ctx context.Context, l link.Link, since time.Time) (time.Time, error) {
 	matters := func(name string) bool { return name == "split" || name == "rules" || name == "track_conversions" }
+	isRecentEdit := func(v link.Revision) bool { return v.Action != link.ActionCreated && v.At.After(since) }
 	later := l.Revision()
+	if !isRecentEdit(later) {
+		return time.Time{}, nil
+	}
 	for earlier, err := range store.VersionsBefore(ctx, r.Store, l, l.Version, 1) {
-		if err != nil || later.Action == link.ActionCreated || !later.At.After(since) {
+		if err != nil {
 			return time.Time{}, err
 		}
 		// Once tracking is off, the test is over, and its result stands.
 		if later.Settings.TrackConversions && slices.ContainsFunc(earlier.Settings.Differences(later.Settings), matters) {
 			return later.At, nil
 		}
-		later = earlier
+		if later = earlier; !isRecentEdit(later) {
+			break
+		}
 	}
 	return time.Time{}, nil
 }

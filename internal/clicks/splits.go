@@ -37,8 +37,9 @@ func (r SplitResult) Leader() (_ VariantRate, leads bool) {
 // Summary is the result in sentences.
 func (r SplitResult) Summary() string {
 	best, next := r.Variants[0], r.Variants[1]
+	// There may still be conversions: of clicks before the range, or of those that were taken for bots'.
 	if best.Converted == 0 {
-		return "No variant leads, since no click has converted yet."
+		return "No variant leads, since none of these clicks has converted yet."
 	}
 	if _, leads := r.Leader(); !leads {
 		return fmt.Sprintf("No variant leads: %s of the clicks converted for both %s and %s.", Percent(best.rate()), best.label(), next.label())

@@ -25,7 +25,7 @@ func judge(variants ...[2]int64) SplitResult {
 func TestASplitSaysWhichVariantLeadsAndWhetherThatIsClear(t *testing.T) {
 	const isClear, isUnclear = " The numbers are enough to tell, with 95% confidence.", " The numbers are not enough to tell yet: this could be chance."
 	for want, variants := range map[string][][2]int64{
-		"No variant leads, since no click has converted yet.":                                      {{0, 100}, {0, 0}},
+		"No variant leads, since none of these clicks has converted yet.":                          {{0, 100}, {0, 0}},
 		"No variant leads: 10.0% of the clicks converted for both Variant 1 and Variant 2.":        {{10, 100}, {20, 200}},
 		"Variant 2 leads: 7.2% of its clicks converted, against 5.0% for Variant 1." + isClear:     {{50, 1000}, {72, 1000}}, // z = 2.06
 		"Variant 2 leads: 7.0% of its clicks converted, against 5.0% for Variant 1." + isUnclear:   {{50, 1000}, {70, 1000}}, // z = 1.88
