@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/semaphore"
 
 	"billet/creator/abuse"
 	"billet/creator/admission"
@@ -152,7 +153,7 @@ func New(ctx context.Context, cfg Config, base link.Base, s store.Store, tickets
 	}
 	c.Shares = &shares.Shares{
 		Store: s, Editor: c.Editor, Reporter: c.Reporter, Sessions: c.Sessions, RateLimiter: c.RateLimiter,
-		Queue: queue, Audit: auditLog, Views: shares.NewViews(reg), UIRoot: cfg.SSO.UIRoot(),
+		Queue: queue, Audit: auditLog, Views: shares.NewViews(reg), LookUps: semaphore.NewWeighted(shares.MaxLookUps), UIRoot: cfg.SSO.UIRoot(),
 	}
 	c.Feed = events.NewFeed(s, base, expensive)
 	c.Webhooks = &events.Webhooks{

@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -62,11 +61,9 @@ type Shares struct {
 	Queue       *admission.Queue
 	Audit       *audit.Log
 	Views       *prometheus.CounterVec // from NewViews
+	LookUps     *semaphore.Weighted    // of MaxLookUps
 	// UIRoot is where browsers reach the web UI, or empty if the operator has not said.
 	UIRoot string
-
-	makeLookUps sync.Once
-	lookUps     *semaphore.Weighted
 }
 
 // Request asks for the report of one link, or else of a filter.

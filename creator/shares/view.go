@@ -8,7 +8,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"golang.org/x/sync/semaphore"
 
 	"billet/creator/admission"
 	"billet/creator/auth"
@@ -50,15 +49,14 @@ func (s *Shares) Open(ctx context.Context, secret string) (share account.Share, 
 	return share, s.RateLimiter.ChargeRead(readerOf(share))
 }
 
-// maxLookUps is how many addresses are looked up at once. Anyone can send one, and must not keep the store busy.
-const maxLookUps = 8
+// MaxLookUps is how many addresses are looked up at once. Anyone can send one, and must not keep the store busy.
+const MaxLookUps = 8
 
 func (s *Shares) lookUp(ctx context.Context, id string) (account.Share, error) {
-	s.makeLookUps.Do(func() { s.lookUps = semaphore.NewWeighted(maxLookUps) })
-	if err := s.lookUps.Acquire(ctx, 1); err != nil {
+	if err := s.LookUps.Acquire(ctx, 1); err != nil {
 		return account.Share{}, err
 	}
-	defer s.lookUps.Release(1)
+	defer s.LookUps.Release(1)
 	return store.ZeroIfNotFound(store.Shares.Get(ctx, s.Store, id))
 }
 
