@@ -22,7 +22,7 @@ type Config struct {
 	AllowSchemes    []string       `name:"allow-scheme" env:"BILLET_ALLOW_SCHEME" type:"lines" placeholder:"SCHEME" help:"A scheme that targets may have beside http and https. Repeatable."`
 	Retention       units.Span     `env:"BILLET_RETENTION" placeholder:"SPAN" help:"The life of new links that name no expiry, such as 90d or 5y."`
 	RateLimit       units.Rate     `env:"BILLET_RATE_LIMIT" default:"6000/m" help:"Links that a token may create on this creator, unless it has its own limit; 0 for none."`
-	EditRateLimit   units.Rate     `env:"BILLET_EDIT_RATE_LIMIT" default:"2000/s" help:"Edits and deletes that a token may make on this creator; 0 for no limit."`
+	EditRateLimit   units.Rate     `env:"BILLET_EDIT_RATE_LIMIT" default:"2000/s" help:"Edits, deletes and conversions that a token may make on this creator; 0 for no limit."`
 	ReadRateLimit   units.Rate     `env:"BILLET_READ_RATE_LIMIT" default:"10000/s" help:"Reads that a token may make on this creator; 0 for no limit."`
 	Public          bool           `env:"BILLET_PUBLIC" help:"Let anyone shorten without a token, and report links."`
 	PublicRateLimit units.Rate     `env:"BILLET_PUBLIC_RATE_LIMIT" default:"10/m" help:"Requests that one address, or IPv6 /64, may then make on this creator; 0 for no limit."`

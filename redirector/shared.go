@@ -63,7 +63,8 @@ func (s *SharedServer) Serve(ln net.Listener) error {
 	return s.visits.http.Serve(sharedListener{ln, s})
 }
 
-// Shutdown stops listening, and waits for the requests under way.
+// Shutdown stops listening, and waits for the requests under way. One that is moving between the
+// servers has not begun, so its connection is closed, as net/http does with a head that it has just read.
 func (s *SharedServer) Shutdown(ctx context.Context) error {
 	visitsErr := make(chan error, 1)
 	go func() { visitsErr <- s.visits.Shutdown(ctx) }()

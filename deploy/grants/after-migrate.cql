@@ -3,7 +3,7 @@ GRANT SELECT ON KEYSPACE billet TO billet_creator;
 GRANT MODIFY ON KEYSPACE billet TO billet_creator;
 GRANT SELECT ON system_views.settings TO billet_creator;
 
--- A redirector can change no link, and read no token, and no secret but that of click ids.
+-- A redirector can change no link, and read no token, and no secret but that of click ids and the day's key for visitors.
 GRANT SELECT ON billet.schema_versions TO billet_redirector;
 GRANT SELECT ON billet.links TO billet_redirector;
 GRANT SELECT ON billet.changes TO billet_redirector;
