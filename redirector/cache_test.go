@@ -34,6 +34,7 @@ func TestTheCacheTakesAboutTheMemoryThatItCounts(t *testing.T) {
 		}},
 	} {
 		c, stored := newCache(1<<30), link.EncodeOptions(options)
+		t.Cleanup(c.close) // at the end, so that none is freed while the next is measured
 		before := liveHeap()
 		for i := range 5000 {
 			// Each link has options of its own, as when it is read from the store.
@@ -49,6 +50,5 @@ func TestTheCacheTakesAboutTheMemoryThatItCounts(t *testing.T) {
 		if taken > 1.1*counted || taken < 0.7*counted {
 			t.Errorf("%s: the cache takes %.0f bytes, and counts %.0f", name, taken, counted)
 		}
-		c.close()
 	}
 }
