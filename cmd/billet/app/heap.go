@@ -14,7 +14,7 @@ const (
 	// creatorMemory is the heap budget of a creator, which keeps little between requests.
 	creatorMemory = 64 << 20
 	// minGrowth is the least garbage that is worth a collection.
-	minGrowth = 32 << 20
+	minGrowth = 24 << 20
 	// busyGrowth is for a process that makes more than minGrowth of garbage in one interval, as searches and
 	// exports do. A collection takes the core that those leave for visitors, so it should come seldom.
 	busyGrowth     = 160 << 20
@@ -66,7 +66,7 @@ func growthPercent(live, budget uint64, isBusy bool) int {
 	if isBusy {
 		growth = max(growth, min(busyGrowth, room))
 	}
-	// A heap that could not grow at all would be collected all the time.
-	growth = max(growth, live/4, minGrowth)
+	// A heap that could not grow at all would be collected all the time. The bound allows a quarter, but Go's own bookkeeping takes some of that.
+	growth = max(growth, live/6, minGrowth)
 	return int(100 * growth / live)
 }

@@ -10,12 +10,12 @@ import (
 
 func TestTheHeapMayGrowLessAsItNearsItsBudget(t *testing.T) {
 	const budget = 384 << 20
-	for liveMiB, want := range map[uint64]int{0: 800, 4: 800, 64: 200, 192: 100, 256: 50, 384: 25, 4096: 25} {
+	for liveMiB, want := range map[uint64]int{0: 600, 4: 600, 64: 200, 192: 100, 256: 50, 384: 16, 4096: 16} {
 		if got := growthPercent(liveMiB<<20, budget, false); got != want {
 			t.Errorf("%d MiB may grow by %d%%, want %d%%", liveMiB, got, want)
 		}
 	}
-	for liveMiB, want := range map[uint64]int{16: 1000, 256: 50, 384: 25} {
+	for liveMiB, want := range map[uint64]int{16: 1000, 256: 50, 384: 16} {
 		if got := growthPercent(liveMiB<<20, budget, true); got != want {
 			t.Errorf("when busy, %d MiB may grow by %d%%, want %d%%", liveMiB, got, want)
 		}
@@ -42,10 +42,10 @@ func heapGrowthWithAFullBudget(t *testing.T) float64 {
 	return float64(stats.NextGC) / float64(stats.HeapAlloc)
 }
 
-func TestAFullHeapIsCollectedOnceItHasGrownByAQuarter(t *testing.T) {
+func TestAFullHeapIsCollectedOnceItHasGrownByASixth(t *testing.T) {
 	t.Setenv("GOGC", "")
-	if growth := heapGrowthWithAFullBudget(t); growth < 1.2 || growth > 1.3 {
-		t.Errorf("the heap may reach %.2f times its size, want 1.25", growth)
+	if growth := heapGrowthWithAFullBudget(t); growth < 1.12 || growth > 1.21 {
+		t.Errorf("the heap may reach %.2f times its size, want 1.16", growth)
 	}
 }
 
