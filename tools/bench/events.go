@@ -57,20 +57,22 @@ func (b *bench) events() error {
 // feedRate reads the whole log, and compares that with the rate at which one redirector made the events.
 func (b *bench) feedRate(server apiServer, redirects int) error {
 	time.Sleep(5 * time.Second) // the feed stays behind the present
-	start, ids := time.Now(), map[string]bool{}
+	start, events, clickIDs := time.Now(), 0, map[string]bool{}
 	for event, err := range server.client.Events(b.ctx, client.EventQuery{Limit: 1000}) {
 		if err != nil {
 			return err
 		}
-		ids[event.ID] = true
+		if events++; event.Type == client.LinkClicked {
+			clickIDs[event.ID] = true
+		}
 	}
-	b.logf("wrk counted %d answers, and the feed has %d events", redirects, len(ids))
-	if len(ids) < redirects {
+	b.logf("wrk counted %d answers, and the feed has %d click events", redirects, len(clickIDs))
+	if len(clickIDs) < redirects {
 		return errors.New("some click events were dropped, so their cost is understated")
 	}
 	madeIn := time.Duration(b.rounds) * b.duration
 	b.recordOnce(result{name: "Click events through the feed", unit: "/s", against: "redirects that made them"},
-		float64(len(ids))/time.Since(start).Seconds(), float64(redirects)/madeIn.Seconds())
+		float64(events)/time.Since(start).Seconds(), float64(redirects)/madeIn.Seconds())
 	return nil
 }
 
