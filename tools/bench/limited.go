@@ -15,14 +15,11 @@ func (b *bench) limitedLink() error {
 	if err != nil {
 		return err
 	}
-	redirector, err := b.prepareRedirector(b.Binary, set.cfg)
+	redirector, err := b.startRedirector(set.cfg)
 	if err != nil {
 		return err
 	}
 	defer redirector.Kill()
-	if err := redirector.Start(); err != nil {
-		return err
-	}
 
 	transport := new(http.Transport)
 	defer transport.CloseIdleConnections()

@@ -33,14 +33,11 @@ func (b *bench) memory() error {
 }
 
 func (b *bench) heapOfALink(set linkSet) error {
-	redirector, err := b.prepareRedirector(b.Binary, set.cfg)
+	redirector, err := b.startRedirector(set.cfg)
 	if err != nil {
 		return err
 	}
 	defer redirector.Kill()
-	if err := redirector.Start(); err != nil {
-		return err
-	}
 	empty, emptyErr := liveHeap(redirector)
 	err = b.visitAll(redirector.Public, set.links)
 	warm, warmErr := liveHeap(redirector)
@@ -52,14 +49,11 @@ func (b *bench) heapOfALink(set linkSet) error {
 
 // peakMemory measures a redirector while its cache and clicks fill, and then while unknown keys are guessed.
 func (b *bench) peakMemory(name string, set linkSet, cacheMiB, clickMiB int) error {
-	redirector, err := b.prepareRedirector(b.Binary, set.cfg, "--cache-size", fmt.Sprint(cacheMiB, "MiB"), "--click-memory", fmt.Sprint(clickMiB, "MiB"))
+	redirector, err := b.startRedirector(set.cfg, "--cache-size", fmt.Sprint(cacheMiB, "MiB"), "--click-memory", fmt.Sprint(clickMiB, "MiB"))
 	if err != nil {
 		return err
 	}
 	defer redirector.Kill()
-	if err := redirector.Start(); err != nil {
-		return err
-	}
 	b.logf("Clicking %d links, twice", len(set.links))
 	transport := &http.Transport{MaxIdleConnsPerHost: connections}
 	defer transport.CloseIdleConnections()

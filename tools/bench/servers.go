@@ -116,6 +116,19 @@ func (b *bench) prepareRedirector(binary build, cfg cassandra.Config, flags ...s
 	return b.prepare(binary, "redirector", slices.Concat(flags, behindAProxy(), []string{"--cassandra", cfg.Hosts, "--keyspace", cfg.Keyspace})...)
 }
 
+// startRedirector returns a running one of this tree, with an empty cache.
+func (b *bench) startRedirector(cfg cassandra.Config, flags ...string) (*testbed.Billet, error) {
+	redirector, err := b.prepareRedirector(b.Binary, cfg, flags...)
+	if err != nil {
+		return nil, err
+	}
+	if err := redirector.Start(); err != nil {
+		redirector.Kill()
+		return nil, err
+	}
+	return redirector, nil
+}
+
 // apiServer is a running billet serve. Each has a data folder of its own.
 type apiServer struct {
 	*testbed.Billet
