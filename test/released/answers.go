@@ -32,7 +32,7 @@ type Exchange struct {
 	JSON map[string]any `json:"json,omitempty"`
 }
 
-// Answers reads the answers in SQLiteFolder or ClusterFolder.
+// Answers reads the answers in SQLiteFolder or ClusterFolder, as the restored data must give them.
 func (r Release) Answers(t *testing.T, folder string) Answers {
 	t.Helper()
 	var answers Answers
@@ -40,15 +40,9 @@ func (r Release) Answers(t *testing.T, folder string) Answers {
 	if len(answers.Exchanges) == 0 {
 		t.Fatalf("%s of %s has no exchanges", AnswersFile, r.Commit)
 	}
+	answers.moveEventCursors(t)
 	return answers
 }
-
-// age is how long ago the recording was made. Two kinds of row expire by design:
-// an idempotency key after a day, and an event after a week.
-// Restoring moves their dates forward by the age, and changes nothing else.
-func (a Answers) age() time.Duration { return time.Since(a.RecordedAt) }
-
-const day = 24 * time.Hour
 
 // replay sends each request again, in a subtest for each topic, and compares the
 // answers but for the ignored fields.

@@ -65,12 +65,12 @@ func (r Release) RestoreCluster(t *testing.T, databases Databases) {
 }
 
 func (r Release) cassandraBatches(t *testing.T) []string {
-	age := r.Answers(t, ClusterFolder).age()
+	answers := r.Answers(t, ClusterFolder)
 	var inserts []string
 	for _, line := range lines(r.File(t, ClusterFolder, CassandraFile)) {
 		var row CassandraRow
 		must(t, json.Unmarshal([]byte(line), &row))
-		row.moveForward(t, age)
+		row.moveForward(t, answers)
 		inserts = append(inserts, row.insert(t))
 	}
 	// Cassandra refuses a batch of over 50 KiB.
@@ -83,20 +83,20 @@ func (r Release) cassandraBatches(t *testing.T) []string {
 }
 
 // moveForward takes a recording's age off the rows that expire. See Answers.age.
-func (row CassandraRow) moveForward(t *testing.T, age time.Duration) {
+func (row CassandraRow) moveForward(t *testing.T, answers Answers) {
 	switch {
 	case row.Table == "claims" && row.TTL > 0:
 		var expiry string
 		must(t, json.Unmarshal(row.Columns["expires_at"], &expiry))
 		expiresAt, err := time.Parse("2006-01-02 15:04:05.000Z07:00", expiry)
 		must(t, err)
-		row.Columns["expires_at"] = strconv.AppendInt(nil, expiresAt.Add(age).UnixMilli(), 10)
+		row.Columns["expires_at"] = strconv.AppendInt(nil, expiresAt.Add(answers.age()).UnixMilli(), 10)
 	case row.Table == "events":
-		row.add(t, "second", int64(age.Truncate(day).Seconds()))
-		row.add(t, "at", age.Truncate(day).Microseconds())
+		row.add(t, "second", int64(answers.eventShift().Seconds()))
+		row.add(t, "at", answers.eventShift().Microseconds())
 	case row.Table == "event_seconds":
-		row.add(t, "second", int64(age.Truncate(day).Seconds()))
-		row.add(t, "day", int64(age/day))
+		row.add(t, "second", int64(answers.eventShift().Seconds()))
+		row.add(t, "day", int64(answers.eventShift()/day))
 	}
 }
 

@@ -26,13 +26,13 @@ func (r Release) RestoreSQLite(t *testing.T) string {
 	must(t, err)
 	defer func() { must(t, db.Close()) }()
 
-	age := r.Answers(t, SQLiteFolder).age()
-	_, err = db.Exec(`UPDATE claims SET expires_at = expires_at + ? WHERE expires_at > 0`, age.Milliseconds())
+	answers := r.Answers(t, SQLiteFolder)
+	_, err = db.Exec(`UPDATE claims SET expires_at = expires_at + ? WHERE expires_at > 0`, answers.age().Milliseconds())
 	must(t, err)
 	var hasEvents bool
 	must(t, db.QueryRow(`SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'events')`).Scan(&hasEvents))
 	if hasEvents {
-		_, err = db.Exec(`UPDATE events SET at = at + ?`, age.Truncate(day).Microseconds())
+		_, err = db.Exec(`UPDATE events SET at = at + ?`, answers.eventShift().Microseconds())
 		must(t, err)
 	}
 	return data

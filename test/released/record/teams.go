@@ -40,7 +40,8 @@ func (s *scenario) addTeamRecords() {
 
 func (s *scenario) askForHistoriesAndEvents() {
 	for _, key := range []string{"reverted", "undeleted", "handed-over", "deleted", "members"} {
-		s.ask("histories", get(s.admin, "/links/"+key+"/history"))
+		// A delete can be undone for only 30 days.
+		s.ask("histories", get(s.admin, "/links/"+key+"/history"), "undoable_until")
 	}
 	s.askOfTheStore("histories", get(s.admin, "/history"))
 	s.askOfTheStore("abuse reports", get(s.admin, "/abuse-reports"))
