@@ -15,8 +15,9 @@ const (
 	creatorMemory = 64 << 20
 	// minGrowth is the least garbage that is worth a collection.
 	minGrowth = 24 << 20
-	// busyGrowth is for a process that makes more than minGrowth of garbage in one interval, as searches and
-	// exports do. A collection takes the core that those leave for visitors, so it should come seldom.
+	// A process is busy if it makes more than busyGarbage in one interval, as searches and exports do.
+	busyGarbage = 32 << 20
+	// busyGrowth makes a busy process collect seldom, since a collection takes the core that is left for visitors.
 	busyGrowth     = 160 << 20
 	pacingInterval = 250 * time.Millisecond
 )
@@ -36,7 +37,7 @@ func paceCollector(ctx context.Context, budget uint64) {
 	_, allocatedBefore := readHeap()
 	for backoff.Sleep(ctx, pacingInterval) == nil {
 		live, allocated := readHeap()
-		wanted := growthPercent(live, budget, allocated-allocatedBefore > minGrowth)
+		wanted := growthPercent(live, budget, allocated-allocatedBefore > busyGarbage)
 		allocatedBefore = allocated
 		// Setting the percentage pauses the whole program, so it is set only when it changes.
 		if wanted != current {
