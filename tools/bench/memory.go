@@ -9,27 +9,34 @@ import (
 	"path/filepath"
 	"time"
 
+	"billet/internal/link"
 	"billet/test/testbed"
 )
 
 //go:embed unknown.lua
 var unknownScript []byte
 
-// memory measures a redirector with small caches, and one with the default sizes.
+// memory measures a redirector with small caches, and one with large ones.
 func (b *bench) memory() error {
 	site, err := b.site()
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(b.heapOfALink(site), b.peakMemory("small sizes", site, 24, 32)); err != nil {
+	if err := errors.Join(b.heapOfALink(site), b.peakMemory(site, 24, 32)); err != nil {
 		return err
 	}
-	// So few links fill the default cache only if they are large.
-	large, err := b.storeInKeyspace("large", changed(sampleLinks(manyLinks), withFiveRules))
+	// Links with rules fill the cache, and the small ones among them are enough to fill the memory for clicks.
+	links := sampleLinks(2 * manyLinks)
+	for i := range links {
+		if i%5 < 2 {
+			withFiveRules(&links[i])
+		}
+	}
+	large, err := b.storeInKeyspace("large", links)
 	if err != nil {
 		return err
 	}
-	return b.peakMemory("default sizes", large, 256, 128)
+	return b.peakMemory(large, 256, 128)
 }
 
 func (b *bench) heapOfALink(set linkSet) error {
@@ -47,33 +54,52 @@ func (b *bench) heapOfALink(set linkSet) error {
 	return errors.Join(emptyErr, err, warmErr, metricErr, estimateErr)
 }
 
-// peakMemory measures a redirector while its cache and clicks fill, and then while unknown keys are guessed.
-func (b *bench) peakMemory(name string, set linkSet, cacheMiB, clickMiB int) error {
+// peakMemory measures one redirector in three stages, each of which adds to the memory that it holds.
+func (b *bench) peakMemory(set linkSet, cacheMiB, clickMiB int) error {
 	redirector, err := b.startRedirector(set.cfg, "--cache-size", fmt.Sprint(cacheMiB, "MiB"), "--click-memory", fmt.Sprint(clickMiB, "MiB"))
 	if err != nil {
 		return err
 	}
 	defer redirector.Kill()
-	b.logf("Clicking %d links, twice", len(set.links))
 	transport := &http.Transport{MaxIdleConnsPerHost: connections}
 	defer transport.CloseIdleConnections()
-	full, err := measureCost(redirector, func() error {
-		return b.inParallel(2*len(set.links), func(i int) error {
-			return b.visit(transport, http.MethodGet, redirector.Public, set.links[i%len(set.links)])
-		})
-	})
-	cacheBytes, cacheErr := redirector.Metric("billet_cache_bytes")
-	clickBytes, clickErr := redirector.Metric("billet_clicks_memory_bytes")
-	if err := errors.Join(err, cacheErr, clickErr); err != nil {
+	clickAll := func() error {
+		return b.inParallel(len(set.links), func(i int) error { return b.visit(transport, http.MethodGet, redirector.Public, set.links[i]) })
+	}
+	boundMiB := 1.25*float64(cacheMiB+clickMiB) + 96 // as docs/performance.md promises
+	for _, stage := range []struct {
+		name string
+		work func() error
+	}{
+		{fmt.Sprintf("Peak memory, %d MiB of cache and %d of clicks", cacheMiB, clickMiB), clickAll},
+		{"The same, while keys are guessed", func() error { return b.guessKeys(redirector) }},
+		{"The same, as clicks pile up in an outage", func() error { return b.clickInOutage(transport, redirector, set.links) }},
+	} {
+		cost, err := measureCost(redirector, stage.work)
+		cacheBytes, cacheErr := redirector.Metric("billet_cache_bytes")
+		clickBytes, clickErr := redirector.Metric("billet_clicks_memory_bytes")
+		if err := errors.Join(err, cacheErr, clickErr); err != nil {
+			return err
+		}
+		b.logf("The cache holds %.0f MiB, and the clicks %.0f MiB", cacheBytes/(1<<20), clickBytes/(1<<20))
+		b.recordOnce(result{name: stage.name, unit: "MiB", against: "the stated bound", target: 1}, cost.peakMiB, boundMiB)
+	}
+	return nil
+}
+
+// clickInOutage clicks links while Cassandra is frozen, since clicks that cannot be stored take the most memory.
+func (b *bench) clickInOutage(transport http.RoundTripper, redirector *testbed.Billet, links []link.Link) error {
+	ring, err := b.cassandra()
+	if err != nil {
 		return err
 	}
-	b.logf("The cache holds %.0f MiB, and the clicks %.0f MiB", cacheBytes/(1<<20), clickBytes/(1<<20))
-	scanned, err := measureCost(redirector, func() error { return b.guessKeys(redirector) })
-
-	boundMiB := 1.25*float64(cacheMiB+clickMiB) + 96 // as docs/performance.md promises
-	b.recordOnce(result{name: "Peak memory, " + name, unit: "MiB", against: "the stated bound", target: 1}, full.peakMiB, boundMiB)
-	b.recordOnce(result{name: "The same, while keys are guessed", unit: "MiB", against: "the stated bound", target: 1}, scanned.peakMiB, boundMiB)
-	return err
+	ring.Freeze()
+	defer ring.Thaw()
+	return b.inParallel(len(links), func(i int) error {
+		// A link that is not cached is answered with 503.
+		_, err := testbed.Visit(b.ctx, transport, http.MethodGet, redirector.Public+"/"+links[i].Key)
+		return err
+	})
 }
 
 // guessKeys asks for unknown keys, each once.
