@@ -63,15 +63,12 @@ func (b *bench) peakMemory(set linkSet, cacheMiB, clickMiB int) error {
 	defer redirector.Kill()
 	transport := &http.Transport{MaxIdleConnsPerHost: connections}
 	defer transport.CloseIdleConnections()
-	clickAll := func() error {
-		return b.inParallel(len(set.links), func(i int) error { return b.visit(transport, http.MethodGet, redirector.Public, set.links[i]) })
-	}
 	boundMiB := 1.25*float64(cacheMiB+clickMiB) + 96 // as docs/performance.md promises
 	for _, stage := range []struct {
 		name string
 		work func() error
 	}{
-		{fmt.Sprintf("Peak memory, %d MiB of cache and %d of clicks", cacheMiB, clickMiB), clickAll},
+		{fmt.Sprintf("Peak memory, %d MiB of cache and %d of clicks", cacheMiB, clickMiB), func() error { return b.clickEach(transport, redirector, set.links) }},
 		{"The same, while keys are guessed", func() error { return b.guessKeys(redirector) }},
 		{"The same, as clicks pile up in an outage", func() error { return b.clickInOutage(transport, redirector, set.links) }},
 	} {
@@ -85,6 +82,19 @@ func (b *bench) peakMemory(set linkSet, cacheMiB, clickMiB int) error {
 		b.recordOnce(result{name: stage.name, unit: "MiB", against: "the stated bound", target: 1}, cost.peakMiB, boundMiB)
 	}
 	return nil
+}
+
+// clickEach clicks each link once, as the readers of a mail campaign do, and fails if a click found no room.
+func (b *bench) clickEach(transport http.RoundTripper, redirector *testbed.Billet, links []link.Link) error {
+	start := time.Now()
+	err := b.inParallel(len(links), func(i int) error { return b.visit(transport, http.MethodGet, redirector.Public, links[i]) })
+	lost, lostErr := redirector.Metric(`billet_clicks_lost_total{reason="memory"}`)
+	folded, foldedErr := redirector.Metric("billet_clicks_folded_total")
+	b.logf("%.0f links were clicked a second, and %.0f clicks lost their detail", float64(len(links))/time.Since(start).Seconds(), folded)
+	if lost > 0 {
+		return fmt.Errorf("%.0f of %d clicks were lost", lost, len(links))
+	}
+	return errors.Join(err, lostErr, foldedErr)
 }
 
 // clickInOutage clicks links while Cassandra is frozen, since clicks that cannot be stored take the most memory.

@@ -158,7 +158,7 @@ func (c *Counter) countNow(v *Visit) {
 		visit.country, visit.referrer, visit.channel = v.Country, referrer{maphash.String(c.seed, host), host}, v.Channel
 	}
 	used := c.used.Load()
-	if used >= c.limits.stopGrowing {
+	if used >= c.limits.hurry {
 		select {
 		case c.memoryShort <- struct{}{}:
 		default: // a flush has been asked for already

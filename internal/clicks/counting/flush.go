@@ -3,15 +3,22 @@ package counting
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"billet/internal/backoff"
 	"billet/internal/clicks"
 	"billet/internal/store"
 )
 
-// batchRows is about how many rows are encoded before they are sent.
-const batchRows = 4000
+const (
+	// batchRows is about how many rows are encoded before they are sent.
+	batchRows = 4000
+	// hurriedParts is how many parts of a batch are written at once when memory is short.
+	hurriedParts = 8
+)
 
 // flushUntilDone flushes at each interval, and sooner when memory is short.
 func (c *Counter) flushUntilDone(ctx context.Context, interval time.Duration) {
@@ -82,6 +89,7 @@ func (c *Counter) flush(ctx context.Context) error {
 	c.queue.countAll()
 	var pending batch
 	var scratch clicks.Tally
+	isHurried := false // once it is, it stays so for the rest of the flush
 	for i := range len(c.shards) {
 		index := (c.firstShard + i) % len(c.shards)
 		c.shards[index].collect(&pending, &scratch)
@@ -89,9 +97,13 @@ func (c *Counter) flush(ctx context.Context) error {
 		if len(pending.rows) < batchRows && !isLast {
 			continue
 		}
-		if err := c.send(ctx, pending); err != nil {
+		isHurried = isHurried || c.used.Load() >= c.limits.hurry
+		if err := c.send(ctx, pending, isHurried); err != nil {
 			c.firstShard = index + 1
 			return err
+		}
+		if isHurried {
+			c.evictStored() // the visits that keep coming cannot wait for the end of a long flush
 		}
 		// The buffers are not reused, because the driver may still be reading them after a timeout.
 		pending = batch{}
@@ -122,11 +134,21 @@ func (s *shard) collect(into *batch, scratch *clicks.Tally) {
 
 // send stores a batch. It takes no lock, because only the flushing goroutine
 // touches what it changes.
-func (c *Counter) send(ctx context.Context, pending batch) error {
+func (c *Counter) send(ctx context.Context, pending batch, isHurried bool) error {
 	if len(pending.rows) == 0 {
 		return nil
 	}
-	if err := c.store.PutClicks(ctx, pending.rows); err != nil {
+	// A store writes clicks gently, so that visitors' reads do not queue behind them. That is too slow for
+	// a burst of clicks on many links, and slower reads are better than lost clicks.
+	partRows := len(pending.rows)
+	if isHurried {
+		partRows = partRows/hurriedParts + 1
+	}
+	var writes errgroup.Group
+	for part := range slices.Chunk(pending.rows, partRows) {
+		writes.Go(func() error { return c.store.PutClicks(ctx, part) })
+	}
+	if err := writes.Wait(); err != nil {
 		return err
 	}
 	for i, row := range pending.rows {

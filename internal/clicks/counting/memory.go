@@ -11,13 +11,14 @@ import (
 // visits, as its memory fills. They are in bytes.
 type memoryLimits struct {
 	evictStored    int64 // past this, accumulators that the store has are evicted
+	hurry          int64 // past this, flushes start early and write faster
 	stopGrowing    int64 // past this, new referrers, countries and agents count as Other, and visitors are not counted
 	dropBreakdowns int64 // past this, so do those already counted
 	full           int64 // past this, visits to further links are lost
 }
 
 func newMemoryLimits(memory int64) memoryLimits {
-	return memoryLimits{evictStored: memory / 2, stopGrowing: memory / 4 * 3, dropBreakdowns: memory / 8 * 7, full: memory}
+	return memoryLimits{evictStored: memory / 2, hurry: memory / 8 * 5, stopGrowing: memory / 4 * 3, dropBreakdowns: memory / 8 * 7, full: memory}
 }
 
 // freeMemory runs after each flush, whether or not that failed.
@@ -27,17 +28,7 @@ func (c *Counter) freeMemory() {
 		hourIsOver := int64(key.hour) < now.Unix()/3600
 		return !clicks.Writable(key.day(), now) || hourIsOver && a.fullyStored()
 	})
-
-	// The longest idle go first, since a link that is visited again then needs a new row.
-	overLimit := func() bool { return c.used.Load() > c.limits.evictStored }
-	for _, idleFlushes := range []int32{360, 30, 3, 0} {
-		if !overLimit() {
-			break
-		}
-		c.evict(func(_ accumulatorKey, a *accumulator) bool {
-			return a.idleFlushes >= idleFlushes && a.fullyStored() && overLimit()
-		})
-	}
+	c.evictStored()
 
 	// If memory is still nearly full, the store is down. Breakdowns then make room for totals.
 	if c.used.Load() > c.limits.dropBreakdowns {
@@ -49,6 +40,20 @@ func (c *Counter) freeMemory() {
 					c.folded.Add(float64(folded))
 				}
 			}
+		})
+	}
+}
+
+// evictStored removes accumulators that the store has, until memory is down to that limit.
+func (c *Counter) evictStored() {
+	// The longest idle go first, since a link that is visited again then needs a new row.
+	overLimit := func() bool { return c.used.Load() > c.limits.evictStored }
+	for _, idleFlushes := range []int32{360, 30, 3, 0} {
+		if !overLimit() {
+			break
+		}
+		c.evict(func(_ accumulatorKey, a *accumulator) bool {
+			return a.idleFlushes >= idleFlushes && a.fullyStored() && overLimit()
 		})
 	}
 }
