@@ -25,7 +25,7 @@ func (b *bench) memory() error {
 	if err := errors.Join(b.heapOfALink(site), b.peakMemory(site, 24, 32)); err != nil {
 		return err
 	}
-	// Links with rules fill the cache, and the small ones among them are enough to fill the memory for clicks.
+	// Links with rules fill the cache, and the small ones let it hold enough links to fill most of the memory for clicks.
 	links := sampleLinks(2 * manyLinks)
 	for i := range links {
 		if i%5 < 2 {
